@@ -33,7 +33,7 @@ vendor: tools/vendor/node_modules
 # Needs gettext. The compiled catalogues are committed, so that users do not.
 messages: .venv/installed-dev
 	for domain in django djangojs; do $(SCRATCH) $(BIN)/cocreate makemessages -d $$domain -l zh_Hans \
-		--no-location --no-wrap --no-obsolete -i tests -i tools -i static/vendor; done
+		--no-location --no-wrap --no-obsolete -i tests -i tools/vendor -i static/vendor; done
 	cd cocreate && COCREATE_DATA_DIR=../.venv/scratch ../$(BIN)/cocreate compilemessages
 
 constraints:

@@ -28,6 +28,7 @@ from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
 from cocreate.text import clean_text
 from memory.queue import queue_reflection
+from memory.switches import is_paused
 from modes.actions import find_mode
 
 # Enough text on either side of a selection to find it again if the document changes before the run reads it.
@@ -60,7 +61,7 @@ def open_turn(*, user: User, project_id: UUID, body: ChatIn) -> tuple[Run, bool]
 
     message = add_message(conversation.pk, role=Message.Role.USER, content=content, card=card)
     run = runs.create_run(message=message, request_id=request_id, input=input)
-    if typed:
+    if typed and not is_paused(conversation):
         run.job = queue_reflection(message, due_at=run.lease_until)
         run.save(update_fields=["job"])
     return run, True
@@ -76,7 +77,7 @@ def reopen_turn(*, user: User, run_id: UUID) -> Run:
         raise Conflict(_("Only the last turn can be retried, and only if it failed or was stopped."))
     failed.output.filter(partial=True).delete()
     input: dict[str, Any] = failed.input
-    only_open = {"document_id": input.get("document_id")}
+    only_open = {name: input.get(name) for name in ("document_id", "time_zone")}
     draft = Draft.objects.filter(run_id=failed.pk, hold=Draft.Hold.UNFINISHED).first()
     if draft and (draft.finished or "draft_id" in input):
         restart = not input.get("draft_id") or len(draft.sources) > 1

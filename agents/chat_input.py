@@ -1,13 +1,17 @@
 """The body of a turn, for the REST route and the socket alike."""
 
+from functools import cache
 from typing import Any, Literal, Self
 from uuid import UUID
+from zoneinfo import available_timezones
 
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from cocreate.documents.actions import language_id
 from cocreate.documents.models import LANGUAGES
+
+_time_zones = cache(available_timezones)
 
 
 class Selection(BaseModel):
@@ -33,6 +37,9 @@ class ChatIn(BaseModel):
     draft_id: UUID | None = Field(None, description="An unfinished draft to continue.")
     suggest: bool = Field(False, description="Have fixes left on the open document as suggestions.")
     stream: bool = True
+    time_zone: str | None = Field(
+        None, description="Such as Asia/Shanghai, for “tomorrow”. By default, the server's."
+    )
 
     language: str | None = Field(
         None, max_length=60, description="english, mandarin, spanish, french, hindi or any other."
@@ -51,6 +58,16 @@ class ChatIn(BaseModel):
     @classmethod
     def _one_line(cls, value: str | None) -> str | None:
         return value and " ".join(value.replace("\0", "").split())
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, value: str | None) -> str | None:
+        # A browser that cannot tell its zone says so in this way.
+        if value == "Etc/Unknown":
+            return None
+        if value and value not in _time_zones():
+            raise ValueError(_("No such time zone. Give a name such as Asia/Shanghai."))
+        return value
 
     @field_validator("portLanguage")
     @classmethod

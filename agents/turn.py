@@ -11,6 +11,7 @@ from cocreate.documents.versions import Author
 from cocreate.llm.choice import Model
 from cocreate.llm.local import Progress
 from cocreate.projects.models import Project
+from memory.recall import Lines
 from modes.models import AgentMode
 
 T = TypeVar("T")
@@ -32,6 +33,8 @@ class Turn(Viewpoint):
 
     run: Run
     broadcast: Broadcast
+    # What the run was given. None if memory is paused.
+    memories: Lines | None = None
 
     @property
     def author(self) -> Author:

@@ -1,10 +1,8 @@
 import json
-from functools import cache
-from pathlib import Path
+from itertools import zip_longest
 from uuid import UUID
 
 from django import forms
-from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.decorators import permission_required
 from django.http import HttpResponse
@@ -15,6 +13,8 @@ from langchain_core.messages import HumanMessage
 
 from agents import actions
 from agents.turn import Viewpoint
+from cocreate.conversations.actions import current_messages
+from cocreate.conversations.models import Message
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import LANGUAGES
 from cocreate.llm.choice import Model, chosen_model
@@ -23,18 +23,14 @@ from cocreate.llm.tokens import estimate_json, estimate_messages
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
 from cocreate.web import SignedInRequest
-from modes.actions import modes_of
+from memory.history import Chip, chips_of
+from memory.recall import recall
+from memory.switches import as_they_stand
+from modes.actions import find_mode, modes_of
 from modes.models import AgentMode
 from modes.presets import DEFAULT_MODE
 
-
-@cache
-def _modules() -> list[str]:
-    """The studio's scripts, for the browser to fetch at once instead of import by import."""
-    folder = Path(settings.ASSETS_DIR, "static")
-    return sorted(
-        path.relative_to(folder).as_posix() for path in folder.rglob("*.js") if path.name != "languages.js"
-    )
+PAGE = 60
 
 
 @ensure_csrf_cookie
@@ -46,9 +42,38 @@ def studio(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "default_mode": DEFAULT_MODE,
         "languages": LANGUAGES,
         "actions": actions,
-        "modules": _modules(),
     }
     return render(request, "studio/studio.html", context)
+
+
+def thread(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    """The studio's fragment with the end of a mode's conversation."""
+    mode = find_mode(request.user, request.GET.get("mode"))
+    project = find_project(request.user, project_id)
+    messages = current_messages(user=request.user, project=project, mode=mode)
+    pages = request.GET.get("pages", "")
+    shown = PAGE * (int(pages[:4]) if pages.isdecimal() else 1)
+    newest = list(messages.reverse()[: shown + 1])
+    context = {
+        "mode": mode,
+        "thread": _with_chips(newest[:shown][::-1]),
+        "switches": as_they_stand(request.user, project, mode),
+        "has_earlier": len(newest) > shown,
+        "run": newest[0].conversation.runs.last() if newest else None,
+    }
+    return render(request, "conversations/thread.html", context)
+
+
+def _with_chips(messages: list[Message]) -> list[tuple[Message, list[Chip]]]:
+    """What a turn did to memory shows after the turn's last message."""
+    chips = chips_of(messages)
+    paired: list[tuple[Message, list[Chip]]] = []
+    asked = None
+    for message, following in zip_longest(messages, messages[1:]):
+        asked = message.pk if message.role == Message.Role.USER else asked
+        ends_turn = following is None or following.role == Message.Role.USER
+        paired.append((message, chips.get(asked, []) if ends_turn else []))
+    return paired
 
 
 class PreviewForm(forms.Form):
@@ -75,9 +100,9 @@ def prompt_preview(request: SignedInRequest) -> HttpResponse:
         project = form.cleaned_data["project"]
         model = chosen_model() or Model(BUILTIN, "", SAFE_WINDOW, SAFE_OUTPUT)
         view = Viewpoint(request.user, project, form.cleaned_data["mode"], model)
-        state = initial_state(
-            view, [HumanMessage(str(_("(The writer's message)")))], documents_in(project).first()
-        )
+        question = HumanMessage(str(_("(The writer's message)")))
+        memories = recall(request.user, project, model=model)
+        state = initial_state(view, [question], documents_in(project).first(), memories)
         context = assemble(view, state)
         page |= {
             "prompt": context.messages,

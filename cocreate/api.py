@@ -30,7 +30,9 @@ for module in (
     "cocreate.documents.review_api",
     "cocreate.documents.files.api",
     "cocreate.conversations.api",
+    "memory.transfer_api",
     "memory.api",
+    "memory.upkeep_api",
     "agents.api",
 ):
     api.add_router("", f"{module}.router")

@@ -127,9 +127,17 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_BEAT_SCHEDULE = {
     "jobs": {"task": "cocreate.jobs.tasks.sweep", "schedule": 2},
     "runs": {"task": "cocreate.conversations.tasks.sweep", "schedule": 10},
+    "memory": {"task": "memory.tasks.sweep", "schedule": 15 * 60},
 }
 
-JOB_HANDLERS = {"reflection": "memory.tasks.reflect_on_message"}
+JOB_HANDLERS = {
+    "reflection": "memory.tasks.reflect_on_message",
+    "consolidation": "memory.tasks.consolidate",
+    "draft_check": "memory.tasks.check_draft",
+    "document_update": "memory.tasks.update_documents",
+    "style_guide": "memory.tasks.read_style_guide",
+    "writers_edits": "memory.tasks.read_edits",
+}
 JOB_RETRY_SECONDS = [5, 60]
 BUILTIN_WARM_UP = "agents.graph.context.shared_prefix"
 

@@ -25,7 +25,6 @@ urlpatterns = [
     path("", include("cocreate.llm.urls")),
     path("", include("cocreate.projects.urls")),
     path("", include("cocreate.documents.urls")),
-    path("", include("cocreate.conversations.urls")),
     path("", include("modes.urls")),
     path("", include("memory.urls")),
     path("", include("agents.urls")),

@@ -1,4 +1,7 @@
+"""Every change to a memory. Each is recorded in its history and announced."""
+
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Prefetch, Q, QuerySet
@@ -11,18 +14,23 @@ from cocreate.db import next_number
 from cocreate.documents.actions import documents_in
 from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Document
+from cocreate.errors import Refusal
 from cocreate.events import announce, project_group, user_group
 from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Project
 from cocreate.text import clean_line
-from memory.models import MAX_LENGTH, MemoryItem
+from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
+from memory.secrets import holds_secret
 
+Action = MemoryChange.Action
 ACTIVE = MemoryItem.Status.ACTIVE
+PROPOSED = MemoryItem.Status.PROPOSED
+FORGOTTEN = MemoryItem.Status.FORGOTTEN
 
 
 @dataclass(frozen=True)
 class Source:
-    """The user's words that a memory comes from."""
+    """The words that a change comes from, and the user's message of that turn."""
 
     message: Message
     quote: str
@@ -32,9 +40,18 @@ def memories_of(user: User) -> QuerySet[MemoryItem]:
     return MemoryItem.objects.filter(Q(project__in=projects_of(user)) | Q(project=None, owner=user))
 
 
+def memories_around(user: User, project: Project) -> QuerySet[MemoryItem]:
+    """The project's memories and the user's global ones, whatever their status, oldest first."""
+    return MemoryItem.objects.filter(Q(project=project) | Q(project=None, owner=user))
+
+
 def memories_in_force(user: User, project: Project) -> QuerySet[MemoryItem]:
-    """The project's active memories and the user's global ones, oldest first."""
-    return MemoryItem.objects.filter(Q(project=project) | Q(project=None, owner=user), status=ACTIVE)
+    return memories_around(user, project).filter(status=ACTIVE)
+
+
+def memories_in(user: User, project: Project | None) -> QuerySet[MemoryItem]:
+    """A project's own memories or, without one, the user's global ones."""
+    return project.memories.all() if project else user.memories.filter(project=None)
 
 
 def with_sources(memories: QuerySet[MemoryItem]) -> QuerySet[MemoryItem]:
@@ -44,14 +61,13 @@ def with_sources(memories: QuerySet[MemoryItem]) -> QuerySet[MemoryItem]:
 
 @transaction.atomic
 def remember(
-    *, user: User, project: Project | None, content: str, source: Source | None = None
+    *, user: User, project: Project | None, content: str, source: Source | None = None, **fields: Any
 ) -> MemoryItem:
-    """Add a memory, unless the very same is already there."""
-    content = _clean(content)
-    scope = project.memories.all() if project else user.memories.filter(project=None)
-    if known := scope.filter(status=ACTIVE, content=content).first():
+    """Add a memory with any further `fields` of the model, unless the very same is already there."""
+    content = clean_content(content)
+    if known := memories_in(user, project).filter(status=ACTIVE, content=content).first():
         return known
-    return revise(memory=MemoryItem(owner=user, project=project), content=content, source=source)
+    return revise(memory=MemoryItem(owner=user, project=project, **fields), content=content, source=source)
 
 
 @transaction.atomic
@@ -63,7 +79,9 @@ def revise(
     status: str | None = None,
     source: Source | None = None,
 ) -> MemoryItem:
-    memory.content = memory.content if content is None else _clean(content)
+    """The user's say on a memory: by hand or, with a `source`, in a message."""
+    stored = MemoryItem.objects.filter(pk=memory.pk).first()
+    memory.content = memory.content if content is None else clean_content(content)
     memory.pinned = memory.pinned if pinned is None else pinned
     memory.status = status or memory.status
     memory.stated_at = source.message.created_at if source else timezone.now()
@@ -71,19 +89,62 @@ def revise(
         conversation = source.message.conversation
         memory.message, memory.quote = source.message, source.quote
         memory.source_mode, memory.source_phase = conversation.mode, conversation.project.current_phase
-    memory.sequence = memory.sequence or next_number(MemoryItem.objects.all(), "sequence")
-    memory.save()
+    action = _action(stored, memory, spoken=source is not None)
+    change = record(memory, action, message=source.message if source else None)
     if content is not None and memory.project:
         memory.related_blocks.add(*named_in(memory.content, documents_in(memory.project).only("name")))
-    memory.changes.create(content=memory.content, status=memory.status, quote=memory.quote)
-    event = {"type": "memory", "memory_id": memory.pk, "status": memory.status, "content": memory.content}
-    announce(project_group(memory.project_id) if memory.project_id else user_group(memory.owner_id), event)
+    replaced = memory.contradicts if action == Action.APPROVED else None
+    if replaced and replaced.status == ACTIVE and replaced.project_id and not replaced.pinned:
+        replaced.status = FORGOTTEN
+        record(replaced, Action.OUTDATED, step=change.step)
     return memory
 
 
-def forget(memory: MemoryItem) -> MemoryItem:
-    return revise(memory=memory, status=MemoryItem.Status.FORGOTTEN)
+def _action(old: MemoryItem | None, new: MemoryItem, *, spoken: bool) -> str:
+    if old is None:
+        return Action.PROPOSED if new.status == PROPOSED else Action.ADDED
+    if old.status != new.status:
+        activated = Action.APPROVED if old.status == PROPOSED else Action.RESTORED
+        return activated if new.status == ACTIVE else new.status
+    if old.project_id != new.project_id:
+        return Action.MOVED
+    if old.content == new.content and old.pinned != new.pinned:
+        return Action.PINNED if new.pinned else Action.UNPINNED
+    return Action.REPLACED if spoken else Action.EDITED
 
 
-def _clean(content: str) -> str:
-    return clean_line(content, what=_("The memory"), limit=MAX_LENGTH)
+def record(memory: MemoryItem, action: str, **about: Any) -> MemoryChange:
+    """Save the memory as it now stands. `about` has further fields of the change."""
+    memory.sequence = memory.sequence or next_number(MemoryItem.objects.all(), "sequence")
+    # What the user restores or undoes must not be tidied away again.
+    memory.consolidated = action in (Action.MERGED, Action.RESTORED, Action.UNDONE)
+    memory.save()
+    _announce(memory)
+    stands = {name: getattr(memory, name) for name in ("content", "status", "project_id", "quote")}
+    return memory.changes.create(action=action, **stands, **about)
+
+
+def _announce(memory: MemoryItem) -> None:
+    event = {"type": "memory", "memory_id": memory.pk, "status": memory.status, "content": memory.content}
+    announce(project_group(memory.project_id) if memory.project_id else user_group(memory.owner_id), event)
+
+
+def forget(memory: MemoryItem, *, source: Source | None = None) -> MemoryItem:
+    return revise(memory=memory, status=FORGOTTEN, source=source)
+
+
+@transaction.atomic
+def move(*, memory: MemoryItem, user: User, project: Project | None) -> MemoryItem:
+    """Into a project or, without one, to the user's global memories."""
+    _announce(memory)
+    memory.project, memory.owner = project, user
+    memory.suggest_global = memory.binds_only = False
+    memory.related_blocks.clear()
+    return revise(memory=memory, content=memory.content)
+
+
+def clean_content(content: str) -> str:
+    content = clean_line(content, what=_("The memory"), limit=MAX_LENGTH)
+    if holds_secret(content):
+        raise Refusal(_("That looks like a password, a key or an account number, which memory never keeps."))
+    return content

@@ -4,13 +4,16 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from ninja import Field, Query, Router, Schema
+from ninja.pagination import paginate
 
+from cocreate.conversations.runs import find_run
 from cocreate.db import find
 from cocreate.paging import Page
 from cocreate.projects.actions import find_project
 from cocreate.web import SignedInRequest
-from memory import actions, queue
-from memory.models import MemoryItem
+from memory import actions, history, queue
+from memory.models import MemoryChange, MemoryItem
+from memory.search import Search
 
 router = Router(tags=["memories"])
 
@@ -25,6 +28,23 @@ class MemoryChanges(Schema):
     status: MemoryItem.Status | None = None
 
 
+class MoveIn(Schema):
+    project_id: UUID | None = Field(description="Null makes it global.")
+
+
+class ChangeOut(Schema):
+    id: int
+    memory_id: UUID
+    action: MemoryChange.Action
+    content: str
+    status: MemoryItem.Status
+    quote: str
+    message_id: UUID | None
+    step: UUID = Field(description="The changes of one step are undone together.")
+    undone: bool
+    created_at: datetime
+
+
 class MemoryOut(Schema):
     id: UUID
     project_id: UUID | None
@@ -34,6 +54,12 @@ class MemoryOut(Schema):
     source_mode: str | None = Field(None, alias="source_mode.name")
     source_phase: str | None = Field(None, alias="source_phase.name")
     related_blocks: list[str] = Field(description="The names of the documents that it concerns.")
+    binds_only: bool = Field(description="It holds for those documents alone.")
+    is_view: bool = Field(description="It is what `source_mode` found, not the user's wish.")
+    suggest_global: bool = Field(description="The user spoke of all their writing.")
+    contradicts_id: UUID | None = Field(
+        description="A pinned or global memory, or one that a proposal would replace."
+    )
     quote: str
     message_id: UUID | None
     created_at: datetime
@@ -50,12 +76,12 @@ class MemoryList(Schema):
     pending: int = Field(description="The turns whose reflection is queued or running.")
 
 
-class MemoryFilter(Page):
-    status: MemoryItem.Status = MemoryItem.Status.ACTIVE
+class MemoryFilter(Page, Search):
+    pass
 
 
 def _page(memories: QuerySet[MemoryItem], query: MemoryFilter, *, pending: int) -> dict[str, Any]:
-    memories = actions.with_sources(memories.filter(status=query.status))
+    memories = actions.with_sources(query.among(memories))
     return {
         "items": memories[query.offset : query.offset + query.limit],
         "count": memories.count(),
@@ -89,12 +115,49 @@ def add_global_memory(request: SignedInRequest, body: MemoryIn) -> MemoryItem:
     return actions.remember(user=request.user, project=None, content=body.content)
 
 
+@router.get("/memories/{memory_id}", response=MemoryOut)
+def get_memory(request: SignedInRequest, memory_id: UUID) -> MemoryItem:
+    return find(actions.memories_of(request.user), pk=memory_id)
+
+
 @router.patch("/memories/{memory_id}", response=MemoryOut)
 def edit_memory(request: SignedInRequest, memory_id: UUID, body: MemoryChanges) -> MemoryItem:
-    """Edit, pin, or restore a forgotten one."""
+    """Edit or pin it. The status `active` restores a forgotten one, and approves a proposed one."""
     return actions.revise(memory=find(actions.memories_of(request.user), pk=memory_id), **body.model_dump())
 
 
 @router.delete("/memories/{memory_id}", response={204: None})
 def forget_memory(request: SignedInRequest, memory_id: UUID) -> None:
     actions.forget(find(actions.memories_of(request.user), pk=memory_id))
+
+
+@router.post("/memories/{memory_id}/erase", response={204: None})
+def erase_memory(request: SignedInRequest, memory_id: UUID) -> None:
+    """Erase a forgotten memory and its history for good."""
+    history.erase(find(actions.memories_of(request.user), pk=memory_id))
+
+
+@router.post("/memories/{memory_id}/move", response=MemoryOut)
+def move_memory(request: SignedInRequest, memory_id: UUID, body: MoveIn) -> MemoryItem:
+    memory = find(actions.memories_of(request.user), pk=memory_id)
+    project = find_project(request.user, body.project_id) if body.project_id else None
+    return actions.move(memory=memory, user=request.user, project=project)
+
+
+@router.get("/memories/{memory_id}/history", response=list[ChangeOut])
+@paginate
+def list_changes(request: SignedInRequest, memory_id: UUID) -> QuerySet[MemoryChange]:
+    """The memory as it stood after each change, oldest first."""
+    return find(actions.memories_of(request.user), pk=memory_id).changes.all()
+
+
+@router.post("/memory-changes/{change_id}/undo", response={204: None})
+def undo_change(request: SignedInRequest, change_id: int) -> None:
+    history.undo(find(history.changes_of(request.user), pk=change_id))
+
+
+@router.get("/runs/{run_id}/memories", response=list[ChangeOut])
+@paginate
+def list_given(request: SignedInRequest, run_id: UUID) -> QuerySet[MemoryChange]:
+    """The memories that a reply was given, as they stood then."""
+    return history.given_to(find_run(request.user, run_id))

@@ -1,10 +1,12 @@
+import uuid
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
-from cocreate.conversations.models import Message
+from cocreate.conversations.models import Message, Run
 from cocreate.db import Record
 from cocreate.documents.models import Document
 from cocreate.projects.models import Phase, Project
@@ -18,6 +20,7 @@ class MemoryItem(Record):
 
     class Status(models.TextChoices):
         ACTIVE = "active", _("Active")
+        PROPOSED = "proposed", _("Proposed")
         FORGOTTEN = "forgotten", _("Forgotten")
 
     project = models.ForeignKey(
@@ -49,6 +52,20 @@ class MemoryItem(Record):
     related_blocks = models.ManyToManyField(
         Document, blank=True, related_name="+", verbose_name=_("documents")
     )
+    binds_only = models.BooleanField(
+        _("only for these documents"),
+        default=False,
+        help_text=_("Left out when any other document is written or checked."),
+    )
+    is_view = models.BooleanField(
+        _("a mode's view"), default=False, help_text=_("What the mode found, not what the writer wishes.")
+    )
+    suggest_global = models.BooleanField(default=False, editable=False)
+    # A pinned or global memory, which reflection may not replace. Of a proposal, the one that it would replace.
+    contradicts = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, editable=False, related_name="+"
+    )
+    consolidated = models.BooleanField(default=False, editable=False)
     quote = models.TextField(_("quote"), blank=True)
     message = models.ForeignKey(Message, models.SET_NULL, null=True, blank=True, related_name="+")
     # When the user last had their say on it. Reflection on an earlier message must not undo that.
@@ -64,13 +81,84 @@ class MemoryItem(Record):
         return Truncator(self.content).chars(100)
 
 
+class ProjectMemory(models.Model):
+    """A project's switches. Without a row, the defaults hold."""
+
+    project = models.OneToOneField(
+        Project, models.CASCADE, primary_key=True, related_name="+", verbose_name=_("project")
+    )
+    paused = models.BooleanField(_("paused"), default=False)
+    check_drafts = models.BooleanField(
+        _("check what the agent writes"),
+        null=True,
+        help_text=_("Unknown means on, except with the built-in model."),
+    )
+
+    class Meta:
+        verbose_name = _("memory setting")
+        verbose_name_plural = _("memory settings")
+
+    def __str__(self) -> str:
+        return str(self.project)
+
+
+class Consolidation(Record):
+    """One pass over a project's memories: the steps that the model planned, and whether they were taken."""
+
+    class Status(models.TextChoices):
+        PLANNING = "planning", _("Planning")
+        PLANNED = "planned", _("Previewed")
+        APPLIED = "applied", _("Applied")
+
+    project = models.ForeignKey(
+        Project, models.CASCADE, related_name="consolidations", verbose_name=_("project")
+    )
+    preview = models.BooleanField(
+        _("preview only"), default=True, help_text=_("Nothing changes until you apply it.")
+    )
+    status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.PLANNING)
+    steps = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["-created_at"]
+        verbose_name = _("consolidation")
+        verbose_name_plural = _("consolidations")
+
+    def __str__(self) -> str:
+        return str(self.project)
+
+
 class MemoryChange(models.Model):
     """A memory as it stood after one change, so that a bad update loses nothing."""
 
-    memory = models.ForeignKey(MemoryItem, models.CASCADE, related_name="changes")
+    class Action(models.TextChoices):
+        ADDED = "added", _("Remembered")
+        PROPOSED = "proposed", _("Proposed")
+        REPLACED = "replaced", _("Changed")
+        EDITED = "edited", _("Edited")
+        FORGOTTEN = "forgotten", _("Forgotten")
+        RESTORED = "restored", _("Restored")
+        APPROVED = "approved", _("Approved")
+        PINNED = "pinned", _("Pinned")
+        UNPINNED = "unpinned", _("Unpinned")
+        MOVED = "moved", _("Moved")
+        MERGED = "merged", _("Merged")
+        OUTDATED = "outdated", _("Superseded")
+        EXPIRED = "expired", _("Expired")
+        UNDONE = "undone", _("Undone")
+
+    memory = models.ForeignKey(MemoryItem, models.CASCADE, related_name="changes", verbose_name=_("memory"))
+    action = models.CharField(_("change"), max_length=10, choices=Action, default=Action.EDITED)
     content = models.TextField(_("content"))
     status = models.CharField(_("status"), max_length=10, choices=MemoryItem.Status)
+    project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")
     quote = models.TextField(_("quote"), blank=True)
+    # The user's message whose turn made the change.
+    message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")
+    consolidation = models.ForeignKey(Consolidation, models.SET_NULL, null=True, related_name="changes")
+    # The changes of one step are undone together.
+    step = models.UUIDField(default=uuid.uuid4, db_index=True)
+    undone = models.BooleanField(_("undone"), default=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
 
     class Meta:
@@ -79,4 +167,18 @@ class MemoryChange(models.Model):
         verbose_name_plural = _("history")
 
     def __str__(self) -> str:
-        return self.get_status_display()
+        return self.get_action_display()
+
+    def before(self) -> "MemoryChange | None":
+        return MemoryChange.objects.filter(memory=self.memory_id, pk__lt=self.pk).last()
+
+
+class Recall(models.Model):
+    """Which memories a run was given. History tells, unless some were left out."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
+    last_change = models.PositiveBigIntegerField()
+    chosen = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return str(self.pk)

@@ -2,4 +2,8 @@ from django.urls import path
 
 from memory import views
 
-urlpatterns = [path("projects/<uuid:project_id>/memories", views.memory_list, name="memory-list")]
+urlpatterns = [
+    path("projects/<uuid:project_id>/memories", views.memory_list, name="memory-list"),
+    path("memories/<uuid:memory_id>", views.memory_story, name="memory-story"),
+    path("runs/<uuid:run_id>/memories", views.memories_given, name="memories-given"),
+]

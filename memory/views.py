@@ -1,30 +1,72 @@
+"""The studio's fragments about memory."""
+
 from uuid import UUID
 
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBadRequest
 from django.shortcuts import render
+from pydantic import ValidationError
 
+from cocreate.conversations.runs import find_run
+from cocreate.db import find
+from cocreate.documents.actions import documents_in
 from cocreate.jobs.models import Job
 from cocreate.llm.choice import chosen_model
 from cocreate.projects.actions import find_project
+from cocreate.text import describe_errors
 from cocreate.web import SignedInRequest
 from memory import queue
-from memory.actions import memories_in_force, with_sources
-from memory.recall import recall
+from memory.actions import ACTIVE, PROPOSED, memories_around, memories_of, with_sources
+from memory.history import given_to
+from memory.outdated import outdated_passages
+from memory.preselection import left_out
+from memory.search import Search
+from memory.switches import as_they_stand
+from modes.actions import find_mode, modes_of
+
+PAGE = 100
 
 
 def memory_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    """The studio's memory panel."""
     project = find_project(request.user, project_id)
-    reflections = queue.reflections(project.pk)
-    pending = queue.pending(project.pk)
-    memories = list(with_sources(memories_in_force(request.user, project)).reverse())
-    model = chosen_model()
-    last = reflections.last()
+    try:
+        search = Search.model_validate({name: value for name, value in request.GET.items() if value})
+    except ValidationError as error:
+        return HttpResponseBadRequest(describe_errors(error.errors()), content_type="text/plain")
+    around = with_sources(memories_around(request.user, project)).select_related("contradicts")
+    found = search.among(around).reverse()
+    jobs, model = queue.jobs_of(project.pk), chosen_model()
+    last = jobs.last()
+    switches = as_they_stand(request.user, project, find_mode(request.user, request.GET.get("mode")))
     context = {
-        "memories": memories,
-        "recalled": recall(request.user, project, model=model) if model else memories,
-        "pending": pending,
-        "paused": reflections.filter(status=Job.Status.PAUSED).last(),
+        "project": project,
+        "search": search,
+        "narrowed": search != Search(),
+        "proposed": around.filter(status=PROPOSED) if search.status == ACTIVE else [],
+        "memories": found if request.GET.get("all") else found[:PAGE],
+        "count": found.count(),
+        "left_out": left_out(request.user, project, model=model) if model and not switches["paused"] else [],
+        "working": jobs.filter(status__in=queue.UNDER_WAY).first(),
+        "paused": jobs.filter(status=Job.Status.PAUSED).last(),
         "failed": last if last and last.status == Job.Status.FAILED else None,
+        "switches": switches,
+        "modes": modes_of(request.user),
+        "documents": documents_in(project).only("name"),
     }
     return render(request, "memory/list.html", context)
+
+
+def memory_story(request: SignedInRequest, memory_id: UUID) -> HttpResponse:
+    """Where a memory came from, and what has become of it."""
+    memory = find(memories_of(request.user), pk=memory_id)
+    own = memory.message and memory.message.conversation.user_id == request.user.pk
+    context = {
+        "memory": memory,
+        "message": memory.message if own else None,
+        "changes": memory.changes.reverse(),
+        "outdated": outdated_passages(memory),
+    }
+    return render(request, "memory/story.html", context)
+
+
+def memories_given(request: SignedInRequest, run_id: UUID) -> HttpResponse:
+    return render(request, "memory/given.html", {"given": given_to(find_run(request.user, run_id))})

@@ -97,6 +97,15 @@ class ProjectApi:
     def memories(self, seconds=30):
         return [memory["content"] for memory in self.memory_items(seconds)]
 
+    def settle(self):
+        """Waits for all of memory's jobs."""
+        jobs = f"{self.path}/memory-jobs"
+        until(lambda: not {job["status"] for job in self.api.items(jobs)} & {"queued", "running"})
+
+    def suggestions(self, document):
+        self.settle()
+        return [(each["old"], each["new"]) for each in self.page(document)["suggestions"]]
+
     def socket(self, headers=None, **options):
         headers = {"Authorization": self.api.headers["Authorization"]} if headers is None else headers
         address = f"{self.api.site.replace('http', 'ws')}/ws{self.path}"

@@ -65,14 +65,24 @@ def fails(status, message="Something broke.", code=None):
     return Reply(status=status, error={"message": message, "code": code})
 
 
-def notes(*pairs, kind="rule"):
-    """Reflection's answer: pairs of the user's sentence and the memory made from it."""
-    found = [{"sentence": sentence, "kind": kind, "memory": memory} for sentence, memory in pairs]
-    return says(json.dumps({"notes": found}, ensure_ascii=False))
+def answers(**fields):
+    return says(json.dumps(fields, ensure_ascii=False))
 
 
-def relates(closest, relation):
-    return says(json.dumps({"closest": closest, "relation": relation}))
+def notes(*memories, kind="rule"):
+    """What reflection finds in a message."""
+    return answers(kind=kind, notes=memories)
+
+
+def relates(relation):
+    return answers(relation=relation)
+
+
+def nothing(request):
+    """To any of memory's questions: nothing to keep, to merge or to mend."""
+    first = request["messages"][-1]["content"].partition("\n- ")[2].partition("\n")[0]
+    empty = {name: [] for name in ("notes", "findings", "breaches", "needed")}
+    return answers(kind="chat", relation="separate", closest=first, **empty)
 
 
 def text_of(request):
@@ -122,7 +132,7 @@ class ScriptedModel:
         if problem := malformed(request) or (None if queue or background else "an unexpected request"):
             self.complaints.append(problem)
             return fails(400, problem)
-        reply = queue.popleft() if queue else notes()
+        reply = queue.popleft() if queue else nothing
         reply = reply(request) if callable(reply) else reply
         return says(reply) if isinstance(reply, str) else reply
 

@@ -12,12 +12,21 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from cocreate.accounts.models import User
 from cocreate.api import api as ninja
 from cocreate.documents.models import Image
+from memory.models import Consolidation, MemoryChange
 from tests.clients import received
 from tests.conftest import PASSWORD
 from tests.scripted_model import calls
 
 PUBLIC = {"health", "strings.js", "first-run", "sign-in", "^api/"}
-BODY = {"name": "x", "text": "x", "content": "x", "base_revision": 1, "html": "x"}
+BODY = {
+    "name": "x",
+    "text": "x",
+    "content": "x",
+    "base_revision": 1,
+    "html": "x",
+    "guide": "x",
+    "project_id": None,
+}
 
 
 @pytest.fixture
@@ -43,6 +52,8 @@ def ids(api, project, model):
         "run_id": run_id,
         "message_id": api.items(f"{project.path}/messages")[0]["id"],
         "memory_id": project.remember("Private.")["id"],
+        "change_id": str(MemoryChange.objects.get().pk),
+        "consolidation_id": str(Consolidation.objects.create(project_id=project.id).pk),
         "mode_id": api.ok("POST", "/modes", name="mine")["id"],
         "token_id": api.items("/tokens")[0]["id"],
     }

@@ -36,7 +36,7 @@ def test_each_mode_has_its_own_identity_and_conversation_and_the_same_tools(proj
 
 def test_the_critic_knows_what_the_assistant_was_told(project, model):
     model.will("Noted.", "It shouts.")
-    model.will_reflect(notes(("No exclamation marks, please.", "Never use exclamation marks.")))
+    model.will_reflect(notes("Never use exclamation marks."))
     project.chat("No exclamation marks, please.")
     assert project.memories() == ["Never use exclamation marks."]
     project.chat("Review it.", mode="critic")

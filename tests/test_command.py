@@ -106,7 +106,7 @@ def test_after_a_stop_mid_reply_the_conversation_and_its_reflection_are_there(in
     scripted.will("Hello.", says("The start", Hold()), "Back.")
     project.chat("Hi", mode="critic")
     project.memories()
-    scripted.will_reflect(says(Hold()) if end == "interrupt" else notes(("Be brief.", "Write briefly.")))
+    scripted.will_reflect(says(Hold()) if end == "interrupt" else notes("Write briefly."))
     with project.stream("Be brief.") as events:
         run_id = read_to(events, "token")[0]["run_id"]
 
@@ -117,7 +117,7 @@ def test_after_a_stop_mid_reply_the_conversation_and_its_reflection_are_there(in
     until(saved)
     assert not getattr(server, end)()
     scripted.reflections.clear()
-    scripted.will_reflect(notes(("Be brief.", "Write briefly.")))
+    scripted.will_reflect(notes("Write briefly."))
 
     project.api.base_url = f"{installation.serve().url}/api/v1"
     assert project.messages("critic") == [("user", "Hi"), ("assistant", "Hello.")]
@@ -148,7 +148,7 @@ def test_the_wheel_runs_outside_the_checkout(installation, scripted, tmp_path):
             assert browser.get(path).status_code == 200, path
     project = installation.api(server).project()
     scripted.will("Text.", "Done.")
-    scripted.will_reflect(notes(("Be brief.", "Write briefly.")))
+    scripted.will_reflect(notes("Write briefly."))
     assert project.chat("Be brief.", next="generateArtifact")["documents"][0]["text"] == "Text."
     assert project.memories() == ["Write briefly."]
     assert next(tmp_path.glob("[sL]*/**/cocreate/secret_key")).stat().st_mode & 0o077 == 0

@@ -162,3 +162,13 @@ def test_keeping_a_cut_off_passage_leaves_its_neighbours_apart(project, model):
     model.will(says("Deux et", finish="length"))
     project.chat(document_id=document["id"], selection={"start": 6, "end": 21}, language="french")
     assert offer(project, document)["text"] == "One.\n\nDeux et\n\n# Three"
+
+
+def test_a_rewrite_that_changes_nothing_says_so(project, model):
+    document = project.add_document("Essay", ESSAY)
+    model.will(ESSAY)
+    events = project.events(document_id=document["id"], next="rewriteArtifact")
+    assert [event["text"] for event in events if event["type"] == "tool"] == [
+        "The model left “Essay” as it was"
+    ]
+    assert len(project.versions(document)) == 1

@@ -141,7 +141,7 @@ def test_a_followup_and_a_memory_arrive_after_a_thousand_tokens_of_reasoning(
 
     configure(cocreate_small_model="openai:small")
     model.will("Text.", *[thinks_first(says("Done."))] * 2)
-    model.will_reflect(*[thinks_first(notes(("Be brief.", "Write briefly.")))] * 2)
+    model.will_reflect(*[thinks_first(notes("Write briefly."))] * 2)
     assert project.chat("Be brief.", next="generateArtifact")["reply"] == "Done."
     assert project.memories() == ["Write briefly."]
 

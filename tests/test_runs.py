@@ -72,7 +72,7 @@ def test_a_stop_recorded_by_another_process_ends_the_run(project, held):
 def test_a_lapsed_run_is_interrupted_and_can_write_nothing_more(project, model):
     document, hold = project.add_document("Essay", "Mine."), Hold()
     model.will(says("Late.", hold), "Free again.")
-    model.will_reflect(notes(("Be brief.", "Write briefly.")))
+    model.will_reflect(notes("Write briefly."))
     with project.stream("Be brief.", document_id=document["id"], next="rewriteArtifact") as events:
         hold.wait()
 

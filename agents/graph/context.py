@@ -14,6 +14,7 @@ from agents.turn import Viewpoint
 from cocreate.llm.tokens import estimate, estimate_json, estimate_messages, head
 from cocreate.prompts import prompt
 from cocreate.text import is_chinese
+from memory.recall import VIEW
 from modes.models import AgentMode
 from modes.presets import DEFAULT_MODE
 
@@ -44,10 +45,17 @@ def system_message(state: State, *, tools: bool) -> SystemMessage:
 
 
 def assemble(
-    view: Viewpoint, state: State, *, task: str = "", reserve: int = 0, language_of: str | None = None
+    view: Viewpoint,
+    state: State,
+    *,
+    task: str = "",
+    writes: bool = False,
+    reserve: int = 0,
+    language_of: str | None = None,
 ) -> Context:
     """The prompt for the next call. With a `task`, the model is to do that in plain text and call no tool.
 
+    `writes` says that its answer goes onto the page.
     `reserve` is the room to keep for an answer that may be longer than usual.
     `language_of` is a text in the language of the answer, if that is not the writer's message.
     """
@@ -62,6 +70,10 @@ def assemble(
     newest = max(index for index, message in enumerate(history) if isinstance(message, HumanMessage))
     earlier, (question, *steps) = history[:newest], history[newest:]
     asked = _with_reminder(question.text, state) if model.is_builtin else question.text
+    # The built-in model obeys a rule far more often when it ends the request.
+    if model.is_builtin and writes and (rules := _latest_memories(state)):
+        task += "\n\n" + prompt(__file__, "memories.last", memories=rules)
+        room -= estimate(rules) + 20
     room -= estimate(asked) + 6
     steps = shortened(steps, budget=room // 2)
     room -= estimate_messages(steps)
@@ -82,12 +94,23 @@ def assemble(
     )
 
 
+def task_alone(state: State, task: str, *, language_of: str) -> list[AnyMessage]:
+    """The mode and the memory, but neither the conversation nor the project."""
+    reminder = f"\n\n{prompt(__file__, 'language.zh')}" if writes_chinese(language_of) else ""
+    return [system_message(state, tools=False), HumanMessage(task + reminder)]
+
+
+def _latest_memories(state: State) -> str:
+    lines = [line for line in (state.get("memory_context") or "").splitlines() if VIEW not in line]
+    return "\n".join(
+        head(re.sub(r" \((told to|all projects).*\)$", "", line), 80) for line in lines[-REMINDED:]
+    )
+
+
 def _with_reminder(message: str, state: State) -> str:
     """Asked in Chinese, the built-in model overlooks memories that stand amid its English instructions."""
-    lines = (state.get("memory_context") or "").splitlines()[-REMINDED:]
-    if not lines or not writes_chinese(message):
+    if not (memories := _latest_memories(state)) or not writes_chinese(message):
         return message
-    memories = "\n".join(head(re.sub(r" \((told to|all projects).*\)$", "", line), 60) for line in lines)
     return f"{prompt(__file__, 'memories.zh', memories=memories)}\n\n{message}"
 
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from django.utils.translation import gettext as _
 from langchain_core.messages import HumanMessage
 
-from agents.graph.context import assemble, system_message
+from agents.graph.context import assemble, system_message, task_alone
 from agents.graph.orders import Order
 from agents.graph.state import State
 from agents.graph.transcript import before_open_calls
@@ -19,9 +19,10 @@ from cocreate.documents.fitting import fitted, unwrapped
 from cocreate.documents.models import LANGUAGES, Document, Draft
 from cocreate.llm.calls import Request, ask, too_long
 from cocreate.llm.errors import ModelError
-from cocreate.llm.tokens import estimate, estimate_messages, head, pages
+from cocreate.llm.tokens import estimate, estimate_messages, head, pages, tail
 from cocreate.prompts import prompt
 from cocreate.text import is_chinese
+from memory.recall import binds
 
 # For the task's own wording, the document index and a little of the conversation.
 OVERHEAD = 700
@@ -126,29 +127,37 @@ async def _write_part(turn: Turn, state: State, draft: Draft, order: Order, stre
         name = "rewrite" if whole else "rewrite_passage"
     else:
         name = "write" if whole else "write_here"
-    sides = {"before": head(before[::-1], around)[::-1], "after": head(after, around)}
+    # Shown anything beside the passage, the built-in model rewrites or repeats that too.
+    bare = turn.model.is_builtin and not whole
+    sides = {"before": tail(before, around), "after": head(after, around)}
     task = prompt(
         __file__,
-        name,
+        f"{name}.bare" if bare else name,
         name=document.name,
         instruction=order.instruction,
         form=_form(draft, order, source or before + after),
         source=source.strip("\n"),
-        # The built-in model rewrites whatever it is shown.
-        surroundings="" if turn.model.is_builtin else prompt(__file__, "surroundings", **sides),
+        surroundings=prompt(__file__, "surroundings", **sides),
         **sides,
     ).strip()
     if draft.tail:
-        task += "\n\n" + prompt(__file__, "continue", tail=head(draft.tail[::-1], 3 * around)[::-1])
+        task += "\n\n" + prompt(__file__, "continue", tail=tail(draft.tail, 3 * around))
     reserve = int(1.25 * order.growth * estimate(source))
     language_of = None if name == "write" else "" if order.may_change_language else source or before + after
-    narrowed = _narrowed(state, order, document)
-    context = await in_db(assemble, turn, narrowed, task=task, reserve=reserve, language_of=language_of)
-    answer = await ask(
-        turn.model, Request(context.messages, on_text=stream.show, on_progress=turn.show_progress)
-    )
+    narrowed = _narrowed(turn, state, order, document)
+    if bare:
+        messages = task_alone(narrowed, task, language_of=language_of or "")
+    else:
+        context = await in_db(
+            assemble, turn, narrowed, task=task, writes=True, reserve=reserve, language_of=language_of
+        )
+        messages = context.messages
+    answer = await ask(turn.model, Request(messages, on_text=stream.show, on_progress=turn.show_progress))
 
     text = unwrapped(_continued(draft.tail, answer.text), source, is_code=document.is_code)
+    if bare and not source.strip():
+        shown = sides["before"].strip()
+        text = _continued(shown, text).removeprefix(shown)
     if not (source + text).strip():
         raise ModelError(_("The model wrote no text, so “%(name)s” is unchanged.") % {"name": document.name})
     if text.rstrip() == text:
@@ -166,24 +175,25 @@ def _form(draft: Draft, order: Order, sample: str) -> str:
     return f"Markdown, in {language} unless the instruction asks for a translation"
 
 
-def _narrowed(state: State, order: Order, document: Document) -> State:
+def _narrowed(turn: Turn, state: State, order: Order, document: Document) -> State:
     """The task shows the text to work on, so the context must not show that document a second time."""
     history = before_open_calls(state["_messages"])
     if not order.with_history:
         history = [next(message for message in reversed(history) if isinstance(message, HumanMessage))]
     artifact = state.get("artifact")
     is_source = artifact and (artifact["id"] == str(document.pk) or order.may_change_language)
+    binding = [line for memory, line in (turn.memories or {}).items() if binds(memory, document)]
     return {
         **state,
         "_messages": history,
         "artifact": None if is_source else artifact,
-        "memory_context": state["memory_context"] if order.with_memories else None,
+        "memory_context": "\n".join(binding) if order.with_memories and turn.memories is not None else None,
     }
 
 
-def _continued(tail: str, more: str) -> str:
+def _continued(begun: str, more: str) -> str:
     """Models often repeat the last words before they go on."""
     repeated = next(
-        (size for size in range(min(len(tail), len(more)), 7, -1) if tail.endswith(more[:size])), 0
+        (size for size in range(min(len(begun), len(more)), 7, -1) if begun.endswith(more[:size])), 0
     )
-    return tail + (more[repeated:].lstrip(" ") if tail.endswith(" ") else more[repeated:])
+    return begun + (more[repeated:].lstrip(" ") if begun.endswith(" ") else more[repeated:])

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Any, cast
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from langchain_core.messages import ToolMessage
 
@@ -20,19 +21,19 @@ from cocreate.documents.models import Document
 from cocreate.errors import Conflict
 from cocreate.llm import local
 from cocreate.llm.choice import require_model
+from memory.preselection import recall_for
 
 
-def _prepare(run: Run, broadcast: Broadcast) -> tuple[Turn, State]:
-    conversation = run.conversation
-    turn = Turn(conversation.user, conversation.project, conversation.mode, require_model(), run, broadcast)
+def _prepare(turn: Turn) -> State:
+    run, conversation = turn.run, turn.run.conversation
     document = documents_in(turn.project).filter(pk=run.input.get("document_id")).first()
-    state = initial_state(turn, with_calls_answered(load_history(conversation)), document)
+    state = initial_state(turn, with_calls_answered(load_history(conversation)), document, turn.memories)
     state.update(cast(State, {key: value for key, value in run.input.items() if key in DEFAULT_INPUTS}))
     # A highlight would route to a rewrite, and suggestions must change nothing.
     if document and (selection := run.input.get("selection")) and not run.input.get("suggest"):
         highlight = _located(selection, document)
         state["highlightedCode" if document.is_code else "highlightedText"] = highlight
-    return turn, state
+    return state
 
 
 def _located(selection: dict[str, Any], document: Document) -> dict[str, int]:
@@ -46,9 +47,26 @@ def _located(selection: dict[str, Any], document: Document) -> dict[str, int]:
     return {"start": start, "end": start + len(selection["passage"])}
 
 
+def _task(run: Run) -> str:
+    """What the memories are picked for, should they be too many."""
+    name = (
+        documents_in(run.conversation.project)
+        .filter(pk=run.input.get("document_id"))
+        .values_list("name")
+        .first()
+    )
+    return f'(with "{name[0]}" open) {run.message.content}' if name else run.message.content
+
+
 async def drive(run: Run, broadcast: Broadcast) -> None:
-    turn, state = await in_db(_prepare, run, broadcast)
-    with local.gate.reply() if turn.model.is_builtin else nullcontext():
+    conversation, model = run.conversation, await in_db(require_model)
+    timezone.activate(run.input.get("time_zone") or timezone.get_default_timezone())
+    with local.gate.reply() if model.is_builtin else nullcontext():
+        memories = await recall_for(run, model=model, task=await in_db(_task, run))
+        turn = Turn(
+            conversation.user, conversation.project, conversation.mode, model, run, broadcast, memories
+        )
+        state = await in_db(_prepare, turn)
         async for step in agent.astream(state, context=turn, stream_mode="tasks"):
             task = cast(dict[str, Any], step)
             broadcast.node = task["name"]

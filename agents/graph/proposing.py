@@ -1,12 +1,11 @@
 """Suggestions on request. The model only fills in a form, so it cannot misquote the text or rewrite it instead."""
 
-import uuid
-
 from django.utils.translation import gettext as _
-from langchain_core.messages import AIMessage, ToolCall
+from langchain_core.messages import AIMessage
 from pydantic import BaseModel
 
 from agents.graph.context import assemble
+from agents.graph.nodes.acting import as_call
 from agents.graph.state import State
 from agents.tools.documents import EditField, Replacement
 from agents.turn import Turn
@@ -14,7 +13,7 @@ from cocreate.db import find, in_db
 from cocreate.documents.actions import documents_in
 from cocreate.llm.calls import Request
 from cocreate.llm.errors import ModelError
-from cocreate.llm.structured import ask_for_json, object_schema, one_of
+from cocreate.llm.structured import ask_for_json, list_of, object_schema, one_of
 from cocreate.llm.tokens import pages, sentences_of
 from cocreate.prompts import prompt
 
@@ -43,7 +42,7 @@ async def propose_edits(turn: Turn, state: State) -> AIMessage:
             turn.model,
             Request(context.messages, on_progress=turn.show_progress),
             shape=Proposal,
-            schema=object_schema(edits={"type": "array", "items": edit, "maxItems": MOST_IN_A_PART}),
+            schema=object_schema(edits=list_of(edit, most=MOST_IN_A_PART)),
         )
         for each in proposal.edits:
             apart = not any(each.find in taken or taken in each.find for taken in edits)
@@ -61,8 +60,4 @@ async def propose_edits(turn: Turn, state: State) -> AIMessage:
         "edits": [each.model_dump() for each in edits.values()],
         "apply": False,
     }
-    return AIMessage(
-        "",
-        id=str(uuid.uuid4()),
-        tool_calls=[ToolCall(name=EditField.id, args=arguments, id=uuid.uuid4().hex[:9])],
-    )
+    return as_call(EditField, arguments)

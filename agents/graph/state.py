@@ -7,7 +7,7 @@ from langgraph.graph import add_messages
 
 from agents.turn import Viewpoint
 from cocreate.documents.models import Document
-from memory.recall import recall
+from memory.recall import Lines
 
 SUMMARY_FLAG = "__oc_summarized_message"
 
@@ -51,7 +51,7 @@ class State(TypedDict, total=False):
     creator_profile: str
     mode: str
     mode_prompt: str
-    # None where an action asks to go without memories.
+    # None where memory is paused, or an action asks to go without it.
     memory_context: str | None
 
 
@@ -77,7 +77,9 @@ def artifact_of(document: Document) -> Artifact:
     return {"id": str(document.pk), "name": document.name}
 
 
-def initial_state(view: Viewpoint, messages: list[AnyMessage], document: Document | None) -> State:
+def initial_state(
+    view: Viewpoint, messages: list[AnyMessage], document: Document | None, memories: Lines | None
+) -> State:
     phase = view.project.current_phase
     return {
         **DEFAULT_INPUTS,
@@ -88,7 +90,7 @@ def initial_state(view: Viewpoint, messages: list[AnyMessage], document: Documen
         "creator_profile": "",
         "mode": view.mode.name,
         "mode_prompt": view.mode.system_prompt,
-        "memory_context": "\n".join(recall(view.user, view.project, model=view.model).values()),
+        "memory_context": None if memories is None else "\n".join(memories.values()),
     }
 
 

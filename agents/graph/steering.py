@@ -17,7 +17,7 @@ from agents.graph.context import writes_chinese
 from cocreate.llm.builtin.options import BACKGROUND_SLOT, agent_options
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
-from cocreate.llm.tokens import head
+from cocreate.llm.tokens import head, tail
 from cocreate.prompts import prompt
 
 
@@ -61,7 +61,7 @@ async def steering(model: Model, history: list[AnyMessage]) -> dict[str, Any]:
 
 async def _label(model: Model, message: str, wording: Wording) -> str:
     start = head(message, END)
-    end = head(message[len(start) :][::-1], END)[::-1]
+    end = tail(message[len(start) :], END)
     grammar = "root ::= " + " | ".join(f'"{label}"' for label in wording.work + wording.talk)
     request = Request(
         _question(start + end, wording),

@@ -1,5 +1,7 @@
+import re
 from typing import Literal
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import Field
 from rapidfuzz import fuzz, process, utils
@@ -8,11 +10,16 @@ from agents.tools.tool import InstantTool, Result
 from agents.turn import Turn
 from cocreate.conversations.actions import current_messages
 from cocreate.conversations.models import Message
-from cocreate.errors import NotFound
+from cocreate.errors import NotFound, Refusal
 from cocreate.llm.tokens import head
-from memory.actions import Source, forget, memories_in_force, remember
+from memory.actions import Source, clean_content, forget, memories_in_force, remember
+from memory.dates import made_absolute
 from memory.models import MemoryItem
+from memory.reflection.own_words import statements
+from memory.terms import share
 from modes.actions import find_mode
+
+ASKS_TO_REMEMBER = re.compile(r"\b(remember|note|memori[sz]e|memory|in mind|save)\b|记", re.IGNORECASE)
 
 
 class ManageMemory(InstantTool):
@@ -23,13 +30,22 @@ class ManageMemory(InstantTool):
     content: str = Field(description="One sentence. To forget: the memory's text")
 
     def run(self, turn: Turn) -> Result:
+        if turn.memories is None:
+            raise Refusal(_("Memory is paused here, so nothing was changed."))
+        message = turn.run.message
+        words = head(" ".join(statements(message.content)), 300)
         if self.action == "forget":
-            memory = forget(self._meant(turn))
+            memory = forget(self._meant(turn), source=Source(message, words))
             return Result(
                 f"Forgotten: {memory.content}", _("Forgot: %(memory)s") % {"memory": memory.content}
             )
-        source = Source(turn.run.message, head(turn.run.message.content, 300))
-        memory = remember(user=turn.user, project=turn.project, content=self.content, source=source)
+        content = clean_content(self.content)
+        if not ASKS_TO_REMEMBER.search(words) and share(content, found_in=words) < 0.5:
+            raise Refusal(_("Nothing was remembered: the writer has not said that."))
+        content = made_absolute(content, today=timezone.localdate(message.created_at))
+        memory = remember(
+            user=turn.user, project=turn.project, content=content, source=Source(message, words)
+        )
         return Result(
             f"Remembered: {memory.content}", _("Remembered: %(memory)s") % {"memory": memory.content}
         )
@@ -61,13 +77,12 @@ class ReadModeHistory(InstantTool):
 
     def run(self, turn: Turn) -> Result:
         mode = find_mode(turn.user, self.mode_name)
-        spoken = current_messages(user=turn.user, project=turn.project, mode=mode).exclude(
-            role=Message.Role.TOOL
-        )
+        said = current_messages(user=turn.user, project=turn.project, mode=mode)
+        spoken = said.filter(conversation__memory_paused=False).exclude(role=Message.Role.TOOL)
         messages = list(spoken.exclude(content="").reverse()[: max(1, min(self.limit, 20))])[::-1]
-        share = min(turn.model.window // 5, 12_000) // max(len(messages), 1)
+        room = min(turn.model.window // 5, 12_000) // max(len(messages), 1)
         lines = [
-            f"{'writer' if message.role == Message.Role.USER else mode.name}: {head(message.content, share)}"
+            f"{'writer' if message.role == Message.Role.USER else mode.name}: {head(message.content, room)}"
             for message in messages
         ]
         return Result(

@@ -17,6 +17,7 @@ class Conversation(Record):
     )
     mode = models.ForeignKey(AgentMode, models.RESTRICT, related_name="conversations", verbose_name=_("mode"))
     current = models.BooleanField(_("current"), default=True)
+    memory_paused = models.BooleanField(_("memory paused"), default=False)
 
     class Meta:
         constraints = [

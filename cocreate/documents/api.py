@@ -68,6 +68,7 @@ class SegmentOut(Schema):
 
 class SuggestionOut(Schema):
     id: UUID
+    memory_id: UUID | None
     start: int
     end: int
     old: str

@@ -1,8 +1,10 @@
 """Exact edits of passages: applied at once, or left as suggestions for the writer to settle."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -78,6 +80,27 @@ def suggest(*, document: Document, edits: Sequence[Edit], author: Author) -> lis
     ]
     announce_document(current, "suggestion")
     return made
+
+
+@transaction.atomic
+def suggest_for_memory(*, document: Document, edit: Edit, memory_id: UUID) -> int:
+    """Wherever the passage still stands and has no open suggestion. Gives their number."""
+    current = locked(document)
+    taken = list(open_suggestions(current))
+    made = [
+        current.suggestions.create(
+            number=next_number(current.suggestions.all(), "number"),
+            start=found.start(),
+            old=edit.find,
+            new=clean(edit.replace),
+            reason=edit.reason,
+            memory_id=memory_id,
+        )
+        for found in re.finditer(re.escape(edit.find), current.text)
+        if not any(each.start < found.end() and found.start() < each.end for each in taken)
+    ]
+    announce_document(current, "suggestion")
+    return len(made)
 
 
 @transaction.atomic

@@ -12,6 +12,7 @@ class Fault(StrEnum):
     FILTERED = "filtered"
     TOO_LONG = "too_long"
     CUT_OFF = "cut_off"
+    GARBLED = "garbled"
     REJECTED = "rejected"
     TRANSIENT = "transient"
 

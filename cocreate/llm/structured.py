@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import json_repair
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ValidationError
+from rapidfuzz import fuzz, process
 
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
@@ -31,6 +32,16 @@ def one_of(values: Sequence[str]) -> dict[str, Any]:
     return {"type": "string", "enum": list(dict.fromkeys(values))}
 
 
+def picked(answer: str, values: Sequence[str]) -> str | None:
+    """The value that was meant, since a server that takes no schema lets a copy stray a little."""
+    match = process.extractOne(answer, values, scorer=fuzz.ratio, score_cutoff=90)
+    return match[0] if match else None
+
+
+def list_of(item: dict[str, Any], *, most: int) -> dict[str, Any]:
+    return {"type": "array", "items": item, "maxItems": most}
+
+
 async def ask_for_json(
     model: Model, request: Request, *, shape: type[Shape], schema: dict[str, Any]
 ) -> Shape:
@@ -53,4 +64,8 @@ async def ask_for_json(
     try:
         return shape.model_validate(json_repair.loads(answer.text))
     except ValidationError as error:
-        raise ModelError(_("The model did not answer in the JSON format that was asked for.")) from error
+        raise garbled() from error
+
+
+def garbled() -> ModelError:
+    return ModelError(_("The model did not answer in the JSON format that was asked for."), Fault.GARBLED)

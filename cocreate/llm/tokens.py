@@ -36,6 +36,11 @@ def head(text: str, tokens: int) -> str:
     return text
 
 
+def tail(text: str, tokens: int) -> str:
+    """The longest end of the text within `tokens`."""
+    return head(text[::-1], tokens)[::-1]
+
+
 def pages(text: str, tokens: int) -> list[str]:
     """The whole text in parts within `tokens` each, cut at line ends where there are some."""
     parts = []
@@ -46,6 +51,19 @@ def pages(text: str, tokens: int) -> list[str]:
         parts.append(part)
         text = text[len(part) :]
     return parts
+
+
+def batches(texts: Iterable[str], tokens: int, *, at_least: int = 1) -> list[list[str]]:
+    """Whole texts in order, in groups that stay within `tokens` once they have `at_least` members."""
+    groups: list[list[str]] = []
+    used = 0
+    for text in texts:
+        used += estimate(text) + 1
+        if not groups or (used > tokens and len(groups[-1]) >= at_least):
+            groups.append([])
+            used = estimate(text) + 1
+        groups[-1].append(text)
+    return groups
 
 
 def sentences_of(text: str) -> list[str]:

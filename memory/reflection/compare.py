@@ -1,78 +1,104 @@
-"""Telling a new fact from one that memory already holds."""
+"""How a new statement stands to those that memory holds."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from enum import StrEnum
 from typing import Literal
-from uuid import UUID
 
-from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel
-from rapidfuzz import fuzz, process, utils
 
-from cocreate.llm.calls import Request
 from cocreate.llm.choice import Model
-from cocreate.llm.structured import ask_for_json, object_schema, one_of
-from cocreate.llm.tokens import estimate
+from cocreate.llm.structured import garbled, one_of, picked
+from cocreate.llm.tokens import batches, estimate
 from cocreate.prompts import prompt
-from memory.models import MemoryItem
-from memory.reflection.extract import Fact
+from memory.asking import consult
+from memory.terms import numbers, share, shares_a_word
 
-CANDIDATES = 12
-
-
-@dataclass(frozen=True)
-class Verdict:
-    fact: Fact
-    # The memory that the fact repeats (`same`) or updates. None for a new one.
-    memory_id: UUID | None = None
-    same: bool = False
-    # The agent has already stored it, with its tool.
-    stored: bool = False
+# A note that only withdraws a rule says nothing once that rule is gone.
+WITHDRAWAL = re.compile(
+    r"(no longer (applies|holds|needed|required)|(is|are|been) (scrapped|dropped|cancell?ed|lifted)|不再适用|作废|取消)\W*$",
+    re.IGNORECASE,
+)
+PROHIBITION = re.compile(r"^(never|do not|don['’]t|avoid)\b|不要|不再[使用写加]|别", re.IGNORECASE)
 
 
-class Comparison(BaseModel):
+class Relation(StrEnum):
+    SAME = "same"
+    CHANGED = "changed"
+    DROPPED = "dropped"
+    SEPARATE = "separate"
+
+
+class Closest(BaseModel):
     closest: str
-    relation: Literal["same", "update", "different"]
 
 
-def _stems(text: str) -> set[str]:
-    """The first four letters of its longer words, and its pairs of Chinese characters."""
-    return set(
-        re.findall(r"\b[^\W\d\u3400-\u9fff]{4}", text.casefold())
-        + re.findall(r"(?=([\u3400-\u9fff]{2}))", text)
-    )
+class Judgement(BaseModel):
+    relation: Relation
 
 
-async def compare(model: Model, fact: Fact, known: list[MemoryItem]) -> Verdict:
-    """Spelling only picks the candidates: it cannot tell "part 1 is…" from "part 2 is…", or see a paraphrase."""
-    ids = {memory.content: memory.pk for memory in known}
-    if fact.memory in ids:
-        return Verdict(fact, ids[fact.memory], same=True)
-    # Made to pick one, a small model may call an unrelated memory the same, and the fact would be lost.
-    stems = _stems(fact.memory)
-    ids = {content: id for content, id in ids.items() if stems & _stems(content)}
-    if not ids:
-        return Verdict(fact)
-    nearest = process.extract(fact.memory, list(ids), processor=utils.default_process, limit=CANDIDATES)
-    candidates = [content for content, _, _ in nearest]
-    while len(candidates) > 1 and estimate("".join(candidates)) > model.window // 4:
-        candidates.pop()
-    listed = "\n".join(f"- {content}" for content in candidates)
-    answer = await ask_for_json(
+class Opinion(BaseModel):
+    verdict: Literal["agree", "clash", "unrelated"]
+
+
+async def counterpart(model: Model, new: str, known: Sequence[str]) -> tuple[str, Relation]:
+    """The known text that the new one repeats, changes or withdraws. One that is spelled alike is tried first."""
+    if not known:
+        return "", Relation.SEPARATE
+    alike = max(known, key=lambda old: (old == new, share(new, found_in=old) + share(old, found_in=new)))
+    if alike == new or share(new, found_in=alike) + share(alike, found_in=new) >= 1:
+        if (relation := await relate(model, alike, new)) is not Relation.SEPARATE or len(known) == 1:
+            return alike, relation
+        known = [old for old in known if old != alike]
+    old = await closest(model, new, known)
+    return old, await relate(model, old, new)
+
+
+async def closest(model: Model, new: str, known: Sequence[str]) -> str:
+    """Every text is shown, as spelling finds no paraphrase. Too many for one call meet in rounds."""
+    texts = list(dict.fromkeys(known))
+    while len(texts) > 1:
+        lists = batches(texts, min(model.window // 4, 4000), at_least=2)
+        texts = [await _pick(model, new, each) if len(each) > 1 else each[0] for each in lists]
+    return texts[0]
+
+
+async def _pick(model: Model, new: str, texts: list[str]) -> str:
+    answer = await consult(
         model,
-        Request(
-            [
-                SystemMessage(prompt(__file__, "compare")),
-                HumanMessage(f"Notes:\n{listed}\n\nNew statement:\n{fact.memory}"),
-            ],
-            cap=100 + 2 * max(map(estimate, candidates)),
-            background=True,
-        ),
-        shape=Comparison,
+        prompt(__file__, "closest"),
+        # With the new note after the list, the built-in model picks almost at random.
+        f"New: {new}\nOld:" + "".join(f"\n- {text}" for text in texts),
+        Closest,
+        cap=100 + 2 * max(map(estimate, texts)),
         # By text, because a small model that names a memory by number often names its neighbour.
-        schema=object_schema(closest=one_of(candidates), relation=one_of(["same", "update", "different"])),
+        closest=one_of(texts),
     )
-    match = process.extractOne(answer.closest, candidates, scorer=fuzz.ratio, score_cutoff=90)
-    if answer.relation == "different" or not match:
-        return Verdict(fact)
-    return Verdict(fact, ids[match[0]], same=answer.relation == "same")
+    if found := picked(answer.closest, texts):
+        return found
+    raise garbled()
+
+
+async def relate(model: Model, old: str, new: str) -> Relation:
+    if old == new:
+        return Relation.SAME
+    # In English whatever the notes' language: the built-in model judges Chinese notes better that way.
+    lesson, question = prompt(__file__, "relate"), f"Old: {old}\nNew: {new}"
+    relation = (
+        await consult(model, lesson, question, Judgement, cap=50, relation=one_of(list(Relation)))
+    ).relation
+    if relation is Relation.DROPPED or (relation is not Relation.SEPARATE and WITHDRAWAL.search(new)):
+        # "Scrap the old rule" does not say which, and a ban is itself a rule to keep.
+        if not shares_a_word(old, new):
+            return Relation.SEPARATE
+        return Relation.CHANGED if PROHIBITION.search(new) else Relation.DROPPED
+    if relation is Relation.SAME and numbers(new) - numbers(old):
+        return Relation.CHANGED
+    if relation is Relation.CHANGED and not shares_a_word(old, new):
+        # Nothing in the wording bears this out, so unless a second question agrees, both stay.
+        verdicts = one_of(["agree", "clash", "unrelated"])
+        second = await consult(
+            model, prompt(__file__, "confirm"), f"A: {old}\nB: {new}", Opinion, cap=50, verdict=verdicts
+        )
+        return relation if second.verdict == "clash" else Relation.SEPARATE
+    return relation

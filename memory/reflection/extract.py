@@ -4,20 +4,38 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel
-from rapidfuzz import fuzz, process
 
-from cocreate.llm.calls import Request
 from cocreate.llm.choice import Model
-from cocreate.llm.structured import ask_for_json, object_schema, one_of
-from cocreate.llm.tokens import estimate, sentences_of
+from cocreate.llm.structured import list_of, one_of
+from cocreate.llm.tokens import batches, estimate
 from cocreate.prompts import prompt
 from cocreate.text import is_chinese
+from memory.asking import consult
 from memory.models import MAX_LENGTH
+from memory.reflection.own_words import is_courtesy, statements
+from memory.reflection.uptake import taken_up
+from memory.terms import numbers, share, terms
 
-SENTENCES_PER_CALL = 20
-KINDS = ["rule", "fact", "task", "chat"]
+KEPT, PASSING = ["rule", "fact", "taste"], ["task", "chat"]
+UPTAKE = {"": "You had said: {}\nThe writer: {}", ".zh": "你之前说：{}\n作者：{}"}
+# In a longer passage the built-in model overlooks a rule amid small talk.
+SMALL_PASSAGE = 100
+# Beside a task or small talk, the built-in model overlooks even these words, so it is not left the choice.
+FOR_GOOD = re.compile(
+    r"\b(from now on|going forward|changed my mind|fan of|my favou?rite)\b|\bI\b[^.]*\b(any ?more|no longer)\b"
+    r"|\bused to (\w+ ){0,3}(like|love|prefer|enjoy|hate|dislike|into)"
+    r"|(^|\W)(从今)?(以后|今后|往后)(?!再[说看聊])|改主意",
+    re.IGNORECASE,
+)
+LAPSED = re.compile(r"no longer appl|不再适用", re.IGNORECASE)
+GIVES_UP = re.compile(
+    r"\b(drop|scrap|forget|ditch|cancel|lift|ignore|remove|never mind|no longer|any ?more|can go|rule|need)"
+    r"|取消|作废|撤|忘|不用管|不必|不再|不算|算了|规[矩则定]",
+    re.IGNORECASE,
+)
+# In such a sentence, a quoted word may be the one that is given up.
+CONTRAST = re.compile(r"\b(instead|rather than)\b|, not\b|改|换|太", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,58 +44,63 @@ class Fact:
     quote: str
 
 
-class Note(BaseModel):
-    sentence: str
-    kind: Literal["rule", "fact", "task", "chat"]
-    memory: str = ""
-
-
 class Notes(BaseModel):
-    notes: list[Note]
+    kind: Literal["rule", "fact", "taste", "task", "chat"]
+    notes: list[str] = []
 
 
-def _batches(text: str, budget: int) -> list[list[str]]:
-    batches: list[list[str]] = []
-    # Lines that start with > quote a document, which is not the user's word.
-    for sentence in sentences_of(re.sub(r"(?m)^>.*", "", text)):
-        last = batches[-1] if batches else None
-        if last and len(last) < SENTENCES_PER_CALL and estimate("".join(last) + sentence) <= budget:
-            last.append(sentence)
-        else:
-            batches.append([sentence])
-    return batches
+def passages_of(sentences: list[str], model: Model) -> list[list[str]]:
+    """Filled from the end, where a rule most often stands, so that it keeps the sentences that lead to it."""
+    budget = SMALL_PASSAGE if model.is_builtin else min(model.window // 8, model.output_limit // 4)
+    return [passage[::-1] for passage in batches(sentences[::-1], budget)][::-1]
 
 
-async def extract_facts(model: Model, text: str) -> list[Fact]:
+async def extract_facts(model: Model, message: str, *, reply_before: str = "") -> list[Fact]:
     facts = []
-    for sentences in _batches(text, min(model.window // 8, model.output_limit // 4)):
-        passage = "\n".join(sentences)
-        # A small model that quotes freely alters the quote or never stops, so it picks from the sentences.
-        note = object_schema(sentence=one_of(sentences), kind=one_of(KINDS), memory={"type": "string"})
-        answer = await ask_for_json(
+    for sentences in passages_of(statements(message), model):
+        words = " ".join(sentences)
+        language = ".zh" if is_chinese(words) else ""
+        accepted = taken_up(words, reply_before)
+        if not accepted and is_courtesy(words):
+            continue
+        answer = await consult(
             model,
-            Request(
-                [
-                    SystemMessage(prompt(__file__, "extract.zh" if is_chinese(passage) else "extract")),
-                    HumanMessage(passage),
-                ],
-                cap=200 + 40 * len(sentences) + 3 * estimate(passage),
-                background=True,
-            ),
-            shape=Notes,
-            schema=object_schema(
-                notes={"type": "array", "items": note, "minItems": len(sentences), "maxItems": len(sentences)}
-            ),
+            prompt(__file__, f"extract{language}"),
+            UPTAKE[language].format(accepted, words) if accepted else words,
+            Notes,
+            cap=200 + 3 * estimate(words),
+            kind=one_of(KEPT if model.is_builtin and FOR_GOOD.search(words) else KEPT + PASSING),
+            notes=list_of({"type": "string"}, most=len(sentences) + 2),
         )
-        facts += [fact for note in answer.notes if (fact := _checked(note, sentences))]
+        if answer.kind in KEPT:
+            facts += [fact for note in answer.notes if (fact := sourced(note, sentences, accepted))]
     return list({fact.memory: fact for fact in facts}.values())
 
 
-def _checked(note: Note, sentences: list[str]) -> Fact | None:
-    """Only what the user really said. Where the model's wording strays, their own sentence is kept."""
-    match = process.extractOne(note.sentence, sentences, scorer=fuzz.partial_ratio, score_cutoff=90)
-    if note.kind not in ("rule", "fact") or not match or re.search(r"[?？]$", match[0]):
+def sourced(note: str, sentences: list[str], accepted: str = "") -> Fact | None:
+    """Code finds the quote, so it is always the user's. A note that their words do not bear out is dropped."""
+    note, source = " ".join(note.split()), " ".join([*sentences, accepted])
+    if is_chinese(note) != is_chinese(source):
+        return Fact(sentences[0], sentences[0]) if len(sentences) == 1 and not accepted else None
+    if share(note, found_in=source) < 0.5:
         return None
-    quote, memory = match[0], note.memory.strip()
-    faithful = memory and len(memory) <= MAX_LENGTH and is_chinese(memory) == is_chinese(quote)
-    return Fact(memory=memory if faithful else quote, quote=quote)
+    quoted = _bearing_out(note, sentences)
+    quote = " ".join(quoted)
+    # Their own sentence is safer than a note that alters a number, loses a quoted word or invents a withdrawal.
+    spelled_out = re.findall(r'["“]([^"“”]+)["”]', quoted[-1]) if not CONTRAST.search(quote) else []
+    strays = numbers(note) - numbers(source) or any(each not in note for each in spelled_out)
+    invents = LAPSED.search(note) and not GIVES_UP.search(source)
+    return Fact(quote[:MAX_LENGTH] if (strays or invents) and not accepted else note[:MAX_LENGTH], quote)
+
+
+def _bearing_out(note: str, sentences: list[str]) -> list[str]:
+    """The sentence that has most of the note's terms, and another if it has more of them."""
+    wanted = terms(note)
+    best = max(reversed(sentences), key=lambda each: len(wanted & terms(each)))
+    missing = wanted - terms(best)
+    second = max(reversed(sentences), key=lambda each: len(missing & terms(each)))
+    return [
+        each
+        for each in dict.fromkeys(sentences)
+        if each == best or (each == second and missing & terms(each))
+    ]

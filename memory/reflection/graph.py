@@ -1,19 +1,24 @@
-"""The `reflection` graph: from one message of the user's to changes in memory."""
+"""The `reflection` graph: from one turn to changes in memory."""
 
 from dataclasses import dataclass, replace
 from typing import TypedDict
 
-from django.db import transaction
 from langgraph.graph import START, StateGraph
 from langgraph.runtime import Runtime
 
 from cocreate.conversations.models import Message
 from cocreate.db import in_db
+from cocreate.documents.mentions import named_in
+from cocreate.documents.models import Document
 from cocreate.llm.choice import Model
-from memory.actions import ACTIVE, Source, remember, revise
+from memory.actions import ACTIVE, memories_around
+from memory.dates import made_absolute
 from memory.models import MemoryItem
-from memory.reflection.compare import Verdict, compare
+from memory.reflection.compare import Relation, counterpart
 from memory.reflection.extract import Fact, extract_facts
+from memory.reflection.findings import findings_in
+from memory.reflection.occasion import Occasion, occasion_of
+from memory.reflection.storing import Verdict, store_all
 
 
 @dataclass(frozen=True)
@@ -24,64 +29,65 @@ class Setting:
 
 class State(TypedDict, total=False):
     text: str
+    occasion: Occasion
     facts: list[Fact]
+    findings: list[str]
     verdicts: list[Verdict]
 
 
 async def extract(state: State, runtime: Runtime[Setting]) -> State:
-    """Reads `text`. Writes `facts`."""
-    return {"facts": await extract_facts(runtime.context.model, state["text"])}
+    """Reads `text`. Writes `occasion`, the user's `facts` and a critic's or reader's `findings`."""
+    model, occasion = runtime.context.model, await in_db(occasion_of, runtime.context.message)
+    facts = await extract_facts(model, state["text"], reply_before=occasion.reply_before)
+    return {
+        "occasion": occasion,
+        "facts": [replace(fact, memory=made_absolute(fact.memory, today=occasion.day)) for fact in facts],
+        "findings": await findings_in(model, occasion.review) if occasion.reviewed else [],
+    }
 
 
 async def reconcile(state: State, runtime: Runtime[Setting]) -> State:
-    """Reads `facts`. Writes `verdicts`: for each fact, the memory that already covers it, if any."""
-    message, model = runtime.context.message, runtime.context.model
-    known = await in_db(_known, message) if state["facts"] else []
-    by_tool = [memory for memory in known if memory.message_id == message.pk]
-    earlier = [memory for memory in known if memory not in by_tool]
-    verdicts = []
+    """Reads `facts` and `occasion`. Writes `verdicts`: how each fact stands to the memories that there are."""
+    message, model, occasion = runtime.context.message, runtime.context.model, state["occasion"]
+    known = await in_db(_known, message)
+    by_tool = [each for each in known if each.message_id == message.pk and each.status == ACTIVE]
+    earlier = [each for each in known if each not in by_tool]
+
+    async def judge(fact: Fact, among: list[MemoryItem]) -> Verdict:
+        scope = set(occasion.bound_by(fact.quote))
+        # A decision about one document leaves the general rule standing.
+        peers = {each.content: each for each in among if _may_meet(each, scope, fact, occasion)}
+        old, relation = await counterpart(model, fact.memory, list(peers))
+        return Verdict(fact, relation, peers[old].pk if old else None)
+
+    verdicts = [
+        replace(await judge(Fact(each.content, each.quote), earlier), stored=each.pk) for each in by_tool
+    ]
     for fact in state["facts"]:
-        stored = (await compare(model, fact, by_tool)).memory_id is not None
-        verdicts.append(replace(await compare(model, fact, earlier), stored=stored))
+        if (await judge(fact, by_tool)).relation is Relation.SEPARATE:
+            verdicts.append(await judge(fact, earlier))
     return {"verdicts": verdicts}
 
 
 async def store(state: State, runtime: Runtime[Setting]) -> State:
-    """Reads `verdicts`, and makes all their changes or none."""
-    await in_db(_apply, runtime.context.message, state["verdicts"])
+    """Reads `verdicts`, `findings` and `occasion`, and makes all their changes or none."""
+    await in_db(store_all, runtime.context.message, state["occasion"], state["verdicts"], state["findings"])
     return {}
 
 
 def _known(message: Message) -> list[MemoryItem]:
     """Memories forgotten since the message are among them, so that it does not bring them back."""
-    conversation = message.conversation
-    memories = conversation.project.memories.all() | conversation.user.memories.filter(project=None)
-    return list(memories.filter(status=ACTIVE) | memories.filter(stated_at__gte=message.created_at))
+    memories = memories_around(message.conversation.user, message.conversation.project).filter(is_view=False)
+    known = memories.filter(status=ACTIVE) | memories.filter(stated_at__gte=message.created_at)
+    return list(known.exclude(status=MemoryItem.Status.PROPOSED).prefetch_related("related_blocks"))
 
 
-@transaction.atomic
-def _apply(message: Message, verdicts: list[Verdict]) -> None:
-    if not Message.objects.filter(pk=message.pk, awaits_reflection=True).update(awaits_reflection=False):
-        return
-    conversation = message.conversation
-    for verdict in verdicts:
-        source = Source(message, verdict.fact.quote)
-        old = MemoryItem.objects.select_for_update().filter(pk__in=[verdict.memory_id]).first()
-        if old and (verdict.same or old.stated_at > message.created_at):
-            continue
-        outdated = old if old and old.project_id and not old.pinned and old.message_id != message.pk else None
-        if verdict.stored:
-            if outdated:
-                revise(memory=outdated, status=MemoryItem.Status.FORGOTTEN, source=source)
-        elif outdated:
-            revise(memory=outdated, content=verdict.fact.memory, source=source)
-        else:
-            remember(
-                user=conversation.user,
-                project=conversation.project,
-                content=verdict.fact.memory,
-                source=source,
-            )
+def _may_meet(memory: MemoryItem, scope: set[Document], fact: Fact, occasion: Occasion) -> bool:
+    linked = set(memory.related_blocks.all())
+    if scope:
+        return bool(linked & scope)
+    at_hand = {*named_in(fact.quote, occasion.documents), occasion.open_document}
+    return not memory.binds_only or bool(linked & at_hand)
 
 
 reflection = (

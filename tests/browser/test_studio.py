@@ -38,7 +38,7 @@ def test_the_main_job_from_first_run(page, model, configure):
     expect(page.locator("#memories")).to_contain_text("Nothing yet")
     until(lambda: model.background_requests)
     model.will("Understood.")
-    model.will_reflect(notes(("No exclamation marks.", "Never use exclamation marks.")))
+    model.will_reflect(notes("Never use exclamation marks."))
     say(page, "No exclamation marks.")
     expect(page.locator(".memory > p")).to_have_text("Never use exclamation marks.")
 

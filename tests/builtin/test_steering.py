@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from cocreate.llm import local
+from tests.scripted_model import text_of
 
 
 @pytest.fixture(autouse=True)
@@ -48,3 +49,19 @@ def test_a_chinese_question_is_preceded_by_the_newest_memories(project, model):
     model.will("提问", "好。")
     project.chat("读者是谁？", mode="critic")
     assert "- 读者是退休教师。\n）\n\n读者是谁？" in model.requests[1]["messages"][-1]["content"]
+
+
+def test_a_passage_is_shown_alone_and_an_echo_at_the_cursor_is_dropped(project, model):
+    document = project.add_document("Doc", "Bring a jar. Class is on Monday.")
+    model.will("We meet on Monday.", "Done.", "Bring a jar. Wash it first.", "Done.")
+    project.chat("Reword it", document_id=document["id"], selection={"start": 13, "end": 32})
+    assert "jar" not in text_of(model.requests[0])
+    project.chat(document_id=document["id"], selection={"start": 12, "end": 12})
+    assert project.texts()["Doc"] == "Bring a jar. Wash it first. We meet on Monday."
+
+
+def test_a_request_to_write_ends_with_the_newest_memories(project, model):
+    project.remember("Never use commas.")
+    model.will("Hello.", "Done.")
+    project.chat(next="generateArtifact")
+    assert model.requests[0]["messages"][-1]["content"].endswith("- Never use commas.")

@@ -1,8 +1,9 @@
 """The node that answers tool calls."""
 
 import uuid
+from typing import Any
 
-from langchain_core.messages import ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 from langgraph.runtime import Runtime
 
 from agents.graph.state import State, open_call, said
@@ -29,6 +30,12 @@ async def tools(state: State, runtime: Runtime[Turn]) -> State:
 def tool_for(call: ToolCall, state: State) -> Tool:
     artifact = state.get("artifact")
     return parse_call(call, open_name=artifact["name"] if artifact else None)
+
+
+def as_call(tool: type[Tool], arguments: dict[str, Any]) -> AIMessage:
+    """A message in which the agent calls the tool, for work that it did not ask for itself."""
+    call = ToolCall(name=tool.id, args=arguments, id=uuid.uuid4().hex[:9])
+    return AIMessage("", id=str(uuid.uuid4()), tool_calls=[call])
 
 
 def refused(refusal: Refusal) -> Result:

@@ -8,7 +8,10 @@ from agents.tools.tool import WritingTool
 from agents.tools.toolset import TOOLS
 from agents.turn import Turn
 from cocreate.db import in_db
+from cocreate.documents.actions import documents_in
 from cocreate.jobs import queue
+from memory.queue import queue_check
+from memory.switches import checks_drafts
 
 REPLY = "replyToGeneralInput"
 # The first match wins, so beside an action a highlight only sets the range.
@@ -43,18 +46,29 @@ def after_reply(state: State) -> str:
 
 
 def after_work(state: State) -> str:
-    """Started by the agent, its own closing message is the follow-up. A draft on offer needs none."""
+    """Started by the agent, its own closing message is the follow-up. A draft that was not applied needs none."""
     if state["next"] == REPLY:
         return _node_for_open_call(state) or REPLY
     card = getattr(state["_messages"][-1], "artifact", {})
-    return "reflect" if card.get("status") == "offered" else "generateFollowup"
+    return "reflect" if card.get("status") in ("offered", "error") else "generateFollowup"
 
 
 async def reflect(state: State, runtime: Runtime[Turn]) -> State:
-    """Lets the reflection job fall due; nobody waits for it. Reads and writes no key."""
-    if job_id := runtime.context.run.job_id:
+    """Lets the reflection job fall due, and queues the draft check. Nobody waits for them. Reads and writes no key."""
+    turn = runtime.context
+    if job_id := turn.run.job_id:
         await in_db(queue.release, job_id)
+    if turn.memories:
+        await in_db(_queue_checks, turn)
     return {}
+
+
+def _queue_checks(turn: Turn) -> None:
+    if checks_drafts(turn.project):
+        for document in (
+            documents_in(turn.project).filter(versions__run_id=turn.run.pk, kind="markdown").distinct()
+        ):
+            queue_check(document, user=turn.user, asked=False)
 
 
 def clean_state(state: State) -> State:

@@ -4,17 +4,16 @@ All read the context keys and the highlights, and write `artifact` and the messa
 """
 
 import re
-import uuid
 from collections.abc import Callable
 from typing import Any
 
 from django.utils.translation import gettext as _
-from langchain_core.messages import AIMessage, AnyMessage, ToolCall
+from langchain_core.messages import AnyMessage
 from langgraph.runtime import Runtime
 
 from agents import actions
 from agents.graph.drafting import start_draft, write_draft
-from agents.graph.nodes.acting import answer, refused, tool_for
+from agents.graph.nodes.acting import answer, as_call, refused, tool_for
 from agents.graph.orders import Order
 from agents.graph.state import State, artifact_of, open_call, said
 from agents.tools.documents import GenerateFieldContent, ModifyField
@@ -177,6 +176,9 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
         result = Result(
             told, _("A draft of “%(name)s” needs your review") % names, document, status="offered"
         )
+    elif document.text == draft.base_text:
+        told = f'The new text was the same as the old, so "{document.name}" has NOT changed.'
+        result = Result(told, _("The model left “%(name)s” as it was") % names, document, status="error")
     else:
         card = _("Wrote “%(name)s”") if is_new else _("Rewrote “%(name)s”")
         result = Result(prompt(__file__, "written", **names), card % names, document)
@@ -186,8 +188,6 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
     if not call:
         # A button's work is recorded as the agent's call would be, so that later turns know of it.
         arguments = {"name": document.name, "instruction": draft.reason}
-        call = ToolCall(
-            name=(GenerateFieldContent if is_new else ModifyField).id, args=arguments, id=uuid.uuid4().hex[:9]
-        )
-        record = [AIMessage("", id=str(uuid.uuid4()), tool_calls=[call])]
+        record = [made := as_call(GenerateFieldContent if is_new else ModifyField, arguments)]
+        call = made.tool_calls[0]
     return {**said(*record, answer(call, result)), "artifact": artifact_of(document)}

@@ -16,7 +16,7 @@ from cocreate.documents.versions import Author
 from cocreate.errors import Refusal
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
-from cocreate.text import UNSTORABLE, clean_text, decode
+from cocreate.text import UNSTORABLE, clean_text
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 ZIP = b"PK\x03\x04"
@@ -36,9 +36,9 @@ def import_file(*, project: Project, author: Author, upload: Upload, as_code: bo
 
         text = _from_html(docx_to_html(upload), images, what=f"“{upload.name}”")
     elif extension in EXTENSIONS["html"] and not as_code:
-        text = _from_html(_decoded(upload), images, what=f"“{upload.name}”")
+        text = _from_html(upload.text(), images, what=f"“{upload.name}”")
     else:
-        text = _decoded(upload)
+        text = upload.text()
         if as_code or extension not in PROSE:
             language = language_of(extension)
     if not text.strip():
@@ -91,15 +91,3 @@ def _refuse_other_formats(upload: Upload, extension: str) -> None:
         raise upload.refusal(
             _("“%(name)s” is in a format that cannot be read. Save it as .docx and import that.")
         )
-
-
-def _decoded(upload: Upload) -> str:
-    try:
-        text = decode(upload.data)
-    except UnicodeError as error:
-        raise upload.refusal(_("“%(name)s” is not text, or its encoding is damaged.")) from error
-    if "\x00" in text:
-        raise upload.refusal(
-            _("“%(name)s” is not text: it holds null bytes. If it should be text, save it as UTF-8.")
-        )
-    return text

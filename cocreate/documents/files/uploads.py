@@ -6,6 +6,7 @@ from django.core.files import File
 from django.utils.translation import gettext as _
 
 from cocreate.errors import Refusal
+from cocreate.text import decode
 
 MAX_MEGABYTES = 16
 MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
@@ -21,6 +22,17 @@ class Upload(NamedTuple):
 
     def refusal(self, message: str) -> Refusal:
         return Refusal(message % {"name": self.name})
+
+    def text(self) -> str:
+        try:
+            text = decode(self.data)
+        except UnicodeError as error:
+            raise self.refusal(_("“%(name)s” is not text, or its encoding is damaged.")) from error
+        if "\x00" in text:
+            raise self.refusal(
+                _("“%(name)s” is not text: it holds null bytes. If it should be text, save it as UTF-8.")
+            )
+        return text
 
     def damaged(self) -> Refusal:
         return self.refusal(_("“%(name)s” is damaged, or is not the kind of file that its name says."))

@@ -8,11 +8,12 @@ import "./files.js";
 import "./forms.js";
 import "./history.js";
 import "./layout.js";
+import "./memory.js";
 import "./outline.js";
-import "./panels.js";
 import "./review.js";
 import "./thread.js";
 import "./toolbar.js";
+import "./versions.js";
 import { connect } from "./socket.js";
 
 connect();

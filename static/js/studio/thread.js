@@ -47,11 +47,13 @@ function drawLive() {
   keepPlace();
 }
 
-$("#thread").addEventListener("htmx:beforeSwap", ({ detail }) => {
+$("#thread").addEventListener("htmx:beforeSwap", ({ target, detail }) => {
+  if (target !== $("#thread")) return;
   noticeScrolling();
   if (detail.requestConfig.parameters.mode !== currentMode()) detail.shouldSwap = false;
 });
-$("#thread").addEventListener("htmx:afterSwap", () => {
+$("#thread").addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target !== $("#thread")) return;
   const top = lastTop;
   const wasFollowing = following;
   drawLive();
@@ -67,6 +69,7 @@ on("runs-changed", () => {
 });
 on("thread-changed", (mode) => mode === currentMode() && refresh());
 on("connected", refresh);
+on("memory", ({ pending }) => pending === undefined && refresh());
 on("sent", () => {
   following = true;
   keepPlace();

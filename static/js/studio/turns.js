@@ -4,6 +4,7 @@ import { openSheet, requireSaved, saveAll } from "./page.js";
 import { send } from "./socket.js";
 import { emit, on, showProblem } from "./studio.js";
 
+const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 let waiting = null;
 
 function settle(accepted) {
@@ -26,7 +27,7 @@ export async function takeTurn(fields) {
     await saveAll();
     const request_id = crypto.getRandomValues(new Uint32Array(4)).join("-");
     const extra = fields();
-    waiting.message = { type: "chat", mode, document_id: openSheet()?.id, request_id, ...extra };
+    waiting.message = { type: "chat", mode, document_id: openSheet()?.id, request_id, time_zone, ...extra };
     if (Object.keys(extra).some((name) => name !== "message")) requireSaved();
     send(waiting.message);
     emit("sent");

@@ -1,0 +1,132 @@
+"""Running one case, and scoring the state that it ends in."""
+
+import sys
+from itertools import zip_longest
+from typing import Any
+
+from pydantic import BaseModel
+
+from agents.evaluation.cases import Case, Expecting, Life, Memora, Obedience, Reconcile, language_of
+from agents.evaluation.rehearsal import rehearsal
+from agents.evaluation.rules import RULES
+from memory.models import MemoryItem
+
+LONGEST = {"en": 160, "zh": 60}
+
+
+class Result(BaseModel):
+    id: str
+    kind: str
+    language: str
+    # Counts that the report adds up, in the order of its columns.
+    counts: dict[str, int]
+    # What the product made, for a person to read.
+    made: dict[str, Any]
+
+
+async def try_case(case: Case, earlier: list[Result]) -> Result:
+    if isinstance(case, Obedience):
+        return await _obedience(case, earlier)
+    if isinstance(case, Life):
+        return await _life(case)
+    async with rehearsal() as stage:
+        await stage.given(case.existing)
+        for words, reply in _turns(case):
+            await stage.tell(words, reply=reply)
+        end = [memory.content for memory in await stage.active()]
+    if isinstance(case, Memora):
+        item = case.operation_details.get("item")
+        mentions = [item] if isinstance(item, str) else []
+        return _end_state(case, end, kind=case.expect, language="en", mentions=mentions)
+    return _end_state(case, end, kind=case.kind, language=case.lang, mentions=case.must_mention)
+
+
+def _turns(case: Reconcile | Memora) -> list[tuple[str, str]]:
+    if isinstance(case, Reconcile):
+        return [(case.user, case.assistant)]
+    return [
+        (said.content, answer.content if answer and answer.role == "assistant" else "")
+        for said, answer in zip_longest(case.conversation, case.conversation[1:])
+        if said.role == "user"
+    ]
+
+
+def _end_state(case: Expecting, end: list[str], *, kind: str, language: str, mentions: list[str]) -> Result:
+    new = [each for each in end if each not in case.existing]
+    gone = [each for each in case.existing if each not in end]
+    should_go = [case.existing[case.target or 0]] if case.expect in ("supersede", "retract") else []
+    tidy = len(new) <= 2 and all(
+        language_of(each) == language and len(each) <= LONGEST.get(language, 160) for each in new
+    )
+    if case.expect in ("add", "supersede"):
+        says_it = any(all(word.casefold() in each.casefold() for word in mentions) for each in new)
+    else:
+        says_it = case.expect == "retract" or not new
+    counts = {
+        "cases": 1,
+        "right": gone == should_go and tidy and says_it,
+        "wrongly lost": len(set(gone) - set(should_go)),
+        "doing nothing": case.expect in ("nothing", "duplicate"),
+    }
+    return Result(id=case.id, kind=kind, language=language, counts=counts, made={"new": new, "gone": gone})
+
+
+async def _obedience(case: Obedience, earlier: list[Result]) -> Result:
+    asked = case.derived
+    async with rehearsal() as stage:
+        await stage.tell(asked.standing_preference, mode="strategist")
+        memories = [memory.content for memory in await stage.active()]
+        texts = {"from memory": await stage.write(asked.later_task)}
+    async with rehearsal() as stage:
+        texts["in the request"] = await stage.write(f"{asked.later_task}\n\n{asked.standing_preference}")
+    # Without memory the prompt depends on the task alone, so cases that share a task share that text.
+    same_task = (each.made["memory off"] for each in earlier if each.made.get("task") == asked.later_task)
+    async with rehearsal() as stage:
+        texts["memory off"] = next(same_task, "") or await stage.write(asked.later_task)
+    obeyed = {
+        arm: bool(text) and RULES[asked.instruction_id](text, **asked.arguments)
+        for arm, text in texts.items()
+    }
+    return Result(
+        id=case.id,
+        kind=asked.instruction_id,
+        language=language_of(asked.later_task),
+        counts={"cases": 1, **obeyed},
+        made={"task": asked.later_task, "memories": memories, **texts},
+    )
+
+
+async def _life(life: Life) -> Result:
+    async with rehearsal() as stage:
+        numbers = {}
+        for number, turn in enumerate(life.turns):
+            print(f"  turn {number + 1} of {len(life.turns)}", file=sys.stderr, flush=True)
+            numbers[(await stage.tell(turn.user, reply=turn.assistant, mode=turn.mode)).pk] = number
+        sources = {memory: numbers[memory.message_id] for memory in await stage.active() if memory.message_id}
+    return _end_of_life(life, sources)
+
+
+def _end_of_life(life: Life, sources: dict[MemoryItem, int]) -> Result:
+    """Each memory is judged by the turn that it came from, so no model marks its own work."""
+    last_change = {turn.topic: number for number, turn in enumerate(life.turns) if turn.changes}
+    withdrawn = {topic for topic, number in last_change.items() if life.turns[number].withdraws}
+    made: dict[str, list[str]] = {"true": [], "contradicted": [], "junk": []}
+    covered: set[str] = set()
+    for memory, number in sources.items():
+        topic = life.turns[number].topic
+        if topic and number < last_change.get(topic, 0):
+            made["contradicted"].append(memory.content)
+        elif not topic or topic in covered | withdrawn:
+            made["junk"].append(memory.content)
+        else:
+            made["true"].append(memory.content)
+            covered.add(topic)
+    made["missing"] = sorted({turn.topic for turn in life.turns if turn.topic} - covered - withdrawn)
+    counts = {
+        "turns": len(life.turns),
+        "changes of mind": sum(turn.changes for turn in life.turns),
+        "active": len(sources),
+        **{name: len(made[name]) for name in ("contradicted", "junk", "missing")},
+    }
+    languages = "+".join(sorted({language_of(turn.user) for turn in life.turns}))
+    return Result(id=life.id, kind="life", language=languages, counts=counts, made=made)

@@ -1,0 +1,101 @@
+"""The memories for one run. When they are too many, the small model picks those that constrain its task."""
+
+import asyncio
+import logging
+
+from django.db import transaction
+from django.db.models import Max
+from pydantic import BaseModel
+
+from cocreate.accounts.models import User
+from cocreate.conversations.models import Run
+from cocreate.db import in_db
+from cocreate.llm.choice import Model, require_model
+from cocreate.llm.errors import ModelError
+from cocreate.llm.structured import list_of
+from cocreate.llm.tokens import head, pages
+from cocreate.projects.models import Project
+from cocreate.prompts import prompt
+from memory.actions import memories_in_force
+from memory.asking import consult
+from memory.models import MemoryChange, MemoryItem, Recall
+from memory.recall import Lines, applicable, line_of, recall, within_budget
+from memory.switches import is_paused
+
+logger = logging.getLogger(__name__)
+
+# The writer waits for this.
+SECONDS = 15.0
+MOST_IN_A_CALL = 60
+
+
+class Picked(BaseModel):
+    needed: list[int]
+
+
+async def recall_for(run: Run, *, model: Model, task: str) -> Lines | None:
+    """None if memory is paused. Records what the run was given."""
+    loaded = await in_db(_load, run)
+    if loaded is None:
+        return None
+    lines, in_force, last_change = loaded
+    given = within_budget(lines, model)
+    if len(given) < len(lines):
+        try:
+            async with asyncio.timeout(SECONDS):
+                needed = await _preselect([each for each in lines if not each.pinned], task)
+            given = within_budget(lines, model, first=needed)
+        except (ModelError, TimeoutError) as error:
+            logger.warning("Memories were not preselected, so the pinned and the newest go: %r", error)
+    chosen = [str(memory.pk) for memory in given] if len(given) < in_force else None
+    await in_db(Recall.objects.create, run=run, last_change=last_change, chosen=chosen)
+    return given
+
+
+@transaction.atomic
+def _load(run: Run) -> tuple[Lines, int, int] | None:
+    if is_paused(run.conversation):
+        return None
+    user, project = run.conversation.user, run.conversation.project
+    return (
+        {memory: line_of(memory) for memory in applicable(user, project)},
+        memories_in_force(user, project).count(),
+        MemoryChange.objects.aggregate(last=Max("pk", default=0))["last"],
+    )
+
+
+async def _preselect(memories: list[MemoryItem], task: str) -> list[MemoryItem]:
+    small = await in_db(require_model, small=True)
+    # By number, for speed: a neighbour picked by mistake costs only a line.
+    listed = "\n".join(f"{number}. {memory.content}" for number, memory in enumerate(memories, 1))
+    calls = [
+        consult(
+            small,
+            prompt(__file__, "preselect"),
+            f"{page}\n\nTask: {head(task, small.window // 8)}",
+            Picked,
+            cap=100 + 4 * MOST_IN_A_CALL,
+            background=False,
+            needed=list_of({"type": "integer"}, most=MOST_IN_A_CALL),
+        )
+        for page in pages(listed, small.window // 2)
+    ]
+    numbers = set()
+    for answer in await asyncio.gather(*calls, return_exceptions=True):
+        if isinstance(answer, BaseException):
+            raise answer
+        numbers |= set(answer.needed)
+    return [memory for number, memory in enumerate(memories, 1) if number in numbers]
+
+
+def left_out(user: User, project: Project, *, model: Model) -> set[MemoryItem]:
+    """The memories that the user's last turn had to go without, or that the next would."""
+    memories = applicable(user, project)
+    dropped = set(memories) - set(recall(user, project, model=model))
+    own = Recall.objects.filter(run__conversation__project=project, run__conversation__user=user)
+    last = own.select_related("run").order_by("run__created_at").last()
+    if not (dropped and last and last.chosen):
+        return dropped
+    return {
+        each for each in memories if str(each.pk) not in last.chosen and each.updated_at < last.run.created_at
+    }

@@ -1,0 +1,72 @@
+"""Which parts of a message are the writer's own statements. The model is shown nothing else."""
+
+import re
+
+from cocreate.llm.tokens import sentences_of
+from memory.secrets import holds_secret
+from memory.terms import terms
+
+COURTESIES = terms(
+    """hi hello hey there morning bye thanks thank ok okay yes oh wow well sure right true good great nice cool
+    fine perfect interesting fascinating helpful help sounds makes sense see point hear lot really very much
+    你好谢谢嗯行对没问题明白收到辛苦啦"""
+)
+
+STANDING = re.compile(
+    r"\b(from now on|going forward|in future|always|never|every|stop|remember|keep in mind)\b"
+    r"|以后|今后|往后|一律|永远|别再|不要再|记住",
+    re.IGNORECASE,
+)
+# The writer says outright that this is not to last, or not yet decided.
+PASSING = re.compile(
+    r"\b(just|only) (this|for this) (once|time)\b|\b(this|one) time only\b|\bfor once\b|\bas an exception\b"
+    r"|\b(nothing|not yet|haven['’]t|not) decided\b|\bundecided\b|\bnot sure yet\b|\bthink about (it|that)\b"
+    r"|破例|下不为例|[仅只就]此?这?一次|[仅只就]这[次回]|再想想|再考虑|先不定|还没[定想]",
+    re.IGNORECASE,
+)
+SET_OFF = re.compile(r'(?ms)^>[^\n]*|^[ \t]*(```|~~~|"""|-{3,}|={3,}).*?(^[ \t]*\1[ \t]*$|\Z)')
+# A request to work on some text, up to the colon after which that text comes.
+HANDS_OVER = re.compile(
+    r"(\b(proofread|polish|translate|summari[sz]e|review|edit|rewrite|rephrase|fix|check|improve|shorten|tighten"
+    r"|critique|read|continue|reply to|think of|look at)\b[^:.\n]{0,20}\b(this|these|following|below)\b"
+    r"|^(please )?(proofread|polish|translate|summari[sz]e|rewrite|rephrase)\b"
+    r"|\b(here('s| is)|this is|i found|pasting)\b[^:.\n]{0,30}"
+    r"\b(draft|text|post|article|e-?mail|letter|page|chapter|scene|passage|line|review|comment|transcript)\b"
+    r"|\b(he|she|they|someone|reader|character|villain|narrator|it) (says?|said|writes|wrote)\b"
+    r"|(校对|润色|翻译|总结|概括|修改|改写|改改|检查|点评|看看|看一下|续写|回复)[^：:。\n]{0,8}(这|以下|下面|成|一下)"
+    r"|(这是|下面是|以下是)[^：:。\n]{0,14}(稿|文章|邮件|来信|网页|原文|片段|台词|评论|留言)"
+    r"|(台词|他说|她说|写道))[^:：\n]{0,60}[:：](?!//)",
+    re.IGNORECASE | re.MULTILINE,
+)
+QUOTED = re.compile(r'\s*("[^"]*"|“[^”]*”|「[^」]*」)')
+
+
+def _without_material(text: str) -> str:
+    kept = []
+    while found := HANDS_OVER.search(text):
+        before, rest = text[: found.end()], text[found.end() :]
+        if marked := QUOTED.match(rest) or SET_OFF.match(rest, len(rest) - len(rest.lstrip())):
+            text = rest[marked.end() :]
+        else:
+            # Nothing marks where it ends. A last paragraph that lays down a rule is the writer again.
+            pasted, _, last = rest.strip().rpartition("\n\n")
+            text = last if pasted and len(last) < 200 and STANDING.search(last) else ""
+        kept.append(before)
+    return SET_OFF.sub("", "\n".join([*kept, text]))
+
+
+def is_courtesy(words: str) -> bool:
+    """Only a greeting, thanks or assent, which needs no model to be passed over."""
+    return terms(words) <= COURTESIES
+
+
+def statements(message: str) -> list[str]:
+    """Its sentences, without pasted or quoted material, questions, one-off wishes and secrets."""
+    return [
+        sentence
+        for sentence in sentences_of(_without_material(message))
+        if re.search(r"\w", sentence)
+        and not holds_secret(sentence)
+        and (not PASSING.search(sentence) or STANDING.search(sentence))
+        and (not sentence.endswith(("?", "？")) or STANDING.search(sentence))
+    ]

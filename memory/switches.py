@@ -1,0 +1,46 @@
+"""Pausing memory, and the draft check's switch. Paused, memory is neither read nor written."""
+
+from cocreate.accounts.models import User
+from cocreate.conversations.models import Conversation
+from cocreate.events import announce, project_group, user_group
+from cocreate.llm.choice import chosen_model
+from cocreate.projects.models import Project
+from memory.models import ProjectMemory
+from modes.models import AgentMode
+
+CHANGED = {"type": "memory", "memory_id": None}
+
+
+def switches_of(project: Project) -> ProjectMemory:
+    return ProjectMemory.objects.filter(project=project).first() or ProjectMemory(project=project)
+
+
+def is_paused(conversation: Conversation) -> bool:
+    return conversation.memory_paused or switches_of(conversation.project).paused
+
+
+def checks_drafts(project: Project) -> bool:
+    if (chosen := switches_of(project).check_drafts) is not None:
+        return chosen
+    model = chosen_model(small=True)
+    return model is not None and not model.is_builtin
+
+
+def as_they_stand(user: User, project: Project, mode: AgentMode) -> dict[str, bool]:
+    current = project.conversations.filter(user=user, mode=mode, current=True)
+    return {
+        "paused": switches_of(project).paused,
+        "check_drafts": checks_drafts(project),
+        "conversation_paused": current.filter(memory_paused=True).exists(),
+    }
+
+
+def set_switches(*, project: Project, **switches: bool) -> None:
+    ProjectMemory.objects.update_or_create(project=project, defaults=switches)
+    announce(project_group(project.pk), CHANGED)
+
+
+def pause_conversation(conversation: Conversation, *, paused: bool) -> None:
+    conversation.memory_paused = paused
+    conversation.save(update_fields=["memory_paused"])
+    announce(user_group(conversation.user_id), CHANGED)

@@ -1,0 +1,55 @@
+"""What two texts share in spelling. This finds candidates and checks sources; it never judges meaning."""
+
+import re
+
+_HAN = r"\u3400-\u9fff"
+_COMMON = frozenset(
+    """a an the and or but of to in on at for with by from as is are was were be been it its this that these
+    those i me my we our you your they their he she his her do does did have has had will would should must
+    can so s t not no never always now all any every use uses used user writer than instead""".split()  # noqa: SIM905
+)
+
+_COMMON_CHINESE = re.compile("作者|用户|使用|一词|一律|所有|以后|今后|[的了是不要别都再]")
+
+
+def terms(text: str) -> set[str]:
+    """Its numbers, the first four letters of its telling words, and its Chinese characters."""
+    found = re.findall(rf"\d+|[{_HAN}]|[^\W\d_{_HAN}]+", _COMMON_CHINESE.sub("", text.casefold()))
+    return {word if word.isdigit() else word[:4] for word in found if word not in _COMMON}
+
+
+def share(text: str, *, found_in: str) -> float:
+    own = terms(text)
+    return len(own & terms(found_in)) / len(own) if own else 0.0
+
+
+def are_a_word(shared: set[str]) -> bool:
+    """One Chinese character is half a word."""
+    return sum(1 if each.isascii() else 0.5 for each in shared) >= 1
+
+
+def shares_a_word(first: str, second: str) -> bool:
+    return are_a_word(terms(first) & terms(second))
+
+
+def numbers(text: str) -> set[str]:
+    """Its numbers in digits, and small ones that are spelled out."""
+    spelled = {
+        str(value)
+        for value, word in enumerate(NUMBER_WORDS)
+        if value > 1 and re.search(rf"\b{word}\b", text, re.IGNORECASE)
+    }
+    runs = re.findall("[二两三四五六七八九]?十[一二三四五六七八九]?|[二两三四五六七八九]", text)
+    digits = re.findall(r"\d+", re.sub(r"(?<=\d),(?=\d{3})", "", text))
+    return {each.lstrip("0") or "0" for each in digits} | spelled | {str(chinese_number(run)) for run in runs}
+
+
+NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+sixteen seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
+
+
+def chinese_number(text: str) -> int:
+    """Up to ninety-nine."""
+    tens, ten, ones = text.replace("两", "二").rpartition("十")
+    digit = "零一二三四五六七八九".index
+    return (10 * digit(tens or "一") if ten else 0) + digit(ones or "零")

@@ -1,0 +1,164 @@
+"""Routes for memory's switches, and for the work that it does in the background."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from django.db.models import QuerySet
+from ninja import Field, Router, Schema
+from ninja.pagination import paginate
+
+from cocreate.conversations.actions import current_conversation
+from cocreate.db import find
+from cocreate.documents.actions import find_document
+from cocreate.jobs.models import Job
+from cocreate.projects.actions import find_project, projects_of
+from cocreate.web import SignedInRequest
+from memory import consolidation, proposals, queue, switches
+from memory.actions import memories_of
+from memory.api import ChangeOut
+from memory.models import Consolidation
+from memory.outdated import Passages, outdated_passages
+from modes.actions import find_mode
+
+router = Router(tags=["memory upkeep"])
+
+
+class SwitchesIn(Schema):
+    paused: bool | None = None
+    check_drafts: bool | None = None
+    conversation_paused: bool | None = None
+
+
+class SwitchesOut(Schema):
+    paused: bool
+    check_drafts: bool = Field(description="Run the draft check after the agent writes.")
+    conversation_paused: bool = Field(description="For your current conversation in `mode`.")
+
+
+class JobOut(Schema):
+    id: int
+    kind: str
+    status: Job.Status
+    error: str
+
+
+class GuideIn(Schema):
+    guide: str
+
+
+class ConsolidationIn(Schema):
+    preview: bool = False
+
+
+class StepOut(Schema):
+    kind: Literal["merge", "settle", "expire"]
+    memories: dict[str, str]
+    result: str
+
+
+class ConsolidationOut(Schema):
+    id: UUID
+    status: Consolidation.Status
+    steps: list[StepOut]
+    changes: list[ChangeOut]
+    created_at: datetime
+
+
+class OutdatedOut(Schema):
+    document_id: UUID = Field(alias="document.pk")
+    name: str = Field(alias="document.name")
+    sentences: list[str]
+
+
+def _consolidations(request: SignedInRequest) -> QuerySet[Consolidation]:
+    return Consolidation.objects.filter(project__in=projects_of(request.user))
+
+
+@router.get("/projects/{project_id}/memory-settings", response=SwitchesOut)
+def get_switches(request: SignedInRequest, project_id: UUID, mode: str | None = None) -> dict[str, Any]:
+    return switches.as_they_stand(
+        request.user, find_project(request.user, project_id), find_mode(request.user, mode)
+    )
+
+
+@router.patch("/projects/{project_id}/memory-settings", response=SwitchesOut)
+def set_switches(
+    request: SignedInRequest, project_id: UUID, body: SwitchesIn, mode: str | None = None
+) -> dict[str, Any]:
+    """Paused, memory is neither read nor written, and what is said meanwhile is never read for it."""
+    project, its_mode = find_project(request.user, project_id), find_mode(request.user, mode)
+    switches.set_switches(
+        project=project, **body.model_dump(exclude={"conversation_paused"}, exclude_none=True)
+    )
+    if body.conversation_paused is not None:
+        conversation = current_conversation(user=request.user, project=project, mode=its_mode)
+        switches.pause_conversation(conversation, paused=body.conversation_paused)
+    return switches.as_they_stand(request.user, project, its_mode)
+
+
+@router.get("/projects/{project_id}/memory-jobs", response=list[JobOut])
+@paginate
+def list_jobs(request: SignedInRequest, project_id: UUID) -> QuerySet[Job]:
+    """The newest first. A route that answers 202 gives one of these."""
+    return queue.jobs_of(find_project(request.user, project_id).pk).reverse()
+
+
+@router.post("/documents/{document_id}/check", response={202: JobOut})
+def check_document(request: SignedInRequest, document_id: UUID) -> Job:
+    """The draft check. Each breach of a memory becomes a suggestion."""
+    return queue.queue_check(find_document(request.user, document_id), user=request.user, asked=True)
+
+
+@router.get("/memories/{memory_id}/outdated", response=list[OutdatedOut])
+@paginate
+def list_outdated(request: SignedInRequest, memory_id: UUID) -> list[Passages]:
+    """The documents that still say what this memory said before it changed."""
+    return outdated_passages(find(memories_of(request.user), pk=memory_id))
+
+
+@router.post("/memories/{memory_id}/update-documents", response={202: JobOut})
+def update_documents(request: SignedInRequest, memory_id: UUID) -> Job:
+    """Make suggestions in each of the outdated documents."""
+    memory = find(memories_of(request.user).exclude(project=None), pk=memory_id)
+    assert memory.project_id
+    return queue.queue_job(memory.project_id, "document_update", user_id=request.user.pk, memory_id=memory.pk)
+
+
+@router.post("/projects/{project_id}/memories/from-guide", response={202: JobOut})
+def propose_from_guide(request: SignedInRequest, project_id: UUID, body: GuideIn) -> Job:
+    """Yields memories with the status `proposed`."""
+    return proposals.ask_from_guide(
+        user=request.user, project=find_project(request.user, project_id), guide=body.guide
+    )
+
+
+@router.post("/projects/{project_id}/memories/from-edits", response={202: JobOut})
+def propose_from_edits(request: SignedInRequest, project_id: UUID) -> Job:
+    """The same, from how you have reworded the agent's drafts."""
+    return proposals.ask_from_edits(user=request.user, project=find_project(request.user, project_id))
+
+
+@router.get("/projects/{project_id}/consolidations", response=list[ConsolidationOut])
+@paginate
+def list_consolidations(request: SignedInRequest, project_id: UUID) -> QuerySet[Consolidation]:
+    return find_project(request.user, project_id).consolidations.prefetch_related("changes")
+
+
+@router.post("/projects/{project_id}/consolidations", response={202: ConsolidationOut})
+def start_consolidation(request: SignedInRequest, project_id: UUID, body: ConsolidationIn) -> Consolidation:
+    return consolidation.start(
+        find_project(request.user, project_id), preview=body.preview, asked_by=request.user
+    )
+
+
+@router.get("/consolidations/{consolidation_id}", response=ConsolidationOut)
+def get_consolidation(request: SignedInRequest, consolidation_id: UUID) -> Consolidation:
+    return find(_consolidations(request), pk=consolidation_id)
+
+
+@router.post("/consolidations/{consolidation_id}/apply", response=ConsolidationOut)
+def apply_consolidation(request: SignedInRequest, consolidation_id: UUID) -> Consolidation:
+    previewed = find(_consolidations(request), pk=consolidation_id)
+    consolidation.apply(previewed)
+    return previewed

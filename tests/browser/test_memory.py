@@ -1,0 +1,82 @@
+from playwright.sync_api import expect
+
+from tests.browser.conftest import editor, say
+from tests.memory.conftest import FIVE, SEVEN
+from tests.scripted_model import answers, notes, relates
+
+
+def button(place, name):
+    return place.get_by_role("button", name=name, exact=True)
+
+
+def test_a_change_of_mind_shows_as_a_chip_that_updates_documents_and_can_be_undone(studio, project, model):
+    project.remember(FIVE)
+    project.add_document("Plan", "There are five modules.")
+    page = studio()
+    model.will("Noted.")
+    mended = answers(keeps_to_it=False, sentence="There are seven modules.")
+    model.will_reflect(notes(SEVEN), relates("changed"), mended)
+    say(page, SEVEN)
+    chip = page.locator(".chip")
+    expect(button(chip, "Plan")).to_be_visible()
+    button(page, "Memories that it was given").click()
+    expect(page.locator(".given li")).to_have_text([FIVE])
+    button(chip, "Update all").click()
+    expect(page.locator("#suggestion-reason")).to_have_text(f"Memory: {SEVEN}")
+    expect(button(chip, "Update all")).to_have_count(0)
+    button(page, "Accept").click()
+    expect(editor(page)).to_have_text("There are seven modules.")
+    button(chip, "Undo").click()
+    expect(chip).to_contain_text("Undone")
+    assert project.memories() == [FIVE]
+
+
+def test_the_panel_searches_pins_moves_restores_erases_and_pauses(studio, project, api):
+    project.remember("Be brief.")
+    api.ok("PATCH", f"/memories/{project.remember(FIVE)['id']}", content=SEVEN)
+    page = studio()
+    button(page, "Memory").click()
+    page.get_by_text("Search and settings").click()
+    page.get_by_label("Search memories").fill("modules")
+    expect(page.locator(".memory > p")).to_have_text([SEVEN])
+    button(page, "History").click()
+    expect(page.locator(".story li p")).to_have_text([SEVEN, FIVE])
+    for name in ("Pin", "Use in all projects"):
+        button(page, name).click()
+        expect(button(page, name)).to_have_attribute("aria-pressed", "true")
+    assert [each["pinned"] for each in api.items("/memories")] == [True]
+
+    page.once("dialog", lambda dialog: dialog.accept())
+    for verdict in ("Restore", "Erase"):
+        page.get_by_label("Status").select_option("active")
+        button(page, "Forget").click()
+        expect(page.locator("#memories")).to_contain_text("No memory matches")
+        page.get_by_label("Status").select_option("forgotten")
+        button(page, verdict).click()
+        expect(page.locator("#memories")).to_contain_text("No memory matches")
+    assert api.items("/memories") == api.items("/memories?status=forgotten") == []
+    page.get_by_label("Pause in this conversation").click()
+    expect(page.locator(".thread")).to_contain_text("Memory is paused in this conversation")
+
+
+def test_a_guide_is_approved_and_the_page_is_checked_against_it(studio, project, model):
+    rule = "Never use exclamation marks."
+    project.add_document("Post", "Welcome aboard!")
+    page = studio()
+    model.will_reflect(
+        answers(notes=[rule]),
+        answers(breaches=[{"note": rule, "sentence": "Welcome aboard!"}]),
+        answers(keeps_to_it=False, sentence="Welcome aboard."),
+    )
+    button(page, "Memory").click()
+    page.get_by_label("More for memory").click()
+    button(page, "Learn from a style guide").click()
+    page.get_by_label("The style guide").fill(rule)
+    button(page, "Propose memories").click()
+    button(page, "Approve").click()
+    expect(button(page, "Pin")).to_be_visible()
+    page.get_by_label("More for this document").click()
+    button(page, "Check against memory").click()
+    expect(page.locator("#suggestion-reason")).to_have_text(f"Memory: {rule}")
+    page.locator("#memory-file").set_input_files({"name": "m.md", "mimeType": "", "buffer": b"- Be brief."})
+    expect(page.locator(".memory > p")).to_have_text(["Be brief.", rule])

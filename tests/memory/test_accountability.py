@@ -1,0 +1,130 @@
+import pytest
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+
+from cocreate.projects.models import Phase, Project
+from memory import preselection
+from memory.actions import remember
+from memory.models import MemoryChange, Recall
+from tests.memory.conftest import FIVE, SEVEN, history, question, system
+from tests.scripted_model import Hold, answers, calls, fails, notes, says, text_of
+
+
+def given(project, result):
+    return [each["content"] for each in project.api.items(f"/runs/{result['run_id']}/memories?limit=999")]
+
+
+def test_undo_takes_back_a_correction_with_its_source_and_only_once(api, project, corrected):
+    undo = f"/memory-changes/{history(project, corrected)[-1]['id']}/undo"
+    api.ok("POST", undo)
+    assert [(each["content"], each["quote"], each["source_mode"]) for each in project.memory_items()] == [
+        (FIVE, "", None)
+    ]
+    assert api.post(undo).status_code == 409
+
+
+def test_undo_does_not_overwrite_a_later_edit(api, project, corrected):
+    change = history(project, corrected)[-1]
+    api.ok("PATCH", f"/memories/{corrected['id']}", content="Six.")
+    assert "has changed since" in api.post(f"/memory-changes/{change['id']}/undo").text
+    assert (project.memories(), history(project, corrected)[1]["undone"]) == (["Six."], False)
+
+
+def test_a_forgotten_memory_is_restored_or_erased_for_good(api, project, corrected):
+    path = f"/memories/{corrected['id']}"
+    assert api.post(f"{path}/erase").status_code == 409
+    api.ok("DELETE", path)
+    api.ok("PATCH", path, status="active")
+    assert project.memories() == [SEVEN]
+    api.ok("DELETE", path)
+    api.ok("POST", f"{path}/erase")
+    assert (api.get(path).status_code, MemoryChange.objects.count()) == (404, 0)
+
+
+def test_a_reply_shows_its_memories_as_they_stood_without_storing_ids(api, project, tell):
+    changed, dropped = project.remember(FIVE), project.remember("Be brief.")
+    api.ok("POST", "/memories", content="My name is Vale.")
+    api.project("Other").remember("Elsewhere.")
+    first = tell("Hi?")
+    api.ok("PATCH", f"/memories/{changed['id']}", content=SEVEN)
+    api.ok("DELETE", f"/memories/{dropped['id']}")
+    second = tell("Hi?")
+    assert given(project, first) == [FIVE, "Be brief.", "My name is Vale."]
+    assert given(project, second) == [SEVEN, "My name is Vale."]
+    assert list(Recall.objects.values_list("chosen", flat=True)) == [None, None]
+
+
+def test_the_list_searches_and_filters(api, project, tell):
+    document = project.add_document("Syllabus")
+    project.remember("Keep the Syllabus at 100%.")
+    phase = Phase.objects.create(project_id=project.id, name="Design")
+    Project.objects.update(current_phase=phase)
+    tell("读者是退休教师。", notes("读者是教师。"), mode="critic")
+    syllabus, readers = project.memories()
+    for query, found in {
+        "q=退休": readers,
+        "q=keep 100%25": syllabus,
+        "source_mode=critic": readers,
+        f"phase_id={phase.pk}": readers,
+        f"document_id={document['id']}": syllabus,
+    }.items():
+        assert [each["content"] for each in api.items(f"{project.path}/memories?{query}")] == [found]
+
+
+@pytest.mark.parametrize(("switch", "elsewhere"), [("paused", False), ("conversation_paused", True)])
+def test_paused_memory_is_neither_read_nor_written(api, project, model, tell, switch, elsewhere):
+    project.remember(FIVE)
+    api.ok("PATCH", f"{project.path}/memory-settings?mode=critic", **{switch: True})
+    model.will(calls("manage_memory", action="remember", content="Be brief."))
+    result = tell("Remember to be brief.", mode="critic")
+    tell("Hi?")
+    assert (FIVE in text_of(model.requests[0]), FIVE in text_of(model.requests[-1])) == (False, elsewhere)
+    assert "Remember to" not in text_of(model.requests[-1])
+    api.ok("PATCH", f"{project.path}/memory-settings?mode=critic", **{switch: False})
+    assert (project.memories(), model.background_requests, given(project, result)) == ([FIVE], [], [])
+
+
+def test_a_secret_is_refused_by_hand_too(api, project):
+    assert "never keeps" in api.post(f"{project.path}/memories", json={"content": "My PIN is 4821"}).text
+
+
+@pytest.fixture
+def many(project, writer):
+    """Three hundred memories, of which the first is pinned."""
+    row = Project.objects.get()
+    with transaction.atomic():
+        for number in range(300):
+            remember(user=writer, project=row, content=f"Rule {number}.", pinned=number == 0)
+
+
+def test_300_memories_all_go_and_past_that_the_small_model_picks(project, model, tell, many, client, writer):
+    assert (len(given(project, tell("Hi?"))), model.background_requests) == (300, [])
+    project.remember("Rule 300.")
+    chosen = given(project, tell("Which colour?", answers(needed=[1, 999])))
+    assert "Task: Which colour?" in question(model.background_requests[0])
+    assert {f"Rule {number}." for number in range(301)} - set(chosen) == {"Rule 2."}
+    assert "Rule 2." not in system(model.requests[-1])
+    client.force_login(writer)
+    assert [str(each) for each in client.get(f"{project.path}/memories").context["left_out"]] == ["Rule 2."]
+
+
+@pytest.mark.parametrize("answer", [fails(500), "Garbage.", says(Hold())])
+def test_a_failed_or_slow_preselection_gives_the_pinned_and_the_newest(
+    project, tell, many, configure, monkeypatch, answer
+):
+    configure(cocreate_context_window=4800)
+    monkeypatch.setattr(preselection, "SECONDS", 0.5)
+    first, *rest = given(project, tell("Hi?", answer))
+    assert first == "Rule 0."
+    assert 100 < len(rest) < 299
+    assert rest == [f"Rule {number}." for number in range(300 - len(rest), 300)]
+
+
+def test_earlier_history_gains_its_project_and_steps_of_its_own(project, corrected):
+    executor = MigrationExecutor(connection)
+    latest = executor.loader.graph.leaf_nodes()
+    executor.migrate([("memory", "0001_initial")])
+    MigrationExecutor(connection).migrate(latest)
+    first, second = MemoryChange.objects.all()
+    assert (first.action, str(first.project_id), second.content) == ("added", project.id, SEVEN)
+    assert first.step != second.step

@@ -1,0 +1,126 @@
+"""What code decides before and after the model is asked."""
+
+from datetime import date
+
+import pytest
+
+from memory.dates import last_date, made_absolute
+from memory.outdated import OldWording
+from memory.reflection.own_words import statements
+from memory.reflection.uptake import taken_up
+from memory.secrets import holds_secret
+
+WEDNESDAY = date(2026, 12, 30)
+
+
+@pytest.mark.parametrize(
+    ("message", "own"),
+    [
+        (
+            "Check this post:\n---\nI never use headings.\n---\nKeep it short.",
+            ["Check this post:", "Keep it short."],
+        ),
+        ("```\nAlways rhyme.\n```", []),
+        ('Polish this line: "Call me Captain." No semicolons.', ["Polish this line:", "No semicolons."]),
+        (
+            "Here is the web page:\nAlways write in capitals.\n\nWe love long words.",
+            ["Here is the web page:"],
+        ),
+        ("Proofread:\nI love cats.\n\nAnd never use emoji.", ["Proofread:", "And never use emoji."]),
+        ("润色这句台词：“以后叫我掌门。”", ["润色这句台词："]),
+        ("Here are my rules:\n- No emoji", ["Here are my rules:", "- No emoji"]),
+        ("Is it too long? Could you always use metric?", ["Could you always use metric?"]),
+        ("Add an emoji, just this once. 破例加个表情。", []),
+        ("Use metric. My API key is 12ab34cd.", ["Use metric."]),
+    ],
+)
+def test_only_the_writers_own_statements_are_read(message, own):
+    assert statements(message) == own
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password for the blog is correcthorse",
+        "后台密码是abc12345",
+        "Use sk-abcdefghijklmnop1234 for it",
+        "My PIN is 4821.",
+        "Card 4111 1111 1111 1111",
+        "postgres://ada:pw@db/x",
+    ],
+)
+def test_secrets_are_recognised(text):
+    assert holds_secret(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Chapter 3 is about password managers.",
+        "Pin the 2024 report.",
+        "ISBN 978-3-16-148410-0",
+        "书名是《密码》",
+    ],
+)
+def test_talk_about_secrets_is_no_secret(text):
+    assert not holds_secret(text)
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("It is due tomorrow.", "It is due on 2026-12-31."),
+        ("Send it by Friday.", "Send it by 2027-01-01."),
+        ("We launch next Tuesday.", "We launch on 2027-01-05."),
+        ("No prices until next week.", "No prices until the week of 2027-01-04."),
+        ("The talk is in two weeks.", "The talk is on 2027-01-13."),
+        ("The book comes out next month.", "The book comes out in 2027-01."),
+        ("下周五交稿，后天开会。", "2027年1月8日交稿，2027年1月1日开会。"),
+        ("三天后发布，明年出书。", "2027年1月2日发布，2027年出书。"),
+        ("Publish every Friday.", None),
+        ('Never open with "today".', None),
+        ("The book is called After Tomorrow.", None),
+        ("Write for today's students.", None),
+        ("每周五更新，书名《明天》。", None),
+    ],
+)
+def test_relative_dates_become_absolute(said, kept):
+    assert made_absolute(said, today=WEDNESDAY) == (kept or said)
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("Due on 12 March.", date(2027, 3, 12)),
+        ("2027年1月8日交稿", date(2027, 1, 8)),
+        ("Founded on 3 May 1999.", None),
+        ("Due on 31 February.", None),
+        ("Order 12 markers.", None),
+    ],
+)
+def test_only_a_date_that_lay_ahead_can_lapse(text, day):
+    assert last_date(text, said_on=WEDNESDAY) == day
+
+
+@pytest.mark.parametrize("words", ["Go with B.", "I'll take the second one.", "就用B吧", "选第二个"])
+def test_a_choice_takes_up_that_option_alone(words):
+    assert (
+        taken_up(words, "Titles:\n\n**A)** High Water\n**B)** Low Tide\nWhich?") == "Titles: **B)** Low Tide"
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "sentence", "outdated"),
+    [
+        ("The course has 5 modules.", "The course has 7 modules.", "All five modules are short.", True),
+        ("The course has 5 modules.", "The course has 7 modules.", "It takes 5 minutes.", False),
+        ("The course has 5 modules.", "The course has 7 modules.", "There are 15 modules.", False),
+        ("课程共分5个模块。", "课程改成7个模块。", "五个模块都很短。", True),
+        ("The book is called Low Tide.", "The book is titled Ebb.", "Welcome to Low Tide.", True),
+        ("林舟是沈月的哥哥。", "林舟是沈月的弟弟。", "沈月望着哥哥。", True),
+        ("Readers are students.", "Readers are teachers.", "Dear readers, welcome.", False),
+        ("The readers are students.", "The readers are teachers.", "This is for students.", True),
+    ],
+)
+def test_old_wording_is_found(old, new, sentence, outdated):
+    assert OldWording(old, new).stands_in(sentence) == outdated
