@@ -1,5 +1,6 @@
 """Every change to a memory. Each is recorded in its history and announced."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,8 @@ from cocreate.db import next_number
 from cocreate.documents.actions import documents_in
 from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Document
-from cocreate.errors import Refusal
+from cocreate.documents.suggestions import withdraw_for_memory
+from cocreate.errors import Conflict, Refusal
 from cocreate.events import announce, project_group, user_group
 from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Project
@@ -61,13 +63,22 @@ def with_sources(memories: QuerySet[MemoryItem]) -> QuerySet[MemoryItem]:
 
 @transaction.atomic
 def remember(
-    *, user: User, project: Project | None, content: str, source: Source | None = None, **fields: Any
+    *,
+    user: User,
+    project: Project | None,
+    content: str,
+    source: Source | None = None,
+    only_for: Sequence[Document] = (),
+    **fields: Any,
 ) -> MemoryItem:
-    """Add a memory with any further `fields` of the model, unless the very same is already there."""
+    """Add a memory with any further `fields` of the model, unless the very same already holds there."""
     content = clean_content(content)
-    if known := memories_in(user, project).filter(status=ACTIVE, content=content).first():
-        return known
-    return revise(memory=MemoryItem(owner=user, project=project, **fields), content=content, source=source)
+    for known in memories_in(user, project).filter(status=ACTIVE, content=content):
+        if not known.binds_only or (only_for and set(only_for) <= set(known.related_blocks.all())):
+            return known
+    memory = MemoryItem(owner=user, project=project, binds_only=bool(only_for), **fields)
+    revise(memory=memory, content=content, source=source).related_blocks.add(*only_for)
+    return memory
 
 
 @transaction.atomic
@@ -77,6 +88,7 @@ def revise(
     content: str | None = None,
     pinned: bool | None = None,
     status: str | None = None,
+    binds_only: bool | None = None,
     source: Source | None = None,
 ) -> MemoryItem:
     """The user's say on a memory: by hand or, with a `source`, in a message."""
@@ -84,19 +96,31 @@ def revise(
     memory.content = memory.content if content is None else clean_content(content)
     memory.pinned = memory.pinned if pinned is None else pinned
     memory.status = status or memory.status
-    memory.stated_at = source.message.created_at if source else timezone.now()
+    memory.binds_only = memory.binds_only if binds_only is None else binds_only
+    if binds_only and not (memory.project_id and memory.related_blocks.exists()):
+        raise Refusal(_("This memory names no document of its project, so it cannot be confined to one."))
+    if not (action := _action(stored, memory, spoken=source is not None)):
+        memory.save()
+        return memory
+    if action == Action.RESTORED and memories_in(memory.owner, memory.project).filter(
+        status=ACTIVE, content=memory.content, binds_only=False
+    ):
+        raise Conflict(_("An active memory already says the same."))
+    # A pin says nothing about the content, so a correction that is still being read must count.
+    if action not in (Action.PINNED, Action.UNPINNED):
+        memory.stated_at = source.message.created_at if source else timezone.now()
     if source:
         conversation = source.message.conversation
         memory.message, memory.quote = source.message, source.quote
         memory.source_mode, memory.source_phase = conversation.mode, conversation.project.current_phase
-    action = _action(stored, memory, spoken=source is not None)
     change = record(memory, action, message=source.message if source else None)
-    if content is not None and memory.project:
+    if content is not None and memory.project and not memory.binds_only:
         memory.related_blocks.add(*named_in(memory.content, documents_in(memory.project).only("name")))
-    replaced = memory.contradicts if action == Action.APPROVED else None
-    if replaced and replaced.status == ACTIVE and replaced.project_id and not replaced.pinned:
-        replaced.status = FORGOTTEN
-        record(replaced, Action.OUTDATED, step=change.step)
+    if action == Action.APPROVED:
+        rivals = MemoryItem.objects.filter(pk__in=[memory.contradicts_id], status=ACTIVE, pinned=False)
+        for rival in rivals.filter(stated_at__lte=memory.created_at).exclude(project=None):
+            rival.status = FORGOTTEN
+            record(rival, Action.OUTDATED, step=change.step)
     return memory
 
 
@@ -108,9 +132,11 @@ def _action(old: MemoryItem | None, new: MemoryItem, *, spoken: bool) -> str:
         return activated if new.status == ACTIVE else new.status
     if old.project_id != new.project_id:
         return Action.MOVED
-    if old.content == new.content and old.pinned != new.pinned:
+    if (old.content, old.binds_only) != (new.content, new.binds_only):
+        return Action.REPLACED if spoken else Action.EDITED
+    if old.pinned != new.pinned:
         return Action.PINNED if new.pinned else Action.UNPINNED
-    return Action.REPLACED if spoken else Action.EDITED
+    return ""
 
 
 def record(memory: MemoryItem, action: str, **about: Any) -> MemoryChange:
@@ -120,7 +146,11 @@ def record(memory: MemoryItem, action: str, **about: Any) -> MemoryChange:
     memory.consolidated = action in (Action.MERGED, Action.RESTORED, Action.UNDONE)
     memory.save()
     _announce(memory)
-    stands = {name: getattr(memory, name) for name in ("content", "status", "project_id", "quote")}
+    if (last := memory.changes.last()) and (last.content, last.status) != (memory.content, memory.status):
+        withdraw_for_memory(memory.pk)
+    stands = {
+        name: getattr(memory, name) for name in ("content", "status", "project_id", "binds_only", "quote")
+    }
     return memory.changes.create(action=action, **stands, **about)
 
 
@@ -139,7 +169,8 @@ def move(*, memory: MemoryItem, user: User, project: Project | None) -> MemoryIt
     _announce(memory)
     memory.project, memory.owner = project, user
     memory.suggest_global = memory.binds_only = False
-    memory.related_blocks.clear()
+    if project:
+        memory.related_blocks.set(memory.related_blocks.filter(project=project))
     return revise(memory=memory, content=memory.content)
 
 

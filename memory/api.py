@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -25,7 +25,8 @@ class MemoryIn(Schema):
 class MemoryChanges(Schema):
     content: str | None = None
     pinned: bool | None = None
-    status: MemoryItem.Status | None = None
+    status: Literal["active", "forgotten"] | None = None
+    binds_only: bool | None = None
 
 
 class MoveIn(Schema):

@@ -26,13 +26,12 @@ from memory.models import MAX_LENGTH, Consolidation, MemoryItem
 from memory.queue import UNDER_WAY, jobs_of, queue_job
 from memory.reflection.compare import Relation, closest, relate
 from memory.switches import switches_of
-from memory.terms import numbers, terms
+from memory.terms import is_negative, numbers, whole_words
 
 # New or changed memories that set a consolidation off, and the most that one looks at.
 GROWN, MOST = 20, 60
 INTERVAL = timedelta(days=1)
 Status = Consolidation.Status
-NEGATION = re.compile(r"\b(no|not|never|avoid|without)\b|n['’]t\b|[不别没勿]|避免", re.IGNORECASE)
 
 
 class Step(TypedDict):
@@ -151,12 +150,13 @@ async def _pairing(model: Model, older: MemoryItem, newer: MemoryItem) -> Step |
 
 
 def _loses_nothing(merged: str, first: str, second: str) -> bool:
-    """It has every telling word and number of both, and invents no number."""
+    """It has every telling word of both, each number with what it counts, and no other number or sense."""
     both = f"{first} {second}"
     rival_figures = numbers(first) - numbers(second) and numbers(second) - numbers(first)
-    whole = terms(both) <= terms(merged) and numbers(both) == numbers(merged)
-    whole = whole and bool(NEGATION.search(both)) == bool(NEGATION.search(merged))
-    return whole and not rival_figures and 0 < len(merged) <= MAX_LENGTH
+    counted = all(each in merged for each in re.findall(r"\d+ ?[^\W\d]", f"{first}\n{second}"))
+    whole = whole_words(both) <= whole_words(merged) and numbers(both) == numbers(merged) and counted
+    one_sense = is_negative(first) == is_negative(second) == is_negative(merged)
+    return whole and one_sense and not rival_figures and 0 < len(merged) <= MAX_LENGTH
 
 
 @transaction.atomic

@@ -12,11 +12,11 @@ from cocreate.documents.models import Document, Suggestion
 from cocreate.documents.suggestions import Edit, suggest_for_memory
 from cocreate.llm.choice import Model
 from cocreate.llm.structured import list_of, object_schema, one_of, picked
-from cocreate.llm.tokens import batches, estimate, sentences_of
+from cocreate.llm.tokens import batches, sentences_of
 from cocreate.prompts import prompt
-from cocreate.text import is_chinese
 from memory.actions import ACTIVE
 from memory.asking import consult
+from memory.mending import mended
 from memory.models import MemoryItem
 from memory.outdated import outdated_passages
 from memory.recall import applicable, binds
@@ -35,11 +35,6 @@ class Breach(BaseModel):
 
 class Breaches(BaseModel):
     breaches: list[Breach]
-
-
-class Mended(BaseModel):
-    keeps_to_it: bool
-    sentence: str = ""
 
 
 def _binding(user: User, document: Document) -> dict[str, MemoryItem]:
@@ -97,17 +92,7 @@ async def _mend(model: Model, memory: MemoryItem, document: Document, sentence: 
     """A second look at one sentence alone, which also weeds out what was wrongly called a breach."""
     if await in_db(_already_raised, memory, document, sentence):
         return 0
-    answer = await consult(
-        model,
-        prompt(__file__, "mend"),
-        f"Note: {memory.content}\nSentence: {sentence}",
-        Mended,
-        cap=100 + 3 * estimate(sentence),
-        keeps_to_it={"type": "boolean"},
-        sentence={"type": "string"},
-    )
-    new = answer.sentence.strip()
-    if answer.keeps_to_it or new in ("", sentence) or is_chinese(new) != is_chinese(sentence):
+    if not (new := await mended(model, sentence, note=memory.content)):
         return 0
     mark = found[0] if (found := MARK.match(sentence)) and not MARK.match(new) else ""
     edit = Edit(sentence, mark + new, _("Memory: %(memory)s") % {"memory": memory.content})

@@ -34,6 +34,8 @@ def undo(change: MemoryChange) -> None:
     changes = list(MemoryChange.objects.filter(step=change.step).select_related("memory"))
     if not MemoryChange.objects.filter(step=change.step, undone=False).update(undone=True):
         raise Conflict(_("That change is already undone."))
+    if change.action == Action.MERGED and len(changes) < 2:
+        raise Conflict(_("Part of that merge has been erased, so it cannot be undone."))
     step = uuid.uuid4()
     for each in changes:
         memory, before = each.memory, each.before()
@@ -43,6 +45,7 @@ def undo(change: MemoryChange) -> None:
             )
         if before:
             memory.content, memory.status, memory.quote = before.content, before.status, before.quote
+            memory.binds_only = before.binds_only
             _restore_source(memory, each, before)
         else:
             memory.status = FORGOTTEN

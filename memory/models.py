@@ -91,6 +91,7 @@ class ProjectMemory(models.Model):
     check_drafts = models.BooleanField(
         _("check what the agent writes"),
         null=True,
+        blank=True,
         help_text=_("Unknown means on, except with the built-in model."),
     )
 
@@ -152,6 +153,7 @@ class MemoryChange(models.Model):
     content = models.TextField(_("content"))
     status = models.CharField(_("status"), max_length=10, choices=MemoryItem.Status)
     project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")
+    binds_only = models.BooleanField(default=False)
     quote = models.TextField(_("quote"), blank=True)
     # The user's message whose turn made the change.
     message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")

@@ -128,8 +128,14 @@ async def propose(model: Model, facts: list[Fact], *, user: User, project: Proje
     def store() -> None:
         for fact, old in new:
             rival = around.filter(pk=old.pk, status=ACTIVE).first() if old else None
-            fields = {"status": PROPOSED, "quote": fact.quote, "contradicts": rival}
-            remember(user=user, project=project, content=fact.memory, source=None, **fields)
+            remember(
+                user=user,
+                project=project,
+                content=fact.memory,
+                status=PROPOSED,
+                quote=fact.quote,
+                contradicts=rival,
+            )
 
     await in_db(store)
     return len(new)

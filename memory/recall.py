@@ -28,7 +28,7 @@ def line_of(memory: MemoryItem) -> str:
         notes.append(f"told to {memory.source_mode.name}")
     if memory.source_phase:
         notes.append(f"phase: {memory.source_phase.name}")
-    if documents := memory.related_blocks.all():
+    if memory.project_id and (documents := memory.related_blocks.all()):
         names = ", ".join(document.name for document in documents)
         notes.append(f"only for: {names}" if memory.binds_only else f"about: {names}")
     return f"- {memory.content} ({'; '.join(notes)})" if notes else f"- {memory.content}"
@@ -36,7 +36,9 @@ def line_of(memory: MemoryItem) -> str:
 
 def applicable(user: User, project: Project) -> list[MemoryItem]:
     """The memories in force, oldest first, without a global one that one of the project's contradicts."""
-    memories = list(with_sources(memories_in_force(user, project)))
+    memories = list(
+        with_sources(memories_in_force(user, project).exclude(binds_only=True, related_blocks=None))
+    )
     beaten = {memory.contradicts_id for memory in memories if memory.project_id}
     return [memory for memory in memories if memory.project_id or memory.pinned or memory.pk not in beaten]
 

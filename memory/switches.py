@@ -1,7 +1,10 @@
 """Pausing memory, and the draft check's switch. Paused, memory is neither read nor written."""
 
+from django.utils.translation import gettext as _
+
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Conversation
+from cocreate.errors import Conflict
 from cocreate.events import announce, project_group, user_group
 from cocreate.llm.choice import chosen_model
 from cocreate.projects.models import Project
@@ -17,6 +20,11 @@ def switches_of(project: Project) -> ProjectMemory:
 
 def is_paused(conversation: Conversation) -> bool:
     return conversation.memory_paused or switches_of(conversation.project).paused
+
+
+def require_unpaused(project: Project) -> None:
+    if switches_of(project).paused:
+        raise Conflict(_("Memory is paused in this project: it is neither used nor added to."))
 
 
 def checks_drafts(project: Project) -> bool:

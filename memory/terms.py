@@ -9,13 +9,29 @@ _COMMON = frozenset(
     can so s t not no never always now all any every use uses used user writer than instead""".split()  # noqa: SIM905
 )
 
+NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+sixteen seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
+_NUMERALS = {*NUMBER_WORDS, *"二两三四五六七八九十"}
 _COMMON_CHINESE = re.compile("作者|用户|使用|一词|一律|所有|以后|今后|[的了是不要别都再]")
+
+
+def _telling(text: str) -> list[str]:
+    found = re.findall(rf"\d+|[{_HAN}]|[^\W\d_{_HAN}]+", _COMMON_CHINESE.sub("", text.casefold()))
+    return [word for word in found if word not in _COMMON]
 
 
 def terms(text: str) -> set[str]:
     """Its numbers, the first four letters of its telling words, and its Chinese characters."""
-    found = re.findall(rf"\d+|[{_HAN}]|[^\W\d_{_HAN}]+", _COMMON_CHINESE.sub("", text.casefold()))
-    return {word if word.isdigit() else word[:4] for word in found if word not in _COMMON}
+    return {word if word.isdigit() else word[:4] for word in _telling(text)}
+
+
+def whole_words(text: str) -> set[str]:
+    """Its telling words in the singular, and its Chinese characters, without numbers."""
+    return {word.removesuffix("s") for word in _telling(text) if word not in _NUMERALS and not word.isdigit()}
+
+
+def is_negative(text: str) -> bool:
+    return bool(re.search(r"\b(no|not|never|avoid|without)\b|n['’]t\b|[不别没勿]|避免", text, re.IGNORECASE))
 
 
 def share(text: str, *, found_in: str) -> float:
@@ -42,10 +58,6 @@ def numbers(text: str) -> set[str]:
     runs = re.findall("[二两三四五六七八九]?十[一二三四五六七八九]?|[二两三四五六七八九]", text)
     digits = re.findall(r"\d+", re.sub(r"(?<=\d),(?=\d{3})", "", text))
     return {each.lstrip("0") or "0" for each in digits} | spelled | {str(chinese_number(run)) for run in runs}
-
-
-NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-sixteen seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
 
 
 def chinese_number(text: str) -> int:

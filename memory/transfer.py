@@ -5,7 +5,7 @@ import re
 
 from django.db import transaction
 from django.utils.translation import gettext as _
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from cocreate.accounts.models import User
 from cocreate.documents.actions import documents_in
@@ -14,12 +14,12 @@ from cocreate.errors import Refusal
 from cocreate.projects.models import Project
 from cocreate.text import clean_text, describe_errors, with_lf
 from memory.actions import ACTIVE, memories_in, remember, with_sources
+from memory.listings import statements_in
 from memory.models import MemoryItem
 from memory.secrets import holds_secret
 from modes.actions import modes_of
 
 MOST = 2000
-ITEM = re.compile(r"\s*(?:[-*+•](?: +|$)|\d+[.)] +|\d+、)(.*)")
 # Markdown viewers hide it, and it carries what the sentence does not say.
 DETAILS = re.compile(r" <!-- (\{.*\}) -->$")
 
@@ -34,6 +34,8 @@ class Entry(BaseModel):
     related_blocks: list[str] = []
     source_mode: str | None = None
     quote: str = ""
+    # In a list that was saved from the API.
+    status: str = Field(ACTIVE, exclude=True)
 
 
 def _entry(memory: MemoryItem) -> Entry:
@@ -52,7 +54,7 @@ def export_memories(*, user: User, project: Project | None, format: str) -> str:
     entries = [_entry(memory) for memory in with_sources(memories_in(user, project).filter(status=ACTIVE))]
     if format == "json":
         return json.dumps({"memories": [each.model_dump() for each in entries]}, ensure_ascii=False, indent=2)
-    lines = [f"# {project.name if project else _('Memory')}", ""]
+    lines = [f"# {_('Memory')}", ""]
     for entry in entries:
         details = entry.model_dump(exclude={"content", "quote", "source_mode"}, exclude_defaults=True)
         comment = json.dumps(details, ensure_ascii=False).replace(">", "\\u003e")
@@ -69,22 +71,10 @@ def _from_json(text: str) -> list[Entry]:
 
 
 def _from_markdown(text: str) -> list[Entry]:
-    """The items of its lists or, if it has none, its lines. Headings are neither."""
-    text = re.sub(
-        r"(?m)\A\s*---\n(?s:.*?)^---$|^ {0,3}#+(\s.*)?$|^.+\n *(=+|-{3,}) *$|^ *([-*_] *){3,}$",
-        "",
-        with_lf(text),
-    )
-    items: list[str] = []
-    continues = False
-    for line in text.split("\n"):
-        if found := ITEM.match(line):
-            items.append(found[1].strip())
-        elif continues and line.strip():
-            items[-1] += " " + line.strip()
-        continues = bool(found or (continues and line.strip()))
+    if re.search(r"(?m)^\s*\|?\s*:?-{3,}:?\s*\|", text):
+        raise ValueError(_("It has a table. Put each memory on a line of its own."))
     entries = []
-    for item in items or text.split("\n"):
+    for item in statements_in(with_lf(text)):
         details = DETAILS.search(item)
         fields = json.loads(details[1]) if details else {}
         entries.append(Entry.model_validate({**fields, "content": DETAILS.sub("", item)}))
@@ -101,7 +91,7 @@ def _entries_in(upload: Upload) -> list[Entry]:
         cause = describe_errors(error.errors()[:3]) if isinstance(error, ValidationError) else error
         message = _("“%(name)s” is not a list of memories: %(cause)s")
         raise Refusal(message % {"name": upload.name, "cause": cause}) from error
-    entries = [entry for entry in entries if entry.content]
+    entries = [entry for entry in entries if entry.content and entry.status == ACTIVE]
     if not 0 < len(entries) <= MOST:
         message = _("“%(name)s” holds %(count)d memories. It must hold from 1 to %(most)d.")
         raise Refusal(message % {"name": upload.name, "count": len(entries), "most": MOST})
@@ -125,7 +115,7 @@ def import_memories(*, user: User, project: Project | None, upload: Upload) -> i
                 content=f"{', '.join(lost)}: {entry.content}" if lost else entry.content,
                 pinned=entry.pinned,
                 is_view=entry.is_view,
-                binds_only=entry.binds_only and bool(linked),
+                only_for=linked if entry.binds_only else [],
                 source_mode=modes.get(entry.source_mode or ""),
                 quote=""
                 if holds_secret(entry.quote)

@@ -107,7 +107,9 @@ def list_jobs(request: SignedInRequest, project_id: UUID) -> QuerySet[Job]:
 @router.post("/documents/{document_id}/check", response={202: JobOut})
 def check_document(request: SignedInRequest, document_id: UUID) -> Job:
     """The draft check. Each breach of a memory becomes a suggestion."""
-    return queue.queue_check(find_document(request.user, document_id), user=request.user, asked=True)
+    document = find_document(request.user, document_id)
+    switches.require_unpaused(document.project)
+    return queue.queue_check(document, user=request.user, asked=True)
 
 
 @router.get("/memories/{memory_id}/outdated", response=list[OutdatedOut])
@@ -121,8 +123,9 @@ def list_outdated(request: SignedInRequest, memory_id: UUID) -> list[Passages]:
 def update_documents(request: SignedInRequest, memory_id: UUID) -> Job:
     """Make suggestions in each of the outdated documents."""
     memory = find(memories_of(request.user).exclude(project=None), pk=memory_id)
-    assert memory.project_id
-    return queue.queue_job(memory.project_id, "document_update", user_id=request.user.pk, memory_id=memory.pk)
+    assert memory.project
+    switches.require_unpaused(memory.project)
+    return queue.queue_job(memory.project.pk, "document_update", user_id=request.user.pk, memory_id=memory.pk)
 
 
 @router.post("/projects/{project_id}/memories/from-guide", response={202: JobOut})

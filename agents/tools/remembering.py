@@ -19,7 +19,13 @@ from memory.reflection.own_words import statements
 from memory.terms import share
 from modes.actions import find_mode
 
-ASKS_TO_REMEMBER = re.compile(r"\b(remember|note|memori[sz]e|memory|in mind|save)\b|记", re.IGNORECASE)
+ASKS_TO_REMEMBER = re.compile(
+    r"\b(remember|memori[sz]e|in mind|make a note)\b|记[住下得着]|记一下", re.IGNORECASE
+)
+ASKS_TO_FORGET = re.compile(
+    r"\b(forget|remove|delete|drop|erase|scrap|discard|no longer|any ?more|yes)\b|[忘删]|取消|去掉|作废|不再|是的",
+    re.IGNORECASE,
+)
 
 
 class ManageMemory(InstantTool):
@@ -35,12 +41,23 @@ class ManageMemory(InstantTool):
         message = turn.run.message
         words = head(" ".join(statements(message.content)), 300)
         if self.action == "forget":
+            if not ASKS_TO_FORGET.search(message.content):
+                raise Refusal(_("Nothing was forgotten: the writer has not asked for that."))
             memory = forget(self._meant(turn), source=Source(message, words))
             return Result(
                 f"Forgotten: {memory.content}", _("Forgot: %(memory)s") % {"memory": memory.content}
             )
         content = clean_content(self.content)
-        if not ASKS_TO_REMEMBER.search(words) and share(content, found_in=words) < 0.5:
+        # "Remember that" may point at pasted text, or at what was said just before.
+        earlier = message.conversation.messages.filter(sequence__lte=message.sequence).exclude(
+            role=Message.Role.TOOL
+        )
+        at_hand = (
+            [each.content for each in earlier.reverse()[:3]]
+            if ASKS_TO_REMEMBER.search(message.content)
+            else [words]
+        )
+        if share(content, found_in=" ".join(at_hand)) < 0.5:
             raise Refusal(_("Nothing was remembered: the writer has not said that."))
         content = made_absolute(content, today=timezone.localdate(message.created_at))
         memory = remember(

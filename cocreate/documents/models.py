@@ -123,7 +123,7 @@ class Suggestion(Record):
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
     mode = models.ForeignKey(AgentMode, models.SET_NULL, null=True, related_name="+", verbose_name=_("mode"))
     # The memory that the passage goes against, if the draft check made this.
-    memory_id = models.UUIDField(null=True, editable=False)
+    memory_id = models.UUIDField(null=True, db_index=True, editable=False)
 
     class Meta:
         ordering = ["start", "number"]

@@ -84,7 +84,7 @@ def suggest(*, document: Document, edits: Sequence[Edit], author: Author) -> lis
 
 @transaction.atomic
 def suggest_for_memory(*, document: Document, edit: Edit, memory_id: UUID) -> int:
-    """Wherever the passage still stands and has no open suggestion. Gives their number."""
+    """Wherever the passage still stands as a whole sentence and has no open suggestion. Gives their number."""
     current = locked(document)
     taken = list(open_suggestions(current))
     made = [
@@ -96,11 +96,21 @@ def suggest_for_memory(*, document: Document, edit: Edit, memory_id: UUID) -> in
             reason=edit.reason,
             memory_id=memory_id,
         )
-        for found in re.finditer(re.escape(edit.find), current.text)
-        if not any(each.start < found.end() and found.start() < each.end for each in taken)
+        for found in re.finditer(re.escape(edit.find) + r"(?![A-Za-z])", current.text)
+        if not re.search(r"(\w|[,，]) ?\Z", current.text[max(found.start() - 2, 0) : found.start()])
+        and not any(each.start < found.end() and found.start() < each.end for each in taken)
     ]
     announce_document(current, "suggestion")
     return len(made)
+
+
+def withdraw_for_memory(memory_id: UUID) -> None:
+    """The memory that they cite no longer says that."""
+    citing = Suggestion.objects.filter(memory_id=memory_id, status=Status.OPEN)
+    documents = list(Document.objects.filter(suggestions__in=citing).distinct())
+    citing.update(status=Status.STALE)
+    for document in documents:
+        announce_document(document, "suggestion")
 
 
 @transaction.atomic

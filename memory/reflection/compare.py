@@ -16,10 +16,11 @@ from memory.terms import numbers, share, shares_a_word
 
 # A note that only withdraws a rule says nothing once that rule is gone.
 WITHDRAWAL = re.compile(
-    r"(no longer (applies|holds|needed|required)|(is|are|been) (scrapped|dropped|cancell?ed|lifted)|不再适用|作废|取消)\W*$",
+    r"(no longer (applies|holds)|不再适用|(\b(rule|cap|limit)\b|规[则矩定]|限制|上限).*"
+    r"((is|are|been) (scrapped|dropped|cancell?ed|lifted|removed)|no longer \w+|作废|取消了?))\W*$",
     re.IGNORECASE,
 )
-PROHIBITION = re.compile(r"^(never|do not|don['’]t|avoid)\b|不要|不再[使用写加]|别", re.IGNORECASE)
+PROHIBITION = re.compile(r"^(never|do not|don['’]t|avoid)\b|不要|不再[使用写加]|(^|\W|以后)别", re.IGNORECASE)
 
 
 class Relation(StrEnum):
@@ -46,7 +47,8 @@ async def counterpart(model: Model, new: str, known: Sequence[str]) -> tuple[str
     if not known:
         return "", Relation.SEPARATE
     alike = max(known, key=lambda old: (old == new, share(new, found_in=old) + share(old, found_in=new)))
-    if alike == new or share(new, found_in=alike) + share(alike, found_in=new) >= 1:
+    withdraws = re.search("no longer|不再", new) and shares_a_word(alike, new)
+    if alike == new or withdraws or share(new, found_in=alike) + share(alike, found_in=new) >= 1:
         if (relation := await relate(model, alike, new)) is not Relation.SEPARATE or len(known) == 1:
             return alike, relation
         known = [old for old in known if old != alike]

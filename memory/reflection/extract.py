@@ -13,9 +13,9 @@ from cocreate.prompts import prompt
 from cocreate.text import is_chinese
 from memory.asking import consult
 from memory.models import MAX_LENGTH
-from memory.reflection.own_words import is_courtesy, statements
+from memory.reflection.own_words import HENCEFORTH, is_courtesy, statements
 from memory.reflection.uptake import taken_up
-from memory.terms import numbers, share, terms
+from memory.terms import is_negative, numbers, share, terms
 
 KEPT, PASSING = ["rule", "fact", "taste"], ["task", "chat"]
 UPTAKE = {"": "You had said: {}\nThe writer: {}", ".zh": "你之前说：{}\n作者：{}"}
@@ -23,9 +23,9 @@ UPTAKE = {"": "You had said: {}\nThe writer: {}", ".zh": "你之前说：{}\n作
 SMALL_PASSAGE = 100
 # Beside a task or small talk, the built-in model overlooks even these words, so it is not left the choice.
 FOR_GOOD = re.compile(
-    r"\b(from now on|going forward|changed my mind|fan of|my favou?rite)\b|\bI\b[^.]*\b(any ?more|no longer)\b"
+    rf"{HENCEFORTH.pattern}|\b(changed my mind|fan of|my favou?rite)\b|\bI\b[^.]*\b(any ?more|no longer)\b"
     r"|\bused to (\w+ ){0,3}(like|love|prefer|enjoy|hate|dislike|into)"
-    r"|(^|\W)(从今)?(以后|今后|往后)(?!再[说看聊])|改主意",
+    r"|改主意",
     re.IGNORECASE,
 )
 LAPSED = re.compile(r"no longer appl|不再适用", re.IGNORECASE)
@@ -86,11 +86,22 @@ def sourced(note: str, sentences: list[str], accepted: str = "") -> Fact | None:
         return None
     quoted = _bearing_out(note, sentences)
     quote = " ".join(quoted)
-    # Their own sentence is safer than a note that alters a number, loses a quoted word or invents a withdrawal.
-    spelled_out = re.findall(r'["“]([^"“”]+)["”]', quoted[-1]) if not CONTRAST.search(quote) else []
-    strays = numbers(note) - numbers(source) or any(each not in note for each in spelled_out)
-    invents = LAPSED.search(note) and not GIVES_UP.search(source)
-    return Fact(quote[:MAX_LENGTH] if (strays or invents) and not accepted else note[:MAX_LENGTH], quote)
+    own_is_safer = not accepted and _strays(note, quoted, source)
+    return Fact((quote if own_is_safer else note)[:MAX_LENGTH], quote)
+
+
+def _strays(note: str, quoted: list[str], source: str) -> bool:
+    quote = " ".join(quoted)
+    spelled_out = [] if CONTRAST.search(quote) else re.findall(r'["“]([^"“”]+)["”]', quoted[-1])
+    omitted = terms(quote) - terms(note)
+    return bool(
+        numbers(note) - numbers(source)
+        or any(each not in note for each in spelled_out)
+        or (LAPSED.search(note) and not GIVES_UP.search(source))
+        # The same sentence with one word exchanged, or with its sense reversed.
+        or (len(omitted) == 1 and terms(note) - terms(source) and not numbers(quote))
+        or (not omitted and is_negative(quote) and not is_negative(note) and not CONTRAST.search(quote))
+    )
 
 
 def _bearing_out(note: str, sentences: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The `reflection` graph: from one turn to changes in memory."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import TypedDict
 
@@ -13,12 +14,14 @@ from cocreate.documents.models import Document
 from cocreate.llm.choice import Model
 from memory.actions import ACTIVE, memories_around
 from memory.dates import made_absolute
-from memory.models import MemoryItem
+from memory.mending import mended
+from memory.models import MAX_LENGTH, MemoryItem
 from memory.reflection.compare import Relation, counterpart
 from memory.reflection.extract import Fact, extract_facts
 from memory.reflection.findings import findings_in
-from memory.reflection.occasion import Occasion, occasion_of
+from memory.reflection.occasion import GENERAL, Occasion, occasion_of
 from memory.reflection.storing import Verdict, store_all
+from memory.terms import numbers, share, shares_a_word
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ async def reconcile(state: State, runtime: Runtime[Setting]) -> State:
         # A decision about one document leaves the general rule standing.
         peers = {each.content: each for each in among if _may_meet(each, scope, fact, occasion)}
         old, relation = await counterpart(model, fact.memory, list(peers))
+        if relation is Relation.CHANGED:
+            fact = replace(fact, memory=await _with_the_rest(model, old, fact.memory))
         return Verdict(fact, relation, peers[old].pk if old else None)
 
     verdicts = [
@@ -75,6 +80,19 @@ async def store(state: State, runtime: Runtime[Setting]) -> State:
     return {}
 
 
+async def _with_the_rest(model: Model, old: str, new: str) -> str:
+    """A correction of one part of a memory keeps its other parts."""
+    parts = re.split(r",? and |; |[，；]", old)
+    untouched = [part for part in parts if not shares_a_word(part, new)]
+    if len(untouched) in (0, len(parts)):
+        return new
+    whole = await mended(model, old, note=new)
+    is_sound = numbers(new) <= numbers(whole) and all(
+        share(each, found_in=whole) > 0.6 for each in [new, *untouched]
+    )
+    return whole if is_sound and len(whole) <= MAX_LENGTH else new
+
+
 def _known(message: Message) -> list[MemoryItem]:
     """Memories forgotten since the message are among them, so that it does not bring them back."""
     memories = memories_around(message.conversation.user, message.conversation.project).filter(is_view=False)
@@ -85,9 +103,9 @@ def _known(message: Message) -> list[MemoryItem]:
 def _may_meet(memory: MemoryItem, scope: set[Document], fact: Fact, occasion: Occasion) -> bool:
     linked = set(memory.related_blocks.all())
     if scope:
-        return bool(linked & scope)
+        return bool(linked & scope) and (memory.binds_only or not GENERAL.search(memory.content))
     at_hand = {*named_in(fact.quote, occasion.documents), occasion.open_document}
-    return not memory.binds_only or bool(linked & at_hand)
+    return not memory.binds_only or (bool(linked & at_hand) and not GENERAL.search(fact.quote))
 
 
 reflection = (

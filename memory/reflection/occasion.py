@@ -15,9 +15,14 @@ from memory.reflection.findings import JUDGING_MODES
 
 THIS_DOCUMENT = re.compile(
     r"\b(in|for) this (document|doc|piece|post|draft|chapter|article|letter|essay|page|lesson|one)\b"
-    r"|这[篇份封]|这一?章|这个文档|本[文章篇]",
+    r"|(^|[，。 在就])(这[篇封]|这一?章|这[个份]文档|本[文章篇])[^，。]{0,6}?(里|中|要|用|别|写成)",
     re.IGNORECASE,
 )
+GENERAL = re.compile(
+    r"\b(from now on|always|every\w*|all|not (just|only)|future)\b|以后|今后|所有|一律|不[只仅光]",
+    re.IGNORECASE,
+)
+BEYOND = re.compile(r"\b(not (just|only)|future|and (all|every))\b|不[只仅光]|其他|以后的", re.IGNORECASE)
 EVERYWHERE = re.compile(
     r"\b(everything|anything|whatever) (I|we) write\b|\ball (of )?(my|our) (writing|projects)\b"
     r"|\b(every|any|all) projects?\b|我写的(所有|一切|任何)|(所有|每个|任何)项目|我(的所有|所有的)(文章|作品|稿子)|不管写什么",
@@ -38,6 +43,8 @@ class Occasion:
 
     def bound_by(self, quote: str) -> list[Document]:
         """The documents that a decision is confined to: "in the Syllabus", "for this post"."""
+        if BEYOND.search(quote):
+            return []
         confining = [
             document
             for document in named_in(quote, self.documents)

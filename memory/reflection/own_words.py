@@ -11,32 +11,48 @@ COURTESIES = terms(
     fine perfect interesting fascinating helpful help sounds makes sense see point hear lot really very much
     你好谢谢嗯行对没问题明白收到辛苦啦"""
 )
-
+HENCEFORTH = re.compile(
+    r"\b(from now on|going forward|in future)\b|(^|\W)(从今)?(以后|今后|往后)(?!再[说看聊])", re.IGNORECASE
+)
 STANDING = re.compile(
-    r"\b(from now on|going forward|in future|always|never|every|stop|remember|keep in mind)\b"
-    r"|以后|今后|往后|一律|永远|别再|不要再|记住",
+    rf"{HENCEFORTH.pattern}|\b(always|never|every|stop|remember|keep in mind|(in|for) all)\b|以后|一律|别再|记住",
     re.IGNORECASE,
 )
 # The writer says outright that this is not to last, or not yet decided.
 PASSING = re.compile(
-    r"\b(just|only) (this|for this) (once|time)\b|\b(this|one) time only\b|\bfor once\b|\bas an exception\b"
-    r"|\b(nothing|not yet|haven['’]t|not) decided\b|\bundecided\b|\bnot sure yet\b|\bthink about (it|that)\b"
-    r"|破例|下不为例|[仅只就]此?这?一次|[仅只就]这[次回]|再想想|再考虑|先不定|还没[定想]",
+    r"(?<!not )\b(just|only) (this|for this) (once|time)\b|\b(this|one) time only\b|\bas an exception\b"
+    r"|\b(nothing|not yet|haven['’]t|not) decided\b|\bnot sure yet\b|\b(I['’]ll|I will|let me) think about\b"
+    r"|破例|下不为例|(?<!不)[仅只就](此|这)一?[次回]|再想想|再考虑|先不定|还没[定想]",
     re.IGNORECASE,
 )
-SET_OFF = re.compile(r'(?ms)^>[^\n]*|^[ \t]*(```|~~~|"""|-{3,}|={3,}).*?(^[ \t]*\1[ \t]*$|\Z)')
-# A request to work on some text, up to the colon after which that text comes.
+WONDERING = re.compile(
+    r"^(should|shall|is|are|do|does|did|has|have|what|why|how|when|which)\b|(.)不\2|为什么", re.IGNORECASE
+)
+# What comes before a polite request is still a statement.
+BEFORE_REQUEST = re.compile(r"(.{12,}?), (so )?(can|could|would) you\b|(.{4,})，[^，]*$", re.IGNORECASE)
+
+SET_OFF = re.compile(
+    r'(?ms)^>[^\n]*|^[ \t]*(```|~~~).*?(^[ \t]*\1[ \t]*$|\Z)|^[ \t]*("""|-{3,}|={3,}).*?^[ \t]*\3[ \t]*$'
+)
+# A request to work on some text, up to the colon or blank line after which that text comes.
 HANDS_OVER = re.compile(
     r"(\b(proofread|polish|translate|summari[sz]e|review|edit|rewrite|rephrase|fix|check|improve|shorten|tighten"
-    r"|critique|read|continue|reply to|think of|look at)\b[^:.\n]{0,20}\b(this|these|following|below)\b"
+    r"|critique|continue|reply to|think of|look at)\b[^:.\n]{0,20}\b(this|these|following|below)\b"
     r"|^(please )?(proofread|polish|translate|summari[sz]e|rewrite|rephrase)\b"
-    r"|\b(here('s| is)|this is|i found|pasting)\b[^:.\n]{0,30}"
+    r"|\b(here(['’]s| is)|this is|i found|pasting|read this)\b[^:.\n]{0,30}"
     r"\b(draft|text|post|article|e-?mail|letter|page|chapter|scene|passage|line|review|comment|transcript)\b"
-    r"|\b(he|she|they|someone|reader|character|villain|narrator|it) (says?|said|writes|wrote)\b"
-    r"|(校对|润色|翻译|总结|概括|修改|改写|改改|检查|点评|看看|看一下|续写|回复)[^：:。\n]{0,8}(这|以下|下面|成|一下)"
+    r"|(校对|润色|翻译|总结|概括|修改|改写|改改|检查|点评|看看|看一下|续写|回复)[^：:。\n]{0,8}(这|以下|下面|一下)|翻译成"
     r"|(这是|下面是|以下是)[^：:。\n]{0,14}(稿|文章|邮件|来信|网页|原文|片段|台词|评论|留言)"
-    r"|(台词|他说|她说|写道))[^:：\n]{0,60}[:：](?!//)",
+    r"|台词)[^:：.。\n]{0,60}([:：](?!//|\d\d)|(?=\n\n))"
+    r"|(\b(he|she|they|someone|reader|character|villain|narrator|it) (says?|said|writes|wrote)|他说|她说|写道)[:：]",
     re.IGNORECASE | re.MULTILINE,
+)
+ANNOUNCES_RULE = re.compile(
+    rf"{HENCEFORTH.pattern}|\b(rules?|preferences?|decision|guidelines?|every)\b|规[则矩范]|要求|设定|计划|决定",
+    re.IGNORECASE,
+)
+AFTERWORD = re.compile(
+    rf"{HENCEFORTH.pattern}|^(also|and|by the way|one more thing)\b|^(另外|还有|对了)", re.IGNORECASE
 )
 QUOTED = re.compile(r'\s*("[^"]*"|“[^”]*”|「[^」]*」)')
 
@@ -45,28 +61,37 @@ def _without_material(text: str) -> str:
     kept = []
     while found := HANDS_OVER.search(text):
         before, rest = text[: found.end()], text[found.end() :]
-        if marked := QUOTED.match(rest) or SET_OFF.match(rest, len(rest) - len(rest.lstrip())):
+        if ANNOUNCES_RULE.search(found[0]):
+            text = rest
+        elif marked := QUOTED.match(rest) or SET_OFF.match(rest, len(rest) - len(rest.lstrip())):
             text = rest[marked.end() :]
         else:
-            # Nothing marks where it ends. A last paragraph that lays down a rule is the writer again.
+            # Nothing marks where it ends. A last paragraph that adds a rule is the writer again.
             pasted, _, last = rest.strip().rpartition("\n\n")
-            text = last if pasted and len(last) < 200 and STANDING.search(last) else ""
+            alone = not pasted and not before.endswith((":", "："))
+            resumes = (
+                (pasted or alone) and len(last) < 200 and AFTERWORD.search(last) and STANDING.search(last)
+            )
+            text = last if resumes else ""
         kept.append(before)
     return SET_OFF.sub("", "\n".join([*kept, text]))
 
 
 def is_courtesy(words: str) -> bool:
     """Only a greeting, thanks or assent, which needs no model to be passed over."""
-    return terms(words) <= COURTESIES
+    orders = re.search(r'\b(use|never|always|no|not|don.t)\b|["“不别要用]', words, re.IGNORECASE)
+    return terms(words) <= COURTESIES and not orders
+
+
+def _stated(sentence: str) -> str:
+    if holds_secret(sentence) or (PASSING.search(sentence) and not HENCEFORTH.search(sentence)):
+        return ""
+    if not sentence.endswith(("?", "？")) or (STANDING.search(sentence) and not WONDERING.search(sentence)):
+        return sentence
+    found = BEFORE_REQUEST.match(sentence)
+    return found[1] or found[4] if found else ""
 
 
 def statements(message: str) -> list[str]:
     """Its sentences, without pasted or quoted material, questions, one-off wishes and secrets."""
-    return [
-        sentence
-        for sentence in sentences_of(_without_material(message))
-        if re.search(r"\w", sentence)
-        and not holds_secret(sentence)
-        and (not PASSING.search(sentence) or STANDING.search(sentence))
-        and (not sentence.endswith(("?", "？")) or STANDING.search(sentence))
-    ]
+    return [each for each in map(_stated, sentences_of(_without_material(message))) if re.search(r"\w", each)]

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from cocreate.conversations.models import Message
 from cocreate.documents.mentions import named_in
+from cocreate.events import announce, project_group
 from memory.actions import ACTIVE, Source, forget, memories_around, remember, revise
 from memory.models import MAX_LENGTH, MemoryItem
 from memory.reflection.compare import WITHDRAWAL, Relation
@@ -49,33 +50,35 @@ def _store(message: Message, occasion: Occasion, verdict: Verdict) -> None:
         return
     if overtaken.filter(content=fact.memory).exists():
         return
-    stored = memories.filter(pk__in=[verdict.stored], status=ACTIVE).first()
+    protected = old if old and (old.pinned or not old.project_id) else None
+    replaces = old and not protected and old.message_id != message.pk
+    if replaces or relation is Relation.SAME:
+        # What the agent stored with its tool folds into the memory that was there.
+        memories.filter(pk__in=[verdict.stored], pinned=False).delete()
+        announce(project_group(project.pk), {"type": "memory", "memory_id": verdict.old})
     if old and relation is Relation.SAME:
         memories.filter(pk=old.pk).update(stated_at=message.created_at)
-        return
-
-    protected = old if old and (old.pinned or not old.project_id) else None
-    if old and not protected and old.message_id != message.pk:
-        if stored or relation is Relation.DROPPED:
-            forget(old, source=source)
-            return
-        memory = revise(memory=old, content=fact.memory, source=source)
-    elif stored:
-        memory = stored
-    elif WITHDRAWAL.search(fact.memory) and not protected:
-        return
-    else:
-        memory = remember(user=user, project=project, content=fact.memory, source=source)
-    _place(memory, fact, occasion, contradicts=protected)
+    elif old and replaces and relation is Relation.DROPPED:
+        forget(old, source=source)
+    elif old and replaces:
+        _annotate(revise(memory=old, content=fact.memory, source=source), fact, occasion, contradicts=None)
+    elif protected or not WITHDRAWAL.search(fact.memory):
+        scope = occasion.bound_by(fact.quote)
+        if (stored := memories.filter(pk__in=[verdict.stored]).first()) and scope:
+            stored.related_blocks.set(scope)
+            revise(memory=stored, binds_only=True)
+        memory = stored or remember(
+            user=user, project=project, content=fact.memory, source=source, only_for=scope
+        )
+        _annotate(memory, fact, occasion, contradicts=None if scope else protected)
 
 
-def _place(memory: MemoryItem, fact: Fact, occasion: Occasion, *, contradicts: MemoryItem | None) -> None:
-    scope = occasion.bound_by(fact.quote)
-    memory.related_blocks.add(*(scope or named_in(fact.quote, occasion.documents)))
-    memory.binds_only = memory.binds_only or bool(scope)
-    memory.suggest_global = bool(EVERYWHERE.search(fact.quote)) and not memory.binds_only
+def _annotate(memory: MemoryItem, fact: Fact, occasion: Occasion, *, contradicts: MemoryItem | None) -> None:
+    if not memory.binds_only:
+        memory.related_blocks.add(*named_in(fact.quote, occasion.documents))
+        memory.suggest_global = bool(EVERYWHERE.search(fact.quote))
     memory.contradicts = contradicts or memory.contradicts
-    memory.save(update_fields=["binds_only", "suggest_global", "contradicts"])
+    memory.save(update_fields=["suggest_global", "contradicts"])
 
 
 def _store_view(message: Message, occasion: Occasion, findings: list[str]) -> None:
@@ -91,10 +94,9 @@ def _store_view(message: Message, occasion: Occasion, findings: list[str]) -> No
         return
     source = Source(message, quote)
     if old := views.filter(status=ACTIVE, pinned=False).first():
-        view = revise(memory=old, content=content, source=source)
+        revise(memory=old, content=content, source=source)
     else:
-        fields = {"is_view": True, "binds_only": True}
-        view = remember(
-            user=conversation.user, project=conversation.project, content=content, source=source, **fields
+        user, project = conversation.user, conversation.project
+        remember(
+            user=user, project=project, content=content, source=source, only_for=[document], is_view=True
         )
-    view.related_blocks.set([document])

@@ -4,27 +4,37 @@ import re
 
 from cocreate.llm.tokens import tail
 
-ACCEPTS = re.compile(
-    r"\b(go(ing)? with|(take|pick|choose|use|prefer|like|keep) (option|number|the (first|second|third|last)|(?-i:[A-E1-5])\b)"
-    r"|option \w\b|let['’]s do (that|it)|do that|it is[.!]|your (idea|suggestion))|^(yes|agreed|deal)\b"
-    r"|就用|就选|就按|就这么|选第|选[A-E]|用第|用[A-E]|方案[A-E一二三1-5]|听你的|按你说的|^同意",
+REFUSED = re.compile(r"[^,.;，。；]*?(\b(not|never|no)\b|n['’]t\b|不|别)[^,.;，。；]*", re.IGNORECASE)
+AGREES = re.compile(
+    r"\b(go(ing)? with (that|it)|(let['’]s )?do (that|it)|your (idea|suggestion))\b|^(yes|agreed|deal)\b"
+    r"|就按|就这么|就用[这它]|听你的|按你说的|^同意",
+    re.IGNORECASE,
+)
+LABEL = r"(?-i:[A-E1-5])(?![A-Za-z\d])"
+PLACES = ["first|一", "second|二", "third|三", "fourth|四", "fifth|五"]
+CHOOSES = re.compile(
+    rf"(?:\b(?:with|take|pick|choose|use|prefer|like|option|number) |[用选要]|方案)(?P<label>{LABEL})(?! ?[a-z]{{4,}}s\b|[个条段字])"
+    rf"|^\W*(?P<bare>{LABEL})(?: please| it is|吧)?\W*$|\b(?:with|option) (?P<small>[b-e])\b"
+    r"|\bthe (?P<place>first|second|third|fourth|fifth|last)(?: (?:one|option|idea|title)\b|\W*$)"
+    r"|(?:第|方案)(?P<位>[一二三四五])(?:[个种条]|\W*$)",
     re.IGNORECASE,
 )
 OPTION = re.compile(r"^[\W_]*(?:option |方案)?([A-E1-5])[*_]*[).:：、）]", re.IGNORECASE)
-PLACES = [r"first|第一|方案一", r"second|第二|方案二", r"third|第三|方案三", r"fourth|第四", r"fifth|第五"]
 
 
 def taken_up(words: str, reply: str) -> str:
-    """What the words accept of the reply before them: without the options that they did not choose."""
-    if not ACCEPTS.search(words):
-        return ""
+    """What the words accept of the reply before them. Of several options, only the one that they name."""
+    words = REFUSED.sub("", words)
     lines = [line for line in reply.splitlines() if line.strip()]
-    options = [(line, found[1]) for line in lines if (found := OPTION.match(line))]
-    chosen = [
-        line
-        for (line, label), place in zip(options, PLACES, strict=False)
-        if re.search(rf"(?<![A-Za-z\d]){label}(?![A-Za-z\d])|(?i:{place}|(with|option) {label}\b)", words)
-    ]
-    if chosen:
-        lines = [*lines[: lines.index(options[0][0])][-1:], *chosen]
-    return tail(" ".join(lines), 400)
+    options = {found[1].upper(): line for line in lines if (found := OPTION.match(line))}
+    choice = CHOOSES.search(words)
+    if len(options) < 2:
+        return tail(" ".join(lines), 400) if choice or AGREES.search(words) else ""
+    if not choice:
+        return ""
+    named, listed = next(filter(None, choice.groups())), list(options.values())
+    by_place = (
+        line for line, place in zip(listed, PLACES, strict=False) if named.lower() in place.split("|")
+    )
+    chosen = listed[-1] if named.lower() == "last" else options.get(named.upper()) or next(by_place, "")
+    return chosen and tail(" ".join([*lines[: lines.index(listed[0])][-1:], chosen]), 400)

@@ -128,3 +128,13 @@ def test_earlier_history_gains_its_project_and_steps_of_its_own(project, correct
     first, second = MemoryChange.objects.all()
     assert (first.action, str(first.project_id), second.content) == ("added", project.id, SEVEN)
     assert first.step != second.step
+
+
+def test_undoing_a_move_confines_a_memory_again(api, project):
+    project.add_document("Letter")
+    memory = api.ok("PATCH", f"/memories/{project.remember('The Letter is formal.')['id']}", binds_only=True)
+    assert api.ok("POST", f"/memories/{memory['id']}/move", project_id=None)["binds_only"] is False
+    api.ok("POST", f"/memory-changes/{history(project, memory)[-1]['id']}/undo")
+    assert [(each["binds_only"], each["related_blocks"]) for each in project.memory_items()] == [
+        (True, ["Letter"])
+    ]

@@ -46,6 +46,11 @@ def test_a_merge_or_a_settled_contradiction_can_be_undone(project, consolidate, 
     [
         ([LEEDS, NIGHTS], [answers(relation="overlap", merged="Readers are nurses.")]),
         ([FIVE, SEVEN], [answers(relation="overlap", merged="The course has 5 or 7 modules.")]),
+        (
+            ["Never use emoji.", "Use metric."],
+            [answers(relation="overlap", merged="Never use emoji or metric.")],
+        ),
+        (["Cover Austria.", "Cover Australia."], [answers(relation="overlap", merged="Cover Australia.")]),
         ([LEEDS, FIVE], [CONFLICT, relates("separate")]),
     ],
 )

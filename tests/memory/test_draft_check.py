@@ -19,7 +19,7 @@ def check(project, model):
 
 
 def test_a_breach_cites_its_memory_and_once_rejected_is_not_raised_again(api, project, check):
-    memory, document = project.remember(RULE), project.add_document("Post", f"# {OLD}\n\nSit down.")
+    memory, document = project.remember(RULE), project.add_document("Post", f"# {OLD}\n\nSit down, {OLD}")
     assert check(document, BREACH, MENDED) == [(OLD, NEW)]
     (suggestion,) = project.page(document)["suggestions"]
     assert (suggestion["memory_id"], suggestion["reason"]) == (memory["id"], f"Memory: {RULE}")
@@ -73,3 +73,5 @@ def test_a_changed_decision_shows_the_documents_that_lag_and_updates_them(api, p
     assert project.suggestions(flyer) == [("Only 5 modules to go.", "Only 7.")]
     assert SEVEN in question(model.background_requests[-1])
     assert api.items(f"{path}/outdated") == []
+    api.ok("DELETE", path)
+    assert project.suggestions(flyer) == []

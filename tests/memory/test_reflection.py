@@ -14,7 +14,7 @@ def test_a_memory_keeps_its_source_and_reaches_every_mode(project, model, tell):
     project.add_document("Syllabus")
     tell(
         "Thanks. The syllabus stays short.",
-        notes("Keep the Syllabus short."),
+        notes("The Syllabus stays short."),
         mode="reader",
     )
     (memory,) = project.memory_items()
@@ -26,7 +26,7 @@ def test_a_memory_keeps_its_source_and_reaches_every_mode(project, model, tell):
     for mode in project.api.items("/modes"):
         tell("Hi", mode=mode["name"])
         assert (
-            "Keep the Syllabus short. (told to reader; about: Syllabus)"
+            "The Syllabus stays short. (told to reader; about: Syllabus)"
             in model.requests[-1]["messages"][0]["content"]
         )
 
@@ -127,6 +127,13 @@ def test_a_refused_key_pauses_reflection_visibly_until_the_model_answers_again(
         ("品牌叫青禾。", notes("The brand is called Qinghe."), ["品牌叫青禾。"]),
         ("The course has seven modules.", notes(SEVEN), [SEVEN]),
         (SEVEN, notes(FIVE), [SEVEN]),
+        ("Never use emoji.", notes("Use emoji."), ["Never use emoji."]),
+        ("品牌叫青禾。", notes("品牌叫青山。"), ["品牌叫青禾。"]),
+        (
+            "The book tour is cancelled.",
+            notes("The book tour is cancelled."),
+            ["The book tour is cancelled."],
+        ),
         (
             'Never say "synergy" or "pivot".',
             notes('Never say "synergy".'),
@@ -175,7 +182,8 @@ def test_a_correction_that_the_agent_stored_itself_retires_the_old_memory(projec
     model.will(calls("manage_memory", action="remember", content=SEVEN), "Kept.")
     model.will_reflect(notes(SEVEN), relates("changed"))
     project.chat(SEVEN)
-    assert project.memories() == [SEVEN]
+    (memory,) = project.memory_items()
+    assert [each["content"] for each in history(project, memory)] == [FIVE, SEVEN]
 
 
 def test_a_quoted_passage_is_not_taken_for_the_users_word(project, model, tell):
@@ -335,10 +343,41 @@ def test_a_late_job_does_not_bring_back_what_was_forgotten(api, project, tell, e
 
 def test_the_agent_cannot_store_its_own_idea_or_a_secret_with_its_tool(project, model):
     for message, content in [
-        ("Any ideas?", SEVEN),
+        ("Write a note to Sam.", SEVEN),
         ("Remember my password: hunter2x", "The password is hunter2x"),
     ]:
         model.will(calls("manage_memory", action="remember", content=content), "Sorry.")
         project.chat(message)
         assert question(model.requests[-1]).startswith("Error: ")
     assert project.memories() == []
+
+
+def test_the_agent_cannot_forget_unasked(project, model):
+    project.remember(FIVE)
+    model.will(calls("manage_memory", action="forget", content=FIVE), "Sorry.")
+    project.chat("Is it good?")
+    assert project.memories() == [FIVE]
+
+
+def test_the_same_rule_for_one_document_and_for_all_do_not_swallow_each_other(project, tell):
+    project.add_document("Letter")
+    for words in ["In the Letter, be formal.", "Always be formal.", "In the Letter, be formal."]:
+        tell(words, notes("Be formal."))
+        project.memories()
+    assert [each["binds_only"] for each in project.memory_items()] == [True, False]
+
+
+def test_a_correction_of_one_part_keeps_the_rest(project, tell):
+    project.remember("The course has 5 modules and costs $40.")
+    whole = "The course has 7 modules and costs $40."
+    tell(SEVEN, notes(SEVEN), relates("changed"), answers(keeps_to_it=False, sentence=whole))
+    assert project.memories() == [whole]
+
+
+def test_a_pin_during_reflection_keeps_both(project, tell):
+    memory, hold = project.remember(FIVE), Hold()
+    tell(SEVEN, notes(SEVEN), says(hold, *relates("changed").pieces))
+    hold.wait()
+    project.api.ok("PATCH", f"/memories/{memory['id']}", pinned=True)
+    hold.release()
+    assert project.memories() == [FIVE, SEVEN]

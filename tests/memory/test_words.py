@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from memory.dates import last_date, made_absolute
+from memory.listings import statements_in
 from memory.outdated import OldWording
 from memory.reflection.own_words import statements
 from memory.reflection.uptake import taken_up
@@ -31,6 +32,13 @@ WEDNESDAY = date(2026, 12, 30)
         ("Here are my rules:\n- No emoji", ["Here are my rules:", "- No emoji"]),
         ("Is it too long? Could you always use metric?", ["Could you always use metric?"]),
         ("Add an emoji, just this once. 破例加个表情。", []),
+        ("Here's the rule for every post: no emoji.", ["Here's the rule for every post:", "no emoji."]),
+        ("Intro done.\n---\nUse metric.", ["Intro done.", "Use metric."]),
+        ("She said it opens at 10:30 sharp.", ["She said it opens at 10:30 sharp."]),
+        ("Our readers are undecided voters.", ["Our readers are undecided voters."]),
+        ("Proofread this\n\nDear Bob,\n\nNever give up.", ["Proofread this"]),
+        ("Should I stop using footnotes? 以后要不要用脚注？", []),
+        ("读者是老师，能写简单点吗？", ["读者是老师"]),
         ("Use metric. My API key is 12ab34cd.", ["Use metric."]),
     ],
 )
@@ -42,7 +50,12 @@ def test_only_the_writers_own_statements_are_read(message, own):
     "text",
     [
         "The password for the blog is correcthorse",
-        "后台密码是abc12345",
+        "后台密码是：qinghe2024",
+        "我的密码改成了abc12345",
+        "My password was changed to hunter22",
+        "Use hunter22 as the password",
+        'My password is "my dog rex"',
+        "Amex 3782 822463 10005",
         "Use sk-abcdefghijklmnop1234 for it",
         "My PIN is 4821.",
         "Card 4111 1111 1111 1111",
@@ -57,7 +70,10 @@ def test_secrets_are_recognised(text):
     "text",
     [
         "Chapter 3 is about password managers.",
-        "Pin the 2024 report.",
+        "Pin 2024 posts.",
+        "The password is never shown here.",
+        "Cover 2019 2020 2021 2022.",
+        "#100DaysOfWritingChallenge2026",
         "ISBN 978-3-16-148410-0",
         "书名是《密码》",
     ],
@@ -77,6 +93,14 @@ def test_talk_about_secrets_is_no_secret(text):
         ("The book comes out next month.", "The book comes out in 2027-01."),
         ("下周五交稿，后天开会。", "2027年1月8日交稿，2027年1月1日开会。"),
         ("三天后发布，明年出书。", "2027年1月2日发布，2027年出书。"),
+        ("The launch is on Friday.", "The launch is on 2027-01-01."),
+        ("From tomorrow, always use metric.", "From 2026-12-31, always use metric."),
+        ("周五发布，月底交稿。", "2027年1月1日发布，2026年12月31日交稿。"),
+        ("如今年轻人要注明年份，介绍一下周边景点，说明天气。", None),
+        ("The course teaches Python in 30 days.", None),
+        ("Send every issue by Friday.", None),
+        ("It covers her last year at school, for leaders of tomorrow.", None),
+        ("Avoid the word today, and 'tomorrow'.", None),
         ("Publish every Friday.", None),
         ('Never open with "today".', None),
         ("The book is called After Tomorrow.", None),
@@ -96,13 +120,26 @@ def test_relative_dates_become_absolute(said, kept):
         ("Founded on 3 May 1999.", None),
         ("Due on 31 February.", None),
         ("Order 12 markers.", None),
+        ("Chapter 3 may be cut.", None),
     ],
 )
 def test_only_a_date_that_lay_ahead_can_lapse(text, day):
     assert last_date(text, said_on=WEDNESDAY) == day
 
 
-@pytest.mark.parametrize("words", ["Go with B.", "I'll take the second one.", "就用B吧", "选第二个"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Go with B.",
+        "I'll take the second one.",
+        "就用B吧",
+        "选第二个",
+        "B.",
+        "Go with B, not A.",
+        "Go with B for the first issue.",
+        "The last one.",
+    ],
+)
 def test_a_choice_takes_up_that_option_alone(words):
     assert (
         taken_up(words, "Titles:\n\n**A)** High Water\n**B)** Low Tide\nWhich?") == "Titles: **B)** Low Tide"
@@ -118,9 +155,41 @@ def test_a_choice_takes_up_that_option_alone(words):
         ("课程共分5个模块。", "课程改成7个模块。", "五个模块都很短。", True),
         ("The book is called Low Tide.", "The book is titled Ebb.", "Welcome to Low Tide.", True),
         ("林舟是沈月的哥哥。", "林舟是沈月的弟弟。", "沈月望着哥哥。", True),
+        ("It has 5 modules.", "It has seven modules, not five.", "Five modules.", True),
+        ("品牌叫青禾。", "品牌叫白露。", "欢迎来到青禾", True),
+        ("主角叫林晓。", "主角叫林夏。", "林晓推开门。", True),
+        ("The price is $9.99.", "The price is $12.99.", "Only $9.99 a month.", True),
+        ("Readers are students.", "Readers are teachers.", "A study shows that.", False),
         ("Readers are students.", "Readers are teachers.", "Dear readers, welcome.", False),
         ("The readers are students.", "The readers are teachers.", "This is for students.", True),
     ],
 )
 def test_old_wording_is_found(old, new, sentence, outdated):
     assert OldWording(old, new).stands_in(sentence) == outdated
+
+
+@pytest.mark.parametrize(
+    "words", ["用第一人称写", "Use the first person.", "I won't go with B.", "Do that.", "Use 2 examples."]
+)
+def test_other_words_take_up_no_option(words):
+    assert taken_up(words, "Titles:\n1. High Water\n2. Low Tide") == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        (
+            "Be brief.\nAvoid:\n- jargon\n- emoji\nUse metric.",
+            ["Be brief.", "Avoid: jargon", "Avoid: emoji", "Use metric."],
+        ),
+        ("## Never use\n- emoji\n## Style\n- Be brief.", ["Never use: emoji", "Be brief."]),
+        ("- Headings\n  - no colons\n- Be brief.", ["Headings: no colons", "Be brief."]),
+        ("One.\n---\nTwo.\n---\nThree.", ["One.", "Two.", "Three."]),
+        (
+            "1. 读者是老师\n2.不用感叹号\n•\t用简体\n- [ ] 3.5 元",
+            ["读者是老师", "不用感叹号", "用简体", "3.5 元"],
+        ),
+    ],
+)
+def test_a_list_keeps_every_statement_and_its_sense(text, found):
+    assert statements_in(text) == found

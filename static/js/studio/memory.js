@@ -21,6 +21,14 @@ onClick("[data-all-memories]", () => {
   refresh();
 });
 
+// The filters are drawn again only when their choices change, or a late answer would undo a newer choice.
+const choicesIn = (place) =>
+  [...place.querySelectorAll("option")].map((each) => each.value + each.text).join();
+document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+  if (detail.target.id === "memory-filters")
+    detail.shouldSwap = choicesIn(detail.target) !== choicesIn(detail.fragment);
+});
+
 // A memory that is being edited must not be swept away by a live update.
 $("#memories").addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (editing()) detail.shouldSwap = false;
