@@ -24,7 +24,7 @@ from memory.asking import consult
 from memory.dates import last_date
 from memory.models import MAX_LENGTH, Consolidation, MemoryItem
 from memory.queue import UNDER_WAY, jobs_of, queue_job
-from memory.reflection.compare import Relation, closest, relate
+from memory.reflection.compare import Relation, closest, relate, spelled_alike
 from memory.switches import switches_of
 from memory.terms import is_negative, numbers, whole_words
 
@@ -110,7 +110,9 @@ async def plan(model: Model, consolidation: Consolidation) -> list[Step]:
             if str(each.pk) not in taken and _scope(each) == _scope(memory)
         }
         if peers and str(memory.pk) not in taken:
-            step = await _pairing(model, peers[await closest(model, memory.content, list(peers))], memory)
+            alike = spelled_alike(memory.content, list(peers))
+            nearest = alike[0] if alike else await closest(model, memory.content, list(peers))
+            step = await _pairing(model, peers[nearest], memory)
             steps += [step] if step else []
     await in_db(_save_plan, consolidation, steps, new)
     return steps

@@ -23,8 +23,9 @@ from memory.actions import ACTIVE, PROPOSED, memories_around, remember
 from memory.asking import consult
 from memory.models import MAX_LENGTH
 from memory.queue import queue_job
-from memory.reflection.compare import Relation, counterpart
-from memory.reflection.extract import Fact, passages_of, sourced
+from memory.reflection.compare import Relation, counterparts
+from memory.reflection.extract import passages_of
+from memory.reflection.grounding import Fact, sourced
 from memory.secrets import holds_secret
 
 LONGEST_GUIDE = 50_000
@@ -120,9 +121,9 @@ async def propose(model: Model, facts: list[Fact], *, user: User, project: Proje
     ever = await in_db(lambda: set(around.values_list("content", flat=True)))
     new = []
     for fact in {fact.memory: fact for fact in facts if fact.memory not in ever}.values():
-        nearest, relation = await counterpart(model, fact.memory, list(known))
-        if relation is not Relation.SAME and not holds_secret(fact.memory):
-            new.append((fact, None if relation is Relation.SEPARATE else known[nearest]))
+        found = await counterparts(model, fact.memory, list(known))
+        if Relation.SAME not in found.values() and not holds_secret(fact.memory):
+            new.append((fact, next((known[text] for text in found), None)))
 
     @transaction.atomic
     def store() -> None:

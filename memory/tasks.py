@@ -17,7 +17,7 @@ from cocreate.projects.models import Project
 from memory import consolidation, draft_check, proposals
 from memory.actions import ACTIVE
 from memory.models import Consolidation, MemoryItem
-from memory.reflection.extract import Fact
+from memory.reflection.grounding import Fact
 
 
 @asynccontextmanager

@@ -6,13 +6,14 @@ _HAN = r"\u3400-\u9fff"
 _COMMON = frozenset(
     """a an the and or but of to in on at for with by from as is are was were be been it its this that these
     those i me my we our you your they their he she his her do does did have has had will would should must
-    can so s t not no never always now all any every use uses used user writer than instead""".split()  # noqa: SIM905
+    can so s t not no never always now all any every use uses used user writer than instead like likes dislike dislikes
+    love loves enjoy enjoys prefer prefers""".split()  # noqa: SIM905
 )
 
 NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
 sixteen seventeen eighteen nineteen twenty""".split()  # noqa: SIM905
 _NUMERALS = {*NUMBER_WORDS, *"二两三四五六七八九十"}
-_COMMON_CHINESE = re.compile("作者|用户|使用|一词|一律|所有|以后|今后|[的了是不要别都再]")
+_COMMON_CHINESE = re.compile("no longer|作者|用户|喜欢|使用|一词|一律|所有|以后|今后|[的了是不要别都再]")
 
 
 def _telling(text: str) -> list[str]:
@@ -31,7 +32,11 @@ def whole_words(text: str) -> set[str]:
 
 
 def is_negative(text: str) -> bool:
-    return bool(re.search(r"\b(no|not|never|avoid|without)\b|n['’]t\b|[不别没勿]|避免", text, re.IGNORECASE))
+    return bool(
+        re.search(
+            r"\b(no|not|never|avoid|without|dislikes?|hates?)\b|n['’]t\b|[不别没勿]|避免", text, re.IGNORECASE
+        )
+    )
 
 
 def share(text: str, *, found_in: str) -> float:

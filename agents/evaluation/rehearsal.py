@@ -61,12 +61,13 @@ class Rehearsal:
         if reply:
             await in_db(self._message, mode, reply, Message.Role.ASSISTANT)
         setting = Setting(message, await in_db(require_model, small=True))
-        for _ in range(ATTEMPTS):
+        for attempt in range(1, ATTEMPTS + 1):
             try:
                 await reflection.ainvoke({"text": words}, context=setting)
                 break
             except ModelError as error:
-                _stop_if_unanswered(error.fault, str(error))
+                if attempt == ATTEMPTS:
+                    _stop_if_unanswered(error.fault, str(error))
         await in_db(Message.objects.filter(pk=message.pk).update, awaits_reflection=False)
         return message
 

@@ -64,7 +64,9 @@ def _proxies(model: Model) -> str:
 def _client(model: Model, loop: asyncio.AbstractEventLoop) -> Chat:
     """One for each model and loop, since each holds a pool of connections."""
     try:
-        http = openai.DefaultAsyncHttpxClient(trust_env=not model.is_local)
+        # llama.cpp may close an idle connection just as the next request goes out on it.
+        headers = {"Connection": "close"} if model.is_builtin else {}
+        http = openai.DefaultAsyncHttpxClient(trust_env=not model.is_local, headers=headers)
     except Exception as error:
         if not (proxies := _proxies(model)):
             raise

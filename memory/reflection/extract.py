@@ -1,7 +1,7 @@
 """Finding what is worth keeping in a user's message."""
 
 import re
-from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel
@@ -12,10 +12,9 @@ from cocreate.llm.tokens import batches, estimate
 from cocreate.prompts import prompt
 from cocreate.text import is_chinese
 from memory.asking import consult
-from memory.models import MAX_LENGTH
+from memory.reflection.grounding import Fact, sourced
 from memory.reflection.own_words import HENCEFORTH, is_courtesy, statements
 from memory.reflection.uptake import taken_up
-from memory.terms import is_negative, numbers, share, terms
 
 KEPT, PASSING = ["rule", "fact", "taste"], ["task", "chat"]
 UPTAKE = {"": "You had said: {}\nThe writer: {}", ".zh": "你之前说：{}\n作者：{}"}
@@ -25,23 +24,18 @@ SMALL_PASSAGE = 100
 FOR_GOOD = re.compile(
     rf"{HENCEFORTH.pattern}|\b(changed my mind|fan of|my favou?rite)\b|\bI\b[^.]*\b(any ?more|no longer)\b"
     r"|\bused to (\w+ ){0,3}(like|love|prefer|enjoy|hate|dislike|into)"
+    r"|\bI ((really|actually|absolutely|truly|just|much) )*(love|like|prefer|enjoy|dislike|hate|adore|can['’]t stand)d? "
+    r"(?!(how|that|this|it|you|your|the way|our|to|them|the (idea|sound|new|second|first))\b)"
     r"|改主意",
     re.IGNORECASE,
 )
-LAPSED = re.compile(r"no longer appl|不再适用", re.IGNORECASE)
-GIVES_UP = re.compile(
-    r"\b(drop|scrap|forget|ditch|cancel|lift|ignore|remove|never mind|no longer|any ?more|can go|rule|need)"
-    r"|取消|作废|撤|忘|不用管|不必|不再|不算|算了|规[矩则定]",
-    re.IGNORECASE,
+# It also calls plain statements and general rules tasks, unless they concern the text at hand.
+NO_TASK = re.compile(
+    r"(^|\. )(I['’]m|I am|My|Our|We|The|It is|All)\b|\b([Ee]very|[Ee]ach|always|never)\b|^我们?的|每|一律"
 )
-# In such a sentence, a quoted word may be the one that is given up.
-CONTRAST = re.compile(r"\b(instead|rather than)\b|, not\b|改|换|太", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Fact:
-    memory: str
-    quote: str
+AT_HAND = re.compile(
+    r"\b(this|these|here|too|needs?|please|want|like|paragraph|sentence|draft)\b|[:：]|这|请", re.IGNORECASE
+)
 
 
 class Notes(BaseModel):
@@ -56,62 +50,33 @@ def passages_of(sentences: list[str], model: Model) -> list[list[str]]:
 
 
 async def extract_facts(model: Model, message: str, *, reply_before: str = "") -> list[Fact]:
-    facts = []
-    for sentences in passages_of(statements(message), model):
+    facts: list[Fact] = []
+    passages = passages_of(statements(message), model)
+    while passages:
+        sentences = passages.pop(0)
         words = " ".join(sentences)
         language = ".zh" if is_chinese(words) else ""
         accepted = taken_up(words, reply_before)
         if not accepted and is_courtesy(words):
             continue
-        answer = await consult(
-            model,
-            prompt(__file__, f"extract{language}"),
-            UPTAKE[language].format(accepted, words) if accepted else words,
-            Notes,
-            cap=200 + 3 * estimate(words),
-            kind=one_of(KEPT if model.is_builtin and FOR_GOOD.search(words) else KEPT + PASSING),
-            notes=list_of({"type": "string"}, most=len(sentences) + 2),
+        question = UPTAKE[language].format(accepted, words) if accepted else words
+        read = partial(
+            _read, model, prompt(__file__, f"extract{language}"), question, most=len(sentences) + 2
         )
-        if answer.kind in KEPT:
-            facts += [fact for note in answer.notes if (fact := sourced(note, sentences, accepted))]
+        answer = await read(KEPT if model.is_builtin and FOR_GOOD.search(words) else KEPT + PASSING)
+        if model.is_builtin and answer.kind == "task" and NO_TASK.search(words) and not AT_HAND.search(words):
+            answer = await read([*KEPT, "chat"])
+        notes = answer.notes if answer.kind in KEPT else []
+        if len(sentences) > 1 and any(is_chinese(note) != is_chinese(question) for note in notes):
+            # A note in another language can be traced only to a sentence that is read alone.
+            passages[:0] = [[sentence] for sentence in sentences]
+        else:
+            facts += [fact for note in notes if (fact := sourced(note, sentences, accepted))]
     return list({fact.memory: fact for fact in facts}.values())
 
 
-def sourced(note: str, sentences: list[str], accepted: str = "") -> Fact | None:
-    """Code finds the quote, so it is always the user's. A note that their words do not bear out is dropped."""
-    note, source = " ".join(note.split()), " ".join([*sentences, accepted])
-    if is_chinese(note) != is_chinese(source):
-        return Fact(sentences[0], sentences[0]) if len(sentences) == 1 and not accepted else None
-    if share(note, found_in=source) < 0.5:
-        return None
-    quoted = _bearing_out(note, sentences)
-    quote = " ".join(quoted)
-    own_is_safer = not accepted and _strays(note, quoted, source)
-    return Fact((quote if own_is_safer else note)[:MAX_LENGTH], quote)
-
-
-def _strays(note: str, quoted: list[str], source: str) -> bool:
-    quote = " ".join(quoted)
-    spelled_out = [] if CONTRAST.search(quote) else re.findall(r'["“]([^"“”]+)["”]', quoted[-1])
-    omitted = terms(quote) - terms(note)
-    return bool(
-        numbers(note) - numbers(source)
-        or any(each not in note for each in spelled_out)
-        or (LAPSED.search(note) and not GIVES_UP.search(source))
-        # The same sentence with one word exchanged, or with its sense reversed.
-        or (len(omitted) == 1 and terms(note) - terms(source) and not numbers(quote))
-        or (not omitted and is_negative(quote) and not is_negative(note) and not CONTRAST.search(quote))
+async def _read(model: Model, lesson: str, question: str, kinds: list[str], *, most: int) -> Notes:
+    notes = list_of({"type": "string"}, most=most)
+    return await consult(
+        model, lesson, question, Notes, cap=200 + 3 * estimate(question), kind=one_of(kinds), notes=notes
     )
-
-
-def _bearing_out(note: str, sentences: list[str]) -> list[str]:
-    """The sentence that has most of the note's terms, and another if it has more of them."""
-    wanted = terms(note)
-    best = max(reversed(sentences), key=lambda each: len(wanted & terms(each)))
-    missing = wanted - terms(best)
-    second = max(reversed(sentences), key=lambda each: len(missing & terms(each)))
-    return [
-        each
-        for each in dict.fromkeys(sentences)
-        if each == best or (each == second and missing & terms(each))
-    ]

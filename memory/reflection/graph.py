@@ -16,9 +16,10 @@ from memory.actions import ACTIVE, memories_around
 from memory.dates import made_absolute
 from memory.mending import mended
 from memory.models import MAX_LENGTH, MemoryItem
-from memory.reflection.compare import Relation, counterpart
-from memory.reflection.extract import Fact, extract_facts
+from memory.reflection.compare import Relation, counterparts
+from memory.reflection.extract import extract_facts
 from memory.reflection.findings import findings_in
+from memory.reflection.grounding import Fact
 from memory.reflection.occasion import GENERAL, Occasion, occasion_of
 from memory.reflection.storing import Verdict, store_all
 from memory.terms import numbers, share, shares_a_word
@@ -60,10 +61,15 @@ async def reconcile(state: State, runtime: Runtime[Setting]) -> State:
         scope = set(occasion.bound_by(fact.quote))
         # A decision about one document leaves the general rule standing.
         peers = {each.content: each for each in among if _may_meet(each, scope, fact, occasion)}
-        old, relation = await counterpart(model, fact.memory, list(peers))
-        if relation is Relation.CHANGED:
+        found = await counterparts(model, fact.memory, list(peers))
+        if not found:
+            return Verdict(fact)
+        # One that already says it comes first, so that the fact is not kept twice.
+        old, *others = sorted(found, key=lambda text: list(Relation).index(found[text]))
+        if found[old] is Relation.CHANGED:
             fact = replace(fact, memory=await _with_the_rest(model, old, fact.memory))
-        return Verdict(fact, relation, peers[old].pk if old else None)
+        outdated = tuple(peers[text].pk for text in others if found[text] is not Relation.SAME)
+        return Verdict(fact, found[old], peers[old].pk, also_outdated=outdated)
 
     verdicts = [
         replace(await judge(Fact(each.content, each.quote), earlier), stored=each.pk) for each in by_tool

@@ -1,6 +1,7 @@
 """Which parts of a message are the writer's own statements. The model is shown nothing else."""
 
 import re
+from itertools import pairwise
 
 from cocreate.llm.tokens import sentences_of
 from memory.secrets import holds_secret
@@ -23,6 +24,11 @@ PASSING = re.compile(
     r"(?<!not )\b(just|only) (this|for this) (once|time)\b|\b(this|one) time only\b|\bas an exception\b"
     r"|\b(nothing|not yet|haven['’]t|not) decided\b|\bnot sure yet\b|\b(I['’]ll|I will|let me) think about\b"
     r"|破例|下不为例|(?<!不)[仅只就](此|这)一?[次回]|再想想|再考虑|先不定|还没[定想]",
+    re.IGNORECASE,
+)
+# Said of the sentence before it.
+PUTS_OFF = re.compile(
+    r"(but )?(I['’]ll|I will|let me) think about (it|that)|nothing('s| is)? decided|not sure yet|我?(再想想|再考虑)|先不定",
     re.IGNORECASE,
 )
 WONDERING = re.compile(
@@ -94,4 +100,6 @@ def _stated(sentence: str) -> str:
 
 def statements(message: str) -> list[str]:
     """Its sentences, without pasted or quoted material, questions, one-off wishes and secrets."""
-    return [each for each in map(_stated, sentences_of(_without_material(message))) if re.search(r"\w", each)]
+    sentences = sentences_of(_without_material(message))
+    settled = [each for each, after in pairwise([*sentences, ""]) if not PUTS_OFF.match(after)]
+    return [each for each in map(_stated, settled) if re.search(r"\w", each)]

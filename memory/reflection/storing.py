@@ -11,7 +11,7 @@ from cocreate.events import announce, project_group
 from memory.actions import ACTIVE, Source, forget, memories_around, remember, revise
 from memory.models import MAX_LENGTH, MemoryItem
 from memory.reflection.compare import WITHDRAWAL, Relation
-from memory.reflection.extract import Fact
+from memory.reflection.grounding import Fact
 from memory.reflection.occasion import EVERYWHERE, Occasion
 from memory.secrets import holds_secret
 
@@ -22,6 +22,7 @@ class Verdict:
     relation: Relation = Relation.SEPARATE
     # The memory that the relation is to.
     old: UUID | None = None
+    also_outdated: tuple[UUID, ...] = ()
     # The memory that the agent has already made of the fact, with its tool.
     stored: UUID | None = None
 
@@ -50,6 +51,9 @@ def _store(message: Message, occasion: Occasion, verdict: Verdict) -> None:
         return
     if overtaken.filter(content=fact.memory).exists():
         return
+    others = memories.filter(pk__in=verdict.also_outdated, status=ACTIVE, pinned=False, project=project)
+    for other in others.filter(stated_at__lt=message.created_at):
+        forget(other, source=source)
     protected = old if old and (old.pinned or not old.project_id) else None
     replaces = old and not protected and old.message_id != message.pk
     if replaces or relation is Relation.SAME:

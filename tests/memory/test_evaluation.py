@@ -38,13 +38,13 @@ def evaluate(site, tmp_path, settings):
 
 def test_it_scores_the_end_state_resumes_and_leaves_nothing_behind(evaluate, model):
     cases = [{**CHANGE, "id": "a"}, {**CHANGE, "id": "b", "kind": "other", "expect": "add"}]
-    model.will_reflect(notes(SEVEN), relates("changed"), fails(500, "Down."))
+    model.will_reflect(notes(SEVEN), relates("changed"), *[fails(500, "Down.")] * 3)
     with pytest.raises(StartupError, match="again to resume"):
         evaluate(*cases)
     model.will_reflect(notes(SEVEN), relates("changed"))
     rows = evaluate(*cases)
     assert (rows["change"], rows["other"], rows["language: en"]) == (list("1100"), list("1010"), list("2110"))
-    assert (User.objects.count(), Project.objects.count(), len(model.background_requests)) == (0, 0, 5)
+    assert (User.objects.count(), Project.objects.count(), len(model.background_requests)) == (0, 0, 7)
 
 
 def test_a_conversation_is_played_without_its_labels(evaluate, model):

@@ -123,6 +123,7 @@ def test_a_refused_key_pauses_reflection_visibly_until_the_model_answers_again(
         ("Shorten this.", notes("Shorten this.", kind="task"), []),
         ("Our readers are teachers.", notes("The listeners are night-shift nurses."), []),
         ("Our readers are teachers.", notes("播客共14期。"), ["Our readers are teachers."]),
+        ("Fix the second heading.", notes("The second heading is 'The Copper Kettle'."), []),
         ("Is it too formal?", notes("It is too formal."), []),
         ("品牌叫青禾。", notes("The brand is called Qinghe."), ["品牌叫青禾。"]),
         ("The course has seven modules.", notes(SEVEN), [SEVEN]),
@@ -201,9 +202,10 @@ def test_a_paraphrase_that_shares_no_word_is_already_known(project, tell):
 
 
 def test_a_replacement_that_a_second_question_doubts_loses_nothing(project, tell):
-    project.remember("Write actively.")
-    tell("No passives.", notes("No passives."), relates("changed"), answers(verdict="agree"))
-    assert project.memories() == ["Write actively.", "No passives."]
+    project.remember(FIVE)
+    words = "A module lasts 2 hours."
+    tell(words, notes(words), relates("changed"), answers(old="count", new="length", relation="separate"))
+    assert project.memories() == [FIVE, words]
 
 
 def test_a_correction_replaces_the_old_memory_and_keeps_it_as_history(project, tell):
@@ -212,7 +214,7 @@ def test_a_correction_replaces_the_old_memory_and_keeps_it_as_history(project, t
         "Scrap that, they are now teachers.",
         notes("They are teachers."),
         relates("changed"),
-        answers(verdict="clash"),
+        relates("changed"),
         mode="critic",
     )
     (memory,) = project.memory_items()
@@ -232,7 +234,7 @@ def test_a_correction_replaces_the_old_memory_and_keeps_it_as_history(project, t
 )
 def test_a_retraction_forgets_the_memory_that_it_names(project, tell, note, left):
     project.remember("Put sources in footnotes.")
-    tell(note, notes(note), relates("dropped"))
+    tell(note, notes(note), relates("dropped"), relates("dropped"))
     assert project.memories() == left
 
 
@@ -370,8 +372,16 @@ def test_the_same_rule_for_one_document_and_for_all_do_not_swallow_each_other(pr
 def test_a_correction_of_one_part_keeps_the_rest(project, tell):
     project.remember("The course has 5 modules and costs $40.")
     whole = "The course has 7 modules and costs $40."
-    tell(SEVEN, notes(SEVEN), relates("changed"), answers(keeps_to_it=False, sentence=whole))
+    tell(SEVEN, notes(SEVEN), *[relates("changed")] * 2, answers(keeps_to_it=False, sentence=whole))
     assert project.memories() == [whole]
+
+
+def test_a_correction_retires_each_memory_that_it_contradicts(project, tell):
+    for content in ("Readers are students.", "Write for students."):
+        project.remember(content)
+    words = "Readers are teachers, not students."
+    tell(words, notes(words), *[relates("changed")] * 3)
+    assert project.memories() == [words]
 
 
 def test_a_pin_during_reflection_keeps_both(project, tell):
@@ -381,3 +391,9 @@ def test_a_pin_during_reflection_keeps_both(project, tell):
     project.api.ok("PATCH", f"/memories/{memory['id']}", pinned=True)
     hold.release()
     assert project.memories() == [FIVE, SEVEN]
+
+
+def test_a_note_in_the_wrong_language_is_not_lost_amid_other_sentences(project, tell):
+    wrong = notes("The brand is called Qinghe.")
+    tell("先写开头。品牌叫青禾。", wrong, notes(kind="task"), wrong)
+    assert project.memories() == ["品牌叫青禾。"]

@@ -39,6 +39,7 @@ WEDNESDAY = date(2026, 12, 30)
         ("Proofread this\n\nDear Bob,\n\nNever give up.", ["Proofread this"]),
         ("Should I stop using footnotes? 以后要不要用脚注？", []),
         ("读者是老师，能写简单点吗？", ["读者是老师"]),
+        ("You said 8 parts. I'll think about it. Use metric.", ["Use metric."]),
         ("Use metric. My API key is 12ab34cd.", ["Use metric."]),
     ],
 )
