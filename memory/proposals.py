@@ -1,5 +1,6 @@
 """Memories for the writer to approve, from a style guide or from how they edit the agent's drafts."""
 
+import re
 from itertools import pairwise
 from typing import Literal
 
@@ -27,6 +28,7 @@ from memory.reflection.compare import Relation, counterparts
 from memory.reflection.extract import passages_of
 from memory.reflection.grounding import Fact, sourced
 from memory.secrets import holds_secret
+from memory.terms import numbers
 
 LONGEST_GUIDE = 50_000
 MOST_EDITS = 20
@@ -94,16 +96,24 @@ async def rules_in_guide(model: Model, guide: str) -> list[Fact]:
     return facts
 
 
+def _particulars(sentence: str) -> set[str]:
+    return numbers(sentence) | set(re.findall(r"(?<= )[A-Z][a-z]+", sentence))
+
+
 async def rules_in_edits(model: Model, edits: list[tuple[str, str]]) -> list[Fact]:
     facts = []
+    # The built-in model calls nearly every edit one of content, so code tells those by their names and numbers.
+    kinds = ["style"] if model.is_builtin else ["style", "content"]
     for old, new in edits:
+        if _particulars(old) != _particulars(new):
+            continue
         answer = await consult(
             model,
             prompt(__file__, "habit"),
             f"Draft: {old}\nEdited: {new}",
             Habit,
             cap=200,
-            about=one_of(["style", "content"]),
+            about=one_of(kinds),
             rule={"type": "string"},
         )
         rule = answer.rule.strip()

@@ -18,6 +18,8 @@ GIVES_UP = re.compile(
     r"|取消|作废|撤|忘|不用管|不必|不再|不算|算了|规[矩则定]",
     re.IGNORECASE,
 )
+# A pattern or a phrase that is to be written just so.
+LITERAL = re.compile(r"<+[^<>]+>+|`[^`]+`|(?:(?<=phrase: )|(?<=words: )).*\w")
 # In such a sentence, a quoted word may be the one that is given up.
 CONTRAST = re.compile(r"\b(instead|rather than)\b|, not\b|改|换|太", re.IGNORECASE)
 
@@ -51,6 +53,7 @@ def sourced(note: str, sentences: list[str], accepted: str = "") -> Fact | None:
 def _strays(note: str, quoted: list[str], source: str) -> bool:
     quote = " ".join(quoted)
     spelled_out = [] if CONTRAST.search(quote) else re.findall(r'["“]([^"“”]+)["”]', quoted[-1])
+    spelled_out += LITERAL.findall(quoted[-1])
     omitted = terms(quote) - terms(note)
     return bool(
         numbers(note) - numbers(source)

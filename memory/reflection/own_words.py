@@ -90,7 +90,11 @@ def is_courtesy(words: str) -> bool:
 
 
 def _stated(sentence: str) -> str:
-    if holds_secret(sentence) or (PASSING.search(sentence) and not HENCEFORTH.search(sentence)):
+    if (
+        QUOTED.fullmatch(sentence)
+        or holds_secret(sentence)
+        or (PASSING.search(sentence) and not HENCEFORTH.search(sentence))
+    ):
         return ""
     if not sentence.endswith(("?", "？")) or (STANDING.search(sentence) and not WONDERING.search(sentence)):
         return sentence

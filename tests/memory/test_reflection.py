@@ -124,6 +124,7 @@ def test_a_refused_key_pauses_reflection_visibly_until_the_model_answers_again(
         ("Our readers are teachers.", notes("The listeners are night-shift nurses."), []),
         ("Our readers are teachers.", notes("播客共14期。"), ["Our readers are teachers."]),
         ("Fix the second heading.", notes("The second heading is 'The Copper Kettle'."), []),
+        ("Mark titles like <<this>>.", notes("Mark titles."), ["Mark titles like <<this>>."]),
         ("Is it too formal?", notes("It is too formal."), []),
         ("品牌叫青禾。", notes("The brand is called Qinghe."), ["品牌叫青禾。"]),
         ("The course has seven modules.", notes(SEVEN), [SEVEN]),

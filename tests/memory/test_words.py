@@ -40,6 +40,7 @@ WEDNESDAY = date(2026, 12, 30)
         ("Should I stop using footnotes? 以后要不要用脚注？", []),
         ("读者是老师，能写简单点吗？", ["读者是老师"]),
         ("You said 8 parts. I'll think about it. Use metric.", ["Use metric."]),
+        ('What of her note? "I hate long intros."', []),
         ("Use metric. My API key is 12ab34cd.", ["Use metric."]),
     ],
 )
