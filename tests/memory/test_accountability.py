@@ -95,6 +95,8 @@ def many(project, writer):
     with transaction.atomic():
         for number in range(300):
             remember(user=writer, project=row, content=f"Rule {number}.", pinned=number == 0)
+        # Or a consolidation would start, and take the answers meant for preselection.
+        row.memories.update(consolidated=True)
 
 
 def test_300_memories_all_go_and_past_that_the_small_model_picks(project, model, tell, many, client, writer):
