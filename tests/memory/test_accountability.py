@@ -140,3 +140,17 @@ def test_undoing_a_move_confines_a_memory_again(api, project):
     assert [(each["binds_only"], each["related_blocks"]) for each in project.memory_items()] == [
         (True, ["Letter"])
     ]
+
+
+def test_the_admins_pages_open_and_refuse_a_secret(project, corrected, client, owner, writer):
+    client.force_login(owner)
+    item = f"memoryitem/{corrected['id']}/change/"
+    for page in ["memoryitem/", item, "memorychange/", "consolidation/add/", "projectmemory/add/"]:
+        assert client.get(f"/admin/memory/{page}").status_code == 200, page
+    form = {"owner": writer.pk, "project": project.id, "status": "active"}
+    form |= {"changes-TOTAL_FORMS": 0, "changes-INITIAL_FORMS": 0}
+    assert "never keeps" in client.post(f"/admin/memory/{item}", {**form, "content": "My PIN is 4821"}).text
+    client.post(f"/admin/memory/{item}", {**form, "content": "Six."})
+    assert [each["content"] for each in history(project, corrected)] == [FIVE, SEVEN, "Six."]
+    client.post("/admin/memory/projectmemory/add/", {"project": project.id, "paused": "on"})
+    assert project.api.ok("GET", f"{project.path}/memory-settings")["paused"] is True
