@@ -146,7 +146,7 @@ def record(memory: MemoryItem, action: str, **about: Any) -> MemoryChange:
     memory.consolidated = action in (Action.MERGED, Action.RESTORED, Action.UNDONE)
     memory.save()
     _announce(memory)
-    if (last := memory.changes.last()) and (last.content, last.status) != (memory.content, memory.status):
+    if (last := memory.changes.last()) and not last.describes(memory):
         withdraw_for_memory(memory.pk)
     stands = {
         name: getattr(memory, name) for name in ("content", "status", "project_id", "binds_only", "quote")

@@ -39,7 +39,7 @@ def undo(change: MemoryChange) -> None:
     step = uuid.uuid4()
     for each in changes:
         memory, before = each.memory, each.before()
-        if (memory.content, memory.status) != (each.content, each.status):
+        if not each.describes(memory):
             raise Conflict(
                 _("“%(memory)s” has changed since. Edit it in the memory panel.") % {"memory": memory}
             )
@@ -114,7 +114,7 @@ def chips_of(messages: Sequence[Message]) -> dict[UUID | None, list[Chip]]:
     searches = CHIPS_WITH_DOCUMENTS
     for change in changes.reverse():
         memory = change.memory
-        current = not change.undone and (memory.content, memory.status) == (change.content, change.status)
+        current = not change.undone and change.describes(memory)
         search = current and change.action == Action.REPLACED and searches > 0
         searches -= search
         chip = Chip(change, current, outdated_passages(memory) if search else [])

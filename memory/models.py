@@ -171,6 +171,10 @@ class MemoryChange(models.Model):
     def __str__(self) -> str:
         return self.get_action_display()
 
+    def describes(self, memory: MemoryItem) -> bool:
+        """Whether the memory still stands as this change left it."""
+        return (self.content, self.status) == (memory.content, memory.status)
+
     def before(self) -> "MemoryChange | None":
         return MemoryChange.objects.filter(memory=self.memory_id, pk__lt=self.pk).last()
 

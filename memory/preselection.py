@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Run
 from cocreate.db import in_db
+from cocreate.documents.actions import documents_in
 from cocreate.llm.choice import Model, require_model
 from cocreate.llm.errors import ModelError
 from cocreate.llm.structured import list_of
@@ -19,7 +20,7 @@ from cocreate.prompts import prompt
 from memory.actions import memories_in_force
 from memory.asking import consult
 from memory.models import MemoryChange, MemoryItem, Recall
-from memory.recall import Lines, applicable, line_of, recall, within_budget
+from memory.recall import Lines, applicable, lines_of, within_budget
 from memory.switches import is_paused
 
 logger = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ class Picked(BaseModel):
     needed: list[int]
 
 
-async def recall_for(run: Run, *, model: Model, task: str) -> Lines | None:
+async def recall_for(run: Run, *, model: Model) -> Lines | None:
     """None if memory is paused. Records what the run was given."""
     loaded = await in_db(_load, run)
     if loaded is None:
@@ -41,6 +42,7 @@ async def recall_for(run: Run, *, model: Model, task: str) -> Lines | None:
     lines, in_force, last_change = loaded
     given = within_budget(lines, model)
     if len(given) < len(lines):
+        task = await in_db(_task, run)
         try:
             async with asyncio.timeout(SECONDS):
                 needed = await _preselect([each for each in lines if not each.pinned], task)
@@ -58,10 +60,16 @@ def _load(run: Run) -> tuple[Lines, int, int] | None:
         return None
     user, project = run.conversation.user, run.conversation.project
     return (
-        {memory: line_of(memory) for memory in applicable(user, project)},
+        lines_of(applicable(user, project)),
         memories_in_force(user, project).count(),
         MemoryChange.objects.aggregate(last=Max("pk", default=0))["last"],
     )
+
+
+def _task(run: Run) -> str:
+    opened = documents_in(run.conversation.project).filter(pk=run.input.get("document_id"))
+    name = opened.values_list("name", flat=True).first()
+    return f'(with "{name}" open) {run.message.content}' if name else run.message.content
 
 
 async def _preselect(memories: list[MemoryItem], task: str) -> list[MemoryItem]:
@@ -91,10 +99,12 @@ async def _preselect(memories: list[MemoryItem], task: str) -> list[MemoryItem]:
 def left_out(user: User, project: Project, *, model: Model) -> set[MemoryItem]:
     """The memories that the user's last turn had to go without, or that the next would."""
     memories = applicable(user, project)
-    dropped = set(memories) - set(recall(user, project, model=model))
+    dropped = set(memories) - set(within_budget(lines_of(memories), model))
+    if not dropped:
+        return dropped
     own = Recall.objects.filter(run__conversation__project=project, run__conversation__user=user)
     last = own.select_related("run").order_by("run__created_at").last()
-    if not (dropped and last and last.chosen):
+    if not (last and last.chosen):
         return dropped
     return {
         each for each in memories if str(each.pk) not in last.chosen and each.updated_at < last.run.created_at

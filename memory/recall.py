@@ -18,7 +18,7 @@ VIEW = "a mode's view, not the writer's wish"
 Lines = dict[MemoryItem, str]
 
 
-def line_of(memory: MemoryItem) -> str:
+def _line(memory: MemoryItem) -> str:
     notes = []
     if memory.project_id is None:
         notes.append("all projects")
@@ -32,6 +32,10 @@ def line_of(memory: MemoryItem) -> str:
         names = ", ".join(document.name for document in documents)
         notes.append(f"only for: {names}" if memory.binds_only else f"about: {names}")
     return f"- {memory.content} ({'; '.join(notes)})" if notes else f"- {memory.content}"
+
+
+def lines_of(memories: Iterable[MemoryItem]) -> Lines:
+    return {memory: _line(memory) for memory in memories}
 
 
 def applicable(user: User, project: Project) -> list[MemoryItem]:
@@ -61,7 +65,7 @@ def within_budget(lines: Lines, model: Model, *, first: Iterable[MemoryItem] = (
 def recall(user: User, project: Project, *, model: Model) -> Lines:
     """The memories with their lines, oldest first, as they go without preselection."""
     memories = [] if switches_of(project).paused else applicable(user, project)
-    return within_budget({memory: line_of(memory) for memory in memories}, model)
+    return within_budget(lines_of(memories), model)
 
 
 def unread_words(user: User, project: Project, *, outside: AgentMode) -> list[Message]:

@@ -47,22 +47,11 @@ def _located(selection: dict[str, Any], document: Document) -> dict[str, int]:
     return {"start": start, "end": start + len(selection["passage"])}
 
 
-def _task(run: Run) -> str:
-    """What the memories are picked for, should they be too many."""
-    name = (
-        documents_in(run.conversation.project)
-        .filter(pk=run.input.get("document_id"))
-        .values_list("name")
-        .first()
-    )
-    return f'(with "{name[0]}" open) {run.message.content}' if name else run.message.content
-
-
 async def drive(run: Run, broadcast: Broadcast) -> None:
     conversation, model = run.conversation, await in_db(require_model)
     timezone.activate(run.input.get("time_zone") or timezone.get_default_timezone())
     with local.gate.reply() if model.is_builtin else nullcontext():
-        memories = await recall_for(run, model=model, task=await in_db(_task, run))
+        memories = await recall_for(run, model=model)
         turn = Turn(
             conversation.user, conversation.project, conversation.mode, model, run, broadcast, memories
         )
