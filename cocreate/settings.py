@@ -34,6 +34,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 
 INSTALLED_APPS = [
     "agents",
+    "agents.research",
     "memory",
     "cocreate.conversations",
     "cocreate.documents",

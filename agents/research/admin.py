@@ -1,0 +1,9 @@
+from django.contrib import admin
+
+from agents.research.models import SearchSettings
+from cocreate.web import ReadOnlyAdmin
+
+
+@admin.register(SearchSettings)
+class SearchSettingsAdmin(ReadOnlyAdmin):
+    fields = ["engine", "searxng_url", "allowed"]

@@ -1,0 +1,41 @@
+from typing import Self
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+from encrypted_fields.fields import EncryptedTextField
+
+
+class EngineKind(models.TextChoices):
+    EXA = "exa", "Exa"
+    SEARXNG = "searxng", "SearXNG"
+
+
+class SearchSettings(models.Model):
+    """The studio's one row. A blank field leaves the matter to the environment."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1, editable=False)
+    engine = models.CharField(_("search engine"), max_length=20, choices=EngineKind, blank=True)
+    exa_key = EncryptedTextField(_("API key"), null=True, blank=True)
+    searxng_url = models.CharField(_("address"), max_length=500, blank=True)
+    allowed = models.TextField(_("allowed addresses"), blank=True)
+
+    class Meta:
+        verbose_name = verbose_name_plural = _("web search settings")
+
+    def __str__(self) -> str:
+        return str(self._meta.verbose_name)
+
+    @classmethod
+    def load(cls) -> Self:
+        return cls.objects.first() or cls()
+
+    @classmethod
+    def change(cls, **fields: str | None) -> None:
+        """Writes these fields alone, so that an unreadable key is not encrypted a second time."""
+        cls.objects.get_or_create(pk=1)
+        cls.objects.update(**fields)
+
+    @property
+    def key_is_unreadable(self) -> bool:
+        """With another secret key, the field silently gives back the Fernet token."""
+        return (self.exa_key or "").startswith("gAAAAA")
