@@ -37,6 +37,9 @@ class Config(BaseSettings):
     ollama_api_key: str = ""
     database_url: str = ""
     redis_url: str = ""
+    exa_api_key: str = ""
+    exa_base_url: HttpUrl | None = None
+    searxng_url: HttpUrl | None = None
 
     @field_validator("cocreate_model", "cocreate_small_model")
     @classmethod

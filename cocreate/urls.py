@@ -28,5 +28,6 @@ urlpatterns = [
     path("", include("modes.urls")),
     path("", include("memory.urls")),
     path("", include("agents.urls")),
+    path("", include("agents.research.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -1,0 +1,8 @@
+from django.urls import path
+
+from agents.research import views
+
+urlpatterns = [
+    path("settings/search", views.search_page, name="search-settings"),
+    path("settings/search/test", views.test_search, name="test-search"),
+]
