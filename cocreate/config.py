@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import secrets
 import tempfile
 from pathlib import Path
@@ -27,14 +28,32 @@ class Config(BaseSettings):
     cocreate_small_model: str = ""
     cocreate_context_window: int | None = Field(None, ge=4096)
     cocreate_model_timeout: float | None = Field(None, gt=0, allow_inf_nan=False)
+    cocreate_model_sees: bool | None = None
     cocreate_secret_key: str = ""
     cocreate_public_url: HttpUrl | None = None
     openai_base_url: HttpUrl | None = None
     openai_api_key: str = ""
+    azure_openai_endpoint: HttpUrl | None = None
+    azure_openai_api_key: str = ""
+    openai_api_version: str = ""
+    anthropic_base_url: HttpUrl | None = None
+    anthropic_api_key: str = ""
+    google_gemini_base_url: HttpUrl | None = None
+    google_api_key: str = ""
+    gemini_api_key: str = ""
+    fireworks_base_url: HttpUrl | None = None
+    fireworks_api_base: HttpUrl | None = None
+    fireworks_api_key: str = ""
+    groq_base_url: HttpUrl | None = None
+    groq_api_base: HttpUrl | None = None
+    groq_api_key: str = ""
     deepseek_api_key: str = ""
     dashscope_api_key: str = ""
     openrouter_api_key: str = ""
+    ollama_host: str = ""
     ollama_api_key: str = ""
+    openai_compatible_base_url: HttpUrl | None = None
+    openai_compatible_api_key: str = ""
     database_url: str = ""
     redis_url: str = ""
 
@@ -44,6 +63,15 @@ class Config(BaseSettings):
         if value:
             split_model_name(value)
         return value
+
+    @field_validator("ollama_host")
+    @classmethod
+    def _as_address(cls, value: str) -> str:
+        """Ollama's server reads this variable too, so it may be a bare host, or the address to listen on."""
+        if value and "://" not in value:
+            host = f"localhost{value}" if value.startswith(":") else value
+            value = f"http://{host}" if re.search(r":\d+(/|$)", host) else f"http://{host}:11434"
+        return re.sub(r"//(0\.0\.0\.0|\[::\])", "//localhost", value)
 
     @field_validator("database_url", "redis_url")
     @classmethod

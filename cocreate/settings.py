@@ -139,6 +139,7 @@ JOB_HANDLERS = {
     "writers_edits": "memory.tasks.read_edits",
 }
 JOB_RETRY_SECONDS = [5, 60]
+MODEL_RETRY_SECONDS: list[float] = [1, 3, 8]
 BUILTIN_WARM_UP = "agents.graph.context.shared_prefix"
 
 NINJA_PAGINATION_CLASS = "cocreate.paging.Paging"

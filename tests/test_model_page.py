@@ -1,10 +1,12 @@
 import socket
+import sys
 
 import pytest
 from django.db import connection
 
 from cocreate.llm import local
-from cocreate.llm.choice import chosen_model
+from cocreate.llm.choice import available_models, chosen_model
+from cocreate.llm.providers import ENDPOINTS
 from tests.clients import until
 from tests.scripted_model import calls, fails
 
@@ -69,7 +71,6 @@ def test_a_blank_saved_key_does_not_hide_the_environments(browser, form, project
         ("Sure, opening it.", "in text instead of with a tool call"),
         (fails(401, "Incorrect key sk-very-secret."), "refused the API key. It said: Incorrect key …."),
         (fails(404, "No such model."), "has no model “mine”"),
-        (fails(400, "mine does not support tools"), "does not take tools"),
         (fails(402), "out of credit"),
     ],
 )
@@ -89,11 +90,35 @@ def test_the_test_button_names_a_wrong_address(browser, form, model):
         assert f"The connection to {address} failed" in browser.post(TEST, {**form, "base_url": address}).text
 
 
-@pytest.mark.parametrize("provider", ["openai", "deepseek", "qwen", "openrouter", "ollama"])
+@pytest.mark.parametrize("provider", [provider.id for provider in ENDPOINTS])
 def test_each_preset_is_complete(browser, provider):
     preset = browser.get(f"/settings/model?provider={provider}").context["form"].initial
+    if provider in ("azure", "compatible"):
+        preset |= {"base_url": "http://127.0.0.1:1", "name": "mine"}
     assert browser.post(f"/settings/model?provider={provider}", preset).status_code == 302
     assert chosen_model().provider.id == provider
+    assert chosen_model().sees == preset["sees"]
+
+
+def test_a_model_without_tools_passes_the_test_with_its_limits_named(browser, form, model):
+    model.will(fails(400, "mine does not support tools"), "I cannot open it.")
+    verdict = browser.post(TEST, form).text
+    assert "It can chat, write and run actions" in verdict and "error" not in verdict
+
+
+def test_a_profile_is_offered_without_becoming_the_default_until_it_is_removed(browser, form):
+    other = "/settings/model?provider=compatible"
+    browser.post(PAGE, form)
+    assert "compatible:mine" in browser.post(other, {**form, "save": ""}, follow=True).text
+    assert list(map(str, available_models())) == ["openai:mine", "compatible:mine"]
+    browser.post(other, {"remove": ""})
+    assert list(map(str, available_models())) == ["openai:mine"]
+
+
+def test_a_missing_extra_says_how_to_install_it(browser, form, monkeypatch):
+    monkeypatch.setitem(sys.modules, "langchain_anthropic", None)
+    assert "cocreate[anthropic]" in browser.post("/settings/model?provider=anthropic", form).text
+    assert chosen_model() is None
 
 
 def test_the_built_in_model_is_preselected_and_a_bad_file_is_explained(browser, tmp_path):

@@ -1,8 +1,7 @@
-"""Which model is in use: COCREATE_MODEL, else the saved profile, else OPENAI_API_KEY's default."""
+"""The models on offer. The default is COCREATE_MODEL, else the active profile, else OPENAI_API_KEY's preset."""
 
 from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
-from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -13,7 +12,7 @@ from cocreate.jobs.queue import resume_paused
 from cocreate.llm.builtin.engine import CONTEXT_WINDOW
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.models import ModelProfile
-from cocreate.llm.providers import BUILTIN, OPENAI, PROVIDERS, Provider, split_model_name
+from cocreate.llm.providers import BUILTIN, ENDPOINTS, OPENAI, PROVIDERS, Provider, split_model_name
 
 
 @dataclass(frozen=True)
@@ -27,9 +26,16 @@ class Model:
     # The environment variables that the model and its key came from. Empty for saved ones.
     chosen_by: str = ""
     key_from: str = ""
+    sees: bool = False
+    temperature: float | None = None
 
     def __str__(self) -> str:
         return f"{self.provider.id}:{self.name}" if self.name else self.provider.id
+
+    @property
+    def identity(self) -> "Model":
+        """The key of what is cached or learned about a model, whatever settings a caller gives it."""
+        return Model(self.provider, self.name, 0, 0, self.base_url, self.api_key)
 
     @property
     def is_builtin(self) -> bool:
@@ -57,13 +63,23 @@ class Model:
         return self.window - min(self.output_limit, self.window // 5)
 
 
+def _first_set(variables: tuple[str, ...]) -> tuple[str, str]:
+    """The name and value of the first of these variables that has one."""
+    values = ((name, getattr(settings.CONFIG, name.lower())) for name in variables)
+    return next(((name, str(value)) for name, value in values if value), ("", ""))
+
+
+def key_variable(provider: Provider) -> str:
+    """The variable that holds the provider's key, if any does."""
+    return _first_set(provider.key_variables)[0]
+
+
 def key_in_environment(provider: Provider) -> str:
-    return getattr(settings.CONFIG, provider.key_variable.lower(), "")
+    return _first_set(provider.key_variables)[1]
 
 
 def usual_address(provider: Provider) -> str:
-    override = settings.CONFIG.openai_base_url if provider is OPENAI else None
-    return str(override or provider.base_url)
+    return provider.root_of(_first_set(provider.address_variables)[1] or provider.base_url)
 
 
 def model_of(profile: ModelProfile) -> Model:
@@ -71,28 +87,35 @@ def model_of(profile: ModelProfile) -> Model:
     if provider is BUILTIN:
         return Model(provider, profile.name, CONTEXT_WINDOW, CONTEXT_WINDOW // 2)
     saved_key = "" if profile.key_is_unreadable else profile.api_key or ""
-    key = saved_key or key_in_environment(provider)
     return Model(
         provider,
         profile.name,
         profile.window,
         profile.output_limit,
-        base_url=profile.base_url,
-        api_key=key,
-        key_from=provider.key_variable if key and not saved_key else "",
+        base_url=provider.root_of(profile.base_url),
+        api_key=saved_key or key_in_environment(provider),
+        key_from="" if saved_key else key_variable(provider),
+        sees=profile.sees,
+    )
+
+
+def _preset(provider: Provider, name: str) -> ModelProfile:
+    window, output_limit = provider.limits_of(name)
+    return ModelProfile(
+        provider=provider.id,
+        name=name,
+        base_url=usual_address(provider),
+        window=window,
+        output_limit=output_limit,
+        sees=provider.sees,
     )
 
 
 def _from_environment(value: str, variable: str) -> Model:
-    provider, name = split_model_name(value)
-    window, output_limit = provider.limits_of(name)
-    profile = ModelProfile(
-        provider=provider.id,
-        name=name,
-        base_url=usual_address(provider),
-        window=settings.CONFIG.cocreate_context_window or window,
-        output_limit=output_limit,
-    )
+    profile = _preset(*split_model_name(value))
+    profile.window = settings.CONFIG.cocreate_context_window or profile.window
+    if settings.CONFIG.cocreate_model_sees is not None:
+        profile.sees = settings.CONFIG.cocreate_model_sees
     return replace(model_of(profile), chosen_by=variable)
 
 
@@ -116,17 +139,56 @@ def require_model(*, small: bool = False) -> Model:
     raise ModelError(_("No model is chosen yet. The studio's owner can choose one under Model."), Fault.SETUP)
 
 
+def available_models() -> list[Model]:
+    """The default first, then every other model that is set up."""
+    found = [model] if (model := chosen_model()) else []
+    profiles = list(ModelProfile.objects.order_by("created_at"))
+    for profile in profiles:
+        model = model_of(profile)
+        # Only one built-in model can run at a time.
+        if not (model.is_builtin and any(each.is_builtin for each in found)):
+            found += [model, replace(model, name=profile.small_name or model.name)]
+    if (small := chosen_model(small=True)) and not small.is_builtin:
+        found.append(small)
+    saved = {profile.provider for profile in profiles}
+    for provider in ENDPOINTS:
+        if provider.id not in saved and key_variable(provider) and provider.model and usual_address(provider):
+            found.append(model_of(_preset(provider, provider.model)))
+    by_name: dict[str, Model] = {}
+    for model in found:
+        by_name.setdefault(str(model), model)
+    return list(by_name.values())
+
+
+def model_named(name: str, *, temperature: float | None = None, output_limit: int | None = None) -> Model:
+    """One of the available models, or for no name the default. `output_limit` can only lower its own."""
+    models = available_models() if name else []
+    model = next((each for each in models if str(each) == name), None) if models else require_model()
+    if model is None:
+        message = _("The model “%(name)s” is not set up. Choose one of these: %(choices)s.")
+        raise ModelError(message % {"name": name, "choices": ", ".join(map(str, models))}, Fault.SETUP)
+    limit = min(model.output_limit, output_limit or model.output_limit)
+    return replace(model, temperature=temperature, output_limit=limit)
+
+
 def saved_profile(provider: Provider) -> ModelProfile:
     """What was saved for the provider, or else its preset."""
-    preset: dict[str, Any] = {"window": provider.window, "output_limit": provider.output_limit}
-    return ModelProfile.objects.filter(provider=provider.id).first() or ModelProfile(
-        provider=provider.id, name=provider.model, base_url=usual_address(provider), **preset
-    )
+    return ModelProfile.objects.filter(provider=provider.id).first() or _preset(provider, provider.model)
+
+
+@transaction.atomic
+def save_profile(profile: ModelProfile) -> None:
+    """Offer its models, and leave the default as it is."""
+    profile.save()
+    resume_paused()
 
 
 @transaction.atomic
 def choose(profile: ModelProfile) -> None:
     ModelProfile.objects.filter(active=True).update(active=False)
     profile.active = True
-    profile.save()
-    resume_paused()
+    save_profile(profile)
+
+
+def remove_profile(provider: Provider) -> None:
+    ModelProfile.objects.filter(provider=provider.id).delete()

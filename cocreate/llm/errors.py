@@ -1,10 +1,17 @@
 """Why a model call failed, in words for the writer."""
 
+import re
+import sys
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
+
+from cocreate.llm.providers import Provider
+
+if TYPE_CHECKING:
+    from cocreate.llm.choice import Model
 
 
 class Fault(StrEnum):
@@ -14,13 +21,18 @@ class Fault(StrEnum):
     CUT_OFF = "cut_off"
     GARBLED = "garbled"
     REJECTED = "rejected"
+    NO_TOOLS = "no_tools"
     TRANSIENT = "transient"
 
 
 class ModelError(Exception):
-    def __init__(self, message: str, fault: Fault = Fault.TRANSIENT) -> None:
+    def __init__(
+        self, message: str, fault: Fault = Fault.TRANSIENT, *, retry_after: float | None = None
+    ) -> None:
         super().__init__(message)
         self.fault = fault
+        # The seconds after which the same request may succeed. None if waiting will not help.
+        self.retry_after = retry_after
 
 
 FILTER_SIGNS = (
@@ -33,8 +45,22 @@ FILTER_SIGNS = (
     "inappropriate content",
     "flagged",
 )
-OVERFLOW_SIGNS = ("context_length", "context length", "context_size", "context window", "prompt is too long")
-QUOTA_SIGNS = ("insufficient_quota", "insufficient balance", "arrearage")
+OVERFLOW_SIGNS = (
+    "context_length",
+    "context length",
+    "context_size",
+    "context window",
+    "prompt is too long",
+    "exceeds the maximum number of tokens",
+    "reduce the length",
+)
+QUOTA_SIGNS = ("insufficient_quota", "insufficient balance", "arrearage", "credit balance is too low")
+TOOLS = r"(\btools\b|tool[ _-](use|call(ing|s)?|choice)\b(?! ids?\b| blocks?\b)|function[ _-]call(ing|s)?\b)"
+NO_TOOLS = re.compile(
+    rf"(not support|n't support|unsupported|that support|unrecognized|unknown (field|parameter))[^.]{{0,40}}{TOOLS}"
+    rf"|{TOOLS}[^.]{{0,25}}(not (currently )?(supported|enabled|permitted)|unsupported|requires --)",
+    re.IGNORECASE,
+)
 
 
 def filtered() -> ModelError:
@@ -46,8 +72,25 @@ def filtered() -> ModelError:
     )
 
 
-def from_answer(status: int | None, body: Any, *, model_name: str, key: str) -> ModelError:
-    """From a server's error answer. An error inside a stream has no status."""
+def broke_off() -> ModelError:
+    return ModelError(_("The model's answer broke off before its end."), Fault.CUT_OFF, retry_after=0)
+
+
+def not_installed(provider: Provider) -> ModelError:
+    message = _(
+        "%(provider)s needs a package that is not installed. Run “%(command)s”, then restart Cocreate."
+    )
+    command = f'{sys.executable} -m pip install "cocreate[{provider.id}]"'
+    return ModelError(message % {"provider": provider.label, "command": command}, Fault.SETUP)
+
+
+def from_answer(
+    status: int | None, body: Any, *, model: "Model", with_tools: bool, wait: float
+) -> ModelError:
+    """From a server's error answer. An error inside a stream has no status. `wait` is what the server asked for."""
+    key = model.api_key
+    if isinstance(body, dict) and body.get("error"):
+        body = body["error"]
     everything = str(body).lower()
     said = (
         str(body.get("message") or body.get("detail") or body) if isinstance(body, dict) else str(body or "")
@@ -56,33 +99,45 @@ def from_answer(status: int | None, body: Any, *, model_name: str, key: str) -> 
         "" if said.lstrip().startswith("<") else Truncator(said.replace(key, "…") if key else said).chars(300)
     )
 
-    def error(cause: str, fault: Fault) -> ModelError:
-        return ModelError(f"{cause} {_('It said: %(text)s') % {'text': said}}" if said else cause, fault)
+    def error(cause: str, fault: Fault, retry_after: float | None = None) -> ModelError:
+        message = f"{cause} {_('It said: %(text)s') % {'text': said}}" if said else cause
+        return ModelError(message, fault, retry_after=retry_after)
 
     if any(sign in everything for sign in FILTER_SIGNS):
         return filtered()
     if status == 402 or any(sign in everything for sign in QUOTA_SIGNS):
         return error(_("The account at the model's provider is out of credit."), Fault.SETUP)
-    if status in (401, 403):
+    # Gemini words a minute's limit and a day's alike, and only the quota's id tells them apart.
+    if status == 429 and "perday" in everything:
+        return error(_("Today's quota at the model's provider is used up."), Fault.SETUP)
+    if status in (401, 403) or "api_key_invalid" in everything:
         return error(
             _("The model's server refused the API key.")
             if key
             else _("The model's server wants an API key."),
             Fault.SETUP,
         )
+    if with_tools and status != 429 and NO_TOOLS.search(said):
+        return error(_("This model or server does not take tools."), Fault.NO_TOOLS)
     if status == 404:
-        cause = _("The server has no model “%(name)s”, or the address is wrong (most end in /v1).")
-        return error(cause % {"name": model_name}, Fault.SETUP)
+        cause = (
+            _("The server has no model “%(name)s”, or the address is wrong.")
+            if model.provider.own_path
+            else _("The server has no model “%(name)s”, or the address is wrong (most end in /v1).")
+        )
+        return error(cause % {"name": model.name}, Fault.SETUP)
+    if status == 413 or "request too large" in everything:
+        return error(_("The request is larger than the provider allows this account."), Fault.TOO_LONG)
     if status == 429:
-        return error(_("The model's server is limiting requests. Wait a moment."), Fault.TRANSIENT)
+        return error(_("The model's server is limiting requests. Wait a moment."), Fault.TRANSIENT, wait)
     if any(sign in everything for sign in OVERFLOW_SIGNS):
         cause = _(
             "The request did not fit the model's context window, which may be smaller than its settings say."
         )
         return error(cause, Fault.TOO_LONG)
-    if status is not None and status < 500:
+    if status is not None and status < 500 and status != 408:
         return error(
             _("The model's server rejected the request (HTTP %(status)d).") % {"status": status},
             Fault.REJECTED,
         )
-    return error(_("The model's server failed."), Fault.TRANSIENT)
+    return error(_("The model's server failed."), Fault.TRANSIENT, wait)

@@ -7,6 +7,7 @@ from pydantic import HttpUrl
 
 from cocreate.llm.builtin.engine import check_source
 from cocreate.llm.models import ModelProfile
+from cocreate.llm.providers import PROVIDERS
 
 
 class BuiltinForm(forms.ModelForm[ModelProfile]):
@@ -43,9 +44,8 @@ class EndpointForm(forms.ModelForm[ModelProfile]):
 
     class Meta:
         model = ModelProfile
-        fields = ["base_url", "name", "small_name", "window", "output_limit"]
+        fields = ["base_url", "name", "small_name", "window", "output_limit", "sees"]
         help_texts = {
-            "base_url": _("Any OpenAI-compatible server works."),
             "small_name": _("Optional: a cheaper model on the same server, for memory."),
             "window": _("In tokens. Change it when you change the model."),
             "output_limit": _("In tokens."),
@@ -54,9 +54,21 @@ class EndpointForm(forms.ModelForm[ModelProfile]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["base_url"].required = self.fields["name"].required = True
+        if self.instance.provider == "azure":
+            self.fields["base_url"].widget.attrs["placeholder"] = "https://example.openai.azure.com"
+            self.fields["name"].help_text = _("The name of your deployment.")
+        elif self.instance.provider == "compatible":
+            self.fields["base_url"].widget.attrs["placeholder"] = "http://localhost:8080/v1"
+
+    @property
+    def text_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name != "sees"]
+
+    def _root_of(self, address: str) -> str:
+        return PROVIDERS[self.instance.provider].root_of(address)
 
     def clean_base_url(self) -> str:
-        address: str = self.cleaned_data["base_url"].rstrip("/").removesuffix("/chat/completions")
+        address = self._root_of(self.cleaned_data["base_url"])
         try:
             HttpUrl(address)
         except ValueError as error:
@@ -69,5 +81,5 @@ class EndpointForm(forms.ModelForm[ModelProfile]):
         super().clean()
         key = self.cleaned_data.get("key")
         # A saved key is never sent to another address.
-        if key or self.cleaned_data.get("base_url") != self.instance.base_url:
+        if key or self.cleaned_data.get("base_url") != self._root_of(self.instance.base_url):
             self.instance.api_key = key or None

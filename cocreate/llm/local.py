@@ -1,7 +1,8 @@
 """This process's one built-in model."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +19,7 @@ from cocreate.llm.errors import Fault, ModelError
 
 engine = Engine(settings.MODELS_DIR)
 gate = Gate()
+_calls: set[object] = set()
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,11 @@ def _start(model: Model) -> None:
 
 
 def follow_choice() -> None:
-    """Start the built-in model if it is in use, and free its memory if it is not."""
+    """Start the built-in model if it is the default. If not, free its memory unless it is at work."""
     for model in (chosen_model(), chosen_model(small=True)):
         if model and model.is_builtin:
             return _start(model)
-    return engine.stop()
+    return None if _calls or gate.is_busy else engine.stop()
 
 
 def describe(status: Status) -> Progress:
@@ -61,6 +63,16 @@ def describe(status: Status) -> Progress:
         "failed": status.error,
     }
     return Progress(texts[status.state], fraction)
+
+
+@asynccontextmanager
+async def serving(model: Model, on_progress: Callable[[Progress], None]) -> AsyncIterator[Model]:
+    """Keeps the built-in model running for one call, whatever the default is."""
+    _calls.add(call := object())
+    try:
+        yield await when_ready(model, on_progress)
+    finally:
+        _calls.remove(call)
 
 
 async def when_ready(model: Model, on_progress: Callable[[Progress], None]) -> Model:

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -8,7 +9,7 @@ from cocreate.llm.providers import SAFE_OUTPUT, SAFE_WINDOW
 
 
 class ModelProfile(Record):
-    """The settings saved for one provider. The active profile is the studio's model."""
+    """The settings saved for one provider. The active profile is the studio's default."""
 
     provider = models.CharField(_("provider"), max_length=20)
     name = models.CharField(_("model"), max_length=500, blank=True)
@@ -21,6 +22,7 @@ class ModelProfile(Record):
     output_limit = models.PositiveIntegerField(
         _("output limit"), default=SAFE_OUTPUT, validators=[MinValueValidator(256)]
     )
+    sees = models.BooleanField(_("takes images"), default=False)
     active = models.BooleanField(_("active"), default=False)
 
     class Meta:
@@ -39,3 +41,31 @@ class ModelProfile(Record):
     def key_is_unreadable(self) -> bool:
         """With another secret key, the field silently gives back the Fernet token."""
         return bool(self.api_key and self.api_key.startswith("gAAAAA"))
+
+
+class Usage(Record):
+    """The tokens of one model call. It outlives the user, project and run that it names."""
+
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        db_index=False,
+        verbose_name=_("user"),
+    )
+    project_id = models.UUIDField(_("project"), null=True, db_index=True)
+    run_id = models.UUIDField(_("run"), null=True, db_index=True)
+    model = models.CharField(_("model"), max_length=530)
+    input_tokens = models.PositiveIntegerField(_("input tokens"))
+    output_tokens = models.PositiveIntegerField(_("output tokens"))
+    estimated = models.BooleanField(_("estimated"), default=False)
+    background = models.BooleanField(_("background work"), default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "created_at"], name="usage_by_user_and_day")]
+        verbose_name = _("token usage")
+        verbose_name_plural = _("token usage")
+
+    def __str__(self) -> str:
+        return f"{self.model}: {self.input_tokens} + {self.output_tokens}"

@@ -1,23 +1,19 @@
-"""The wire to an OpenAI-compatible server. It takes seconds to import, so import it on first use."""
+"""The wire to OpenAI, Azure, the built-in model and every other server that speaks Chat Completions."""
 
-import asyncio
-import os
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
-from functools import lru_cache
+import json
 from typing import Any
 
 import openai
-from django.utils.translation import gettext as _
-from langchain_core.messages import AIMessageChunk, BaseMessage
+from django.conf import settings
+from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai.chat_models.base import BaseChatOpenAI
 
 from cocreate.llm.choice import Model
-from cocreate.llm.errors import Fault, ModelError, from_answer
+from cocreate.llm.providers import AZURE
+from cocreate.llm.wires.base import Kept, Piece, Wire, thought_in_blocks
 
 REASONING_FIELDS = ("reasoning_content", "reasoning")
-PROXY_VARIABLES = ("https_proxy", "http_proxy", "all_proxy")
 
 
 class Chat(BaseChatOpenAI):
@@ -34,6 +30,9 @@ class Chat(BaseChatOpenAI):
             extra = converted.message.additional_kwargs
             if field := next((name for name in REASONING_FIELDS if isinstance(delta.get(name), str)), None):
                 extra["reasoning"] = {field: delta[field]}
+            # OpenRouter's signatures. As text, or LangChain would try to merge them from chunk to chunk.
+            if details := delta.get("reasoning_details"):
+                extra["details"] = json.dumps(details)
             if progress := chunk.get("prompt_progress"):
                 # As a list, because LangChain cannot merge dictionaries of numbers from chunk to chunk.
                 extra["progress"] = [
@@ -46,8 +45,7 @@ class Chat(BaseChatOpenAI):
         payload = super()._get_request_payload(input_, **kwargs)
         # Some servers refuse a tool call that comes back without the reasoning that led to it.
         for message, sent in zip(input_, payload["messages"], strict=True):
-            if message.additional_kwargs.get("model") == self.model_name:
-                sent.update(message.additional_kwargs.get("reasoning", {}))
+            sent.update(message.additional_kwargs.get("reasoning", {}))
         if any("reasoning_content" in sent for sent in payload["messages"]) or "deepseek" in self.model_name:
             for sent in payload["messages"]:
                 if "tool_calls" in sent:
@@ -55,78 +53,51 @@ class Chat(BaseChatOpenAI):
         return payload
 
 
-def _proxies(model: Model) -> str:
-    names = [name for name, value in os.environ.items() if value and name.lower() in PROXY_VARIABLES]
-    return "" if model.is_local else ", ".join(sorted(names))
-
-
-@lru_cache(maxsize=16)
-def _client(model: Model, loop: asyncio.AbstractEventLoop) -> Chat:
-    """One for each model and loop, since each holds a pool of connections."""
-    try:
+class OpenAIWire(Wire[Chat]):
+    def connect(self, model: Model, key: str, http: dict[str, Any]) -> Chat:
         # llama.cpp may close an idle connection just as the next request goes out on it.
         headers = {"Connection": "close"} if model.is_builtin else {}
-        http = openai.DefaultAsyncHttpxClient(trust_env=not model.is_local, headers=headers)
-    except Exception as error:
-        if not (proxies := _proxies(model)):
-            raise
-        message = _("The proxy in %(names)s cannot be used. Correct or unset it, then restart Cocreate.")
-        raise ModelError(message % {"names": proxies}, Fault.SETUP) from error
 
-    # With an async key LangChain builds no second, synchronous client, which would read the proxy variables.
-    async def key() -> str:
-        return model.api_key or "none"
+        # With an async key LangChain builds no second, synchronous client, which would read the proxy variables.
+        async def async_key() -> str:
+            return key
 
-    return Chat(
-        model=model.name or "builtin",
-        base_url=model.base_url,
-        api_key=key,
-        http_async_client=http,
-        http_socket_options=(),
-        openai_proxy=None,
-        timeout=(min(model.timeout, 15), None, model.timeout, model.timeout),
-        # Its own time-out uses wait_for, which on Python 3.11 can swallow a Stop.
-        stream_chunk_timeout=None,
-        max_retries=0,
-        stream_usage=True,
-        use_responses_api=False,
-    )
+        return Chat(
+            model=model.name or "builtin",
+            api_key=async_key,
+            http_async_client=openai.DefaultAsyncHttpxClient(**http, headers=headers),
+            http_socket_options=(),
+            openai_proxy=None,
+            timeout=http["timeout"],
+            # Its own time-out uses wait_for, which on Python 3.11 can swallow a Stop.
+            stream_chunk_timeout=None,
+            max_retries=0,
+            stream_usage=True,
+            use_responses_api=False,
+            **(_azure_route(model, key) if model.provider is AZURE else {"base_url": model.base_url}),
+        )
 
+    def options(self, model: Model, cap: int, body: dict[str, Any]) -> dict[str, Any]:
+        # OpenAI's newer models refuse the old name, and most other servers ignore the new one.
+        new = model.provider is AZURE or model.host.endswith(("openai.com", "openai.azure.com"))
+        return {"extra_body": {"max_completion_tokens" if new else "max_tokens": cap, **body}}
 
-async def stream(
-    model: Model, messages: Sequence[BaseMessage], *, cap: int, body: dict[str, Any]
-) -> AsyncGenerator[AIMessageChunk, None]:
-    # OpenAI's newer models refuse the old name, and most other servers ignore the new one.
-    cap_name = (
-        "max_completion_tokens" if model.host.endswith(("openai.com", "openai.azure.com")) else "max_tokens"
-    )
-    chat = _client(model, asyncio.get_running_loop())
-    try:
-        async with aclosing(chat.astream(list(messages), extra_body={cap_name: cap, **body})) as chunks:  # type: ignore[type-var]
-            while True:
-                async with asyncio.timeout(model.timeout):
-                    chunk = await anext(chunks, None)
-                if chunk is None:
-                    return
-                yield chunk
-    except Exception as error:
-        raise _explain(error, model) from error
+    def with_kept(self, message: AIMessage, kept: Kept) -> AIMessage:
+        return super().with_kept(message, {"reasoning": kept})
+
+    def read(self, chunk: AIMessageChunk) -> Piece:
+        kept = dict(chunk.additional_kwargs.get("reasoning", {}))
+        thought = "".join(kept.values()) + thought_in_blocks(chunk)
+        if details := chunk.additional_kwargs.get("details"):
+            kept["reasoning_details"] = json.loads(details)
+        return Piece(chunk, thought, kept, chunk.response_metadata.get("finish_reason") or "")
 
 
-def _explain(error: Exception, model: Model) -> ModelError:
-    if isinstance(error, TimeoutError):
-        return ModelError(_("The model was silent for %(seconds)g seconds.") % {"seconds": model.timeout})
-    if isinstance(error, openai.APIConnectionError):
-        cause: BaseException = error
-        while deeper := cause.__cause__ or cause.__context__:
-            cause = deeper
-        message = _("The connection to %(address)s failed (%(cause)s).")
-        message %= {"address": model.base_url, "cause": str(cause) or type(cause).__name__}
-        if proxies := _proxies(model):
-            message += " " + _("Check the proxy in %(names)s.") % {"names": proxies}
-        return ModelError(message)
-    if isinstance(error, openai.APIError):
-        status = getattr(error, "status_code", None)
-        return from_answer(status, error.body, model_name=model.name, key=model.api_key)
-    message = _("The answer from %(address)s broke off or is not in OpenAI's format (%(cause)s).")
-    return ModelError(message % {"address": model.base_url, "cause": type(error).__name__})
+def _azure_route(model: Model, key: str) -> dict[str, Any]:
+    version = settings.CONFIG.openai_api_version
+    dated = version not in ("", "v1", "preview")
+    return {
+        "base_url": f"{model.base_url}/openai/" + (f"deployments/{model.name}" if dated else "v1"),
+        "default_query": {"api-version": version} if dated else None,
+        "default_headers": {"api-key": key},
+    }

@@ -19,14 +19,16 @@ TOOL = {
 }
 
 
-async def probe(model: Model) -> None:
-    """Have the model make a tool call, or raise a ModelError that says what is wrong."""
+async def probe(model: Model) -> bool:
+    """Whether the model can call tools. If it cannot even answer, a ModelError says what is wrong."""
+    question = [HumanMessage(prompt(__file__, "probe"))]
     try:
-        answer = await ask(model, Request([HumanMessage(prompt(__file__, "probe"))], tools=[TOOL]))
+        answer = await ask(model, Request(question, tools=[TOOL]))
     except ModelError as error:
-        if error.fault is Fault.REJECTED and "tool" in str(error).lower():
-            raise ModelError(_("This model or server does not take tools.") + f" {error}") from error
-        raise
+        if error.fault is not Fault.NO_TOOLS:
+            raise
+        await ask(model, Request(question, cap=100, may_be_cut=True))
+        return False
     if not answer.tool_calls:
         message = _(
             "The model answered, but in text instead of with a tool call: “%(text)s”. Choose one that can call tools."
@@ -34,3 +36,4 @@ async def probe(model: Model) -> None:
         raise ModelError(message % {"text": answer.text[:120]})
     if not any(call["name"] == "open_document" and call["args"].get("name") for call in answer.tool_calls):
         raise ModelError(_("The model made a tool call, but with a wrong name or broken arguments."))
+    return True

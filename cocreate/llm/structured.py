@@ -52,7 +52,7 @@ async def ask_for_json(
         "json_schema": {"name": "answer", "strict": True, "schema": schema},
     }
     answer = None
-    if model not in _without_schemas:
+    if model.identity not in _without_schemas:
         try:
             answer = await ask(model, replace(plain, body={**plain.body, "response_format": response_format}))
         except ModelError as error:
@@ -60,7 +60,7 @@ async def ask_for_json(
                 raise
     if answer is None:
         answer = await ask(model, plain)
-        _without_schemas.add(model)
+        _without_schemas.add(model.identity)
     try:
         return shape.model_validate(json_repair.loads(answer.text))
     except ValidationError as error:

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from langchain_core.messages import BaseMessage
 from sentencex import get_sentence_boundaries
 
+IMAGE_TOKENS = 1500
+
 
 def estimate(text: str) -> int:
     """Errs on the high side: by about half for English prose, and slightly for Chinese."""
@@ -18,10 +20,19 @@ def estimate_json(value: object) -> int:
     return estimate(json.dumps(value, ensure_ascii=False)) if value else 0
 
 
+def _is_image(block: object) -> bool:
+    return isinstance(block, dict) and block.get("type") in ("image", "image_url")
+
+
+def count_images(message: BaseMessage) -> int:
+    return 0 if isinstance(message.content, str) else sum(map(_is_image, message.content))
+
+
 def estimate_messages(messages: Iterable[BaseMessage]) -> int:
     return sum(
         6
         + estimate(message.text)
+        + IMAGE_TOKENS * count_images(message)
         + estimate_json(getattr(message, "tool_calls", None))
         + estimate_json(message.additional_kwargs.get("reasoning"))
         for message in messages

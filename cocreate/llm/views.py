@@ -9,9 +9,9 @@ from django.views.decorators.http import require_POST
 
 from cocreate.db import in_db
 from cocreate.errors import Forbidden
-from cocreate.llm import local
-from cocreate.llm.choice import choose, chosen_model, key_in_environment, model_of, saved_profile
-from cocreate.llm.errors import ModelError
+from cocreate.llm import choice, local
+from cocreate.llm.choice import chosen_model, model_of, saved_profile
+from cocreate.llm.errors import ModelError, not_installed
 from cocreate.llm.forms import BuiltinForm, EndpointForm
 from cocreate.llm.providers import BUILTIN, PROVIDERS, Provider
 from cocreate.web import SignedInRequest
@@ -30,18 +30,28 @@ def _form(request: SignedInRequest) -> tuple[Provider, BuiltinForm | EndpointFor
 
 def model_page(request: SignedInRequest) -> HttpResponse:
     provider, form = _form(request)
-    if form.is_valid():
-        choose(form.instance)
+    if "remove" in request.POST:
+        choice.remove_profile(provider)
+        local.follow_choice()
+        messages.success(request, _("The saved settings are removed."))
+        return redirect(f"{request.path}?provider={provider.id}")
+    if form.is_valid() and provider.is_installed:
+        only_save = "save" in request.POST
+        (choice.save_profile if only_save else choice.choose)(form.instance)
         local.follow_choice()
         messages.success(request, _("The model is saved."))
-        return redirect("projects")
+        return redirect(f"{request.path}?provider={provider.id}" if only_save else "projects")
+    current = chosen_model()
     context = {
         "providers": PROVIDERS.values(),
         "provider": provider,
         "form": form,
-        "current": chosen_model(),
+        "current": current,
+        "others": [model for model in choice.available_models() if model != current],
+        "is_saved": not form.instance._state.adding,
+        "missing": "" if provider.is_installed else str(not_installed(provider)),
         "overridden": bool(settings.CONFIG.cocreate_model),
-        "key_in_environment": bool(key_in_environment(provider)),
+        "key_variable": choice.key_variable(provider),
         "downloaded": provider is BUILTIN and local.engine.is_downloaded(form.instance.name),
     }
     return render(request, "llm/model.html", context)
@@ -57,12 +67,14 @@ async def test_model(request: SignedInRequest) -> HttpResponse:
 
     form = (await in_db(_form, request))[1]
     problems = [f"{field.label}: {error}" for field in form for error in field.errors]
+    calls_tools = False
     if not problems:
         try:
-            await probe(model_of(form.instance))
+            calls_tools = await probe(model_of(form.instance))
         except ModelError as error:
             problems = [str(error)]
-    return await in_db(render, request, "llm/test_result.html", {"problems": problems})
+    context = {"problems": problems, "calls_tools": calls_tools}
+    return await in_db(render, request, "llm/test_result.html", context)
 
 
 def model_status(request: SignedInRequest) -> HttpResponse:

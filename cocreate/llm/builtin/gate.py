@@ -32,6 +32,10 @@ class Gate:
         self._replies = 0
         self._queue: deque[Caller] = deque()
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._replies or self._queue)
+
     @contextmanager
     def reply(self) -> Iterator[None]:
         """Never blocks. Awaiting background() inside it would wait for ever."""

@@ -1,0 +1,13 @@
+from django.contrib import admin
+
+from cocreate.llm.models import Usage
+from cocreate.web import ReadOnlyAdmin
+
+
+@admin.register(Usage)
+class UsageAdmin(ReadOnlyAdmin):
+    list_display = ["created_at", "user", "model", "input_tokens", "output_tokens", "estimated", "background"]
+    list_filter = ["created_at", "model", "background"]
+    list_select_related = ["user"]
+    search_fields = ["user__username"]
+    ordering = ["-created_at"]

@@ -1,0 +1,155 @@
+"""One streamed answer, from its pieces to a message that can be stored and sent to any model."""
+
+import json
+import uuid
+from collections import defaultdict
+from typing import Any
+
+from django.utils.translation import gettext as _
+from langchain_core.messages import AIMessage, ToolCall, ToolCallChunk
+
+from cocreate.llm.choice import Model
+from cocreate.llm.local import Progress
+from cocreate.llm.request import Request
+from cocreate.llm.stray_calls import StrayCallFilter
+from cocreate.llm.thinking import ThinkingFilter, split_unopened_reasoning
+from cocreate.llm.tokens import estimate
+from cocreate.llm.usage import Totals
+from cocreate.llm.wires.base import Piece
+from cocreate.text import UNSTORABLE, with_lf
+
+STREAMED_MEMBERS = ("thinking", "text", "summary", "signature")
+
+
+class Answer:
+    """The pieces are joined once, as adding chunks up is quadratic."""
+
+    def __init__(self, model: Model, request: Request) -> None:
+        self.model = model
+        self.request = request
+        self.finish_reason = ""
+        self.started = False
+        self.counted = Totals()
+        self.thinking = ThinkingFilter(self.think)
+        # A larger model that shows a call in its text means to quote it.
+        self.stray = StrayCallFilter([tool["function"]["name"] for tool in request.tools if model.is_builtin])
+        self.text: list[str] = []
+        self.thought: list[str] = []
+        self.kept: dict[str, list[Any]] = defaultdict(list)
+        self.calls: list[dict[str, Any]] = []
+
+    def add(self, piece: Piece, *, usage_adds_up: bool) -> None:
+        chunk, text = piece.chunk, piece.chunk.text
+        self.started = self.started or bool(text or piece.thought or chunk.tool_call_chunks)
+        self.finish_reason = piece.finish or self.finish_reason
+        if usage := chunk.usage_metadata:
+            counted = Totals(usage["input_tokens"], usage["output_tokens"])
+            self.counted = self.counted.plus(counted) if usage_adds_up else counted
+        self.think(piece.thought)
+        self.say(self.stray.feed(self.thinking.feed(text)))
+        for name, part in piece.kept.items():
+            self.kept[name].append(part)
+        done, total = chunk.additional_kwargs.get("progress", (0, 0))
+        if total:
+            self.request.on_progress(
+                Progress(_("Reading"), done / total) if done < total else Progress(_("Thinking"))
+            )
+        for part in chunk.tool_call_chunks:
+            self.add_to_call(part)
+
+    def add_to_call(self, part: ToolCallChunk) -> None:
+        call = next((call for call in reversed(self.calls) if call["index"] == part["index"]), None)
+        # Some servers give every call the same index, or none.
+        if call is None or (part["name"] and part["id"] and part["id"] != call["id"]):
+            call = {"index": part["index"], "id": part["id"], "name": "", "args": []}
+            self.calls.append(call)
+        call["name"] = part["name"] or call["name"]
+        call["args"].append(part["args"] or "")
+
+    def end(self) -> None:
+        self.say(self.stray.feed(self.thinking.rest()))
+        text, calls = self.stray.rest()
+        self.say(text)
+        self.calls += [
+            {"id": None, "name": call["name"], "args": [json.dumps(call["arguments"])]} for call in calls
+        ]
+        prompt = (message.text for message in self.request.messages)
+        thought, text = split_unopened_reasoning("".join(self.text), prompt=prompt)
+        self.think(thought)
+        self.text = [text] if text else []
+
+    def say(self, text: str) -> None:
+        if text := UNSTORABLE.sub("", text):
+            self.text.append(text)
+            self.request.on_text(text)
+
+    def think(self, text: str) -> None:
+        # A model that was told not to think still writes an empty block.
+        if text := UNSTORABLE.sub("", text if self.thought else text.lstrip()):
+            if not self.thought:
+                self.request.on_progress(Progress(_("Thinking")))
+            self.thought.append(text)
+            self.request.on_reasoning(text)
+
+    @property
+    def spent_on_reasoning(self) -> bool:
+        # OpenAI hides its models' reasoning, which then shows only as an empty answer at the cap.
+        return self.finish_reason == "length" and not self.calls and (bool(self.thought) or not self.text)
+
+    @property
+    def spent(self) -> Totals:
+        """What the server counted, and an estimate of what it did not."""
+        read, written = self.counted.input_tokens, self.counted.output_tokens
+        if not (self.started or self.finish_reason) or (read and (written or not self.started)):
+            return self.counted
+        arguments = (part for call in self.calls for part in (call["name"], *call["args"]))
+        output = "".join([*self.thought, *self.text, *arguments])
+        return Totals(read or self.request.tokens, written or estimate(output), estimated=True)
+
+    def message(self) -> AIMessage:
+        calls = [
+            ToolCall(
+                name=call["name"],
+                args=_arguments("".join(call["args"])),
+                id=call["id"] or uuid.uuid4().hex[:9],
+            )
+            for call in self.calls
+        ]
+        extra: dict[str, Any] = {"model": str(self.model)} if calls else {}
+        if calls and self.kept:
+            extra["reasoning"] = _storable({name: _joined(parts) for name, parts in self.kept.items()})
+        return AIMessage(with_lf("".join(self.text)), tool_calls=calls, additional_kwargs=extra)
+
+
+def _joined(parts: list[Any]) -> str | list[dict[str, Any]]:
+    """A text from its parts, or whole blocks from lists of their parts."""
+    if isinstance(parts[0], str):
+        return "".join(parts)
+    blocks: list[dict[str, Any]] = []
+    for block in (block for part in parts for block in part):
+        last = blocks[-1] if blocks else None
+        # Encrypted data comes whole.
+        if (
+            not last
+            or "data" in block
+            or any(block.get(name) != last.get(name) for name in ("type", "index"))
+        ):
+            blocks.append(dict(block))
+            continue
+        for name, value in block.items():
+            if value:
+                last[name] = (last.get(name) or "") + value if name in STREAMED_MEMBERS else value
+    return blocks
+
+
+def _storable(value: object) -> Any:
+    return json.loads(UNSTORABLE.sub("", json.dumps(value, ensure_ascii=False)))
+
+
+def _arguments(text: str) -> dict[str, Any]:
+    """Broken JSON gives no arguments, so the tool tells the model which ones it needs."""
+    try:
+        arguments = _storable(json.loads(text, strict=False))
+    except ValueError:
+        return {}
+    return arguments if isinstance(arguments, dict) else {}

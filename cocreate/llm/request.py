@@ -1,0 +1,33 @@
+"""What a caller asks of a model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+from cocreate.llm.local import Progress
+from cocreate.llm.tokens import estimate_json, estimate_messages
+
+
+def _ignore(value: object) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[BaseMessage]
+    tools: Sequence[dict[str, Any]] = ()
+    # The most tokens that the answer may have. By default, all that the model allows.
+    cap: int | None = None
+    may_be_cut: bool = False
+    background: bool = False
+    # In OpenAI's format. Every provider gets response_format and temperature.
+    body: dict[str, Any] = field(default_factory=dict)
+    on_text: Callable[[str], None] = _ignore
+    on_progress: Callable[[Progress], None] = _ignore
+    on_reasoning: Callable[[str], None] = _ignore
+
+    @property
+    def tokens(self) -> int:
+        return estimate_messages(self.messages) + estimate_json(self.tools)
