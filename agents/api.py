@@ -9,15 +9,19 @@ from django.http import StreamingHttpResponse
 from ninja import Router, Schema
 
 from agents import runner
-from agents.chat import open_turn, reopen_turn
-from agents.chat_input import ChatIn
+from agents.again import reopen_turn, resend
+from agents.chat import open_turn
+from agents.chat_input import ChatIn, ResendIn
 from cocreate.conversations.follow import follow
 from cocreate.conversations.models import Message, Run
 from cocreate.conversations.runs import find_run
 from cocreate.db import in_db
 from cocreate.documents.api import DocumentOut
 from cocreate.documents.models import Document
+from cocreate.documents.planning import with_sources
 from cocreate.events import Event, to_json
+from cocreate.llm import usage
+from cocreate.projects.api import UsageOut
 from cocreate.web import SignedInRequest
 
 router = Router(tags=["chat"])
@@ -31,6 +35,7 @@ class RunOut(Schema):
     reply: str
     documents: list[DocumentOut]
     error: str | None
+    usage: UsageOut
 
 
 class RetryIn(Schema):
@@ -54,6 +59,13 @@ async def retry_run(request: SignedInRequest, run_id: UUID, body: RetryIn | None
     """Answer the message of a failed or stopped run again, in a new run."""
     run = await in_db(reopen_turn, user=request.user, run_id=run_id)
     return await _answer(run, runner.launch(run), stream=body.stream if body else True)
+
+
+@router.post("/messages/{message_id}/resend", response=RunOut, openapi_extra=STREAM)
+async def resend_message(request: SignedInRequest, message_id: UUID, body: ResendIn) -> Any:
+    """Regenerate the reply to your last message or, with `message`, edit that and send it again."""
+    run = await in_db(resend, user=request.user, message_id=message_id, text=body.message)
+    return await _answer(run, runner.launch(run), stream=body.stream)
 
 
 @router.get("/runs/{run_id}", response=RunOut)
@@ -82,8 +94,9 @@ def _result(run: Run) -> dict[str, Any]:
         "run_id": run.pk,
         "status": run.status,
         "reply": "\n\n".join(reply.content for reply in replies),
-        "documents": list(Document.objects.filter(versions__run_id=run.pk).distinct()),
+        "documents": list(with_sources(Document.objects.filter(versions__run_id=run.pk).distinct())),
         "error": run.error or None,
+        "usage": usage.totals(run_id=run.pk)._asdict(),
     }
 
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from agents import actions
+from agents import actions, labels
 from agents.chat_input import ChatIn, Selection
 from cocreate.accounts.models import User
 from cocreate.conversations import runs
@@ -16,14 +16,17 @@ from cocreate.conversations.actions import (
     add_message,
     conversations_of,
     current_conversation,
+    model_of,
 )
-from cocreate.conversations.models import Conversation, Message, Run
+from cocreate.conversations.models import Conversation, Message, Proposal, Run
+from cocreate.conversations.proposals import proposals_of, settle_proposal
 from cocreate.db import find
 from cocreate.documents.actions import create_document, documents_in
-from cocreate.documents.drafts import discard_draft
-from cocreate.documents.models import Document, Draft, Version
+from cocreate.documents.mentions import named_in
+from cocreate.documents.models import Document, Draft
 from cocreate.documents.versions import Author
 from cocreate.errors import Conflict, Refusal
+from cocreate.llm.errors import ModelError
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
 from cocreate.text import clean_text
@@ -39,61 +42,77 @@ MARGIN = 40
 def open_turn(*, user: User, project_id: UUID, body: ChatIn) -> tuple[Run, bool]:
     """The run, and whether it is new and so still has to be launched."""
     project = find_project(user, project_id)
-    conversation = _conversation(user, project, body)
+    proposal = (
+        find(proposals_of(user).filter(run__conversation__project=project), pk=body.proposal_id)
+        if body.proposal_id
+        else None
+    )
+    conversation = proposal.run.conversation if proposal else _conversation(user, project, body)
     request_id = clean_text(body.request_id or "", what="request_id", limit=100)
     if first := runs.claim_conversation(conversation, request_id=request_id):
         return first, False
 
-    typed = clean_text(body.message, what=_("The message"), limit=MAX_MESSAGE_LENGTH).strip()
+    typed = clean_message(body.message)
     input = {**body.for_run(), "typed": typed}
-    content, card = typed, {}
+    label, default, card = "", "", {}
     if document := _document(user, project, body):
         input["document_id"] = str(document.pk)
-        if body.draft_id:
+        if body.draft_id or body.update:
             input["next"] = "rewriteArtifact"
         if body.selection:
             input["selection"] = _anchored(body.selection, document)
             card = {"quote": Truncator(input["selection"]["passage"].strip()).chars(160)}
-        action = _action_label(user, body, document)
-        content = "\n".join(filter(None, [action, typed])) or _button_label(body, document)
+        label, default = labels.action_label(user, body, document), labels.button_label(body, document)
+    if body.write_all:
+        label = labels.write_all_label(project, body)
+    if proposal:
+        settle_proposal(proposal, Proposal.Status.CONFIRMED)
+        label = proposal.description
+    content = "\n".join(filter(None, [label, typed])) or default
     if not content:
         raise Refusal(_("The message is empty."))
+    extra = _attachments(conversation, body.attachments, typed)
+    return begin_turn(
+        conversation, input, request_id=request_id, content=content, card=card, extra=extra
+    ), True
 
-    message = add_message(conversation.pk, role=Message.Role.USER, content=content, card=card)
+
+def clean_message(text: str) -> str:
+    return clean_text(text, what=_("The message"), limit=MAX_MESSAGE_LENGTH).strip()
+
+
+def begin_turn(
+    conversation: Conversation, input: dict[str, Any], *, request_id: str, **message_fields: Any
+) -> Run:
+    """For a caller that has claimed the conversation."""
+    message = add_message(conversation.pk, role=Message.Role.USER, **message_fields)
     run = runs.create_run(message=message, request_id=request_id, input=input)
-    if typed and not is_paused(conversation):
+    if input["typed"] and not is_paused(conversation):
         run.job = queue_reflection(message, due_at=run.lease_until)
         run.save(update_fields=["job"])
-    return run, True
+    return run
 
 
-@transaction.atomic
-def reopen_turn(*, user: User, run_id: UUID) -> Run:
-    """Retry: answer the same message again, going on from what has already been done."""
-    failed = runs.find_run(user, run_id)
-    conversation = failed.conversation
-    runs.claim_conversation(conversation, request_id="")
-    if conversation.runs.last() != failed or failed.status == Run.Status.SUCCESS:
-        raise Conflict(_("Only the last turn can be retried, and only if it failed or was stopped."))
-    failed.output.filter(partial=True).delete()
-    input: dict[str, Any] = failed.input
-    only_open = {name: input.get(name) for name in ("document_id", "time_zone")}
-    draft = Draft.objects.filter(run_id=failed.pk, hold=Draft.Hold.UNFINISHED).first()
-    if draft and (draft.finished or "draft_id" in input):
-        restart = not input.get("draft_id") or len(draft.sources) > 1
-        input = {**only_open, "next": "rewriteArtifact", "draft_id": str(draft.pk), "restart_part": restart}
-    elif draft:
-        discard_draft(draft)
-    elif (
-        Version.objects.filter(run_id=failed.pk).exists()
-        or failed.output.filter(role=Message.Role.TOOL).exists()
-    ):
-        input = only_open
-    if input.get("next") == "generateArtifact":
-        _document(
-            user, conversation.project, ChatIn(next="generateArtifact", document_id=input["document_id"])
+def _attachments(conversation: Conversation, ids: list[UUID], typed: str) -> dict[str, Any]:
+    """Those that were sent with the message, and those that it names after an @."""
+    own = conversation.project.attachments.defer("text")
+    files = [find(own, pk=pk) for pk in ids] + (
+        named_in(typed, own, prefix="@") if "@" in typed or "＠" in typed else []
+    )
+    if (image := next((file for file in files if file.image_id), None)) and not _sees(conversation):
+        raise Refusal(
+            _("This conversation's model cannot see images such as “%(name)s”. Choose one that can.")
+            % {"name": image.name}
         )
-    return runs.create_run(message=failed.message, request_id="", input=input)
+    listed = [{"id": str(file.pk), "name": file.name} for file in dict.fromkeys(files)]
+    return {"attachments": listed} if listed else {}
+
+
+def _sees(conversation: Conversation) -> bool:
+    try:
+        return model_of(conversation).sees
+    except ModelError as error:
+        raise Refusal(str(error)) from error
 
 
 def _conversation(user: User, project: Project, body: ChatIn) -> Conversation:
@@ -117,7 +136,14 @@ def _document(user: User, project: Project, body: ChatIn) -> Document | None:
             raise Refusal(_("“%(name)s” already has text. Use Rewrite.") % {"name": document.name})
         return document
     has_action = actions.chosen((*actions.TEXT_KEYS, *actions.CODE_KEYS, "customQuickActionId"), dict(body))
-    if body.next == "rewriteArtifact" or body.selection or body.suggest or has_action:
+    if (
+        body.next == "rewriteArtifact"
+        or body.selection
+        or body.suggest
+        or body.update
+        or body.review is not None
+        or has_action
+    ):
         raise Refusal(_("A rewrite, a selection or an action needs a document_id."))
     return create_document(project=project, author=Author(user)) if body.next else None
 
@@ -132,39 +158,3 @@ def _anchored(selection: Selection, document: Document) -> dict[str, Any]:
         )
     around = {"before": text[max(start - MARGIN, 0) : start], "after": text[end : end + MARGIN]}
     return {"start": start, "revision": document.revision, "passage": text[start:end], **around}
-
-
-def _action_label(user: User, body: ChatIn, document: Document) -> str:
-    on_text, on_code = (
-        actions.chosen(actions.TEXT_KEYS, dict(body)),
-        actions.chosen(actions.CODE_KEYS, dict(body)),
-    )
-    if on_text or on_code:
-        selected = (
-            document.text[body.selection.start : body.selection.end] if body.selection else document.text
-        )
-        if not selected.strip():
-            raise Refusal(_("There is no text to work on."))
-        if not on_text and not document.is_code and not body.selection:
-            raise Refusal(_("That action is for code, and “%(name)s” is prose.") % {"name": document.name})
-        return actions.label(on_text or on_code)
-    return (
-        find(user.quick_actions.all(), pk=body.customQuickActionId).title if body.customQuickActionId else ""
-    )
-
-
-def _button_label(body: ChatIn, document: Document) -> str:
-    if body.draft_id:
-        return _("Continue the draft of “%(name)s”.") % {"name": document.name}
-    if body.suggest:
-        return _("Mark your fixes in the document as suggested edits, without applying them.")
-    if body.selection:
-        return (
-            _("Continue from here.")
-            if body.selection.start == body.selection.end
-            else _("Improve this passage.")
-        )
-    if not body.next:
-        return ""
-    label = _("Write “%(name)s”.") if document.is_empty else _("Rewrite “%(name)s” so that it reads better.")
-    return label % {"name": document.name}

@@ -36,6 +36,20 @@ class ChatIn(BaseModel):
     )
     draft_id: UUID | None = Field(None, description="An unfinished draft to continue.")
     suggest: bool = Field(False, description="Have fixes left on the open document as suggestions.")
+    update: bool = Field(
+        False, description="Rewrite the document to agree with its brief and what it builds on."
+    )
+    review: list[str] | None = Field(
+        None,
+        max_length=30,
+        description="Have these judges and personas, by key, id or name, review the document. Empty means all judges.",
+    )
+    write_all: UUID | None = Field(None, description="A phase, whose empty documents are to be written.")
+    proposal_id: UUID | None = Field(None, description="An open proposal to confirm.")
+    attachments: list[UUID] = Field(
+        [], max_length=20, description="Attachments of the project to show the model."
+    )
+    webSearchEnabled: bool | None = None
     stream: bool = True
     time_zone: str | None = Field(
         None, description="Such as Asia/Shanghai, for “tomorrow”. By default, the server's."
@@ -82,8 +96,22 @@ class ChatIn(BaseModel):
             raise ValueError(_("Not supported: %(names)s.") % {"names": ", ".join(unknown)})
         if self.as_new_document and not (self.language or self.portLanguage):
             raise ValueError(_("as_new_document goes with language or portLanguage."))
+        commands = {
+            "review": self.review is not None,
+            "write_all": self.write_all,
+            "proposal_id": self.proposal_id,
+            "update": self.update,
+        }
+        others = self.for_run().keys() - {"document_id", "time_zone", "attachments"}
+        if (asked := [name for name, value in commands.items() if value]) and len(others) > 1:
+            raise ValueError(_("%(name)s cannot go with other work in one turn.") % {"name": asked[0]})
         return self
 
     def for_run(self) -> dict[str, Any]:
         about_the_request = {"message", "mode", "conversation_id", "request_id", "stream"}
         return self.model_dump(mode="json", exclude=about_the_request, exclude_defaults=True)
+
+
+class ResendIn(BaseModel):
+    message: str | None = Field(None, description="By default, the same words.")
+    stream: bool = True

@@ -1,4 +1,4 @@
-"""The project's socket: its events and its user's runs go out; chat, retry and cancel come in."""
+"""The project's socket: its events and its user's runs go out; turns and stops come in."""
 
 import asyncio
 import json
@@ -16,8 +16,9 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from agents import runner
-from agents.chat import open_turn, reopen_turn
-from agents.chat_input import ChatIn
+from agents.again import reopen_turn, resend
+from agents.chat import open_turn
+from agents.chat_input import ChatIn, ResendIn
 from cocreate.accounts.auth import user_of_socket
 from cocreate.accounts.models import User
 from cocreate.conversations.follow import follow
@@ -88,10 +89,14 @@ class ProjectConsumer(AsyncWebsocketConsumer):
             case "retry":
                 run = await in_db(reopen_turn, user=self.user, run_id=message.get("run_id", ""))
                 self._follow(run.pk, runner.launch(run))
+            case "resend":
+                text = ResendIn.model_validate(message).message
+                run = await in_db(resend, user=self.user, message_id=message.get("message_id", ""), text=text)
+                self._follow(run.pk, runner.launch(run))
             case "cancel":
                 await runner.stop(await in_db(find_run, self.user, message.get("run_id", "")))
             case _:
-                raise Refusal(_("A message's type is chat, retry or cancel."))
+                raise Refusal(_("A message's type is chat, retry, resend or cancel."))
 
     async def _refuse(self, message: dict[str, Any], refusal: Refusal) -> None:
         event = {"message": str(refusal), "status": refusal.status, "request_id": message.get("request_id")}

@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -19,6 +20,7 @@ from cocreate.conversations.models import Run
 from cocreate.db import in_db
 from cocreate.errors import Refusal
 from cocreate.events import Event
+from cocreate.llm.choice import Model
 from cocreate.llm.errors import ModelError
 
 logger = logging.getLogger(__name__)
@@ -27,10 +29,17 @@ CHECKPOINT_SECONDS = 1.0
 
 
 def load_graph() -> Callable[[Run, Broadcast], Awaitable[None]]:
-    """LangGraph and the model client take seconds to import, so the server comes up without them."""
-    import_string("cocreate.llm.openai_compatible.Chat")
+    """LangGraph takes seconds to import, so the server comes up without it."""
     drive: Callable[[Run, Broadcast], Awaitable[None]] = import_string("agents.graph.drive.drive")
     return drive
+
+
+def warm_up(model: Model | None) -> None:
+    """Import what the first turn would wait for. That turn reports a provider's missing package."""
+    load_graph()
+    if model:
+        with suppress(ModelError):
+            import_string("cocreate.llm.streaming.load_wire")(model.provider)
 
 
 class Runner:

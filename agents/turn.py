@@ -1,6 +1,7 @@
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
+from uuid import UUID
 
 from cocreate.accounts.models import User
 from cocreate.conversations.broadcast import Broadcast
@@ -35,6 +36,8 @@ class Turn(Viewpoint):
     broadcast: Broadcast
     # What the run was given. None if memory is paused.
     memories: Lines | None = None
+    # The documents that the run has created.
+    made: set[UUID] = field(default_factory=set)
 
     @property
     def author(self) -> Author:

@@ -1,10 +1,14 @@
 from django.contrib import admin
 from django.urls import path
 
-from agents import views
+from agents import thread, views
+from agents.prompt_preview import prompt_preview
 
 urlpatterns = [
     path("projects/<uuid:project_id>", views.studio, name="studio"),
-    path("projects/<uuid:project_id>/thread", views.thread, name="thread"),
-    path("admin/prompt-preview/", admin.site.admin_view(views.prompt_preview), name="prompt-preview"),
+    path("projects/<uuid:project_id>/thread", thread.thread, name="thread"),
+    path("messages/<uuid:message_id>/edit", thread.edit_message),
+    path("modes", views.mode_editor, name="mode-editor"),
+    path("modes/switch", views.mode_switch, name="mode-switch"),
+    path("admin/prompt-preview/", admin.site.admin_view(prompt_preview), name="prompt-preview"),
 ]

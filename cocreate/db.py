@@ -47,7 +47,19 @@ def find(rows: models.QuerySet[M], **lookup: Any) -> M:
     return row
 
 
+def find_optional(rows: models.QuerySet[M], pk: uuid.UUID | None) -> M | None:
+    return None if pk is None else find(rows, pk=pk)
+
+
 def next_number(rows: models.QuerySet[Any], field: str) -> int:
     """One more than the highest `field`. The caller holds a lock on the rows' parent."""
     highest: int = rows.aggregate(highest=models.Max(field, default=0))["highest"]
     return highest + 1
+
+
+def place(row: M, *, among: list[M], index: int) -> list[M]:
+    """The rows with `row` at `index`, and each one's `position` set, to be saved."""
+    ordered = [*among[:index], row, *among[index:]]
+    for position, each in enumerate(ordered, 1):
+        setattr(each, "position", position)  # noqa: B010
+    return ordered

@@ -35,7 +35,9 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 INSTALLED_APPS = [
     "agents",
     "agents.research",
+    "agents.review",
     "memory",
+    "cocreate.starters",
     "cocreate.conversations",
     "cocreate.documents",
     "cocreate.projects",
@@ -132,6 +134,8 @@ CELERY_BEAT_SCHEDULE = {
 }
 
 JOB_HANDLERS = {
+    "title": "cocreate.conversations.tasks.name_conversation",
+    "summary": "cocreate.conversations.tasks.summarize_conversation",
     "reflection": "memory.tasks.reflect_on_message",
     "consolidation": "memory.tasks.consolidate",
     "draft_check": "memory.tasks.check_draft",

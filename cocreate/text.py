@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import chardetng_py
 import webencodings
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from cocreate.errors import Refusal
+
+if TYPE_CHECKING:
+    from django.db.models import Model
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -44,6 +48,19 @@ def clean_line(text: str, *, what: str, limit: int) -> str:
     if not line:
         raise Refusal(_("%(what)s is empty.") % {"what": what})
     return line
+
+
+def set_texts(row: "Model", **texts: str | None) -> None:
+    """Set a row's text fields, each cleaned as its definition asks. None leaves one as it is."""
+    for name, text in texts.items():
+        field: Any = row._meta.get_field(name)
+        if text is not None:
+            one_line = field.get_internal_type() == "CharField"
+            text = " ".join(text.split()) if one_line else text.strip()
+            what = capfirst(field.verbose_name)
+            if not (text or field.blank):
+                raise Refusal(_("%(what)s is empty.") % {"what": what})
+            setattr(row, name, clean_text(text, what=what, limit=field.max_length))
 
 
 def describe_errors(errors: Iterable[Mapping[str, Any]]) -> str:

@@ -25,9 +25,12 @@ urlpatterns = [
     path("", include("cocreate.llm.urls")),
     path("", include("cocreate.projects.urls")),
     path("", include("cocreate.documents.urls")),
+    path("", include("cocreate.conversations.urls")),
+    path("", include("cocreate.starters.urls")),
     path("", include("modes.urls")),
     path("", include("memory.urls")),
     path("", include("agents.urls")),
     path("", include("agents.research.urls")),
+    path("", include("agents.review.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -51,6 +52,14 @@ def undo(change: MemoryChange) -> None:
             memory.status = FORGOTTEN
         memory.stated_at = timezone.now()
         record(memory, Action.UNDONE, step=step)
+
+
+def undo_turn(message: Message) -> None:
+    """Take back all that was remembered from a turn. What has changed again since is left as it is."""
+    Message.objects.filter(pk=message.pk).update(awaits_reflection=False)
+    for change in MemoryChange.objects.filter(message=message, undone=False).reverse():
+        with suppress(Conflict):
+            undo(change)
 
 
 def _restore_source(memory: MemoryItem, change: MemoryChange, before: MemoryChange) -> None:

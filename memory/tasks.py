@@ -1,7 +1,5 @@
 """The handlers of memory's jobs, and its schedule."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from uuid import UUID
 
 from cocreate.accounts.models import User
@@ -10,26 +8,14 @@ from cocreate.conversations.models import Message
 from cocreate.db import in_db
 from cocreate.documents.models import Document
 from cocreate.events import announce, user_group
-from cocreate.jobs.queue import GiveUp, Pause
-from cocreate.llm.choice import Model, require_model
-from cocreate.llm.errors import Fault, ModelError
+from cocreate.jobs.queue import GiveUp
+from cocreate.llm.background import small_model
+from cocreate.llm.choice import Model
 from cocreate.projects.models import Project
 from memory import consolidation, draft_check, proposals
 from memory.actions import ACTIVE
 from memory.models import Consolidation, MemoryItem
 from memory.reflection.grounding import Fact
-
-
-@asynccontextmanager
-async def _small_model() -> AsyncIterator[Model]:
-    try:
-        yield await in_db(require_model, small=True)
-    except ModelError as error:
-        if error.fault is Fault.SETUP:
-            raise Pause(str(error)) from error
-        if error.fault is Fault.FILTERED:
-            raise GiveUp(str(error)) from error
-        raise
 
 
 async def _tell(user_id: UUID, outcome: str, count: int) -> None:
@@ -46,7 +32,7 @@ async def reflect_on_message(message_id: str) -> None:
     if message is None:
         return
     try:
-        async with _small_model() as model:
+        async with small_model(message.conversation.user_id, message.conversation.project_id) as model:
             await reflection.ainvoke({"text": message.content}, context=Setting(message, model))
     except GiveUp:
         # Left unread, the message would go into other modes' prompts and be refused there too.
@@ -58,7 +44,7 @@ async def reflect_on_message(message_id: str) -> None:
 async def consolidate(consolidation_id: str, user_id: str = "") -> None:
     planning = Consolidation.objects.filter(pk=consolidation_id, status=Consolidation.Status.PLANNING)
     if found := await in_db(planning.select_related("project").first):
-        async with _small_model() as model:
+        async with small_model(UUID(user_id) if user_id else None, found.project_id) as model:
             steps = await consolidation.plan(model, found)
         if user_id and not found.preview:
             await _tell(UUID(user_id), "tidied", len(steps))
@@ -69,7 +55,7 @@ async def check_draft(user_id: str, document_id: str, asked: str = "") -> None:
     if document := await in_db(
         Document.objects.filter(pk=document_id, binned=False).select_related("project").first
     ):
-        async with _small_model() as model:
+        async with small_model(user.pk, document.project_id) as model:
             count = await draft_check.check_document(model, user, document)
         if count or asked:
             await _tell(user.pk, "checked", count)
@@ -77,12 +63,12 @@ async def check_draft(user_id: str, document_id: str, asked: str = "") -> None:
 
 async def update_documents(user_id: str, memory_id: str) -> None:
     if memory := await in_db(MemoryItem.objects.filter(pk=memory_id, status=ACTIVE).first):
-        async with _small_model() as model:
+        async with small_model(UUID(user_id), memory.project_id) as model:
             await _tell(UUID(user_id), "checked", await draft_check.update_outdated(model, memory))
 
 
 async def read_style_guide(user_id: str, project: str, guide: str) -> None:
-    async with _small_model() as model:
+    async with small_model(UUID(user_id), UUID(project)) as model:
         await _propose(model, await proposals.rules_in_guide(model, guide), user_id, project)
 
 
@@ -90,7 +76,7 @@ async def read_edits(user_id: str, project: str) -> None:
     edits = await in_db(
         lambda: proposals.edits_by(User.objects.get(pk=user_id), Project.objects.get(pk=project))
     )
-    async with _small_model() as model:
+    async with small_model(UUID(user_id), UUID(project)) as model:
         await _propose(model, await proposals.rules_in_edits(model, edits), user_id, project)
 
 

@@ -1,12 +1,15 @@
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from cocreate.errors import Forbidden, NotFound, Refusal
-from cocreate.text import clean_text
+from cocreate.events import announce, user_group
+from cocreate.text import clean_line, clean_text
 from modes.models import AgentMode
 from modes.presets import DEFAULT_MODE
 
@@ -32,7 +35,17 @@ def find_mode(user: "User", name: str | None) -> AgentMode:
     return matches[0]
 
 
-def create_mode(*, user: "User", name: str, **fields: Any) -> AgentMode:
+def _free_name(user: "User", stem: str) -> str:
+    taken = {name.lower() for name in modes_of(user).values_list("name", flat=True)}
+    return next(
+        name for name in chain([stem], (f"{stem[:44]}-{n}" for n in count(2))) if name.lower() not in taken
+    )
+
+
+def create_mode(*, user: "User", name: str | None = None, **fields: Any) -> AgentMode:
+    if name is None:
+        label = clean_line(fields.get("display_name", ""), what=_("The name"), limit=50)
+        name = _free_name(user, slugify(label)[:44] or "mode")
     return update_mode(user=user, mode=AgentMode(owner=user, name=name, display_name=name), **fields)
 
 
@@ -53,20 +66,40 @@ def update_mode(*, user: "User", mode: AgentMode, **fields: Any) -> AgentMode:
         ]
         raise Refusal(" ".join(problems)) from error
     mode.save()
+    announce(user_group(user.pk), {"type": "modes"})
     return mode
 
 
+@transaction.atomic
+def move_mode(*, user: "User", mode: AgentMode, index: int) -> AgentMode:
+    """Only the user's own modes are renumbered, since the others are everyone's."""
+    if mode.owner_id != user.pk:
+        raise Forbidden(_("Only your own modes can be moved here."))
+    others = list(modes_of(user).exclude(pk=mode.pk))
+    ordered = [*others[:index], mode, *others[index:]]
+    number = min(each.sort_order for each in ordered if each.owner_id is None) - len(ordered)
+    for each in ordered:
+        number = number + 1 if each.owner_id else each.sort_order
+        if each.owner_id:
+            update_mode(user=user, mode=each, sort_order=number)
+    return mode
+
+
+@transaction.atomic
 def copy_mode(*, user: "User", mode: AgentMode) -> AgentMode:
-    taken = set(modes_of(user).values_list("name", flat=True))
-    number = next(n for n in range(2, len(taken) + 3) if f"{mode.name[:44]}-{n}" not in taken)
-    return create_mode(
+    name = _free_name(user, mode.name)
+    copy = create_mode(
         user=user,
-        name=f"{mode.name[:44]}-{number}",
-        display_name=f"{mode.label[:44]} {number}",
+        name=name,
+        display_name=f"{mode.label[:44]} {name.rpartition('-')[2]}",
         description=mode.tooltip,
         system_prompt=mode.system_prompt,
         icon=mode.icon,
+        model=mode.model,
     )
+    for file in mode.reference_files.all():
+        copy.reference_files.create(name=file.name, text=file.text)
+    return copy
 
 
 def archive_mode(*, user: "User", mode: AgentMode) -> None:

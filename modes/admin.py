@@ -31,6 +31,7 @@ class AgentModeAdmin(admin.ModelAdmin[AgentMode]):
         "system_prompt",
         "preview",
         "icon",
+        "model",
         "sort_order",
         "owner",
         "archived",

@@ -1,7 +1,7 @@
 from uuid import UUID
 
 from django.db.models import QuerySet
-from ninja import Router, Schema
+from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
 from cocreate.db import find
@@ -18,11 +18,16 @@ class ModeChanges(Schema):
     description: str | None = None
     system_prompt: str | None = None
     icon: str | None = None
+    model: str | None = Field(None, description="One of `/models`. Empty means the studio's model.")
     sort_order: int | None = None
 
 
 class ModeIn(ModeChanges):
-    name: str
+    name: str | None = Field(None, description="By default, made from `display_name`.")
+
+
+class PlaceIn(Schema):
+    index: int = Field(ge=0, description="Its new place among your modes.")
 
 
 class ModeOut(Schema):
@@ -32,6 +37,7 @@ class ModeOut(Schema):
     description: str
     system_prompt: str
     icon: str
+    model: str
     is_system: bool
     sort_order: int
 
@@ -51,6 +57,17 @@ def create_mode(request: SignedInRequest, body: ModeIn) -> AgentMode:
 def update_mode(request: SignedInRequest, mode_id: UUID, body: ModeChanges) -> AgentMode:
     mode = find(actions.modes_of(request.user), pk=mode_id)
     return actions.update_mode(user=request.user, mode=mode, **body.model_dump(exclude_none=True))
+
+
+@router.post("/modes/{mode_id}/copy", response={201: ModeOut})
+def copy_mode(request: SignedInRequest, mode_id: UUID) -> AgentMode:
+    return actions.copy_mode(user=request.user, mode=find(actions.modes_of(request.user), pk=mode_id))
+
+
+@router.post("/modes/{mode_id}/move", response=ModeOut)
+def move_mode(request: SignedInRequest, mode_id: UUID, body: PlaceIn) -> AgentMode:
+    mode = find(actions.modes_of(request.user), pk=mode_id)
+    return actions.move_mode(user=request.user, mode=mode, index=body.index)
 
 
 @router.delete("/modes/{mode_id}", response={204: None})

@@ -24,6 +24,12 @@ class AgentMode(Record):
     icon = models.CharField(
         _("icon"), max_length=40, blank=True, default="sparkles", help_text=_("An icon's name, or an emoji.")
     )
+    model = models.CharField(
+        _("model"),
+        max_length=500,
+        blank=True,
+        help_text=_("As provider:name. Empty means the studio's model."),
+    )
     is_system = models.BooleanField(_("built in"), default=False, editable=False)
     sort_order = models.IntegerField(_("order"), default=100)
     owner = models.ForeignKey(

@@ -10,6 +10,7 @@ from cocreate.prompts import prompt
 from modes.models import AgentMode
 
 DEFAULT_MODE = "assistant"
+READER_MODE = "reader"
 PRESETS = {
     "assistant": (
         gettext_noop("Assistant"),

@@ -3,6 +3,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from cocreate.errors import Refusal
+from cocreate.events import announce, user_group
 from cocreate.text import clean_line, clean_text
 from modes.models import QuickAction
 
@@ -15,4 +16,5 @@ def save_quick_action(action: QuickAction, **fields: Any) -> QuickAction:
     if not action.prompt:
         raise Refusal(_("%(what)s is empty.") % {"what": _("The prompt")})
     action.save()
+    announce(user_group(action.owner_id), {"type": "actions"})
     return action

@@ -39,8 +39,13 @@ class Api(httpx.Client):
     def items(self, path):
         return self.ok("GET", path)["items"]
 
-    def project(self, name="Newsletter"):
-        return ProjectApi(self, self.ok("POST", "/projects", name=name)["id"])
+    def refusal(self, method, path, **body):
+        response = self.request(method, path, json=body)
+        assert response.is_client_error, response.text
+        return response.json()["detail"]
+
+    def project(self, name="Newsletter", **fields):
+        return ProjectApi(self, self.ok("POST", "/projects", name=name, **fields)["id"])
 
 
 class ProjectApi:
@@ -52,6 +57,28 @@ class ProjectApi:
 
     def texts(self):
         return {document["name"]: document["text"] for document in self.api.items(f"{self.path}/documents")}
+
+    def documents(self):
+        return {document["name"]: document for document in self.api.items(f"{self.path}/documents")}
+
+    def phases(self):
+        return {phase["name"]: phase["id"] for phase in self.api.items(f"{self.path}/phases")}
+
+    def attach(self, name, data):
+        response = self.api.post(f"{self.path}/attachments", files={"file": (name, data)})
+        assert response.is_success, response.text
+        return response.json()
+
+    def conversation(self, mode="assistant"):
+        return next(
+            each for each in self.api.items(f"{self.path}/conversations?mode={mode}") if each["current"]
+        )
+
+    def cards(self, message="", **fields):
+        """The tool events of a turn that succeeds."""
+        events = self.events(message, **fields)
+        assert events[-1]["status"] == "success", events
+        return [event for event in events if event["type"] == "tool"]
 
     def page(self, document):
         return self.api.ok("GET", f"/documents/{document['id']}")

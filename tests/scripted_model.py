@@ -86,7 +86,8 @@ def nothing(request):
 
 
 def text_of(request):
-    return "\n".join(message.get("content") or "" for message in request["messages"])
+    contents = (message.get("content") or "" for message in request["messages"])
+    return "\n".join(each if isinstance(each, str) else each[0]["text"] for each in contents)
 
 
 def malformed(request):
@@ -106,10 +107,20 @@ def malformed(request):
     return None
 
 
+@dataclass
+class Errand:
+    """A kind of call that gets `usual` unless the test has queued something else."""
+
+    usual: str
+    replies: deque = field(default_factory=deque)
+    requests: list = field(default_factory=list)
+
+
 class ScriptedModel:
     def __init__(self):
         self.replies, self.reflections = deque(), deque()
         self.requests, self.background_requests, self.complaints = [], [], []
+        self.titles, self.summaries = Errand("A title"), Errand("The minutes.")
         self.closing = threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.model = self
@@ -126,13 +137,18 @@ class ScriptedModel:
 
     def answer(self, request):
         opening = request["messages"][0]["content"]
-        background = opening.startswith(("You keep the notebook", "你负责"))
-        (self.background_requests if background else self.requests).append(request)
-        queue = self.reflections if background else self.replies
-        if problem := malformed(request) or (None if queue or background else "an unexpected request"):
+        if opening.startswith(("You name conversations", "You take the minutes")):
+            errand = self.titles if opening.startswith("You name") else self.summaries
+            requests, queue, usual = errand.requests, errand.replies, errand.usual
+        elif opening.startswith(("You keep the notebook", "你负责")):
+            requests, queue, usual = self.background_requests, self.reflections, nothing
+        else:
+            requests, queue, usual = self.requests, self.replies, None
+        requests.append(request)
+        if problem := malformed(request) or (None if queue or usual else "an unexpected request"):
             self.complaints.append(problem)
             return fails(400, problem)
-        reply = queue.popleft() if queue else nothing
+        reply = queue.popleft() if queue else usual
         reply = reply(request) if callable(reply) else reply
         return says(reply) if isinstance(reply, str) else reply
 

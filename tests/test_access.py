@@ -9,9 +9,11 @@ from django.contrib.sessions.models import Session
 from django.urls import URLResolver, get_resolver
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from agents.research.models import Source
 from cocreate.accounts.models import User
 from cocreate.api import api as ninja
-from cocreate.documents.models import Image
+from cocreate.conversations.models import Run
+from cocreate.documents.models import Image, Version
 from memory.models import Consolidation, MemoryChange
 from tests.clients import received
 from tests.conftest import PASSWORD
@@ -25,6 +27,7 @@ BODY = {
     "base_revision": 1,
     "html": "x",
     "guide": "x",
+    "index": 0,
     "project_id": None,
 }
 
@@ -40,7 +43,20 @@ def ids(api, project, model):
     model.will(calls("edit_field", name="Private", edits=[{"find": "text", "replace": "x"}]), "Hello.", " ")
     run_id = project.chat("Hi")["run_id"]
     project.chat(document_id=document["id"], next="rewriteArtifact")
+    run = Run.objects.get(pk=run_id)
+    report = Version.objects.get().reports.create(score=5, verdicts=[])
+    source = {"project_id": project.id, "number": 1}
     return {
+        "key": "coach",
+        "conversation_id": str(run.conversation_id),
+        "proposal_id": str(run.proposals.create(arguments={}).pk),
+        "finding_id": str(report.findings.create(rank=1, severity=1, remarks=[]).pk),
+        "source_id": str(Source.objects.create(**source).pk),
+        "attachment_id": project.attach("notes.txt", "Private.")["id"],
+        "phase_id": api.ok("POST", f"{project.path}/phases", name="First")["id"],
+        "persona_id": api.ok("POST", f"{project.path}/personas", name="Mia")["id"],
+        "profile_id": api.ok("POST", "/profiles", name="Mine")["id"],
+        "template_id": api.ok("POST", f"{project.path}/template")["id"],
         "verdict": "accept",
         "suggestion_id": project.page(document)["suggestions"][0]["id"],
         "draft_id": project.page(document)["drafts"][0],

@@ -3,7 +3,7 @@
 import pytest
 
 from agents.graph.nodes.routing import generate_path
-from tests.scripted_model import fails, text_of
+from tests.scripted_model import calls, fails, text_of
 
 RANGE = {"start": 0, "end": 3}
 ROUTES = [
@@ -169,3 +169,20 @@ def test_a_rewrite_sees_the_conversation(project, model):
     project.chat("Any ideas?")
     project.chat("Apply your second suggestion", document_id=document["id"], next="rewriteArtifact")
     assert "2. Open with the storm." in text_of(model.requests[1])
+
+
+def test_the_agent_saves_what_was_just_done_as_an_action_and_applies_it(project, model, api):
+    document = project.add_document("Notes", "Buy flour and salt.")
+    saving = {"action": "save", "title": "Checklist", "prompt": "Turn it into a checklist."}
+    model.will(calls("manage_skill", **saving), calls("manage_skill", **saving), "Saved.")
+    assert [card["status"] for card in project.cards("Save that")] == ["success", "error"]
+    assert [each["prompt"] for each in api.items("/actions")] == ["Turn it into a checklist."]
+    model.will(
+        calls("manage_skill", action="list"),
+        calls("manage_skill", action="apply", title="checklist"),
+        "- Flour\n- Salt",
+        "Done.",
+    )
+    assert project.cards("Use my checklist", document_id=document["id"])[1]["node"] == "customAction"
+    assert "Turn it into a checklist." in model.requests[-2]["messages"][-1]["content"]
+    assert project.texts() == {"Notes": "- Flour\n- Salt"}

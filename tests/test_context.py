@@ -3,10 +3,9 @@
 import json
 
 import pytest
-from langchain_core.messages import AIMessage, HumanMessage
 
-from agents.graph.nodes.routing import clean_state
-from agents.graph.state import DEFAULT_INPUTS, SUMMARY_FLAG, add_model_messages
+from agents.graph.nodes.closing import clean_state
+from agents.graph.state import DEFAULT_INPUTS
 from modes.models import AgentMode
 from tests.scripted_model import calls, text_of
 
@@ -74,12 +73,6 @@ def test_a_message_past_the_window_is_refused_and_the_next_turn_works(project, m
     assert "context window of 8192" in project.chat("字" * 9000)["error"]
     model.will("Yes.")
     assert project.chat("Shorter?")["reply"] == "Yes."
-
-
-def test_a_summary_replaces_what_the_model_saw_before_it():
-    summary = HumanMessage("So far", id="s", additional_kwargs={SUMMARY_FLAG: True})
-    old = [HumanMessage("a", id="a"), AIMessage("b", id="b")]
-    assert [m.id for m in add_model_messages(old, [summary, AIMessage("c", id="c")])] == ["s", "c"]
 
 
 def test_clean_state_resets_every_input():

@@ -121,3 +121,24 @@ def test_a_chinese_browser_sees_the_modes_by_their_chinese_names(client, writer,
     client.force_login(writer)
     page = client.get(project.path, headers={"Accept-Language": "zh-CN"}).text
     assert all(name in page for name in ("助手", "策略顾问", "审稿人", "目标读者", "创意伙伴"))
+
+
+def test_custom_modes_are_named_copied_and_ordered_with_their_reference_files(api, project, model):
+    mode = api.ok("POST", "/modes", display_name="事实核查", system_prompt="You check facts.")
+    assert api.post(
+        f"/modes/{mode['id']}/files", files={"file": ("house.md", "We write per cent.")}
+    ).is_success
+    copy = api.ok("POST", f"/modes/{mode['id']}/copy")
+    api.ok("POST", f"/modes/{copy['id']}/move", index=0)
+    api.ok("POST", f"/modes/{mode['id']}/move", index=2)
+    modes = api.items("/modes")
+    assert [each["name"] for each in modes[:4]] == ["mode-2", "assistant", "mode", "strategist"]
+    assert api.post(f"/modes/{modes[1]['id']}/files", files={"file": ("a.md", "x")}).status_code == 403
+    api.ok("DELETE", f"/modes/{mode['id']}")
+    model.will("Checked.", "Hello.")
+    project.chat("Check", mode="mode-2")
+    project.chat("Hi")
+    assert ["We write per cent." in each["messages"][0]["content"] for each in model.requests] == [
+        True,
+        False,
+    ]

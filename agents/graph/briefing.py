@@ -1,5 +1,6 @@
 """The volatile part of a prompt, which goes with the newest message only."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,14 +8,20 @@ from django.db.models.functions import Left, Length
 from django.utils import timezone
 
 from agents.graph.state import State
+from agents.material import excerpt
 from agents.turn import Viewpoint
 from cocreate.documents.actions import documents_in
 from cocreate.documents.mentions import named_in
-from cocreate.documents.models import Document, Suggestion
+from cocreate.documents.models import Attachment, Document, Suggestion
+from cocreate.documents.planning import lag_of, with_sources
 from cocreate.llm.tokens import estimate, head
+from cocreate.projects.phases import phases_in
 from memory.recall import unread_words
+from modes.presets import READER_MODE
 
 GIST = 80
+# With no persona chosen, the reader makes one of the document about the audience.
+AUDIENCE = re.compile("audience|受众|读者", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,17 +31,31 @@ class Briefing:
     excerpted: list[str]
 
 
-def brief(view: Viewpoint, state: State, message: str, *, budget: int) -> Briefing:
-    listed = documents_in(view.project).select_related("phase").defer("text")
+def brief(
+    view: Viewpoint, state: State, message: str, files: Sequence[Attachment], *, budget: int
+) -> Briefing:
+    listed = with_sources(documents_in(view.project).select_related("phase").defer("text"))
     index = list(listed.annotate(length=Length("text"), opening=Left("text", GIST)))
     open_id = artifact["id"] if (artifact := state.get("artifact")) else None
     wanted = [each for each in index if str(each.pk) == open_id] + named_in(message, index, prefix="@")
-    shown = list(dict.fromkeys(wanted))
+    if view.mode.name == READER_MODE:
+        wanted += [each for each in index if AUDIENCE.search(each.name) and each.__dict__["length"]][:1]
+    shown: list[Document | Attachment] = [
+        *dict.fromkeys(wanted),
+        *(file for file in files if not file.image_id),
+    ]
 
     parts = [f"Today: {timezone.localdate():%A, %Y-%m-%d}", f"Project: {view.project.name}"]
-    if phase := state.get("current_phase"):
-        parts.append(f"Current phase: {phase}")
+    parts += _phase(view, budget // 6)
     parts.append(_index(index, open_id, budget // 3))
+    parts += _others(view, budget // 16)
+    parts += [
+        f'Brief of "{each.name}": {head(each.brief, budget // 10)}'
+        for each in wanted[:1]
+        if len(each.brief) > GIST
+    ]
+    if not view.model.sees:
+        parts += [f'You cannot see the attached image "{file.name}".' for file in files if file.image_id]
     uses_memory = state.get("memory_context") is not None
     if uses_memory and (unread := unread_words(view.user, view.project, outside=view.mode)):
         share = budget // 4 // len(unread)
@@ -47,10 +68,38 @@ def brief(view: Viewpoint, state: State, message: str, *, budget: int) -> Briefi
         share = (budget - estimate("\n".join(parts))) // (len(shown) - number) - estimate(document.name) - 40
         if estimate(document.text) > share:
             excerpted.append(document.name)
-            parts.append(_excerpt(document, share))
-        elif not document.is_empty:
-            parts.append(_tagged(document, document.text))
+        if document.text.strip():
+            parts.append(
+                excerpt(
+                    "document" if isinstance(document, Document) else "attachment",
+                    document.name,
+                    document.text,
+                    share,
+                )
+            )
     return Briefing("<context>\n" + "\n".join(parts) + "\n</context>", excerpted)
+
+
+def _phase(view: Viewpoint, budget: int) -> list[str]:
+    """Read afresh, since a tool may just have moved the project on."""
+    phases = list(phases_in(view.project))
+    if not phases:
+        return []
+    view.project.refresh_from_db(fields=["current_phase"])
+    current = view.project.current_phase or phases[0]
+    lines = [
+        f"Phases: {head(', '.join(each.name for each in phases), budget // 3)}",
+        f"Current phase: {current.name}",
+    ]
+    return [*lines, f"In this phase: {head(current.guidance, budget)}"] if current.guidance else lines
+
+
+def _others(view: Viewpoint, budget: int) -> list[str]:
+    lists = {
+        "Attachments": view.project.attachments.filter(image=None).reverse().values_list("name", flat=True),
+        "Personas": view.project.personas.values_list("name", flat=True),
+    }
+    return [f"{label}: {head(', '.join(names), budget)}" for label, names in lists.items() if names]
 
 
 def _verdicts(view: Viewpoint, budget: int) -> list[str]:
@@ -71,6 +120,7 @@ def _index(documents: Sequence[Document], open_id: str | None, budget: int) -> s
         notes = ["OPEN"] if str(document.pk) == open_id else []
         notes += [document.phase.name] if document.phase else []
         notes.append(f"{length} characters" if length else "empty")
+        notes += ["may be out of date"] if lag_of(document) else []
         about = " ".join((document.brief or opening).split())[:GIST] if gist else ""
         return f'- "{document.name}" ({", ".join(notes)})' + (f": {about}" if about else "")
 
@@ -83,17 +133,3 @@ def _index(documents: Sequence[Document], open_id: str | None, budget: int) -> s
             return f"Documents:\n{lines}"
     kept = head(lines, budget).splitlines()[:-1]
     return "\n".join(["Documents:", *kept, f"- and {len(documents) - len(kept)} more"])
-
-
-def _tagged(document: Document, text: str, note: str = "") -> str:
-    return f'<document name="{document.name}"{note}>\n{text}\n</document>'
-
-
-def _excerpt(document: Document, budget: int) -> str:
-    outline = head(
-        "\n".join(line for line in document.text.splitlines() if line.startswith("#")), budget // 4
-    )
-    start = head(document.text, budget - estimate(outline))
-    return _tagged(
-        document, f"{start}\n[…]\nOutline:\n{outline}", ' note="excerpt; read_field gives the rest"'
-    )

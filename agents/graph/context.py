@@ -7,10 +7,13 @@ from typing import Any
 from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage, convert_to_openai_messages
 
 from agents.graph.briefing import brief
+from agents.graph.outside import attached, image_blocks, is_exposed
 from agents.graph.state import State
-from agents.graph.transcript import alternating, shortened, trimmed, without_tools
+from agents.graph.transcript import alternating, shortened, trimmed, with_images, without_tools
 from agents.tools.toolset import SCHEMAS
 from agents.turn import Viewpoint
+from cocreate.conversations.history import is_summary
+from cocreate.llm.calls import takes_tools
 from cocreate.llm.tokens import estimate, estimate_json, estimate_messages, head
 from cocreate.prompts import prompt
 from cocreate.text import is_chinese
@@ -29,6 +32,8 @@ class Context:
     messages: list[AnyMessage]
     tools: list[dict[str, Any]]
     excerpted: list[str]
+    # Whether it holds fetched or attached text.
+    exposed: bool
 
 
 def system_message(state: State, *, tools: bool) -> SystemMessage:
@@ -61,7 +66,7 @@ def assemble(
     """
     model = view.model
     # Left in with tool_choice "none", the tools make a small model answer with another call.
-    tools = [] if task else SCHEMAS
+    tools = SCHEMAS if not task and takes_tools(model) else []
     system = system_message(state, tools=bool(tools))
     room = min(model.prompt_room, model.window - reserve)
     room -= estimate_messages([system]) + estimate(task) + (TOOL_TOKENS if tools else 0) + 100
@@ -69,6 +74,10 @@ def assemble(
     history = state["_messages"]
     newest = max(index for index, message in enumerate(history) if isinstance(message, HumanMessage))
     earlier, (question, *steps) = history[:newest], history[newest:]
+    summary, earlier = (earlier[:1], earlier[1:]) if earlier and is_summary(earlier[0]) else ([], earlier)
+    files = attached(view, history)
+    images = image_blocks(view, files)
+    room -= estimate_messages([*summary, HumanMessage([*images])]) if summary or images else 0
     asked = _with_reminder(question.text, state) if model.is_builtin else question.text
     # The built-in model obeys a rule far more often when it ends the request.
     if model.is_builtin and writes and (rules := _latest_memories(state)):
@@ -77,20 +86,21 @@ def assemble(
     room -= estimate(asked) + 6
     steps = shortened(steps, budget=room // 2)
     room -= estimate_messages(steps)
-    briefing = brief(view, state, question.text, budget=room * 3 // 4 if earlier else room)
+    briefing = brief(view, state, question.text, files, budget=room * 3 // 4 if earlier else room)
     earlier = trimmed(earlier, budget=room - estimate(briefing.text), step=model.window // 6)
 
-    messages = [*earlier, HumanMessage(f"{briefing.text}\n\n{asked}"), *steps]
-    if task:
-        messages = [*without_tools(messages), HumanMessage(task)]
+    messages = [*summary, *earlier, HumanMessage(f"{briefing.text}\n\n{asked}"), *steps]
+    if not tools:
+        messages = [*without_tools(messages), HumanMessage(task or prompt(__file__, "no_tools"))]
     # Amid English prompts, a small model answers in Chinese only if that is the last thing it was asked.
     if model.is_builtin and writes_chinese(question.text if language_of is None else language_of):
         reminded = f"{messages[-1].text}\n\n{prompt(__file__, 'language.zh')}"
         messages[-1] = messages[-1].model_copy(update={"content": reminded})
     return Context(
-        messages=[system, *alternating(messages)],
+        messages=[system, *with_images(alternating(messages), images)],
         tools=tools,
         excerpted=briefing.excerpted,
+        exposed=is_exposed(view, history),
     )
 
 

@@ -9,11 +9,15 @@ from langchain_core.messages import HumanMessage
 
 from agents.graph.context import assemble, system_message, task_alone
 from agents.graph.orders import Order
+from agents.graph.outside import sources_among
+from agents.graph.plan import plan_text
 from agents.graph.state import State
 from agents.graph.transcript import before_open_calls
 from agents.graph.vetting import reason_to_hold
+from agents.research.sources import cited_in, links_for
 from agents.turn import Turn
 from cocreate.db import in_db
+from cocreate.documents.actions import documents_in
 from cocreate.documents.drafts import finish_draft
 from cocreate.documents.fitting import fitted, unwrapped
 from cocreate.documents.models import LANGUAGES, Document, Draft
@@ -33,6 +37,10 @@ def _surroundings(turn: Turn) -> int:
     return min(turn.model.window // 32, 2000)
 
 
+def _plan(turn: Turn, order: Order, document: Document) -> str:
+    return plan_text(document, turn.model, whole=order.with_sources)
+
+
 def start_draft(
     turn: Turn,
     state: State,
@@ -48,6 +56,8 @@ def start_draft(
     start, end = span or (0, len(document.text))
     source = document.text[start:end] if source is None else source
     fixed = estimate_messages([system_message(state, tools=False)]) + 2 * estimate(order.instruction)
+    fixed += estimate(_plan(turn, order, document))
+    renews = order.with_sources and (document.is_empty or turn.run.input.get("update"))
     room = turn.model.window - fixed - OVERHEAD - 2 * _surroundings(turn)
     answer = 1.25 * order.growth
     largest = int(min(turn.model.output_limit / answer, room / (1 + answer)))
@@ -58,6 +68,7 @@ def start_draft(
         run_id=turn.run.pk,
         mode=turn.mode,
         order=asdict(order),
+        basis=document.present_basis() if renews else {},
         reason=reason or order.instruction,
         new_language=new_language,
         base_text=document.text,
@@ -70,7 +81,9 @@ def start_draft(
 async def write_draft(turn: Turn, state: State, draft: Draft) -> Document:
     """Write the parts that are left. Afterwards `draft.hold` says if it went on offer instead of being saved."""
     order = Order(**draft.order)
-    stream = Stream(turn, draft)
+    stream = Stream(
+        turn, draft, await in_db(_place_in_phase, turn, draft) if "write_all" in turn.run.input else ""
+    )
     stream.show("".join(draft.finished))
     while len(draft.finished) < len(draft.sources):
         draft.streamed = stream.length
@@ -78,21 +91,39 @@ async def write_draft(turn: Turn, state: State, draft: Draft) -> Document:
         stream.begin_part()
         text = await _write_part(turn, state, draft, order, stream)
         draft.finished, draft.tail = [*draft.finished, text], ""
+    hold = reason_to_hold(draft, order)
+    if links := _links(state, draft):
+        draft.finished[-1] = f"{draft.finished[-1].rstrip()}\n\n{links}"
+        stream.show(f"\n\n{links}")
 
     def finish() -> Document:
         draft.save(update_fields=["finished", "tail"])
-        return finish_draft(draft=draft, author=turn.author, hold=reason_to_hold(draft, order))
+        return finish_draft(draft=draft, author=turn.author, hold=hold)
 
     return await turn.write(finish)
+
+
+def _place_in_phase(turn: Turn, draft: Draft) -> str:
+    documents = documents_in(turn.project).filter(phase=draft.document.phase_id)
+    figures = {"number": documents.exclude(basis={}).count() + 1, "count": documents.count()}
+    return _("Writing document %(number)d of %(count)d.") % figures
+
+
+def _links(state: State, draft: Draft) -> str:
+    """Those that the text cites. A new text that cites none was still written from what was just read."""
+    if draft.document.is_code or (draft.start, draft.end) != (0, len(draft.base_text)):
+        return ""
+    text, messages = "".join(draft.finished), state["_messages"]
+    just_read = [] if draft.base_text.strip() else sources_among(messages, turns=2)
+    return links_for(text, cited_in(text, sources_among(messages)) or just_read)
 
 
 class Stream:
     """A draft's events, with a note on how far a long one has come."""
 
-    def __init__(self, turn: Turn, draft: Draft) -> None:
-        self.turn, self.draft = turn, draft
+    def __init__(self, turn: Turn, draft: Draft, note: str) -> None:
+        self.turn, self.draft, self.note = turn, draft, note
         self.length = 0
-        self.note = ""
         self._began = time.monotonic(), len(draft.finished)
 
     def show(self, text: str) -> None:
@@ -140,11 +171,13 @@ async def _write_part(turn: Turn, state: State, draft: Draft, order: Order, stre
         surroundings=prompt(__file__, "surroundings", **sides),
         **sides,
     ).strip()
+    if not bare and (plan := await in_db(_plan, turn, order, document)):
+        task = f"{plan}\n\n{task}"
     if draft.tail:
         task += "\n\n" + prompt(__file__, "continue", tail=tail(draft.tail, 3 * around))
     reserve = int(1.25 * order.growth * estimate(source))
     language_of = None if name == "write" else "" if order.may_change_language else source or before + after
-    narrowed = _narrowed(turn, state, order, document)
+    narrowed = await in_db(_narrowed, turn, state, order, document)
     if bare:
         messages = task_alone(narrowed, task, language_of=language_of or "")
     else:
@@ -181,12 +214,16 @@ def _narrowed(turn: Turn, state: State, order: Order, document: Document) -> Sta
     if not order.with_history:
         history = [next(message for message in reversed(history) if isinstance(message, HumanMessage))]
     artifact = state.get("artifact")
-    is_source = artifact and (artifact["id"] == str(document.pk) or order.may_change_language)
+    in_task = [document, *(document.sources if order.with_sources else [])]
+    is_source = order.may_change_language or (
+        artifact and artifact["id"] in [str(each.pk) for each in in_task]
+    )
     binding = [line for memory, line in (turn.memories or {}).items() if binds(memory, document)]
     return {
         **state,
         "_messages": history,
-        "artifact": None if is_source else artifact,
+        # “Write all” gives a recap of the text that it has just written.
+        "artifact": None if is_source or "write_all" in turn.run.input else artifact,
         "memory_context": "\n".join(binding) if order.with_memories and turn.memories is not None else None,
     }
 

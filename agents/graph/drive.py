@@ -12,6 +12,7 @@ from agents.graph.state import DEFAULT_INPUTS, State, initial_state
 from agents.graph.transcript import with_calls_answered
 from agents.graph.wiring import agent
 from agents.turn import Turn
+from cocreate.conversations.actions import model_of
 from cocreate.conversations.broadcast import Broadcast
 from cocreate.conversations.history import load_history, save_output
 from cocreate.conversations.models import Run
@@ -20,14 +21,15 @@ from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.errors import Conflict
 from cocreate.llm import local
-from cocreate.llm.choice import require_model
+from cocreate.llm.usage import charged_to
 from memory.preselection import recall_for
 
 
 def _prepare(turn: Turn) -> State:
     run, conversation = turn.run, turn.run.conversation
     document = documents_in(turn.project).filter(pk=run.input.get("document_id")).first()
-    state = initial_state(turn, with_calls_answered(load_history(conversation)), document, turn.memories)
+    history = with_calls_answered(load_history(conversation))
+    state = initial_state(turn, history, document, turn.memories, conversation.persona)
     state.update(cast(State, {key: value for key, value in run.input.items() if key in DEFAULT_INPUTS}))
     # A highlight would route to a rewrite, and suggestions must change nothing.
     if document and (selection := run.input.get("selection")) and not run.input.get("suggest"):
@@ -48,9 +50,12 @@ def _located(selection: dict[str, Any], document: Document) -> dict[str, int]:
 
 
 async def drive(run: Run, broadcast: Broadcast) -> None:
-    conversation, model = run.conversation, await in_db(require_model)
+    conversation, model = run.conversation, await in_db(model_of, run.conversation)
     timezone.activate(run.input.get("time_zone") or timezone.get_default_timezone())
-    with local.gate.reply() if model.is_builtin else nullcontext():
+    with (
+        local.gate.reply() if model.is_builtin else nullcontext(),
+        charged_to(user_id=conversation.user_id, project_id=conversation.project_id, run_id=run.pk),
+    ):
         memories = await recall_for(run, model=model)
         turn = Turn(
             conversation.user, conversation.project, conversation.mode, model, run, broadcast, memories

@@ -26,6 +26,8 @@ class Order:
     may_change_language: bool = False
     with_memories: bool = True
     with_history: bool = True
+    # Whether the model is shown what the document builds on.
+    with_sources: bool = False
 
     def allowing(self, wish: str) -> Self:
         """With what the writer's own words ask for. A miss only means that they are asked before it is applied."""

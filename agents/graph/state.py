@@ -1,24 +1,16 @@
 """The agent's state. Its keys are Open Canvas's, camelCase included, because clients depend on them."""
 
-from typing import Annotated, Any, TypedDict, cast
+from typing import Annotated, Any, TypedDict
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
 from langgraph.graph import add_messages
 
+from agents.graph.identity import mode_text, profile_text
 from agents.turn import Viewpoint
+from cocreate.conversations.summaries import add_model_messages
 from cocreate.documents.models import Document
+from cocreate.projects.models import Persona
 from memory.recall import Lines
-
-SUMMARY_FLAG = "__oc_summarized_message"
-
-
-def add_model_messages(old: list[AnyMessage], new: list[AnyMessage]) -> list[AnyMessage]:
-    """A summary stands for everything before it."""
-    messages = cast(list[AnyMessage], add_messages(cast(Any, old), cast(Any, new)))
-    summaries = [
-        index for index, message in enumerate(messages) if message.additional_kwargs.get(SUMMARY_FLAG)
-    ]
-    return messages[max(summaries, default=0) :]
 
 
 class Artifact(TypedDict):
@@ -46,6 +38,8 @@ class State(TypedDict, total=False):
     customQuickActionId: str | None
     webSearchEnabled: bool | None
     webSearchResults: list[dict[str, Any]] | None
+    # The `query` that was searched for, and any `problem`.
+    webSearchOutcome: dict[str, str] | None
     project_id: str
     current_phase: str | None
     creator_profile: str
@@ -70,6 +64,7 @@ DEFAULT_INPUTS: State = {
     "customQuickActionId": None,
     "webSearchEnabled": None,
     "webSearchResults": None,
+    "webSearchOutcome": None,
 }
 
 
@@ -78,7 +73,11 @@ def artifact_of(document: Document) -> Artifact:
 
 
 def initial_state(
-    view: Viewpoint, messages: list[AnyMessage], document: Document | None, memories: Lines | None
+    view: Viewpoint,
+    messages: list[AnyMessage],
+    document: Document | None,
+    memories: Lines | None,
+    persona: Persona | None = None,
 ) -> State:
     phase = view.project.current_phase
     return {
@@ -87,9 +86,9 @@ def initial_state(
         "artifact": artifact_of(document) if document else None,
         "project_id": str(view.project.pk),
         "current_phase": phase.name if phase else None,
-        "creator_profile": "",
+        "creator_profile": profile_text(view),
         "mode": view.mode.name,
-        "mode_prompt": view.mode.system_prompt,
+        "mode_prompt": mode_text(view, persona),
         "memory_context": None if memories is None else "\n".join(memories.values()),
     }
 
@@ -97,6 +96,17 @@ def initial_state(
 def said(*messages: AnyMessage) -> State:
     """The update that adds messages for people and for the model."""
     return {"messages": list(messages), "_messages": list(messages)}
+
+
+def steps_of(state: State) -> list[AnyMessage]:
+    """What has happened since the writer's message, apart from what was looked up ahead."""
+    messages = state["_messages"]
+    steps = messages[
+        max(index for index, each in enumerate(messages) if isinstance(each, HumanMessage)) + 1 :
+    ]
+    while steps[1:] and (getattr(steps[1], "artifact", None) or {}).get("ahead"):
+        steps = steps[2:]
+    return steps
 
 
 def open_call(state: State) -> ToolCall | None:

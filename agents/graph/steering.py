@@ -14,7 +14,8 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 
 from agents.graph.context import writes_chinese
-from cocreate.llm.builtin.options import BACKGROUND_SLOT, agent_options
+from agents.graph.state import State, steps_of
+from cocreate.llm.builtin.options import ASIDE, agent_options
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
 from cocreate.llm.tokens import head, tail
@@ -43,13 +44,13 @@ SWAP = re.compile(
 END = 100
 
 
-async def steering(model: Model, history: list[AnyMessage]) -> dict[str, Any]:
+async def steering(model: Model, state: State) -> dict[str, Any]:
     """Members for the body of the agent's next request."""
     if not model.is_builtin:
         return {}
-    newest = history[-1]
+    newest = next(message for message in reversed(state["_messages"]) if isinstance(message, HumanMessage))
     wording = CHINESE if writes_chinese(newest.text) else ENGLISH
-    label = await _label(model, newest.text, wording) if isinstance(newest, HumanMessage) else ""
+    label = await _label(model, newest.text, wording) if not steps_of(state) else ""
     if label not in wording.work:
         return agent_options(go_ahead=wording.go_ahead if label else "")
     opening = NEW_DOCUMENT if label == wording.work[0] else SMALL_EDIT if SWAP.search(newest.text) else ""
@@ -66,7 +67,7 @@ async def _label(model: Model, message: str, wording: Wording) -> str:
     request = Request(
         _question(start + end, wording),
         cap=10,
-        body={"grammar": grammar, "temperature": 0, "id_slot": BACKGROUND_SLOT},
+        body={"grammar": grammar, **ASIDE},
     )
     return (await ask(model, request)).text
 

@@ -1,6 +1,7 @@
 """Shaping a conversation so that any server takes it and the window holds it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
@@ -47,6 +48,18 @@ def without_tools(messages: Sequence[AnyMessage]) -> Messages:
         elif message.text:
             plain.append(AIMessage(message.text) if isinstance(message, AIMessage) else message)
     return plain
+
+
+def with_images(messages: Messages, images: Sequence[dict[str, Any]]) -> Messages:
+    """They go with the writer's last message."""
+    if not images:
+        return messages
+    last = max(index for index, message in enumerate(messages) if isinstance(message, HumanMessage))
+    return [
+        *messages[:last],
+        HumanMessage([{"type": "text", "text": messages[last].text}, *images]),
+        *messages[last + 1 :],
+    ]
 
 
 def trimmed(messages: Sequence[AnyMessage], *, budget: int, step: int) -> Messages:

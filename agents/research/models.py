@@ -1,8 +1,12 @@
 from typing import Self
+from urllib.parse import urlsplit
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from encrypted_fields.fields import EncryptedTextField
+
+from cocreate.db import Record
+from cocreate.projects.models import Project
 
 
 class EngineKind(models.TextChoices):
@@ -39,3 +43,28 @@ class SearchSettings(models.Model):
     def key_is_unreadable(self) -> bool:
         """With another secret key, the field silently gives back the Fernet token."""
         return (self.exa_key or "").startswith("gAAAAA")
+
+
+class Source(Record):
+    """A page that was found or read for a project."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="sources", verbose_name=_("project"))
+    number = models.PositiveIntegerField(_("number"))
+    url = models.TextField(_("address"))
+    title = models.CharField(_("title"), max_length=300)
+    text = models.TextField(_("text"), blank=True)
+    # The row stays, so that its number never comes to mean another page.
+    removed = models.BooleanField(_("removed"), default=False)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="source_number")]
+        verbose_name = _("source")
+        verbose_name_plural = _("sources")
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""

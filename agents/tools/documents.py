@@ -1,77 +1,72 @@
+from typing import Any
+
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from pydantic import BaseModel, Field
-from rapidfuzz import process, utils
 
-from agents.tools.tool import InstantTool, Result, WritingTool, changed
+from agents.tools.tool import InstantTool, Result, WritingTool, changed, named
 from agents.turn import Turn
 from cocreate.documents.actions import create_document, documents_in
+from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Document
 from cocreate.documents.suggestions import Edit, apply_edits, suggest
 from cocreate.errors import NotFound, Refusal
-from cocreate.llm.tokens import pages
 
 
 def document_named(turn: Turn, name: str) -> Document:
-    documents = {document.name.casefold(): document for document in documents_in(turn.project).only("name")}
-    for spelling in (name, name.strip(" @\"'“”《》")):
-        if found := documents.get(" ".join(spelling.split()).casefold()):
-            return Document.objects.get(pk=found.pk)
-    names = [document.name for document in documents.values()]
-    nearest = [match[0] for match in process.extract(name, names, processor=utils.default_process, limit=5)]
-    raise NotFound(
-        _("There is no document named “%(name)s”.") % {"name": name}
-        + " "
-        + (
-            _("The nearest are: %(names)s.") % {"names": ", ".join(nearest)}
-            if nearest
-            else _("The project has none yet.")
-        )
+    documents = documents_in(turn.project).only("name", "project")
+    return Document.objects.get(
+        pk=named(name, documents, missing=_("There is no document named “%(name)s”.")).pk
     )
 
 
-class ReadField(InstantTool):
-    """Read a document that is not shown to you in full."""
-
-    id = "read_field"
-    name: str
-    page: int = 1
-
-    def run(self, turn: Turn) -> Result:
-        document = document_named(turn, self.name)
-        parts = pages(document.text, min(turn.model.window // 6, 12_000)) or [""]
-        if not 1 <= self.page <= len(parts):
-            raise Refusal(
-                _("The pages of “%(name)s” are 1 to %(last)d.") % {"name": document.name, "last": len(parts)}
-            )
-        return Result(
-            f'<document name="{document.name}" page="{self.page} of {len(parts)}">\n{parts[self.page - 1]}\n</document>',
-            _("Read “%(name)s”") % {"name": document.name},
-            document,
-        )
+def is_at_hand(turn: Turn, document: Document) -> bool:
+    """Whether the writer has it open or has just named it, or this turn has made it."""
+    mentioned = named_in(turn.run.message.content, documents_in(turn.project).only("name", "project"))
+    return (
+        str(document.pk) == turn.run.input.get("document_id")
+        or document in mentioned
+        or document.pk in turn.made
+    )
 
 
 class GenerateFieldContent(WritingTool):
     """Write a new or empty document on the canvas."""
 
     id = "generate_field_content"
-    node = "generateArtifact"
     name: str = Field(description="A short title")
     instruction: str = Field(description="What to write, not the text itself")
     kind: Document.Kind = Document.Kind.MARKDOWN
     language: str = Field("", description="Programming language, for code only")
 
+    @classmethod
+    def node_for(cls, arguments: dict[str, Any]) -> str:
+        return "generateArtifact"
+
+    def to_confirm(self, turn: Turn) -> str:
+        try:
+            document = document_named(turn, self.name)
+        except NotFound:
+            return ""
+        if is_at_hand(turn, document) or not document.is_empty:
+            return ""
+        return _("Write “%(name)s”: %(instruction)s") % {
+            "name": document.name,
+            "instruction": self.instruction,
+        }
+
     def target(self, turn: Turn) -> Document:
         try:
             document = document_named(turn, self.name)
         except NotFound:
-            return create_document(
+            document = create_document(
                 project=turn.project,
                 author=turn.author,
                 name=self.name,
                 kind=self.kind,
                 language=self.language,
             )
+            turn.made.add(document.pk)
         if not document.is_empty:
             raise Refusal(
                 _("“%(name)s” already has text. Use modify_field to rewrite it, or choose a new name.")
@@ -84,9 +79,20 @@ class ModifyField(WritingTool):
     """Rewrite an existing document as instructed."""
 
     id = "modify_field"
-    node = "rewriteArtifact"
     name: str
     instruction: str = Field(description="What to change")
+
+    @classmethod
+    def node_for(cls, arguments: dict[str, Any]) -> str:
+        return "rewriteArtifact"
+
+    def to_confirm(self, turn: Turn) -> str:
+        if is_at_hand(turn, document := self.target(turn)):
+            return ""
+        return _("Rewrite “%(name)s”: %(instruction)s") % {
+            "name": document.name,
+            "instruction": self.instruction,
+        }
 
     def target(self, turn: Turn) -> Document:
         return document_named(turn, self.name)
@@ -102,11 +108,18 @@ class EditField(InstantTool):
     """Replace a few words or sentences in a document."""
 
     id = "edit_field"
+    on_a_document = True
     name: str
     edits: list[Replacement] = Field(min_length=1)
     apply: bool = Field(
         False, description="true if the writer asked for this change; false to only suggest it"
     )
+
+    def to_confirm(self, turn: Turn) -> str:
+        if not self.apply or is_at_hand(turn, document := document_named(turn, self.name)):
+            return ""
+        changes = "; ".join(f"“{edit.find}” → “{edit.replace}”" for edit in self.edits)
+        return _("Change “%(name)s”: %(changes)s") % {"name": document.name, "changes": changes}
 
     def run(self, turn: Turn) -> Result:
         document = document_named(turn, self.name)

@@ -35,6 +35,14 @@ class ManageMemory(InstantTool):
     action: Literal["remember", "forget"]
     content: str = Field(description="One sentence. To forget: the memory's text")
 
+    def to_confirm(self, turn: Turn) -> str:
+        """Confirmed, this line is the writer's message, and so passes the checks on their words."""
+        if turn.memories is None:
+            return ""
+        if self.action == "forget":
+            return _("Forget: %(memory)s") % {"memory": self._meant(turn).content}
+        return _("Remember: %(memory)s") % {"memory": clean_content(self.content)}
+
     def run(self, turn: Turn) -> Result:
         if turn.memories is None:
             raise Refusal(_("Memory is paused here, so nothing was changed."))
@@ -49,8 +57,10 @@ class ManageMemory(InstantTool):
             )
         content = clean_content(self.content)
         # "Remember that" may point at pasted text, or at what was said just before.
-        earlier = message.conversation.messages.filter(sequence__lte=message.sequence).exclude(
-            role=Message.Role.TOOL
+        earlier = (
+            message.conversation.messages.standing()
+            .filter(sequence__lte=message.sequence)
+            .exclude(role=Message.Role.TOOL)
         )
         at_hand = (
             [each.content for each in earlier.reverse()[:3]]

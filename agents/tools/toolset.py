@@ -4,15 +4,35 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import ToolCall
 from pydantic import ValidationError
 
-from agents.tools.documents import EditField, GenerateFieldContent, ModifyField, ReadField
+from agents.tools.documents import EditField, GenerateFieldContent, ModifyField
+from agents.tools.readers import ManagePersona, RunEvaluation
+from agents.tools.reading import ReadField, SearchFields
 from agents.tools.remembering import ManageMemory, ReadModeHistory
+from agents.tools.skills import ManageSkill
+from agents.tools.structure import AdvanceToPhase, ManageStructure
 from agents.tools.tool import Tool
+from agents.tools.web import ReadUrl, RunResearch
 from cocreate.errors import Refusal
 from cocreate.text import describe_errors
 
 TOOLS: dict[str, type[Tool]] = {
     tool.id: tool
-    for tool in (ReadField, GenerateFieldContent, ModifyField, EditField, ManageMemory, ReadModeHistory)
+    for tool in (
+        ReadField,
+        SearchFields,
+        GenerateFieldContent,
+        ModifyField,
+        EditField,
+        ManageStructure,
+        AdvanceToPhase,
+        RunResearch,
+        ReadUrl,
+        ManagePersona,
+        RunEvaluation,
+        ManageSkill,
+        ManageMemory,
+        ReadModeHistory,
+    )
 }
 # Built once: describing the tools costs milliseconds that every turn would otherwise wait for.
 SCHEMAS = [tool.describe() for tool in TOOLS.values()]
@@ -26,7 +46,7 @@ def parse_call(call: ToolCall, *, open_name: str | None) -> Tool:
             % {"name": call["name"], "tools": ", ".join(TOOLS)}
         )
     arguments = {name: value for name, value in call["args"].items() if value is not None}
-    if open_name and not arguments.get("name"):
+    if open_name and TOOLS[call["name"]].on_a_document and not arguments.get("name"):
         arguments["name"] = open_name
     try:
         return TOOLS[call["name"]].model_validate(arguments)

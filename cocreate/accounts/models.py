@@ -23,3 +23,20 @@ class ApiToken(Record):
 
     def __str__(self) -> str:
         return self.name
+
+
+class CreatorProfile(Record):
+    user = models.ForeignKey(User, models.CASCADE, related_name="creator_profiles", verbose_name=_("user"))
+    name = models.CharField(_("name"), max_length=100)
+    voice = models.TextField(_("voice"), max_length=2000, blank=True)
+    audience = models.TextField(_("audience"), max_length=2000, blank=True)
+    avoid = models.TextField(_("things to avoid"), max_length=2000, blank=True)
+    sample = models.TextField(_("writing sample"), max_length=20_000, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = _("creator profile")
+        verbose_name_plural = _("creator profiles")
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,16 +1,24 @@
+"""Finding conversations, and starting, changing and deleting them."""
+
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Left
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.db import find, next_number
-from cocreate.errors import Conflict
-from cocreate.projects.actions import projects_of
+from cocreate.errors import Conflict, Refusal
+from cocreate.events import announce, user_group
+from cocreate.llm.choice import Model, model_named
+from cocreate.llm.errors import ModelError
+from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Project
+from cocreate.text import clean_text, set_texts
 from modes.models import AgentMode
 
 MAX_MESSAGE_LENGTH = 200_000
@@ -20,26 +28,116 @@ def conversations_of(user: User) -> QuerySet[Conversation]:
     return Conversation.objects.filter(user=user, project__in=projects_of(user))
 
 
+def find_conversation(user: User, conversation_id: UUID) -> Conversation:
+    return find(conversations_of(user).select_related("mode", "project"), pk=conversation_id)
+
+
 def current_conversation(*, user: User, project: Project, mode: AgentMode) -> Conversation:
     return Conversation.objects.get_or_create(user=user, project=project, mode=mode, current=True)[0]
 
 
 def current_messages(*, user: User, project: Project, mode: AgentMode) -> QuerySet[Message]:
     current = Conversation.objects.filter(user=user, project=project, mode=mode, current=True)
-    return Message.objects.filter(conversation__in=current)
+    return Message.objects.standing().filter(conversation__in=current)
 
 
+def listed(conversations: QuerySet[Conversation], *, query: str = "") -> QuerySet[Conversation]:
+    """The last used first, each with its `opening`. With a query, those whose title or messages hold all its words."""
+    spoken = Message.objects.standing().filter(conversation=OuterRef("pk")).exclude(role=Message.Role.TOOL)
+    for word in clean_text(query, what=_("The search"), limit=200).split():
+        conversations = conversations.filter(
+            Q(title__icontains=word) | Exists(spoken.filter(content__icontains=word))
+        )
+    opening = Subquery(spoken.values(start=Left("content", 80))[:1])
+    return conversations.annotate(opening=opening).select_related("mode").order_by("-used_at")
+
+
+def model_of(conversation: Conversation) -> Model:
+    """Its own, else its mode's, else the studio's."""
+    name = conversation.model or conversation.mode.model
+    return model_named(name, temperature=conversation.temperature, output_limit=conversation.output_limit)
+
+
+def announce_conversation(conversation: Conversation) -> None:
+    announce(user_group(conversation.user_id), {"type": "conversation", "conversation_id": conversation.pk})
+
+
+@transaction.atomic
+def start_conversation(*, user: User, project: Project, mode: AgentMode) -> Conversation:
+    """It becomes the mode's current one. If that is still empty, it is used."""
+    lock_project(project.pk)
+    conversation = current_conversation(user=user, project=project, mode=mode)
+    if conversation.messages.exists():
+        conversation = Conversation.objects.create(user=user, project=project, mode=mode, current=False)
+    return make_current(conversation)
+
+
+@transaction.atomic
+def make_current(conversation: Conversation) -> Conversation:
+    lock_project(conversation.project_id)
+    peers = conversation.project.conversations.filter(user=conversation.user_id, mode=conversation.mode_id)
+    peers.filter(current=True).update(current=False)
+    conversation.current = True
+    conversation.save(update_fields=["current"])
+    announce_conversation(conversation)
+    return conversation
+
+
+def update_conversation(conversation: Conversation, **changes: Any) -> Conversation:
+    """Any of `title`, `model`, `temperature`, `output_limit` and `persona`."""
+    for name, value in changes.items():
+        if name in ("title", "model"):
+            set_texts(conversation, **{name: value or ""})
+        else:
+            setattr(conversation, name, value)
+    if changes.get("model"):
+        try:
+            model_named(conversation.model)
+        except ModelError as error:
+            raise Refusal(str(error)) from error
+    conversation.save(update_fields=list(changes))
+    announce_conversation(conversation)
+    return conversation
+
+
+@transaction.atomic
+def delete_conversation(conversation: Conversation) -> None:
+    """What it did to documents and memories stays."""
+    lock_conversation(conversation.pk)
+    if conversation.runs.filter(status=Run.Status.RUNNING).exists():
+        raise Conflict(_("This conversation is still answering. Wait, or stop the reply."))
+    announce_conversation(conversation)
+    conversation.delete()
+
+
+def lock_conversation(conversation_id: UUID) -> None:
+    """Serialise this transaction with others that number the conversation's messages or runs."""
+    find(Conversation.objects.select_for_update(), pk=conversation_id)
+
+
+@transaction.atomic
 def add_message(conversation_id: UUID, **fields: Any) -> Message:
-    """For a caller that holds the conversation's run, or is claiming it."""
+    # The update is the lock: a summary can arrive while a run is writing.
+    Conversation.objects.filter(pk=conversation_id).update(used_at=timezone.now())
     sequence = next_number(Message.objects.filter(conversation=conversation_id), "sequence")
     return Message.objects.create(conversation_id=conversation_id, sequence=sequence, **fields)
+
+
+def find_own_message(user: User, message_id: UUID) -> Message:
+    own = Message.objects.standing().filter(conversation__in=conversations_of(user), role=Message.Role.USER)
+    return find(own, pk=message_id)
 
 
 @transaction.atomic
 def remove_turn(*, user: User, message_id: UUID) -> None:
     """Remove a user's message and its answers. What the turn did to documents and memories stays."""
-    own = Message.objects.filter(conversation__in=conversations_of(user), role=Message.Role.USER)
-    message = find(own, pk=message_id)
+    message = find_own_message(user, message_id)
     if message.runs.filter(status=Run.Status.RUNNING).exists():
         raise Conflict(_("This message is still being answered. Stop the reply first."))
+    drop_summaries_of(message)
     message.delete()
+
+
+def drop_summaries_of(message: Message) -> None:
+    """They would keep in the prompt what has been taken out of the conversation."""
+    message.conversation.messages.filter(role=Message.Role.SUMMARY, covers__gte=message.sequence).delete()

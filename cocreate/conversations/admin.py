@@ -11,9 +11,9 @@ class MessageInline(admin.TabularInline[Message, Conversation]):
 
 @admin.register(Conversation)
 class ConversationAdmin(ReadOnlyAdmin):
-    list_display = ["project", "mode", "user", "created_at"]
+    list_display = ["project", "mode", "title", "user", "used_at"]
     list_filter = ["mode"]
-    search_fields = ["project__name", "user__username"]
+    search_fields = ["title", "project__name", "user__username"]
     inlines = [MessageInline]
 
 

@@ -25,7 +25,7 @@ class Broadcast:
     def emit(self, kind: str, **fields: Any) -> None:
         event = {"type": kind, "run_id": str(self.run_id), "node": self.node, **fields}
         last = self._waiting[-1] if self._waiting else {}
-        if kind in ("token", "draft") and {**last, "text": ""} == {**event, "text": ""}:
+        if kind in ("token", "reasoning", "draft") and {**last, "text": ""} == {**event, "text": ""}:
             last["text"] += event["text"]
         else:
             self._waiting.append(event)
@@ -53,11 +53,12 @@ class Broadcast:
         snapshot = self._snapshot
         snapshot["progress"] = None
         match event["type"]:
-            case "token":
+            case "token" | "reasoning":
                 replies = snapshot["messages"]
                 if not replies or replies[-1]["id"] != event["message_id"]:
                     replies.append({"id": event["message_id"], "text": ""})
-                replies[-1]["text"] += event["text"]
+                part = "text" if event["type"] == "token" else "reasoning"
+                replies[-1][part] = replies[-1].get(part, "") + event["text"]
             case "draft":
                 before = snapshot["draft"]["text"] if snapshot["draft"] else ""
                 place = {key: event[key] for key in ("document_id", "start", "end", "note")}

@@ -1,5 +1,6 @@
 """Message rows as LangChain's messages, and back."""
 
+from django.db.models import QuerySet
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from cocreate.conversations.actions import add_message
@@ -7,19 +8,39 @@ from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.db import next_number
 
 STEP = 200
+SUMMARY_FLAG = "__oc_summarized_message"
+
+
+def since_summary(conversation: Conversation) -> tuple[list[Message], QuerySet[Message]]:
+    """The newest summary, if there is one, and all that it does not cover."""
+    summary = list(conversation.messages.filter(role=Message.Role.SUMMARY).order_by("-covers")[:1])
+    return summary, conversation.messages.standing().filter(sequence__gt=summary[0].covers if summary else 0)
 
 
 def load_history(conversation: Conversation) -> list[AnyMessage]:
-    """The last few hundred messages. The start moves in steps, to keep a provider's prefix cache."""
+    """What the model is to see. Should summaries fail, the start moves in steps, to keep a provider's prefix cache."""
+    summary, rest = since_summary(conversation)
     start = (next_number(conversation.messages.all(), "sequence") // STEP - 2) * STEP
-    return [_from_row(row) for row in conversation.messages.filter(sequence__gte=start)]
+    return [from_row(row) for row in [*summary, *rest.filter(sequence__gte=start)]]
 
 
-def _from_row(row: Message) -> AnyMessage:
-    if row.role == Message.Role.USER:
-        return HumanMessage(row.content, id=str(row.pk))
-    if row.role == Message.Role.TOOL:
-        return ToolMessage(row.content, id=str(row.pk), tool_call_id=row.tool_call_id, artifact=row.card)
+def is_summary(message: AnyMessage) -> bool:
+    return bool(message.additional_kwargs.get(SUMMARY_FLAG))
+
+
+def as_summary(text: str, id: str | None = None) -> HumanMessage:
+    content = f"<summary_of_earlier_messages>\n{text}\n</summary_of_earlier_messages>"
+    return HumanMessage(content, id=id, additional_kwargs={SUMMARY_FLAG: True})
+
+
+def from_row(row: Message) -> AnyMessage:
+    match row.role:
+        case Message.Role.SUMMARY:
+            return as_summary(row.content, str(row.pk))
+        case Message.Role.USER:
+            return HumanMessage(row.content, id=str(row.pk), additional_kwargs=row.extra)
+        case Message.Role.TOOL:
+            return ToolMessage(row.content, id=str(row.pk), tool_call_id=row.tool_call_id, artifact=row.card)
     return AIMessage(row.content, id=str(row.pk), tool_calls=row.tool_calls, additional_kwargs=row.extra)
 
 

@@ -1,10 +1,11 @@
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from cocreate.db import Record
 from cocreate.jobs.models import Job
-from cocreate.projects.models import Project
+from cocreate.projects.models import Persona, Project
 from modes.models import AgentMode
 
 
@@ -18,6 +19,15 @@ class Conversation(Record):
     mode = models.ForeignKey(AgentMode, models.RESTRICT, related_name="conversations", verbose_name=_("mode"))
     current = models.BooleanField(_("current"), default=True)
     memory_paused = models.BooleanField(_("memory paused"), default=False)
+    title = models.CharField(_("title"), max_length=200, blank=True)
+    used_at = models.DateTimeField(_("last used"), default=timezone.now)
+    # Where these are empty, the mode's or the studio's hold.
+    model = models.CharField(_("model"), max_length=500, blank=True)
+    temperature = models.FloatField(_("temperature"), null=True, blank=True)
+    output_limit = models.PositiveIntegerField(_("output limit"), null=True, blank=True)
+    persona = models.ForeignKey(
+        Persona, models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("persona")
+    )
 
     class Meta:
         constraints = [
@@ -34,11 +44,18 @@ class Conversation(Record):
         return f"{self.project}: {self.mode}"
 
 
+class Messages(models.QuerySet["Message"]):
+    def standing(self) -> "Messages":
+        """The conversation as it reads now: without summaries, and without turns that were replaced."""
+        return self.filter(replaced_by=None).exclude(role=Message.Role.SUMMARY)
+
+
 class Message(Record):
     class Role(models.TextChoices):
         USER = "user", _("Writer")
         ASSISTANT = "assistant", _("Agent")
         TOOL = "tool", _("Tool")
+        SUMMARY = "summary", _("Summary")
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
     # Of a reply or a tool result. A user's message is its runs' `message`.
@@ -50,10 +67,16 @@ class Message(Record):
     tool_call_id = models.CharField(max_length=200, blank=True)
     # What the studio shows: the line for a tool result, or the passage that a user had selected.
     card = models.JSONField(default=dict)
-    # LangChain's `additional_kwargs`, such as reasoning that a server wants back.
+    # LangChain's `additional_kwargs`, such as a reply's reasoning or the attachments of a user's message.
     extra = models.JSONField(default=dict)
     partial = models.BooleanField(_("cut short"), default=False)
     awaits_reflection = models.BooleanField(default=False)
+    # The user's message that was sent in place of this one's turn.
+    replaced_by = models.ForeignKey("self", models.CASCADE, null=True, related_name="replaced")
+    # Of a summary: the sequence number of the last message that it stands for.
+    covers = models.PositiveIntegerField(default=0)
+
+    objects = Messages.as_manager()
 
     class Meta:
         ordering = ["sequence"]
@@ -117,3 +140,26 @@ class Run(Record):
     @property
     def is_active(self) -> bool:
         return self.status == self.Status.RUNNING
+
+
+class Proposal(Record):
+    """A tool call that waits for the writer's click, because text from outside may have prompted it."""
+
+    class Status(models.TextChoices):
+        OPEN = "open", _("Open")
+        CONFIRMED = "confirmed", _("Confirmed")
+        DISMISSED = "dismissed", _("Dismissed")
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="proposals")
+    tool = models.CharField(max_length=50)
+    arguments = models.JSONField()
+    description = models.TextField(_("description"))
+    status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
+
+    class Meta:
+        ordering = ["created_at"]
+        verbose_name = _("proposal")
+        verbose_name_plural = _("proposals")
+
+    def __str__(self) -> str:
+        return self.description

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.conversations.actions import add_message, conversations_of
+from cocreate.conversations.actions import add_message, conversations_of, lock_conversation
 from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.db import find, next_number
 from cocreate.documents.drafts import offer_unfinished
@@ -39,7 +39,7 @@ def find_run(user: User, run_id: UUID) -> Run:
 
 def claim_conversation(conversation: Conversation, *, request_id: str) -> Run | None:
     """Lock the conversation for this transaction. Gives the run that a repeated request started."""
-    Conversation.objects.select_for_update().get(pk=conversation.pk)
+    lock_conversation(conversation.pk)
     if request_id and (first := conversation.runs.filter(request_id=request_id).first()):
         return first
     interrupt_lapsed(active_runs().filter(conversation=conversation))
@@ -98,6 +98,8 @@ def end_run(
     for reply in snapshot.get("messages", []):
         if reply["text"].strip() and not Message.objects.filter(pk=reply["id"]).exists():
             fields = {"id": reply["id"], "content": reply["text"], "role": Message.Role.ASSISTANT}
+            if reply.get("reasoning"):
+                fields["extra"] = {"thought": reply["reasoning"]}
             add_message(run.conversation_id, run=run, partial=True, **fields)
     offer_unfinished(run.pk, streamed=(snapshot.get("draft") or {}).get("text", ""))
     if run.job_id:

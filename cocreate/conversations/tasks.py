@@ -1,5 +1,45 @@
+"""The handlers of conversations' jobs, and the sweep for lapsed runs."""
+
 from cocreate.celery import app
+from cocreate.conversations.actions import model_of
+from cocreate.conversations.models import Conversation
 from cocreate.conversations.runs import active_runs, interrupt_lapsed
+from cocreate.db import in_db
+from cocreate.llm.background import small_model
+
+
+async def _load(conversation_id: str) -> Conversation | None:
+    return await in_db(Conversation.objects.filter(pk=conversation_id).select_related("mode").first)
+
+
+async def name_conversation(conversation_id: str) -> None:
+    from cocreate.conversations.history import from_row
+    from cocreate.conversations.titles import Setting, thread_title
+
+    conversation = await _load(conversation_id)
+    if (
+        conversation
+        and not conversation.title
+        and (rows := await in_db(lambda: list(conversation.messages.standing()[:6])))
+    ):
+        async with small_model(conversation.user_id, conversation.project_id) as model:
+            await thread_title.ainvoke(
+                {"messages": list(map(from_row, rows))}, context=Setting(conversation, model)
+            )
+
+
+async def summarize_conversation(conversation_id: str) -> None:
+    from cocreate.conversations.history import from_row, since_summary
+    from cocreate.conversations.summaries import fullness, old_turns, summarizer
+    from cocreate.conversations.titles import Setting
+
+    if not (conversation := await _load(conversation_id)):
+        return
+    messages = await in_db(lambda: [from_row(row) for rows in since_summary(conversation) for row in rows])
+    async with small_model(conversation.user_id, conversation.project_id) as model:
+        reader = await in_db(model_of, conversation)
+        if fullness(messages, reader) > 1 and (old := old_turns(messages, reader)):
+            await summarizer.ainvoke({"messages": old}, context=Setting(conversation, model))
 
 
 @app.task

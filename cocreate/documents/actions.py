@@ -1,24 +1,28 @@
 """Finding, creating and arranging documents."""
 
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.db import find, next_number
+from cocreate.db import find, next_number, place
 from cocreate.documents.models import LANGUAGES, Document
 from cocreate.documents.saving import announce_document, clean
 from cocreate.documents.versions import Author, record_version
 from cocreate.errors import Conflict
 from cocreate.projects.actions import lock_project, projects_of
-from cocreate.projects.models import Project
+from cocreate.projects.models import Phase, Project
 from cocreate.text import clean_line
 
 
 def documents_in(project: Project) -> QuerySet[Document]:
-    return project.documents.filter(binned=False)
+    """In the order of the studio's list."""
+    return project.documents.filter(binned=False).order_by(
+        F("phase__position").asc(nulls_last=True), "position"
+    )
 
 
 def documents_of(user: User) -> QuerySet[Document]:
@@ -45,17 +49,20 @@ def create_document(
     text: str = "",
     kind: str = Document.Kind.MARKDOWN,
     language: str = "",
+    phase: Phase | None = None,
 ) -> Document:
+    """By default in the current phase."""
     lock_project(project.pk)
     document = Document(
         project=project,
-        phase=project.current_phase,
+        phase=phase or project.current_phase,
         text=clean(text),
         kind=kind,
         language=language_id(language) if kind == Document.Kind.CODE else "",
         position=next_number(project.documents.all(), "position"),
     )
     document.name = free_name(project, _("Untitled")) if name is None else _checked_name(document, name)
+    document.basis = {} if document.is_empty else {"brief": "", "revisions": {}}
     document.save()
     if text:
         record_version(document, text=document.text, author=author, reason=_("Created"), autosave=False)
@@ -75,9 +82,16 @@ def derive_document(
         kind=source.kind,
         language=language or source.language,
     )
+    others = documents_in(source.project).exclude(pk=document.pk).values_list("pk", flat=True)
     return update_document(
-        document=document, index=documents_in(source.project).filter(position__lte=source.position).count()
+        document=set_phase(document=document, phase=source.phase), index=list(others).index(source.pk) + 1
     )
+
+
+def set_phase(*, document: Document, phase: Phase | None) -> Document:
+    document.phase = phase
+    document.save(update_fields=["phase"])
+    return announce_document(document)
 
 
 @transaction.atomic
@@ -100,16 +114,17 @@ def update_document(
         document.language = language_id(language)
     document.save(update_fields=["name", "binned", "language"])
     if index is not None:
-        ordered = list(documents_in(document.project).exclude(pk=document.pk).only("position"))
-        ordered.insert(min(index, len(ordered)), document)
-        for position, each in enumerate(ordered, 1):
-            each.position = position
-        Document.objects.bulk_update(ordered, ["position"])
+        others = list(documents_in(document.project).exclude(pk=document.pk).only("position", "project"))
+        Document.objects.bulk_update(place(document, among=others, index=index), ["position"])
     return announce_document(document)
 
 
 def free_name(project: Project, name: str) -> str:
-    taken = _names(documents_in(project))
+    return unused_name(name, _names(documents_in(project)))
+
+
+def unused_name(name: str, names: Iterable[str]) -> str:
+    taken = {each.casefold() for each in names}
     candidates = [name, *(f"{name[:190]} {number}" for number in range(2, len(taken) + 2))]
     return next(candidate for candidate in candidates if candidate.casefold() not in taken)
 

@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from cocreate.documents.models import Document
+from cocreate.documents.models import Attachment, Document
 from cocreate.web import ReadOnlyAdmin
 
 
@@ -8,4 +8,10 @@ from cocreate.web import ReadOnlyAdmin
 class DocumentAdmin(ReadOnlyAdmin):
     list_display = ["name", "project", "kind", "revision", "binned", "updated_at"]
     list_filter = ["kind", "binned"]
+    search_fields = ["name", "project__name"]
+
+
+@admin.register(Attachment)
+class AttachmentAdmin(ReadOnlyAdmin):
+    list_display = ["name", "project", "mode", "created_at"]
     search_fields = ["name", "project__name"]

@@ -2,25 +2,35 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
+from cocreate.db import find, find_optional
 from cocreate.documents import actions
 from cocreate.documents.diff import Segment, segments
 from cocreate.documents.drafts import offered
 from cocreate.documents.models import Document, Suggestion
+from cocreate.documents.planning import lag_of, plan_document, with_sources
 from cocreate.documents.saving import save_text
 from cocreate.documents.suggestions import open_suggestions
 from cocreate.documents.versions import Author
 from cocreate.projects.actions import find_project
+from cocreate.projects.phases import phases_in
 from cocreate.web import SignedInRequest
 
 router = Router(tags=["documents"])
 
 
-class DocumentIn(Schema):
+class PlanIn(Schema):
+    phase_id: UUID | None = Field(None, description="A new document is in the current phase by default.")
+    brief: str | None = Field(None, description="What the document is to say.")
+    builds_on: list[UUID] | None = Field(None, description="The documents that it is written from.")
+
+
+class DocumentIn(PlanIn):
     name: str | None = Field(None, description="Without one, the document is called Untitled.")
     text: str = ""
     kind: Document.Kind | None = None
@@ -42,7 +52,7 @@ class TextIn(Schema):
     autosave: bool = Field(False, description="Consecutive autosaves share a version.")
 
 
-class DocumentChanges(Schema):
+class DocumentChanges(PlanIn):
     name: str | None = None
     binned: bool | None = None
     language: str | None = None
@@ -58,7 +68,21 @@ class DocumentOut(Schema):
     text: str
     revision: int
     binned: bool
+    phase_id: UUID | None
+    brief: str
+    builds_on: list[UUID]
+    out_of_date: bool = Field(
+        description="Its brief or a document that it builds on has changed since it was written."
+    )
     updated_at: datetime
+
+    @staticmethod
+    def resolve_builds_on(document: Document) -> list[UUID]:
+        return [source.pk for source in document.sources]
+
+    @staticmethod
+    def resolve_out_of_date(document: Document) -> bool:
+        return bool(lag_of(document))
 
 
 class SegmentOut(Schema):
@@ -86,13 +110,8 @@ class SuggestionOut(Schema):
 class PageOut(DocumentOut):
     """A document with all that an editor shows on it."""
 
-    builds_on: list[UUID]
     suggestions: list[SuggestionOut] = Field(description="The open ones, placed in this revision's text.")
     drafts: list[UUID] = Field(description="The drafts on offer.")
-
-    @staticmethod
-    def resolve_builds_on(document: Document) -> list[UUID]:
-        return list(document.builds_on.values_list("id", flat=True))
 
     @staticmethod
     def resolve_suggestions(document: Document) -> list[Suggestion]:
@@ -113,15 +132,30 @@ class StaleOut(Schema):
 @router.get("/projects/{project_id}/documents", response=list[DocumentOut])
 @paginate
 def list_documents(request: SignedInRequest, project_id: UUID, binned: bool = False) -> QuerySet[Document]:
-    return find_project(request.user, project_id).documents.filter(binned=binned)
+    project = find_project(request.user, project_id)
+    return with_sources(project.documents.filter(binned=True) if binned else actions.documents_in(project))
+
+
+def _planned(document: Document, plan: PlanIn) -> Document:
+    project = document.project
+    if "phase_id" in plan.model_fields_set:
+        actions.set_phase(document=document, phase=find_optional(phases_in(project), plan.phase_id))
+    if plan.brief is None and plan.builds_on is None:
+        return document
+    sources = (
+        None
+        if plan.builds_on is None
+        else [find(actions.documents_in(project), pk=pk) for pk in plan.builds_on]
+    )
+    return plan_document(document=document, brief=plan.brief, builds_on=sources)
 
 
 @router.post("/projects/{project_id}/documents", response={201: DocumentOut})
 def create_document(request: SignedInRequest, project_id: UUID, body: DocumentIn) -> Document:
     project = find_project(request.user, project_id)
-    return actions.create_document(
-        project=project, author=Author(request.user), **body.model_dump(exclude_none=True)
-    )
+    fields = body.model_dump(exclude_none=True, exclude=set(PlanIn.model_fields))
+    with transaction.atomic():
+        return _planned(actions.create_document(project=project, author=Author(request.user), **fields), body)
 
 
 @router.get("/documents/{document_id}", response=PageOut)
@@ -137,9 +171,12 @@ def save_document(request: SignedInRequest, document_id: UUID, body: TextIn) -> 
 
 @router.patch("/documents/{document_id}", response=DocumentOut)
 def update_document(request: SignedInRequest, document_id: UUID, body: DocumentChanges) -> Document:
-    """Rename, move, set the language, or restore from the bin."""
+    """Rename, move, plan, set the language, or restore from the bin."""
     document = actions.find_document(request.user, document_id, with_bin=True)
-    return actions.update_document(document=document, **body.model_dump())
+    with transaction.atomic():
+        return actions.update_document(
+            document=_planned(document, body), **body.model_dump(exclude=set(PlanIn.model_fields))
+        )
 
 
 @router.delete("/documents/{document_id}", response={204: None})

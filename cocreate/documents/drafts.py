@@ -75,5 +75,9 @@ def _offer(draft: Draft, hold: str) -> Document:
 
 def _save(draft: Draft, current: Document, text: str, author: Author) -> Document:
     write(current, text, author=author, reason=draft.reason, language=draft.new_language)
+    if draft.basis and not current.is_empty and draft.basis != current.basis:
+        current.basis = draft.basis
+        current.save(update_fields=["basis"])
+        announce_document(current)
     Draft.objects.filter(pk=draft.pk).delete()
     return announce_document(current, "suggestion") if draft.hold else current

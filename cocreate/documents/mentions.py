@@ -1,10 +1,13 @@
 import re
 from collections.abc import Iterable
+from typing import TypeVar
 
-from cocreate.documents.models import Document
+from cocreate.documents.models import Attachment, Document
+
+Named = TypeVar("Named", Document, Attachment)
 
 
-def named_in(text: str, documents: Iterable[Document], *, prefix: str = "") -> list[Document]:
+def named_in(text: str, documents: Iterable[Named], *, prefix: str = "") -> list[Named]:
     """The documents whose names stand in the text, each after `prefix`.
 
     The longest name wins, so "Part 10" does not name "Part 1". Chinese needs no space after a name.

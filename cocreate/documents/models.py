@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -7,6 +9,7 @@ from cocreate.documents.fitting import fitted
 from cocreate.projects.models import Phase, Project
 from modes.models import AgentMode
 
+MAX_BRIEF = 4000
 LANGUAGES = {
     "typescript": "TypeScript",
     "javascript": "JavaScript",
@@ -37,8 +40,10 @@ class Document(Record):
     name = models.CharField(_("name"), max_length=200)
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.MARKDOWN)
     language = models.CharField(_("programming language"), max_length=30, blank=True)
-    brief = models.TextField(_("brief"), blank=True)
+    brief = models.TextField(_("brief"), max_length=MAX_BRIEF, blank=True)
     builds_on = models.ManyToManyField("self", symmetrical=False, blank=True, verbose_name=_("builds on"))
+    # The brief and the sources' revisions that the text was written from. Empty while the text is.
+    basis = models.JSONField(default=dict, editable=False)
     text = models.TextField(_("text"), blank=True)
     revision = models.PositiveIntegerField(_("revision"), default=1)
     position = models.PositiveIntegerField(_("order"), default=0)
@@ -67,6 +72,16 @@ class Document(Record):
     @property
     def is_empty(self) -> bool:
         return not self.text.strip()
+
+    @property
+    def sources(self) -> list["Document"]:
+        return [source for source in self.builds_on.all() if not source.binned]
+
+    def present_basis(self) -> dict[str, Any]:
+        return {
+            "brief": self.brief,
+            "revisions": {str(pk): revision for pk, revision in self.builds_on.values_list("pk", "revision")},
+        }
 
 
 class Version(Record):
@@ -157,6 +172,8 @@ class Draft(Record):
     hold = models.CharField(max_length=12, choices=Hold, blank=True)
     # What the agent needs to go on with it.
     order = models.JSONField(default=dict)
+    # The document's basis once this is saved, if it is written from the brief and the sources.
+    basis = models.JSONField(default=dict)
     reason = models.TextField()
     new_language = models.CharField(max_length=30, blank=True)
     base_text = models.TextField(blank=True)
@@ -200,3 +217,25 @@ class Image(Record):
 
     def __str__(self) -> str:
         return str(self.pk)
+
+
+class Attachment(Record):
+    """Reference material of a project or of a mode: a file's text, or an image."""
+
+    project = models.ForeignKey(
+        Project, models.CASCADE, null=True, related_name="attachments", verbose_name=_("project")
+    )
+    mode = models.ForeignKey(
+        AgentMode, models.CASCADE, null=True, related_name="reference_files", verbose_name=_("mode")
+    )
+    name = models.CharField(_("name"), max_length=200)
+    text = models.TextField(_("text"), blank=True)
+    image = models.ForeignKey(Image, models.CASCADE, null=True, related_name="+", verbose_name=_("image"))
+
+    class Meta:
+        ordering = ["created_at"]
+        verbose_name = _("attachment")
+        verbose_name_plural = _("attachments")
+
+    def __str__(self) -> str:
+        return self.name

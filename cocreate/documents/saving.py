@@ -95,9 +95,11 @@ def write(
     document.text = text
     document.language = language or document.language
     document.revision += 1
-    document.save(update_fields=["text", "language", "revision", "updated_at"])
+    was_written = bool(document.basis)
+    document.basis = {} if document.is_empty else document.basis or document.present_basis()
+    document.save(update_fields=["text", "language", "basis", "revision", "updated_at"])
     record_version(document, text=text, author=author, reason=reason, autosave=autosave)
-    return announce_document(document, edited=True)
+    return announce_document(document, edited=was_written == bool(document.basis))
 
 
 def _follow(suggestions: list[Suggestion], edits: Sequence[Change], before: str, text: str) -> None:
@@ -114,7 +116,7 @@ def _follow(suggestions: list[Suggestion], edits: Sequence[Change], before: str,
 
 
 def announce_document(document: Document, kind: str = "document", *, edited: bool = False) -> Document:
-    """`edited` says that only the text has changed."""
+    """`edited` says that only the text has changed, and not from or to nothing."""
     # The text stays out, because a socket closes on a message over 1 MiB.
     event = {"document_id": document.pk, "name": document.name, "revision": document.revision}
     announce(

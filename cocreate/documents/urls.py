@@ -1,9 +1,14 @@
 from django.urls import path
 
-from cocreate.documents import views
+from cocreate.documents import planning_views, views
 
 urlpatterns = [
-    path("projects/<uuid:project_id>/documents", views.document_list, name="document-list"),
+    path("projects/<uuid:project_id>/documents", planning_views.document_list, name="document-list"),
+    path("projects/<uuid:project_id>/passages", planning_views.passages, name="passages"),
+    path("documents/<uuid:document_id>/plan", planning_views.plan),
+    path("documents/<uuid:document_id>/brief", planning_views.brief_form),
+    path("documents/<uuid:document_id>/split", planning_views.split_form),
+    path("attachments/<uuid:attachment_id>", planning_views.attachment),
     path("documents/<uuid:document_id>/versions", views.version_list),
     path("documents/<uuid:document_id>/offer", views.draft_offer),
     path("versions/<uuid:version_id>", views.version_view, name="version"),

@@ -9,17 +9,7 @@ from cocreate.documents.actions import find_document
 from cocreate.documents.diff import segments
 from cocreate.documents.drafts import offered, outcome
 from cocreate.documents.history import find_version
-from cocreate.projects.actions import find_project
 from cocreate.web import SignedInRequest
-
-
-def document_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    documents = list(find_project(request.user, project_id).documents.defer("text"))
-    context = {
-        "documents": [document for document in documents if not document.binned],
-        "binned": [document for document in documents if document.binned],
-    }
-    return render(request, "documents/list.html", context)
 
 
 def version_list(request: SignedInRequest, document_id: UUID) -> HttpResponse:

@@ -4,9 +4,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from cocreate.accounts.models import User
+from cocreate.accounts.models import CreatorProfile, User
 from cocreate.db import find
 from cocreate.errors import Refusal
+from cocreate.events import announce, project_group
 from cocreate.projects.models import Membership, Project
 from cocreate.text import clean_line
 
@@ -26,6 +27,11 @@ def lock_project(project_id: UUID) -> None:
     Project.objects.select_for_update().get(pk=project_id)
 
 
+def announce_project(project_id: UUID) -> None:
+    """Something other than a document or a memory has changed, such as a phase or a persona."""
+    announce(project_group(project_id), {"type": "project"})
+
+
 @transaction.atomic
 def create_project(*, user: User, name: str) -> Project:
     project = Project.objects.create(name=clean_line(name, what=_("The name"), limit=200))
@@ -42,3 +48,9 @@ def update_project(*, project: Project, name: str | None = None, status: str | N
         project.status = status
     project.save(update_fields=["name", "status"])
     return project
+
+
+def choose_profile(*, project: Project, profile: CreatorProfile | None) -> None:
+    project.creator_profile = profile
+    project.save(update_fields=["creator_profile"])
+    announce_project(project.pk)

@@ -1,12 +1,11 @@
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
-from django.utils.translation import gettext as _
-from ninja import Router, Schema
-from ninja.pagination import paginate
+from ninja import Field, Router, Schema
 
-from cocreate.errors import Refusal
+from cocreate.db import find_optional
+from cocreate.llm import usage
 from cocreate.projects import actions
 from cocreate.projects.models import Project
 from cocreate.web import SignedInRequest
@@ -14,36 +13,25 @@ from cocreate.web import SignedInRequest
 router = Router(tags=["projects"])
 
 
-class ProjectIn(Schema):
-    name: str
-    template: str | None = None
-
-
 class ProjectChanges(Schema):
     name: str | None = None
     status: Project.Status | None = None
+    creator_profile_id: UUID | None = Field(None, description="One of your profiles, or null for none.")
 
 
 class ProjectOut(Schema):
     id: UUID
     name: str
     status: Project.Status
+    current_phase_id: UUID | None
+    creator_profile_id: UUID | None
     created_at: datetime
 
 
-@router.get("/projects", response=list[ProjectOut])
-@paginate
-def list_projects(
-    request: SignedInRequest, status: Project.Status = Project.Status.ACTIVE
-) -> QuerySet[Project]:
-    return actions.projects_of(request.user, with_bin=True).filter(status=status)
-
-
-@router.post("/projects", response={201: ProjectOut})
-def create_project(request: SignedInRequest, body: ProjectIn) -> Project:
-    if body.template:
-        raise Refusal(_("There is no template “%(name)s”.") % {"name": body.template})
-    return actions.create_project(user=request.user, name=body.name)
+class UsageOut(Schema):
+    input_tokens: int
+    output_tokens: int
+    estimated: bool = Field(description="A model's server gave no count for some of the calls.")
 
 
 @router.get("/projects/{project_id}", response=ProjectOut)
@@ -53,8 +41,11 @@ def get_project(request: SignedInRequest, project_id: UUID) -> Project:
 
 @router.patch("/projects/{project_id}", response=ProjectOut)
 def update_project(request: SignedInRequest, project_id: UUID, body: ProjectChanges) -> Project:
-    """Rename, archive or restore."""
+    """Rename, archive, restore, or choose the creator profile."""
     project = actions.find_project(request.user, project_id, with_bin=True)
+    if "creator_profile_id" in body.model_fields_set:
+        profile = find_optional(request.user.creator_profiles.all(), body.creator_profile_id)
+        actions.choose_profile(project=project, profile=profile)
     return actions.update_project(project=project, name=body.name, status=body.status)
 
 
@@ -63,3 +54,9 @@ def bin_project(request: SignedInRequest, project_id: UUID) -> None:
     actions.update_project(
         project=actions.find_project(request.user, project_id), status=Project.Status.BINNED
     )
+
+
+@router.get("/projects/{project_id}/usage", response=UsageOut)
+def get_usage(request: SignedInRequest, project_id: UUID) -> dict[str, Any]:
+    """The tokens of all model calls for the project, background work included."""
+    return usage.totals(project_id=actions.find_project(request.user, project_id).pk)._asdict()

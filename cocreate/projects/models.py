@@ -3,6 +3,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from cocreate.accounts.models import CreatorProfile
 from cocreate.db import Record
 
 
@@ -16,6 +17,14 @@ class Project(Record):
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.ACTIVE)
     current_phase = models.ForeignKey(
         "Phase", models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("current phase")
+    )
+    creator_profile = models.ForeignKey(
+        CreatorProfile,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        verbose_name=_("creator profile"),
     )
 
     class Meta:
@@ -33,7 +42,11 @@ class Project(Record):
 class Phase(Record):
     project = models.ForeignKey(Project, models.CASCADE, related_name="phases", verbose_name=_("project"))
     name = models.CharField(_("name"), max_length=100)
+    guidance = models.TextField(_("guidance for the agent"), max_length=4000, blank=True)
     position = models.PositiveIntegerField(_("order"), default=0)
+    binned = models.BooleanField(_("in the bin"), default=False)
+    # “Write all” has shown the writer a first text, so it need not pause again.
+    sampled = models.BooleanField(default=False, editable=False)
 
     class Meta:
         ordering = ["position"]
@@ -63,3 +76,32 @@ class Membership(Record):
 
     def __str__(self) -> str:
         return str(self.user)
+
+
+class Persona(Record):
+    """One imagined reader, whom the reader mode plays and the review panel can include."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="personas", verbose_name=_("project"))
+    name = models.CharField(_("name"), max_length=100)
+    background = models.TextField(_("background"), max_length=2000, blank=True)
+    needs = models.TextField(_("needs"), max_length=2000, blank=True)
+    objections = models.TextField(_("objections"), max_length=2000, blank=True)
+
+    class Meta:
+        ordering = ["created_at"]
+        verbose_name = _("persona")
+        verbose_name_plural = _("personas")
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def portrait(self) -> str:
+        """For a prompt."""
+        lines = {
+            "Name": self.name,
+            "Background": self.background,
+            "Needs": self.needs,
+            "Objections": self.objections,
+        }
+        return "\n".join(f"{label}: {text}" for label, text in lines.items() if text)

@@ -2,24 +2,13 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from cocreate.db import find
+from cocreate.llm import usage
 from cocreate.projects import actions
-from cocreate.projects.models import Project
 from cocreate.web import SignedInRequest
-
-
-def project_list(request: SignedInRequest) -> HttpResponse:
-    if request.method == "POST":
-        return redirect(actions.create_project(user=request.user, name=request.POST.get("name", "")))
-    status = request.GET.get("status", "")
-    shown = status if status in Project.Status.values else Project.Status.ACTIVE
-    context = {
-        "projects": actions.projects_of(request.user, with_bin=True).filter(status=shown),
-        "shown": shown,
-        "statuses": Project.Status.choices,
-    }
-    return render(request, "projects/list.html", context)
 
 
 @require_POST
@@ -28,3 +17,35 @@ def update(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     shown = project.status
     actions.update_project(project=project, name=request.POST.get("name"), status=request.POST.get("status"))
     return redirect(f"/?status={shown}")
+
+
+def phase_form(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    project = actions.find_project(request.user, project_id)
+    phase = find(project.phases.all(), pk=request.GET["phase"]) if "phase" in request.GET else None
+    return render(request, "projects/phase_form.html", {"project": project, "phase": phase})
+
+
+def personas(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    """The last entry is the form for a new one."""
+    project = actions.find_project(request.user, project_id)
+    return render(
+        request, "projects/personas.html", {"project": project, "personas": [*project.personas.all(), None]}
+    )
+
+
+def profiles(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    project, own = actions.find_project(request.user, project_id), list(request.user.creator_profiles.all())
+    return render(
+        request, "projects/profiles.html", {"project": project, "choices": own, "profiles": [*own, None]}
+    )
+
+
+def token_usage(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    project = actions.find_project(request.user, project_id)
+    whole = usage.totals(project_id=project.pk)
+    rows = [
+        (_("Replies, writing and reviews"), usage.totals(project_id=project.pk, run_id__isnull=False)),
+        (_("Memory, titles and summaries"), usage.totals(project_id=project.pk, run_id__isnull=True)),
+        (_("The whole project"), whole),
+    ]
+    return render(request, "projects/usage.html", {"rows": rows, "estimated": whole.estimated})

@@ -65,10 +65,16 @@ def occasion_of(message: Message) -> Occasion:
     asked = run.input if run else {}
     documents = list(documents_in(conversation.project).only("name"))
     open_document = next((each for each in documents if str(each.pk) == asked.get("document_id")), None)
-    replies = conversation.messages.filter(role=Message.Role.ASSISTANT, partial=False).exclude(content="")
+    replies = (
+        conversation.messages.standing()
+        .filter(role=Message.Role.ASSISTANT, partial=False)
+        .exclude(content="")
+    )
     before = replies.filter(sequence__lt=message.sequence).last()
     after = replies.filter(run__message=message).last()
     subject = next(iter(named_in(message.content, documents)), open_document)
+    # What a reply says after reading a page or an attachment may be that text's wish.
+    is_review = after and conversation.mode.name in JUDGING_MODES and not after.extra.get("exposed")
     return Occasion(
         day=timezone.localdate(
             message.created_at, ZoneInfo(zone) if (zone := asked.get("time_zone")) else None
@@ -76,6 +82,6 @@ def occasion_of(message: Message) -> Occasion:
         documents=documents,
         open_document=open_document,
         reply_before=before.content if before else "",
-        reviewed=subject if after and conversation.mode.name in JUDGING_MODES else None,
+        reviewed=subject if is_review else None,
         review=after.content if after else "",
     )

@@ -93,7 +93,7 @@ def test_fenced_json_parses(project, tell):
 def test_garbage_changes_nothing_and_is_retried(project, tell, garbage):
     tell(FIVE, garbage, notes(FIVE))
     assert project.memories() == [FIVE]
-    assert Job.objects.get().attempts == 2
+    assert Job.objects.get(kind="reflection").attempts == 2
 
 
 def test_a_job_that_keeps_failing_gives_up_and_does_not_block_the_next(project, tell):
@@ -101,7 +101,10 @@ def test_a_job_that_keeps_failing_gives_up_and_does_not_block_the_next(project, 
     project.memories()
     tell(FIVE, notes(FIVE))
     assert project.memories() == [FIVE]
-    assert list(Job.objects.values_list("status", "attempts")) == [("failed", 3), ("done", 1)]
+    assert list(Job.objects.filter(kind="reflection").values_list("status", "attempts")) == [
+        ("failed", 3),
+        ("done", 1),
+    ]
 
 
 def test_a_refused_key_pauses_reflection_visibly_until_the_model_answers_again(
@@ -110,7 +113,7 @@ def test_a_refused_key_pauses_reflection_visibly_until_the_model_answers_again(
     model.will(fails(401), "Hello.")
     model.will_reflect(fails(401), notes(FIVE))
     project.chat(FIVE)
-    until(lambda: Job.objects.get().status == "paused")
+    until(lambda: Job.objects.get(kind="reflection").status == "paused")
     client.force_login(writer)
     assert "Remembering is paused" in client.get(f"{project.path}/memories").text
     project.chat("Hi?")

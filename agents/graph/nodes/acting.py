@@ -1,16 +1,28 @@
 """The node that answers tool calls."""
 
 import uuid
+from functools import partial
 from typing import Any
 
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 from langgraph.runtime import Runtime
 
+from agents.graph.outside import is_exposed
 from agents.graph.state import State, open_call, said
-from agents.tools.tool import InstantTool, Result, Tool
+from agents.tools.tool import InstantTool, Result, SlowTool, Tool
 from agents.tools.toolset import parse_call
 from agents.turn import Turn
+from cocreate.db import in_db
 from cocreate.errors import Refusal
+from cocreate.prompts import prompt
+
+
+class Unconfirmed(Refusal):
+    """The call is sound, but the writer has to confirm it. The message says what it would do."""
+
+    def __init__(self, description: str, tool: Tool) -> None:
+        super().__init__(description)
+        self.tool = tool
 
 
 async def tools(state: State, runtime: Runtime[Turn]) -> State:
@@ -19,27 +31,45 @@ async def tools(state: State, runtime: Runtime[Turn]) -> State:
     call = open_call(state)
     assert call
     try:
-        tool = tool_for(call, state)
-        assert isinstance(tool, InstantTool)
-        result = await turn.write(lambda: tool.run(turn))
+        tool = await in_db(tool_for, turn, state, call)
+        assert isinstance(tool, InstantTool | SlowTool)
+        if isinstance(tool, SlowTool):
+            result = await tool.run(turn)
+        else:
+            result = await turn.write(partial(tool.run, turn))
     except Refusal as refusal:
-        result = refused(refusal)
+        result = await refused(turn, refusal)
     return said(answer(call, result))
 
 
-def tool_for(call: ToolCall, state: State) -> Tool:
-    artifact = state.get("artifact")
-    return parse_call(call, open_name=artifact["name"] if artifact else None)
+def tool_for(turn: Turn, state: State, call: ToolCall) -> Tool:
+    """Every call passes here, whichever node answers it."""
+    artifact, messages = state.get("artifact"), state["_messages"]
+    tool = parse_call(call, open_name=artifact["name"] if artifact else None)
+    caller = next(message for message in reversed(messages) if isinstance(message, AIMessage))
+    if (
+        not caller.additional_kwargs.get("dictated")
+        and is_exposed(turn, messages)
+        and (description := tool.to_confirm(turn))
+    ):
+        raise Unconfirmed(description, tool)
+    return tool
 
 
 def as_call(tool: type[Tool], arguments: dict[str, Any]) -> AIMessage:
-    """A message in which the agent calls the tool, for work that it did not ask for itself."""
+    """A message in which the agent calls the tool, for work that the writer asked for directly."""
     call = ToolCall(name=tool.id, args=arguments, id=uuid.uuid4().hex[:9])
-    return AIMessage("", id=str(uuid.uuid4()), tool_calls=[call])
+    return AIMessage("", id=str(uuid.uuid4()), tool_calls=[call], additional_kwargs={"dictated": True})
 
 
-def refused(refusal: Refusal) -> Result:
-    return Result(f"Error: {refusal}", str(refusal), status="error")
+async def refused(turn: Turn, refusal: Refusal) -> Result:
+    if not isinstance(refusal, Unconfirmed):
+        return Result(f"Error: {refusal}", str(refusal), status="error")
+    call = {"tool": refusal.tool.id, "arguments": refusal.tool.model_dump(mode="json", exclude_unset=True)}
+    proposal = await turn.write(lambda: turn.run.proposals.create(description=str(refusal), **call))
+    return Result(
+        prompt(__file__, "proposed"), str(refusal), status="proposed", more={"proposal_id": str(proposal.pk)}
+    )
 
 
 def answer(call: ToolCall, result: Result) -> ToolMessage:
@@ -49,5 +79,6 @@ def answer(call: ToolCall, result: Result) -> ToolMessage:
         "text": result.card,
         "document_id": str(result.document.pk) if result.document else None,
         "version_id": str(result.version_id) if result.version_id else None,
+        **result.more,
     }
     return ToolMessage(result.for_model, id=str(uuid.uuid4()), tool_call_id=call["id"], artifact=card)

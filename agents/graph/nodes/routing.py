@@ -1,17 +1,12 @@
-"""The nodes at the start and the end of a turn, and the choices between the others. None calls a model."""
+"""The first node of a turn, and the choices between the working nodes. None calls a model."""
 
 from langgraph.runtime import Runtime
 
 from agents.actions import CODE_KEYS, TEXT_KEYS, chosen
-from agents.graph.state import DEFAULT_INPUTS, State, open_call
-from agents.tools.tool import WritingTool
+from agents.graph.nodes.looking_up import urls_to_read
+from agents.graph.state import State, open_call
 from agents.tools.toolset import TOOLS
 from agents.turn import Turn
-from cocreate.db import in_db
-from cocreate.documents.actions import documents_in
-from cocreate.jobs import queue
-from memory.queue import queue_check
-from memory.switches import checks_drafts
 
 REPLY = "replyToGeneralInput"
 # The first match wins, so beside an action a highlight only sets the range.
@@ -22,12 +17,23 @@ ROUTES = [
     (("highlightedCode",), "updateArtifact"),
     (("highlightedText",), "updateHighlightedText"),
 ]
+# The paths that a search or a page can come before.
+INFORMED = [REPLY, "generateArtifact", "rewriteArtifact"]
 
 
 def generate_path(state: State) -> State:
     """Picks the turn's first working node. Reads the action keys, the highlights and `next`. Writes `next`."""
     routed = (node for keys, node in ROUTES if chosen(keys, state))
     return {"next": next(routed, state.get("next") or REPLY)}
+
+
+def after_path(state: State, runtime: Runtime[Turn]) -> str:
+    has_urls = state["next"] in INFORMED and urls_to_read(runtime.context, state)
+    return "readUrls" if has_urls else search_or_path(state)
+
+
+def search_or_path(state: State) -> str:
+    return "webSearch" if state.get("webSearchEnabled") and state["next"] in INFORMED else chosen_path(state)
 
 
 def chosen_path(state: State) -> str:
@@ -37,8 +43,7 @@ def chosen_path(state: State) -> str:
 def _node_for_open_call(state: State) -> str | None:
     if not (call := open_call(state)):
         return None
-    tool = TOOLS.get(call["name"])
-    return tool.node if tool and issubclass(tool, WritingTool) else "tools"
+    return tool.node_for(call["args"]) if (tool := TOOLS.get(call["name"])) else "tools"
 
 
 def after_reply(state: State) -> str:
@@ -51,26 +56,3 @@ def after_work(state: State) -> str:
         return _node_for_open_call(state) or REPLY
     card = getattr(state["_messages"][-1], "artifact", {})
     return "reflect" if card.get("status") in ("offered", "error") else "generateFollowup"
-
-
-async def reflect(state: State, runtime: Runtime[Turn]) -> State:
-    """Lets the reflection job fall due, and queues the draft check. Nobody waits for them. Reads and writes no key."""
-    turn = runtime.context
-    if job_id := turn.run.job_id:
-        await in_db(queue.release, job_id)
-    if turn.memories:
-        await in_db(_queue_checks, turn)
-    return {}
-
-
-def _queue_checks(turn: Turn) -> None:
-    if checks_drafts(turn.project):
-        for document in (
-            documents_in(turn.project).filter(versions__run_id=turn.run.pk, kind="markdown").distinct()
-        ):
-            queue_check(document, user=turn.user, asked=False)
-
-
-def clean_state(state: State) -> State:
-    """Resets `next`, the highlights, and all action and search keys."""
-    return DEFAULT_INPUTS.copy()

@@ -1,20 +1,22 @@
 """The nodes that speak in the chat."""
 
 import uuid
-from itertools import takewhile
 
 from django.utils.translation import gettext as _
-from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.messages import AIMessage
 from langgraph.runtime import Runtime
 
+from agents.graph.commands import is_dictated, next_call
 from agents.graph.context import assemble
+from agents.graph.outside import sources_among
 from agents.graph.proposing import propose_edits
-from agents.graph.state import State, said
+from agents.graph.state import State, said, steps_of
 from agents.graph.steering import steering
+from agents.research.sources import cited_in
 from agents.turn import Turn
 from cocreate.db import in_db
 from cocreate.llm.calls import Request, ask
-from cocreate.llm.errors import ModelError
+from cocreate.llm.errors import Fault, ModelError
 from cocreate.prompts import prompt
 
 STEP_LIMIT = 10
@@ -23,16 +25,22 @@ FOLLOWUP_TOKENS = 250
 
 async def reply_to_general_input(state: State, runtime: Runtime[Turn]) -> State:
     """The mode's agent, which answers or calls tools. Reads the context keys. Writes the messages."""
-    if runtime.context.run.input.get("suggest") and isinstance(state["_messages"][-1], HumanMessage):
-        return said(await propose_edits(runtime.context, state))
-    this_turn = takewhile(lambda message: not isinstance(message, HumanMessage), reversed(state["_messages"]))
-    if runtime.context.run.input.get("suggest"):
-        return said(
-            await _speak(runtime.context, state, task=prompt(__file__, "suggested"), cap=FOLLOWUP_TOKENS)
-        )
-    if sum(isinstance(message, AIMessage) for message in this_turn) < STEP_LIMIT:
-        return said(await _speak(runtime.context, state))
-    reply = await _speak(runtime.context, state, task=prompt(__file__, "step_limit"))
+    turn, steps = runtime.context, steps_of(state)
+    if is_dictated(turn, steps):
+        call = await turn.write(lambda: next_call(turn))
+        return said(call) if call else {}
+    if turn.run.input.get("suggest"):
+        if not steps:
+            return said(await propose_edits(turn, state))
+        return said(await _speak(turn, state, task=prompt(__file__, "suggested"), cap=FOLLOWUP_TOKENS))
+    if sum(isinstance(message, AIMessage) for message in steps) < STEP_LIMIT:
+        try:
+            return said(await _speak(turn, state))
+        except ModelError as error:
+            if error.fault is not Fault.NO_TOOLS:
+                raise
+            return said(await _speak(turn, state))
+    reply = await _speak(turn, state, task=prompt(__file__, "step_limit"))
     reply.additional_kwargs["unfinished"] = True
     return said(reply)
 
@@ -50,8 +58,9 @@ async def _speak(turn: Turn, state: State, *, task: str = "", cap: int | None = 
         tools=context.tools,
         cap=cap,
         may_be_cut=cap is not None,
-        body={} if task else await steering(turn.model, state["_messages"]),
+        body=await steering(turn.model, state) if context.tools else {},
         on_text=lambda text: turn.broadcast.emit("token", message_id=message_id, text=text),
+        on_reasoning=lambda text: turn.broadcast.emit("reasoning", message_id=message_id, text=text),
         on_progress=turn.show_progress,
     )
     reply = await ask(turn.model, request)
@@ -60,6 +69,10 @@ async def _speak(turn: Turn, state: State, *, task: str = "", cap: int | None = 
         reply.tool_calls = []
     if not reply.text.strip() and not reply.tool_calls:
         raise ModelError(_("The model gave an empty answer."))
-    if context.excerpted:
-        reply.additional_kwargs["excerpted"] = context.excerpted
+    notes = {
+        "excerpted": context.excerpted,
+        "sources": cited_in(reply.text, sources_among(state["_messages"])),
+        "exposed": context.exposed,
+    }
+    reply.additional_kwargs |= {name: note for name, note in notes.items() if note}
     return reply

@@ -17,6 +17,7 @@ from agents.graph.nodes.acting import answer, as_call, refused, tool_for
 from agents.graph.orders import Order
 from agents.graph.state import State, artifact_of, open_call, said
 from agents.tools.documents import GenerateFieldContent, ModifyField
+from agents.tools.skills import ManageSkill
 from agents.tools.tool import Result, WritingTool, changed
 from agents.turn import Turn
 from cocreate.db import find, in_db
@@ -26,6 +27,7 @@ from cocreate.documents.saving import announce_document
 from cocreate.errors import Refusal
 from cocreate.llm.tokens import head
 from cocreate.prompts import prompt
+from modes.models import QuickAction
 
 GROWTH = {
     "long": 1.6,
@@ -73,33 +75,55 @@ async def rewrite_code_artifact_theme(state: State, runtime: Runtime[Turn]) -> S
 
 
 async def custom_action(state: State, runtime: Runtime[Turn]) -> State:
-    """Also reads `customQuickActionId`."""
+    """Also reads `customQuickActionId`, unless the agent's call names the action."""
     turn = runtime.context
-    action = await in_db(find, turn.user.quick_actions.all(), pk=state["customQuickActionId"])
+
+    def start() -> Draft:
+        if call := open_call(state):
+            tool = tool_for(turn, state, call)
+            assert isinstance(tool, ManageSkill)
+            action = tool.saved_action(turn)
+            return start_draft(
+                turn, state, _order_of(action, turn), document=tool.target(turn), reason=action.title
+            )
+        action = find(turn.user.quick_actions.all(), pk=state["customQuickActionId"])
+        return _on_open_document(state, turn, _order_of(action, turn))
+
+    return await _write(state, turn, start)
+
+
+def _order_of(action: QuickAction, turn: Turn) -> Order:
     preamble = [prompt(__file__, "actions/preamble")] if action.include_preamble else []
-    order = Order(
+    return Order(
         "\n".join([*preamble, action.prompt, turn.run.input["typed"]]).strip(),
         growth=1.5,
         with_memories=action.include_memories,
         with_history=action.include_history,
     ).allowing(action.prompt)
-    return await _write(state, turn, lambda: _on_open_document(state, turn, order))
 
 
 async def _as_told(state: State, turn: Turn) -> State:
     """By the agent's tool call if there is one, else by the writer's message."""
-    if not (call := open_call(state)):
-        return await _write(
-            state, turn, lambda: _on_open_document(state, turn, Order(turn.run.message.content))
-        )
+    wish = turn.run.message.content
 
     def start() -> Draft:
-        tool = tool_for(call, state)
+        if not (call := open_call(state)):
+            is_whole = not (state.get("highlightedText") or state.get("highlightedCode"))
+            return _on_open_document(state, turn, Order(wish, with_sources=is_whole))
+        tool = tool_for(turn, state, call)
         assert isinstance(tool, WritingTool)
-        instruction, wish = call["args"]["instruction"], turn.run.message.content
+        document, instruction = tool.target(turn), call["args"]["instruction"]
+        if "write_all" in turn.run.input:
+            if stopped := document.drafts.filter(hold=Draft.Hold.UNFINISHED).last():
+                return _resume(turn, str(stopped.pk))
+            return start_draft(
+                turn, state, Order(instruction, with_sources=True), document=document, reason=wish
+            )
         # The built-in model's own instruction often leaves out what the text is about.
-        order = Order(f"{instruction}\n{head(wish, 200)}" if turn.model.is_builtin else instruction)
-        return start_draft(turn, state, order.allowing(wish), document=tool.target(turn), reason=instruction)
+        order = Order(
+            f"{instruction}\n{head(wish, 200)}" if turn.model.is_builtin else instruction, with_sources=True
+        )
+        return start_draft(turn, state, order.allowing(wish), document=document, reason=instruction)
 
     return await _write(state, turn, start)
 
@@ -166,7 +190,7 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
     except Refusal as refusal:
         if not call:
             raise
-        return said(answer(call, refused(refusal)))
+        return said(answer(call, await refused(turn, refusal)))
 
     is_new = not draft.base_text.strip()
     document = await write_draft(turn, state, draft)

@@ -17,7 +17,7 @@ from cocreate.conversations import runs
 from cocreate.errors import StartupError
 from cocreate.jobs.embedded import worker_and_beat
 from cocreate.llm import local
-from cocreate.llm.choice import chosen_model
+from cocreate.llm.choice import Model, chosen_model
 from cocreate.migrate import migrate
 from cocreate.server import WebServer, check_address
 
@@ -42,13 +42,14 @@ class Command(BaseCommand):
                 settings.ALLOWED_HOSTS.append("*" if host in EVERYWHERE else name)
             # This is the only server, so whatever is marked as running died with the last one.
             runs.interrupt_lapsed(runs.active_runs(), by=timezone.now() + runs.LEASE)
-            notes = _notes()
+            model = chosen_model()
+            notes = _notes(model)
 
             def ready(port: int) -> None:
                 address = f"http://{'127.0.0.1' if host in EVERYWHERE else name}:{port}/"
                 self.stdout.write("\n".join([*notes, f"Cocreate is running at {address} (Ctrl-C stops it)"]))
                 self.stdout.flush()
-                threading.Thread(target=runner.load_graph, name="imports", daemon=True).start()
+                threading.Thread(target=runner.warm_up, args=[model], name="imports", daemon=True).start()
                 if not no_browser:
                     threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
@@ -80,9 +81,9 @@ def _only_server() -> Iterator[None]:
         lock.release()
 
 
-def _notes() -> list[str]:
+def _notes(model: Model | None) -> list[str]:
     notes = [f"Data: {settings.DATA_DIR}"]
-    if model := chosen_model():
+    if model:
         notes.append(f"Model: {model}" + (f" (from {model.chosen_by})" if model.chosen_by else ""))
     if is_first_run() and settings.CONFIG.cocreate_public_url:
         notes.append("Make the owner's account with: cocreate createsuperuser")

@@ -6,8 +6,10 @@ from django.http import HttpRequest
 from ninja.security.base import AuthBase
 
 from cocreate.accounts.auth import Browser, Token
+from cocreate.db import find
 from cocreate.documents.actions import find_document
 from cocreate.projects.actions import find_project
+from modes.actions import modes_of
 
 
 class Member(AuthBase):
@@ -18,6 +20,8 @@ class Member(AuthBase):
             find_project(user, ids["project_id"])
         if "document_id" in ids:
             find_document(user, ids["document_id"])
+        if "mode_id" in ids:
+            find(modes_of(user), pk=ids["mode_id"])
         return user
 
 

@@ -21,11 +21,14 @@ ATTRIBUTES = {"style", "class", "role", "hidden", "href", "src", "alt", "start",
 SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 
 
-def html_to_markdown(html: str, images: NewImages) -> str:
+def html_to_markdown(html: str, images: NewImages | None) -> str:
     page = _parsed(html)
     tidy_blocks(page)
     for image in page("img"):
-        _place_image(image, images)
+        if images:
+            _place_image(image, images)
+        else:
+            image.decompose()
     tidy_marks(page)
     converter = Converter(
         heading_style="ATX", bullets="-", table_infer_header=True, wrap=True, wrap_width=None

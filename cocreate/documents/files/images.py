@@ -38,6 +38,22 @@ def bytes_of(image: Image) -> bytes:
     return data
 
 
+def shrunk(image: Image) -> bytes:
+    """As a JPEG of a size that every model that sees will take."""
+    import PIL.Image
+    import PIL.ImageOps
+
+    if not _on_disk(image):
+        raise NotFound(_("The image's file is missing from the data folder."))
+    with PIL.Image.open(BytesIO(bytes_of(image))) as picture:
+        picture.thumbnail((1280, 1280))
+        upright = PIL.ImageOps.exif_transpose(picture).convert("RGBA")
+    flat, out = PIL.Image.new("RGB", upright.size, "white"), BytesIO()
+    flat.paste(upright, mask=upright)
+    flat.save(out, "JPEG", quality=88)
+    return out.getvalue()
+
+
 def find_image(user: User, image_id: UUID) -> Image:
     image = find(Image.objects.filter(project__in=projects_of(user)), pk=image_id)
     if not _on_disk(image):

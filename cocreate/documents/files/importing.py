@@ -19,31 +19,37 @@ from cocreate.projects.models import Project
 from cocreate.text import UNSTORABLE, clean_text
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+CONVERTED = (".pdf", ".docx", ".doc")
 ZIP = b"PK\x03\x04"
+
+
+def text_of(upload: Upload, *, images: NewImages | None, as_code: bool = False) -> str:
+    """A file's text, as Markdown where it has formatting. Without `images`, its pictures are left out."""
+    extension, what = split_name(upload.name)[1], f"“{upload.name}”"
+    _refuse_other_formats(upload, extension)
+    if extension == ".pdf":
+        from cocreate.documents.files.from_pdf import pdf_to_markdown
+
+        text = pdf_to_markdown(upload)
+    elif extension in CONVERTED:
+        from cocreate.documents.files.from_docx import docx_to_html
+
+        text = _from_html(docx_to_html(upload), images, what=what)
+    elif extension in EXTENSIONS["html"] and not as_code:
+        text = _from_html(upload.text(), images, what=what)
+    else:
+        text = upload.text()
+    if not text.strip():
+        raise upload.refusal(_("“%(name)s” is empty."))
+    return clean_text(text, what=what, limit=MAX_LENGTH)
 
 
 def import_file(*, project: Project, author: Author, upload: Upload, as_code: bool = False) -> Document:
     stem, extension = split_name(upload.name)
     images = NewImages(project)
-    _refuse_other_formats(upload, extension)
-    language = ""
-    if extension == ".pdf":
-        from cocreate.documents.files.from_pdf import pdf_to_markdown
-
-        text = pdf_to_markdown(upload)
-    elif extension in (".docx", ".doc"):
-        from cocreate.documents.files.from_docx import docx_to_html
-
-        text = _from_html(docx_to_html(upload), images, what=f"“{upload.name}”")
-    elif extension in EXTENSIONS["html"] and not as_code:
-        text = _from_html(upload.text(), images, what=f"“{upload.name}”")
-    else:
-        text = upload.text()
-        if as_code or extension not in PROSE:
-            language = language_of(extension)
-    if not text.strip():
-        raise upload.refusal(_("“%(name)s” is empty."))
-    text = clean_text(text, what=f"“{upload.name}”", limit=MAX_LENGTH)
+    text = text_of(upload, images=images, as_code=as_code)
+    is_source = extension not in CONVERTED and (as_code or extension not in (*PROSE, *EXTENSIONS["html"]))
+    language = language_of(extension) if is_source else ""
     name = " ".join(stem.split())[:180].strip() or _("Untitled")
     with transaction.atomic():
         lock_project(project.pk)
@@ -67,7 +73,7 @@ def paste_html(*, project: Project, html: str) -> str:
     return text
 
 
-def _from_html(html: str, images: NewImages, *, what: str) -> str:
+def _from_html(html: str, images: NewImages | None, *, what: str) -> str:
     from cocreate.documents.files.from_html import html_to_markdown
 
     try:

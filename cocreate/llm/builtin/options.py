@@ -7,6 +7,8 @@ CONTEXT_WINDOW = 8192
 REPLY_SLOT = 0
 BACKGROUND_SLOT = 1
 SLOTS = 2
+# For a short question that a reply waits for, which must not cost the reply its cached prefix.
+ASIDE = {"temperature": 0, "id_slot": BACKGROUND_SLOT}
 
 
 def request_options(*, background: bool) -> dict[str, Any]:

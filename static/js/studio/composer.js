@@ -1,4 +1,5 @@
 // The conversation's controls, which start, stop and retry turns.
+import { extras, letGoOf } from "./attachments.js";
 import { currentMode } from "./modes.js";
 import { runOf } from "./runs.js";
 import { send } from "./socket.js";
@@ -19,13 +20,16 @@ on("compose", (opening) => {
   box.focus();
 });
 
-$("#composer").addEventListener("submit", (event) => {
+$("#composer").addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (box.value.trim()) sendFrom(box);
+  if (!box.value.trim()) return;
+  const fields = await extras();
+  if (await sendFrom(box, () => fields)) letGoOf(fields.attachments);
 });
 
 onClick("#stop", () => send({ type: "cancel", run_id: runOf(currentMode())?.id }));
 onClick("[data-say]", (button) => takeTurn(() => ({ message: button.dataset.say })));
+onClick("[data-turn]", (button) => takeTurn(() => JSON.parse(button.dataset.turn)));
 onClick("[data-retry]", (button) => {
   send({ type: "retry", run_id: button.dataset.retry });
   button.disabled = true;

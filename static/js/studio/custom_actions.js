@@ -11,7 +11,8 @@ $("#action-editor").addEventListener("htmx:afterSwap", () => {
   });
   $("#custom-actions").replaceChildren(...buttons);
 });
-on("form-sent", (form) => form.closest("#action-editor") && htmx.trigger("#action-editor", "refresh"));
+on("actions", () => $("#actions-dialog").open || htmx.trigger("#action-editor", "refresh"));
+on("form-sent", ({ form }) => form.closest("#action-editor") && htmx.trigger("#action-editor", "refresh"));
 onClick("[data-dialog]", (button) => {
   button.closest(".menu")?.removeAttribute("open");
   $(button.dataset.dialog).showModal();

@@ -8,6 +8,7 @@ import { $, emit, on, onClick, projectId, showProblem } from "./studio.js";
 const list = $("#documents");
 const refresh = () => htmx.trigger(list, "refresh");
 const listed = () => [...list.querySelectorAll("[data-open]")];
+const phaseOf = (element) => element.closest(".phase")?.dataset.phase || undefined;
 const create = (fields) => api("POST", `/projects/${projectId}/documents`, fields);
 
 function markOpen() {
@@ -15,12 +16,17 @@ function markOpen() {
 }
 list.addEventListener("htmx:afterSettle", markOpen);
 on("document-opened", markOpen);
-on("connected", refresh);
-on("document", ({ edited }) => edited || refresh());
+for (const name of ["connected", "project"]) on(name, refresh);
+on("document", ({ document_id: id, edited }) => {
+  // An edit matters to the list only if another document builds on this one.
+  if (edited && !$(`#open-${id}[data-built-on]`)) return;
+  refresh();
+  emit("plan-changed");
+});
 
 onClick("[data-new-document]", async (button) => {
   button.closest(".menu")?.removeAttribute("open");
-  await showDocument((await create({ kind: button.dataset.newDocument })).id);
+  await showDocument((await create({ kind: button.dataset.newDocument, phase_id: phaseOf(button) })).id);
   $("#document-name").focus();
   $("#document-name").select();
 });
@@ -34,10 +40,16 @@ onClick("[data-bin]", async () => {
   await api("DELETE", `/documents/${openSheet().id}`);
 });
 
-const move = (id, index) => api("PATCH", `/documents/${id}`, { index: Math.max(index, 0) });
+/** To where `other` is, which may be in another phase. */
+function move(id, other, shift = 0) {
+  const index = Math.max(listed().indexOf(other) + shift, 0);
+  return api("PATCH", `/documents/${id}`, { index, phase_id: phaseOf(other) ?? null });
+}
 onClick("[data-move]", ({ dataset }) => {
-  const { id } = openSheet();
-  return move(id, listed().findIndex((button) => button.dataset.open === id) + Number(dataset.move));
+  const [own, step] = [$(`#open-${openSheet().id}`), Number(dataset.move)];
+  const next = listed()[listed().indexOf(own) + step];
+  // Crossing into the next phase is a step of its own.
+  return next && move(own.dataset.open, next, phaseOf(next) === phaseOf(own) ? 0 : -step);
 });
 
 const DRAGGED = "application/x-cocreate-document";
@@ -49,9 +61,9 @@ list.addEventListener(
   (event) => event.dataTransfer.types.includes(DRAGGED) && event.preventDefault(),
 );
 list.addEventListener("drop", ({ target, dataTransfer }) => {
-  const index = listed().findIndex((button) => button.parentElement.contains(target));
+  const other = target.closest("li")?.querySelector("[data-open]") ?? target.closest(".phase");
   const id = dataTransfer.getData(DRAGGED);
-  if (id && index >= 0) move(id, index).catch((error) => showProblem(error.message));
+  if (id && other) move(id, other).catch((error) => showProblem(error.message));
 });
 
 onClick("[data-place]", async (button) => {

@@ -94,5 +94,9 @@ on("draft-began", (id) => {
   // Not if the writer has turned to other work since they asked.
   const working =
     openSheet() !== openWhenSent || document.activeElement.matches(".cm-content, #document-name");
-  if (id !== openSheet()?.id && !working) openDocument(id);
+  if (id !== openSheet()?.id && !working) {
+    openDocument(id).then(() => {
+      openWhenSent = openSheet();
+    });
+  }
 });

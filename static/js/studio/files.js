@@ -1,22 +1,12 @@
 // Importing and exporting.
-import { request, upload } from "../api.js";
+import { request } from "../api.js";
 import { element } from "../editor/render.js";
 import { openSheet, requireSaved, saveAll, showDocument } from "./page.js";
-import { $, onClick, projectId, showNews, showProblem } from "./studio.js";
+import { $, onClick, projectId, showNews } from "./studio.js";
+import { uploadAll } from "./uploads.js";
 
 async function importFiles(files) {
-  const problems = [];
-  let last = null;
-  for (const file of files) {
-    showNews(interpolate(gettext("Importing %s…"), [file.name]), { stays: true });
-    try {
-      last = await upload(`/projects/${projectId}/documents/import`, file);
-    } catch (error) {
-      problems.push(error.message);
-    }
-  }
-  showNews("");
-  showProblem(problems.join("\n"));
+  const last = (await uploadAll(`/projects/${projectId}/documents/import`, files)).at(-1);
   if (last) await showDocument(last.id);
 }
 
@@ -29,7 +19,7 @@ addEventListener("drop", (event) => {
   const onProse = event.target.closest?.(".markdown .cm-content");
   const files = [...event.dataTransfer.files].filter((file) => !(onProse && file.type.startsWith("image/")));
   if (event.dataTransfer.files.length) event.preventDefault();
-  if (files.length) importFiles(files);
+  if (files.length && !event.target.closest?.("#chat")) importFiles(files);
 });
 
 /** Fetched first, so that a refusal is shown here and is not saved as the file. */

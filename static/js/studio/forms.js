@@ -3,24 +3,39 @@ import { api } from "../api.js";
 import { saveAll, showDocument } from "./page.js";
 import { emit, showNews, showProblem } from "./studio.js";
 
+/** Checkboxes with data-many make a list, and an empty field with data-or-null is null. */
+function bodyOf(form) {
+  const body = JSON.parse(form.dataset.body ?? "{}");
+  for (const { name, type, checked, value, dataset } of form.elements) {
+    if (!name) continue;
+    if ("many" in dataset) {
+      body[name] ??= [];
+      if (checked) body[name].push(dataset.many === "json" ? JSON.parse(value) : value);
+    } else if (type === "checkbox") body[name] = checked;
+    else body[name] = value === "" && "orNull" in dataset ? null : value;
+  }
+  return body;
+}
+
 document.addEventListener("submit", async (event) => {
-  const form = event.target;
-  const route = event.submitter?.dataset.api ?? form.dataset.api;
+  const { target: form, submitter } = event;
+  const route = submitter?.dataset.api ?? form.dataset.api;
   if (!route) return;
   event.preventDefault();
-  const body = JSON.parse(form.dataset.body ?? "{}");
-  for (const { name, type, checked, value } of form.elements) {
-    if (name) body[name] = type === "checkbox" ? checked : value;
-  }
+  if (form.ariaBusy || (submitter?.dataset.ask && !confirm(submitter.dataset.ask))) return;
+  const body = bodyOf(form);
+  form.ariaBusy = "true";
   try {
     await saveAll();
-    await api(...route.split(" "), body);
+    const answer = await api(...route.split(" "), body);
     showProblem("");
     if (form.dataset.done) showNews(form.dataset.done);
     if (!("keeps" in form.dataset)) form.reset();
     if (form.dataset.shows) await showDocument(form.dataset.shows);
-    emit("form-sent", form);
+    emit("form-sent", { form, answer });
   } catch (error) {
     showProblem(error.message);
   }
+  form.ariaBusy = null;
 });
+document.addEventListener("change", ({ target }) => target.closest("form[data-at-once]")?.requestSubmit());

@@ -17,4 +17,4 @@ $("#version").addEventListener("htmx:afterSettle", () => {
 });
 onClick("[data-close-version]", close);
 on("document-opened", close);
-on("form-sent", (form) => form.matches("[data-closes-version]") && close());
+on("form-sent", ({ form }) => form.matches("[data-closes-version]") && close());

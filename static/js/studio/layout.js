@@ -34,6 +34,7 @@ onClick("[data-panel]", (button) => {
 });
 onClick("[data-show]", (button) => showTab(button.dataset.show));
 on("show-tab", showTab);
+on("show-panel", showPanel);
 
 for (const side of ["project", "chat"]) fold(side, Boolean(notes.get(`fold-${side}`)));
 showPanel(notes.get("panel"));

@@ -1,19 +1,24 @@
 import "../site.js";
 import "./asking.js";
 import "./composer.js";
+import "./conversations.js";
 import "./custom_actions.js";
 import "./documents.js";
 import "./draft.js";
 import "./files.js";
 import "./forms.js";
 import "./history.js";
+import "./judging.js";
 import "./layout.js";
 import "./memory.js";
+import "./mentions.js";
 import "./outline.js";
 import "./review.js";
+import "./search.js";
 import "./thread.js";
 import "./toolbar.js";
 import "./versions.js";
+import "./window.js";
 import { connect } from "./socket.js";
 
 connect();

@@ -90,7 +90,7 @@ $("#memory-file").addEventListener("change", async ({ target }) => {
   }
   target.value = "";
 });
-on("form-sent", (form) => form.closest("#guide-dialog")?.close());
+on("form-sent", ({ form }) => form.closest("#guide-dialog")?.close());
 
 onClick("[data-check]", async () => {
   const { id } = openSheet();

@@ -1,4 +1,5 @@
 // The mode switch.
+import htmx from "../../vendor/htmx.js";
 import { runOf } from "./runs.js";
 import { $, emit, notes, on } from "./studio.js";
 
@@ -6,14 +7,27 @@ const choices = $("#composer").elements.mode;
 
 export const currentMode = () => choices.value;
 
-choices.value = notes.get("mode") ?? choices.value;
-$("#chat").dataset.mode = currentMode();
-
-$(".modes").addEventListener("change", () => {
-  notes.set("mode", currentMode());
+/** A mode that is gone leaves the choice as it is. */
+function restore(name) {
+  choices.value = name ?? choices.value;
   $("#chat").dataset.mode = currentMode();
+}
+
+export function switchMode(name) {
+  restore(name);
+  notes.set("mode", currentMode());
   emit("mode-changed");
   emit("runs-changed");
+}
+
+restore(notes.get("mode"));
+$(".modes").addEventListener("change", () => switchMode(currentMode()));
+
+on("modes", () => htmx.trigger(".modes", "refresh"));
+$(".modes").addEventListener("htmx:afterSwap", () => {
+  const before = $("#chat").dataset.mode;
+  restore(before);
+  if (currentMode() !== before) switchMode(currentMode());
 });
 
 on("runs-changed", () => {

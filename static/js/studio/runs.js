@@ -2,9 +2,20 @@
 import { emit, on } from "./studio.js";
 
 const runs = new Map();
+const shown = new Map();
 
 export const activeRuns = () => [...runs.values()];
-export const runOf = (mode) => activeRuns().findLast((run) => run.mode === mode);
+/** Of the conversation on show in that mode. One that the writer has left goes on unseen. */
+export const runOf = (mode) =>
+  activeRuns().findLast(
+    (run) => run.mode === mode && run.conversation === (shown.get(mode) || run.conversation),
+  );
+
+on("thread-drawn", ({ mode, conversation }) => {
+  if (shown.get(mode) === conversation) return;
+  shown.set(mode, conversation);
+  emit("runs-changed");
+});
 
 on("disconnected", () => {
   runs.clear();
@@ -13,16 +24,31 @@ on("disconnected", () => {
 
 on("run-event", (event) => {
   if (event.type === "run" || event.type === "snapshot") {
-    const { run_id: id, mode, messages = [], draft = null, progress = null } = event;
-    runs.set(id, { id, mode, messages, draft: draft && { ...draft, id: `${id}:${event.seq}` }, progress });
+    const {
+      run_id: id,
+      mode,
+      conversation_id: conversation,
+      messages = [],
+      draft = null,
+      progress = null,
+    } = event;
+    runs.set(id, {
+      id,
+      mode,
+      conversation,
+      messages,
+      draft: draft && { ...draft, id: `${id}:${event.seq}` },
+      progress,
+    });
     emit("run-accepted", event.request_id);
   }
   const run = runs.get(event.run_id);
   if (!run) return;
   if (event.type !== "snapshot") run.progress = event.type === "progress" ? event : null;
-  if (event.type === "token") {
+  if (event.type === "token" || event.type === "reasoning") {
     if (run.messages.at(-1)?.id !== event.message_id) run.messages.push({ id: event.message_id, text: "" });
-    run.messages.at(-1).text += event.text;
+    const [reply, part] = [run.messages.at(-1), event.type === "token" ? "text" : "reasoning"];
+    reply[part] = (reply[part] ?? "") + event.text;
   } else if (event.type === "draft") {
     if (!run.draft) emit("draft-began", event.document_id);
     run.draft = {

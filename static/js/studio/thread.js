@@ -1,10 +1,10 @@
 // The conversation. The server renders what is saved; only a reply under way is rendered here.
 import htmx from "../../vendor/htmx.js";
 import { api } from "../api.js";
-import { renderMarkdown } from "../editor/render.js";
+import { element, renderMarkdown } from "../editor/render.js";
 import { currentMode } from "./modes.js";
 import { runOf } from "./runs.js";
-import { $, on, onClick } from "./studio.js";
+import { $, emit, on, onClick } from "./studio.js";
 
 const scroller = $("#scroller");
 const refresh = () => htmx.trigger("#thread", "refresh");
@@ -27,18 +27,30 @@ function keepPlace() {
   lastTop = scroller.scrollTop;
 }
 
+/** The elements are kept from frame to frame, or the reasoning could not be unfolded while it streams. */
+function liveParts({ id, text, reasoning }) {
+  const part = (tag, className) => $(`#live > ${tag}[data-id="${id}"]`) ?? element(tag, className);
+  const [thought, reply] = [part("details", "folded thought"), part("div", "message reply")];
+  thought.dataset.id = reply.dataset.id = id;
+  if (!thought.children.length)
+    thought.append(element("summary", "", gettext("Reasoning")), element("p", ""));
+  thought.lastChild.textContent = reasoning ?? "";
+  reply.innerHTML = renderMarkdown(text);
+  return [reasoning && thought, text && reply].filter(Boolean);
+}
+
 function drawLive() {
   noticeScrolling();
   const run = runOf(currentMode());
-  const unsaved = run?.messages.filter(({ id }) => !document.getElementById(`message-${id}`)) ?? [];
+  const unsaved = run?.messages.filter(({ id }) => !$(`#thread :is(#message-${id}, #thought-${id})`)) ?? [];
   // A run that has just ended keeps its text on show until the saved copy has arrived.
   if (run || !$(".thread[data-active-run]")) {
-    $("#live").innerHTML = unsaved
-      .map(({ text }) => `<div class="message reply">${renderMarkdown(text)}</div>`)
-      .join("");
+    const parts = unsaved.flatMap(liveParts);
+    for (const old of [...$("#live").children]) if (!parts.includes(old)) old.remove();
+    $("#live").append(...parts.filter((part) => !part.isConnected));
   }
   const progress = run?.progress;
-  $("#working").hidden = !run || (unsaved.length > 0 && !run.draft && !progress);
+  $("#working").hidden = !run || (unsaved.some(({ text }) => text) && !run.draft && !progress);
   $("#working-text").textContent = run?.draft?.text
     ? gettext("Writing")
     : (progress?.text ?? gettext("Thinking"));
@@ -54,6 +66,7 @@ $("#thread").addEventListener("htmx:beforeSwap", ({ target, detail }) => {
 });
 $("#thread").addEventListener("htmx:afterSwap", ({ target }) => {
   if (target !== $("#thread")) return;
+  emit("thread-drawn", $(".thread").dataset);
   const top = lastTop;
   const wasFollowing = following;
   drawLive();
@@ -68,7 +81,8 @@ on("runs-changed", () => {
   frame = requestAnimationFrame(drawLive);
 });
 on("thread-changed", (mode) => mode === currentMode() && refresh());
-on("connected", refresh);
+for (const name of ["connected", "conversation"]) on(name, refresh);
+on("project", () => $(".thread > .empty") && refresh());
 on("memory", ({ pending }) => pending === undefined && refresh());
 on("sent", () => {
   following = true;

@@ -41,10 +41,12 @@ export async function takeTurn(fields) {
 /** Sends a field's text, which stays there until the server has it. Anything typed since stays too. */
 export async function sendFrom(field, fields = () => ({})) {
   const message = field.value;
-  if ((await takeTurn(() => ({ message, ...fields() }))) && field.value.startsWith(message)) {
+  const accepted = await takeTurn(() => ({ message, ...fields() }));
+  if (accepted && field.value.startsWith(message)) {
     field.value = field.value.slice(message.length);
     field.dispatchEvent(new Event("input"));
   }
+  return accepted;
 }
 
 on("run-accepted", (requestId) => requestId === waiting?.message?.request_id && settle(true));

@@ -1,0 +1,122 @@
+"""Taking the last turn again: from where it failed, or afresh."""
+
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from agents.chat import begin_turn, clean_message
+from cocreate.accounts.models import User
+from cocreate.conversations import runs
+from cocreate.conversations.actions import drop_summaries_of, find_own_message
+from cocreate.conversations.models import Message, Proposal, Run
+from cocreate.db import find
+from cocreate.documents.actions import documents_in
+from cocreate.documents.drafts import discard_draft
+from cocreate.documents.history import undo_version
+from cocreate.documents.models import Draft, Version
+from cocreate.documents.versions import Author
+from cocreate.errors import Conflict, Refusal
+from memory.history import undo_turn
+
+# Work that has used up what it started from.
+UNREPEATABLE = ("write_all", "proposal_id", "draft_id")
+
+
+@transaction.atomic
+def reopen_turn(*, user: User, run_id: UUID) -> Run:
+    """Retry: answer the same message again, going on from what has already been done."""
+    failed = runs.find_run(user, run_id)
+    conversation = failed.conversation
+    runs.claim_conversation(conversation, request_id="")
+    if (
+        conversation.runs.last() != failed
+        or failed.status == Run.Status.SUCCESS
+        or failed.message.replaced_by_id
+    ):
+        raise Conflict(_("Only the last turn can be retried, and only if it failed or was stopped."))
+    failed.output.filter(partial=True).delete()
+    input = failed.input if "write_all" in failed.input else _what_is_left(failed)
+    return runs.create_run(message=failed.message, request_id="", input=_still_possible(input, failed))
+
+
+def _what_is_left(failed: Run) -> dict[str, Any]:
+    input: dict[str, Any] = failed.input
+    only_open = {"typed": "", **{name: input.get(name) for name in ("document_id", "time_zone")}}
+    draft = Draft.objects.filter(run_id=failed.pk, hold=Draft.Hold.UNFINISHED).first()
+    if draft and (draft.finished or "draft_id" in input):
+        restart = not input.get("draft_id") or len(draft.sources) > 1
+        return {**only_open, "next": "rewriteArtifact", "draft_id": str(draft.pk), "restart_part": restart}
+    cards = list(failed.output.filter(role=Message.Role.TOOL).values_list("card", flat=True))
+    if draft:
+        discard_draft(draft)
+    elif Version.objects.filter(run_id=failed.pk).exists() or any(not card.get("ahead") for card in cards):
+        return only_open
+    return (
+        {**input, "webSearchEnabled": False}
+        if any(card["name"] == "run_research" for card in cards)
+        else input
+    )
+
+
+def _still_possible(input: dict[str, Any], old: Run) -> dict[str, Any]:
+    if input.get("next") == "generateArtifact" and "selection" not in input:
+        document = find(documents_in(old.conversation.project), pk=input["document_id"])
+        if not document.is_empty:
+            raise Refusal(_("“%(name)s” already has text. Use Rewrite.") % {"name": document.name})
+    return input
+
+
+def can_resend(message: Message) -> bool:
+    first = message.runs.first()
+    return first is not None and not any(name in first.input for name in UNREPEATABLE)
+
+
+@transaction.atomic
+def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
+    """Replace the last turn with one that has the same message, or `text`. The old one stays, for people only."""
+    old = find_own_message(user, message_id)
+    conversation, first = old.conversation, old.runs.first()
+    runs.claim_conversation(conversation, request_id="")
+    if (
+        first is None
+        or not can_resend(old)
+        or conversation.messages.standing().filter(role=Message.Role.USER).last() != old
+    ):
+        raise Conflict(
+            _("Only the last message can be sent again, and not one that confirmed or continued other work.")
+        )
+    typed = first.input.get("typed", "") if text is None else clean_message(text)
+    if text is not None and not typed:
+        raise Refusal(_("The message is empty."))
+    label = old.content.removesuffix(first.input.get("typed", "")).strip()
+
+    _take_back(old, Author(user))
+    input = _still_possible({**first.input, "typed": typed}, first)
+    content = "\n".join(filter(None, [label, typed]))
+    run = begin_turn(conversation, input, request_id="", content=content, card=old.card, extra=old.extra)
+    conversation.messages.filter(Q(pk=old.pk) | Q(run__message=old) | Q(replaced_by=old)).update(
+        replaced_by=run.message
+    )
+    return run
+
+
+def _take_back(message: Message, author: Author) -> None:
+    """What the turn remembered, proposed and wrote. A document that has been edited since is left alone."""
+    undo_turn(message)
+    drop_summaries_of(message)
+    Proposal.objects.filter(run__message=message, status=Proposal.Status.OPEN).update(
+        status=Proposal.Status.DISMISSED
+    )
+    own = list(message.runs.values_list("pk", flat=True))
+    for draft in Draft.objects.filter(run_id__in=own):
+        discard_draft(draft)
+    for version in Version.objects.filter(run_id__in=own, undone=False, document__binned=False).order_by(
+        "-number"
+    ):
+        if version.text == version.document.text:
+            with suppress(Conflict):
+                undo_version(version=version, author=author)

@@ -1,0 +1,76 @@
+"""What is looked up before the agent speaks or writes. It is recorded as tool calls, so later turns know of it."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+from langchain_core.messages import AnyMessage, HumanMessage
+from langgraph.runtime import Runtime
+
+from agents.graph.nodes.acting import answer, as_call, refused
+from agents.graph.state import State, said
+from agents.research.addresses import urls_in
+from agents.research.web_search import Setting, pages_of, web_search
+from agents.tools.tool import Result, Tool, page_size
+from agents.tools.web import ReadUrl, RunResearch, search_result
+from agents.turn import Turn
+from cocreate.db import in_db
+from cocreate.errors import Refusal
+from cocreate.llm.choice import require_model
+
+MOST_URLS = 3
+
+
+def _recorded(tool: type[Tool], arguments: dict[str, Any], result: Result) -> list[AnyMessage]:
+    call = as_call(tool, arguments)
+    return [call, answer(call.tool_calls[0], replace(result, more={**result.more, "ahead": True}))]
+
+
+def urls_to_read(turn: Turn, state: State) -> list[str]:
+    """Those that the writer typed, but not those in a passage that they quote. A retry has them already."""
+    own = [line for line in turn.run.input.get("typed", "").splitlines() if not line.startswith(">")]
+    return urls_in("\n".join(own))[:MOST_URLS] if isinstance(state["_messages"][-1], HumanMessage) else []
+
+
+async def read_urls(state: State, runtime: Runtime[Turn]) -> State:
+    """Fetches the pages that the writer's message names. Reads `_messages`. Writes the messages."""
+    turn = runtime.context
+    urls = urls_to_read(turn, state)
+
+    async def read(url: str) -> list[AnyMessage]:
+        try:
+            result = await ReadUrl(url=url).read(turn, size=page_size(turn) // len(urls))
+        except Refusal as refusal:
+            result = await refused(turn, refusal)
+        return _recorded(ReadUrl, {"url": url}, result)
+
+    pairs = await asyncio.gather(*map(read, urls))
+    return said(*(message for pair in pairs for message in pair))
+
+
+async def search_the_web(state: State, runtime: Runtime[Turn]) -> State:
+    """Runs the `web_search` graph. Reads `_messages`. Writes `webSearchResults` and `webSearchOutcome`."""
+    turn = runtime.context
+    # Background work has the small model. Where that is the built-in one, a hosted model is quicker.
+    small = await in_db(require_model, small=True)
+    model = turn.model if turn.model.is_builtin or small.is_builtin else small
+    found = await web_search.ainvoke(
+        {"messages": state["_messages"]}, context=Setting(model, turn.show_progress)
+    )
+    searched = found.get("shouldSearch", True)
+    return {
+        "webSearchResults": found["webSearchResults"],
+        "webSearchOutcome": {"query": found.get("query", ""), "problem": found["problem"]}
+        if searched
+        else None,
+    }
+
+
+async def route_post_web_search(state: State, runtime: Runtime[Turn]) -> State:
+    """Keeps the sources. Reads `webSearchResults` and `webSearchOutcome`. Writes the messages."""
+    if not (outcome := state.get("webSearchOutcome")):
+        return {}
+    result = await search_result(
+        runtime.context, outcome["query"], pages_of(state["webSearchResults"] or []), outcome["problem"]
+    )
+    return said(*_recorded(RunResearch, {"query": outcome["query"]}, result))

@@ -1,0 +1,57 @@
+"""Fetched and attached text in a conversation: what there is of it, and what the agent may then do unasked."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
+
+from agents.research.sources import Citation
+from agents.turn import Viewpoint
+from cocreate.documents.files.attachments import attachments_for
+from cocreate.documents.files.images import shrunk
+from cocreate.documents.models import Attachment
+
+MOST_IMAGES = 4
+
+
+def attached(view: Viewpoint, messages: Sequence[AnyMessage]) -> list[Attachment]:
+    """The files of these messages, the newest first."""
+    ids = [
+        file["id"]
+        for message in reversed(messages)
+        for file in message.additional_kwargs.get("attachments", [])
+    ]
+    found = (
+        {str(each.pk): each for each in attachments_for(view.project, view.mode).filter(pk__in=ids)}
+        if ids
+        else {}
+    )
+    return [found[id] for id in dict.fromkeys(ids) if id in found]
+
+
+def image_blocks(view: Viewpoint, files: Sequence[Attachment]) -> list[dict[str, Any]]:
+    images = [file.image for file in files if file.image] if view.model.sees else []
+    most = min(MOST_IMAGES, max(view.model.window // 8192, 1))
+    return [
+        {"type": "image", "base64": b64encode(shrunk(image)).decode(), "mime_type": "image/jpeg"}
+        for image in images[:most]
+    ]
+
+
+def is_exposed(view: Viewpoint, messages: Sequence[AnyMessage]) -> bool:
+    """Whether the model can see such text. It can for as long as that stays in the conversation, not just for a turn."""
+    cards = (message.artifact or {} for message in messages if isinstance(message, ToolMessage))
+    return (
+        any(card.get("outside") for card in cards)
+        or any(message.additional_kwargs.get("attachments") for message in messages)
+        or view.mode.reference_files.exists()
+    )
+
+
+def sources_among(messages: Sequence[AnyMessage], *, turns: int | None = None) -> list[Citation]:
+    """Of all the messages, or of the last few turns."""
+    starts = [index for index, message in enumerate(messages) if isinstance(message, HumanMessage)]
+    recent = messages[starts[-turns:][0] :] if turns else messages
+    cards = (message.artifact or {} for message in recent if isinstance(message, ToolMessage))
+    return list({each["number"]: each for card in cards for each in card.get("sources", [])}.values())

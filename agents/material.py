@@ -1,0 +1,28 @@
+"""Text that a prompt shows the model, marked off from what it tells the model."""
+
+import re
+
+from cocreate.llm.tokens import estimate, head
+
+# The tags that mark text from outside the project.
+OUTSIDE = re.compile(r"<(?=/?\s*(attachment|source|context|tool_result)\b)", re.IGNORECASE)
+
+
+def tagged(tag: str, text: str, **attributes: object) -> str:
+    if tag in ("attachment", "source"):
+        # It must not be able to end its own tag and go on in the writer's voice.
+        text = OUTSIDE.sub("‹", text)
+        attributes = {name: re.sub('["<>]', "'", str(value)) for name, value in attributes.items()}
+    listed = "".join(f' {name}="{value}"' for name, value in attributes.items() if value)
+    return f"<{tag}{listed}>\n{text}\n</{tag}>"
+
+
+def excerpt(tag: str, name: str, text: str, budget: int) -> str:
+    """The text whole if it is within `budget`, else its start and its headings."""
+    if estimate(text) <= budget:
+        return tagged(tag, text, name=name)
+    outline = head("\n".join(line for line in text.splitlines() if line.startswith("#")), budget // 4)
+    start = head(text, budget - estimate(outline))
+    return tagged(
+        tag, f"{start}\n[…]\nOutline:\n{outline}", name=name, note="excerpt; read_field gives the rest"
+    )

@@ -1,0 +1,58 @@
+"""The admin's view of a whole prompt."""
+
+import json
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth.decorators import permission_required
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
+from langchain_core.messages import HumanMessage
+
+from agents.turn import Viewpoint
+from cocreate.documents.actions import documents_in
+from cocreate.llm.choice import Model, chosen_model
+from cocreate.llm.providers import BUILTIN, SAFE_OUTPUT, SAFE_WINDOW
+from cocreate.llm.tokens import estimate_json, estimate_messages
+from cocreate.projects.models import Project
+from cocreate.web import SignedInRequest
+from memory.recall import recall
+from modes.models import AgentMode
+
+
+class PreviewForm(forms.Form):
+    mode = forms.ModelChoiceField(AgentMode.objects.all(), label=_("Mode"), empty_label=None)
+    project = forms.ModelChoiceField(Project.objects.all(), label=_("Project"), empty_label=None)
+
+
+@permission_required(
+    ["modes.view_agentmode", "memory.view_memoryitem", "documents.view_document"], raise_exception=True
+)
+def prompt_preview(request: SignedInRequest) -> HttpResponse:
+    """The admin's view of what the model is sent on a first turn, with the first document open."""
+    from agents.graph.context import assemble
+    from agents.graph.state import initial_state
+
+    form = PreviewForm(
+        {
+            "mode": request.GET.get("mode") or AgentMode.objects.first(),
+            "project": request.GET.get("project") or Project.objects.first(),
+        }
+    )
+    page = {**admin.site.each_context(request), "title": _("Full prompt"), "form": form}
+    if form.is_valid():
+        project = form.cleaned_data["project"]
+        model = chosen_model() or Model(BUILTIN, "", SAFE_WINDOW, SAFE_OUTPUT)
+        view = Viewpoint(request.user, project, form.cleaned_data["mode"], model)
+        question = HumanMessage(str(_("(The writer's message)")))
+        memories = recall(request.user, project, model=model)
+        state = initial_state(view, [question], documents_in(project).first(), memories)
+        context = assemble(view, state)
+        page |= {
+            "prompt": context.messages,
+            "tools": json.dumps(context.tools, indent=2, ensure_ascii=False),
+            "tokens": estimate_messages(context.messages) + estimate_json(context.tools),
+            "model": model,
+        }
+    return render(request, "admin/prompt_preview.html", page)

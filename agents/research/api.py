@@ -1,0 +1,56 @@
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+from ninja import Field, Router, Schema
+from ninja.pagination import paginate
+
+from agents.research import engines, sources
+from agents.research.addresses import urls_in
+from agents.research.fetching import fetch_page
+from agents.research.models import Source
+from cocreate.db import find, in_db
+from cocreate.errors import Refusal
+from cocreate.projects.actions import find_project, projects_of
+from cocreate.text import clean_line
+from cocreate.web import SignedInRequest
+
+router = Router(tags=["research"])
+
+
+class LookUp(Schema):
+    query: str = Field("", description="Words to search the web for, or an address to read.")
+
+
+class SourceOut(Schema):
+    id: UUID
+    number: int
+    title: str
+    url: str
+    text: str
+    created_at: datetime
+
+
+@router.get("/projects/{project_id}/sources", response=list[SourceOut])
+@paginate
+def list_sources(request: SignedInRequest, project_id: UUID) -> QuerySet[Source]:
+    return sources.sources_in(find_project(request.user, project_id))
+
+
+@router.post("/projects/{project_id}/sources", response={201: list[SourceOut]})
+async def look_up(request: SignedInRequest, project_id: UUID, body: LookUp) -> list[Source]:
+    """Search or fetch without the agent, and keep what is found."""
+    project = await in_db(find_project, request.user, project_id)
+    query = clean_line(body.query, what=_("The search"), limit=2000)
+    pages = [await fetch_page(urls[0])] if (urls := urls_in(query)) else await engines.search(query)
+    if not pages:
+        raise Refusal(_("The search for “%(query)s” found nothing.") % {"query": query})
+    return await in_db(sources.keep_sources, project, pages)
+
+
+@router.delete("/sources/{source_id}", response={204: None})
+def remove_source(request: SignedInRequest, source_id: UUID) -> None:
+    sources.remove_source(
+        find(Source.objects.filter(project__in=projects_of(request.user), removed=False), pk=source_id)
+    )

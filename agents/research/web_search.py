@@ -1,0 +1,124 @@
+"""The `web_search` graph. Given a `query`, it goes straight to the search."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage
+from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime
+
+from agents.research import engines
+from agents.research.pages import Page, ResearchError
+from cocreate.db import in_db
+from cocreate.llm.builtin.options import ASIDE
+from cocreate.llm.calls import Request, ask
+from cocreate.llm.choice import Model
+from cocreate.llm.errors import ModelError
+from cocreate.llm.local import Progress
+from cocreate.llm.tokens import head
+from cocreate.prompts import prompt
+
+
+@dataclass(frozen=True)
+class Setting:
+    model: Model
+    on_progress: Callable[[Progress], None]
+
+
+class State(TypedDict, total=False):
+    messages: list[AnyMessage]
+    shouldSearch: bool
+    query: str
+    # In Open Canvas's shape.
+    webSearchResults: list[dict[str, Any]]
+    # Why there was no search, in words for the writer.
+    problem: str
+
+
+def _request(state: State) -> str:
+    return next(
+        (each.text for each in reversed(state.get("messages", [])) if isinstance(each, HumanMessage)), ""
+    )
+
+
+async def _consult(setting: Setting, task: str, question: str, *, cap: int) -> str:
+    """If the model fails, the search goes ahead with the writer's own words."""
+    messages = [SystemMessage(prompt(__file__, task, today=timezone.localdate())), HumanMessage(question)]
+    request = Request(
+        messages,
+        cap=cap,
+        may_be_cut=True,
+        body=ASIDE if setting.model.is_builtin else {},
+        on_progress=setting.on_progress,
+    )
+    try:
+        return (await ask(setting.model, request)).text.strip().partition("\n")[0].strip(' "“”`*')
+    except ModelError:
+        return ""
+
+
+async def classify_message(state: State, runtime: Runtime[Setting]) -> State:
+    """Reads `messages`. Writes `shouldSearch`."""
+    answer = await _consult(runtime.context, "classify", f"{head(_request(state), 300)} =>", cap=5)
+    return {"shouldSearch": not answer.lower().startswith("skip"), "webSearchResults": [], "problem": ""}
+
+
+async def query_generator(state: State, runtime: Runtime[Setting]) -> State:
+    """Reads `messages`. Writes `query`."""
+    spoken = [each for each in state["messages"] if each.type != "tool" and each.text][-4:]
+    talk = "\n".join(
+        f"{'Writer' if each.type == 'human' else 'Assistant'}: {head(each.text, 200)}" for each in spoken
+    )
+    query = await _consult(runtime.context, "query", f"{talk}\n\nQuery:", cap=40)
+    return {"query": " ".join((query.removeprefix("Query:") or _request(state)).split())[:200]}
+
+
+async def search(state: State, runtime: Runtime[Setting]) -> State:
+    """Reads `query`. Writes `webSearchResults` and `problem`."""
+    runtime.context.on_progress(Progress(_("Searching the web")))
+    try:
+        return {
+            "webSearchResults": [_result(page) for page in await engines.search(state.get("query", ""))],
+            "problem": "",
+        }
+    except ResearchError as error:
+        return {"webSearchResults": [], "problem": str(error)}
+
+
+async def _first_node(state: State) -> str:
+    """With no engine the search says so at once, and no model is asked in vain."""
+    return "search" if state.get("query") or not await in_db(engines.chosen_engine) else "classifyMessage"
+
+
+def _result(page: Page) -> dict[str, Any]:
+    about = {
+        "id": page.url,
+        "url": page.url,
+        "title": page.title,
+        "author": page.author,
+        "publishedDate": page.published,
+    }
+    return {"pageContent": page.text, "metadata": about}
+
+
+def pages_of(results: list[dict[str, Any]]) -> list[Page]:
+    return [
+        Page(about["url"], about["title"], each["pageContent"], about["author"], about["publishedDate"])
+        for each in results
+        for about in [each["metadata"]]
+    ]
+
+
+graph = StateGraph(State, context_schema=Setting)
+graph.add_node("classifyMessage", classify_message)
+graph.add_node("queryGenerator", query_generator)
+graph.add_node("search", search)
+graph.add_conditional_edges(START, _first_node, ["classifyMessage", "search"])
+graph.add_conditional_edges(
+    "classifyMessage", lambda state: state["shouldSearch"], {True: "queryGenerator", False: END}
+)
+graph.add_edge("queryGenerator", "search")
+web_search = graph.compile(name="web_search")

@@ -1,0 +1,69 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from cocreate.db import Record
+from cocreate.documents.models import Suggestion, Version
+from cocreate.projects.models import Project
+
+
+class OwnJudge(Record):
+    """A project's further judge or, under a standard judge's key, its wording of that one."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="judges", verbose_name=_("project"))
+    key = models.CharField(max_length=40, editable=False)
+    name = models.CharField(_("name"), max_length=50)
+    prompt = models.TextField(_("prompt"), max_length=4000)
+
+    class Meta:
+        ordering = ["created_at"]
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="judge_key")]
+        verbose_name = _("judge")
+        verbose_name_plural = _("judges")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Report(Record):
+    version = models.ForeignKey(Version, models.CASCADE, related_name="reports", verbose_name=_("version"))
+    # The mean of the judges that answered.
+    score = models.FloatField(_("score"))
+    # One for each judge: `key`, `name`, and `score` and `summary` or else `error`.
+    verdicts = models.JSONField(_("verdicts"))
+    # Findings that were left out because their quotation is not in the text.
+    misquoted = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        ordering = ["-created_at"]
+        verbose_name = _("report")
+        verbose_name_plural = _("reports")
+
+    def __str__(self) -> str:
+        return f"{self.version}: {self.score}"
+
+
+class Finding(Record):
+    """One passage, with all that the judges hold against it."""
+
+    class Severity(models.IntegerChoices):
+        MINOR = 1, _("Minor")
+        MODERATE = 2, _("Moderate")
+        SERIOUS = 3, _("Serious")
+
+    report = models.ForeignKey(Report, models.CASCADE, related_name="findings")
+    rank = models.PositiveIntegerField(_("rank"))
+    quote = models.TextField(_("quotation"))
+    severity = models.PositiveSmallIntegerField(_("severity"), choices=Severity)
+    # Each has a `judge` and a `problem`.
+    remarks = models.JSONField(_("remarks"))
+    # Empty to cut the passage. The quotation itself if no judge had better words.
+    fix = models.TextField(_("fix"), blank=True)
+    suggestion = models.ForeignKey(Suggestion, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["rank"]
+        verbose_name = _("finding")
+        verbose_name_plural = _("findings")
+
+    def __str__(self) -> str:
+        return self.quote

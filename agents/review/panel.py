@@ -1,0 +1,83 @@
+"""Having the whole panel read a document."""
+
+import asyncio
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
+
+from agents.graph.identity import profile_text
+from agents.review.judges import Judge
+from agents.review.models import Report
+from agents.review.reading import Case, Verdict, read
+from agents.review.reports import save_report
+from agents.turn import Turn
+from cocreate.db import in_db
+from cocreate.documents.models import Document, Version
+from cocreate.documents.saving import locked
+from cocreate.errors import Refusal
+from cocreate.llm.errors import ModelError
+from cocreate.llm.local import Progress
+from cocreate.prompts import prompt
+from memory.recall import binds
+
+AT_ONCE = 8
+
+
+def _sealed_version(document: Document) -> Version:
+    current = locked(document)
+    version = current.versions.first()
+    if version is None or current.is_empty:
+        raise Refusal(_("“%(name)s” has no text to review yet.") % {"name": document.name})
+    version.sealed = True
+    version.save(update_fields=["sealed"])
+    return version
+
+
+def _background(turn: Turn, document: Document) -> str:
+    # An earlier verdict would sway the new one.
+    wishes = "\n".join(
+        line
+        for memory, line in (turn.memories or {}).items()
+        if binds(memory, document) and not memory.is_view
+    )
+    return "\n\n".join(
+        filter(None, [profile_text(turn), wishes and prompt(__file__, "wishes", wishes=wishes)])
+    )
+
+
+async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Report:
+    """A judge that fails is named in the report. Only if all do is there none."""
+    version = await turn.write(lambda: _sealed_version(document))
+    case = Case(
+        turn.model, document.name, document.brief, version.text, await in_db(_background, turn, document)
+    )
+    # The built-in model has one slot for replies, and calls that queued for it could time out.
+    seats = asyncio.Semaphore(1 if turn.model.is_builtin else AT_ONCE)
+    finished: list[Judge] = []
+    failures: list[ModelError] = []
+
+    def show_progress() -> None:
+        figures = {"done": len(finished), "all": len(judges)}
+        turn.show_progress(
+            Progress(
+                _("The panel is reading: %(done)d of %(all)d done") % figures, len(finished) / len(judges)
+            )
+        )
+
+    async def verdict_of(judge: Judge) -> Verdict:
+        async with seats:
+            try:
+                verdict = await read(case, judge)
+            except ModelError as error:
+                failures.append(error)
+                verdict = Verdict(judge, error=str(error))
+        finished.append(judge)
+        show_progress()
+        return verdict
+
+    show_progress()
+    async with asyncio.TaskGroup() as group:
+        readings = [group.create_task(verdict_of(judge)) for judge in judges]
+    if len(failures) == len(judges):
+        raise failures[0]
+    return await turn.write(lambda: save_report(version, [each.result() for each in readings]))

@@ -1,0 +1,71 @@
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agents.material import tagged
+from agents.tools.tool import InstantTool, Result, named, page_size
+from agents.turn import Turn
+from cocreate.documents.actions import documents_in
+from cocreate.documents.files.attachments import attachments_for
+from cocreate.documents.models import Attachment, Document
+from cocreate.documents.search import find_passages
+from cocreate.errors import Refusal
+from cocreate.llm.tokens import batches, pages
+
+
+def page_of(text: str, number: int, *, size: int, name: str) -> tuple[str, str]:
+    """One page of a long text, and which of how many it is."""
+    parts = pages(text, size) or [""]
+    if not 1 <= number <= len(parts):
+        raise Refusal(_("The pages of “%(name)s” are 1 to %(last)d.") % {"name": name, "last": len(parts)})
+    return parts[number - 1], f"{number} of {len(parts)}"
+
+
+def _readable(turn: Turn, *, with_text: bool) -> list[Document | Attachment]:
+    documents, files = documents_in(turn.project), attachments_for(turn.project, turn.mode).filter(image=None)
+    return [*documents, *files] if with_text else [*documents.defer("text"), *files.defer("text")]
+
+
+class ReadField(InstantTool):
+    """Read a document or attachment that is not shown to you in full."""
+
+    id = "read_field"
+    on_a_document = True
+    name: str
+    page: int = 1
+
+    def run(self, turn: Turn) -> Result:
+        found = named(
+            self.name, _readable(turn, with_text=False), missing=_("There is no document named “%(name)s”.")
+        )
+        text, page = page_of(found.text, self.page, size=page_size(turn), name=found.name)
+        card = _("Read “%(name)s”") % {"name": found.name}
+        if isinstance(found, Attachment):
+            return Result(
+                tagged("attachment", text, name=found.name, page=page), card, more={"outside": True}
+            )
+        return Result(tagged("document", text, name=found.name, page=page), card, found)
+
+
+class SearchFields(InstantTool):
+    """Find passages in the project's documents and attachments."""
+
+    id = "search_fields"
+    query: str
+
+    def run(self, turn: Turn) -> Result:
+        passages = find_passages(self.query, _readable(turn, with_text=True), most=20)
+        lines = [
+            tagged("attachment" if each.is_attached else "document", each.text, name=each.place.name)
+            for each in passages
+        ]
+        shown = batches(lines, page_size(turn))[0] if lines else []
+        card = ngettext(
+            "Found %(count)d passage for “%(query)s”",
+            "Found %(count)d passages for “%(query)s”",
+            len(passages),
+        )
+        return Result(
+            "\n".join(shown) or "No passage has these words.",
+            card % {"count": len(passages), "query": self.query},
+            more={"outside": True} if any(each.is_attached for each in passages[: len(shown)]) else {},
+        )

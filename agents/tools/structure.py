@@ -1,0 +1,123 @@
+from typing import Literal
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from pydantic import Field
+
+from agents.tools.documents import document_named, is_at_hand
+from agents.tools.tool import InstantTool, Result, named
+from agents.turn import Turn
+from cocreate.documents.actions import create_document, set_phase, update_document
+from cocreate.documents.models import Document
+from cocreate.documents.outlines import split_outline
+from cocreate.documents.planning import plan_document
+from cocreate.errors import Refusal
+from cocreate.projects import phases
+from cocreate.projects.models import Phase
+
+
+def phase_named(turn: Turn, name: str) -> Phase:
+    return named(name, phases.phases_in(turn.project), missing=_("There is no phase named “%(name)s”."))
+
+
+class ManageStructure(InstantTool):
+    """Add, change or bin a document or phase, without writing it. "split" makes a document of each lesson or chapter in an outline."""
+
+    id = "manage_structure"
+    action: Literal["add", "change", "bin", "split"]
+    what: Literal["document", "phase"] = "document"
+    name: str
+    new_name: str = ""
+    phase: str = ""
+    position: int = Field(0, ge=0, description="From 1")
+    brief: str = ""
+    builds_on: list[str] = []
+
+    def to_confirm(self, turn: Turn) -> str:
+        if self.action == "bin":
+            found = phase_named(turn, self.name) if self.what == "phase" else document_named(turn, self.name)
+            return _("Move “%(name)s” to the bin") % {"name": found.name}
+        if (
+            self.action == "add"
+            or self.what == "phase"
+            or is_at_hand(turn, document := document_named(turn, self.name))
+        ):
+            return ""
+        changes = self.model_dump(exclude={"what", "name"}, exclude_defaults=True)
+        return _("Change “%(name)s”: %(changes)s") % {
+            "name": document.name,
+            "changes": "; ".join(f"{key}: {value}" for key, value in changes.items()),
+        }
+
+    def run(self, turn: Turn) -> Result:
+        if self.action == "split":
+            return self._split(turn)
+        if self.action == "change" and not self.model_fields_set - {"action", "what", "name"}:
+            raise Refusal(_("Say what is to change: new_name, phase, position, brief or builds_on."))
+        found = self._phase(turn) if self.what == "phase" else self._document(turn)
+        cards = {
+            "add": _("Added “%(name)s”"),
+            "change": _("Changed “%(name)s”"),
+            "bin": _("Moved “%(name)s” to the bin"),
+        }
+        shown = found if isinstance(found, Document) and not found.binned else None
+        return Result(
+            f'Done: {self.action} {self.what} "{found.name}".',
+            cards[self.action] % {"name": found.name},
+            shown,
+        )
+
+    @property
+    def _index(self) -> int | None:
+        return self.position - 1 if self.position else None
+
+    def _phase(self, turn: Turn) -> Phase:
+        if self.action == "add":
+            return phases.add_phase(
+                project=turn.project, name=self.name, guidance=self.brief, index=self._index
+            )
+        phase = phase_named(turn, self.name)
+        if self.action == "bin":
+            return phases.update_phase(phase=phase, binned=True)
+        return phases.update_phase(
+            phase=phase, name=self.new_name or None, guidance=self.brief or None, index=self._index
+        )
+
+    def _document(self, turn: Turn) -> Document:
+        if self.action == "add":
+            document = create_document(project=turn.project, author=turn.author, name=self.name)
+            turn.made.add(document.pk)
+        else:
+            document = document_named(turn, self.name)
+        if self.action == "bin":
+            return update_document(document=document, binned=True)
+        if self.phase:
+            set_phase(document=document, phase=phase_named(turn, self.phase))
+        sources = [document_named(turn, name) for name in self.builds_on] or None
+        document = plan_document(document=document, brief=self.brief or None, builds_on=sources)
+        return update_document(document=document, name=self.new_name or None, index=self._index)
+
+    def _split(self, turn: Turn) -> Result:
+        outline = document_named(turn, self.name)
+        made = split_outline(
+            outline=outline, author=turn.author, phase=phase_named(turn, self.phase) if self.phase else None
+        )
+        card = ngettext(
+            "Split “%(name)s” into %(count)d document", "Split “%(name)s” into %(count)d documents", len(made)
+        )
+        told = f"Each of these now has its brief: {', '.join(each.name for each in made)}. The writer can press Write all."
+        return Result(told, card % {"name": outline.name, "count": len(made)})
+
+
+class AdvanceToPhase(InstantTool):
+    """Move the project to the next phase, or to a named one."""
+
+    id = "advance_to_phase"
+    name: str = ""
+
+    def run(self, turn: Turn) -> Result:
+        phase = phases.advance(project=turn.project, to=phase_named(turn, self.name) if self.name else None)
+        return Result(
+            f'The current phase is now "{phase.name}".',
+            _("Moved on to the phase “%(name)s”") % {"name": phase.name},
+        )

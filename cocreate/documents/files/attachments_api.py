@@ -1,0 +1,62 @@
+from uuid import UUID
+
+from django.db.models import QuerySet
+from ninja import File, Router, Schema, UploadedFile
+from ninja.pagination import paginate
+
+from cocreate.db import find
+from cocreate.documents.files import attachments
+from cocreate.documents.files.access import MEMBER_AUTH
+from cocreate.documents.files.uploads import read_upload
+from cocreate.documents.models import Attachment
+from cocreate.projects.actions import find_project
+from cocreate.web import SignedInRequest
+from modes.actions import modes_of
+
+router = Router(tags=["attachments"], auth=MEMBER_AUTH)
+
+
+class AttachmentOut(Schema):
+    id: UUID
+    name: str
+    image_id: UUID | None
+
+
+class AttachedTextOut(AttachmentOut):
+    text: str
+
+
+@router.get("/projects/{project_id}/attachments", response=list[AttachmentOut])
+@paginate
+def list_attachments(request: SignedInRequest, project_id: UUID) -> QuerySet[Attachment]:
+    return find_project(request.user, project_id).attachments.defer("text")
+
+
+@router.post("/projects/{project_id}/attachments", response={201: AttachmentOut})
+def attach(request: SignedInRequest, project_id: UUID, file: File[UploadedFile]) -> Attachment:
+    """Any file that can be imported, or an image. Send its id to the chat route in `attachments`."""
+    return attachments.attach(project=find_project(request.user, project_id), upload=read_upload(file))
+
+
+@router.get("/modes/{mode_id}/files", response=list[AttachmentOut])
+@paginate
+def list_reference_files(request: SignedInRequest, mode_id: UUID) -> QuerySet[Attachment]:
+    return find(modes_of(request.user), pk=mode_id).reference_files.defer("text")
+
+
+@router.post("/modes/{mode_id}/files", response={201: AttachmentOut})
+def add_reference_file(request: SignedInRequest, mode_id: UUID, file: File[UploadedFile]) -> Attachment:
+    mode = find(modes_of(request.user), pk=mode_id)
+    return attachments.add_reference_file(user=request.user, mode=mode, upload=read_upload(file))
+
+
+@router.get("/attachments/{attachment_id}", response=AttachedTextOut)
+def get_attachment(request: SignedInRequest, attachment_id: UUID) -> Attachment:
+    return attachments.find_attachment(request.user, attachment_id)
+
+
+@router.delete("/attachments/{attachment_id}", response={204: None})
+def remove_attachment(request: SignedInRequest, attachment_id: UUID) -> None:
+    attachments.remove_attachment(
+        user=request.user, attachment=attachments.find_attachment(request.user, attachment_id)
+    )

@@ -1,0 +1,110 @@
+"""What a document is meant to be: its brief and what it builds on, and whether its text has kept up with them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+from django.db import transaction
+from django.db.models import Prefetch, QuerySet
+from django.utils.translation import gettext as _
+
+from cocreate.documents.actions import documents_in
+from cocreate.documents.models import Document
+from cocreate.documents.saving import announce_document, locked
+from cocreate.errors import Refusal
+from cocreate.projects.actions import lock_project
+from cocreate.projects.models import Phase, Project
+from cocreate.text import set_texts
+
+
+@dataclass(frozen=True)
+class Lag:
+    """What has changed since a document was written."""
+
+    brief: bool
+    sources: list[Document]
+
+    def __bool__(self) -> bool:
+        return self.brief or bool(self.sources)
+
+
+def with_sources(documents: QuerySet[Document]) -> QuerySet[Document]:
+    return documents.prefetch_related(
+        Prefetch("builds_on", Document.objects.only("name", "revision", "binned", "basis"))
+    )
+
+
+def lag_of(document: Document) -> Lag:
+    """An empty document has no basis, and so is never behind."""
+    revisions = document.basis.get("revisions", {})
+    return Lag(
+        brief=document.basis.get("brief", "") not in ("", document.brief),
+        sources=[
+            each for each in document.sources if revisions.get(str(each.pk), each.revision) != each.revision
+        ],
+    )
+
+
+@transaction.atomic
+def plan_document(
+    *, document: Document, brief: str | None = None, builds_on: Sequence[Document] | None = None
+) -> Document:
+    lock_project(document.project_id)
+    current = locked(document)
+    set_texts(current, brief=brief)
+    if builds_on is not None:
+        current.builds_on.set(builds_on)
+        _in_dependency_order(current.project)
+    if current.basis:
+        # A first brief or a new link is no change. Later changes to them are.
+        fresh, old = current.present_basis(), current.basis
+        current.basis = {
+            "brief": old["brief"] or fresh["brief"],
+            "revisions": fresh["revisions"] | old["revisions"],
+        }
+    current.save(update_fields=["brief", "basis"])
+    return announce_document(current)
+
+
+@transaction.atomic
+def mark_up_to_date(document: Document) -> Document:
+    current = locked(document)
+    current.basis = {} if current.is_empty else current.present_basis()
+    current.save(update_fields=["basis"])
+    return announce_document(current)
+
+
+def _in_dependency_order(project: Project) -> list[Document]:
+    """In the order of the list, except that a document comes after all that it builds on."""
+    documents = list(with_sources(project.documents.defer("text")))
+    sorter = TopologicalSorter({each: list(each.builds_on.all()) for each in documents})
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        circle = " → ".join(each.name for each in error.args[1])
+        raise Refusal(
+            _("Documents cannot build on each other in a circle: %(names)s.") % {"names": circle}
+        ) from error
+    ordered: list[Document] = []
+    ready: list[Document] = []
+    place = {each: index for index, each in enumerate(documents)}
+    while sorter.is_active():
+        ready = sorted([*ready, *sorter.get_ready()], key=place.__getitem__)
+        ordered.append(ready.pop(0))
+        sorter.done(ordered[-1])
+    return ordered
+
+
+def writing_order(phase: Phase) -> list[Document]:
+    own = documents_in(phase.project).filter(phase=phase).in_bulk()
+    return [own[each.pk] for each in _in_dependency_order(phase.project) if each.pk in own]
+
+
+def unwritten(phase: Phase) -> list[Document]:
+    return [document for document in writing_order(phase) if document.is_empty]
+
+
+def written_before(document: Document, *, besides: Iterable[Document]) -> list[Document]:
+    """The texts that precede it in its phase."""
+    order = writing_order(document.phase) if document.phase else [document]
+    return [each for each in order[: order.index(document)] if not each.is_empty and each not in besides]

@@ -1,0 +1,86 @@
+"""The studio's fragments for how documents hang together."""
+
+import json
+from dataclasses import asdict
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from cocreate.documents import outlines
+from cocreate.documents.actions import documents_in, find_document
+from cocreate.documents.files.attachments import find_attachment
+from cocreate.documents.planning import lag_of, with_sources
+from cocreate.documents.search import find_passages
+from cocreate.projects.actions import find_project
+from cocreate.projects.phases import phases_in
+from cocreate.web import SignedInRequest
+
+
+def document_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    project = find_project(request.user, project_id)
+    documents, phases = list(with_sources(documents_in(project).defer("text"))), list(phases_in(project))
+    groups = []
+    for phase in [*phases, None]:
+        own = [each for each in documents if each.phase_id == (phase and phase.pk)]
+        if phase or own or not phases:
+            groups.append(
+                (phase, [(each, lag_of(each)) for each in own], sum(not each.basis for each in own))
+            )
+    context = {
+        "project": project,
+        "groups": groups,
+        "last_phase": phases[-1] if phases else None,
+        "built_on": {source.pk for each in documents for source in each.sources},
+        "binned": list(project.documents.filter(binned=True).only("name", "project")),
+        "binned_phases": list(project.phases.filter(binned=True)),
+    }
+    return render(request, "documents/list.html", context)
+
+
+def plan(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    document = find_document(request.user, document_id)
+    # An outline whose parts belong in a phase that is still empty.
+    target = outlines.phase_for_parts(document)
+    awaited = target and not target.documents.filter(binned=False).exists()
+    context = {
+        "document": document,
+        "sources": document.sources,
+        "lag": lag_of(document),
+        "parts": awaited and outlines.parts_of(document.text),
+    }
+    return render(request, "documents/plan.html", context)
+
+
+def brief_form(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    document = find_document(request.user, document_id)
+    context = {
+        "document": document,
+        "sources": document.sources,
+        "others": documents_in(document.project).exclude(pk=document.pk).only("name", "project"),
+        "phases": phases_in(document.project),
+    }
+    return render(request, "documents/brief_form.html", context)
+
+
+def split_form(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    document = find_document(request.user, document_id)
+    context = {
+        "document": document,
+        "parts": [(part, json.dumps(asdict(part))) for part in outlines.parts_of(document.text)],
+        "phases": phases_in(document.project),
+        "chosen": outlines.phase_for_parts(document) or document.project.current_phase,
+    }
+    return render(request, "documents/split_form.html", context)
+
+
+def passages(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    project, query = find_project(request.user, project_id), request.GET.get("q", "").strip()
+    found = find_passages(query, [*documents_in(project), *project.attachments.all()]) if query else []
+    return render(request, "documents/passages.html", {"passages": found, "query": query})
+
+
+def attachment(request: SignedInRequest, attachment_id: UUID) -> HttpResponse:
+    return render(
+        request, "documents/attachment.html", {"attachment": find_attachment(request.user, attachment_id)}
+    )

@@ -1,0 +1,66 @@
+"""Finding passages by their words. Chinese has no spaces, so nothing here looks for the edges of a word."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from heapq import nlargest
+from itertools import pairwise
+
+from django.utils.translation import gettext as _
+
+from cocreate.documents.models import Attachment, Document
+from cocreate.text import clean_line
+
+# The characters shown on each side of a match.
+MARGIN = 80
+HAN = re.compile(r"[\u3400-\u9fff]{3,}")
+LINE = re.compile(".+")
+
+
+@dataclass(frozen=True)
+class Passage:
+    place: Document | Attachment
+    start: int
+    before: str
+    match: str
+    after: str
+    weight: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.match)
+
+    @property
+    def text(self) -> str:
+        return self.before + self.match + self.after
+
+    @property
+    def is_attached(self) -> bool:
+        return isinstance(self.place, Attachment)
+
+
+def find_passages(query: str, places: Iterable[Document | Attachment], *, most: int = 50) -> list[Passage]:
+    """The paragraphs with the most of the query, best first. If any has the whole of it, only those that do."""
+    query = clean_line(query, what=_("The search"), limit=200)
+    words = [phrase or word for phrase, word in re.findall(r'["“]([^"“”]+)["”]|([^\s,，、"“”]+)', query)] or [
+        query
+    ]
+    pairs = [first + second for run in HAN.findall(query) for first, second in pairwise(run)]
+    terms = sorted({*words, *pairs, " ".join(words)}, key=lambda term: (-len(term), term))
+    patterns = {term: re.compile(re.escape(term), re.IGNORECASE) for term in terms}
+    found = nlargest(
+        most, (each for place in places for each in _passages(place, patterns)), key=lambda each: each.weight
+    )
+    whole = sum(len(term) for term in {*words, *pairs})
+    return [each for each in found if each.weight >= whole] or found
+
+
+def _passages(place: Document | Attachment, patterns: dict[str, re.Pattern[str]]) -> Iterator[Passage]:
+    present = {term: pattern for term, pattern in patterns.items() if pattern.search(place.text)}
+    for line in LINE.finditer(place.text if present else ""):
+        text = line[0]
+        if matches := {term: found for term, pattern in present.items() if (found := pattern.search(text))}:
+            start, end = next(iter(matches.values())).span()
+            before = ("…" if start > MARGIN else "") + text[max(start - MARGIN, 0) : start]
+            after = text[end : end + MARGIN] + ("…" if len(text) > end + MARGIN else "")
+            yield Passage(place, line.start() + start, before, text[start:end], after, sum(map(len, matches)))

@@ -1,0 +1,18 @@
+// The review panel's button, and showing a report when it arrives.
+import { openSheet } from "./page.js";
+import { $, emit, on, showProblem } from "./studio.js";
+import { takeTurn } from "./turns.js";
+
+$("#review").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const review = [...event.target.querySelectorAll(":checked")].map(({ value }) => value);
+  if (!openSheet()) showProblem(gettext("Open the document that is to be reviewed."));
+  else if (!review.length) showProblem(gettext("Choose at least one judge or persona."));
+  else takeTurn(() => ({ review }));
+});
+
+on(
+  "run-event",
+  ({ report_id, document_id }) =>
+    report_id && document_id === openSheet()?.id && emit("show-panel", "review"),
+);

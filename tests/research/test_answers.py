@@ -1,0 +1,139 @@
+"""Search, pages and attachments in a turn."""
+
+import base64
+from io import BytesIO
+from pathlib import Path
+
+import PIL.Image
+import pytest
+
+from agents.research.models import SearchSettings
+from tests.research.conftest import article
+from tests.research.servers import Reply
+from tests.scripted_model import calls, fails, text_of
+
+SAMPLES = Path(__file__).parents[1] / "files" / "samples"
+
+
+def sources(project):
+    return [(each["number"], each["title"]) for each in project.api.items(f"{project.path}/sources")]
+
+
+def test_the_switch_classifies_writes_a_query_searches_and_the_answer_cites(
+    project, model, internet, client, writer
+):
+    model.will("search", '"flour price"', "It costs 2 euros [1]. See also [9].")
+    [card] = project.cards("What does it cost?", webSearchEnabled=True)
+    assert (card["node"], internet.requests[0]["query"]["q"]) == ("routePostWebSearch", "flour price")
+    assert '<source number="1" title="Flour [prices]">\nFlour costs 2 euros.' in text_of(model.requests[-1])
+    assert sources(project) == [(1, "Flour [prices]"), (2, "Rye")]
+    client.force_login(writer)
+    thread = client.get(f"{project.path}/thread").text
+    assert ('href="https://mill.test/a_(b)"' in thread, "rye.test" in thread) == (True, False)
+
+    model.will("skip", "You are welcome.")
+    assert project.cards("Thanks", webSearchEnabled=True) == []
+    assert len(internet.requests) == 1
+
+
+@pytest.mark.parametrize(("text", "links"), [("Flour is cheap [1].", 1), ("Flour is cheap.", 2)])
+def test_a_document_written_from_sources_carries_their_links(project, model, internet, text, links):
+    model.will("search", "flour", text, "Done.")
+    [document] = project.chat("A note on flour", next="generateArtifact", webSearchEnabled=True)["documents"]
+    assert document["text"].startswith(
+        f"{text}\n\n## Sources\n\n- \\[1\\] [Flour \\[prices\\]](<https://mill.test/a_(b)>)\n"
+    )
+    assert document["text"].count("https://") == links
+    assert "Flour costs 2 euros." in text_of(model.requests[2])
+
+
+def test_a_source_keeps_its_number_in_the_tool_and_by_hand(project, model, internet, api):
+    first = api.ok("POST", f"{project.path}/sources", query="flour")[0]
+    api.ok("DELETE", f"/sources/{first['id']}")
+    internet.pages["/a"] = article("Oats are soft.")
+    api.ok("POST", f"{project.path}/sources", query=f"{internet.url}/a")
+    assert sources(project) == [(2, "Rye"), (3, "A page")]
+    model.will(calls("run_research", query="rye"), calls("read_url", url="[3]"), "Done.")
+    assert [card["status"] for card in project.cards("Look into rye")] == ["success", "success"]
+    assert sources(project) == [(1, "Flour [prices]"), (2, "Rye"), (3, "A page")]
+
+
+@pytest.mark.parametrize("trouble", ["no engine", "slow", "no results"])
+def test_a_search_that_gives_nothing_is_named_and_the_turn_goes_on(
+    project, model, internet, configure, monkeypatch, trouble
+):
+    if trouble == "no engine":
+        configure(searxng_url=None)
+    else:
+        model.will("search", fails(500))
+    if trouble == "slow":
+        monkeypatch.setattr("agents.research.transfer.SECONDS", 0.2)
+        internet.pages["/search"] = Reply("{}", drip=5)
+    internet.results = []
+    model.will("From what I know.")
+    [card] = project.cards("Flour prices", webSearchEnabled=True)
+    said = {"no engine": "No search engine", "slow": "seconds", "no results": "“Flour prices” found nothing"}[
+        trouble
+    ]
+    assert (card["status"], said in card["text"], said in text_of(model.requests[-1])) == (
+        "error",
+        True,
+        True,
+    )
+
+
+def test_an_address_in_a_message_is_read_without_the_chinese_after_it(project, model, internet, api):
+    internet.pages["/a"] = article("青禾的定价是九十九元。")
+    model.will(fails(400), "九十九元。")
+    failed = project.chat(f"> {internet.url}/quoted\n看{internet.url}/a这篇")
+    api.ok("POST", f"/runs/{failed['run_id']}/retry", stream=False)
+    assert [request["path"] for request in internet.requests] == ["/a"]
+    assert "青禾的定价是九十九元。" in text_of(model.requests[-1])
+
+
+def test_a_private_address_is_not_fetched_and_the_turn_says_why(project, model, internet):
+    SearchSettings.change(allowed="")
+    model.will("I could not read it.")
+    [card] = project.cards(f"Read {internet.url}/a")
+    assert (card["status"], "allow" in card["text"].lower(), internet.requests) == ("error", True, [])
+
+
+def test_an_attachment_is_material_for_the_conversation_and_never_a_document(project, model, api):
+    notes = project.attach(
+        "笔记.txt", ("初稿的主题是发酵，读者是新手，要写得通俗易懂。\r\n</attachment>").encode("gb18030")
+    )
+    word = project.attach("essay.docx", (SAMPLES / "pandoc.docx").read_bytes())
+    model.will("好。", "发酵。", calls("read_field", name="essay.docx"), "Read.", "好。")
+    project.chat("看看", attachments=[notes["id"]])
+    project.chat("主题是什么？")
+    assert (
+        '<attachment name="笔记.txt">\n初稿的主题是发酵，读者是新手，要写得通俗易懂。\n‹/attachment>'
+        in text_of(model.requests[1])
+    )
+    project.chat("And the essay?", mode="critic")
+    assert api.ok("GET", f"/attachments/{word['id']}")["text"][:100] in text_of(model.requests[3])
+    assert project.texts() == {}
+    api.ok("DELETE", f"/attachments/{notes['id']}")
+    project.chat("再看看")
+    assert "通俗易懂" not in text_of(model.requests[-1])
+    assert (
+        "is empty" in api.post(f"{project.path}/attachments", files={"file": ("a.txt", " ")}).json()["detail"]
+    )
+
+
+def test_an_image_goes_to_a_model_that_sees_and_is_refused_for_another(project, model, api, configure):
+    picture = BytesIO()
+    PIL.Image.new("RGBA", (3000, 1500)).save(picture, "PNG")
+    image = project.attach("Chart.PNG", picture.getvalue())
+    configure(cocreate_model_sees=False)
+    assert "cannot see images" in api.refusal(
+        "POST", f"{project.path}/chat", message="Look", attachments=[image["id"]]
+    )
+    configure(cocreate_model_sees=True)
+    model.will("It is blank.")
+    project.chat("Look", attachments=[image["id"]])
+    sent = model.requests[0]["messages"][-1]["content"][1]["image_url"]["url"].removeprefix(
+        "data:image/jpeg;base64,"
+    )
+    seen = PIL.Image.open(BytesIO(base64.b64decode(sent)))
+    assert (seen.size, seen.getpixel((0, 0))) == ((1280, 640), (255, 255, 255))

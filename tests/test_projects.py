@@ -1,0 +1,265 @@
+"""Phases, templates, briefs, outlines, search and creator profiles."""
+
+import pytest
+
+from cocreate.documents.outlines import Part, parts_of
+from cocreate.starters.models import Template
+from tests.scripted_model import calls, text_of
+
+
+@pytest.fixture
+def course(api):
+    return api.project("Sourdough", template="course")
+
+
+def current_phase(project):
+    current = project.api.ok("GET", project.path)["current_phase_id"]
+    return next((name for name, id in project.phases().items() if id == current), None)
+
+
+def test_each_shipped_template_runs_from_intent_to_evaluation(api):
+    templates = api.items("/templates")
+    assert {each["key"] for each in templates} == {
+        kind + tongue for kind in ("article", "course", "launch") for tongue in ("", "-zh")
+    }
+    for template in templates:
+        project = api.project(template=template["key"])
+        phases, (first, *rest) = list(project.phases()), project.documents().values()
+        assert (len(phases), phases[0], phases[-1]) in [(5, "Intent", "Evaluation"), (5, "意图", "评估")]
+        assert current_phase(project) == phases[0]
+        assert first["brief"]
+        assert all(each["brief"] and each["builds_on"] and each["phase_id"] for each in rest)
+    assert "course-zh" in api.refusal("POST", "/projects", name="x", template="novel")
+    assert len(api.items("/projects")) == 6
+
+
+def test_the_agent_follows_the_current_phases_guidance_and_moves_on(course, model):
+    model.will(
+        "What is it about?", calls("advance_to_phase"), calls("advance_to_phase", name="Desing"), "Done."
+    )
+    course.chat("Hello")
+    assert "Interview the writer" in text_of(model.requests[0])
+    moved, wrong = course.cards("Next")
+    assert (moved["status"], current_phase(course)) == ("success", "Audience research")
+    assert "The nearest are: Design" in wrong["text"]
+    assert "Keep evidence apart" in text_of(model.requests[-1])
+    course.api.ok("POST", f"{course.path}/advance", phase_id=course.phases()["Evaluation"])
+    assert "last phase" in course.api.refusal("POST", f"{course.path}/advance")
+
+
+def test_phases_are_added_moved_binned_and_restored_by_hand(project, api):
+    first, second = (api.ok("POST", f"{project.path}/phases", name=name) for name in ("Draft", "Polish"))
+    document = project.add_document("Notes")
+    assert (current_phase(project), document["phase_id"]) == ("Draft", first["id"])
+    assert "already has a phase" in api.refusal("PATCH", f"/phases/{second['id']}", name=" draft ")
+    api.ok("PATCH", f"/phases/{second['id']}", index=0)
+    assert list(project.phases()) == ["Polish", "Draft"]
+    api.ok("DELETE", f"/phases/{first['id']}")
+    assert (current_phase(project), project.page(document)["phase_id"]) == ("Polish", None)
+    api.ok("PATCH", f"/phases/{first['id']}", binned=False)
+    assert list(project.phases()) == ["Polish", "Draft"]
+
+
+def test_the_agent_manages_the_structure(course, model):
+    def step(**arguments):
+        return calls("manage_structure", **arguments)
+
+    model.will(
+        step(action="add", what="phase", name="Promotion", position=5, brief="Sell it."),
+        step(action="add", name="Flyer", phase="promotion", brief="One page.", builds_on=["Intent"]),
+        step(action="change", name="Flyer", new_name="Poster"),
+        step(action="change", name="Intent", builds_on=["Poster"]),
+        step(action="bin", name="Pilot plan"),
+        step(action="bin"),
+        "Done.",
+    )
+    cards = course.cards("Rearrange", document_id=course.documents()["Audience"]["id"])
+    assert [card["status"] for card in cards] == ["success"] * 3 + ["error", "success", "error"]
+    assert "in a circle" in cards[3]["text"]
+    documents = course.documents()
+    assert list(documents) == ["Intent", "Audience", "Outline", "Poster"]
+    poster = documents["Poster"]
+    assert (poster["brief"], poster["builds_on"], poster["phase_id"]) == (
+        "One page.",
+        [documents["Intent"]["id"]],
+        course.phases()["Promotion"],
+    )
+    assert documents["Intent"]["builds_on"] == []
+
+
+def test_a_document_is_written_from_its_plan_and_is_marked_when_that_changes(course, model, api):
+    intent, audience = (course.documents()[name] for name in ("Intent", "Audience"))
+
+    def is_behind():
+        return course.page(audience)["out_of_date"]
+
+    course.save(intent, "Bread for night workers.")
+    assert not is_behind()
+    model.will("They are tired.", "Done.", "They are early risers.", "Done.")
+    course.chat(document_id=audience["id"], next="generateArtifact")
+    assert all(
+        words in text_of(model.requests[0])
+        for words in ("Bread for night workers.", "three biggest obstacles")
+    )
+    assert not is_behind()
+
+    course.save(intent, "Bread for early risers.")
+    course.save(audience, "They are very tired.")
+    assert is_behind()
+    course.chat(document_id=audience["id"], update=True)
+    assert "Bread for early risers." in text_of(model.requests[2])
+    assert not is_behind()
+
+    assert api.ok("PATCH", f"/documents/{audience['id']}", brief="Only their goals.")["out_of_date"]
+    assert not api.ok("POST", f"/documents/{audience['id']}/up-to-date")["out_of_date"]
+
+
+@pytest.mark.parametrize(
+    ("outline", "parts"),
+    [
+        (
+            "# Plan\n\n## Lesson 1: Flour\n- Types\n\n## Lesson 2: Water\nHydration.\n\n## Notes\nLater.",
+            [("Lesson 1: Flour", "- Types"), ("Lesson 2: Water", "Hydration.")],
+        ),
+        (
+            "## Module 1\n### Lesson 1\na\n### Lesson 2\nb\n## Module 2\n### Lesson 3\nc",
+            [("Lesson 1", "a"), ("Lesson 2", "b"), ("Lesson 3", "c")],
+        ),
+        (
+            "# 大纲\n\n**第一课：和面**\n目标是成团。\n\n**第二课：发酵**\n\n- 看温度",
+            [("第一课：和面", "目标是成团。"), ("第二课：发酵", "- 看温度")],
+        ),
+        (
+            "1. Flour — which to buy\n   - Rye\n2. Water\n\nGood luck!",
+            [("Flour", "which to buy\n- Rye"), ("Water", "")],
+        ),
+        (
+            "Chapter 1 - Home\nChapter 2 - Away\nShe leaves.",
+            [("Chapter 1 - Home", ""), ("Chapter 2 - Away", "She leaves.")],
+        ),
+        (
+            "| No. | Title | Goal |\n|--|--|--|\n| Lesson 1 | Flour | Buy well |\n| Lesson 2 | Water | Weigh |",
+            [("Lesson 1: Flour", "Buy well"), ("Lesson 2: Water", "Weigh")],
+        ),
+        (
+            "# Title\n\n## Rise\nUp.\n### Detail\nMore.\n## Fall\n```\n## not a heading\n```",
+            [("Rise", "Up.\n### Detail\nMore."), ("Fall", "```\n## not a heading\n```")],
+        ),
+        ("Just a paragraph.\n\nAnd another.", []),
+    ],
+)
+def test_an_outlines_parts_are_found_however_it_is_laid_out(outline, parts):
+    assert parts_of(outline) == [Part(*part) for part in parts]
+
+
+def test_an_outline_becomes_documents_and_splitting_again_only_renews_their_briefs(course, model, api):
+    outline = course.documents()["Outline"]
+    assert "No lessons or chapters" in api.refusal("POST", f"/documents/{outline['id']}/split")
+    course.save(outline, "## Lesson 1: Flour\nTypes.\n\n## Lesson 2: Water\nHydration.")
+    model.will(calls("manage_structure", action="split", name="Outline"), "Done.")
+    course.chat("Split it")
+    flour = course.documents()["Lesson 1: Flour"]
+    assert (flour["brief"], flour["builds_on"], flour["phase_id"]) == (
+        "Types.",
+        [outline["id"]],
+        course.phases()["Production"],
+    )
+    course.save(flour, "Mine.")
+    course.save(outline, "## Lesson 1: Flour\nMills.\n\n## Lesson 2: Water\nHydration.\n\n## Lesson 3: Salt")
+    made = api.ok("POST", f"/documents/{outline['id']}/split")
+    assert [(each["text"], each["brief"]) for each in made] == [
+        ("Mine.", "Mills."),
+        ("", "Hydration."),
+        ("", ""),
+    ]
+    assert len(course.documents()) == 7
+
+
+def test_a_project_becomes_a_template_for_its_owner_alone(course, api, api_of, owner):
+    course.save(course.documents()["Intent"], "Bread.")
+    bare, full = (
+        api.ok("POST", f"{course.path}/template", with_text=with_text) for with_text in (False, True)
+    )
+    assert api.project(template=bare["id"]).texts()["Intent"] == ""
+    copy = api.project(template=full["id"])
+    documents = copy.documents()
+    assert list(copy.phases()) == list(course.phases())
+    assert (documents["Intent"]["text"], documents["Audience"]["builds_on"]) == (
+        "Bread.",
+        [documents["Intent"]["id"]],
+    )
+    assert "no template" in api_of(owner).refusal("POST", "/projects", name="x", template=full["id"])
+
+
+def test_a_template_is_edited_in_the_admin_which_checks_its_links(client, owner):
+    client.force_login(owner)
+    form = {"name": "Memo", "key": "memo", "offered": "on", "phases-0-name": "Think", "phases-0-position": 1}
+    for number, name in enumerate(["Facts", "Memo"]):
+        form |= {
+            f"documents-{number}-{field}": value
+            for field, value in {
+                "name": name,
+                "position": number,
+                "kind": "markdown",
+                "phase": "think",
+            }.items()
+        }
+    form |= {
+        "phases-TOTAL_FORMS": 1,
+        "phases-INITIAL_FORMS": 0,
+        "documents-TOTAL_FORMS": 2,
+        "documents-INITIAL_FORMS": 0,
+    }
+    refused = client.post("/admin/starters/template/add/", {**form, "documents-1-builds_on": "Fact"})
+    assert "“Fact” is not one of: Facts, Memo." in refused.text
+    client.post("/admin/starters/template/add/", {**form, "documents-1-builds_on": "facts\r\n\r\n"})
+    assert not owner.memberships.exists()
+    client.post("/", {"name": "Budget", "template": Template.objects.get(key="memo").pk})
+    assert owner.memberships.get().project.documents.get(name="Memo").builds_on.get().name == "Facts"
+
+
+def test_search_finds_passages_in_documents_and_attachments_in_both_languages(project, model, api):
+    project.add_document("甲", "😀 开头\n\n这门课的定价是九十九元。\n策略另说。")
+    project.add_document("B", "Éclairs need choux.\nThe price of flour rose.\nFlour again.")
+    api.ok("DELETE", f"/documents/{project.add_document('Binned', '定价')['id']}")
+    project.attach("notes.txt", "对手的定价更低。")
+
+    def found(query):
+        return [
+            (each["name"], each["text"])
+            for each in api.get(f"{project.path}/search", params={"q": query}).json()["items"]
+        ]
+
+    assert found("定价") == [("甲", "这门课的定价是九十九元。"), ("notes.txt", "对手的定价更低。")]
+    assert api.items(f"{project.path}/search?q=定价")[0]["start"] == 10
+    assert ("甲", "策略另说。") in found("定价策略")
+    assert found("éCLAIRS") == [("B", "Éclairs need choux.")]
+    assert found("flour price") == [("B", "The price of flour rose.")]
+    assert found("%.*") == []
+    model.will(calls("search_fields", query="定价"), "九十九元。")
+    project.chat("多少钱？")
+    assert "九十九元" in model.requests[-1]["messages"][-1]["content"]
+
+
+def test_the_chosen_creator_profile_shapes_chat_and_writing(project, model, api, api_of, owner):
+    profile = api.ok(
+        "POST",
+        "/profiles",
+        name="Me",
+        voice="Dry.",
+        audience="Bakers.",
+        avoid="Puns.",
+        sample="Flour is patient.",
+    )
+    theirs = api_of(owner).ok("POST", "/profiles", name="Theirs")
+    assert api.patch(project.path, json={"creator_profile_id": theirs["id"]}).status_code == 404
+    api.ok("PATCH", project.path, creator_profile_id=profile["id"])
+    model.will("Text.", "Done.", "Hello.")
+    project.chat("A post", next="generateArtifact")
+    assert all(
+        words in model.requests[0]["messages"][0]["content"]
+        for words in ("Dry.", "Bakers.", "Puns.", "Flour is patient.")
+    )
+    api.ok("PATCH", project.path, creator_profile_id=None)
+    project.chat("Hi")
+    assert "Puns." not in text_of(model.requests[-1])
