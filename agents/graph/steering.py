@@ -27,6 +27,7 @@ class Wording:
     prompt: str
     # The first is for a new text.
     work: tuple[str, ...]
+    # The second is for a question, which may need something looked up.
     talk: tuple[str, ...]
     go_ahead: str
 
@@ -34,12 +35,41 @@ class Wording:
 ENGLISH = Wording("intent", ("write", "edit", "forget"), ("tell", "ask", "chat"), "Go ahead.")
 CHINESE = Wording("intent.zh", ("写作", "修改", "忘记"), ("告知", "提问", "闲聊"), "好的。请说。")
 # `StrayCallFilter` reads what starts like this as a call.
-NEW_DOCUMENT = '{"name": "generate_field_content", "arguments": {"name": "'
-SMALL_EDIT = '{"name": "edit_field", "arguments": {"apply": true, "name": "'
+CALL = '{"name": "%s", "arguments": {%s'
+NEW_DOCUMENT = CALL % ("generate_field_content", '"name": "')
+SMALL_EDIT = CALL % ("edit_field", '"apply": true, "name": "')
 # Left to itself, the model rewrites a whole document to change one word.
 SWAP = re.compile(
     r"\b(change|replace|swap) .{1,60} (to|with|for) |把[^它].{0,30}(改成|换成|改为|替换)", re.IGNORECASE
 )
+# Short requests that can mean only one tool. Under a label, each would be taken for writing or for talk.
+ASKED_FOR = {
+    r"(go|move|advance)( on)? to the next phase|next phase\W*$|(进入|进行|开始)下一个?阶段": (
+        "advance_to_phase",
+        "}}",
+    ),
+    r"(go|move|advance|switch)( on| back)? to .{1,40} phase|进入.{1,12}阶段": (
+        "advance_to_phase",
+        '"name": "',
+    ),
+    r"split .{0,40}(outline|lessons|chapters|documents)|(把.{0,10})?拆(成|分)": (
+        "manage_structure",
+        '"action": "split", "name": "',
+    ),
+    r"(make|create|save|add|build) .{0,30}persona|(创建|保存|添加|做|建).{0,12}画像": (
+        "manage_persona",
+        '"action": "save", "name": "',
+    ),
+    r"save .{0,40} as an? (custom )?(action|skill)|(把.{0,20})?(存|保存)(为|成).{0,12}(操作|技能)": (
+        "manage_skill",
+        '"action": "save", "title": "',
+    ),
+    r"(have|let|ask|run) the (review )?panel|(请|让)?评审团": ("run_evaluation", '"name": "'),
+    r"search (the web|online)|上网(搜|查)": ("run_research", '"query": "'),
+}
+POLITE = r"((ok(ay)?|now|please|good|let['’]s|can you|好的?|现在|请|我们|帮我)\W*)*"
+# It rules out the start of a call, which a statement, a greeting or a question with its sources never needs.
+PROSE = "root ::= [^{<`\\n ] .*"
 # Tokens read from each end of a long message: the request comes before or after what was pasted.
 END = 100
 
@@ -50,14 +80,29 @@ async def steering(model: Model, state: State) -> dict[str, Any]:
         return {}
     newest = next(message for message in reversed(state["_messages"]) if isinstance(message, HumanMessage))
     wording = CHINESE if writes_chinese(newest.text) else ENGLISH
-    label = await _label(model, newest.text, wording) if not steps_of(state) else ""
-    if label not in wording.work:
-        return agent_options(go_ahead=wording.go_ahead if label else "")
-    opening = NEW_DOCUMENT if label == wording.work[0] else SMALL_EDIT if SWAP.search(newest.text) else ""
-    if not opening:
+    if steps_of(state):
         return agent_options()
+    if state["_messages"][-1] is newest and (opening := _asked_for(newest.text)):
+        return _starting(f"root ::= {json.dumps(opening)}" + ("" if opening.endswith("}") else " .*"))
+    label = await _label(model, newest.text, wording)
+    if label == wording.talk[1] and state["_messages"][-1] is newest:
+        return agent_options(go_ahead=wording.go_ahead)
+    if label not in wording.work:
+        return _starting(PROSE, go_ahead=wording.go_ahead)
+    opening = NEW_DOCUMENT if label == wording.work[0] else SMALL_EDIT if SWAP.search(newest.text) else ""
+    return _starting(f"root ::= {json.dumps(opening)} .*") if opening else agent_options()
+
+
+def _asked_for(message: str) -> str:
+    found = (
+        call for words, call in ASKED_FOR.items() if re.match(f"{POLITE}({words})", message, re.IGNORECASE)
+    )
+    return next((CALL % call for call in found), "")
+
+
+def _starting(grammar: str, *, go_ahead: str = "") -> dict[str, Any]:
     # llama.cpp takes a grammar of ours only if it need not make one for the tools, which stay in the prompt.
-    return {**agent_options(), "tool_choice": "none", "grammar": f"root ::= {json.dumps(opening)} .*"}
+    return {**agent_options(go_ahead=go_ahead), "tool_choice": "none", "grammar": grammar}
 
 
 async def _label(model: Model, message: str, wording: Wording) -> str:

@@ -38,7 +38,8 @@ class StrayCallFilter:
                 call, end = DECODER.raw_decode(text.lstrip())
             except ValueError:
                 break
-            if not (isinstance(call, dict) and str(call.get("name")) in self._tools and "arguments" in call):
+            # A tool that it has made up is called too, so that the model hears which ones there are.
+            if not (isinstance(call, dict) and isinstance(call.get("name"), str) and "arguments" in call):
                 break
             calls.append(call)
             text = text.lstrip()[end:]

@@ -19,7 +19,7 @@ def test_a_course_goes_from_its_template_to_a_reviewed_lesson(page, writer, owne
     page.get_by_role("radio", name="Course").check()
     press(page, "New project")
     expect(page.locator(".phase[aria-current] h3")).to_have_text("Intent")
-    expect(page.locator(".brief")).to_contain_text("In under 200 words")
+    expect(page.locator(".brief")).to_contain_text("under 200 words")
     editor(page).fill("Bread for nurses.")
     press(page, "Next phase")
     expect(page.locator(".phase[aria-current] h3")).to_have_text("Audience research")

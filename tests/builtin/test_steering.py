@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from agents.graph.steering import PROSE
 from cocreate.llm import local
 from tests.scripted_model import text_of
 
@@ -28,10 +29,10 @@ def test_talk_is_parted_from_the_context_and_reflection_keeps_to_its_own_slot(
     project.chat(message)
     project.memories()
     reply = model.requests[1]
-    assert (reply["chat_template_kwargs"]["go_ahead"], reply["id_slot"], "grammar" in reply) == (
+    assert (reply["chat_template_kwargs"]["go_ahead"], reply["id_slot"], reply["grammar"]) == (
         go_ahead,
         0,
-        False,
+        PROSE,
     )
     assert model.background_requests[0]["id_slot"] == 1
 
@@ -42,6 +43,20 @@ def test_a_swap_of_words_is_made_to_begin_as_a_small_edit(project, model):
     model.will("edit", call, "Changed.")
     assert project.chat("Change 3 May to 4 May")["reply"] == "Changed."
     assert ("edit_field" in model.requests[1]["grammar"], project.texts()["Doc"]) == (True, "On 4 May.")
+
+
+@pytest.mark.parametrize("message", ["Good, let's move on to the next phase.", "好，进入下一阶段"])
+def test_a_request_that_can_mean_only_one_tool_gets_that_tool(api, model, message):
+    model.will('{"name": "advance_to_phase", "arguments": {}}', "Done.", "ask", "Research.")
+    course = api.project(template="course")
+    assert [card["status"] for card in course.cards(message)] == ["success"]
+    course.chat("What happens when we move on to the next phase?")
+    assert ["advance_to_phase" in each.get("grammar", "") for each in model.requests] == [
+        True,
+        False,
+        False,
+        False,
+    ]
 
 
 def test_a_chinese_question_is_preceded_by_the_newest_memories(project, model):
