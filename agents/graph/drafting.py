@@ -12,7 +12,7 @@ from agents.graph.orders import Order
 from agents.graph.outside import sources_among
 from agents.graph.plan import plan_text
 from agents.graph.state import State
-from agents.graph.transcript import before_open_calls
+from agents.graph.transcript import before_open_calls, writers_side
 from agents.graph.vetting import reason_to_hold
 from agents.research.sources import cited_in, links_for
 from agents.turn import Turn
@@ -213,6 +213,8 @@ def _narrowed(turn: Turn, state: State, order: Order, document: Document) -> Sta
     history = before_open_calls(state["_messages"])
     if not order.with_history:
         history = [next(message for message in reversed(history) if isinstance(message, HumanMessage))]
+    elif turn.model.is_builtin and document.brief and document.is_empty:
+        history = writers_side(history)
     artifact = state.get("artifact")
     in_task = [document, *(document.sources if order.with_sources else [])]
     is_source = order.may_change_language or (

@@ -75,6 +75,21 @@ def test_a_passage_is_shown_alone_and_an_echo_at_the_cursor_is_dropped(project, 
     assert project.texts()["Doc"] == "Bring a jar. Wash it first. We meet on Monday."
 
 
+def test_a_document_with_a_brief_is_written_from_the_writers_words_alone(project, model):
+    first, second = (project.add_document(name, brief="A lesson.") for name in ("One", "Two"))
+    model.will("tell", "How long is it?", "Text.", "I have written it.", "More text.", "Done.")
+    project.chat("It is for nurses.")
+    project.chat("Make this one a poem.", document_id=first["id"], next="generateArtifact")
+    project.chat(document_id=second["id"], next="generateArtifact")
+    prompt = text_of(model.requests[-2])
+    assert [words in prompt for words in ("for nurses", "How long", "this one a poem", "I have written")] == [
+        True,
+        False,
+        False,
+        False,
+    ]
+
+
 def test_a_request_to_write_ends_with_the_newest_memories(project, model):
     project.remember("Never use commas.")
     model.will("Hello.", "Done.")
