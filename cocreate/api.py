@@ -24,6 +24,7 @@ for module in (
     "modes.api",
     "modes.quick_actions_api",
     "cocreate.accounts.api",
+    "cocreate.accounts.account_api",
     "cocreate.accounts.profiles_api",
     "cocreate.starters.api",
     "cocreate.projects.api",
@@ -48,7 +49,10 @@ for module in (
 
 @api.exception_handler(Refusal)
 def refused(request: HttpRequest, error: Refusal) -> HttpResponse:
-    return api.create_response(request, {"detail": str(error), **error.extra}, status=error.status)
+    response = api.create_response(request, {"detail": str(error), **error.extra}, status=error.status)
+    if "retry_after" in error.extra:
+        response["Retry-After"] = error.extra["retry_after"]
+    return response
 
 
 @api.exception_handler(ValidationError)

@@ -6,17 +6,19 @@ import re
 import secrets
 import tempfile
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Literal, Self
 
 from dotenv import dotenv_values
 from filelock import FileLock
 from platformdirs import user_data_path
-from pydantic import Field, HttpUrl, ValidationError, field_validator, model_validator
+from pydantic import AnyUrl, Field, HttpUrl, UrlConstraints, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from cocreate.errors import StartupError
 from cocreate.llm.providers import split_model_name
 from cocreate.text import decode, describe_errors
+
+SmtpUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtp+tls", "smtps"], host_required=True)]
 
 
 class Config(BaseSettings):
@@ -31,6 +33,18 @@ class Config(BaseSettings):
     cocreate_model_sees: bool | None = None
     cocreate_secret_key: str = ""
     cocreate_public_url: HttpUrl | None = None
+    cocreate_sign_up: Literal["closed", "oidc", "open"] = "closed"
+    cocreate_oidc_issuer: HttpUrl | None = None
+    cocreate_oidc_client_id: str = ""
+    cocreate_oidc_client_secret: str = ""
+    cocreate_oidc_name: str = "OpenID Connect"
+    cocreate_smtp_url: SmtpUrl | None = None
+    cocreate_mail_from: str = ""
+    cocreate_rate_limits: bool = True
+    cocreate_changes_per_minute: int = Field(1200, ge=1, le=10**9)
+    cocreate_turns_per_minute: int = Field(120, ge=1, le=10**9)
+    cocreate_runs_at_once: int = Field(10, ge=1)
+    cocreate_daily_tokens: int = Field(10_000_000, ge=1)
     openai_base_url: HttpUrl | None = None
     openai_api_key: str = ""
     azure_openai_endpoint: HttpUrl | None = None
@@ -66,6 +80,18 @@ class Config(BaseSettings):
         if value:
             split_model_name(value)
         return value
+
+    @model_validator(mode="after")
+    def _whole_account_settings(self) -> Self:
+        if (
+            self.cocreate_oidc_client_id or self.cocreate_sign_up == "oidc"
+        ) and not self.cocreate_oidc_issuer:
+            raise ValueError("COCREATE_OIDC_ISSUER: OpenID Connect needs the provider's address")
+        if self.cocreate_oidc_issuer and not self.cocreate_oidc_client_id:
+            raise ValueError("COCREATE_OIDC_CLIENT_ID: OpenID Connect needs it")
+        if self.cocreate_smtp_url and not self.cocreate_mail_from:
+            raise ValueError("COCREATE_MAIL_FROM: mail needs a sender's address")
+        return self
 
     @field_validator("ollama_host")
     @classmethod

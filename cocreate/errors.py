@@ -27,3 +27,9 @@ class NotFound(Refusal):
 
 class Conflict(Refusal):
     status = 409
+
+
+class TooMany(Refusal):
+    """With `retry_after`, in seconds, where that is known."""
+
+    status = 429

@@ -46,6 +46,10 @@ INSTALLED_APPS = [
     "cocreate.accounts",
     "modes",
     "ninja",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -63,6 +67,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "cocreate.accounts.middleware.SignInMiddleware",
     "cocreate.web.RefusalMiddleware",
 ]
@@ -106,6 +111,14 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "projects"
 LOGOUT_REDIRECT_URL = "login"
+PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
+EMAIL_BACKEND = "cocreate.accounts.mail.Backend"
+
+ACCOUNT_ADAPTER = "cocreate.accounts.oidc.Accounts"
+SOCIALACCOUNT_ADAPTER = "cocreate.accounts.oidc.Identities"
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = public.scheme if public else "http"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_UNIQUE_EMAIL = False
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]

@@ -1,7 +1,9 @@
 """What the views, routers and admins of all apps share."""
 
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urljoin
 
+from django.conf import settings
 from django.contrib import admin, messages
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
@@ -17,6 +19,11 @@ if TYPE_CHECKING:
 
 class SignedInRequest(HttpRequest):
     user: "User"
+
+
+def public_address(path: str, *, otherwise: str) -> str:
+    """For a link that leaves the browser. `otherwise` is the site's address if none is configured."""
+    return urljoin(str(settings.CONFIG.cocreate_public_url or otherwise), "/").rstrip("/") + path
 
 
 class RefusalMiddleware(MiddlewareMixin):

@@ -44,7 +44,10 @@ async def reflect_on_message(message_id: str) -> None:
 async def consolidate(consolidation_id: str, user_id: str = "") -> None:
     planning = Consolidation.objects.filter(pk=consolidation_id, status=Consolidation.Status.PLANNING)
     if found := await in_db(planning.select_related("project").first):
-        async with small_model(UUID(user_id) if user_id else None, found.project_id) as model:
+        # One that nobody asked for counts against the allowance of whoever gave it work last.
+        authors = found.project.memories.order_by("-stated_at").values_list("owner", flat=True)
+        payer = UUID(user_id) if user_id else await in_db(authors.first)
+        async with small_model(payer, found.project_id) as model:
             steps = await consolidation.plan(model, found)
         if user_id and not found.preview:
             await _tell(UUID(user_id), "tidied", len(steps))

@@ -19,7 +19,17 @@ from tests.clients import received
 from tests.conftest import PASSWORD
 from tests.scripted_model import calls
 
-PUBLIC = {"health", "strings.js", "first-run", "sign-in", "^api/"}
+PUBLIC = {
+    "health",
+    "strings.js",
+    "first-run",
+    "sign-in",
+    "^api/",
+    "sign-up",
+    "reset",
+    "reset/<str:uidb64>/<str:token>",
+}
+PUBLIC |= {"sign-in/<slug:provider_id>", "sign-in/<slug:provider_id>/callback"}
 BODY = {
     "name": "x",
     "text": "x",

@@ -8,15 +8,22 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest
 from ninja.security import HttpBearer, SessionAuth
 
+from cocreate.accounts.limits import SAFE_METHODS, count_change
 from cocreate.accounts.models import User
 from cocreate.accounts.tokens import user_of_token
+
+
+def _counted(request: HttpRequest, user: User | None) -> User | None:
+    if user and request.method not in SAFE_METHODS:
+        count_change(user)
+    return user
 
 
 class Token(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
         if user := user_of_token(token):
             request.user = user
-        return user
+        return _counted(request, user)
 
 
 class Browser(SessionAuth):
@@ -24,7 +31,7 @@ class Browser(SessionAuth):
         # Ninja checks CSRF first, which would answer a missing or wrong token with 403 instead of 401.
         if request.headers.get("Authorization", "").lower().startswith("bearer"):
             return None
-        return super().__call__(request) if request.user.is_authenticated else None
+        return _counted(request, super().__call__(request)) if request.user.is_authenticated else None
 
 
 API_AUTH = [Token(), Browser()]

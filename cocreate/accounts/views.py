@@ -1,30 +1,41 @@
 from typing import Any
 from uuid import UUID
 
+from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from cocreate.accounts.first_run import create_owner, is_at_this_machine, is_first_run
-from cocreate.accounts.models import User
+from cocreate.accounts.forms import OwnerForm, SignInForm, SignUpForm
+from cocreate.accounts.oidc import provider_name
+from cocreate.accounts.passwords import change_email, change_password
+from cocreate.accounts.sign_up import may_sign_up, sign_up
 from cocreate.accounts.tokens import create_token, revoke_token
+from cocreate.errors import Refusal
 from cocreate.web import SignedInRequest
-
-
-class OwnerForm(UserCreationForm[User]):
-    class Meta:
-        model = User
-        fields = ["username"]
 
 
 class SignInView(LoginView):
     template_name = "accounts/sign_in.html"
+    form_class = SignInForm
     redirect_authenticated_user = True
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(
+            **context, oidc=provider_name(), may_sign_up=may_sign_up(self.request)
+        )
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        status = 429 if form.has_error(NON_FIELD_ERRORS, "throttled") else 200
+        return self.render_to_response(self.get_context_data(form=form), status=status)
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return redirect("first-run") if is_first_run() else super().get(request, *args, **kwargs)
@@ -42,6 +53,35 @@ def first_run(request: HttpRequest) -> HttpResponse:
         login(request, create_owner(username=fields["username"], password=fields["password1"]))
         return redirect("model-if-needed")
     return render(request, "accounts/first_run.html", {"form": form})
+
+
+@login_not_required
+def sign_up_page(request: HttpRequest) -> HttpResponse:
+    if request.user.is_authenticated:
+        return redirect("projects")
+    if not may_sign_up(request):
+        return render(request, "accounts/sign_up.html", status=403)
+    form = SignUpForm(request.POST or None)
+    if form.is_valid():
+        login(request, sign_up(request, form.save))
+        return redirect("projects")
+    return render(request, "accounts/sign_up.html", {"form": form, "oidc": provider_name()})
+
+
+@never_cache
+def account(request: SignedInRequest) -> HttpResponse:
+    sent, password = request.POST, request.POST.get("password", "")
+    if "new_password" in sent:
+        if sent["new_password"] != sent.get("again"):
+            raise Refusal(gettext("The two new passwords differ."))
+        change_password(request, current=password, new=sent.get("new_password", ""))
+        messages.success(request, gettext("Your password is changed."))
+    elif "email" in sent:
+        change_email(request, password=password, email=sent.get("email", ""))
+        messages.success(request, gettext("Your address is saved."))
+    else:
+        return render(request, "accounts/account.html", {"oidc": provider_name()})
+    return redirect("account")
 
 
 @never_cache

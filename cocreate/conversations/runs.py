@@ -1,23 +1,28 @@
 """A run's row: claiming the conversation, holding the lease, and ending."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.conversations.actions import add_message, conversations_of, lock_conversation
+from cocreate.accounts.tallies import Allowance
+from cocreate.conversations.actions import add_message, conversations_of, lock_conversation, model_of
 from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.db import find, next_number
 from cocreate.documents.drafts import offer_unfinished
-from cocreate.errors import Conflict
+from cocreate.errors import Conflict, TooMany
 from cocreate.events import announce, user_group
 from cocreate.jobs import queue
+from cocreate.llm.errors import ModelError
+from cocreate.llm.usage import out_of_tokens
 
 T = TypeVar("T")
 
@@ -48,8 +53,27 @@ def claim_conversation(conversation: Conversation, *, request_id: str) -> Run | 
     return None
 
 
+def _check_limits(conversation: Conversation) -> None:
+    config, user_id = settings.CONFIG, conversation.user_id
+    if not config.cocreate_rate_limits:
+        return
+    # First, because it makes the user's turns start one at a time, so that the count of their runs is right.
+    Allowance(f"turns {user_id}", most := config.cocreate_turns_per_minute).spend(
+        _("You have sent %(most)d messages in a minute, which is the limit.") % {"most": most}
+    )
+    own = active_runs().filter(conversation__user=user_id, lease_until__gt=timezone.now())
+    if own.count() >= (most := config.cocreate_runs_at_once):
+        message = _("You have %(most)d replies under way, which is the limit. Wait for one, or stop it.")
+        raise TooMany(message % {"most": most})
+    # A model that is not set up is for the run to report.
+    with suppress(ModelError):
+        if (reason := out_of_tokens(user_id)) and not model_of(conversation).is_builtin:
+            raise TooMany(reason)
+
+
 def create_run(*, message: Message, request_id: str, input: dict[str, Any]) -> Run:
     conversation = message.conversation
+    _check_limits(conversation)
     run = conversation.runs.create(
         number=next_number(conversation.runs.all(), "number"),
         message=message,

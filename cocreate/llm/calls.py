@@ -32,6 +32,8 @@ def takes_tools(model: Model) -> bool:
 
 
 async def ask(model: Model, request: Request) -> AIMessage:
+    if not model.is_builtin:
+        await usage.check_allowance()
     # One for each request that goes out, since those that come to nothing cost tokens too.
     answers: list[Answer] = []
     try:

@@ -5,14 +5,20 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.conf import settings
 from django.db import DatabaseError
 from django.db.models import Count, Q, Sum
+from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from cocreate.db import in_db
+from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.models import Usage
+from cocreate.llm.providers import BUILTIN
 
 logger = logging.getLogger(__name__)
 
@@ -48,6 +54,28 @@ def charged_to(
         yield
     finally:
         _payer.reset(token)
+
+
+def out_of_tokens(user_id: UUID) -> str:
+    """Why the user may spend no more for now, if so. The built-in model costs nothing, and is not counted."""
+    config = settings.CONFIG
+    if not config.cocreate_rate_limits:
+        return ""
+    recent = Usage.objects.filter(user=user_id, created_at__gt=timezone.now() - timedelta(days=1))
+    sums = recent.exclude(model__startswith=BUILTIN.id).aggregate(**SUMS)
+    if sums["read"] + sums["written"] < config.cocreate_daily_tokens:
+        return ""
+    message = _(
+        "The limit of %(most)s tokens for one user in 24 hours is reached. The studio's owner can raise it."
+    )
+    return message % {"most": f"{config.cocreate_daily_tokens:,}"}
+
+
+async def check_allowance() -> None:
+    """Before each call, since one run or job can make many."""
+    user_id = (_payer.get() or {}).get("user_id")
+    if user_id and (reason := await in_db(out_of_tokens, user_id)):
+        raise ModelError(reason, Fault.SETUP)
 
 
 async def record(model: str, spent: Totals, *, background: bool) -> None:

@@ -1,0 +1,147 @@
+import email
+import re
+import socketserver
+import threading
+from io import StringIO
+
+import pytest
+from django.contrib.auth import get_user
+from django.core.management import call_command
+from django.test import Client
+from django.utils import timezone
+from pydantic import ValidationError
+
+from cocreate.accounts.models import Tally, User
+from tests.conftest import PASSWORD
+
+NEW = "another long phrase"
+NEWCOMER = {"username": "kim", "password1": PASSWORD, "password2": PASSWORD}
+
+
+def sign_in(password, username="ada", path="/sign-in", **meta):
+    return Client().post(path, {"username": username, "password": password}, **meta)
+
+
+def reset(link):
+    client = Client()
+    form = client.get(link, follow=True).request["PATH_INFO"]
+    return client.post(form, {"new_password1": NEW, "new_password2": NEW}, follow=True).text
+
+
+def test_sign_up_is_closed_until_it_is_opened(client, owner, configure):
+    assert client.post("/sign-up", NEWCOMER).status_code == 403
+    assert "/sign-up" not in client.get("/sign-in").text
+    configure(cocreate_sign_up="open")
+    assert "already exists" in client.post("/sign-up", {**NEWCOMER, "username": "OWNER"}).text
+    client.post("/sign-up", {**NEWCOMER, "is_staff": "on"})
+    assert get_user(client) == User.objects.get(username="kim", is_staff=False)
+
+
+def test_a_new_password_needs_the_old_one_and_signs_other_browsers_out(client, writer):
+    other = Client()
+    for browser in (client, other):
+        browser.force_login(writer)
+    form = {"password": PASSWORD, "new_password": NEW, "again": NEW}
+    faults = {
+        "not your current": {"password": "wrong"},
+        "differ": {"again": "x"},
+        "too short": {"new_password": "xq", "again": "xq"},
+    }
+    for reason, fault in faults.items():
+        assert reason in client.post("/settings/account", form | fault, follow=True).text
+    assert "is changed" in client.post("/settings/account", form, follow=True).text
+    assert (client.get("/").status_code, other.get("/").status_code) == (200, 302)
+    assert sign_in(NEW).status_code == 302
+
+
+def test_the_api_changes_the_password_and_the_address(api, api_of):
+    assert "not your current" in api.refusal("PATCH", "/account", email="ada@example.org")
+    assert "valid email" in api.refusal("PATCH", "/account", email="ada", password=PASSWORD)
+    api.ok("PATCH", "/account", email="ada@example.org", password=PASSWORD)
+    api.ok("POST", "/account/password", password=PASSWORD, new_password=NEW)
+    assert api.ok("GET", "/account")["email"] == "ada@example.org"
+    assert sign_in(NEW).status_code == 302
+    script = api_of(User.objects.create_user("script"))
+    assert "has no password" in script.refusal("POST", "/account/password", new_password=NEW)
+
+
+class Smtp(socketserver.StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(b"220 ready\r\n")
+        for line in self.rfile:
+            if line.upper().startswith(b"DATA"):
+                self.wfile.write(b"354 go on\r\n")
+                self.server.mails.append(
+                    email.message_from_bytes(b"".join(iter(self.rfile.readline, b".\r\n")))
+                )
+            self.wfile.write(b"221 bye\r\n" if line.upper().startswith(b"QUIT") else b"250 ok\r\n")
+
+
+@pytest.fixture
+def mails(configure, settings):
+    settings.EMAIL_BACKEND = "cocreate.accounts.mail.Backend"
+    with socketserver.TCPServer(("127.0.0.1", 0), Smtp) as server:
+        server.mails = []
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        address = f"smtp://127.0.0.1:{server.server_address[1]}"
+        configure(cocreate_smtp_url=address, cocreate_mail_from="studio@example.org")
+        yield server.mails
+        server.shutdown()
+
+
+def test_a_mailed_link_resets_the_password_once(client, writer, owner, mails, configure):
+    configure(cocreate_public_url="https://write.example.org")
+    User.objects.filter(pk=writer.pk).update(email="ada@example.org")
+    for address in ("nobody@example.org", "Ada@example.org"):
+        assert "on its way" in client.post("/reset", {"email": address}, follow=True).text
+    [mail] = mails
+    assert (mail["To"], mail["From"]) == ("ada@example.org", "studio@example.org")
+    link = re.search(r"https://write.example.org(/reset/\S+)", mail.get_payload(decode=True).decode())[1]
+    assert "is changed" in reset(link)
+    assert "has been used" in reset(link)
+    assert sign_in(NEW).status_code == 302
+    pages = [client.post("/reset", {"email": "ada@example.org"}, follow=True).text for _ in range(5)]
+    assert (len(mails), "Too many links" in pages[-1]) == (5, True)
+
+
+def test_without_mail_the_owner_hands_out_a_link(client, writer, owner, transactional_db):
+    assert "sends no mail" in client.post("/reset", {"email": "ada@example.org"}).text
+    client.force_login(owner)
+    action = {"action": "make_reset_links", "_selected_action": writer.pk}
+    page = client.post("/admin/accounts/user/", action, follow=True).text
+    assert "is changed" in reset(re.search(r"/reset/[\w/-]+", page)[0])
+    call_command("reset_link", "owner", stdout=(printed := StringIO()))
+    assert "is changed" in reset(printed.getvalue().strip())
+    assert sign_in(NEW, "owner").status_code == 302
+
+
+def test_guessing_is_throttled_on_every_door_and_lapses(writer, owner, configure):
+    configure(cocreate_rate_limits="off")
+    assert {sign_in(PASSWORD, "owner").status_code for _ in range(11)} == {302}
+    for path in ["/sign-in", "/admin/login/"] * 5:
+        assert sign_in("wrong", "owner", path).status_code == 200
+    assert sign_in(PASSWORD, "owner", HTTP_X_FORWARDED_FOR="192.0.2.9").status_code == 429
+    assert "Try again in 15 minutes" in sign_in(PASSWORD, "owner", "/admin/login/").text
+    assert sign_in(PASSWORD, "owner", REMOTE_ADDR="192.0.2.7").status_code == 302
+    assert sign_in(PASSWORD).status_code == 302
+    Tally.objects.update(until=timezone.now())
+    assert sign_in(PASSWORD, "owner").status_code == 302
+
+
+def test_guesses_from_many_addresses_are_throttled_too(writer, configure):
+    configure(cocreate_public_url="https://write.example.org")
+    answers = [sign_in("wrong", HTTP_X_FORWARDED_FOR=f"192.0.2.{n}").status_code for n in range(51)]
+    assert answers == [200] * 50 + [429]
+
+
+@pytest.mark.parametrize(
+    ("given", "named"),
+    [
+        ({"cocreate_sign_up": "oidc"}, "COCREATE_OIDC_ISSUER"),
+        ({"cocreate_oidc_issuer": "https://id.example.org"}, "COCREATE_OIDC_CLIENT_ID"),
+        ({"cocreate_smtp_url": "smtps://mail.example.org"}, "COCREATE_MAIL_FROM"),
+    ],
+)
+def test_half_a_setting_names_the_other_half(configure, given, named):
+    with pytest.raises(ValidationError, match=named):
+        configure(**given)
