@@ -20,6 +20,7 @@ from cocreate.documents.history import undo_version
 from cocreate.documents.models import Draft, Version
 from cocreate.documents.versions import Author
 from cocreate.errors import Conflict, Refusal
+from cocreate.projects.roles import may_edit
 from memory.history import undo_turn
 
 # Work that has used up what it started from.
@@ -106,11 +107,13 @@ def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
 
 def _take_back(message: Message, author: Author) -> None:
     """What the turn remembered, proposed and wrote. A document that has been edited since is left alone."""
-    undo_turn(message)
     drop_summaries_of(message)
     Proposal.objects.filter(run__message=message, status=Proposal.Status.OPEN).update(
         status=Proposal.Status.DISMISSED
     )
+    if not may_edit(author.user, message.conversation.project_id):
+        return
+    undo_turn(message)
     own = list(message.runs.values_list("pk", flat=True))
     for draft in Draft.objects.filter(run_id__in=own):
         discard_draft(draft)

@@ -29,6 +29,7 @@ from cocreate.errors import Conflict, Refusal
 from cocreate.llm.errors import ModelError
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
+from cocreate.projects.roles import may_edit
 from cocreate.text import clean_text
 from memory.queue import queue_reflection
 from memory.switches import is_paused
@@ -87,7 +88,11 @@ def begin_turn(
     """For a caller that has claimed the conversation."""
     message = add_message(conversation.pk, role=Message.Role.USER, **message_fields)
     run = runs.create_run(message=message, request_id=request_id, input=input)
-    if input["typed"] and not is_paused(conversation):
+    if (
+        input["typed"]
+        and not is_paused(conversation)
+        and may_edit(conversation.user, conversation.project_id)
+    ):
         run.job = queue_reflection(message, due_at=run.lease_until)
         run.save(update_fields=["job"])
     return run
@@ -128,7 +133,8 @@ def _document(user: User, project: Project, body: ChatIn) -> Document | None:
     documents = documents_in(project)
     if body.draft_id:
         return find(
-            Draft.objects.filter(document__in=documents, hold=Draft.Hold.UNFINISHED), pk=body.draft_id
+            Draft.objects.filter(user=user, document__in=documents, hold=Draft.Hold.UNFINISHED),
+            pk=body.draft_id,
         ).document
     if body.document_id:
         document = find(documents, pk=body.document_id)

@@ -11,6 +11,7 @@ from cocreate.documents.models import LANGUAGES, Attachment
 from cocreate.llm.choice import available_models
 from cocreate.markup import icon_names
 from cocreate.projects.actions import find_project
+from cocreate.projects.roles import role_in
 from cocreate.web import SignedInRequest
 from modes.actions import modes_of
 from modes.presets import DEFAULT_MODE
@@ -21,6 +22,7 @@ def studio(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = find_project(request.user, project_id)
     context = {
         "project": project,
+        "role": role_in(request.user, project.pk),
         "modes": modes_of(request.user),
         "default_mode": DEFAULT_MODE,
         "languages": LANGUAGES,

@@ -40,6 +40,7 @@ for module in (
     "memory.transfer_api",
     "memory.api",
     "memory.upkeep_api",
+    "cocreate.teams.api",
     "agents.api",
     "agents.review.api",
     "agents.research.api",

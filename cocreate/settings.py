@@ -36,6 +36,7 @@ INSTALLED_APPS = [
     "agents",
     "agents.research",
     "agents.review",
+    "cocreate.teams",
     "memory",
     "cocreate.starters",
     "cocreate.conversations",
@@ -112,6 +113,7 @@ LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "projects"
 LOGOUT_REDIRECT_URL = "login"
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
+INVITATIONS = "cocreate.teams.invitations"
 EMAIL_BACKEND = "cocreate.accounts.mail.Backend"
 
 ACCOUNT_ADAPTER = "cocreate.accounts.oidc.Accounts"

@@ -29,6 +29,7 @@ urlpatterns = [
     path("", include("cocreate.starters.urls")),
     path("", include("modes.urls")),
     path("", include("memory.urls")),
+    path("", include("cocreate.teams.urls")),
     path("", include("agents.urls")),
     path("", include("agents.research.urls")),
     path("", include("agents.review.urls")),

@@ -21,6 +21,12 @@ class SignedInRequest(HttpRequest):
     user: "User"
 
 
+def caller(context: dict[str, Any]) -> "User":
+    """For a schema's resolver, whose answer depends on who asks."""
+    user: User = context["request"].user
+    return user
+
+
 def public_address(path: str, *, otherwise: str) -> str:
     """For a link that leaves the browser. `otherwise` is the site's address if none is configured."""
     return urljoin(str(settings.CONFIG.cocreate_public_url or otherwise), "/").rstrip("/") + path

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Prefetch, Q, QuerySet
@@ -11,15 +12,16 @@ from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message
-from cocreate.db import next_number
+from cocreate.db import find, next_number
 from cocreate.documents.actions import documents_in
 from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Document
 from cocreate.documents.suggestions import withdraw_for_memory
-from cocreate.errors import Conflict, Refusal
+from cocreate.errors import Conflict, Forbidden, Refusal
 from cocreate.events import announce, project_group, user_group
 from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Project
+from cocreate.projects.roles import EDITOR, Role, require_role
 from cocreate.text import clean_line
 from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
 from memory.secrets import holds_secret
@@ -42,6 +44,14 @@ def memories_of(user: User) -> QuerySet[MemoryItem]:
     return MemoryItem.objects.filter(Q(project__in=projects_of(user)) | Q(project=None, owner=user))
 
 
+def find_memory(user: User, memory_id: UUID, *, role: Role | None = None) -> MemoryItem:
+    """A global memory is its owner's alone, and takes no role."""
+    memory = find(memories_of(user), pk=memory_id)
+    if role and memory.project_id:
+        require_role(user, memory.project_id, role)
+    return memory
+
+
 def memories_around(user: User, project: Project) -> QuerySet[MemoryItem]:
     """The project's memories and the user's global ones, whatever their status, oldest first."""
     return MemoryItem.objects.filter(Q(project=project) | Q(project=None, owner=user))
@@ -51,14 +61,16 @@ def memories_in_force(user: User, project: Project) -> QuerySet[MemoryItem]:
     return memories_around(user, project).filter(status=ACTIVE)
 
 
-def memories_in(user: User, project: Project | None) -> QuerySet[MemoryItem]:
+def memories_in(user: User | None, project: Project | None) -> QuerySet[MemoryItem]:
     """A project's own memories or, without one, the user's global ones."""
-    return project.memories.all() if project else user.memories.filter(project=None)
+    return project.memories.all() if project else MemoryItem.objects.filter(project=None, owner=user)
 
 
 def with_sources(memories: QuerySet[MemoryItem]) -> QuerySet[MemoryItem]:
     names = Prefetch("related_blocks", Document.objects.only("name"))
-    return memories.select_related("source_mode", "source_phase").prefetch_related(names)
+    return memories.select_related("source_mode", "source_phase", "owner", "contradicts").prefetch_related(
+        names
+    )
 
 
 @transaction.atomic
@@ -72,6 +84,8 @@ def remember(
     **fields: Any,
 ) -> MemoryItem:
     """Add a memory with any further `fields` of the model, unless the very same already holds there."""
+    if project:
+        require_role(user, project.pk, EDITOR)
     content = clean_content(content)
     for known in memories_in(user, project).filter(status=ACTIVE, content=content):
         if not known.binds_only or (only_for and set(only_for) <= set(known.related_blocks.all())):
@@ -90,8 +104,9 @@ def revise(
     status: str | None = None,
     binds_only: bool | None = None,
     source: Source | None = None,
+    by: User | None = None,
 ) -> MemoryItem:
-    """The user's say on a memory: by hand or, with a `source`, in a message."""
+    """The user's say on a memory: by hand or, with a `source`, in a message. Reworded `by` someone, it becomes theirs."""
     stored = MemoryItem.objects.filter(pk=memory.pk).first()
     memory.content = memory.content if content is None else clean_content(content)
     memory.pinned = memory.pinned if pinned is None else pinned
@@ -106,6 +121,12 @@ def revise(
         status=ACTIVE, content=memory.content, binds_only=False
     ):
         raise Conflict(_("An active memory already says the same."))
+    if source and source.message.conversation.user_id != memory.owner_id:
+        if not memory.is_view:
+            raise Conflict(_("Another member said that, so it is changed only by hand, in the memory panel."))
+        memory.owner_id = source.message.conversation.user_id
+    if by and by != memory.owner and stored and stored.content != memory.content:
+        memory.owner, memory.quote, memory.message = by, "", None
     # A pin says nothing about the content, so a correction that is still being read must count.
     if action not in (Action.PINNED, Action.UNPINNED):
         memory.stated_at = source.message.created_at if source else timezone.now()
@@ -118,7 +139,9 @@ def revise(
         memory.related_blocks.add(*named_in(memory.content, documents_in(memory.project).only("name")))
     if action == Action.APPROVED:
         rivals = MemoryItem.objects.filter(pk__in=[memory.contradicts_id], status=ACTIVE, pinned=False)
-        for rival in rivals.filter(stated_at__lte=memory.created_at).exclude(project=None):
+        for rival in rivals.filter(stated_at__lte=memory.created_at, project=memory.project_id).exclude(
+            project=None
+        ):
             rival.status = FORGOTTEN
             record(rival, Action.OUTDATED, step=change.step)
     return memory
@@ -149,14 +172,22 @@ def record(memory: MemoryItem, action: str, **about: Any) -> MemoryChange:
     if (last := memory.changes.last()) and not last.describes(memory):
         withdraw_for_memory(memory.pk)
     stands = {
-        name: getattr(memory, name) for name in ("content", "status", "project_id", "binds_only", "quote")
+        name: getattr(memory, name)
+        for name in ("content", "status", "project_id", "owner_id", "binds_only", "quote")
     }
     return memory.changes.create(action=action, **stands, **about)
 
 
 def _announce(memory: MemoryItem) -> None:
     event = {"type": "memory", "memory_id": memory.pk, "status": memory.status, "content": memory.content}
-    announce(project_group(memory.project_id) if memory.project_id else user_group(memory.owner_id), event)
+    announce(audience_of(memory), event)
+
+
+def audience_of(memory: MemoryItem) -> str:
+    if memory.project_id:
+        return project_group(memory.project_id)
+    assert memory.owner_id
+    return user_group(memory.owner_id)
 
 
 def forget(memory: MemoryItem, *, source: Source | None = None) -> MemoryItem:
@@ -164,10 +195,14 @@ def forget(memory: MemoryItem, *, source: Source | None = None) -> MemoryItem:
 
 
 @transaction.atomic
-def move(*, memory: MemoryItem, user: User, project: Project | None) -> MemoryItem:
+def move(*, memory: MemoryItem, user: User | None, project: Project | None) -> MemoryItem:
     """Into a project or, without one, to the user's global memories."""
+    if user is None or memory.owner != user:
+        raise Forbidden(_("Only the member who said it can move a memory."))
+    for project_id in filter(None, [memory.project_id, project and project.pk]):
+        require_role(user, project_id, EDITOR)
     _announce(memory)
-    memory.project, memory.owner = project, user
+    memory.project = project
     memory.suggest_global = memory.binds_only = False
     if project:
         memory.related_blocks.set(memory.related_blocks.filter(project=project))

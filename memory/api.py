@@ -6,11 +6,13 @@ from django.db.models import QuerySet
 from ninja import Field, Query, Router, Schema
 from ninja.pagination import paginate
 
+from cocreate.accounts.models import User
 from cocreate.conversations.runs import find_run
 from cocreate.db import find
 from cocreate.paging import Page
 from cocreate.projects.actions import find_project
-from cocreate.web import SignedInRequest
+from cocreate.projects.roles import EDITOR
+from cocreate.web import SignedInRequest, caller
 from memory import actions, history, queue
 from memory.models import MemoryChange, MemoryItem
 from memory.search import Search
@@ -33,20 +35,32 @@ class MoveIn(Schema):
     project_id: UUID | None = Field(description="Null makes it global.")
 
 
-class ChangeOut(Schema):
+class Said(Schema):
+    author: str | None = Field(None, alias="owner.username", description="Who said it.")
+    quote: str = Field(description="Empty for anyone but the author, since it is from their conversation.")
+    message_id: UUID | None
+
+    @staticmethod
+    def resolve_quote(row: MemoryItem | MemoryChange, context: dict[str, Any]) -> str:
+        return row.quote if row.owner_id == caller(context).pk else ""
+
+    @staticmethod
+    def resolve_message_id(row: MemoryItem | MemoryChange, context: dict[str, Any]) -> UUID | None:
+        return row.message_id if row.owner_id == caller(context).pk else None
+
+
+class ChangeOut(Said):
     id: int
     memory_id: UUID
     action: MemoryChange.Action
     content: str
     status: MemoryItem.Status
-    quote: str
-    message_id: UUID | None
     step: UUID = Field(description="The changes of one step are undone together.")
     undone: bool
     created_at: datetime
 
 
-class MemoryOut(Schema):
+class MemoryOut(Said):
     id: UUID
     project_id: UUID | None
     content: str
@@ -61,10 +75,12 @@ class MemoryOut(Schema):
     contradicts_id: UUID | None = Field(
         description="A pinned or global memory, or one that a proposal would replace."
     )
-    quote: str
-    message_id: UUID | None
     created_at: datetime
     updated_at: datetime
+
+    @staticmethod
+    def resolve_contradicts_id(memory: MemoryItem, context: dict[str, Any]) -> UUID | None:
+        return memory.contradicts_id if memory.rival_for(caller(context)) else None
 
     @staticmethod
     def resolve_related_blocks(memory: MemoryItem) -> list[str]:
@@ -81,8 +97,8 @@ class MemoryFilter(Page, Search):
     pass
 
 
-def _page(memories: QuerySet[MemoryItem], query: MemoryFilter, *, pending: int) -> dict[str, Any]:
-    memories = actions.with_sources(query.among(memories))
+def _page(user: User, memories: QuerySet[MemoryItem], query: MemoryFilter, *, pending: int) -> dict[str, Any]:
+    memories = actions.with_sources(query.among(memories, user))
     return {
         "items": memories[query.offset : query.offset + query.limit],
         "count": memories.count(),
@@ -95,7 +111,7 @@ def list_memories(request: SignedInRequest, project_id: UUID, query: Query[Memor
     project = find_project(request.user, project_id)
     # Counted first, so that a list with nothing pending is complete.
     pending = queue.pending(project.pk)
-    return _page(project.memories.all(), query, pending=pending)
+    return _page(request.user, project.memories.all(), query, pending=pending)
 
 
 @router.post("/projects/{project_id}/memories", response={201: MemoryOut})
@@ -108,7 +124,7 @@ def add_memory(request: SignedInRequest, project_id: UUID, body: MemoryIn) -> Me
 @router.get("/memories", response=MemoryList)
 def list_global_memories(request: SignedInRequest, query: Query[MemoryFilter]) -> dict[str, Any]:
     """Memories that hold in all your projects."""
-    return _page(request.user.memories.filter(project=None), query, pending=0)
+    return _page(request.user, request.user.memories.filter(project=None), query, pending=0)
 
 
 @router.post("/memories", response={201: MemoryOut})
@@ -118,29 +134,31 @@ def add_global_memory(request: SignedInRequest, body: MemoryIn) -> MemoryItem:
 
 @router.get("/memories/{memory_id}", response=MemoryOut)
 def get_memory(request: SignedInRequest, memory_id: UUID) -> MemoryItem:
-    return find(actions.memories_of(request.user), pk=memory_id)
+    return actions.find_memory(request.user, memory_id)
 
 
 @router.patch("/memories/{memory_id}", response=MemoryOut)
 def edit_memory(request: SignedInRequest, memory_id: UUID, body: MemoryChanges) -> MemoryItem:
     """Edit or pin it. The status `active` restores a forgotten one, and approves a proposed one."""
-    return actions.revise(memory=find(actions.memories_of(request.user), pk=memory_id), **body.model_dump())
+    return actions.revise(
+        memory=actions.find_memory(request.user, memory_id, role=EDITOR), by=request.user, **body.model_dump()
+    )
 
 
 @router.delete("/memories/{memory_id}", response={204: None})
 def forget_memory(request: SignedInRequest, memory_id: UUID) -> None:
-    actions.forget(find(actions.memories_of(request.user), pk=memory_id))
+    actions.forget(actions.find_memory(request.user, memory_id, role=EDITOR))
 
 
 @router.post("/memories/{memory_id}/erase", response={204: None})
 def erase_memory(request: SignedInRequest, memory_id: UUID) -> None:
     """Erase a forgotten memory and its history for good."""
-    history.erase(find(actions.memories_of(request.user), pk=memory_id))
+    history.erase(actions.find_memory(request.user, memory_id, role=EDITOR))
 
 
 @router.post("/memories/{memory_id}/move", response=MemoryOut)
 def move_memory(request: SignedInRequest, memory_id: UUID, body: MoveIn) -> MemoryItem:
-    memory = find(actions.memories_of(request.user), pk=memory_id)
+    memory = actions.find_memory(request.user, memory_id)
     project = find_project(request.user, body.project_id) if body.project_id else None
     return actions.move(memory=memory, user=request.user, project=project)
 
@@ -149,16 +167,20 @@ def move_memory(request: SignedInRequest, memory_id: UUID, body: MoveIn) -> Memo
 @paginate
 def list_changes(request: SignedInRequest, memory_id: UUID) -> QuerySet[MemoryChange]:
     """The memory as it stood after each change, oldest first."""
-    return find(actions.memories_of(request.user), pk=memory_id).changes.all()
+    return (
+        history.changes_of(request.user)
+        .filter(memory=actions.find_memory(request.user, memory_id))
+        .select_related("owner")
+    )
 
 
 @router.post("/memory-changes/{change_id}/undo", response={204: None})
 def undo_change(request: SignedInRequest, change_id: int) -> None:
-    history.undo(find(history.changes_of(request.user), pk=change_id))
+    history.undo(find(history.changes_of(request.user), pk=change_id), by=request.user)
 
 
 @router.get("/runs/{run_id}/memories", response=list[ChangeOut])
 @paginate
 def list_given(request: SignedInRequest, run_id: UUID) -> QuerySet[MemoryChange]:
     """The memories that a reply was given, as they stood then."""
-    return history.given_to(find_run(request.user, run_id))
+    return history.given_to(find_run(request.user, run_id)).select_related("owner")

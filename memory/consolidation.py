@@ -107,7 +107,10 @@ async def plan(model: Model, consolidation: Consolidation) -> list[Step]:
         peers = {
             each.content: each
             for each in older
-            if str(each.pk) not in taken and _scope(each) == _scope(memory)
+            # Nobody is asked here, so one member's memory never absorbs or outdates another's.
+            if str(each.pk) not in taken
+            and _scope(each) == _scope(memory)
+            and each.owner_id == memory.owner_id
         }
         if peers and str(memory.pk) not in taken:
             alike = spelled_alike(memory.content, list(peers))

@@ -99,4 +99,7 @@ async def _mend(model: Model, memory: MemoryItem, document: Document, sentence: 
     still_holds = MemoryItem.objects.filter(pk=memory.pk, status=ACTIVE, content=memory.content)
     if not await in_db(still_holds.exists):
         return 0
-    return await in_db(suggest_for_memory, document=document, edit=edit, memory_id=memory.pk)
+    private_to = None if memory.project_id else memory.owner_id
+    return await in_db(
+        suggest_for_memory, document=document, edit=edit, memory_id=memory.pk, private_to=private_to
+    )

@@ -14,9 +14,11 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message, Run
 from cocreate.documents.models import Suggestion
-from cocreate.errors import Conflict
-from cocreate.events import announce, user_group
-from memory.actions import ACTIVE, FORGOTTEN, Action, memories_of, record
+from cocreate.errors import Conflict, Forbidden, Refusal
+from cocreate.events import announce
+from cocreate.projects.actions import projects_of
+from cocreate.projects.roles import EDITOR, require_role
+from memory.actions import ACTIVE, FORGOTTEN, Action, audience_of, find_memory, memories_of, record
 from memory.models import Consolidation, MemoryChange, MemoryItem, Recall
 from memory.outdated import Passages, outdated_passages
 from memory.terms import share
@@ -26,11 +28,13 @@ CHIPS_WITH_DOCUMENTS = 3
 
 
 def changes_of(user: User) -> QuerySet[MemoryChange]:
-    return MemoryChange.objects.filter(memory__in=memories_of(user))
+    """Without what a memory said before it was moved here from somewhere that the user cannot see."""
+    witnessed = Q(project__in=projects_of(user)) | Q(project=None, owner=user)
+    return MemoryChange.objects.filter(witnessed, memory__in=memories_of(user))
 
 
 @transaction.atomic
-def undo(change: MemoryChange) -> None:
+def undo(change: MemoryChange, *, by: User | None = None) -> None:
     """Take back the whole step that the change belongs to, unless one of its memories has changed since."""
     changes = list(MemoryChange.objects.filter(step=change.step).select_related("memory"))
     if not MemoryChange.objects.filter(step=change.step, undone=False).update(undone=True):
@@ -40,13 +44,17 @@ def undo(change: MemoryChange) -> None:
     step = uuid.uuid4()
     for each in changes:
         memory, before = each.memory, each.before()
-        if not each.describes(memory):
+        if by:
+            _check_may_undo(by, each, before)
+        if not each.describes(memory) or (
+            before and before.owner_id != memory.owner_id and each.project_id != memory.project_id
+        ):
             raise Conflict(
                 _("“%(memory)s” has changed since. Edit it in the memory panel.") % {"memory": memory}
             )
         if before:
             memory.content, memory.status, memory.quote = before.content, before.status, before.quote
-            memory.binds_only = before.binds_only
+            memory.binds_only, memory.owner_id = before.binds_only, before.owner_id
             _restore_source(memory, each, before)
         else:
             memory.status = FORGOTTEN
@@ -54,12 +62,21 @@ def undo(change: MemoryChange) -> None:
         record(memory, Action.UNDONE, step=step)
 
 
+def _check_may_undo(user: User, change: MemoryChange, before: MemoryChange | None) -> None:
+    find_memory(user, change.memory_id, role=EDITOR)
+    if before and change.action == Action.MOVED:
+        if not before.owner_id == change.memory.owner_id == user.pk:
+            raise Forbidden(_("Only the member who said it can move a memory."))
+        if before.project_id:
+            require_role(user, before.project_id, EDITOR)
+
+
 def undo_turn(message: Message) -> None:
     """Take back all that was remembered from a turn. What has changed again since is left as it is."""
     Message.objects.filter(pk=message.pk).update(awaits_reflection=False)
     for change in MemoryChange.objects.filter(message=message, undone=False).reverse():
-        with suppress(Conflict):
-            undo(change)
+        with suppress(Refusal):
+            undo(change, by=message.conversation.user)
 
 
 def _restore_source(memory: MemoryItem, change: MemoryChange, before: MemoryChange) -> None:
@@ -88,7 +105,7 @@ def erase(memory: MemoryItem) -> None:
     for plan in Consolidation.objects.filter(steps__icontains=str(memory.pk)):
         plan.steps = [step for step in plan.steps if str(memory.pk) not in step["memories"]]
         plan.save(update_fields=["steps"])
-    announce(user_group(memory.owner_id), {"type": "memory", "memory_id": memory.pk, "status": "erased"})
+    announce(audience_of(memory), {"type": "memory", "memory_id": memory.pk, "status": "erased"})
     memory.delete()
 
 
@@ -100,7 +117,7 @@ def given_to(run: Run) -> QuerySet[MemoryChange]:
     near = Q(memory__owner=conversation.user_id) | Q(memory__changes__project=conversation.project_id)
     past = MemoryChange.objects.filter(near, pk__lte=recall.last_change).order_by()
     then = MemoryChange.objects.filter(
-        Q(project=conversation.project_id) | Q(project=None, memory__owner=conversation.user_id),
+        Q(project=conversation.project_id) | Q(project=None, owner=conversation.user_id),
         pk__in=past.values("memory").annotate(latest=Max("pk")).values("latest"),
         status=ACTIVE,
     )
@@ -123,7 +140,8 @@ def chips_of(messages: Sequence[Message]) -> dict[UUID | None, list[Chip]]:
     searches = CHIPS_WITH_DOCUMENTS
     for change in changes.reverse():
         memory = change.memory
-        current = not change.undone and change.describes(memory)
+        # Another member may have taken it up since, and moved it out of sight.
+        current = not change.undone and change.describes(memory) and change.owner_id == memory.owner_id
         search = current and change.action == Action.REPLACED and searches > 0
         searches -= search
         chip = Chip(change, current, outdated_passages(memory) if search else [])

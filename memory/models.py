@@ -6,6 +6,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
+from cocreate.accounts.models import User
 from cocreate.conversations.models import Message, Run
 from cocreate.db import Record
 from cocreate.documents.models import Document
@@ -32,8 +33,9 @@ class MemoryItem(Record):
         verbose_name=_("project"),
         help_text=_("Leave empty for a memory that holds in all of its owner's projects."),
     )
+    # Who said it. Only they may read its quote. Null once their account is gone.
     owner = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.CASCADE, related_name="memories", verbose_name=_("owner")
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="memories", verbose_name=_("owner")
     )
     sequence = models.PositiveBigIntegerField(editable=False, db_index=True)
     content = models.TextField(_("content"), max_length=MAX_LENGTH)
@@ -79,6 +81,12 @@ class MemoryItem(Record):
 
     def __str__(self) -> str:
         return Truncator(self.content).chars(100)
+
+    def rival_for(self, user: User) -> "MemoryItem | None":
+        """The one that it contradicts, unless that is another member's global one or has left the project."""
+        rival = self.contradicts
+        shared = rival and rival.project_id and rival.project_id == self.project_id
+        return rival if shared or (rival and rival.owner_id == user.pk) else None
 
 
 class ProjectMemory(models.Model):
@@ -153,6 +161,7 @@ class MemoryChange(models.Model):
     content = models.TextField(_("content"))
     status = models.CharField(_("status"), max_length=10, choices=MemoryItem.Status)
     project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     binds_only = models.BooleanField(default=False)
     quote = models.TextField(_("quote"), blank=True)
     # The user's message whose turn made the change.

@@ -38,7 +38,7 @@ class Entry(BaseModel):
     status: str = Field(ACTIVE, exclude=True)
 
 
-def _entry(memory: MemoryItem) -> Entry:
+def _entry(memory: MemoryItem, user: User) -> Entry:
     return Entry(
         content=memory.content,
         pinned=memory.pinned,
@@ -46,12 +46,14 @@ def _entry(memory: MemoryItem) -> Entry:
         binds_only=memory.binds_only,
         related_blocks=[document.name for document in memory.related_blocks.all()],
         source_mode=memory.source_mode.name if memory.source_mode else None,
-        quote=memory.quote,
+        quote=memory.quote if memory.owner_id == user.pk else "",
     )
 
 
 def export_memories(*, user: User, project: Project | None, format: str) -> str:
-    entries = [_entry(memory) for memory in with_sources(memories_in(user, project).filter(status=ACTIVE))]
+    entries = [
+        _entry(memory, user) for memory in with_sources(memories_in(user, project).filter(status=ACTIVE))
+    ]
     if format == "json":
         return json.dumps({"memories": [each.model_dump() for each in entries]}, ensure_ascii=False, indent=2)
     lines = [f"# {_('Memory')}", ""]

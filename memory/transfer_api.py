@@ -9,6 +9,7 @@ from cocreate.documents.files.access import MEMBER_AUTH
 from cocreate.documents.files.uploads import read_upload
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
+from cocreate.projects.roles import EDITOR
 from cocreate.web import SignedInRequest
 from memory.transfer import export_memories, import_memories
 
@@ -43,7 +44,7 @@ def export_global_memories(request: SignedInRequest, format: Format = "md") -> H
 @router.post("/projects/{project_id}/memories/import", response={201: Imported})
 def import_project_memories(request: SignedInRequest, project_id: UUID, file: File[UploadedFile]) -> Imported:
     """JSON as exported, or Markdown or text with one memory to a list item or line."""
-    project = find_project(request.user, project_id)
+    project = find_project(request.user, project_id, role=EDITOR)
     return Imported(added=import_memories(user=request.user, project=project, upload=read_upload(file)))
 
 

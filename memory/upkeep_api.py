@@ -13,6 +13,7 @@ from cocreate.db import find
 from cocreate.documents.actions import find_document
 from cocreate.jobs.models import Job
 from cocreate.projects.actions import find_project, projects_of
+from cocreate.projects.roles import EDITOR, require_role
 from cocreate.web import SignedInRequest
 from memory import consolidation, proposals, queue, switches
 from memory.actions import memories_of
@@ -88,9 +89,9 @@ def set_switches(
 ) -> dict[str, Any]:
     """Paused, memory is neither read nor written, and what is said meanwhile is never read for it."""
     project, its_mode = find_project(request.user, project_id), find_mode(request.user, mode)
-    switches.set_switches(
-        project=project, **body.model_dump(exclude={"conversation_paused"}, exclude_none=True)
-    )
+    if for_all := body.model_dump(exclude={"conversation_paused"}, exclude_none=True):
+        require_role(request.user, project.pk, EDITOR)
+        switches.set_switches(project=project, **for_all)
     if body.conversation_paused is not None:
         conversation = current_conversation(user=request.user, project=project, mode=its_mode)
         switches.pause_conversation(conversation, paused=body.conversation_paused)
@@ -107,7 +108,7 @@ def list_jobs(request: SignedInRequest, project_id: UUID) -> QuerySet[Job]:
 @router.post("/documents/{document_id}/check", response={202: JobOut})
 def check_document(request: SignedInRequest, document_id: UUID) -> Job:
     """The draft check. Each breach of a memory becomes a suggestion."""
-    document = find_document(request.user, document_id)
+    document = find_document(request.user, document_id, role=EDITOR)
     switches.require_unpaused(document.project)
     return queue.queue_check(document, user=request.user, asked=True)
 
@@ -124,6 +125,7 @@ def update_documents(request: SignedInRequest, memory_id: UUID) -> Job:
     """Make suggestions in each of the outdated documents."""
     memory = find(memories_of(request.user).exclude(project=None), pk=memory_id)
     assert memory.project
+    require_role(request.user, memory.project.pk, EDITOR)
     switches.require_unpaused(memory.project)
     return queue.queue_job(memory.project.pk, "document_update", user_id=request.user.pk, memory_id=memory.pk)
 
@@ -132,14 +134,16 @@ def update_documents(request: SignedInRequest, memory_id: UUID) -> Job:
 def propose_from_guide(request: SignedInRequest, project_id: UUID, body: GuideIn) -> Job:
     """Yields memories with the status `proposed`."""
     return proposals.ask_from_guide(
-        user=request.user, project=find_project(request.user, project_id), guide=body.guide
+        user=request.user, project=find_project(request.user, project_id, role=EDITOR), guide=body.guide
     )
 
 
 @router.post("/projects/{project_id}/memories/from-edits", response={202: JobOut})
 def propose_from_edits(request: SignedInRequest, project_id: UUID) -> Job:
     """The same, from how you have reworded the agent's drafts."""
-    return proposals.ask_from_edits(user=request.user, project=find_project(request.user, project_id))
+    return proposals.ask_from_edits(
+        user=request.user, project=find_project(request.user, project_id, role=EDITOR)
+    )
 
 
 @router.get("/projects/{project_id}/consolidations", response=list[ConsolidationOut])
@@ -151,7 +155,7 @@ def list_consolidations(request: SignedInRequest, project_id: UUID) -> QuerySet[
 @router.post("/projects/{project_id}/consolidations", response={202: ConsolidationOut})
 def start_consolidation(request: SignedInRequest, project_id: UUID, body: ConsolidationIn) -> Consolidation:
     return consolidation.start(
-        find_project(request.user, project_id), preview=body.preview, asked_by=request.user
+        find_project(request.user, project_id, role=EDITOR), preview=body.preview, asked_by=request.user
     )
 
 
@@ -163,5 +167,6 @@ def get_consolidation(request: SignedInRequest, consolidation_id: UUID) -> Conso
 @router.post("/consolidations/{consolidation_id}/apply", response=ConsolidationOut)
 def apply_consolidation(request: SignedInRequest, consolidation_id: UUID) -> Consolidation:
     previewed = find(_consolidations(request), pk=consolidation_id)
+    require_role(request.user, previewed.project_id, EDITOR)
     consolidation.apply(previewed)
     return previewed

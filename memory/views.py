@@ -16,7 +16,7 @@ from cocreate.text import describe_errors
 from cocreate.web import SignedInRequest
 from memory import queue
 from memory.actions import ACTIVE, PROPOSED, memories_around, memories_of, with_sources
-from memory.history import given_to
+from memory.history import changes_of, given_to
 from memory.outdated import outdated_passages
 from memory.preselection import left_out
 from memory.search import Search
@@ -32,13 +32,14 @@ def memory_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         search = Search.model_validate({name: value for name, value in request.GET.items() if value})
     except ValidationError as error:
         return HttpResponseBadRequest(describe_errors(error.errors()), content_type="text/plain")
-    around = with_sources(memories_around(request.user, project)).select_related("contradicts")
-    found = search.among(around).reverse()
+    around = with_sources(memories_around(request.user, project))
+    found = search.among(around, request.user).reverse()
     jobs, model = queue.jobs_of(project.pk), chosen_model()
     last = jobs.last()
     switches = as_they_stand(request.user, project, find_mode(request.user, request.GET.get("mode")))
     context = {
         "project": project,
+        "is_shared": project.memberships.count() > 1,
         "search": search,
         "narrowed": search != Search(),
         "proposed": around.filter(status=PROPOSED) if search.status == ACTIVE else [],
@@ -62,7 +63,7 @@ def memory_story(request: SignedInRequest, memory_id: UUID) -> HttpResponse:
     context = {
         "memory": memory,
         "message": memory.message if own else None,
-        "changes": memory.changes.reverse(),
+        "changes": changes_of(request.user).filter(memory=memory).select_related("owner").reverse(),
         "outdated": outdated_passages(memory),
     }
     return render(request, "memory/story.html", context)

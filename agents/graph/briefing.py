@@ -16,6 +16,8 @@ from cocreate.documents.models import Attachment, Document, Suggestion
 from cocreate.documents.planning import lag_of, with_sources
 from cocreate.llm.tokens import estimate, head
 from cocreate.projects.phases import phases_in
+from cocreate.projects.roles import VIEWER, role_in
+from cocreate.prompts import prompt
 from memory.recall import unread_words
 from modes.presets import READER_MODE
 
@@ -46,6 +48,8 @@ def brief(
     ]
 
     parts = [f"Today: {timezone.localdate():%A, %Y-%m-%d}", f"Project: {view.project.name}"]
+    if role_in(view.user, view.project.pk) == VIEWER:
+        parts.append(prompt(__file__, "viewer"))
     parts += _phase(view, budget // 6)
     parts.append(_index(index, open_id, budget // 3))
     parts += _others(view, budget // 16)

@@ -64,6 +64,7 @@ def start_draft(
     if largest < 50:
         raise too_long(turn.model)
     return Draft.objects.create(
+        user=turn.user,
         document=document,
         run_id=turn.run.pk,
         mode=turn.mode,

@@ -13,6 +13,7 @@ from agents.research.models import Source
 from cocreate.db import find, in_db
 from cocreate.errors import Refusal
 from cocreate.projects.actions import find_project, projects_of
+from cocreate.projects.roles import EDITOR, require_role
 from cocreate.text import clean_line
 from cocreate.web import SignedInRequest
 
@@ -41,7 +42,7 @@ def list_sources(request: SignedInRequest, project_id: UUID) -> QuerySet[Source]
 @router.post("/projects/{project_id}/sources", response={201: list[SourceOut]})
 async def look_up(request: SignedInRequest, project_id: UUID, body: LookUp) -> list[Source]:
     """Search or fetch without the agent, and keep what is found."""
-    project = await in_db(find_project, request.user, project_id)
+    project = await in_db(find_project, request.user, project_id, role=EDITOR)
     query = clean_line(body.query, what=_("The search"), limit=2000)
     pages = [await fetch_page(urls[0])] if (urls := urls_in(query)) else await engines.search(query)
     if not pages:
@@ -51,6 +52,6 @@ async def look_up(request: SignedInRequest, project_id: UUID, body: LookUp) -> l
 
 @router.delete("/sources/{source_id}", response={204: None})
 def remove_source(request: SignedInRequest, source_id: UUID) -> None:
-    sources.remove_source(
-        find(Source.objects.filter(project__in=projects_of(request.user), removed=False), pk=source_id)
-    )
+    source = find(Source.objects.filter(project__in=projects_of(request.user), removed=False), pk=source_id)
+    require_role(request.user, source.project_id, EDITOR)
+    sources.remove_source(source)

@@ -13,6 +13,7 @@ from cocreate.documents.api import SuggestionOut
 from cocreate.documents.models import Suggestion
 from cocreate.documents.versions import Author
 from cocreate.projects.actions import find_project
+from cocreate.projects.roles import EDITOR, require_role
 from cocreate.web import SignedInRequest
 
 router = Router(tags=["review"])
@@ -73,18 +74,20 @@ def list_judges(request: SignedInRequest, project_id: UUID) -> list[judges.Judge
 
 @router.post("/projects/{project_id}/judges", response={201: JudgeOut})
 def add_judge(request: SignedInRequest, project_id: UUID, body: JudgeIn) -> judges.Judge:
-    return judges.save_judge(project=find_project(request.user, project_id), **body.model_dump())
+    return judges.save_judge(project=find_project(request.user, project_id, role=EDITOR), **body.model_dump())
 
 
 @router.patch("/projects/{project_id}/judges/{key}", response=JudgeOut)
 def update_judge(request: SignedInRequest, project_id: UUID, key: str, body: JudgeIn) -> judges.Judge:
-    return judges.save_judge(project=find_project(request.user, project_id), key=key, **body.model_dump())
+    return judges.save_judge(
+        project=find_project(request.user, project_id, role=EDITOR), key=key, **body.model_dump()
+    )
 
 
 @router.delete("/projects/{project_id}/judges/{key}", response={204: None})
 def remove_judge(request: SignedInRequest, project_id: UUID, key: str) -> None:
     """A standard judge gets its standard wording back."""
-    judges.remove_judge(project=find_project(request.user, project_id), key=key)
+    judges.remove_judge(project=find_project(request.user, project_id, role=EDITOR), key=key)
 
 
 @router.get("/documents/{document_id}/reports", response=list[ReportOut])
@@ -97,4 +100,5 @@ def list_reports(request: SignedInRequest, document_id: UUID) -> QuerySet[Report
 @router.post("/findings/{finding_id}/suggest", response={201: SuggestionOut})
 def suggest_fix(request: SignedInRequest, finding_id: UUID) -> Suggestion:
     finding = find(Finding.objects.filter(report__in=reports.reports_of(request.user)), pk=finding_id)
+    require_role(request.user, finding.report.version.document.project_id, EDITOR)
     return reports.suggest_fix(finding=finding, author=Author(request.user))

@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from cocreate.accounts.models import User
-from cocreate.accounts.sign_up import sign_up
+from cocreate.accounts.sign_up import INVITATION, sign_up
 from cocreate.errors import Conflict, Forbidden, Refusal
 
 logger = logging.getLogger(__name__)
@@ -66,6 +66,9 @@ class Identities(DefaultSocialAccountAdapter):
             raise Conflict(_("That identity already belongs to another account here."))
 
     def save_user(self, request: HttpRequest, sociallogin: Any, form: Any = None) -> User:
+        if INVITATION in request.session:
+            # Its page would say that it has been used.
+            sociallogin.state.pop("next", None)
         return sign_up(request, partial(super().save_user, request, sociallogin, form), by_oidc=True)
 
     def get_connect_redirect_url(self, request: HttpRequest, socialaccount: Any) -> str:

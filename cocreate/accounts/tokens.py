@@ -11,14 +11,14 @@ from cocreate.db import find
 from cocreate.text import clean_line
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def create_token(*, user: User, name: str) -> tuple[ApiToken, str]:
     name = clean_line(name, what=_("The name"), limit=100)
     secret = f"cc_{secrets.token_urlsafe(32)}"
-    return ApiToken.objects.create(user=user, name=name, digest=_digest(secret)), secret
+    return ApiToken.objects.create(user=user, name=name, digest=digest_of(secret)), secret
 
 
 def revoke_token(*, user: User, token_id: UUID) -> None:
@@ -26,4 +26,4 @@ def revoke_token(*, user: User, token_id: UUID) -> None:
 
 
 def user_of_token(secret: str) -> User | None:
-    return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
+    return User.objects.filter(tokens__digest=digest_of(secret), is_active=True).first()

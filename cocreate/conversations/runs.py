@@ -23,10 +23,13 @@ from cocreate.events import announce, user_group
 from cocreate.jobs import queue
 from cocreate.llm.errors import ModelError
 from cocreate.llm.usage import out_of_tokens
+from cocreate.projects.roles import EDITOR, VIEWER, require_role
 
 T = TypeVar("T")
 
 LEASE = timedelta(seconds=25)
+# All that a viewer's turn may ask for. Whatever else is in a run's input is taken to change the project.
+ONLY_TALK = {"typed", "document_id", "time_zone", "attachments"}
 
 
 class LeaseLost(Exception):
@@ -73,6 +76,8 @@ def _check_limits(conversation: Conversation) -> None:
 
 def create_run(*, message: Message, request_id: str, input: dict[str, Any]) -> Run:
     conversation = message.conversation
+    works = any(value not in (None, False) for name, value in input.items() if name not in ONLY_TALK)
+    require_role(conversation.user, conversation.project_id, EDITOR if works else VIEWER)
     _check_limits(conversation)
     run = conversation.runs.create(
         number=next_number(conversation.runs.all(), "number"),

@@ -15,6 +15,7 @@ from cocreate.documents.versions import Author, record_version
 from cocreate.errors import Conflict
 from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Phase, Project
+from cocreate.projects.roles import Role, require_role
 from cocreate.text import clean_line
 
 
@@ -29,9 +30,14 @@ def documents_of(user: User) -> QuerySet[Document]:
     return Document.objects.filter(project__in=projects_of(user))
 
 
-def find_document(user: User, document_id: UUID, *, with_bin: bool = False) -> Document:
+def find_document(
+    user: User, document_id: UUID, *, with_bin: bool = False, role: Role | None = None
+) -> Document:
     documents = documents_of(user)
-    return find(documents if with_bin else documents.filter(binned=False), pk=document_id)
+    document = find(documents if with_bin else documents.filter(binned=False), pk=document_id)
+    if role:
+        require_role(user, document.project_id, role)
+    return document
 
 
 def language_id(name: str) -> str:

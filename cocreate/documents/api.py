@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from django.db import transaction
@@ -19,7 +19,8 @@ from cocreate.documents.suggestions import open_suggestions
 from cocreate.documents.versions import Author
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
-from cocreate.web import SignedInRequest
+from cocreate.projects.roles import EDITOR
+from cocreate.web import SignedInRequest, caller
 
 router = Router(tags=["documents"])
 
@@ -103,6 +104,14 @@ class SuggestionOut(Schema):
     segments: list[SegmentOut]
 
     @staticmethod
+    def resolve_memory_id(suggestion: Suggestion, context: dict[str, Any]) -> UUID | None:
+        return suggestion.memory_id if suggestion.is_explained_to(caller(context)) else None
+
+    @staticmethod
+    def resolve_reason(suggestion: Suggestion, context: dict[str, Any]) -> str:
+        return suggestion.reason if suggestion.is_explained_to(caller(context)) else ""
+
+    @staticmethod
     def resolve_segments(suggestion: Suggestion) -> list[Segment]:
         return segments(suggestion.old, suggestion.new)
 
@@ -111,15 +120,15 @@ class PageOut(DocumentOut):
     """A document with all that an editor shows on it."""
 
     suggestions: list[SuggestionOut] = Field(description="The open ones, placed in this revision's text.")
-    drafts: list[UUID] = Field(description="The drafts on offer.")
+    drafts: list[UUID] = Field(description="Your drafts on offer.")
 
     @staticmethod
     def resolve_suggestions(document: Document) -> list[Suggestion]:
         return list(open_suggestions(document).select_related("mode"))
 
     @staticmethod
-    def resolve_drafts(document: Document) -> list[UUID]:
-        return list(offered(document).values_list("id", flat=True))
+    def resolve_drafts(document: Document, context: dict[str, Any]) -> list[UUID]:
+        return list(offered(document, caller(context)).values_list("id", flat=True))
 
 
 class StaleOut(Schema):
@@ -152,7 +161,7 @@ def _planned(document: Document, plan: PlanIn) -> Document:
 
 @router.post("/projects/{project_id}/documents", response={201: DocumentOut})
 def create_document(request: SignedInRequest, project_id: UUID, body: DocumentIn) -> Document:
-    project = find_project(request.user, project_id)
+    project = find_project(request.user, project_id, role=EDITOR)
     fields = body.model_dump(exclude_none=True, exclude=set(PlanIn.model_fields))
     with transaction.atomic():
         return _planned(actions.create_document(project=project, author=Author(request.user), **fields), body)
@@ -165,14 +174,14 @@ def get_document(request: SignedInRequest, document_id: UUID) -> Document:
 
 @router.put("/documents/{document_id}", response={200: PageOut, 409: StaleOut})
 def save_document(request: SignedInRequest, document_id: UUID, body: TextIn) -> Document:
-    document = actions.find_document(request.user, document_id)
+    document = actions.find_document(request.user, document_id, role=EDITOR)
     return save_text(document=document, author=Author(request.user), **body.model_dump())
 
 
 @router.patch("/documents/{document_id}", response=DocumentOut)
 def update_document(request: SignedInRequest, document_id: UUID, body: DocumentChanges) -> Document:
     """Rename, move, plan, set the language, or restore from the bin."""
-    document = actions.find_document(request.user, document_id, with_bin=True)
+    document = actions.find_document(request.user, document_id, with_bin=True, role=EDITOR)
     with transaction.atomic():
         return actions.update_document(
             document=_planned(document, body), **body.model_dump(exclude=set(PlanIn.model_fields))
@@ -181,12 +190,14 @@ def update_document(request: SignedInRequest, document_id: UUID, body: DocumentC
 
 @router.delete("/documents/{document_id}", response={204: None})
 def bin_document(request: SignedInRequest, document_id: UUID) -> None:
-    actions.update_document(document=actions.find_document(request.user, document_id), binned=True)
+    actions.update_document(
+        document=actions.find_document(request.user, document_id, role=EDITOR), binned=True
+    )
 
 
 @router.post("/documents/{document_id}/duplicate", response={201: DocumentOut})
 def duplicate_document(request: SignedInRequest, document_id: UUID) -> Document:
-    source = actions.find_document(request.user, document_id)
+    source = actions.find_document(request.user, document_id, role=EDITOR)
     return actions.derive_document(
         source=source, author=Author(request.user), label=_("copy"), text=source.text
     )

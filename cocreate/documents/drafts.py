@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
+from cocreate.accounts.models import User
 from cocreate.db import find
 from cocreate.documents.diff import Change, changes, moved, splice
 from cocreate.documents.fitting import unopened
@@ -14,8 +15,8 @@ from cocreate.documents.saving import announce_document, locked, write
 from cocreate.documents.versions import Author
 
 
-def offered(document: Document) -> QuerySet[Draft]:
-    return document.drafts.exclude(hold="")
+def offered(document: Document, user: User) -> QuerySet[Draft]:
+    return document.drafts.filter(user=user).exclude(hold="")
 
 
 def outcome(draft: Draft, current: str) -> tuple[str, bool]:
@@ -44,7 +45,7 @@ def finish_draft(*, draft: Draft, author: Author, hold: str = "") -> Document:
 @transaction.atomic
 def keep_draft(*, draft: Draft, author: Author) -> Document:
     current = locked(draft.document)
-    draft = find(offered(current), pk=draft.pk)
+    draft = find(offered(current, author.user), pk=draft.pk)
     return _save(draft, current, outcome(draft, current.text)[0], Author(author.user, draft.mode))
 
 

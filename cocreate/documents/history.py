@@ -14,11 +14,17 @@ from cocreate.documents.models import Document, Draft, Version
 from cocreate.documents.saving import announce_document, locked, write
 from cocreate.documents.versions import Author
 from cocreate.errors import Conflict
+from cocreate.projects.roles import Role, require_role
 from cocreate.text import clean_text
 
 
-def find_version(user: User, version_id: UUID) -> Version:
-    return find(Version.objects.filter(document__in=documents_of(user).filter(binned=False)), pk=version_id)
+def find_version(user: User, version_id: UUID, *, role: Role | None = None) -> Version:
+    version = find(
+        Version.objects.filter(document__in=documents_of(user).filter(binned=False)), pk=version_id
+    )
+    if role:
+        require_role(user, version.document.project_id, role)
+    return version
 
 
 def text_before(version: Version) -> str:
@@ -74,6 +80,8 @@ def undo_version(*, version: Version, author: Author) -> Document:
             "sources": [partly],
             "finished": [before],
         }
-        current.drafts.create(hold=Draft.Hold.UNDO, reason=reason, new_language=language, **whole)
+        current.drafts.create(
+            user=author.user, hold=Draft.Hold.UNDO, reason=reason, new_language=language, **whole
+        )
         announce_document(current, "suggestion")
     return current

@@ -1,4 +1,5 @@
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -12,7 +13,8 @@ from cocreate.documents.diff import Segment, segments
 from cocreate.documents.history import find_version
 from cocreate.documents.models import Document, Version
 from cocreate.documents.versions import Author
-from cocreate.web import SignedInRequest
+from cocreate.projects.roles import EDITOR
+from cocreate.web import SignedInRequest, caller
 
 router = Router(tags=["versions"])
 
@@ -27,8 +29,13 @@ class VersionOut(VersionChanges):
     text: str
     author: str
     mode: str | None = Field(None, alias="mode.name")
-    reason: str
+    reason: str = Field(description="Empty if the agent wrote it for another member.")
     created_at: datetime
+    username: str | None = Field(None, alias="user.username", description="Who wrote it, or had it written.")
+
+    @staticmethod
+    def resolve_reason(version: Version, context: dict[str, Any]) -> str:
+        return version.reason_for(caller(context))
 
 
 class DiffOut(Schema):
@@ -44,7 +51,7 @@ def list_versions(request: SignedInRequest, document_id: UUID) -> QuerySet[Versi
 
 @router.patch("/versions/{version_id}", response=VersionOut)
 def name_version(request: SignedInRequest, version_id: UUID, body: VersionChanges) -> Version:
-    return history.name_version(version=find_version(request.user, version_id), name=body.name)
+    return history.name_version(version=find_version(request.user, version_id, role=EDITOR), name=body.name)
 
 
 @router.get("/versions/{version_id}/diff", response=DiffOut)
@@ -61,11 +68,13 @@ def compare(
 def restore_version(request: SignedInRequest, version_id: UUID) -> Document:
     """Restoring adds a version; none is removed."""
     return history.restore_version(
-        version=find_version(request.user, version_id), author=Author(request.user)
+        version=find_version(request.user, version_id, role=EDITOR), author=Author(request.user)
     )
 
 
 @router.post("/versions/{version_id}/undo", response=PageOut)
 def undo_version(request: SignedInRequest, version_id: UUID) -> Document:
     """Take back what this version changed, and keep later edits. What collides with one goes on offer as a draft."""
-    return history.undo_version(version=find_version(request.user, version_id), author=Author(request.user))
+    return history.undo_version(
+        version=find_version(request.user, version_id, role=EDITOR), author=Author(request.user)
+    )

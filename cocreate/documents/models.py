@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from cocreate.accounts.models import User
 from cocreate.db import Record
 from cocreate.documents.fitting import fitted
 from cocreate.projects.models import Phase, Project
@@ -117,6 +118,10 @@ class Version(Record):
     def author(self) -> str:
         return str(self.mode or self.user or "")
 
+    def reason_for(self, user: User) -> str:
+        """The reason for the agent's work is what its user said in their conversation."""
+        return "" if (self.mode_id or self.run_id) and self.user_id != user.pk else self.reason
+
 
 class Suggestion(Record):
     """A tracked change. While it is open, `start` follows its passage through the document's text."""
@@ -139,6 +144,8 @@ class Suggestion(Record):
     mode = models.ForeignKey(AgentMode, models.SET_NULL, null=True, related_name="+", verbose_name=_("mode"))
     # The memory that the passage goes against, if the draft check made this.
     memory_id = models.UUIDField(null=True, db_index=True, editable=False)
+    # If that is a global memory, its owner, who alone may read the reason.
+    private_to = models.ForeignKey(User, models.CASCADE, null=True, editable=False, related_name="+")
 
     class Meta:
         ordering = ["start", "number"]
@@ -151,6 +158,9 @@ class Suggestion(Record):
     @property
     def end(self) -> int:
         return self.start + len(self.old)
+
+    def is_explained_to(self, user: User) -> bool:
+        return self.private_to_id in (None, user.pk)
 
 
 class Draft(Record):
@@ -166,6 +176,8 @@ class Draft(Record):
         UNDO = "undo", _("You have edited this since, so it was not undone. Keep undoes it all the same.")
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="drafts")
+    # Whose turn made it. Nobody else is shown it.
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     run_id = models.UUIDField(null=True, db_index=True)
     mode = models.ForeignKey(AgentMode, models.SET_NULL, null=True, related_name="+")
     # Why it is on offer. Empty while its run is writing it.

@@ -14,6 +14,7 @@ from cocreate.documents.search import Passage, find_passages
 from cocreate.documents.versions import Author
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
+from cocreate.projects.roles import EDITOR
 from cocreate.web import SignedInRequest
 
 router = Router(tags=["documents"])
@@ -40,7 +41,7 @@ class PassageOut(Schema):
 
 @router.post("/documents/{document_id}/up-to-date", response=PageOut)
 def mark_up_to_date(request: SignedInRequest, document_id: UUID) -> Document:
-    return planning.mark_up_to_date(find_document(request.user, document_id))
+    return planning.mark_up_to_date(find_document(request.user, document_id, role=EDITOR))
 
 
 @router.get("/documents/{document_id}/parts", response=list[PartIn])
@@ -52,7 +53,7 @@ def list_parts(request: SignedInRequest, document_id: UUID) -> list[outlines.Par
 
 @router.post("/documents/{document_id}/split", response={201: list[DocumentOut]})
 def split_outline(request: SignedInRequest, document_id: UUID, body: SplitIn) -> list[Document]:
-    outline = find_document(request.user, document_id)
+    outline = find_document(request.user, document_id, role=EDITOR)
     return outlines.split_outline(
         outline=outline,
         author=Author(request.user),

@@ -14,6 +14,7 @@ from cocreate.documents.api import PageOut, SuggestionOut
 from cocreate.documents.models import Document, Draft, Suggestion
 from cocreate.documents.suggestions import settle_suggestions
 from cocreate.documents.versions import Author
+from cocreate.projects.roles import EDITOR, require_role
 from cocreate.web import SignedInRequest
 
 router = Router(tags=["suggestions and drafts"])
@@ -30,7 +31,8 @@ class DraftOut(Schema):
 
 
 def _draft(request: SignedInRequest, draft_id: UUID) -> Draft:
-    return find(Draft.objects.filter(document__in=documents_of(request.user)).exclude(hold=""), pk=draft_id)
+    own = Draft.objects.filter(user=request.user, document__in=documents_of(request.user))
+    return find(own.exclude(hold=""), pk=draft_id)
 
 
 @router.get("/documents/{document_id}/suggestions", response=list[SuggestionOut])
@@ -43,13 +45,14 @@ def list_suggestions(
 
 @router.post("/documents/{document_id}/suggestions/{verdict}", response=PageOut)
 def settle_all(request: SignedInRequest, document_id: UUID, verdict: Verdict) -> Document:
-    document = find_document(request.user, document_id)
+    document = find_document(request.user, document_id, role=EDITOR)
     return settle_suggestions(document=document, accept=verdict == "accept", author=Author(request.user))
 
 
 @router.post("/suggestions/{suggestion_id}/{verdict}", response=PageOut)
 def settle_one(request: SignedInRequest, suggestion_id: UUID, verdict: Verdict) -> Document:
     only = find(Suggestion.objects.filter(document__in=documents_of(request.user)), pk=suggestion_id)
+    require_role(request.user, only.document.project_id, EDITOR)
     return settle_suggestions(
         document=only.document, accept=verdict == "accept", author=Author(request.user), only=only
     )

@@ -83,7 +83,9 @@ def suggest(*, document: Document, edits: Sequence[Edit], author: Author) -> lis
 
 
 @transaction.atomic
-def suggest_for_memory(*, document: Document, edit: Edit, memory_id: UUID) -> int:
+def suggest_for_memory(
+    *, document: Document, edit: Edit, memory_id: UUID, private_to: UUID | None = None
+) -> int:
     """Wherever the passage still stands as a whole sentence and has no open suggestion. Gives their number."""
     current = locked(document)
     taken = list(open_suggestions(current))
@@ -95,6 +97,7 @@ def suggest_for_memory(*, document: Document, edit: Edit, memory_id: UUID) -> in
             new=clean(edit.replace),
             reason=edit.reason,
             memory_id=memory_id,
+            private_to_id=private_to,
         )
         for found in re.finditer(re.escape(edit.find) + r"(?![A-Za-z])", current.text)
         if not re.search(r"(\w|[,，]) ?\Z", current.text[max(found.start() - 2, 0) : found.start()])
@@ -131,7 +134,9 @@ def settle_suggestions(
     if accept and settled:
         edits = [Change(each.start, each.end, each.new) for each in settled]
         reason = _("Accepted: %(reasons)s") % {
-            "reasons": " · ".join(each.reason or each.new for each in settled)
+            "reasons": " · ".join(
+                each.new if each.private_to_id else each.reason or each.new for each in settled
+            )
         }
         write(current, splice(current.text, edits), author=author, reason=reason, edits=edits)
     return announce_document(current, "suggestion")

@@ -14,7 +14,11 @@ from cocreate.web import SignedInRequest
 
 def version_list(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     versions = find_document(request.user, document_id).versions.select_related("user", "mode").defer("text")
-    return render(request, "documents/versions.html", {"versions": versions})
+    return render(
+        request,
+        "documents/versions.html",
+        {"versions": [(each, each.reason_for(request.user)) for each in versions]},
+    )
 
 
 def version_view(request: SignedInRequest, version_id: UUID) -> HttpResponse:
@@ -25,6 +29,7 @@ def version_view(request: SignedInRequest, version_id: UUID) -> HttpResponse:
     against = next((each for each in versions if str(each.pk) == request.GET.get("against")), earlier)
     context = {
         "version": version,
+        "reason": version.reason_for(request.user),
         "versions": versions,
         "earlier": earlier,
         "later": next((each for each in reversed(versions) if each.number > version.number), None),
@@ -36,7 +41,7 @@ def version_view(request: SignedInRequest, version_id: UUID) -> HttpResponse:
 
 def draft_offer(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     document = find_document(request.user, document_id)
-    draft = offered(document).last()
+    draft = offered(document, request.user).last()
     changes = [
         (kind, f"{text[:60]} … {text[-60:]}" if kind == "same" and len(text) > 150 else text)
         for kind, text in (segments(document.text, outcome(draft, document.text)[0]) if draft else [])

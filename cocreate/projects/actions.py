@@ -9,6 +9,7 @@ from cocreate.db import find
 from cocreate.errors import Refusal
 from cocreate.events import announce, project_group
 from cocreate.projects.models import Membership, Project
+from cocreate.projects.roles import Role, require_role
 from cocreate.text import clean_line
 
 
@@ -18,8 +19,14 @@ def projects_of(user: User, *, with_bin: bool = False) -> QuerySet[Project]:
     return projects if with_bin else projects.exclude(status=Project.Status.BINNED)
 
 
-def find_project(user: User, project_id: UUID | None, *, with_bin: bool = False) -> Project:
-    return find(projects_of(user, with_bin=with_bin).select_related("current_phase"), pk=project_id)
+def find_project(
+    user: User, project_id: UUID | None, *, with_bin: bool = False, role: Role | None = None
+) -> Project:
+    """Whoever finds it in order to change it names the `role` that this takes."""
+    project = find(projects_of(user, with_bin=with_bin).select_related("current_phase"), pk=project_id)
+    if role:
+        require_role(user, project.pk, role)
+    return project
 
 
 def lock_project(project_id: UUID) -> None:

@@ -1,11 +1,21 @@
+from typing import Any
+
 from django.contrib import admin
+from django.http import HttpRequest
 
 from cocreate.projects.models import Membership, Persona, Phase, Project
 
 
 class MembershipInline(admin.TabularInline[Membership, Project]):
+    """Adds members. Changing one has to end their runs, which the page of members does."""
+
     model = Membership
     extra = 0
+    can_delete = False
+    show_change_link = True
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
 
 
 class PhaseInline(admin.TabularInline[Phase, Project]):

@@ -8,6 +8,7 @@ from cocreate.db import find_optional
 from cocreate.llm import usage
 from cocreate.projects import actions
 from cocreate.projects.models import Project
+from cocreate.projects.roles import EDITOR, OWNER
 from cocreate.web import SignedInRequest
 
 router = Router(tags=["projects"])
@@ -41,8 +42,9 @@ def get_project(request: SignedInRequest, project_id: UUID) -> Project:
 
 @router.patch("/projects/{project_id}", response=ProjectOut)
 def update_project(request: SignedInRequest, project_id: UUID, body: ProjectChanges) -> Project:
-    """Rename, archive, restore, or choose the creator profile."""
-    project = actions.find_project(request.user, project_id, with_bin=True)
+    """An owner renames, archives and restores. An editor too can choose the creator profile."""
+    role = OWNER if body.name is not None or body.status else EDITOR
+    project = actions.find_project(request.user, project_id, with_bin=True, role=role)
     if "creator_profile_id" in body.model_fields_set:
         profile = find_optional(request.user.creator_profiles.all(), body.creator_profile_id)
         actions.choose_profile(project=project, profile=profile)
@@ -52,7 +54,7 @@ def update_project(request: SignedInRequest, project_id: UUID, body: ProjectChan
 @router.delete("/projects/{project_id}", response={204: None})
 def bin_project(request: SignedInRequest, project_id: UUID) -> None:
     actions.update_project(
-        project=actions.find_project(request.user, project_id), status=Project.Status.BINNED
+        project=actions.find_project(request.user, project_id, role=OWNER), status=Project.Status.BINNED
     )
 
 

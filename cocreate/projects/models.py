@@ -60,6 +60,8 @@ class Phase(Record):
 class Membership(Record):
     class Role(models.TextChoices):
         OWNER = "owner", _("Owner")
+        EDITOR = "editor", _("Editor")
+        VIEWER = "viewer", _("Viewer")
 
     project = models.ForeignKey(
         Project, models.CASCADE, related_name="memberships", verbose_name=_("project")

@@ -8,11 +8,15 @@ from cocreate.db import find
 from cocreate.errors import Conflict
 from cocreate.projects.actions import announce_project, lock_project, projects_of
 from cocreate.projects.models import Persona
+from cocreate.projects.roles import EDITOR, require_role
 from cocreate.text import set_texts
 
 
 def find_persona(user: User, persona_id: UUID) -> Persona:
-    return find(Persona.objects.filter(project__in=projects_of(user)), pk=persona_id)
+    """In order to change it."""
+    persona = find(Persona.objects.filter(project__in=projects_of(user)), pk=persona_id)
+    require_role(user, persona.project_id, EDITOR)
+    return persona
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ from ninja.pagination import paginate
 from cocreate.projects import personas
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Persona
+from cocreate.projects.roles import EDITOR
 from cocreate.web import SignedInRequest
 
 router = Router(tags=["personas"])
@@ -36,7 +37,9 @@ def list_personas(request: SignedInRequest, project_id: UUID) -> QuerySet[Person
 
 @router.post("/projects/{project_id}/personas", response={201: PersonaOut})
 def create_persona(request: SignedInRequest, project_id: UUID, body: PersonaIn) -> Persona:
-    return personas.save_persona(Persona(project=find_project(request.user, project_id)), **body.model_dump())
+    return personas.save_persona(
+        Persona(project=find_project(request.user, project_id, role=EDITOR)), **body.model_dump()
+    )
 
 
 @router.patch("/personas/{persona_id}", response=PersonaOut)

@@ -11,6 +11,7 @@ from cocreate.db import find, next_number, place
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.actions import announce_project, lock_project, projects_of
 from cocreate.projects.models import Phase, Project
+from cocreate.projects.roles import EDITOR, require_role
 from cocreate.text import set_texts
 
 
@@ -19,7 +20,10 @@ def phases_in(project: Project) -> QuerySet[Phase]:
 
 
 def find_phase(user: User, phase_id: UUID) -> Phase:
-    return find(Phase.objects.filter(project__in=projects_of(user)).select_related("project"), pk=phase_id)
+    """In order to change it."""
+    phase = find(Phase.objects.filter(project__in=projects_of(user)).select_related("project"), pk=phase_id)
+    require_role(user, phase.project_id, EDITOR)
+    return phase
 
 
 def phase_after(phase: Phase) -> Phase | None:

@@ -8,6 +8,7 @@ from cocreate.db import find_optional
 from cocreate.projects import phases
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Phase
+from cocreate.projects.roles import EDITOR
 from cocreate.web import SignedInRequest
 
 router = Router(tags=["phases"])
@@ -45,13 +46,13 @@ def list_phases(request: SignedInRequest, project_id: UUID, binned: bool = False
 
 @router.post("/projects/{project_id}/phases", response={201: PhaseOut})
 def add_phase(request: SignedInRequest, project_id: UUID, body: PhaseIn) -> Phase:
-    return phases.add_phase(project=find_project(request.user, project_id), **body.model_dump())
+    return phases.add_phase(project=find_project(request.user, project_id, role=EDITOR), **body.model_dump())
 
 
 @router.post("/projects/{project_id}/advance", response=PhaseOut)
 def advance(request: SignedInRequest, project_id: UUID, body: AdvanceIn | None = None) -> Phase:
     """Make a phase the current one."""
-    project = find_project(request.user, project_id)
+    project = find_project(request.user, project_id, role=EDITOR)
     to = find_optional(phases.phases_in(project), body.phase_id if body else None)
     return phases.advance(project=project, to=to)
 

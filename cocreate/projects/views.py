@@ -8,12 +8,13 @@ from django.views.decorators.http import require_POST
 from cocreate.db import find
 from cocreate.llm import usage
 from cocreate.projects import actions
+from cocreate.projects.roles import OWNER
 from cocreate.web import SignedInRequest
 
 
 @require_POST
 def update(request: SignedInRequest, project_id: UUID) -> HttpResponse:
-    project = actions.find_project(request.user, project_id, with_bin=True)
+    project = actions.find_project(request.user, project_id, with_bin=True, role=OWNER)
     shown = project.status
     actions.update_project(project=project, name=request.POST.get("name"), status=request.POST.get("status"))
     return redirect(f"/?status={shown}")

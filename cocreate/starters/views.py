@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import get_language
@@ -21,7 +22,9 @@ def project_list(request: SignedInRequest) -> HttpResponse:
     templates = list(templates_of(request.user))
     own_language = [each for each in templates if each.language in ("", get_language())]
     context = {
-        "projects": projects_of(request.user, with_bin=True).filter(status=shown),
+        "projects": projects_of(request.user, with_bin=True)
+        .filter(status=shown)
+        .annotate(role=F("memberships__role")),
         "shown": shown,
         "statuses": Project.Status.choices,
         "templates": own_language,

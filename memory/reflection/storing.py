@@ -8,7 +8,7 @@ from django.db import transaction
 from cocreate.conversations.models import Message
 from cocreate.documents.mentions import named_in
 from cocreate.events import announce, project_group
-from memory.actions import ACTIVE, Source, forget, memories_around, remember, revise
+from memory.actions import ACTIVE, PROPOSED, Source, forget, memories_around, remember, revise
 from memory.models import MAX_LENGTH, MemoryItem
 from memory.reflection.compare import WITHDRAWAL, Relation
 from memory.reflection.grounding import Fact
@@ -52,9 +52,12 @@ def _store(message: Message, occasion: Occasion, verdict: Verdict) -> None:
     if overtaken.filter(content=fact.memory).exists():
         return
     others = memories.filter(pk__in=verdict.also_outdated, status=ACTIVE, pinned=False, project=project)
-    for other in others.filter(stated_at__lt=message.created_at):
+    for other in others.filter(stated_at__lt=message.created_at, owner=user):
         forget(other, source=source)
     protected = old if old and (old.pinned or not old.project_id) else None
+    if old and not protected and old.owner_id != user.pk and relation is not Relation.SAME:
+        _ask_first(message, verdict, in_place_of=old)
+        return
     replaces = old and not protected and old.message_id != message.pk
     if replaces or relation is Relation.SAME:
         # What the agent stored with its tool folds into the memory that was there.
@@ -75,6 +78,22 @@ def _store(message: Message, occasion: Occasion, verdict: Verdict) -> None:
             user=user, project=project, content=fact.memory, source=source, only_for=scope
         )
         _annotate(memory, fact, occasion, contradicts=None if scope else protected)
+
+
+def _ask_first(message: Message, verdict: Verdict, *, in_place_of: MemoryItem) -> None:
+    """Another member's memory stands until the proposal is approved."""
+    user, project = message.conversation.user, message.conversation.project
+    project.memories.filter(pk__in=[verdict.stored], pinned=False, owner=user).delete()
+    if not project.memories.filter(status=PROPOSED, content=verdict.fact.memory).exists():
+        remember(
+            user=user,
+            project=project,
+            content=verdict.fact.memory,
+            source=Source(message, verdict.fact.quote),
+            only_for=list(in_place_of.related_blocks.all()) if in_place_of.binds_only else [],
+            status=PROPOSED,
+            contradicts=in_place_of,
+        )
 
 
 def _annotate(memory: MemoryItem, fact: Fact, occasion: Occasion, *, contradicts: MemoryItem | None) -> None:

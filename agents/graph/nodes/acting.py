@@ -11,9 +11,11 @@ from agents.graph.outside import is_exposed
 from agents.graph.state import State, open_call, said
 from agents.tools.tool import InstantTool, Result, SlowTool, Tool
 from agents.tools.toolset import parse_call
+from agents.tools.viewers import leaves_project_alone
 from agents.turn import Turn
 from cocreate.db import in_db
 from cocreate.errors import Refusal
+from cocreate.projects.roles import EDITOR, require_role
 from cocreate.prompts import prompt
 
 
@@ -46,6 +48,8 @@ def tool_for(turn: Turn, state: State, call: ToolCall) -> Tool:
     """Every call passes here, whichever node answers it."""
     artifact, messages = state.get("artifact"), state["_messages"]
     tool = parse_call(call, open_name=artifact["name"] if artifact else None)
+    if not leaves_project_alone(tool):
+        require_role(turn.user, turn.project.pk, EDITOR)
     caller = next(message for message in reversed(messages) if isinstance(message, AIMessage))
     if (
         not caller.additional_kwargs.get("dictated")

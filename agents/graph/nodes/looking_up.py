@@ -17,6 +17,7 @@ from agents.turn import Turn
 from cocreate.db import in_db
 from cocreate.errors import Refusal
 from cocreate.llm.choice import require_model
+from cocreate.projects.roles import may_edit
 
 MOST_URLS = 3
 
@@ -35,6 +36,9 @@ def urls_to_read(turn: Turn, state: State) -> list[str]:
 async def read_urls(state: State, runtime: Runtime[Turn]) -> State:
     """Fetches the pages that the writer's message names. Reads `_messages`. Writes the messages."""
     turn = runtime.context
+    # A page that is read becomes one of the project's sources.
+    if not await in_db(may_edit, turn.user, turn.project.pk):
+        return {}
     urls = urls_to_read(turn, state)
 
     async def read(url: str) -> list[AnyMessage]:

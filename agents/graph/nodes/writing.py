@@ -174,7 +174,7 @@ def _on_open_document(state: State, turn: Turn, order: Order, *, into: dict[str,
 
 def _resume(turn: Turn, draft_id: str) -> Draft:
     unfinished = Draft.objects.filter(document__in=documents_in(turn.project), hold=Draft.Hold.UNFINISHED)
-    draft = find(unfinished.select_related("document"), pk=draft_id)
+    draft = find(unfinished.select_related("document"), pk=draft_id, user=turn.user)
     draft.run_id, draft.hold = turn.run.pk, ""
     # Without its last word, which may be half of one.
     draft.tail = "" if turn.run.input.get("restart_part") else re.sub(r"[!-~]{1,40}\Z", "", draft.tail)

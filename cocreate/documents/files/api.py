@@ -14,6 +14,7 @@ from cocreate.documents.files.uploads import read_upload
 from cocreate.documents.models import Document
 from cocreate.documents.versions import Author
 from cocreate.projects.actions import find_project
+from cocreate.projects.roles import EDITOR
 from cocreate.web import SignedInRequest
 
 router = Router(tags=["files"], auth=MEMBER_AUTH)
@@ -41,7 +42,7 @@ def import_document(
 ) -> Document:
     """Markdown, text, docx, HTML, PDF or source code. `kind=code` takes HTML as source."""
     return importing.import_file(
-        project=find_project(request.user, project_id),
+        project=find_project(request.user, project_id, role=EDITOR),
         author=Author(request.user),
         upload=read_upload(file),
         as_code=kind == Document.Kind.CODE,
@@ -52,14 +53,16 @@ def import_document(
 def convert_html(request: SignedInRequest, project_id: UUID, body: HtmlIn) -> MarkdownOut:
     """Pasted HTML as Markdown. Images embedded in it are stored with the project."""
     return MarkdownOut(
-        text=importing.paste_html(project=find_project(request.user, project_id), html=body.html)
+        text=importing.paste_html(project=find_project(request.user, project_id, role=EDITOR), html=body.html)
     )
 
 
 @router.post("/projects/{project_id}/images", response={201: ImageOut})
 def add_image(request: SignedInRequest, project_id: UUID, file: File[UploadedFile]) -> ImageOut:
     """PNG, JPEG, GIF or WebP. A document shows it with `![description](url)`."""
-    image = images.add_image(project=find_project(request.user, project_id), upload=read_upload(file))
+    image = images.add_image(
+        project=find_project(request.user, project_id, role=EDITOR), upload=read_upload(file)
+    )
     return ImageOut(id=image.pk, url=images.url_of(image))
 
 

@@ -16,6 +16,7 @@ from cocreate.documents.files.uploads import Upload
 from cocreate.documents.models import Attachment
 from cocreate.projects.actions import announce_project, projects_of
 from cocreate.projects.models import Project
+from cocreate.projects.roles import EDITOR, require_role
 from modes.actions import check_may_edit, modes_of
 from modes.models import AgentMode
 
@@ -64,6 +65,8 @@ def _saved(attachment: Attachment, upload: Upload, *, among: QuerySet[Attachment
 def remove_attachment(*, user: User, attachment: Attachment) -> None:
     if attachment.mode:
         check_may_edit(user, attachment.mode)
+    if attachment.project_id:
+        require_role(user, attachment.project_id, EDITOR)
     attachment.delete()
     if image := attachment.image:
         image.delete()

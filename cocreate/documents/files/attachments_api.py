@@ -10,6 +10,7 @@ from cocreate.documents.files.access import MEMBER_AUTH
 from cocreate.documents.files.uploads import read_upload
 from cocreate.documents.models import Attachment
 from cocreate.projects.actions import find_project
+from cocreate.projects.roles import EDITOR
 from cocreate.web import SignedInRequest
 from modes.actions import modes_of
 
@@ -35,7 +36,9 @@ def list_attachments(request: SignedInRequest, project_id: UUID) -> QuerySet[Att
 @router.post("/projects/{project_id}/attachments", response={201: AttachmentOut})
 def attach(request: SignedInRequest, project_id: UUID, file: File[UploadedFile]) -> Attachment:
     """Any file that can be imported, or an image. Send its id to the chat route in `attachments`."""
-    return attachments.attach(project=find_project(request.user, project_id), upload=read_upload(file))
+    return attachments.attach(
+        project=find_project(request.user, project_id, role=EDITOR), upload=read_upload(file)
+    )
 
 
 @router.get("/modes/{mode_id}/files", response=list[AttachmentOut])

@@ -2,7 +2,7 @@
 import { currentMode } from "./modes.js";
 import { openSheet } from "./page.js";
 import { runOf } from "./runs.js";
-import { $, emit, isEnter, on, onClick } from "./studio.js";
+import { $, emit, isEnter, isViewer, on, onClick } from "./studio.js";
 import { sendFrom, takeTurn } from "./turns.js";
 
 const form = $("#write");
@@ -21,6 +21,7 @@ on("sheet-changed", () => {
     whole: [gettext("Rewrite"), gettext("What should change?")],
     selection: [gettext("Change"), gettext("Change the selection, or ask about it")],
   }[state];
+  if (isViewer) instruction.placeholder = gettext("Ask about the selection");
   $("#write-here").hidden = state !== "whole";
   $("#ask-about").hidden = state !== "selection";
   $("#actions").hidden = state === "empty";
@@ -32,6 +33,7 @@ on("runs-changed", () => {
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
+  if (isViewer) return $("#ask-about").click();
   const next = openSheet().isEmpty ? "generateArtifact" : "rewriteArtifact";
   sendFrom(instruction, () => (range().empty ? { next } : scope()));
 });

@@ -35,6 +35,7 @@ document.addEventListener("submit", async (event) => {
     emit("form-sent", { form, answer });
   } catch (error) {
     showProblem(error.message);
+    emit("form-refused", { form });
   }
   form.ariaBusy = null;
 });

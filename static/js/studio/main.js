@@ -15,6 +15,7 @@ import "./mentions.js";
 import "./outline.js";
 import "./review.js";
 import "./search.js";
+import "./sharing.js";
 import "./thread.js";
 import "./toolbar.js";
 import "./versions.js";

@@ -21,7 +21,7 @@ import { passageDraft } from "../editor/passage.js";
 import { followSuggestions, setSuggestions, suggestionField } from "../editor/suggestions.js";
 import { pasting } from "./paste.js";
 import { Saver } from "./saver.js";
-import { emit } from "./studio.js";
+import { emit, isViewer } from "./studio.js";
 
 const searchPhrases = EditorState.phrases.of({
   Find: gettext("Find"),
@@ -53,6 +53,8 @@ export class Sheet {
         passageDraft,
         appearance(kind, gettext("Document")),
         kind === "code" ? [this.#grammar.of([]), keymap.of([indentWithTab])] : [formattingKeys, pasting],
+        // The first stops typing, and the second the commands that do not ask.
+        isViewer ? [EditorState.readOnly.of(true), EditorState.changeFilter.of(() => false)] : [],
         history(),
         drawSelection(),
         search({ top: true }),
@@ -102,7 +104,7 @@ export class Sheet {
     if (before === after) return;
     const changes = changesBetween(before, after).map(changesBetween(before, this.text));
     // A step of its own in the history. Left out of it, the change would shred the earlier steps.
-    this.view.dispatch({ changes, annotations: isolateHistory.of("full") });
+    this.view.dispatch({ changes, annotations: isolateHistory.of("full"), filter: false });
   }
 
   /** Takes in the server's answer, whose text grew from `sent`. */

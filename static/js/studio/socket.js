@@ -28,7 +28,7 @@ export function connect() {
     // A refused socket does not say why; the API shows whether the login has expired.
     api("GET", `/projects/${projectId}`).catch(({ status }) => {
       if (status === 404)
-        emit("error", { message: gettext("This project is in the bin. Restore it to go on.") });
+        emit("error", { message: gettext("This project is in the bin, or you are no longer a member.") });
     });
     setTimeout(connect, Math.min(250 * 2 ** failures++, 4000));
   };

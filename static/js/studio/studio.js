@@ -1,5 +1,6 @@
 // What the studio's modules share: the project, a bus for events, and this browser's notes on the project.
 export const projectId = document.body.dataset.project;
+export const isViewer = document.body.dataset.role === "viewer";
 export const $ = (selector) => document.querySelector(selector);
 
 const bus = new EventTarget();

@@ -1,0 +1,33 @@
+"""What a member may do. Every check of a role ends here."""
+
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from cocreate.accounts.models import User
+from cocreate.errors import Forbidden, NotFound
+from cocreate.projects.models import Membership
+
+Role = Membership.Role
+OWNER, EDITOR, VIEWER = Role.OWNER, Role.EDITOR, Role.VIEWER
+
+
+def role_in(user: User, project_id: UUID) -> str | None:
+    return Membership.objects.filter(user=user, project=project_id).values_list("role", flat=True).first()
+
+
+def may_edit(user: User, project_id: UUID) -> bool:
+    return role_in(user, project_id) in (OWNER, EDITOR)
+
+
+def require_role(user: User, project_id: UUID, role: Role) -> None:
+    """That role or a higher one. A stranger is told that there is no such project."""
+    held = role_in(user, project_id)
+    if held is None:
+        raise NotFound(_("No such %(thing)s.") % {"thing": _("project")})
+    if role == OWNER and held != OWNER:
+        raise Forbidden(_("Only an owner of this project can do that."))
+    if role == EDITOR and held == VIEWER:
+        raise Forbidden(
+            _("You are a viewer of this project, so you cannot change it. Ask one of its owners.")
+        )
