@@ -5,11 +5,11 @@ import re
 from cocreate.llm.tokens import estimate, head
 
 # The tags that mark text from outside the project.
-OUTSIDE = re.compile(r"<(?=/?\s*(attachment|source|context|tool_result)\b)", re.IGNORECASE)
+OUTSIDE = re.compile(r"<(?=/?\s*(attachment|source|comments|context|tool_result)\b)", re.IGNORECASE)
 
 
 def tagged(tag: str, text: str, **attributes: object) -> str:
-    if tag in ("attachment", "source"):
+    if tag in ("attachment", "source", "comments"):
         # It must not be able to end its own tag and go on in the writer's voice.
         text = OUTSIDE.sub("‹", text)
         attributes = {name: re.sub('["<>]', "'", str(value)) for name, value in attributes.items()}

@@ -114,6 +114,12 @@ LOGIN_REDIRECT_URL = "projects"
 LOGOUT_REDIRECT_URL = "login"
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 INVITATIONS = "cocreate.teams.invitations"
+# For the export of a user's data: the models of `agents`, each with the way from it to the user.
+EXPORTED_ROWS = {
+    "research.Source": "project__memberships__user",
+    "review.Report": "version__document__project__memberships__user",
+    "review.Finding": "report__version__document__project__memberships__user",
+}
 EMAIL_BACKEND = "cocreate.accounts.mail.Backend"
 
 ACCOUNT_ADAPTER = "cocreate.accounts.oidc.Accounts"

@@ -199,7 +199,7 @@ def move(*, memory: MemoryItem, user: User | None, project: Project | None) -> M
     """Into a project or, without one, to the user's global memories."""
     if user is None or memory.owner != user:
         raise Forbidden(_("Only the member who said it can move a memory."))
-    for project_id in filter(None, [memory.project_id, project and project.pk]):
+    for project_id in filter(None, [memory.project_id, project.pk if project else None]):
         require_role(user, project_id, EDITOR)
     _announce(memory)
     memory.project = project

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.db.models.functions import Left, Length
 from django.utils import timezone
 
+from agents.comments import open_comments
 from agents.graph.state import State
 from agents.material import excerpt
 from agents.turn import Viewpoint
@@ -66,6 +67,8 @@ def brief(
         parts.append("The writer recently told other modes:")
         parts += [f"- to {each.conversation.mode.name}: {head(each.content, share)}" for each in unread]
     parts += _verdicts(view, budget // 8)
+    commented = [each for each in shown if isinstance(each, Document)]
+    parts += filter(None, (open_comments(each, budget // 5 // len(commented)) for each in commented))
 
     excerpted = []
     for number, document in enumerate(shown):

@@ -6,6 +6,7 @@ from typing import Any
 
 from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 
+from agents.comments import has_comments_from_outside
 from agents.research.sources import Citation
 from agents.turn import Viewpoint
 from cocreate.documents.files.attachments import attachments_for
@@ -46,6 +47,7 @@ def is_exposed(view: Viewpoint, messages: Sequence[AnyMessage]) -> bool:
         any(card.get("outside") for card in cards)
         or any(message.additional_kwargs.get("attachments") for message in messages)
         or view.mode.reference_files.exists()
+        or has_comments_from_outside(view)
     )
 
 

@@ -1,6 +1,7 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from agents.comments import open_comments
 from agents.material import tagged
 from agents.tools.tool import InstantTool, Result, named, page_size
 from agents.turn import Turn
@@ -43,7 +44,8 @@ class ReadField(InstantTool):
             return Result(
                 tagged("attachment", text, name=found.name, page=page), card, more={"outside": True}
             )
-        return Result(tagged("document", text, name=found.name, page=page), card, found)
+        comments = open_comments(found, page_size(turn) // 4) if self.page == 1 else ""
+        return Result(f"{tagged('document', text, name=found.name, page=page)}\n{comments}".strip(), card, found)
 
 
 class SearchFields(InstantTool):

@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from cocreate.documents.models import Attachment, Document
+from cocreate.documents.models import Attachment, Comment, Document
 from cocreate.web import ReadOnlyAdmin
 
 
@@ -15,3 +15,10 @@ class DocumentAdmin(ReadOnlyAdmin):
 class AttachmentAdmin(ReadOnlyAdmin):
     list_display = ["name", "project", "mode", "created_at"]
     search_fields = ["name", "project__name"]
+
+
+@admin.register(Comment)
+class CommentAdmin(ReadOnlyAdmin):
+    list_display = ["__str__", "document", "user", "resolved", "created_at"]
+    ordering = ["-created_at"]
+    search_fields = ["text", "document__name", "user__username"]

@@ -116,11 +116,22 @@ class SuggestionOut(Schema):
         return segments(suggestion.old, suggestion.new)
 
 
+class AnchorOut(Schema):
+    id: UUID
+    start: int
+    end: int
+
+
 class PageOut(DocumentOut):
     """A document with all that an editor shows on it."""
 
     suggestions: list[SuggestionOut] = Field(description="The open ones, placed in this revision's text.")
     drafts: list[UUID] = Field(description="Your drafts on offer.")
+    comments: list[AnchorOut] = Field(description="Where the open threads are in this revision's text.")
+
+    @staticmethod
+    def resolve_comments(document: Document) -> list[Any]:
+        return list(document.comments.filter(thread=None, resolved=False).values("id", "start", "end"))
 
     @staticmethod
     def resolve_suggestions(document: Document) -> list[Suggestion]:

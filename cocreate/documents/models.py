@@ -116,7 +116,7 @@ class Version(Record):
 
     @property
     def author(self) -> str:
-        return str(self.mode or self.user or "")
+        return str(self.mode or self.user or _("a former member"))
 
     def reason_for(self, user: User) -> str:
         """The reason for the agent's work is what its user said in their conversation."""
@@ -161,6 +161,33 @@ class Suggestion(Record):
 
     def is_explained_to(self, user: User) -> bool:
         return self.private_to_id in (None, user.pk)
+
+
+class Comment(Record):
+    """A member's remark on a passage, or a reply to one. While it is open, its range follows the passage."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="comments", verbose_name=_("document"))
+    # Of a reply: the comment that began its thread.
+    thread = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="replies")
+    number = models.PositiveIntegerField(_("number"))
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", verbose_name=_("user"))
+    text = models.TextField(_("text"))
+    quote = models.TextField(_("quote"), blank=True)
+    start = models.PositiveIntegerField(default=0, editable=False)
+    end = models.PositiveIntegerField(default=0, editable=False)
+    resolved = models.BooleanField(_("resolved"), default=False)
+
+    class Meta:
+        ordering = ["start", "number"]
+        verbose_name = _("comment")
+        verbose_name_plural = _("comments")
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+    @property
+    def is_placed(self) -> bool:
+        return self.start < self.end
 
 
 class Draft(Record):

@@ -7,9 +7,10 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from cocreate.db import find
-from cocreate.documents.diff import Change, changes, moved
+from cocreate.documents.anchors import follow
+from cocreate.documents.diff import Change
 from cocreate.documents.merge import merge
-from cocreate.documents.models import Document, Suggestion
+from cocreate.documents.models import Document
 from cocreate.documents.versions import Author, record_version
 from cocreate.errors import Conflict
 from cocreate.events import announce, project_group
@@ -90,8 +91,7 @@ def write(
     text = clean(text)
     if text == document.text:
         return document
-    if suggestions := list(document.suggestions.filter(status=Suggestion.Status.OPEN)):
-        _follow(suggestions, edits or changes(document.text, text), document.text, text)
+    follow(document, text, edits)
     document.text = text
     document.language = language or document.language
     document.revision += 1
@@ -100,19 +100,6 @@ def write(
     document.save(update_fields=["text", "language", "basis", "revision", "updated_at"])
     record_version(document, text=text, author=author, reason=reason, autosave=autosave)
     return announce_document(document, edited=was_written == bool(document.basis))
-
-
-def _follow(suggestions: list[Suggestion], edits: Sequence[Change], before: str, text: str) -> None:
-    for suggestion in suggestions:
-        start = moved(suggestion.start, suggestion.end, edits)
-        if start is None and text.count(suggestion.old) == before.count(suggestion.old) == 1:
-            # A diff may blame an edit on an untouched neighbour, and a passage may have been moved whole.
-            start = text.index(suggestion.old)
-        if start is None:
-            suggestion.status = Suggestion.Status.STALE
-        else:
-            suggestion.start = start
-    Suggestion.objects.bulk_update(suggestions, ["start", "status"])
 
 
 def announce_document(document: Document, kind: str = "document", *, edited: bool = False) -> Document:

@@ -11,5 +11,6 @@ urlpatterns = [
     path("attachments/<uuid:attachment_id>", planning_views.attachment),
     path("documents/<uuid:document_id>/versions", views.version_list),
     path("documents/<uuid:document_id>/offer", views.draft_offer),
+    path("documents/<uuid:document_id>/comments", views.comment_list),
     path("versions/<uuid:version_id>", views.version_view, name="version"),
 ]

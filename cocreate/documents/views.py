@@ -6,9 +6,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from cocreate.documents.actions import find_document
+from cocreate.documents.comments import threads_on
 from cocreate.documents.diff import segments
 from cocreate.documents.drafts import offered, outcome
 from cocreate.documents.history import find_version
+from cocreate.projects.roles import OWNER, role_in
 from cocreate.web import SignedInRequest
 
 
@@ -47,3 +49,13 @@ def draft_offer(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         for kind, text in (segments(document.text, outcome(draft, document.text)[0]) if draft else [])
     ]
     return render(request, "documents/offer.html", {"draft": draft, "segments": changes})
+
+
+def comment_list(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    document = find_document(request.user, document_id)
+    context = {
+        "threads": threads_on(document),
+        "resolved": threads_on(document, resolved=True).order_by("-number")[:100],
+        "is_owner": role_in(request.user, document.project_id) == OWNER,
+    }
+    return render(request, "documents/comments.html", context)

@@ -5,9 +5,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from cocreate.accounts.admin import AccountAdmin
+from cocreate.accounts.models import User
 from cocreate.projects.models import Membership
 from cocreate.projects.roles import Role
 from cocreate.teams import members
+from cocreate.teams.deleting import delete_account
 from cocreate.teams.models import Invitation
 from cocreate.web import ReadOnlyAdmin
 
@@ -40,3 +43,19 @@ class MembershipAdmin(admin.ModelAdmin[Membership]):
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Membership]) -> None:
         for member in queryset:
             members.remove_member(member)
+
+
+admin.site.unregister(User)
+
+
+@admin.register(User)
+class TeamAccountAdmin(AccountAdmin):
+    """Deletes a user in the way that they would themselves."""
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        delete_account(obj)
+
+    @transaction.atomic
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        for user in queryset:
+            delete_account(user)

@@ -43,7 +43,7 @@ def set_role(*, member: Membership, role: Role) -> Membership:
     Membership.objects.filter(pk=member.pk).update(role=role)
     member.role = role
     if role == VIEWER:
-        _end_work(member)
+        end_work(member)
     announce_members(member.project_id)
     return member
 
@@ -52,7 +52,7 @@ def set_role(*, member: Membership, role: Role) -> Membership:
 def remove_member(member: Membership) -> None:
     """What they wrote stays. Their conversations are kept, out of reach, in case they come back."""
     _give_up_ownership(member)
-    _end_work(member)
+    end_work(member)
     project = member.project
     if project.creator_profile and project.creator_profile.user_id == member.user_id:
         choose_profile(project=project, profile=None)
@@ -73,7 +73,7 @@ def _give_up_ownership(member: Membership) -> None:
     member.project.invitations.filter(inviter=member.user_id).delete()
 
 
-def _end_work(member: Membership) -> None:
+def end_work(member: Membership) -> None:
     """A run that has ended can write nothing more, whichever server it is on."""
     own = member.project.conversations.filter(user=member.user_id)
     for run in runs.active_runs().filter(conversation__in=own):

@@ -1,11 +1,14 @@
 from uuid import UUID
 
 from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
 
 from cocreate.accounts.oidc import provider_name
 from cocreate.accounts.sign_up import INVITATION, may_sign_up
@@ -14,6 +17,7 @@ from cocreate.errors import Refusal
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import OWNER, Role, role_in
 from cocreate.teams import invitations
+from cocreate.teams.deleting import delete_own_account
 from cocreate.teams.members import members_of
 from cocreate.web import SignedInRequest
 
@@ -60,3 +64,12 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         return redirect(invitations.accept(user=user, secret=secret))
     context = {"invitation": invitation, "may_sign_up": may_sign_up(request), "oidc": provider_name()}
     return render(request, "teams/join.html", context)
+
+
+@require_POST
+def delete_account(request: SignedInRequest) -> HttpResponse:
+    sent = request.POST
+    delete_own_account(request, username=sent.get("username", ""), password=sent.get("password", ""))
+    logout(request)
+    messages.success(request, _("Your account is deleted."))
+    return redirect("login")

@@ -1,8 +1,9 @@
 from django.db import migrations
+from django.db.migrations.state import StateApps
 from django.db.models import OuterRef, Subquery
 
 
-def name_users(apps, schema_editor):
+def name_users(apps: StateApps, schema_editor: object) -> None:
     """Rows from before sharing have to say whose they are, or their private parts would go to any member."""
     memories = apps.get_model("memory", "MemoryItem").objects
     documents = apps.get_model("documents", "Document").objects

@@ -1,7 +1,7 @@
 """Several documents as one Markdown file, or as a zip with a file for each."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from io import BytesIO
 from itertools import count
 from unicodedata import normalize
@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.utils.translation import gettext as _
 
 from cocreate.documents.files.escaping import escape
-from cocreate.documents.files.images import ADDRESS, bytes_of, file_name_of, own_image
+from cocreate.documents.files.images import ADDRESS, bytes_of, file_name_of, own_image, url_of
 from cocreate.documents.files.manuscript import Chapter, Manuscript
 from cocreate.documents.files.names import safe_name, source_name
 from cocreate.documents.models import Document, Image
@@ -35,24 +35,39 @@ def _closed(chapter: Chapter) -> str:
 
 
 def to_zip(project: Project, documents: Sequence[Document]) -> bytes:
-    images: dict[str, Image] = {}
+    output = BytesIO()
+    with ZipFile(output, "w", ZIP_DEFLATED) as archive:
+        add_documents(archive, project, documents)
+    return output.getvalue()
 
-    def relative(found: re.Match[str]) -> str:
-        if not (image := own_image(project, found[0])):
-            return found[0]
+
+def add_documents(
+    archive: ZipFile,
+    project: Project,
+    documents: Iterable[Document],
+    *,
+    folder: str = "",
+    images: Iterable[Image] = (),
+) -> None:
+    """With the images that they show, and any further `images`."""
+    files: dict[str, Image] = {}
+
+    def path_of(address: str) -> str:
+        if not (image := own_image(project, address)):
+            return address
         path = f"images/{file_name_of(image)}"
-        images[path] = image
+        files[path] = image
         return path
 
-    output, taken = BytesIO(), set[str]()
-    with ZipFile(output, "w", ZIP_DEFLATED) as archive:
-        for document in documents:
-            is_code = document.kind == Document.Kind.CODE
-            text = document.text if is_code else ADDRESS.sub(relative, document.text)
-            archive.writestr(_unique_name(document, taken), text)
-        for path, image in images.items():
-            archive.writestr(path, bytes_of(image))
-    return output.getvalue()
+    taken = set[str]()
+    for document in documents:
+        is_code = document.kind == Document.Kind.CODE
+        text = document.text if is_code else ADDRESS.sub(lambda found: path_of(found[0]), document.text)
+        archive.writestr(folder + _unique_name(document, taken), text)
+    for image in images:
+        path_of(url_of(image))
+    for path, image in files.items():
+        archive.writestr(folder + path, bytes_of(image))
 
 
 def _unique_name(document: Document, taken: set[str]) -> str:

@@ -27,7 +27,7 @@ on("sheet-changed", () => {
   $("#actions").hidden = state === "empty";
 });
 on("runs-changed", () => {
-  for (const button of form.querySelectorAll(":scope > button"))
+  for (const button of form.querySelectorAll(":scope > button:not(#comment-on)"))
     button.disabled = Boolean(runOf(currentMode()));
 });
 

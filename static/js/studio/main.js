@@ -1,5 +1,6 @@
 import "../site.js";
 import "./asking.js";
+import "./comments.js";
 import "./composer.js";
 import "./conversations.js";
 import "./custom_actions.js";

@@ -78,7 +78,8 @@ on("document", ({ document_id: id, name, revision, binned }) => {
     emit("sheet-changed");
   }
 });
-on("suggestion", ({ document_id: id }) => sheets.get(id)?.saver.refresh() ?? changedWhileLoading.add(id));
+for (const name of ["suggestion", "comment"])
+  on(name, ({ document_id: id }) => sheets.get(id)?.saver.refresh() ?? changedWhileLoading.add(id));
 on("connected", () => {
   for (const sheet of sheets.values()) sheet.saver.refresh();
 });

@@ -15,6 +15,7 @@ import {
   searchKeymap,
 } from "../../vendor/editor.js";
 import { appearance, grammarOf } from "../editor/appearance.js";
+import { commentField, followComments, setComments } from "../editor/comments.js";
 import { formattingKeys } from "../editor/formatting.js";
 import { changesBetween, toCodePoints, toUnits } from "../editor/offsets.js";
 import { passageDraft } from "../editor/passage.js";
@@ -50,6 +51,7 @@ export class Sheet {
       parent: this.element,
       extensions: [
         suggestionField,
+        commentField,
         passageDraft,
         appearance(kind, gettext("Document")),
         kind === "code" ? [this.#grammar.of([]), keymap.of([indentWithTab])] : [formattingKeys, pasting],
@@ -108,14 +110,15 @@ export class Sheet {
   }
 
   /** Takes in the server's answer, whose text grew from `sent`. */
-  takeIn(sent, { text, suggestions, drafts, language }) {
+  takeIn(sent, { text, suggestions, comments, drafts, language }) {
     this.rebase(sent, text);
     this.drafts = drafts;
-    const placed = suggestions.map((each) => ({
-      ...each,
-      from: toUnits(text, each.start),
-      to: toUnits(text, each.end),
-    }));
+    const place = (each) => ({ ...each, from: toUnits(text, each.start), to: toUnits(text, each.end) });
+    if (comments.length || this.view.state.field(commentField).length) {
+      const followed = followComments(comments.map(place), changesBetween(text, this.text));
+      this.view.dispatch({ effects: setComments.of(followed) });
+    }
+    const placed = suggestions.map(place);
     const shown = placed.length
       ? followSuggestions(placed, changesBetween(text, this.text), this.view.state.doc)
       : [];

@@ -1,0 +1,22 @@
+// Commented passages. They follow the text at once; the server's next answer confirms where they are.
+import { Decoration, EditorView, StateEffect, StateField } from "../../vendor/editor.js";
+
+export const setComments = StateEffect.define();
+
+export const followComments = (comments, changes) =>
+  comments.map((each) => ({ ...each, from: changes.mapPos(each.from, 1), to: changes.mapPos(each.to, -1) }));
+
+const mark = ({ id, from, to }) =>
+  Decoration.mark({ class: "commented", attributes: { "data-comment": id } }).range(from, to);
+
+export const commentField = StateField.define({
+  create: () => [],
+  update(comments, { changes, docChanged, effects }) {
+    const fresh = effects.find((effect) => effect.is(setComments));
+    return fresh?.value ?? (docChanged ? followComments(comments, changes) : comments);
+  },
+  provide: (field) =>
+    EditorView.decorations.from(field, (comments) =>
+      Decoration.set(comments.filter(({ from, to }) => from < to).map(mark), true),
+    ),
+});
