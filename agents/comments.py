@@ -20,8 +20,12 @@ def open_comments(document: Document, budget: int) -> str:
 
 def _line(thread: Comment, text: str) -> str:
     passage = text[thread.start : thread.end] if thread.is_placed else thread.quote
-    said = " | ".join(f"{each.user or 'a former member'}: {each.text}" for each in [thread, *thread.replies.all()])
-    return " ".join(f'- On "{head(passage, 60)}"{"" if thread.is_placed else " (since deleted)"}: {said}'.split())
+    said = " | ".join(
+        f"{each.user or 'a former member'}: {each.text}" for each in [thread, *thread.replies.all()]
+    )
+    return " ".join(
+        f'- On "{head(passage, 60)}"{"" if thread.is_placed else " (since deleted)"}: {said}'.split()
+    )
 
 
 def has_comments_from_outside(view: Viewpoint) -> bool:

@@ -1,7 +1,6 @@
 """The project's socket: its events and its user's runs go out; turns and stops come in."""
 
 import asyncio
-import json
 from collections.abc import AsyncGenerator, Coroutine
 from contextlib import AsyncExitStack, aclosing
 from typing import Any
@@ -20,12 +19,14 @@ from agents.again import reopen_turn, resend
 from agents.chat import open_turn
 from agents.chat_input import ChatIn, ResendIn
 from cocreate.accounts.auth import user_of_socket
+from cocreate.accounts.limits import count_change
 from cocreate.accounts.models import User
 from cocreate.conversations.follow import follow
 from cocreate.conversations.runs import active_runs, find_run
 from cocreate.db import in_db
 from cocreate.errors import Refusal
 from cocreate.events import Event, project_group, subscribe, to_json, user_group
+from cocreate.json_input import parse_json
 from cocreate.projects.actions import projects_of
 from cocreate.text import describe_errors
 
@@ -73,6 +74,7 @@ class ProjectConsumer(AsyncWebsocketConsumer):
         message: dict[str, Any] = {}
         try:
             message = _parse(text_data)
+            await in_db(count_change, self.user)
             async with self.starting:
                 await self._obey(message)
         except ValidationError as error:
@@ -154,7 +156,7 @@ class ProjectConsumer(AsyncWebsocketConsumer):
 
 def _parse(text: str | None) -> dict[str, Any]:
     try:
-        message = json.loads(text or "")
+        message = parse_json(text or "")
     except ValueError:
         message = None
     if not isinstance(message, dict):

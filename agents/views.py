@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from csp.decorators import csp_update
 from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -17,6 +18,8 @@ from modes.actions import modes_of
 from modes.presets import DEFAULT_MODE
 
 
+# The editor loads an image from another host if the writer clicks on it.
+@csp_update({"img-src": ["https:", "http:"]})
 @ensure_csrf_cookie
 def studio(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = find_project(request.user, project_id)

@@ -1,13 +1,15 @@
 import logging
 
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
+from django.http.multipartparser import MultiPartParserError
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 from ninja import NinjaAPI, Swagger
-from ninja.errors import AuthenticationError, ValidationError
+from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from cocreate.errors import NotFound, Refusal
+from cocreate.json_input import BoundedParser
 from cocreate.text import describe_errors
 
 logger = logging.getLogger(__name__)
@@ -16,6 +18,7 @@ api = NinjaAPI(
     title="Cocreate API",
     version="1",
     urls_namespace="api",
+    parser=BoundedParser(),
     auth=import_string("cocreate.accounts.auth.API_AUTH"),
     # Swagger would otherwise send the schema to its makers' validator.
     docs=Swagger(settings={"validatorUrl": None}),
@@ -63,6 +66,22 @@ def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     # Ninja prefixes each location with where it came from and, for a body, the argument's name.
     errors = [{**each, "loc": each["loc"][2 if each["loc"][0] == "body" else 1 :]} for each in error.errors]
     return refused(request, Refusal(describe_errors(errors)))
+
+
+@api.exception_handler(HttpError)
+def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+    # Ninja wraps whatever the parser raises.
+    if isinstance(error.__cause__, Refusal):
+        return refused(request, error.__cause__)
+    return api.create_response(request, {"detail": str(error)}, status=error.status_code)
+
+
+@api.exception_handler(MultiPartParserError)
+@api.exception_handler(TooManyFieldsSent)
+@api.exception_handler(TooManyFilesSent)
+def bad_form(request: HttpRequest, error: Exception) -> HttpResponse:
+    detail = _("The form or query is malformed, or has more than 1,000 fields or 100 files.")
+    return api.create_response(request, {"detail": detail}, status=400)
 
 
 @api.exception_handler(AuthenticationError)

@@ -11,6 +11,7 @@ from daphne import server as daphne
 from daphne.endpoints import build_endpoint_description_strings
 
 from cocreate.errors import StartupError
+from cocreate.request_size import bound_requests
 
 
 def check_address(host: str, port: int) -> None:
@@ -57,6 +58,7 @@ class WebServer:
         asyncio.run_coroutine_threadsafe(self._stop(), daphne.twisted_loop)
 
     def _ready(self) -> None:
+        bound_requests(self._daphne.http_factory)
         self._on_ready(self._daphne.listening_addresses[0][1])
 
     async def _stop(self) -> None:

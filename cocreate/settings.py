@@ -5,6 +5,7 @@ import django_stubs_ext
 from tzlocal import get_localzone_name
 
 from cocreate.config import open_data_folder, read_config, stored_secret_key
+from cocreate.security import PROTOCOL, content_policy
 
 django_stubs_ext.monkeypatch()
 
@@ -61,6 +62,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -72,6 +74,13 @@ MIDDLEWARE = [
     "cocreate.accounts.middleware.SignInMiddleware",
     "cocreate.web.RefusalMiddleware",
 ]
+CONTENT_SECURITY_POLICY = {"DIRECTIVES": content_policy(CONFIG)}
+if public and public.scheme == "https":
+    MIDDLEWARE.insert(1, "cocreate.security.UnknownProtocolMiddleware")
+    SECURE_PROXY_SSL_HEADER = (PROTOCOL, "https")
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # Less than the year that browsers' preload lists ask for, so nobody can enter the host there.
+    SECURE_HSTS_SECONDS = 180 * 24 * 60 * 60
 ROOT_URLCONF = "cocreate.urls"
 TEMPLATES = [
     {
@@ -117,6 +126,7 @@ INVITATIONS = "cocreate.teams.invitations"
 # For the export of a user's data: the models of `agents`, each with the way from it to the user.
 EXPORTED_ROWS = {
     "research.Source": "project__memberships__user",
+    "review.OwnJudge": "project__memberships__user",
     "review.Report": "version__document__project__memberships__user",
     "review.Finding": "report__version__document__project__memberships__user",
 }

@@ -33,7 +33,13 @@ def public_address(path: str, *, otherwise: str) -> str:
 
 
 class RefusalMiddleware(MiddlewareMixin):
-    """Takes a refused form back to its page with the reason, and words the one API error that Ninja does not."""
+    """Takes a refused form back to its page with the reason, and words the API errors that Ninja does not."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        # PostgreSQL cannot even search for one.
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return JsonResponse({"detail": _("The address holds a null character.")}, status=422)
+        return None
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if response.status_code != 405 or not request.path.startswith("/api/"):

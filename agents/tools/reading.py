@@ -45,7 +45,9 @@ class ReadField(InstantTool):
                 tagged("attachment", text, name=found.name, page=page), card, more={"outside": True}
             )
         comments = open_comments(found, page_size(turn) // 4) if self.page == 1 else ""
-        return Result(f"{tagged('document', text, name=found.name, page=page)}\n{comments}".strip(), card, found)
+        return Result(
+            f"{tagged('document', text, name=found.name, page=page)}\n{comments}".strip(), card, found
+        )
 
 
 class SearchFields(InstantTool):

@@ -166,7 +166,9 @@ class Suggestion(Record):
 class Comment(Record):
     """A member's remark on a passage, or a reply to one. While it is open, its range follows the passage."""
 
-    document = models.ForeignKey(Document, models.CASCADE, related_name="comments", verbose_name=_("document"))
+    document = models.ForeignKey(
+        Document, models.CASCADE, related_name="comments", verbose_name=_("document")
+    )
     # Of a reply: the comment that began its thread.
     thread = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="replies")
     number = models.PositiveIntegerField(_("number"))

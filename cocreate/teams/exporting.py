@@ -73,7 +73,11 @@ def _add_files(archive: ZipFile, user: User) -> None:
     for number, project in enumerate(projects_of(user, with_bin=True).reverse(), 1):
         folder = f"projects/{safe_name(f'{number} {project.name}', '')}"
         add_documents(
-            archive, project, documents_in(project), folder=f"{folder}/documents/", images=project.images.all()
+            archive,
+            project,
+            documents_in(project),
+            folder=f"{folder}/documents/",
+            images=project.images.all(),
         )
         archive.writestr(f"{folder}/memories.md", export_memories(user=user, project=project, format="md"))
     for number, conversation in enumerate(user.conversations.order_by("created_at"), 1):

@@ -37,6 +37,7 @@ def context(chromium, site):
         "request",
         lambda request: request.url.startswith((site, "data:", "blob:")) or faults.append(request.url),
     )
+    context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
     yield context
     context.close()
     assert not faults

@@ -1,6 +1,5 @@
 """Several documents as one Markdown file, or as a zip with a file for each."""
 
-import re
 from collections.abc import Iterable, Sequence
 from io import BytesIO
 from itertools import count

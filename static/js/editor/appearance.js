@@ -35,9 +35,13 @@ const codeStyles = HighlightStyle.define([
 
 export const prose = markdown({ base: markdownLanguage, extensions: cjkEmphasis, completeHTMLTags: false });
 
+/** Without it, the content security policy would refuse the editor's own style sheet. */
+export const styleNonce = EditorView.cspNonce.of(document.querySelector("meta[name=style-nonce]").nonce);
+
 export function appearance(kind, label) {
   const isCode = kind === "code";
   return [
+    styleNonce,
     EditorView.lineWrapping,
     EditorView.contentAttributes.of({ "aria-label": label, spellcheck: String(!isCode) }),
     EditorView.editorAttributes.of({ class: kind }),

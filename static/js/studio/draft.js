@@ -1,6 +1,6 @@
 // A draft as it streams: in place for a passage, else as an overlay. Neither is text that could be autosaved.
 import { EditorState, EditorView } from "../../vendor/editor.js";
-import { appearance } from "../editor/appearance.js";
+import { appearance, styleNonce } from "../editor/appearance.js";
 import { changesBetween, toUnits } from "../editor/offsets.js";
 import { passageDraft, setPassageDraft } from "../editor/passage.js";
 import { openDocument, openSheet } from "./page.js";
@@ -8,7 +8,7 @@ import { activeRuns } from "./runs.js";
 import { send } from "./socket.js";
 import { $, on, onClick } from "./studio.js";
 
-const overlay = new EditorView({ parent: $("#draft") });
+const overlay = new EditorView({ parent: $("#draft"), extensions: styleNonce });
 /** The draft on show, with its sheet. `whole` is settled when it begins, since typing changes the length. */
 let shown = null;
 let peeking = false;

@@ -1,0 +1,109 @@
+import json
+
+import pytest
+from django.utils import timezone
+from websockets.exceptions import ConnectionClosed
+
+from cocreate.accounts.models import User
+from cocreate.conversations.models import Run
+from cocreate.teams.models import Invitation
+from tests.clients import read_to, received
+from tests.conftest import PASSWORD
+from tests.memory.conftest import FIVE, SEVEN
+from tests.scripted_model import Hold, answers, calls, notes, relates, says, text_of
+from tests.teams.conftest import invite, member
+
+
+def test_a_link_admits_one_person_and_only_one_from_staff_makes_an_account(project, writer, owner, client):
+    form = {"username": "new", "password1": PASSWORD, "password2": PASSWORD}
+    link, revoked, expired = (invite(project, "editor") for _ in range(3))
+    project.api.ok("DELETE", f"/invitations/{revoked['id']}")
+    Invitation.objects.filter(pk=expired["id"]).update(expires_at=timezone.now())
+    assert [client.get(each["url"]).status_code for each in (revoked, expired, link)] == [404, 404, 200]
+    assert client.post("/sign-up", form).status_code == 403
+    User.objects.filter(pk=writer.pk).update(is_staff=True)
+    assert "Newsletter" in client.post("/sign-up", form, follow=True).text
+    roles = [(each["username"], each["role"]) for each in project.api.items(f"{project.path}/members")]
+    assert roles == [("ada", "owner"), ("new", "editor")]
+    client.force_login(owner)
+    assert client.post(link["url"]).status_code == 404
+
+
+def test_only_owners_manage_members_and_the_last_one_hands_over_first(project, editor):
+    ada, ed = member(project, "ada"), member(project, "ed")
+    for method, path in [("PATCH", ed), ("DELETE", ada), ("POST", f"{project.path}/invitations")]:
+        assert "Only an owner" in editor.api.refusal(method, path, role="owner")
+    assert "Only an owner" in editor.api.refusal("DELETE", project.path)
+    for method in ("PATCH", "DELETE"):
+        assert "would have no owner" in project.api.refusal(method, ada, role="viewer")
+    link = invite(project, "owner")
+    project.api.ok("PATCH", ed, role="owner")
+    project.api.ok("DELETE", ada)
+    assert "withdrawn" in project.api.refusal("POST", "/join", secret=link["secret"])
+    assert project.api.items("/projects") == []
+
+
+def test_removing_a_member_ends_their_socket_and_their_run(project, editor, model):
+    document, hold = project.add_document("Essay", "Before."), Hold()
+    model.will(says("After", hold, "."))
+    with editor.socket() as socket:
+        turn = {"message": "Redo it.", "document_id": document["id"], "next": "rewriteArtifact"}
+        socket.send(json.dumps({"type": "chat", **turn}))
+        hold.wait()
+        project.api.ok("DELETE", member(project, "ed"))
+        assert Run.objects.get().status == "interrupted"
+        with pytest.raises(ConnectionClosed, match="4401"):
+            list(received(socket))
+    assert hold.aborted.wait(30)
+    assert (project.texts(), project.memories(), model.background_requests) == ({"Essay": "Before."}, [], [])
+
+
+def test_members_share_documents_and_memories_but_not_what_they_said(project, editor, model, client):
+    document = project.add_document("Syllabus", "Weeks.")
+    project.api.ok("POST", "/memories", content="I write in SECRET ink.")
+    model.will("Noted.", "New weeks.", "Done.")
+    model.will_reflect(notes(FIVE))
+    with editor.socket() as socket:
+        project.chat("The course has 5 modules, SECRET.", mode="critic")
+        (memory,) = project.memory_items()
+        project.chat("Make it SECRET.", document_id=document["id"], next="rewriteArtifact")
+        seen = read_to(received(socket), "document")
+    assert "SECRET" in memory["quote"] and "SECRET" in project.versions(document)[0]["reason"]
+    assert [(each["content"], each["author"]) for each in editor.memory_items()] == [(FIVE, "ada")]
+    assert editor.texts() == {"Syllabus": "New weeks."}
+    assert editor.api.items(f"{project.path}/memories?q=SECRET") == []
+
+    model.will(calls("read_mode_history", mode_name="critic"), "Nothing there.")
+    editor.chat("What did the critic hear?")
+    assert FIVE in text_of(model.requests[-1])
+    client.force_login(User.objects.get(username="ed"))
+    both = [f"{project.path}/memories", f"/memories/{memory['id']}", f"/documents/{document['id']}/versions"]
+    routes = [*both, f"{both[0]}/export?format=json", f"{both[1]}/history", f"{project.path}/conversations"]
+    answered = [*map(client.get, both), *map(editor.api.get, routes)]
+    assert {each.status_code for each in answered} == {200}
+    assert "SECRET" not in str([seen, model.requests[-1], *(each.text for each in answered)])
+    assert "shared with all members" in client.get(f"{project.path}/sharing-note").text
+
+
+def test_a_suggestion_cites_a_global_memory_only_to_its_owner(project, editor, model):
+    rule = project.api.ok("POST", "/memories", content="Never say synergy.")
+    document = project.add_document("Essay", "We love synergy.")
+    breach = {"note": rule["content"], "sentence": "We love synergy."}
+    model.will_reflect(answers(breaches=[breach]), answers(keeps_to_it=False, sentence="We love teamwork."))
+    project.api.ok("POST", f"/documents/{document['id']}/check")
+    project.settle()
+    (own,), (shared,) = (each.page(document)["suggestions"] for each in (project, editor))
+    assert (own["memory_id"], shared["memory_id"], shared["reason"]) == (rule["id"], None, "")
+    editor.api.ok("POST", f"/suggestions/{shared['id']}/accept")
+    assert "Never say" in own["reason"] and "Never say" not in str(editor.versions(document))
+
+
+def test_contradicting_another_members_memory_asks_first(project, editor, model):
+    project.remember(FIVE)
+    model.will("Noted.")
+    model.will_reflect(notes(SEVEN), relates("changed"))
+    editor.chat("Make it 7 modules for the course.")
+    assert project.memories() == [FIVE]
+    (proposed,) = editor.api.items(f"{project.path}/memories?status=proposed")
+    editor.api.ok("PATCH", f"/memories/{proposed['id']}", status="active")
+    assert [(each["content"], each["author"]) for each in project.memory_items()] == [(SEVEN, "ed")]
