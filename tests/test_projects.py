@@ -2,7 +2,7 @@
 
 import pytest
 
-from cocreate.documents.outlines import Part, parts_of
+from cocreate.documents.outline_parts import Part, parts_of
 from cocreate.starters.models import Template
 from tests.scripted_model import calls, text_of
 
@@ -103,6 +103,11 @@ def test_a_document_is_written_from_its_plan_and_is_marked_when_that_changes(cou
     )
     assert not is_behind()
 
+    course.save(intent, "Bread for nobody.")
+    assert is_behind()
+    course.save(intent, "Bread for night workers.")
+    assert not is_behind()
+
     course.save(intent, "Bread for early risers.")
     course.save(audience, "They are very tired.")
     assert is_behind()
@@ -145,6 +150,35 @@ def test_a_document_is_written_from_its_plan_and_is_marked_when_that_changes(cou
             "# Title\n\n## Rise\nUp.\n### Detail\nMore.\n## Fall\n```\n## not a heading\n```",
             [("Rise", "Up.\n### Detail\nMore."), ("Fall", "```\n## not a heading\n```")],
         ),
+        (
+            "## Goals\n- Bake\n- Sell\n\n## Lessons\nIn order:\n\n1. Flour\n   - Rye\n2. Water\n\n## Notes\nLater.",
+            [("Flour", "- Rye"), ("Water", "")],
+        ),
+        ("## 一、目标\n学会。\n## 二、课程安排\n- 和面\n- 发酵", [("和面", ""), ("发酵", "")]),
+        ("## Rise\nUp.\n## Lessons learned\n- a\n- b", [("Rise", "Up."), ("Lessons learned", "- a\n- b")]),
+        ("# 大纲\n一、和面\n1、称量\n2、揉\n二、发酵", [("一、和面", "1、称量\n2、揉"), ("二、发酵", "")]),
+        ("1、和面\n成团。\n2、发酵", [("1、和面", "成团。"), ("2、发酵", "")]),
+        (
+            "Week 1: Flour\nWeek 2: Water\n- Weigh\nWeek 3: Salt",
+            [("Week 1: Flour", ""), ("Week 2: Water", "- Weigh"), ("Week 3: Salt", "")],
+        ),
+        (
+            "## Aim\nBake.\n## Plan\n| # | Title | Goal |\n|--|--|--|\n| 1 | Flour | Buy |\n|2.|Water|Weigh|\n| Total | | |",
+            [("Flour", "Buy"), ("Water", "Weigh")],
+        ),
+        (
+            "## Aim\n## 🌾 Lesson 1 — Flour\na\n## 2. Lesson 2: Water\n## Notes",
+            [("🌾 Lesson 1: Flour", "a"), ("2. Lesson 2: Water", "")],
+        ),
+        ("## Aim\n## 1. Flour\na\n## 2) Water\n## Notes", [("1. Flour", "a"), ("2) Water", "")]),
+        (
+            "## Module 1\n### 1.1 Flour\na\n### 1.2 Water\n## Module 2\n### 2.1 Salt",
+            [("1.1 Flour", "a"), ("1.2 Water", ""), ("2.1 Salt", "")],
+        ),
+        ("Module 1\n1.1 Flour\nModule 2\n2.1 Salt", [("1.1 Flour", ""), ("2.1 Salt", "")]),
+        ("## Week 1\n1.5 hours\n\n## Week 2\n2.5 hours", [("Week 1", "1.5 hours"), ("Week 2", "2.5 hours")]),
+        ("## Module 1\n### Lessons\n- a\n## Module 2\n### Lessons\n- b", [("a", ""), ("b", "")]),
+        ("## 第一周\n## 第二周\n## 课程安排\n- 周二\n- 周四", [("第一周", ""), ("第二周", "")]),
         ("Just a paragraph.\n\nAnd another.", []),
     ],
 )
@@ -152,7 +186,7 @@ def test_an_outlines_parts_are_found_however_it_is_laid_out(outline, parts):
     assert parts_of(outline) == [Part(*part) for part in parts]
 
 
-def test_an_outline_becomes_documents_and_splitting_again_only_renews_their_briefs(course, model, api):
+def test_an_outline_becomes_documents_and_splitting_again_renews_only_unedited_briefs(course, model, api):
     outline = course.documents()["Outline"]
     assert "No lessons or chapters" in api.refusal("POST", f"/documents/{outline['id']}/split")
     course.save(outline, "## Lesson 1: Flour\nTypes.\n\n## Lesson 2: Water\nHydration.")
@@ -165,11 +199,12 @@ def test_an_outline_becomes_documents_and_splitting_again_only_renews_their_brie
         course.phases()["Production"],
     )
     course.save(flour, "Mine.")
+    api.ok("PATCH", f"/documents/{course.documents()['Lesson 2: Water']['id']}", brief="My own.")
     course.save(outline, "## Lesson 1: Flour\nMills.\n\n## Lesson 2: Water\nHydration.\n\n## Lesson 3: Salt")
     made = api.ok("POST", f"/documents/{outline['id']}/split")
     assert [(each["text"], each["brief"]) for each in made] == [
         ("Mine.", "Mills."),
-        ("", "Hydration."),
+        ("", "My own."),
         ("", ""),
     ]
     assert len(course.documents()) == 7
@@ -235,6 +270,8 @@ def test_search_finds_passages_in_documents_and_attachments_in_both_languages(pr
     assert ("甲", "策略另说。") in found("定价策略")
     assert found("éCLAIRS") == [("B", "Éclairs need choux.")]
     assert found("flour price") == [("B", "The price of flour rose.")]
+    project.attach("mac.txt", "Cafe\u0301\u00a0noir")
+    assert found('"café noir"') == [("mac.txt", "Cafe\u0301\u00a0noir")]
     assert found("%.*") == []
     model.will(calls("search_fields", query="定价"), "九十九元。")
     project.chat("多少钱？")

@@ -92,7 +92,7 @@ async def write_draft(turn: Turn, state: State, draft: Draft) -> Document:
         text = await _write_part(turn, state, draft, order, stream)
         draft.finished, draft.tail = [*draft.finished, text], ""
     hold = reason_to_hold(draft, order)
-    if links := _links(state, draft):
+    if links := _links(turn, state, draft):
         draft.finished[-1] = f"{draft.finished[-1].rstrip()}\n\n{links}"
         stream.show(f"\n\n{links}")
 
@@ -105,16 +105,18 @@ async def write_draft(turn: Turn, state: State, draft: Draft) -> Document:
 
 def _place_in_phase(turn: Turn, draft: Draft) -> str:
     documents = documents_in(turn.project).filter(phase=draft.document.phase_id)
-    figures = {"number": documents.exclude(basis={}).count() + 1, "count": documents.count()}
+    figures = {"number": documents.exclude(digest="").count() + 1, "count": documents.count()}
     return _("Writing document %(number)d of %(count)d.") % figures
 
 
-def _links(state: State, draft: Draft) -> str:
-    """Those that the text cites. A new text that cites none was still written from what was just read."""
+def _links(turn: Turn, state: State, draft: Draft) -> str:
+    """Those that the text cites. A new text that cites none was still written from what was just read, unless in a batch."""
     if draft.document.is_code or (draft.start, draft.end) != (0, len(draft.base_text)):
         return ""
     text, messages = "".join(draft.finished), state["_messages"]
-    just_read = [] if draft.base_text.strip() else sources_among(messages, turns=2)
+    just_read = (
+        [] if draft.base_text.strip() or "write_all" in turn.run.input else sources_among(messages, turns=2)
+    )
     return links_for(text, cited_in(text, sources_among(messages)) or just_read)
 
 

@@ -56,13 +56,12 @@ def create_document(
     document = Document(
         project=project,
         phase=phase or project.current_phase,
-        text=clean(text),
         kind=kind,
         language=language_id(language) if kind == Document.Kind.CODE else "",
         position=next_number(project.documents.all(), "position"),
     )
     document.name = free_name(project, _("Untitled")) if name is None else _checked_name(document, name)
-    document.basis = {} if document.is_empty else {"brief": "", "revisions": {}}
+    document.set_text(clean(text))
     document.save()
     if text:
         record_version(document, text=document.text, author=author, reason=_("Created"), autosave=False)

@@ -1,3 +1,4 @@
+from hashlib import sha256
 from typing import Any
 
 from django.conf import settings
@@ -41,10 +42,14 @@ class Document(Record):
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.MARKDOWN)
     language = models.CharField(_("programming language"), max_length=30, blank=True)
     brief = models.TextField(_("brief"), max_length=MAX_BRIEF, blank=True)
+    # The brief as its outline gave it. If the two differ, the writer has made it their own.
+    split_brief = models.TextField(blank=True, editable=False)
     builds_on = models.ManyToManyField("self", symmetrical=False, blank=True, verbose_name=_("builds on"))
-    # The brief and the sources' revisions that the text was written from. Empty while the text is.
+    # The brief and the sources' digests that the text was written from. Empty while the text is.
     basis = models.JSONField(default=dict, editable=False)
     text = models.TextField(_("text"), blank=True)
+    # Of the text, so that lists need not load that. Empty while the text is blank.
+    digest = models.CharField(max_length=64, blank=True, editable=False)
     revision = models.PositiveIntegerField(_("revision"), default=1)
     position = models.PositiveIntegerField(_("order"), default=0)
     # The ids of the latest saves, so that one sent again is not made twice.
@@ -71,7 +76,7 @@ class Document(Record):
 
     @property
     def is_empty(self) -> bool:
-        return not self.text.strip()
+        return not self.digest
 
     @property
     def sources(self) -> list["Document"]:
@@ -80,8 +85,14 @@ class Document(Record):
     def present_basis(self) -> dict[str, Any]:
         return {
             "brief": self.brief,
-            "revisions": {str(pk): revision for pk, revision in self.builds_on.values_list("pk", "revision")},
+            "digests": {str(pk): digest for pk, digest in self.builds_on.values_list("pk", "digest")},
         }
+
+    def set_text(self, text: str) -> None:
+        """Also sets `digest` and `basis`."""
+        self.text = text
+        self.digest = sha256(text.strip().encode()).hexdigest() if text.strip() else ""
+        self.basis = {} if self.is_empty else self.basis or self.present_basis()
 
 
 class Version(Record):

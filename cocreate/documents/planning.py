@@ -30,18 +30,16 @@ class Lag:
 
 def with_sources(documents: QuerySet[Document]) -> QuerySet[Document]:
     return documents.prefetch_related(
-        Prefetch("builds_on", Document.objects.only("name", "revision", "binned", "basis"))
+        Prefetch("builds_on", Document.objects.only("name", "digest", "binned"))
     )
 
 
 def lag_of(document: Document) -> Lag:
     """An empty document has no basis, and so is never behind."""
-    revisions = document.basis.get("revisions", {})
+    digests = document.basis.get("digests", {})
     return Lag(
         brief=document.basis.get("brief", "") not in ("", document.brief),
-        sources=[
-            each for each in document.sources if revisions.get(str(each.pk), each.revision) != each.revision
-        ],
+        sources=[each for each in document.sources if digests.get(str(each.pk), each.digest) != each.digest],
     )
 
 
@@ -55,12 +53,12 @@ def plan_document(
     if builds_on is not None:
         current.builds_on.set(builds_on)
         _in_dependency_order(current.project)
-    if current.basis:
+    if not current.is_empty:
         # A first brief or a new link is no change. Later changes to them are.
         fresh, old = current.present_basis(), current.basis
         current.basis = {
             "brief": old["brief"] or fresh["brief"],
-            "revisions": fresh["revisions"] | old["revisions"],
+            "digests": fresh["digests"] | old["digests"],
         }
     current.save(update_fields=["brief", "basis"])
     return announce_document(current)

@@ -7,10 +7,11 @@ from ninja.pagination import paginate
 
 from cocreate.db import find_optional
 from cocreate.documents import outlines, planning
-from cocreate.documents.actions import documents_in, find_document
+from cocreate.documents.actions import find_document
 from cocreate.documents.api import DocumentOut, PageOut
 from cocreate.documents.models import Document
-from cocreate.documents.search import Passage, find_passages
+from cocreate.documents.outline_parts import Part, parts_of
+from cocreate.documents.search import Passage, search_project
 from cocreate.documents.versions import Author
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
@@ -45,9 +46,9 @@ def mark_up_to_date(request: SignedInRequest, document_id: UUID) -> Document:
 
 @router.get("/documents/{document_id}/parts", response=list[PartIn])
 @paginate
-def list_parts(request: SignedInRequest, document_id: UUID) -> list[outlines.Part]:
+def list_parts(request: SignedInRequest, document_id: UUID) -> list[Part]:
     """The lessons or chapters that splitting this outline would make."""
-    return outlines.parts_of(find_document(request.user, document_id).text)
+    return parts_of(find_document(request.user, document_id).text)
 
 
 @router.post("/documents/{document_id}/split", response={201: list[DocumentOut]})
@@ -56,7 +57,7 @@ def split_outline(request: SignedInRequest, document_id: UUID, body: SplitIn) ->
     return outlines.split_outline(
         outline=outline,
         author=Author(request.user),
-        parts=None if body.parts is None else [outlines.Part(each.name, each.brief) for each in body.parts],
+        parts=None if body.parts is None else [Part(each.name, each.brief) for each in body.parts],
         phase=find_optional(phases_in(outline.project), body.phase_id),
     )
 
@@ -65,5 +66,4 @@ def split_outline(request: SignedInRequest, document_id: UUID, body: SplitIn) ->
 @paginate
 def search(request: SignedInRequest, project_id: UUID, q: str = "") -> list[Passage]:
     """Up to 50 passages of the documents and attachments, best first."""
-    project = find_project(request.user, project_id)
-    return find_passages(q, [*documents_in(project), *project.attachments.all()])
+    return search_project(find_project(request.user, project_id), q)

@@ -10,8 +10,9 @@ from django.shortcuts import render
 from cocreate.documents import outlines
 from cocreate.documents.actions import documents_in, find_document
 from cocreate.documents.files.attachments import find_attachment
+from cocreate.documents.outline_parts import parts_of
 from cocreate.documents.planning import lag_of, with_sources
-from cocreate.documents.search import find_passages
+from cocreate.documents.search import search_project
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
 from cocreate.web import SignedInRequest
@@ -24,9 +25,7 @@ def document_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     for phase in [*phases, None]:
         own = [each for each in documents if each.phase_id == (phase and phase.pk)]
         if phase or own or not phases:
-            groups.append(
-                (phase, [(each, lag_of(each)) for each in own], sum(not each.basis for each in own))
-            )
+            groups.append((phase, [(each, lag_of(each)) for each in own], sum(each.is_empty for each in own)))
     context = {
         "project": project,
         "groups": groups,
@@ -47,7 +46,7 @@ def plan(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "document": document,
         "sources": document.sources,
         "lag": lag_of(document),
-        "parts": awaited and outlines.parts_of(document.text),
+        "parts": awaited and parts_of(document.text),
     }
     return render(request, "documents/plan.html", context)
 
@@ -67,7 +66,7 @@ def split_form(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     document = find_document(request.user, document_id)
     context = {
         "document": document,
-        "parts": [(part, json.dumps(asdict(part))) for part in outlines.parts_of(document.text)],
+        "parts": [(part, json.dumps(asdict(part))) for part in parts_of(document.text)],
         "phases": phases_in(document.project),
         "chosen": outlines.phase_for_parts(document) or document.project.current_phase,
     }
@@ -76,7 +75,7 @@ def split_form(request: SignedInRequest, document_id: UUID) -> HttpResponse:
 
 def passages(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project, query = find_project(request.user, project_id), request.GET.get("q", "").strip()
-    found = find_passages(query, [*documents_in(project), *project.attachments.all()]) if query else []
+    found = search_project(project, query) if query else []
     return render(request, "documents/passages.html", {"passages": found, "query": query})
 
 

@@ -92,14 +92,13 @@ def write(
         return document
     if suggestions := list(document.suggestions.filter(status=Suggestion.Status.OPEN)):
         _follow(suggestions, edits or changes(document.text, text), document.text, text)
-    document.text = text
+    was_empty = document.is_empty
+    document.set_text(text)
     document.language = language or document.language
     document.revision += 1
-    was_written = bool(document.basis)
-    document.basis = {} if document.is_empty else document.basis or document.present_basis()
-    document.save(update_fields=["text", "language", "basis", "revision", "updated_at"])
+    document.save(update_fields=["text", "digest", "language", "basis", "revision", "updated_at"])
     record_version(document, text=text, author=author, reason=reason, autosave=autosave)
-    return announce_document(document, edited=was_written == bool(document.basis))
+    return announce_document(document, edited=was_empty == document.is_empty)
 
 
 def _follow(suggestions: list[Suggestion], edits: Sequence[Change], before: str, text: str) -> None:

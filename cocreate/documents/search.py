@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import pairwise
+from unicodedata import normalize
 
 from django.utils.translation import gettext as _
 
+from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Attachment, Document
+from cocreate.projects.models import Project
 from cocreate.text import clean_line
 
 # The characters shown on each side of a match.
@@ -39,6 +42,10 @@ class Passage:
         return isinstance(self.place, Attachment)
 
 
+def search_project(project: Project, query: str) -> list[Passage]:
+    return find_passages(query, [*documents_in(project), *project.attachments.all()])
+
+
 def find_passages(query: str, places: Iterable[Document | Attachment], *, most: int = 50) -> list[Passage]:
     """The paragraphs with the most of the query, best first. If any has the whole of it, only those that do."""
     query = clean_line(query, what=_("The search"), limit=200)
@@ -47,12 +54,20 @@ def find_passages(query: str, places: Iterable[Document | Attachment], *, most: 
     ]
     pairs = [first + second for run in HAN.findall(query) for first, second in pairwise(run)]
     terms = sorted({*words, *pairs, " ".join(words)}, key=lambda term: (-len(term), term))
-    patterns = {term: re.compile(re.escape(term), re.IGNORECASE) for term in terms}
+    patterns = {term: _pattern(term) for term in terms}
     found = nlargest(
         most, (each for place in places for each in _passages(place, patterns)), key=lambda each: each.weight
     )
     whole = sum(len(term) for term in {*words, *pairs})
     return [each for each in found if each.weight >= whole] or found
+
+
+def _pattern(term: str) -> re.Pattern[str]:
+    """Files from macOS can have accents as characters of their own, and web pages no-break spaces."""
+    spellings = dict.fromkeys([normalize("NFD", term), normalize("NFC", term), term])
+    return re.compile(
+        "|".join(r"\s".join(map(re.escape, each.split(" "))) for each in spellings), re.IGNORECASE
+    )
 
 
 def _passages(place: Document | Attachment, patterns: dict[str, re.Pattern[str]]) -> Iterator[Passage]:

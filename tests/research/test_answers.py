@@ -47,6 +47,15 @@ def test_a_document_written_from_sources_carries_their_links(project, model, int
     assert "Flour costs 2 euros." in text_of(model.requests[2])
 
 
+def test_write_all_links_only_the_sources_that_a_document_cites(project, model, internet, api):
+    phase = api.ok("POST", f"{project.path}/phases", name="Lessons")["id"]
+    project.add_document("Salt", brief="About salt.")
+    model.will(calls("run_research", query="flour"), "Found.", "Salt is salty.")
+    project.chat("Look into flour")
+    project.chat(write_all=phase)
+    assert project.texts() == {"Salt": "Salt is salty."}
+
+
 def test_a_source_keeps_its_number_in_the_tool_and_by_hand(project, model, internet, api):
     first = api.ok("POST", f"{project.path}/sources", query="flour")[0]
     api.ok("DELETE", f"/sources/{first['id']}")

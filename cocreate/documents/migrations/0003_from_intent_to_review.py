@@ -20,6 +20,16 @@ class Migration(migrations.Migration):
             field=models.JSONField(default=dict, editable=False),
         ),
         migrations.AddField(
+            model_name="document",
+            name="digest",
+            field=models.CharField(blank=True, editable=False, max_length=64),
+        ),
+        migrations.AddField(
+            model_name="document",
+            name="split_brief",
+            field=models.TextField(blank=True, editable=False),
+        ),
+        migrations.AddField(
             model_name="draft",
             name="basis",
             field=models.JSONField(default=dict),

@@ -1,0 +1,170 @@
+"""Finding the lessons or chapters in an outline's text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise, takewhile
+from textwrap import dedent
+
+from cocreate.commonmark import parser
+from cocreate.documents.models import MAX_BRIEF
+
+LONGEST_NAME = 80
+# The depth of a plain line. Headings are above it, and list items and table rows below.
+LINE = 7
+ROW = LINE + 1
+DASH = re.compile(r"\s+[|—–]\s+|——")
+NUMERAL = "[一二两三四五六七八九十百]+"
+# An emoji, a number or both before the words.
+MARK = rf"\W*(?:(?:\d+(?:\.\d+)*|{NUMERAL})\W+)?"
+LESSON, MODULE = (
+    re.compile(
+        rf"{MARK}(({english})\s*(\d+|[IVX]+\b|one|two|three|four|five|six|seven|eight|nine|ten)|第\s*(\d+|{NUMERAL})\s*[{chinese}])",
+        re.IGNORECASE,
+    )
+    for english, chinese in [
+        ("lesson|chapter|session|episode|issue|post|email", "课章讲篇期"),
+        ("module|unit|part|week|day", "单部周天节"),
+    ]
+)
+SUBSECTION = re.compile(r"\W*\d+\.(\d+)\b(?!\.\d)")
+# "一、" is above "1、".
+NUMBERS = [re.compile(rf"\W*{NUMERAL}[、．.）)]"), re.compile(r"\W*\d+([、．）)\ufe0f]|\.(?!\d))")]
+NUMBER_CELL = re.compile(r"\d+\.?\s*\|\s*")
+STARTS = [LESSON, MODULE, SUBSECTION, *NUMBERS]
+# The heading of the section that lists the parts.
+CONTENTS = re.compile(
+    rf"{MARK}((the |course )?(lessons|chapters|sessions|episodes|modules|curriculum|syllabus|(lesson|chapter) (plan|list))"
+    r"|(课程|课时|章节)(安排|内容|列表|目录)|课时|章节|课表)\W*",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    brief: str = ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A heading, a list item, a table row or a line that could name a part."""
+
+    line: int
+    depth: int
+    title: str
+
+
+def parts_of(text: str) -> list[Part]:
+    lines = text.split("\n")
+    entries = _entries(text, lines)
+    if not (chosen := next((found for found in _candidates(entries) if len(found) > 1), [])):
+        return []
+    # In plain lines, only their coming first shows that modules hold the parts and are not held by them.
+    modules = _matching(MODULE, entries)
+    stops = {
+        *chosen,
+        *(
+            modules
+            if modules and modules[0].line < chosen[0].line and not MODULE.match(chosen[0].title)
+            else []
+        ),
+    }
+    parts = []
+    for entry in chosen:
+        ends = (
+            each.line
+            for each in entries
+            if each.line > entry.line
+            and ((each in stops and each.depth <= entry.depth) or _closes(each, entry))
+        )
+        body = dedent("\n".join(lines[entry.line + 1 : next(ends, len(lines))])).strip().removesuffix("---")
+        name, rest = _name_and_rest(entry)
+        parts.append(Part(name, f"{rest}\n{body}".strip()[:MAX_BRIEF]))
+    return parts
+
+
+def _closes(later: Entry, entry: Entry) -> bool:
+    """A plain line goes on under a plain line, but a heading or a row ends at the next of its level."""
+    return later.depth < entry.depth or (
+        later.depth == entry.depth and (entry.depth < LINE or entry.depth == ROW)
+    )
+
+
+def _name_and_rest(entry: Entry) -> tuple[str, str]:
+    """ "Flour — which to buy" names a part and says something of it. "Lesson 1 — Flour" only names it."""
+    name, *rest = DASH.split(entry.title)
+    if rest and NUMBER_CELL.match(entry.title):
+        name = rest.pop(0)
+    if rest and (LESSON.fullmatch(name) or MODULE.fullmatch(name)):
+        name = f"{name}: {rest.pop(0)}"
+    if len(name) > LONGEST_NAME:
+        return re.split(r"(?<=.{12})[:：.。]", name)[0][:LONGEST_NAME].strip(), entry.title
+    return name.strip(" :："), "; ".join(rest)
+
+
+def _entries(text: str, lines: Sequence[str]) -> list[Entry]:
+    found: dict[int, Entry] = {}
+    for opening, token in pairwise(parser().parse(text)):
+        if opening.type == "tr_open" and opening.map and token.type == "td_open":
+            cells = (cell.strip() for cell in lines[opening.map[0]].replace("*", "").split("|"))
+            found[opening.map[0]] = Entry(opening.map[0], ROW, " | ".join(filter(None, cells)))
+        elif opening.type in ("heading_open", "paragraph_open") and token.map:
+            depth = int(opening.tag[1]) if opening.type == "heading_open" else LINE + opening.level
+            words = "".join(
+                "\n" if each.type.endswith("break") else each.content for each in token.children or []
+            )
+            for line, title in enumerate(map(str.strip, words.split("\n")), token.map[0]):
+                if title and line == token.map[0]:
+                    found[line] = Entry(line, depth, title)
+                elif any(start.match(title) for start in STARTS):
+                    # Markdown counts an unindented line straight after a list item as part of that.
+                    is_inside = lines[line : line + 1] and lines[line].startswith((" ", "\t", ">"))
+                    found[line] = Entry(line, depth if is_inside else LINE, title)
+    return [each for each in found.values() if each.title]
+
+
+def _matching(pattern: re.Pattern[str], entries: Sequence[Entry]) -> list[Entry]:
+    return [each for each in entries if pattern.match(each.title)]
+
+
+def _levels(entries: Sequence[Entry]) -> list[list[Entry]]:
+    by_depth = defaultdict(list)
+    for entry in entries:
+        by_depth[entry.depth].append(entry)
+    return [by_depth[depth] for depth in sorted(by_depth)]
+
+
+def _candidates(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+    """The likeliest first. The smallest unit wins: a module's lessons become the documents, not the module."""
+    yield from _levels(_matching(LESSON, entries))
+    if _matching(MODULE, entries):
+        for level in _levels(_matching(SUBSECTION, entries)):
+            # "1.5 hours" is no subsection.
+            if (first := SUBSECTION.match(level[0].title)) and first[1] == "1":
+                yield level
+    sections = [
+        takewhile(partial(_is_under, heading), entries[index + 1 :])
+        for index, heading in enumerate(entries)
+        if heading.depth <= LINE and CONTENTS.fullmatch(heading.title)
+    ]
+    # Where each module has such a section, it lists the module's lessons. A single one may be an aside.
+    if len(sections) == 1:
+        yield from _levels(_matching(MODULE, entries))
+    yield from _by_layout([each for section in sections for each in section])
+    yield from _by_layout(entries)
+
+
+def _is_under(heading: Entry, entry: Entry) -> bool:
+    return entry.depth > heading.depth
+
+
+def _by_layout(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+    yield from _levels(_matching(MODULE, entries))
+    for level in _levels(entries):
+        yield from (_matching(number, level) for number in NUMBERS)
+        if len(level) > 1 and level[0].depth != LINE:
+            yield _matching(NUMBER_CELL, entries)
+            yield level
