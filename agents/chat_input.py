@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from cocreate.documents.actions import language_id
 from cocreate.documents.models import LANGUAGES
+from cocreate.errors import Refusal
+from cocreate.text import clean_text
 
 _time_zones = cache(available_timezones)
 
@@ -72,6 +74,14 @@ class ChatIn(BaseModel):
     @classmethod
     def _one_line(cls, value: str | None) -> str | None:
         return value and " ".join(value.replace("\0", "").split())
+
+    @field_validator("review")
+    @classmethod
+    def _storable_names(cls, names: list[str] | None) -> list[str] | None:
+        try:
+            return names and [clean_text(name, what=_("The name"), limit=200) for name in names]
+        except Refusal as refusal:
+            raise ValueError(str(refusal)) from refusal
 
     @field_validator("time_zone")
     @classmethod

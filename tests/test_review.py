@@ -1,5 +1,6 @@
 """Personas, and the review panel."""
 
+import json
 import threading
 
 import pytest
@@ -76,6 +77,22 @@ def test_the_panel_reads_in_parallel_and_one_failure_does_not_sink_the_report(pr
         == "Bread is easy. Some bakers earn a little. Buy flour."
     )
     assert "not in the document" in project.api.refusal("POST", f"/findings/{first['id']}/suggest")
+
+
+def test_a_finding_on_a_repeated_sentence_is_suggested_at_each_place(project, model, api):
+    document = project.add_document("Pitch", "Buy it. Rest. Buy it. We say, Buy it.")
+    model.will(verdict(5, ("Buy it.", "Pushy.", "minor", "Try it.")))
+    project.chat(document_id=document["id"], review=["coach"])
+    api.ok("POST", f"/findings/{reports(project, document)[0]['findings'][0]['id']}/suggest")
+    assert [each["start"] for each in project.page(document)["suggestions"]] == [0, 14]
+
+
+@pytest.mark.parametrize("name", ["a\x00", "a\ud800"], ids=["null", "surrogate"])
+def test_a_judges_name_that_cannot_be_stored_is_refused(project, document, api, name):
+    turn = {"document_id": document["id"], "review": [name], "stream": False}
+    for path, body in {"chat": turn, "judges": {"name": name, "prompt": "Judge."}}.items():
+        response = api.post(f"{project.path}/{path}", content=json.dumps(body))
+        assert (response.is_client_error, "cannot be stored" in response.text) == (True, True)
 
 
 def test_reports_stay_with_their_versions(project, model, document):

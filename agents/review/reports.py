@@ -13,7 +13,7 @@ from agents.review.models import Finding, Report
 from cocreate.accounts.models import User
 from cocreate.documents.actions import documents_of
 from cocreate.documents.models import Document, Suggestion, Version
-from cocreate.documents.suggestions import Edit, suggest
+from cocreate.documents.suggestions import Edit, suggest_throughout
 from cocreate.documents.versions import Author
 from cocreate.errors import Refusal
 from cocreate.projects.actions import announce_project
@@ -84,11 +84,12 @@ def save_report(version: Version, verdicts: Sequence["Verdict"]) -> Report:
 
 @transaction.atomic
 def suggest_fix(*, finding: Finding, author: Author) -> Suggestion:
+    """A judge does not say which of a repeated sentence is meant, so each gets one. Gives the first."""
     if finding.fix == finding.quote:
         raise Refusal(_("No judge proposed other words for this passage. Select it, and ask for a change."))
     document = finding.report.version.document
     edit = Edit(finding.quote, finding.fix, finding.remarks[0]["problem"])
-    [suggestion] = suggest(document=document, edits=[edit], author=author)
+    suggestion = suggest_throughout(document=document, edit=edit, author=author)[0]
     finding.suggestion = suggestion
     finding.save(update_fields=["suggestion"])
     return suggestion

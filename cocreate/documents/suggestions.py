@@ -24,6 +24,8 @@ class Edit(NamedTuple):
     find: str
     replace: str
     reason: str = ""
+    # Which occurrence is meant, where the caller knows.
+    start: int | None = None
 
 
 def open_suggestions(document: Document) -> QuerySet[Suggestion]:
@@ -31,16 +33,16 @@ def open_suggestions(document: Document) -> QuerySet[Suggestion]:
 
 
 def _locate(text: str, edits: Sequence[Edit]) -> list[Change]:
-    """Each passage must occur exactly once, or none of the edits is made."""
+    """Each passage must occur exactly once or have its `start`, or none of the edits is made."""
     located = []
     for edit in edits:
         passage = clean(edit.find)
-        start = text.find(passage)
+        start = text.find(passage, edit.start)
         if start < 0 or not passage:
             raise Refusal(
                 _("“%(passage)s” is not in the document, so nothing was changed.") % {"passage": passage}
             )
-        if text.find(passage, start + 1) >= 0:
+        if edit.start is None and text.find(passage, start + 1) >= 0:
             message = _(
                 "“%(passage)s” occurs more than once, so nothing was changed. Quote more of the text around it."
             )
@@ -82,6 +84,23 @@ def suggest(*, document: Document, edits: Sequence[Edit], author: Author) -> lis
     return made
 
 
+def _as_sentence(passage: str, text: str) -> list[re.Match[str]]:
+    return [
+        found
+        for found in re.finditer(re.escape(passage) + r"(?![A-Za-z])", text)
+        if not re.search(r"(\w|[,，]) ?\Z", text[max(found.start() - 2, 0) : found.start()])
+    ]
+
+
+@transaction.atomic
+def suggest_throughout(*, document: Document, edit: Edit, author: Author) -> list[Suggestion]:
+    """Wherever the passage stands as a whole sentence or, if it nowhere does, wherever it stands."""
+    current = locked(document)
+    places = _as_sentence(edit.find, current.text) or re.finditer(re.escape(edit.find), current.text)
+    edits = [edit._replace(start=found.start()) for found in places]
+    return suggest(document=current, edits=edits or [edit], author=author)
+
+
 @transaction.atomic
 def suggest_for_memory(*, document: Document, edit: Edit, memory_id: UUID) -> int:
     """Wherever the passage still stands as a whole sentence and has no open suggestion. Gives their number."""
@@ -96,9 +115,8 @@ def suggest_for_memory(*, document: Document, edit: Edit, memory_id: UUID) -> in
             reason=edit.reason,
             memory_id=memory_id,
         )
-        for found in re.finditer(re.escape(edit.find) + r"(?![A-Za-z])", current.text)
-        if not re.search(r"(\w|[,，]) ?\Z", current.text[max(found.start() - 2, 0) : found.start()])
-        and not any(each.start < found.end() and found.start() < each.end for each in taken)
+        for found in _as_sentence(edit.find, current.text)
+        if not any(each.start < found.end() and found.start() < each.end for each in taken)
     ]
     announce_document(current, "suggestion")
     return len(made)
