@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from agents.chat import begin_turn, clean_message
+from agents.chat import begin_turn, clean_message, require_empty
 from cocreate.accounts.models import User
 from cocreate.conversations import runs
 from cocreate.conversations.actions import drop_summaries_of, find_own_message
@@ -20,6 +20,7 @@ from cocreate.documents.history import undo_version
 from cocreate.documents.models import Draft, Version
 from cocreate.documents.versions import Author
 from cocreate.errors import Conflict, Refusal
+from cocreate.projects.phases import advance, phases_in
 from memory.history import undo_turn
 
 # Work that has used up what it started from.
@@ -64,9 +65,7 @@ def _what_is_left(failed: Run) -> dict[str, Any]:
 
 def _still_possible(input: dict[str, Any], old: Run) -> dict[str, Any]:
     if input.get("next") == "generateArtifact" and "selection" not in input:
-        document = find(documents_in(old.conversation.project), pk=input["document_id"])
-        if not document.is_empty:
-            raise Refusal(_("“%(name)s” already has text. Use Rewrite.") % {"name": document.name})
+        require_empty(find(documents_in(old.conversation.project), pk=input["document_id"]))
     return input
 
 
@@ -108,6 +107,7 @@ def _take_back(message: Message, author: Author) -> None:
     """What the turn remembered, proposed and wrote. A document that has been edited since is left alone."""
     undo_turn(message)
     drop_summaries_of(message)
+    _restore_phase(message)
     Proposal.objects.filter(run__message=message, status=Proposal.Status.OPEN).update(
         status=Proposal.Status.DISMISSED
     )
@@ -120,3 +120,16 @@ def _take_back(message: Message, author: Author) -> None:
         if version.text == version.document.text:
             with suppress(Conflict):
                 undo_version(version=version, author=author)
+
+
+def _restore_phase(message: Message) -> None:
+    """Unless the writer has chosen another since."""
+    project = message.conversation.project
+    moves = Message.objects.filter(run__message=message, card__has_key="left_phase_id")
+    cards = list(moves.values_list("card", flat=True))
+    if (
+        cards
+        and cards[-1]["phase_id"] == str(project.current_phase_id)
+        and (left := phases_in(project).filter(pk=cards[0]["left_phase_id"]).first())
+    ):
+        advance(project=project, to=left)

@@ -81,6 +81,11 @@ def clean_message(text: str) -> str:
     return clean_text(text, what=_("The message"), limit=MAX_MESSAGE_LENGTH).strip()
 
 
+def require_empty(document: Document) -> None:
+    if not document.is_empty:
+        raise Refusal(_("“%(name)s” already has text. Use Rewrite.") % {"name": document.name})
+
+
 def begin_turn(
     conversation: Conversation, input: dict[str, Any], *, request_id: str, **message_fields: Any
 ) -> Run:
@@ -132,8 +137,8 @@ def _document(user: User, project: Project, body: ChatIn) -> Document | None:
         ).document
     if body.document_id:
         document = find(documents, pk=body.document_id)
-        if body.next == "generateArtifact" and not document.is_empty and not body.selection:
-            raise Refusal(_("“%(name)s” already has text. Use Rewrite.") % {"name": document.name})
+        if body.next == "generateArtifact" and not body.selection:
+            require_empty(document)
         return document
     has_action = actions.chosen((*actions.TEXT_KEYS, *actions.CODE_KEYS, "customQuickActionId"), dict(body))
     if (

@@ -117,6 +117,17 @@ def test_regenerating_takes_back_the_turns_writing_unless_the_writer_has_edited_
     assert (project.texts()["Blank"], project.messages()[-1]) == ("Theirs. Mine.", ("assistant", "Done."))
 
 
+def test_regenerating_goes_back_to_the_earlier_phase_unless_the_writer_has_moved_on(project, model, api):
+    _, second, _, last = (api.ok("POST", f"{project.path}/phases", name=name)["id"] for name in "ABCD")
+    model.will(*[calls("advance_to_phase"), "Done."] * 2, "Stay.")
+    project.chat("Next")
+    resend(project)
+    assert api.ok("GET", project.path)["current_phase_id"] == second
+    api.ok("POST", f"{project.path}/advance", phase_id=last)
+    resend(project)
+    assert api.ok("GET", project.path)["current_phase_id"] == last
+
+
 def test_the_model_and_its_settings_are_chosen_per_conversation_or_mode(project, model, api, configure):
     configure(cocreate_small_model="openai:tiny")
     assert [each["name"] for each in api.items("/models")] == ["openai:scripted", "openai:tiny"]

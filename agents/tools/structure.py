@@ -5,11 +5,12 @@ from django.utils.translation import ngettext
 from pydantic import Field
 
 from agents.tools.documents import document_named, is_at_hand
-from agents.tools.tool import InstantTool, Result, named
+from agents.tools.tool import InstantTool, Result, describe_change, named
 from agents.turn import Turn
+from cocreate.db import Record
 from cocreate.documents.actions import create_document, set_phase, update_document
 from cocreate.documents.models import Document
-from cocreate.documents.outlines import split_outline
+from cocreate.documents.outlines import made_from, split_outline
 from cocreate.documents.planning import plan_document
 from cocreate.errors import Refusal
 from cocreate.projects import phases
@@ -33,21 +34,38 @@ class ManageStructure(InstantTool):
     brief: str = ""
     builds_on: list[str] = []
 
+    def _subject(self, turn: Turn) -> Document | Phase:
+        is_phase = self.what == "phase" and self.action != "split"
+        return phase_named(turn, self.name) if is_phase else document_named(turn, self.name)
+
     def to_confirm(self, turn: Turn) -> str:
+        """A phase's guidance becomes an instruction in every later conversation."""
+        if self.action == "add":
+            wording = _("Add the phase “%(name)s”, with this guidance: %(guidance)s")
+            return (
+                wording % {"name": self.name, "guidance": self.brief}
+                if self.what == "phase" and self.brief
+                else ""
+            )
+        found = self._subject(turn)
         if self.action == "bin":
-            found = phase_named(turn, self.name) if self.what == "phase" else document_named(turn, self.name)
             return _("Move “%(name)s” to the bin") % {"name": found.name}
-        if (
-            self.action == "add"
-            or self.what == "phase"
-            or is_at_hand(turn, document := document_named(turn, self.name))
-        ):
-            return ""
-        changes = self.model_dump(exclude={"what", "name"}, exclude_defaults=True)
-        return _("Change “%(name)s”: %(changes)s") % {
-            "name": document.name,
-            "changes": "; ".join(f"{key}: {value}" for key, value in changes.items()),
-        }
+        if isinstance(found, Phase):
+            is_free = not self.brief
+        elif self.action == "split":
+            is_free = all(is_at_hand(turn, each) for each in [found, *made_from(found)])
+            return "" if is_free else _("Split “%(name)s” into documents") % {"name": found.name}
+        else:
+            is_free = is_at_hand(turn, found)
+        changes = self.model_dump(exclude={"action", "what", "name"}, exclude_defaults=True)
+        return "" if is_free else describe_change(found.name, changes)
+
+    def subjects(self, turn: Turn) -> list[Record]:
+        return [
+            *([] if self.action == "add" else [self._subject(turn)]),
+            *([phase_named(turn, self.phase)] if self.phase else []),
+            *(document_named(turn, name) for name in self.builds_on),
+        ]
 
     def run(self, turn: Turn) -> Result:
         if self.action == "split":
@@ -116,8 +134,11 @@ class AdvanceToPhase(InstantTool):
     name: str = ""
 
     def run(self, turn: Turn) -> Result:
+        turn.project.refresh_from_db(fields=["current_phase"])
+        left = turn.project.current_phase_id
         phase = phases.advance(project=turn.project, to=phase_named(turn, self.name) if self.name else None)
         return Result(
             f'The current phase is now "{phase.name}".',
             _("Moved on to the phase “%(name)s”") % {"name": phase.name},
+            more={"left_phase_id": str(left), "phase_id": str(phase.pk)},
         )

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from rapidfuzz import process, utils
 
 from agents.turn import Turn
+from cocreate.db import Record
 from cocreate.documents.models import Document
 from cocreate.errors import NotFound
 
@@ -47,6 +48,11 @@ def named(name: str, things: Iterable[T], *, missing: str) -> T:
     raise NotFound(f"{missing % {'name': name}} {hint}")
 
 
+def describe_change(name: str, changes: dict[str, Any]) -> str:
+    listed = "; ".join(f"{key}: {value}" for key, value in changes.items())
+    return _("Change “%(name)s”: %(changes)s") % {"name": name, "changes": listed}
+
+
 def page_size(turn: Turn) -> int:
     """The tokens that one result may take."""
     return min(turn.model.window // 6, 12_000)
@@ -76,6 +82,13 @@ class Tool(BaseModel):
     def to_confirm(self, turn: Turn) -> str:
         """What this would do, if that needs the writer's click once the agent has read text from outside."""
         return ""
+
+    def subjects(self, turn: Turn) -> list[Record]:
+        """The rows that the arguments name, for a call that needs confirming."""
+        return []
+
+    def subject_ids(self, turn: Turn) -> list[str]:
+        return [str(each.pk) for each in self.subjects(turn)]
 
 
 class InstantTool(Tool):
