@@ -36,7 +36,7 @@ class Turn(Viewpoint):
     broadcast: Broadcast
     # What the run was given. None if memory is paused.
     memories: Lines | None = None
-    # The documents that the run has created.
+    # The documents and personas that the run has created.
     made: set[UUID] = field(default_factory=set)
 
     @property

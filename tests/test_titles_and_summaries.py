@@ -10,8 +10,8 @@ from cocreate.conversations.summaries import summarizer
 from cocreate.conversations.titles import Setting
 from cocreate.jobs.models import Job
 from cocreate.llm.choice import require_model
-from tests.clients import until
-from tests.scripted_model import Hold, fails, says, text_of
+from tests.clients import read_to, until
+from tests.scripted_model import Hold, calls, fails, says, text_of
 
 
 def settle():
@@ -35,6 +35,15 @@ def test_only_the_first_exchange_gets_a_title(project, model):
     project.chat("Another")
     settle()
     assert (project.conversation()["title"], len(model.titles.requests)) == ("", 1)
+
+
+def test_a_stopped_first_reply_leaves_the_title_to_the_next(project, model, api):
+    model.will(says("Let me ", Hold()), "Zephyr.")
+    with project.stream("Name my boat") as events:
+        api.ok("POST", f"/runs/{read_to(events, 'token')[-1]['run_id']}/cancel")
+    project.chat("Go on")
+    settle()
+    assert project.conversation()["title"] == "A title"
 
 
 def test_the_writers_own_title_wins_over_one_under_way(project, model, api):
@@ -82,6 +91,24 @@ def test_a_small_window_is_summarised_sooner_and_a_message_sent_meanwhile_is_kep
     project.api.ok("DELETE", f"/messages/{project.api.items(f'{project.path}/messages')[0]['id']}")
     project.chat("And now?")
     assert "rye" not in text_of(model.requests[-1])
+
+
+@pytest.mark.parametrize("way", ["attached", "read"])
+def test_a_summary_keeps_the_attachments_and_the_caution_of_what_it_folds(
+    project, model, configure, quiet, way
+):
+    configure(cocreate_context_window=8192)
+    project.add_document("Plan")
+    file = project.attach("notes.txt", "Spelt is sweet.")
+    model.will(*[calls("read_field", name="notes.txt")] * (way == "read"), "Yes.")
+    project.chat("Look", attachments=[file["id"]] * (way == "attached"))
+    for word in ("rye", "oat", "soy", "nut", "fig"):
+        model.will("Yes.")
+        project.chat(f"{word} " * 900)
+        settle()
+    model.will(calls("manage_structure", action="bin", name="Plan"), "It waits.")
+    assert (project.cards("Go on")[0]["status"], len(model.summaries.requests) > 1) == ("proposed", True)
+    assert ("Spelt is sweet." in text_of(model.requests[-1])) == (way == "attached")
 
 
 def test_a_summary_clears_the_models_messages_but_not_the_writers(project, model):

@@ -1,7 +1,9 @@
 """Turns that a button starts. The agent's tool calls are then dictated, so no model has to choose them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from django.utils.translation import gettext as _
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from agents.graph.nodes.acting import as_call
@@ -14,6 +16,7 @@ from cocreate.conversations.models import Message, Proposal
 from cocreate.db import find
 from cocreate.documents.actions import documents_in
 from cocreate.documents.planning import unwritten
+from cocreate.errors import Conflict, NotFound
 from cocreate.projects.actions import announce_project
 from cocreate.projects.phases import phases_in
 from cocreate.prompts import prompt
@@ -40,8 +43,18 @@ def next_call(turn: Turn) -> AIMessage | None:
     if "review" in asked:
         document = find(documents_in(turn.project), pk=asked["document_id"])
         return as_call(RunEvaluation, {"name": document.name, "panel": asked["review"]})
-    proposal = find(Proposal.objects.all(), pk=asked["proposal_id"])
-    return as_call(TOOLS[proposal.tool], proposal.arguments)
+    return _confirmed(turn, find(Proposal.objects.all(), pk=asked["proposal_id"]))
+
+
+def _confirmed(turn: Turn, proposal: Proposal) -> AIMessage:
+    """A call goes by names, and by now one of them may be another thing's."""
+    tool = TOOLS[proposal.tool]
+    with suppress(NotFound):
+        if tool.model_validate(proposal.arguments).subject_ids(turn) == proposal.subjects:
+            return as_call(tool, proposal.arguments)
+    raise Conflict(
+        _("What this proposal was about has been renamed or removed, so nothing was done. Ask again.")
+    )
 
 
 def _next_to_write(turn: Turn, last: Message | None) -> AIMessage | None:

@@ -8,6 +8,7 @@ from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 
 from agents.research.sources import Citation
 from agents.turn import Viewpoint
+from cocreate.conversations.history import attachments_among, holds_outside_text
 from cocreate.documents.files.attachments import attachments_for
 from cocreate.documents.files.images import shrunk
 from cocreate.documents.models import Attachment
@@ -17,17 +18,13 @@ MOST_IMAGES = 4
 
 def attached(view: Viewpoint, messages: Sequence[AnyMessage]) -> list[Attachment]:
     """The files of these messages, the newest first."""
-    ids = [
-        file["id"]
-        for message in reversed(messages)
-        for file in message.additional_kwargs.get("attachments", [])
-    ]
+    ids = [file["id"] for file in attachments_among(messages)]
     found = (
         {str(each.pk): each for each in attachments_for(view.project, view.mode).filter(pk__in=ids)}
         if ids
         else {}
     )
-    return [found[id] for id in dict.fromkeys(ids) if id in found]
+    return [found[id] for id in ids if id in found]
 
 
 def image_blocks(view: Viewpoint, files: Sequence[Attachment]) -> list[dict[str, Any]]:
@@ -41,12 +38,7 @@ def image_blocks(view: Viewpoint, files: Sequence[Attachment]) -> list[dict[str,
 
 def is_exposed(view: Viewpoint, messages: Sequence[AnyMessage]) -> bool:
     """Whether the model can see such text. It can for as long as that stays in the conversation, not just for a turn."""
-    cards = (message.artifact or {} for message in messages if isinstance(message, ToolMessage))
-    return (
-        any(card.get("outside") for card in cards)
-        or any(message.additional_kwargs.get("attachments") for message in messages)
-        or view.mode.reference_files.exists()
-    )
+    return holds_outside_text(messages) or view.mode.reference_files.exists()
 
 
 def sources_among(messages: Sequence[AnyMessage], *, turns: int | None = None) -> list[Citation]:

@@ -6,6 +6,8 @@ from pydantic import BaseModel, Field
 
 from agents.tools.tool import InstantTool, Result, WritingTool, changed, named
 from agents.turn import Turn
+from cocreate.conversations.runs import typed_in
+from cocreate.db import Record
 from cocreate.documents.actions import create_document, documents_in
 from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Document
@@ -22,7 +24,8 @@ def document_named(turn: Turn, name: str) -> Document:
 
 def is_at_hand(turn: Turn, document: Document) -> bool:
     """Whether the writer has it open or has just named it, or this turn has made it."""
-    mentioned = named_in(turn.run.message.content, documents_in(turn.project).only("name", "project"))
+    typed = "\n".join(typed_in(turn.run.message.runs.all()))
+    mentioned = named_in(typed, documents_in(turn.project).only("name", "project"))
     return (
         str(document.pk) == turn.run.input.get("document_id")
         or document in mentioned
@@ -54,6 +57,9 @@ class GenerateFieldContent(WritingTool):
             "name": document.name,
             "instruction": self.instruction,
         }
+
+    def subjects(self, turn: Turn) -> list[Record]:
+        return [document_named(turn, self.name)]
 
     def target(self, turn: Turn) -> Document:
         try:
@@ -94,6 +100,9 @@ class ModifyField(WritingTool):
             "instruction": self.instruction,
         }
 
+    def subjects(self, turn: Turn) -> list[Record]:
+        return [document_named(turn, self.name)]
+
     def target(self, turn: Turn) -> Document:
         return document_named(turn, self.name)
 
@@ -120,6 +129,9 @@ class EditField(InstantTool):
             return ""
         changes = "; ".join(f"“{edit.find}” → “{edit.replace}”" for edit in self.edits)
         return _("Change “%(name)s”: %(changes)s") % {"name": document.name, "changes": changes}
+
+    def subjects(self, turn: Turn) -> list[Record]:
+        return [document_named(turn, self.name)]
 
     def run(self, turn: Turn) -> Result:
         document = document_named(turn, self.name)

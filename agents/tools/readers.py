@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Literal
 
 from django.utils.translation import gettext as _
@@ -7,10 +8,10 @@ from agents.review.judges import Judge, judges_of, persona_as_judge
 from agents.review.panel import review
 from agents.review.reports import as_text
 from agents.tools.documents import document_named
-from agents.tools.tool import InstantTool, Result, SlowTool, named, page_size
+from agents.tools.tool import InstantTool, Result, SlowTool, describe_change, named, page_size
 from agents.turn import Turn
 from cocreate.conversations.actions import current_conversation, update_conversation
-from cocreate.db import in_db
+from cocreate.db import Record, in_db
 from cocreate.errors import NotFound
 from cocreate.llm.tokens import head
 from cocreate.projects.models import Persona
@@ -34,12 +35,20 @@ class ManagePersona(InstantTool):
             self.name, turn.project.personas.all(), missing=_("There is no persona named “%(name)s”.")
         )
 
+    @property
+    def _traits(self) -> dict[str, str]:
+        return self.model_dump(exclude={"action", "name"}, exclude_defaults=True)
+
     def to_confirm(self, turn: Turn) -> str:
-        return (
-            _("Delete the persona “%(name)s”") % {"name": self._persona(turn)}
-            if self.action == "delete"
-            else ""
-        )
+        if self.action == "delete":
+            return _("Delete the persona “%(name)s”") % {"name": self._persona(turn)}
+        with suppress(NotFound):
+            if self.action == "save" and (persona := self._persona(turn)).pk not in turn.made:
+                return describe_change(persona.name, self._traits)
+        return ""
+
+    def subjects(self, turn: Turn) -> list[Record]:
+        return [self._persona(turn)]
 
     def run(self, turn: Turn) -> Result:
         try:
@@ -48,10 +57,10 @@ class ManagePersona(InstantTool):
             if self.action != "save":
                 raise
             persona = Persona(project=turn.project)
+            turn.made.add(persona.pk)
         match self.action:
             case "save":
-                fields = {name: getattr(self, name) or None for name in ("background", "needs", "objections")}
-                save_persona(persona, name=persona.name or self.name, **fields)
+                save_persona(persona, name=persona.name or self.name, **self._traits)
                 card = _("Saved the persona “%(name)s”")
             case "choose":
                 reading = current_conversation(

@@ -9,6 +9,7 @@ from rapidfuzz import fuzz, process, utils
 from agents.tools.tool import InstantTool, Result
 from agents.turn import Turn
 from cocreate.conversations.actions import current_messages
+from cocreate.conversations.history import holds_outside_text, load_history
 from cocreate.conversations.models import Message
 from cocreate.errors import NotFound, Refusal
 from cocreate.llm.tokens import head
@@ -112,9 +113,13 @@ class ReadModeHistory(InstantTool):
             f"{'writer' if message.role == Message.Role.USER else mode.name}: {head(message.content, room)}"
             for message in messages
         ]
+        exposed = messages and (
+            holds_outside_text(load_history(messages[0].conversation)) or mode.reference_files.exists()
+        )
         return Result(
             f'<conversation mode="{mode.name}">\n'
             + ("\n".join(lines) or "(no messages)")
             + "\n</conversation>",
             _("Read the conversation with %(mode)s") % {"mode": mode.label},
+            more={"outside": True} if exposed else {},
         )

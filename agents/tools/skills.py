@@ -6,6 +6,7 @@ from pydantic import Field
 from agents.tools.documents import document_named, is_at_hand
 from agents.tools.tool import InstantTool, Result, WritingTool, named, page_size
 from agents.turn import Turn
+from cocreate.db import Record
 from cocreate.documents.models import Document
 from cocreate.errors import Conflict
 from cocreate.llm.tokens import head
@@ -43,6 +44,9 @@ class ManageSkill(InstantTool, WritingTool):
             "name": document.name,
             "instruction": self.saved_action(turn),
         }
+
+    def subjects(self, turn: Turn) -> list[Record]:
+        return [self.saved_action(turn), self.target(turn)] if self.action == "apply" else []
 
     def run(self, turn: Turn) -> Result:
         actions = turn.user.quick_actions.all()

@@ -12,7 +12,7 @@ from agents.research.web_search import Setting, pages_of, web_search
 from agents.tools.reading import page_of
 from agents.tools.tool import Result, SlowTool, page_size
 from agents.turn import Turn
-from cocreate.conversations.models import Message
+from cocreate.conversations.runs import typed_in
 from cocreate.db import in_db
 from cocreate.llm.local import Progress
 from cocreate.llm.tokens import head
@@ -71,11 +71,10 @@ class ReadUrl(SlowTool):
     def to_confirm(self, turn: Turn) -> str:
         """An address can carry the writer's text to whoever owns it."""
         url = self._address(turn)
-        said = turn.run.conversation.messages.standing().filter(role=Message.Role.USER, content__contains=url)
-        supplied = (
-            any(url in urls_in(each.content) for each in said)
-            or turn.project.sources.filter(url=url).exists()
+        said = typed_in(
+            turn.run.conversation.runs.filter(message__replaced_by=None, message__content__contains=url)
         )
+        supplied = any(url in urls_in(each) for each in said) or turn.project.sources.filter(url=url).exists()
         return "" if supplied else _("Fetch %(url)s") % {"url": url}
 
     async def run(self, turn: Turn) -> Result:

@@ -1,5 +1,8 @@
 """Message rows as LangChain's messages, and back."""
 
+from collections.abc import Iterable, Sequence
+from typing import Any
+
 from django.db.models import QuerySet
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
@@ -28,15 +31,31 @@ def is_summary(message: AnyMessage) -> bool:
     return bool(message.additional_kwargs.get(SUMMARY_FLAG))
 
 
-def as_summary(text: str, id: str | None = None) -> HumanMessage:
+def holds_outside_text(messages: Iterable[AnyMessage]) -> bool:
+    """Fetched or attached text, or words that a model wrote after reading some."""
+    return any(
+        (each.artifact or {}).get("outside")
+        if isinstance(each, ToolMessage)
+        else each.additional_kwargs.get("attachments") or each.additional_kwargs.get("exposed")
+        for each in messages
+    )
+
+
+def attachments_among(messages: Sequence[AnyMessage]) -> list[dict[str, str]]:
+    """The `id` and `name` of each, the newest first."""
+    files = (file for each in reversed(messages) for file in each.additional_kwargs.get("attachments", []))
+    return list({file["id"]: file for file in files}.values())
+
+
+def as_summary(text: str, extra: dict[str, Any], id: str | None = None) -> HumanMessage:
     content = f"<summary_of_earlier_messages>\n{text}\n</summary_of_earlier_messages>"
-    return HumanMessage(content, id=id, additional_kwargs={SUMMARY_FLAG: True})
+    return HumanMessage(content, id=id, additional_kwargs={**extra, SUMMARY_FLAG: True})
 
 
 def from_row(row: Message) -> AnyMessage:
     match row.role:
         case Message.Role.SUMMARY:
-            return as_summary(row.content, str(row.pk))
+            return as_summary(row.content, row.extra, str(row.pk))
         case Message.Role.USER:
             return HumanMessage(row.content, id=str(row.pk), additional_kwargs=row.extra)
         case Message.Role.TOOL:

@@ -153,6 +153,8 @@ class Proposal(Record):
     run = models.ForeignKey(Run, models.CASCADE, related_name="proposals")
     tool = models.CharField(max_length=50)
     arguments = models.JSONField()
+    # The ids of what the arguments named when it was made.
+    subjects = models.JSONField(default=list)
     description = models.TextField(_("description"))
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
 

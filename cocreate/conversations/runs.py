@@ -37,6 +37,11 @@ def find_run(user: User, run_id: UUID) -> Run:
     return find(own.select_related("conversation__mode"), pk=run_id)
 
 
+def typed_in(runs: QuerySet[Run]) -> list[str]:
+    """The writer's own words. A message can also hold a button's label, and a proposal's is the model's wording."""
+    return [input.get("typed", "") for input in runs.values_list("input", flat=True)]
+
+
 def claim_conversation(conversation: Conversation, *, request_id: str) -> Run | None:
     """Lock the conversation for this transaction. Gives the run that a repeated request started."""
     lock_conversation(conversation.pk)

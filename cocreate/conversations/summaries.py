@@ -10,7 +10,7 @@ from langgraph.graph import START, StateGraph, add_messages
 from langgraph.runtime import Runtime
 
 from cocreate.conversations.actions import add_message
-from cocreate.conversations.history import STEP, as_summary, is_summary
+from cocreate.conversations.history import STEP, as_summary, attachments_among, holds_outside_text, is_summary
 from cocreate.conversations.models import Conversation, Message
 from cocreate.conversations.titles import Setting
 from cocreate.db import in_db
@@ -78,13 +78,15 @@ async def summarize(state: State, runtime: Runtime[Setting]) -> State:
         )
         if not (so_far := (await ask(model, request)).text.strip()):
             raise ModelError(_("The model gave an empty answer."))
+    extra = {"exposed": holds_outside_text(messages), "attachments": attachments_among(messages)}
     row = await in_db(
         _save,
         runtime.context.conversation,
         so_far,
+        extra,
         [str(each.id) for each in messages if not is_summary(each)],
     )
-    return {"_messages": [as_summary(so_far, str(row.pk) if row else None)]}
+    return {"_messages": [as_summary(so_far, extra, str(row.pk) if row else None)]}
 
 
 def _line(message: AnyMessage) -> str:
@@ -95,12 +97,14 @@ def _line(message: AnyMessage) -> str:
 
 
 @transaction.atomic
-def _save(conversation: Conversation, text: str, folded: list[str]) -> Message | None:
+def _save(conversation: Conversation, text: str, extra: dict[str, Any], folded: list[str]) -> Message | None:
     """It records how far it covers, so what was said meanwhile stays. If a folded turn has gone, it is void."""
     rows = {str(pk): number for pk, number in conversation.messages.standing().values_list("pk", "sequence")}
     if not folded or not rows.keys() >= set(folded):
         return None
-    return add_message(conversation.pk, role=Message.Role.SUMMARY, content=text, covers=rows[folded[-1]])
+    return add_message(
+        conversation.pk, role=Message.Role.SUMMARY, content=text, extra=extra, covers=rows[folded[-1]]
+    )
 
 
 summarizer = (

@@ -20,9 +20,9 @@ from cocreate.prompts import prompt
 class Unconfirmed(Refusal):
     """The call is sound, but the writer has to confirm it. The message says what it would do."""
 
-    def __init__(self, description: str, tool: Tool) -> None:
+    def __init__(self, description: str, tool: Tool, subjects: list[str]) -> None:
         super().__init__(description)
-        self.tool = tool
+        self.tool, self.subjects = tool, subjects
 
 
 async def tools(state: State, runtime: Runtime[Turn]) -> State:
@@ -52,7 +52,7 @@ def tool_for(turn: Turn, state: State, call: ToolCall) -> Tool:
         and is_exposed(turn, messages)
         and (description := tool.to_confirm(turn))
     ):
-        raise Unconfirmed(description, tool)
+        raise Unconfirmed(description, tool, tool.subject_ids(turn))
     return tool
 
 
@@ -66,7 +66,9 @@ async def refused(turn: Turn, refusal: Refusal) -> Result:
     if not isinstance(refusal, Unconfirmed):
         return Result(f"Error: {refusal}", str(refusal), status="error")
     call = {"tool": refusal.tool.id, "arguments": refusal.tool.model_dump(mode="json", exclude_unset=True)}
-    proposal = await turn.write(lambda: turn.run.proposals.create(description=str(refusal), **call))
+    proposal = await turn.write(
+        lambda: turn.run.proposals.create(description=str(refusal), subjects=refusal.subjects, **call)
+    )
     return Result(
         prompt(__file__, "proposed"), str(refusal), status="proposed", more={"proposal_id": str(proposal.pk)}
     )

@@ -1,12 +1,11 @@
 """The nodes at the end of a turn. They only queue jobs, which nobody waits for."""
 
-from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.graph import END
 from langgraph.runtime import Runtime
 
 from agents.graph.state import DEFAULT_INPUTS, State
 from agents.turn import Turn
-from cocreate.conversations.history import is_summary
+from cocreate.conversations.models import Run
 from cocreate.conversations.summaries import fullness
 from cocreate.db import in_db
 from cocreate.documents.actions import documents_in
@@ -38,14 +37,12 @@ def clean_state(state: State) -> State:
     return DEFAULT_INPUTS.copy()
 
 
-def after_clean_state(state: State, runtime: Runtime[Turn]) -> str:
-    messages = state["_messages"]
-    newest = max(index for index, message in enumerate(messages) if isinstance(message, HumanMessage))
-    if not runtime.context.run.conversation.title and not any(
-        isinstance(each, AIMessage) or is_summary(each) for each in messages[:newest]
-    ):
+async def after_clean_state(state: State, runtime: Runtime[Turn]) -> str:
+    """The first exchange is the first that is neither stopped nor failed."""
+    conversation = runtime.context.run.conversation
+    if not conversation.title and not await in_db(conversation.runs.filter(status=Run.Status.SUCCESS).exists):
         return "generateTitle"
-    return "summarizer" if fullness(messages, runtime.context.model) > 1 else END
+    return "summarizer" if fullness(state["_messages"], runtime.context.model) > 1 else END
 
 
 async def generate_title(state: State, runtime: Runtime[Turn]) -> State:

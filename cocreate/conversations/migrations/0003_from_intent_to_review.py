@@ -90,6 +90,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="created")),
                 ("tool", models.CharField(max_length=50)),
                 ("arguments", models.JSONField()),
+                ("subjects", models.JSONField(default=list)),
                 ("description", models.TextField(verbose_name="description")),
                 (
                     "status",
