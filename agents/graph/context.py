@@ -86,7 +86,10 @@ def assemble(
     room -= estimate(asked) + 6
     steps = shortened(steps, budget=room // 2)
     room -= estimate_messages(steps)
-    briefing = brief(view, state, question.text, files, budget=room * 3 // 4 if earlier else room)
+    # Better a shorter answer than one that knows nothing of the project.
+    least = 0 if reserve else min(model.window // 12, room + model.window // 10)
+    budget = max(room * 3 // 4 if earlier else room, least)
+    briefing = brief(view, state, question.text, files, budget=budget)
     earlier = trimmed(earlier, budget=room - estimate(briefing.text), step=model.window // 6)
 
     messages = [*summary, *earlier, HumanMessage(f"{briefing.text}\n\n{asked}"), *steps]

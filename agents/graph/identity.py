@@ -2,13 +2,26 @@
 
 from agents.material import excerpt
 from agents.turn import Viewpoint
-from cocreate.llm.tokens import head
+from cocreate.llm.tokens import estimate, head
 from cocreate.projects.models import Persona
 from cocreate.prompts import prompt
 
+# The rules, the tools' descriptions and a short message. A tool's result takes a sixth of the window besides.
+FIXED_TOKENS = 2600
 
-def mode_text(view: Viewpoint, persona: Persona | None) -> str:
-    window = view.model.window
+
+def mode_and_profile(view: Viewpoint, persona: Persona | None, *, memories: str) -> tuple[str, str]:
+    """Where the memories leave too little of a small window, these shrink by halves, which spares prefix caches."""
+    model = view.model
+    spare = model.prompt_room - FIXED_TOKENS - model.window // 6 - estimate(memories)
+    for divisor in (1, 2, 4, 8):
+        texts = mode_text(view, persona, model.window // divisor), profile_text(view, model.window // divisor)
+        if sum(map(estimate, texts)) <= spare:
+            break
+    return texts
+
+
+def mode_text(view: Viewpoint, persona: Persona | None, window: int) -> str:
     parts = [view.mode.system_prompt.strip() or prompt(__file__, "identity")]
     if persona:
         parts.append(prompt(__file__, "persona", portrait=head(persona.portrait, window // 16)))
@@ -21,11 +34,11 @@ def mode_text(view: Viewpoint, persona: Persona | None) -> str:
     return "\n\n".join(parts)
 
 
-def profile_text(view: Viewpoint) -> str:
+def profile_text(view: Viewpoint, window: int) -> str:
     if not (profile := view.project.creator_profile):
         return ""
     facts = {"Voice": profile.voice, "Audience": profile.audience, "Avoid": profile.avoid}
-    lines = [f"{label}: {head(text, view.model.window // 48)}" for label, text in facts.items() if text]
+    lines = [f"{label}: {head(text, window // 48)}" for label, text in facts.items() if text]
     if profile.sample:
-        lines.append(prompt(__file__, "sample", sample=head(profile.sample, view.model.window // 24)))
+        lines.append(prompt(__file__, "sample", sample=head(profile.sample, window // 24)))
     return "\n".join(["# The writer", *lines]) if lines else ""

@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypedDict
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
 from langgraph.graph import add_messages
 
-from agents.graph.identity import mode_text, profile_text
+from agents.graph.identity import mode_and_profile
 from agents.turn import Viewpoint
 from cocreate.conversations.summaries import add_model_messages
 from cocreate.documents.models import Document
@@ -80,16 +80,18 @@ def initial_state(
     persona: Persona | None = None,
 ) -> State:
     phase = view.project.current_phase
+    remembered = None if memories is None else "\n".join(memories.values())
+    mode_prompt, profile = mode_and_profile(view, persona, memories=remembered or "")
     return {
         **DEFAULT_INPUTS,
         **said(*messages),
         "artifact": artifact_of(document) if document else None,
         "project_id": str(view.project.pk),
         "current_phase": phase.name if phase else None,
-        "creator_profile": profile_text(view),
+        "creator_profile": profile,
         "mode": view.mode.name,
-        "mode_prompt": mode_text(view, persona),
-        "memory_context": None if memories is None else "\n".join(memories.values()),
+        "mode_prompt": mode_prompt,
+        "memory_context": remembered,
     }
 
 

@@ -41,7 +41,10 @@ def _background(turn: Turn, document: Document) -> str:
         if binds(memory, document) and not memory.is_view
     )
     return "\n\n".join(
-        filter(None, [profile_text(turn), wishes and prompt(__file__, "wishes", wishes=wishes)])
+        filter(
+            None,
+            [profile_text(turn, turn.model.window), wishes and prompt(__file__, "wishes", wishes=wishes)],
+        )
     )
 
 
