@@ -11,6 +11,7 @@ from cocreate.accounts.models import User
 from cocreate.documents.actions import documents_in
 from cocreate.documents.files.uploads import Upload
 from cocreate.errors import Refusal
+from cocreate.json_input import parse_json
 from cocreate.projects.models import Project
 from cocreate.text import clean_text, describe_errors, with_lf
 from memory.actions import ACTIVE, memories_in, remember, with_sources
@@ -65,7 +66,7 @@ def export_memories(*, user: User, project: Project | None, format: str) -> str:
 
 
 def _from_json(text: str) -> list[Entry]:
-    data = json.loads(text)
+    data = parse_json(text)
     items = data.get("memories", data.get("items")) if isinstance(data, dict) else data
     if isinstance(items, list):
         items = [{"content": item} if isinstance(item, str) else item for item in items]
@@ -73,12 +74,14 @@ def _from_json(text: str) -> list[Entry]:
 
 
 def _from_markdown(text: str) -> list[Entry]:
+    if with_lf(text).count("\n") > 10 * MOST:
+        raise ValueError(_("It has more than %(most)d lines.") % {"most": 10 * MOST})
     if re.search(r"(?m)^\s*\|?\s*:?-{3,}:?\s*\|", text):
         raise ValueError(_("It has a table. Put each memory on a line of its own."))
     entries = []
     for item in statements_in(with_lf(text)):
         details = DETAILS.search(item)
-        fields = json.loads(details[1]) if details else {}
+        fields = parse_json(details[1]) if details else {}
         entries.append(Entry.model_validate({**fields, "content": DETAILS.sub("", item)}))
     return entries
 
@@ -89,7 +92,7 @@ def _entries_in(upload: Upload) -> list[Entry]:
         raise upload.refusal(_("“%(name)s” is not a Markdown, text or JSON file."))
     try:
         entries = (_from_json if extension == "json" else _from_markdown)(upload.text())
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         cause = describe_errors(error.errors()[:3]) if isinstance(error, ValidationError) else error
         message = _("“%(name)s” is not a list of memories: %(cause)s")
         raise Refusal(message % {"name": upload.name, "cause": cause}) from error

@@ -2,12 +2,14 @@
 
 import os
 import re
+from unittest.mock import Mock
 
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
+from cocreate.llm.errors import ModelError
 from tests.teams.stock import stock
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "2"))
@@ -19,7 +21,8 @@ def test_no_generated_request_gets_a_server_error(api, project, model, configure
     monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(tmp_path))
     ids = stock(project, model)
     # With no model a turn ends at once, before it could read an address in its message.
-    configure(cocreate_rate_limits=False, cocreate_model="", openai_base_url=None)
+    monkeypatch.setattr("agents.graph.drive.model_of", Mock(side_effect=ModelError("No model.")))
+    configure(cocreate_rate_limits=False)
     schema = schemathesis.openapi.from_dict(api.get("/openapi.json").json())
     operations = [each.ok() for each in schema.get_all_operations()]
     failures, sent = {}, []
