@@ -158,7 +158,7 @@ def erase_memory(request: SignedInRequest, memory_id: UUID) -> None:
 
 @router.post("/memories/{memory_id}/move", response=MemoryOut)
 def move_memory(request: SignedInRequest, memory_id: UUID, body: MoveIn) -> MemoryItem:
-    memory = actions.find_memory(request.user, memory_id)
+    memory = actions.find_memory(request.user, memory_id, role=EDITOR)
     project = find_project(request.user, body.project_id) if body.project_id else None
     return actions.move(memory=memory, user=request.user, project=project)
 

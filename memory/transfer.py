@@ -13,7 +13,7 @@ from cocreate.documents.files.uploads import Upload
 from cocreate.errors import Refusal
 from cocreate.json_input import parse_json
 from cocreate.projects.models import Project
-from cocreate.text import clean_text, describe_errors, with_lf
+from cocreate.text import clean_text, describe_errors
 from memory.actions import ACTIVE, memories_in, remember, with_sources
 from memory.listings import statements_in
 from memory.models import MemoryItem
@@ -74,13 +74,14 @@ def _from_json(text: str) -> list[Entry]:
 
 
 def _from_markdown(text: str) -> list[Entry]:
-    if with_lf(text).count("\n") > 10 * MOST:
+    text = clean_text(text, what=_("The file"), limit=1000 * MOST)
+    if text.count("\n") > 10 * MOST:
         raise ValueError(_("It has more than %(most)d lines.") % {"most": 10 * MOST})
     if re.search(r"(?m)^\s*\|?\s*:?-{3,}:?\s*\|", text):
         raise ValueError(_("It has a table. Put each memory on a line of its own."))
     entries = []
-    for item in statements_in(with_lf(text)):
-        details = DETAILS.search(item)
+    for item in statements_in(text):
+        details = DETAILS.search(clean_text(item, what=_("The memory"), limit=10_000))
         fields = parse_json(details[1]) if details else {}
         entries.append(Entry.model_validate({**fields, "content": DETAILS.sub("", item)}))
     return entries

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 PARAGRAPH = re.compile(r"[^\n]+\n*|\n+")
 # A word of an alphabet that uses spaces, or any other single character.
 WORD = re.compile(r"[0-9A-Za-zÀ-ɏ\u0370-\u052f\u0900-\u0963]+|.", re.DOTALL)
 # Comparing costs the product of the two lengths. Past this, a block counts as replaced whole.
 MOST_COMPARISONS = 100_000_000
+# The same for paragraphs, where it costs their number times the number that differ.
+MOST_PARAGRAPH_COMPARISONS = 1_000_000_000
 
 
 class Change(NamedTuple):
@@ -56,8 +58,14 @@ def _by_word(old: str, new: str, offset: int) -> Iterator[Change]:
 
 
 def changes(old: str, new: str) -> list[Change]:
+    before, after = PARAGRAPH.findall(old), PARAGRAPH.findall(new)
+    most = MOST_PARAGRAPH_COMPARISONS // max(len(before), len(after), 1)
+    if most < max(len(before), len(after)) and Levenshtein.distance(before, after, score_cutoff=most) > most:
+        start = Prefix.similarity(old, new)
+        kept = Postfix.similarity(old[start:], new[start:])
+        return [Change(start, len(old) - kept, new[start : len(new) - kept])]
     found: list[Change] = []
-    for block in _differing(PARAGRAPH.findall(old), PARAGRAPH.findall(new)):
+    for block in _differing(before, after):
         for change in _by_word(old[block.start : block.end], block.text, block.start):
             # Two rewritten phrases have their spaces in common by chance only.
             if found and (gap := old[found[-1].end : change.start]) in ("", " "):

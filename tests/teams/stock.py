@@ -24,7 +24,7 @@ def stock(project, model, words="Private"):
     phase = api.ok("POST", f"{path}/phases", name=words, guidance=words)
     document = project.add_document(words, f"text {words}\n\n# {words}", brief=words, phase_id=phase["id"])
     mode = api.ok("POST", "/modes", name="mine", display_name=words, description=words, system_prompt=words)
-    edit = {"find": "text", "replace": words, "reason": words}
+    edit = {"find": "text ", "replace": words, "reason": words}
     model.will(calls("edit_field", name=words, edits=[edit]), words, " ")
     model.titles.usual = words
     run = Run.objects.get(pk=project.chat(words)["run_id"])
@@ -42,7 +42,9 @@ def stock(project, model, words="Private"):
         "conversation_id": run.conversation_id,
         "document_id": document["id"],
         "draft_id": page["drafts"][0],
-        "finding_id": report.findings.create(rank=1, severity=1, remarks=[], quote=words).pk,
+        "finding_id": report.findings.create(
+            rank=1, severity=1, remarks=[{"judge": words, "problem": words}], quote=words
+        ).pk,
         "image_id": api.post(f"{path}/images", files={"file": ("a.png", PICTURE)}).json()["id"],
         "invitation_id": invite(project, "viewer")["id"],
         "key": "coach",
@@ -93,7 +95,11 @@ def routes(ids):
     for template, operations in spec["paths"].items():
         for method, operation in operations.items():
             route = template.removeprefix("/api/v1")
-            needed = [each for each in operation["parameters"] if each["in"] == "query" and each["required"]]
+            needed = [
+                each
+                for each in operation["parameters"]
+                if each["in"] == "query" and (each["required"] or each["name"] == "q")
+            ]
             query = urlencode({each["name"]: _least(each["schema"], spec) for each in needed})
             request = {"method": method.upper(), "url": f"{route.format(**ids)}?{query}"}
             content = operation.get("requestBody", {}).get("content", {})

@@ -4,6 +4,7 @@ import os
 import re
 from unittest.mock import Mock
 
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
@@ -17,6 +18,7 @@ EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "2"))
 LEFT_OUT = {"POST /api/v1/projects/{project_id}/sources", "DELETE /api/v1/tokens/{token_id}"}
 
 
+@pytest.mark.filterwarnings("ignore:Do not use the `random` module")
 def test_no_generated_request_gets_a_server_error(api, project, model, configure, monkeypatch, tmp_path):
     monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(tmp_path))
     ids = stock(project, model)
@@ -27,12 +29,12 @@ def test_no_generated_request_gets_a_server_error(api, project, model, configure
     operations = [each.ok() for each in schema.get_all_operations()]
     failures, sent = {}, []
 
-    def fuzz(operation, mode):
+    def fuzz(operation, mode, examples):
         real = {name: ids[name] for name in re.findall(r"{(\w+)}", operation.path)}
 
         @seed(1)
         @settings(
-            max_examples=EXAMPLES,
+            max_examples=examples,
             database=None,
             deadline=None,
             phases=[Phase.generate],
@@ -55,7 +57,11 @@ def test_no_generated_request_gets_a_server_error(api, project, model, configure
     for operation in sorted(operations, key=order):
         if operation.label not in LEFT_OUT:
             takes_input = len(operation.body) or len(operation.query)
-            fuzz(operation, list(GenerationMode) if takes_input else [GenerationMode.POSITIVE])
+            fuzz(
+                operation,
+                list(GenerationMode) if takes_input else [GenerationMode.POSITIVE],
+                EXAMPLES if takes_input else 1,
+            )
     print(f"{len(sent)} requests to {len(operations) - len(LEFT_OUT)} operations")
     assert not failures
     assert sum(status < 300 for status in sent) > len(operations) / 2

@@ -3,13 +3,17 @@
 Each converter is imported when it is first used, because their libraries are slow to load.
 """
 
+import re
+from contextlib import suppress
+from itertools import accumulate
+
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from cocreate.documents.actions import create_document, free_name
 from cocreate.documents.files.images import NewImages
 from cocreate.documents.files.names import EXTENSIONS, PROSE, language_of, split_name
-from cocreate.documents.files.uploads import Upload
+from cocreate.documents.files.uploads import Upload, too_many_tags
 from cocreate.documents.models import Document
 from cocreate.documents.saving import MAX_LENGTH
 from cocreate.documents.versions import Author
@@ -21,6 +25,13 @@ from cocreate.text import UNSTORABLE, clean_text
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 CONVERTED = (".pdf", ".docx", ".doc")
 ZIP = b"PK\x03\x04"
+MOST_TAGS = 200_000
+DEEPEST = 1000
+# Tags that need no end are left out, since they would seem to nest.
+NESTING_TAG = re.compile(
+    r"<(/?)(?!(?:p|li|t[dhr]|d[dt]|[bh]r|img|col|input|link|meta|option|source|wbr)\b)[a-z][^<>]*+(?<!/)>",
+    re.IGNORECASE,
+)
 
 
 def text_of(upload: Upload, *, images: NewImages | None, as_code: bool = False) -> str:
@@ -76,10 +87,15 @@ def paste_html(*, project: Project, html: str) -> str:
 def _from_html(html: str, images: NewImages | None, *, what: str) -> str:
     from cocreate.documents.files.from_html import html_to_markdown
 
-    try:
-        return html_to_markdown(html, images)
-    except RecursionError as error:
-        raise Refusal(_("%(what)s is nested too deeply to be converted.") % {"what": what}) from error
+    if html.count("<") > MOST_TAGS:
+        raise too_many_tags(what, MOST_TAGS)
+    depths = accumulate(
+        NESTING_TAG.findall(html), lambda depth, ends: max(depth - 1, 0) if ends else depth + 1, initial=0
+    )
+    if max(depths) <= DEEPEST:
+        with suppress(RecursionError):
+            return html_to_markdown(html, images)
+    raise Refusal(_("%(what)s is nested too deeply to be converted.") % {"what": what})
 
 
 def _refuse_other_formats(upload: Upload, extension: str) -> None:

@@ -6,16 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from django.utils.translation import gettext as _
 from markdown_it.token import Token
 
 from cocreate.commonmark import parser
 from cocreate.documents.files.escaping import escape, fenced
 from cocreate.documents.files.images import own_image
 from cocreate.documents.models import Document
+from cocreate.errors import Refusal
 from cocreate.projects.models import Project
 
 FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*\n(?:.+\n)*?(?:---|\.\.\.)(?:\n|\Z)")
 LINKABLE = re.compile("https?://|mailto:|#", re.IGNORECASE)
+# Line ends and marks in one document, and then its tokens.
+MOST_PARTS = 200_000
 
 
 class Heading(NamedTuple):
@@ -40,16 +44,16 @@ class Manuscript:
 
 def manuscript_of(project: Project, documents: Sequence[Document], *, combined: bool) -> Manuscript:
     manuscript = Manuscript(project.name if combined else documents[0].name)
-    markdown, anchors = parser(), Counter[str]()
+    anchors = Counter[str]()
     for document in documents:
         if document.kind == Document.Kind.CODE:
             source = fenced(document.text, document.language)
         else:
             source = FRONT_MATTER.sub("", document.text)
-        tokens = markdown.parse(source)
+        tokens = _parsed(document, source)
         if combined and not (tokens and tokens[0].tag == "h1"):
             source = f"# {escape(document.name)}\n\n{source}"
-            tokens = markdown.parse(source)
+            tokens = _parsed(document, source)
         for index, token in enumerate(tokens):
             if token.type == "inline":
                 token.children = list(_confined(token.children or [], project))
@@ -60,6 +64,25 @@ def manuscript_of(project: Project, documents: Sequence[Document], *, combined: 
                     manuscript.contents.append(Heading(int(token.tag[1]), text, anchor))
         manuscript.chapters.append(Chapter(source, tokens))
     return manuscript
+
+
+def _parsed(document: Document, source: str) -> list[Token]:
+    def check(parts: int) -> bool:
+        if parts > MOST_PARTS:
+            message = _(
+                "“%(name)s” has too many lines, marks or table cells. Split it, or export it alone as Markdown."
+            )
+            raise Refusal(message % {"name": document.name})
+        return False
+
+    if not document.is_code:
+        check(sum(map(source.count, "\n*_~`[|>")))
+    markdown = parser()
+    # Also on the way, since the parser fills up a table's short rows with cells.
+    markdown.block.ruler.before("table", "bound", lambda state, *_: check(len(state.tokens)))
+    tokens = markdown.parse(source)
+    check(len(tokens))
+    return tokens
 
 
 def plain_text(token: Token) -> str:

@@ -16,6 +16,12 @@ class TooLarge(Refusal):
     status = 413
 
 
+def too_many_tags(what: str, most: int) -> TooLarge:
+    """Parsed, each takes far more memory than its few bytes."""
+    message = _("%(what)s has more than %(most)d tags of formatting. Bring it in several parts.")
+    return TooLarge(message % {"what": what, "most": most})
+
+
 class Upload(NamedTuple):
     name: str
     data: bytes

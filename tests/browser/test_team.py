@@ -1,0 +1,54 @@
+from playwright.sync_api import expect
+
+from tests.browser.conftest import editor
+from tests.conftest import PASSWORD
+
+
+def test_an_invited_viewer_comments_and_is_then_removed(studio, project, writer, chromium, site):
+    writer.is_staff = True
+    writer.save()
+    document = project.add_document(
+        "Essay", "We walked out far.\n\n| a | b |\n|--:|:-:|\n| 1 | 2 |\n\nGulls."
+    )
+    page = studio()
+    expect(page.locator(".md-table td").first).to_have_css("text-align", "right")
+    page.get_by_role("button", name="Share", exact=True).click()
+    page.get_by_label("Role of the new member").select_option("viewer")
+    page.get_by_role("button", name="Make a link").click()
+
+    guest = chromium.new_page(base_url=site, viewport=page.viewport_size)
+    guest.goto(page.get_by_label("Invitation link").input_value())
+    page.keyboard.press("Escape")
+    guest.get_by_role("link", name="Create account").click()
+    for name, value in {"username": "vi", "password1": PASSWORD, "password2": PASSWORD}.items():
+        guest.locator(f"[name={name}]").fill(value)
+    guest.keyboard.press("Enter")
+    guest.get_by_role("link", name="Newsletter").click()
+    expect(guest.locator("#sharing-note")).to_contain_text("You are a viewer")
+    editor(guest).get_by_text("We walked").click()
+    guest.keyboard.type("no")
+    guest.keyboard.press("Home")
+    guest.keyboard.press("Shift+End")
+    guest.get_by_role("button", name="Comment", exact=True).click()
+    guest.keyboard.type("<b>How far?</b>\n")
+
+    page.locator(".commented").click()
+    expect(page.locator(".comment.current")).to_contain_text("<b>How far?</b>")
+    page.keyboard.press("Home")
+    page.keyboard.type("Dawn. ")
+    expect(editor(guest)).to_contain_text("Dawn. We walked out far.")
+    expect(guest.locator(".commented")).to_have_text("We walked out far.")
+    guest.get_by_label("Reply", exact=True).fill("Half typed")
+    page.get_by_label("Reply", exact=True).fill("A mile.")
+    page.keyboard.press("Enter")
+    expect(guest.locator("#comments")).to_contain_text("A mile.")
+    expect(guest.get_by_label("Reply", exact=True)).to_have_value("Half typed")
+    guest.get_by_role("button", name="Resolve").click()
+    expect(page.locator(".commented")).to_have_count(0)
+    assert project.page(document)["text"].startswith("Dawn. We walked out far.\n")
+
+    page.get_by_role("button", name="Share", exact=True).click()
+    page.once("dialog", lambda question: question.accept())
+    page.locator("#window").get_by_role("button", name="Remove").click()
+    expect(guest.locator("#problem")).to_contain_text("no longer a member")
+    guest.close()
