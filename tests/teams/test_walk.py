@@ -165,7 +165,6 @@ def walk_socket(ids, visitor, stranger, viewer):
     document = {"document_id": ids["document_id"]}
     work = [
         {"next": "generateArtifact"},
-        {"write_all": ids["phase_id"]},
         {"message": "x", "webSearchEnabled": True},
         {**document, "message": "x", "selection": {"start": 0, "end": 4}},
         *({**document, name: True} for name in ("suggest", "update", "regenerateWithEmojis")),
