@@ -93,7 +93,7 @@ def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
         raise Refusal(_("The message is empty."))
     label = old.content.removesuffix(first.input.get("typed", "")).strip()
 
-    _take_back(old, Author(user))
+    take_back(old, Author(user))
     input = _still_possible({**first.input, "typed": typed}, first)
     content = "\n".join(filter(None, [label, typed]))
     run = begin_turn(conversation, input, request_id="", content=content, card=old.card, extra=old.extra)
@@ -103,7 +103,7 @@ def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
     return run
 
 
-def _take_back(message: Message, author: Author) -> None:
+def take_back(message: Message, author: Author) -> None:
     """What the turn remembered, proposed and wrote. A document that has been edited since is left alone."""
     undo_turn(message)
     drop_summaries_of(message)

@@ -14,7 +14,7 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from cocreate.conversations import runs
-from cocreate.conversations.broadcast import Broadcast
+from cocreate.conversations.broadcast import Broadcast, Observer
 from cocreate.conversations.follow import follow, identify
 from cocreate.conversations.models import Run
 from cocreate.db import in_db
@@ -43,9 +43,9 @@ def warm_up(model: Model | None) -> None:
 
 
 class Runner:
-    def __init__(self, run_id: UUID) -> None:
+    def __init__(self, run_id: UUID, observer: Observer | None = None) -> None:
         self.run_id = run_id
-        self.broadcast = Broadcast(run_id)
+        self.broadcast = Broadcast(run_id, observer)
         self.watched = asyncio.Event()
         self.stopping = asyncio.Event()
         # A fresh context, or the run would share the request's thread and end with it.
@@ -116,11 +116,22 @@ def _outcome(work: asyncio.Future[None]) -> dict[str, Any]:
 _runners: dict[UUID, Runner] = {}
 
 
+def _start(run: Run, observer: Observer | None = None) -> Runner:
+    runner = _runners[run.pk] = Runner(run.pk, observer)
+    runner.task.add_done_callback(lambda task: _runners.pop(run.pk))
+    return runner
+
+
+def start(run: Run, observer: Observer) -> asyncio.Task[None]:
+    """Start a new run at once."""
+    runner = _start(run, observer)
+    runner.watched.set()
+    return runner.task
+
+
 def launch(run: Run) -> AsyncGenerator[Event, None]:
     """Start a new run, and give its events from the first. The run goes on if nobody reads them."""
-    runner = _runners[run.pk] = Runner(run.pk)
-    runner.task.add_done_callback(lambda task: _runners.pop(run.pk))
-    return follow(run.pk, subscribed=runner.watched.set)
+    return follow(run.pk, subscribed=_start(run).watched.set)
 
 
 async def stop(run: Run) -> None:

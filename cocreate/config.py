@@ -6,13 +6,13 @@ import re
 import secrets
 import tempfile
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from dotenv import dotenv_values
 from filelock import FileLock
 from platformdirs import user_data_path
 from pydantic import Field, HttpUrl, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from cocreate.errors import StartupError
 from cocreate.llm.providers import split_model_name
@@ -31,6 +31,7 @@ class Config(BaseSettings):
     cocreate_model_sees: bool | None = None
     cocreate_secret_key: str = ""
     cocreate_public_url: HttpUrl | None = None
+    cocreate_cors_origins: Annotated[list[HttpUrl], NoDecode] = []
     openai_base_url: HttpUrl | None = None
     openai_api_key: str = ""
     azure_openai_endpoint: HttpUrl | None = None
@@ -66,6 +67,11 @@ class Config(BaseSettings):
         if value:
             split_model_name(value)
         return value
+
+    @field_validator("cocreate_cors_origins", mode="before")
+    @classmethod
+    def _as_list(cls, value: object) -> object:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
 
     @field_validator("ollama_host")
     @classmethod

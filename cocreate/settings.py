@@ -28,12 +28,18 @@ if public := CONFIG.cocreate_public_url:
     ALLOWED_HOSTS.append(public.host or "")
     CSRF_TRUSTED_ORIGINS.append("/".join(str(public).split("/")[:3]))
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = public.scheme == "https"
+# Only the LangGraph protocol's routes, which take a token and never a login's cookie.
+CORS_URLS_REGEX = r"^/(ok|info|assistants|threads|runs|store)(/|$)" if CONFIG.cocreate_cors_origins else "$^"
+CORS_ALLOWED_ORIGINS = ["/".join(str(origin).split("/")[:3]) for origin in CONFIG.cocreate_cors_origins]
+CORS_ALLOW_HEADERS = ["authorization", "content-type", "last-event-id", "prefer", "x-api-key"]
+CORS_EXPOSE_HEADERS = ["content-location", "location", "x-pagination-next", "x-pagination-total"]
 # Cookies ignore ports, so the stock names would clash with any other Django site on localhost.
 SESSION_COOKIE_NAME = "cocreate_session"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 
 INSTALLED_APPS = [
     "agents",
+    "agents.protocol",
     "agents.research",
     "agents.review",
     "memory",
@@ -56,6 +62,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "django.middleware.security.SecurityMiddleware",
+    "corsheaders.middleware.CorsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -14,6 +14,8 @@ from cocreate.errors import NotFound, Refusal
 if TYPE_CHECKING:
     from cocreate.accounts.models import User
 
+API_NAMESPACES = ("api", "protocol")
+
 
 class SignedInRequest(HttpRequest):
     user: "User"
@@ -23,7 +25,10 @@ class RefusalMiddleware(MiddlewareMixin):
     """Takes a refused form back to its page with the reason, and words the one API error that Ninja does not."""
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        if response.status_code != 405 or not request.path.startswith("/api/"):
+        if (
+            response.status_code != 405
+            or getattr(request.resolver_match, "namespace", "") not in API_NAMESPACES
+        ):
             return response
         detail = _("This route takes %(methods)s.") % {"methods": response["Allow"]}
         return JsonResponse({"detail": detail}, status=405, headers={"Allow": response["Allow"]})

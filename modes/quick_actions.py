@@ -18,3 +18,8 @@ def save_quick_action(action: QuickAction, **fields: Any) -> QuickAction:
     action.save()
     announce(user_group(action.owner_id), {"type": "actions"})
     return action
+
+
+def delete_quick_action(action: QuickAction) -> None:
+    action.delete()
+    announce(user_group(action.owner_id), {"type": "actions"})

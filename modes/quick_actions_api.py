@@ -7,7 +7,7 @@ from ninja.pagination import paginate
 from cocreate.db import find
 from cocreate.web import SignedInRequest
 from modes.models import QuickAction
-from modes.quick_actions import save_quick_action
+from modes.quick_actions import delete_quick_action, save_quick_action
 
 router = Router(tags=["custom actions"])
 
@@ -53,4 +53,4 @@ def update_action(request: SignedInRequest, action_id: UUID, body: ActionChanges
 
 @router.delete("/actions/{action_id}", response={204: None})
 def delete_action(request: SignedInRequest, action_id: UUID) -> None:
-    find(request.user.quick_actions.all(), pk=action_id).delete()
+    delete_quick_action(find(request.user.quick_actions.all(), pk=action_id))

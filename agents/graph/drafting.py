@@ -84,6 +84,7 @@ async def write_draft(turn: Turn, state: State, draft: Draft) -> Document:
     stream = Stream(
         turn, draft, await in_db(_place_in_phase, turn, draft) if "write_all" in turn.run.input else ""
     )
+    turn.broadcast.observer.draft_began(draft)
     stream.show("".join(draft.finished))
     while len(draft.finished) < len(draft.sources):
         draft.streamed = stream.length

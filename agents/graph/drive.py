@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
 
 from agents.graph.state import DEFAULT_INPUTS, State, initial_state
 from agents.graph.transcript import with_calls_answered
@@ -21,8 +21,10 @@ from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.errors import Conflict
 from cocreate.llm import local
+from cocreate.llm.choice import Model
 from cocreate.llm.usage import charged_to
 from memory.preselection import recall_for
+from modes.actions import find_mode
 
 
 def _prepare(turn: Turn) -> State:
@@ -49,8 +51,15 @@ def _located(selection: dict[str, Any], document: Document) -> dict[str, int]:
     return {"start": start, "end": start + len(selection["passage"])}
 
 
+def _model_for(run: Run) -> Model:
+    """A run's `settings` stand in for fields of its conversation, and are not saved there."""
+    for name, value in run.input.get("settings", {}).items():
+        setattr(run.conversation, name, find_mode(run.conversation.user, value) if name == "mode" else value)
+    return model_of(run.conversation)
+
+
 async def drive(run: Run, broadcast: Broadcast) -> None:
-    conversation, model = run.conversation, await in_db(model_of, run.conversation)
+    conversation, model = run.conversation, await in_db(_model_for, run)
     timezone.activate(run.input.get("time_zone") or timezone.get_default_timezone())
     with (
         local.gate.reply() if model.is_builtin else nullcontext(),
@@ -61,11 +70,19 @@ async def drive(run: Run, broadcast: Broadcast) -> None:
             conversation.user, conversation.project, conversation.mode, model, run, broadcast, memories
         )
         state = await in_db(_prepare, turn)
-        async for step in agent.astream(state, context=turn, stream_mode="tasks"):
-            task = cast(dict[str, Any], step)
-            broadcast.node = task["name"]
-            if messages := (task.get("result") or {}).get("messages"):
-                await turn.write(partial(save_output, run, messages))
-                for message in messages:
-                    if isinstance(message, ToolMessage):
-                        broadcast.emit("tool", **message.artifact)
+        async for step in agent.astream(state, context=turn, stream_mode="tasks", subgraphs=True):
+            within, task = cast(tuple[tuple[str, ...], dict[str, Any]], step)
+            if "result" not in task:
+                broadcast.node = broadcast.node if within else task["name"]
+                await broadcast.observer.step_began(task["name"])
+            elif not task["error"]:
+                if not within and (messages := task["result"].get("messages")):
+                    await _save(turn, messages)
+                await broadcast.observer.step_ended(task["result"])
+
+
+async def _save(turn: Turn, messages: list[AIMessage | ToolMessage]) -> None:
+    await turn.write(partial(save_output, turn.run, messages))
+    for message in messages:
+        if isinstance(message, ToolMessage):
+            turn.broadcast.emit("tool", **message.artifact)

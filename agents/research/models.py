@@ -53,6 +53,8 @@ class Source(Record):
     url = models.TextField(_("address"))
     title = models.CharField(_("title"), max_length=300)
     text = models.TextField(_("text"), blank=True)
+    author = models.CharField(max_length=300, blank=True)
+    published = models.CharField(max_length=300, blank=True)
     # The row stays, so that its number never comes to mean another page.
     removed = models.BooleanField(_("removed"), default=False)
 

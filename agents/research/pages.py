@@ -1,6 +1,7 @@
 """What research brings back: a page, or the reason why there is none."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.utils.translation import gettext as _
 
@@ -47,3 +48,8 @@ class Page:
         }
         for name, value in cleaned.items():
             object.__setattr__(self, name, value)
+
+    def as_result(self) -> dict[str, Any]:
+        """In Open Canvas's shape."""
+        about = {"title": self.title, "author": self.author, "publishedDate": self.published}
+        return {"pageContent": self.text, "metadata": {"id": self.url, "url": self.url, **about}}

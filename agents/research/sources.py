@@ -39,6 +39,7 @@ def keep_sources(project: Project, pages: Sequence[Page]) -> list[Source]:
             project=project, url=page.url, number=next_number(project.sources.all(), "number")
         )
         source.title, source.text, source.removed = page.title, page.text, False
+        source.author, source.published = page.author, page.published
         source.save()
         kept.append(source)
     announce_project(project.pk)

@@ -81,7 +81,7 @@ async def search(state: State, runtime: Runtime[Setting]) -> State:
     runtime.context.on_progress(Progress(_("Searching the web")))
     try:
         return {
-            "webSearchResults": [_result(page) for page in await engines.search(state.get("query", ""))],
+            "webSearchResults": [page.as_result() for page in await engines.search(state.get("query", ""))],
             "problem": "",
         }
     except ResearchError as error:
@@ -91,17 +91,6 @@ async def search(state: State, runtime: Runtime[Setting]) -> State:
 async def _first_node(state: State) -> str:
     """With no engine the search says so at once, and no model is asked in vain."""
     return "search" if state.get("query") or not await in_db(engines.chosen_engine) else "classifyMessage"
-
-
-def _result(page: Page) -> dict[str, Any]:
-    about = {
-        "id": page.url,
-        "url": page.url,
-        "title": page.title,
-        "author": page.author,
-        "publishedDate": page.published,
-    }
-    return {"pageContent": page.text, "metadata": about}
 
 
 def pages_of(results: list[dict[str, Any]]) -> list[Page]:

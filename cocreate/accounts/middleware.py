@@ -3,12 +3,14 @@ from typing import Any
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
+from cocreate.web import API_NAMESPACES
+
 
 class SignInMiddleware(LoginRequiredMiddleware):
-    """Every page needs a login unless it says otherwise. The API does its own check, for tokens."""
+    """Every page needs a login unless it says otherwise. The APIs do their own check, for tokens."""
 
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:
-        if request.resolver_match and request.resolver_match.namespace == "api":
+        if request.resolver_match and request.resolver_match.namespace in API_NAMESPACES:
             return None
         response = super().process_view(request, *view)
         if response and "HX-Request" in request.headers:

@@ -2,19 +2,37 @@
 
 import asyncio
 import copy
+from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
+from cocreate.documents.models import Draft
 from cocreate.events import Event, publish, run_group
 
 COALESCE_SECONDS = 0.03
 
 
+class Observer:
+    """Follows a run from inside its process. Unlike a subscriber, it sees the steps, and the run waits for it."""
+
+    def hear(self, event: Event) -> None:
+        """Each event, before any are joined."""
+
+    async def step_began(self, node: str) -> None:
+        """A subgraph's nodes begin and end inside the node that runs it."""
+
+    def draft_began(self, draft: Draft) -> None:
+        """Its `finished` grows as it is written."""
+
+    async def step_ended(self, update: Mapping[str, Any]) -> None:
+        """Its messages are saved by now."""
+
+
 class Broadcast:
     """Numbers and publishes events, outside the token loop, and keeps the snapshot that they add up to."""
 
-    def __init__(self, run_id: UUID) -> None:
-        self.run_id = run_id
+    def __init__(self, run_id: UUID, observer: Observer | None = None) -> None:
+        self.run_id, self.observer = run_id, observer or Observer()
         self.node: str | None = None
         self.seq = 0
         self._snapshot: dict[str, Any] = {"messages": [], "draft": None, "progress": None}
@@ -24,6 +42,7 @@ class Broadcast:
 
     def emit(self, kind: str, **fields: Any) -> None:
         event = {"type": kind, "run_id": str(self.run_id), "node": self.node, **fields}
+        self.observer.hear(event)
         last = self._waiting[-1] if self._waiting else {}
         if kind in ("token", "reasoning", "draft") and {**last, "text": ""} == {**event, "text": ""}:
             last["text"] += event["text"]

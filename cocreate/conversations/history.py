@@ -7,11 +7,10 @@ from django.db.models import QuerySet
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from cocreate.conversations.actions import add_message
-from cocreate.conversations.models import Conversation, Message, Run
+from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message, Run
 from cocreate.db import next_number
 
 STEP = 200
-SUMMARY_FLAG = "__oc_summarized_message"
 
 
 def since_summary(conversation: Conversation) -> tuple[list[Message], QuerySet[Message]]:

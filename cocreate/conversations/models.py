@@ -8,6 +8,9 @@ from cocreate.jobs.models import Job
 from cocreate.projects.models import Persona, Project
 from modes.models import AgentMode
 
+# In `additional_kwargs`, it marks the message that stands for all before it.
+SUMMARY_FLAG = "__oc_summarized_message"
+
 
 class Conversation(Record):
     project = models.ForeignKey(

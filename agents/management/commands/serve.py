@@ -12,6 +12,7 @@ from django.utils.module_loading import import_string
 from filelock import FileLock, Timeout
 
 from agents import runner
+from agents.protocol import running
 from cocreate.accounts.first_run import is_first_run
 from cocreate.conversations import runs
 from cocreate.errors import StartupError
@@ -50,6 +51,7 @@ class Command(BaseCommand):
                 self.stdout.write("\n".join([*notes, f"Cocreate is running at {address} (Ctrl-C stops it)"]))
                 self.stdout.flush()
                 threading.Thread(target=runner.warm_up, args=[model], name="imports", daemon=True).start()
+                running.in_background(running.adopt_waiting())
                 if not no_browser:
                     threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 

@@ -25,6 +25,8 @@ class Migration(migrations.Migration):
                 ("url", models.TextField(verbose_name="address")),
                 ("title", models.CharField(max_length=300, verbose_name="title")),
                 ("text", models.TextField(blank=True, verbose_name="text")),
+                ("author", models.CharField(blank=True, max_length=300)),
+                ("published", models.CharField(blank=True, max_length=300)),
                 ("removed", models.BooleanField(default=False, verbose_name="removed")),
                 (
                     "project",

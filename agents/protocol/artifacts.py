@@ -1,0 +1,170 @@
+"""A document and its versions as Open Canvas's ArtifactV3, and the merging of one that a client sends.
+
+A client edits its entries in place and never reloads, so its list drifts from the document's versions. The
+thread therefore records the client's screen, which is the base of the next merge.
+"""
+
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+
+from django.utils.translation import gettext as _
+from rapidfuzz.distance import Levenshtein
+
+from agents.protocol.inputs import ArtifactIn, Entry
+from agents.protocol.models import Thread
+from agents.protocol.wire import Json
+from cocreate.conversations.models import Conversation
+from cocreate.documents.actions import create_document, documents_in, free_name, update_document
+from cocreate.documents.models import Document, Version
+from cocreate.documents.saving import locked, save_text, write
+from cocreate.documents.versions import Author
+
+
+@dataclass(frozen=True)
+class Screen:
+    # The number of the client's entries, and the index, title and text of the one that its work starts from.
+    count: int = 0
+    index: int = 0
+    title: str = ""
+    text: str = ""
+    # An older entry that it has turned to, which holds until the document leaves `revision`.
+    looks_at: int = 0
+    revision: int = 0
+    # Its text of the document that it had before this one, which a late save may still bring.
+    left: str | None = None
+
+
+def remember_screen(thread: Thread, document: Document, screen: Screen) -> None:
+    thread.document, thread.screen = document, asdict(screen)
+    thread.save(update_fields=["document", "screen", "moves"])
+
+
+def document_of(thread: Thread) -> Document | None:
+    """For a conversation from the studio, the document that it last wrote or had open."""
+    if not (conversation := thread.conversation):
+        return None
+    documents = documents_in(conversation.project)
+    if thread.document_id:
+        return documents.filter(pk=thread.document_id).first()
+    if not (turn := conversation.runs.last()):
+        return None
+    written = documents.filter(versions__run_id__in=conversation.runs.values("pk"))
+    return (
+        written.filter(versions__run_id=turn.pk).first()
+        or documents.filter(pk=turn.input.get("document_id")).first()
+        or written.order_by("updated_at").last()
+    )
+
+
+def _versions(thread: Thread, document: Document) -> list[Version]:
+    moves = [number for document_id, number in thread.moves if document_id == str(document.pk)]
+    return list(document.versions.exclude(number__in=moves).reverse())
+
+
+def entry_of(document: Document, text: str, language: str = "") -> Json:
+    if document.is_code:
+        return {
+            "type": "code",
+            "title": document.name,
+            "language": language or document.language,
+            "code": text,
+        }
+    return {"type": "text", "title": document.name, "fullMarkdown": text}
+
+
+def artifact_of(thread: Thread, *, until: datetime | None = None) -> Json | None:
+    if not (document := document_of(thread)):
+        return None
+    versions = [each for each in _versions(thread, document) if not until or each.created_at <= until]
+    if until and not versions:
+        return None
+    # A client may merge from any version that it was given.
+    if unsealed := [each.pk for each in versions if not each.sealed]:
+        Version.objects.filter(pk__in=unsealed).update(sealed=True)
+    entries = [entry_of(document, each.text, each.language) for each in versions] or [entry_of(document, "")]
+    screen = Screen(**thread.screen)
+    is_looking = not until and screen.looks_at and screen.revision == document.revision
+    return {
+        "currentIndex": screen.looks_at if is_looking else len(entries),
+        "contents": [{"index": index, **entry} for index, entry in enumerate(entries, 1)],
+    }
+
+
+def take_artifact(thread: Thread, conversation: Conversation, artifact: ArtifactIn, *, for_run: bool) -> None:
+    """For a locked thread. Turning to an older entry changes the document only when a run is to work on it."""
+    entry, author = artifact.current, Author(thread.user)
+    document, last = document_of(thread), Screen(**thread.screen)
+    screen = Screen(len(artifact.contents), entry.index, entry.title, entry.text, left=last.left)
+    if document and entry.text == last.left != last.text and entry.title != last.title:
+        return
+    if not document or document.is_code != (entry.type == "code"):
+        document = _new_document(conversation, artifact, author)
+        remember_screen(thread, document, _looking(thread, document, screen, entry.text))
+        return
+
+    document = locked(document)
+    texts = [each.text for each in _versions(thread, document)]
+    base = last if last.count == screen.count else _nearest(artifact, texts)
+    is_move = entry.index != base.index and entry.text in texts
+    if is_move and not for_run:
+        remember_screen(
+            thread, document, _looking(thread, document, replace(base, count=screen.count), entry.text)
+        )
+        return
+    if entry.text != base.text:
+        document = _merged(document, entry, base.text, author, is_move=is_move)
+    if is_move and document.text == entry.text:
+        newest = document.versions.all()[0]
+        if entry.text != base.text and newest.number > len(texts) and texts[-1] != entry.text:
+            thread.moves = [*thread.moves, [str(document.pk), newest.number]]
+        screen = _looking(thread, document, screen, entry.text)
+    if base is last and entry.title.strip() and entry.title not in (last.title, document.name):
+        update_document(document=document, name=free_name(document.project, entry.title))
+    remember_screen(thread, document, screen)
+
+
+def _looking(thread: Thread, document: Document, screen: Screen, text: str) -> Screen:
+    found = [index for index, each in enumerate(_versions(thread, document), 1) if each.text == text]
+    return replace(screen, looks_at=found[-1] if found else 0, revision=document.revision)
+
+
+def _nearest(artifact: ArtifactIn, texts: list[str]) -> Screen:
+    """The base of a client whose screen is not on record: it read the versions, and may have added one."""
+    count, newest = len(artifact.contents), artifact.contents[-1]
+    if count <= len(texts) and newest.text in texts:
+        return Screen(count, newest.index, text=newest.text)
+    likely = texts[max(min(count, len(texts) + 1) - 2, 0) : count] or [""]
+    lines = newest.text.split()
+    return Screen(
+        count, newest.index, text=min(likely, key=lambda text: Levenshtein.distance(text.split(), lines))
+    )
+
+
+def _merged(document: Document, entry: Entry, base: str, author: Author, *, is_move: bool) -> Document:
+    """Where the studio changed the same passage, its text stays and the client's is set aside as a version."""
+    reason = _("Went back to an earlier version in a client") if is_move else ""
+    is_fresh = base == document.text or document.is_empty
+    return save_text(
+        document=document,
+        text=entry.text,
+        base_revision=document.revision if is_fresh else 0,
+        base_text=base,
+        keep="theirs",
+        author=author,
+        reason=reason,
+        autosave=not is_move,
+    )
+
+
+def _new_document(conversation: Conversation, artifact: ArtifactIn, author: Author) -> Document:
+    entry, project = artifact.current, conversation.project
+    document = create_document(
+        project=project,
+        author=author,
+        name=free_name(project, " ".join(entry.title.split())[:180] or _("Untitled")),
+        kind=Document.Kind.CODE if entry.type == "code" else Document.Kind.MARKDOWN,
+        language=entry.language,
+    )
+    for each in [*artifact.contents, entry]:
+        write(document, each.text, author=author, reason=_("Created"))
+    return document

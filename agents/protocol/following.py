@@ -1,0 +1,78 @@
+"""The receiving end of a run's stream, on any server."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+
+from django.utils.translation import gettext as _
+
+from agents.protocol import runs
+from agents.protocol.models import Frame, ThreadRun
+from agents.protocol.outlet import frame, stream_group
+from agents.protocol.wire import Json
+from cocreate.db import in_db
+from cocreate.events import Event, subscribe
+
+SILENCE_SECONDS = 2.0
+HEARTBEAT = ": heartbeat\r\n\r\n"
+
+
+async def _news(run: ThreadRun, subscribed: Callable[[], None]) -> AsyncGenerator[Event, None]:
+    """What the run publishes, and `silence` at the start and whenever there is none. The last is an `end`."""
+
+    async def is_over() -> bool:
+        return not ((now := await in_db(runs.reread, run.pk)) and now.is_open)
+
+    async with subscribe(stream_group(run.pk)) as inbox:
+        was_over = await is_over()
+        subscribed()
+        yield {"type": "silence"}
+        # Its end was published before the subscription, or is lost, or its server has died.
+        while not (was_over and inbox.empty()):
+            try:
+                event = await asyncio.wait_for(inbox.get(), SILENCE_SECONDS)
+            except TimeoutError:
+                event, was_over = {"type": "silence"}, await is_over()
+            yield event
+            if event["type"] == "end":
+                return
+        yield {"type": "end", "count": 0, "output": None}
+
+
+async def frames_of(
+    run: ThreadRun, *, after: int | None, subscribed: Callable[[], None]
+) -> AsyncGenerator[str, None]:
+    """From the one that follows the number `after` or, without that, from whichever comes next."""
+    started = False
+    async with aclosing(_news(run, subscribed)) as news:
+        async for event in news:
+            frames = event.get("frames", [])
+            reached = frames[0][0] - 1 if frames else event.get("count", 0)
+            after = reached if after is None and event["type"] != "silence" else after
+            if after is not None and run.is_resumable and (reached > after or not frames):
+                frames = [*await in_db(_kept, run, after), *frames]
+            elif after is not None and reached > after:
+                message = _("Part of this stream was lost. The run goes on: read the thread's state.")
+                yield frame("error", {"error": "StreamBroken", "message": message})
+                return
+            for number, text in frames:
+                if number > (after or 0):
+                    after = number
+                    yield text
+            if event["type"] == "silence" and started:
+                yield HEARTBEAT
+            started = True
+
+
+def _kept(run: ThreadRun, after: int) -> list[tuple[int, str]]:
+    return list(Frame.objects.filter(run=run.pk, number__gt=after).values_list("number", "text"))
+
+
+async def waiting_for(run: ThreadRun, subscribed: Callable[[], None]) -> AsyncGenerator[Json | None, None]:
+    """None now and then while the run goes on, and at last the event of its end."""
+    started = False
+    async with aclosing(_news(run, subscribed)) as news:
+        async for event in news:
+            if event["type"] == "end" or (event["type"] == "silence" and started):
+                yield event if event["type"] == "end" else None
+            started = True

@@ -1,0 +1,151 @@
+"""What the LangGraph protocol knows of a mode, a conversation or a run, and the studio has no place for."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from cocreate.conversations.models import Conversation, Run
+from cocreate.db import Record
+from cocreate.documents.models import Document
+from cocreate.projects.models import Project
+from modes.models import AgentMode
+
+
+class Assistant(models.Model):
+    """For a mode that has no row, the defaults hold."""
+
+    mode = models.OneToOneField(AgentMode, models.CASCADE, primary_key=True, related_name="assistant")
+    graph_id = models.CharField(max_length=20, default="agent")
+    made_by_client = models.BooleanField(default=False)
+    config = models.JSONField(default=dict)
+    metadata = models.JSONField(default=dict)
+    version = models.PositiveIntegerField(default=1)
+    # Its record at each version.
+    versions = models.JSONField(default=list)
+
+    class Meta:
+        verbose_name = _("assistant")
+
+    def __str__(self) -> str:
+        return str(self.mode)
+
+
+class Home(Record):
+    """The project for an assistant's threads that name none."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    assistant_id = models.UUIDField()
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "assistant_id"], name="one_home")]
+
+    def __str__(self) -> str:
+        return str(self.project)
+
+
+class Thread(Record):
+    """From its first turn on it has a conversation, with the same id."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="threads")
+    conversation = models.OneToOneField(Conversation, models.CASCADE, null=True, related_name="thread")
+    metadata = models.JSONField(default=dict)
+    document = models.ForeignKey(Document, models.SET_NULL, null=True, related_name="+")
+    # What the client last had of the document. See `artifacts.Screen`.
+    screen = models.JSONField(default=dict)
+    # The versions that only record a client's move to an older one, as [document id, number].
+    moves = models.JSONField(default=list)
+    # What a graph other than `agent` left.
+    values = models.JSONField(default=dict)
+    state_updates = models.PositiveIntegerField(default=0)
+    # Made for one run, and deleted after it.
+    temporary = models.BooleanField(default=False)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name = _("thread")
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
+class ThreadRun(Record):
+    """A run that a client asked for. Unlike a turn, it can wait, and can be of any graph."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        RUNNING = "running"
+        SUCCESS = "success"
+        ERROR = "error"
+        INTERRUPTED = "interrupted"
+
+    thread = models.ForeignKey(Thread, models.CASCADE, related_name="runs")
+    number = models.PositiveIntegerField()
+    assistant_id = models.UUIDField()
+    graph_id = models.CharField(max_length=20)
+    status = models.CharField(max_length=12, choices=Status, default=Status.PENDING, db_index=True)
+    metadata = models.JSONField(default=dict)
+    kwargs = models.JSONField(default=dict)
+    multitask_strategy = models.CharField(max_length=10)
+    due_at = models.DateTimeField()
+    # Empty until it starts.
+    lease_until = models.DateTimeField(null=True)
+    # "interrupt" or "rollback", once it has been asked to stop.
+    stop = models.CharField(max_length=10, blank=True)
+    error = models.JSONField(default=dict)
+    turn = models.OneToOneField(Run, models.SET_NULL, null=True, related_name="+")
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["thread", "number"], name="thread_run_number")]
+        verbose_name = _("run")
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in (self.Status.PENDING, self.Status.RUNNING)
+
+    @property
+    def is_resumable(self) -> bool:
+        return bool(self.kwargs["stream_resumable"])
+
+    @property
+    def configurable(self) -> dict[str, Any]:
+        return dict(self.kwargs["config"].get("configurable", {}))
+
+
+class Frame(models.Model):
+    """An event of a resumable run, kept until its thread's next run starts."""
+
+    run = models.ForeignKey(ThreadRun, models.CASCADE, related_name="frames")
+    number = models.PositiveIntegerField()
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["number"]
+
+    def __str__(self) -> str:
+        return str(self.number)
+
+
+class StoreItem(Record):
+    """A user's own data or, at an address of the studio's, what the client last had from there."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="store_items")
+    # Its labels, joined by dots.
+    namespace = models.CharField(max_length=400)
+    key = models.CharField(max_length=200)
+    value = models.JSONField()
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "namespace", "key"], name="store_address")]
+
+    def __str__(self) -> str:
+        return f"{self.namespace} {self.key}"

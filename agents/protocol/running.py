@@ -1,0 +1,175 @@
+"""Runs as tasks of the server: each waits for its turn, does its work, and publishes its stream."""
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import Coroutine
+from contextlib import aclosing, suppress
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db import DatabaseError
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from agents import runner
+from agents.protocol import runs, starting
+from agents.protocol.following import waiting_for
+from agents.protocol.models import Thread, ThreadRun
+from agents.protocol.narrator import Narrator, Work
+from agents.protocol.outlet import Outlet, publish_end
+from agents.protocol.state import values_of
+from agents.protocol.threads import delete_thread
+from agents.protocol.wire import Json
+from cocreate.db import in_db
+from cocreate.errors import NotFound, Refusal
+from cocreate.llm.errors import ModelError
+
+logger = logging.getLogger(__name__)
+
+Status = ThreadRun.Status
+QUEUE_SECONDS = 0.25
+# Until a run is this old, the server that accepted it is left to start it.
+HEAD_START = timedelta(seconds=5)
+
+_attended: dict[UUID, "Attendant"] = {}
+_tasks: set[asyncio.Task[None]] = set()
+
+
+def in_background(work: Coroutine[Any, Any, None]) -> None:
+    """In a fresh context, or it would share the request's thread and end with it."""
+    language = translation.get_language() or "en"
+
+    async def speak() -> None:
+        translation.activate(language)
+        await work
+
+    task = asyncio.create_task(speak(), context=contextvars.Context())
+    _tasks.add(task)
+    task.add_done_callback(_tasks.discard)
+
+
+class Attendant:
+    def __init__(self, run: ThreadRun) -> None:
+        self.run_id, self.thread_id = run.pk, run.thread_id
+        self.watched, self.nudged = asyncio.Event(), asyncio.Event()
+
+    async def attend(self) -> None:
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.watched.wait(), 1)
+            # Its thread may be deleted at any moment.
+            with suppress(NotFound):
+                await self._wait_and_work()
+                await in_db(_drop_if_temporary, self.thread_id)
+        finally:
+            del _attended[self.run_id]
+            _nudge(self.thread_id)
+
+    async def _rest(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.nudged.wait(), seconds)
+        self.nudged.clear()
+
+    async def _wait_and_work(self) -> None:
+        while True:
+            work, seconds = None, QUEUE_SECONDS
+            try:
+                if not (run := await in_db(runs.reread, self.run_id)) or run.status != Status.PENDING:
+                    return None
+                seconds = max(seconds, (run.due_at - timezone.now()).total_seconds())
+                if await in_db(runs.is_next, run):
+                    await in_db(runner.load_graph)
+                    work = await in_db(starting.begin, run)
+            except DatabaseError as error:
+                logger.warning("Run %s could not start yet: %s", self.run_id, error)
+            if work and run:
+                return await self._work(run, work)
+            await self._rest(seconds)
+
+    async def _work(self, run: ThreadRun, work: Work) -> None:
+        outlet = Outlet(run)
+        outlet.send("metadata", {"run_id": str(run.pk), "attempt": 1})
+        working = asyncio.ensure_future(work(Narrator(run, outlet)))
+        helpers = [asyncio.create_task(each) for each in (outlet.keep_publishing(), self._mind(run, working))]
+        await asyncio.wait([working])
+        for task in helpers:
+            task.cancel()
+        status, error = _outcome(working)
+        if error:
+            outlet.send("error", error)
+        await outlet.flush()
+        await in_db(runs.finish, run, status=status, error=error)
+        output = await in_db(result_of, run) if run.thread.temporary else None
+        await publish_end(run.pk, count=outlet.count, output=output)
+
+    async def _mind(self, run: ThreadRun, working: asyncio.Future[None]) -> None:
+        """Renew the lease, and cancel the work once the run is to stop."""
+        is_stopping = False
+        while True:
+            with suppress(DatabaseError):
+                if not await in_db(runs.renew, run) and not is_stopping:
+                    is_stopping = working.cancel()
+            await self._rest(runner.CHECKPOINT_SECONDS)
+
+
+def _outcome(working: asyncio.Future[None]) -> tuple[str, Json]:
+    if working.cancelled():
+        return Status.INTERRUPTED, {}
+    if not (error := working.exception()):
+        return Status.SUCCESS, {}
+    message = str(error)
+    if not isinstance(error, Refusal | ModelError):
+        logger.error("A run failed.", exc_info=error)
+        message = _("Something went wrong in Cocreate. The server's log has the details.")
+    return Status.ERROR, {"error": type(error).__name__, "message": message}
+
+
+def result_of(run: ThreadRun) -> Json:
+    now, thread = runs.reread(run.pk), Thread.objects.filter(pk=run.thread_id).first()
+    if now and now.error:
+        return {"__error__": now.error}
+    return values_of(thread) if thread else {}
+
+
+def _drop_if_temporary(thread_id: UUID) -> None:
+    if (thread := Thread.objects.filter(pk=thread_id, temporary=True).first()) and not runs.is_busy(thread):
+        delete_thread(thread)
+
+
+def _nudge(thread_id: UUID) -> None:
+    for attendant in _attended.values():
+        if attendant.thread_id == thread_id:
+            attendant.nudged.set()
+
+
+def attend(run: ThreadRun, *, watched: bool = False) -> Attendant:
+    """A `watched` run holds back its first event until its reader sets the attendant's `watched`."""
+    if not (attendant := _attended.get(run.pk)):
+        _nudge(run.thread_id)
+        attendant = _attended[run.pk] = Attendant(run)
+        in_background(attendant.attend())
+    if not watched:
+        attendant.watched.set()
+    return attendant
+
+
+async def adopt_waiting(**lookup: object) -> None:
+    """Take on runs whose server may have stopped. Of several attendants, one gets to start a run."""
+    waiting = ThreadRun.objects.filter(status=Status.PENDING, **lookup).only("thread")
+    if lookup:
+        waiting = waiting.filter(created_at__lt=timezone.now() - HEAD_START)
+    for run in await in_db(lambda: list(waiting)):
+        attend(run)
+
+
+async def cancel(run: ThreadRun, *, action: str, wait: bool) -> None:
+    await in_db(runs.request_stop, run, action=action)
+    _nudge(run.thread_id)
+    if not ((now := await in_db(runs.reread, run.pk)) and now.lease_until):
+        await publish_end(run.pk)
+    elif wait:
+        async with aclosing(waiting_for(run, lambda: None)) as news:
+            async for _event in news:
+                pass

@@ -1,0 +1,167 @@
+"""A run's row: its place in its thread's queue, its lease, and its end."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.again import take_back
+from agents.protocol.assistants import Found
+from agents.protocol.models import Frame, Thread, ThreadRun
+from agents.protocol.run_body import RunIn
+from agents.protocol.threads import locked, touch
+from agents.protocol.wire import Json
+from cocreate.conversations import runs as turns
+from cocreate.conversations.actions import announce_conversation, lock_conversation
+from cocreate.conversations.models import Run
+from cocreate.db import next_number
+from cocreate.documents.versions import Author
+from cocreate.errors import Conflict
+
+Status = ThreadRun.Status
+MOST_OPEN = 100
+
+
+def _unlapsed(runs: QuerySet[ThreadRun]) -> QuerySet[ThreadRun]:
+    """Those whose server has died are interrupted first."""
+    lapsed = runs.filter(status=Status.RUNNING, lease_until__lte=timezone.now())
+    if lapsed.exists():
+        lapsed.update(status=Status.INTERRUPTED, updated_at=timezone.now())
+    return runs
+
+
+def runs_of(thread: Thread) -> QuerySet[ThreadRun]:
+    return _unlapsed(ThreadRun.objects.filter(thread=thread.pk))
+
+
+def open_runs(thread: Thread) -> QuerySet[ThreadRun]:
+    return runs_of(thread).filter(status__in=[Status.PENDING, Status.RUNNING])
+
+
+def reread(run_id: UUID) -> ThreadRun | None:
+    return _unlapsed(ThreadRun.objects.filter(pk=run_id)).first()
+
+
+def _turns_under_way(thread: Thread) -> QuerySet[Run]:
+    """Also those that were started in the studio."""
+    return turns.active_runs().filter(conversation=thread.pk, lease_until__gt=timezone.now())
+
+
+def is_running(thread: Thread) -> bool:
+    return runs_of(thread).filter(status=Status.RUNNING).exists() or _turns_under_way(thread).exists()
+
+
+def is_busy(thread: Thread) -> bool:
+    return open_runs(thread).exists() or _turns_under_way(thread).exists()
+
+
+def status_of(thread: Thread) -> tuple[str, Json]:
+    """With the error, if there is one."""
+    if is_busy(thread):
+        return "busy", {}
+    last = thread.runs.exclude(lease_until=None).order_by("updated_at").last()
+    since = last and Run.objects.filter(conversation=thread.pk, created_at__gt=last.updated_at).exists()
+    return ("idle", {}) if not last or since or last.status == Status.SUCCESS else (last.status, last.error)
+
+
+def record_of(run: ThreadRun) -> Json:
+    return {
+        "run_id": str(run.pk),
+        "thread_id": str(run.thread_id),
+        "assistant_id": str(run.assistant_id),
+        "status": run.status,
+        "metadata": run.metadata,
+        "kwargs": run.kwargs,
+        "multitask_strategy": run.multitask_strategy,
+        "created_at": run.created_at.isoformat(),
+        "updated_at": run.updated_at.isoformat(),
+    }
+
+
+@transaction.atomic
+def create_run(thread: Thread, assistant: Found, body: RunIn) -> ThreadRun:
+    thread, strategy = locked(thread.pk), body.multitask_strategy
+    if strategy == "reject" and is_busy(thread):
+        raise Conflict(_("This thread is busy, and the run's multitask_strategy is reject."))
+    if strategy in ("interrupt", "rollback"):
+        for run in open_runs(thread):
+            request_stop(run, action=strategy, keep_input=strategy == "interrupt")
+        for turn in _turns_under_way(thread):
+            turns.request_stop(turn)
+    if ThreadRun.objects.filter(thread__user=thread.user, status=Status.PENDING).count() >= MOST_OPEN:
+        raise Conflict(
+            _("%(count)d of your runs are waiting already. Cancel some, or wait.") % {"count": MOST_OPEN}
+        )
+    about = {"graph_id": assistant.graph_id, "assistant_id": str(assistant.id)}
+    if assistant.graph_id == "agent" or not thread.conversation_id:
+        thread.metadata |= about
+    touch(thread, "metadata")
+    config = {**body.config, "configurable": body.configurable} if body.configurable else body.config
+    return thread.runs.create(
+        number=next_number(thread.runs.all(), "number"),
+        metadata={**body.metadata, **about},
+        kwargs={"config": config, **body.model_dump(include={"input", "stream_mode", "stream_resumable"})},
+        multitask_strategy=strategy,
+        due_at=timezone.now() + timedelta(seconds=body.after_seconds),
+        **about,
+    )
+
+
+@transaction.atomic
+def request_stop(run: ThreadRun, *, action: str, keep_input: bool = False) -> None:
+    """One that has not started just ends. With `keep_input`, one that is due starts first, to save its input."""
+    locked(run.thread_id)
+    row = ThreadRun.objects.filter(pk=run.pk)
+    waiting = row.filter(status=Status.PENDING)
+    if action == "rollback":
+        waiting.delete()
+    elif not (keep_input and run.due_at <= timezone.now()):
+        waiting.update(status=Status.INTERRUPTED, updated_at=timezone.now())
+    row.exclude(stop="rollback").update(stop=action)
+
+
+def is_next(run: ThreadRun) -> bool:
+    due = run.thread.runs.filter(status=Status.PENDING, due_at__lte=timezone.now())
+    return due.values_list("pk", flat=True).first() == run.pk and not is_running(run.thread)
+
+
+def claim(run: ThreadRun) -> bool:
+    """For a transaction, in which the run's thread stays locked."""
+    run.thread = locked(run.thread_id)
+    if run.thread.conversation_id:
+        lock_conversation(run.thread.conversation_id)
+    if not is_next(run):
+        return False
+    Frame.objects.filter(run__thread=run.thread).delete()
+    run.status, run.lease_until = Status.RUNNING, timezone.now() + turns.LEASE
+    run.save(update_fields=["status", "lease_until", "updated_at"])
+    return True
+
+
+def renew(run: ThreadRun) -> bool:
+    """Tells whether the run may go on."""
+    row = ThreadRun.objects.filter(pk=run.pk, status=Status.RUNNING)
+    return bool(row.update(lease_until=timezone.now() + turns.LEASE)) and row.filter(stop="").exists()
+
+
+@transaction.atomic
+def finish(run: ThreadRun, *, status: str, error: Json) -> None:
+    thread = touch(locked(run.thread_id))
+    row = thread.runs.filter(pk=run.pk)
+    if row.filter(stop="rollback").exists():
+        _roll_back(run, thread)
+    else:
+        row.filter(status=Status.RUNNING).update(status=status, error=error, updated_at=timezone.now())
+
+
+def _roll_back(run: ThreadRun, thread: Thread) -> None:
+    """An edit that came with its input stays, as a version."""
+    if conversation := thread.conversation:
+        for message in conversation.messages.filter(extra__client__run=str(run.pk)):
+            take_back(message, Author(thread.user))
+            message.delete()
+        announce_conversation(conversation)
+    thread.runs.filter(pk=run.pk).delete()

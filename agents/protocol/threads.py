@@ -1,0 +1,191 @@
+"""Threads are conversations. One that a client makes gets its project and mode with its first turn."""
+
+from datetime import datetime
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.protocol.assistants import Found, ensure_home
+from agents.protocol.models import Thread
+from agents.protocol.wire import Json
+from cocreate.accounts.models import User
+from cocreate.conversations.actions import (
+    conversations_of,
+    current_conversation,
+    delete_conversation,
+    make_current,
+    update_conversation,
+)
+from cocreate.conversations.models import Conversation, Message
+from cocreate.db import find
+from cocreate.errors import Conflict, Refusal
+from cocreate.projects.actions import find_project, projects_of
+from cocreate.projects.models import Project
+from modes.actions import find_mode
+from modes.models import AgentMode
+
+
+def _own(user: User) -> QuerySet[Thread]:
+    in_reach = Q(conversation=None) | Q(conversation__in=conversations_of(user))
+    return user.threads.filter(in_reach).select_related(
+        "user", "conversation__mode", "conversation__project__current_phase"
+    )
+
+
+def _adopt(conversations: QuerySet[Conversation]) -> None:
+    """Those that were started in the studio."""
+    Thread.objects.bulk_create(
+        [
+            Thread(id=each.pk, user_id=each.user_id, conversation=each, updated_at=each.used_at)
+            for each in conversations.filter(thread=None)
+        ],
+        ignore_conflicts=True,
+    )
+
+
+def threads_of(user: User) -> QuerySet[Thread]:
+    _adopt(conversations_of(user).filter(messages__sequence__gt=0).distinct())
+    return _own(user).filter(temporary=False).defer("screen")
+
+
+def _thread_key(user: User, thread_id: str) -> UUID:
+    project_id, is_pair, mode = thread_id.partition(":")
+    try:
+        key = UUID(project_id)
+    except ValueError:
+        raise Refusal(_("A thread's id is a UUID, or a project's id, a colon and a mode's name.")) from None
+    if not is_pair:
+        return key
+    return current_conversation(user=user, project=find_project(user, key), mode=find_mode(user, mode)).pk
+
+
+def find_thread(user: User, thread_id: str) -> Thread:
+    key = _thread_key(user, thread_id)
+    _adopt(conversations_of(user).filter(pk=key))
+    return find(_own(user), pk=key)
+
+
+def locked(thread_id: UUID) -> Thread:
+    """The thread as it is now, held for the rest of the transaction."""
+    return find(Thread.objects.select_for_update(), pk=thread_id)
+
+
+@transaction.atomic
+def create_thread(
+    *, user: User, thread_id: str | None, metadata: Json, reuse: bool = False, temporary: bool = False
+) -> Thread:
+    key = _thread_key(user, thread_id) if thread_id else uuid4()
+    if thread_id and ":" in thread_id:
+        return update_metadata(find_thread(user, str(key)), metadata)
+    is_new = not Conversation.objects.filter(pk=key).exists()
+    if is_new:
+        thread, is_new = Thread.objects.get_or_create(id=key, defaults={"user": user, "temporary": temporary})
+    if is_new:
+        return update_metadata(thread, metadata)
+    if not reuse:
+        raise Conflict(_("That id is taken."))
+    return find_thread(user, str(key))
+
+
+def _place(user: User, metadata: Json) -> tuple[Project | None, AgentMode | None]:
+    project_id, mode = metadata.get("project_id"), metadata.get("mode")
+    return (
+        find(projects_of(user), pk=str(project_id)) if project_id else None,
+        find_mode(user, str(mode)) if mode else None,
+    )
+
+
+@transaction.atomic
+def update_metadata(thread: Thread, metadata: Json) -> Thread:
+    thread = locked(thread.pk)
+    known = metadata_of(thread)
+    changes = {name: value for name, value in metadata.items() if known.get(name) != value or value is None}
+    project, mode = _place(thread.user, changes)
+    if conversation := thread.conversation:
+        if project not in (None, conversation.project) or mode not in (None, conversation.mode):
+            raise Conflict(_("A thread stays in the project and the mode of its first turn."))
+        if "thread_title" in changes:
+            update_conversation(conversation, title=str(changes.pop("thread_title") or ""))
+    thread.metadata |= changes
+    return touch(thread, "metadata")
+
+
+def touch(thread: Thread, *changed: str) -> Thread:
+    thread.updated_at = timezone.now()
+    thread.save(update_fields=[*changed, "updated_at"])
+    return thread
+
+
+def metadata_of(thread: Thread) -> Json:
+    if not (conversation := thread.conversation):
+        return dict(thread.metadata)
+    place = {"project_id": str(conversation.project_id), "mode": conversation.mode.name}
+    title = {"thread_title": conversation.title} if conversation.title else {}
+    return {"graph_id": "agent", **thread.metadata, **place, **title}
+
+
+def created_at(thread: Thread) -> datetime:
+    return min(thread.created_at, (thread.conversation or thread).created_at)
+
+
+def updated_at(thread: Thread) -> datetime:
+    return max(thread.updated_at, thread.conversation.used_at if thread.conversation else thread.updated_at)
+
+
+def project_for(thread: Thread, assistant: Found) -> Project:
+    if thread.conversation:
+        return thread.conversation.project
+    return _place(thread.user, thread.metadata)[0] or ensure_home(thread.user, assistant)
+
+
+def conversation_for(thread: Thread, assistant: Found, *, shown: bool = True) -> Conversation:
+    """For a locked thread. In a project that it names, it does not displace the conversation that is open there."""
+    if thread.conversation:
+        return thread.conversation
+    named, mode = _place(thread.user, thread.metadata)
+    project = project_for(thread, assistant)
+    mode = mode or assistant.mode or find_mode(thread.user, None)
+    conversation = thread.conversation = Conversation.objects.create(
+        id=thread.pk, user=thread.user, project=project, mode=mode, current=False
+    )
+    in_use = project.conversations.filter(user=thread.user, mode=mode, current=True, messages__sequence__gt=0)
+    if shown and not thread.temporary and not (named and in_use.exists()):
+        make_current(conversation)
+    if title := thread.metadata.pop("thread_title", None):
+        update_conversation(conversation, title=str(title))
+    touch(thread, "conversation", "metadata")
+    return conversation
+
+
+@transaction.atomic
+def delete_thread(thread: Thread) -> None:
+    """Its document stays."""
+    thread = locked(thread.pk)
+    if thread.conversation:
+        delete_conversation(thread.conversation)
+    else:
+        thread.delete()
+
+
+@transaction.atomic
+def copy_thread(thread: Thread) -> Thread:
+    """The copy works on the same document."""
+    copy = Thread.objects.create(
+        user=thread.user, metadata=thread.metadata, values=thread.values, document=thread.document
+    )
+    if old := thread.conversation:
+        kept = {name: getattr(old, name) for name in ("user", "project", "mode", "title", "memory_paused")}
+        copy.conversation = Conversation.objects.create(id=copy.pk, current=False, **kept)
+        messages = list(old.messages.filter(replaced_by=None))
+        for message in messages:
+            message.extra = {
+                **message.extra,
+                "client": {"id": str(message.pk), **message.extra.get("client", {})},
+            }
+            message.pk, message.conversation, message.run = uuid4(), copy.conversation, None
+            message.awaits_reflection = False
+        Message.objects.bulk_create(messages)
+    return touch(copy, "conversation")
