@@ -1,0 +1,69 @@
+"""A client cannot destroy the studio's work."""
+
+import pytest
+
+from tests.protocol.conftest import artifact, ask, texts
+from tests.scripted_model import text_of
+
+FIRST = "Rye is dense.\n\nOats are mild.\n\nSpelt is sweet."
+
+
+@pytest.fixture
+def document(sdk, thread, project):
+    sdk.threads.update_state(thread, {"artifact": artifact(FIRST)})
+    return project.documents()["Post"]
+
+
+def history(project, document):
+    return [project.api.ok("GET", f"/versions/{each['id']}")["text"] for each in project.versions(document)]
+
+
+def test_edits_on_both_sides_are_merged_again_and_again(sdk, thread, project, document):
+    project.save(document, FIRST.replace("dense", "dark"))
+    sdk.threads.update_state(thread, {"artifact": artifact(FIRST.replace("sweet", "nutty"))})
+    assert project.texts()["Post"] == "Rye is dark.\n\nOats are mild.\n\nSpelt is nutty."
+    sdk.threads.update_state(thread, {"artifact": artifact(FIRST.replace("sweet", "old"))})
+    assert project.texts()["Post"] == "Rye is dark.\n\nOats are mild.\n\nSpelt is old."
+
+
+def test_a_stale_artifact_undoes_nothing(sdk, thread, project, document, model):
+    project.save(document, newer := f"{FIRST}\n\nBarley is new.")
+    model.will("Yes.")
+    values = sdk.runs.wait(thread, "agent", input=ask(artifact=artifact(FIRST)))
+    assert (texts(values), "Barley is new." in text_of(model.requests[0])) == ([FIRST, newer], True)
+
+
+def test_in_a_conflict_the_studios_text_stays_and_the_clients_is_a_version(sdk, thread, project, document):
+    project.save(document, studios := FIRST.replace("dense", "dark"))
+    sdk.threads.update_state(thread, {"artifact": artifact(clients := FIRST.replace("dense", "sour"))})
+    assert (project.texts()["Post"], clients in history(project, document)) == (studios, True)
+
+
+def test_a_shorter_list_of_versions_removes_none(sdk, thread, project, document):
+    for text in ("Second.", "Third."):
+        project.save(document, text)
+        seen = texts(sdk.threads.get(thread)["values"])
+    assert seen == [FIRST, "Second.", "Third."]
+    sdk.threads.update_state(thread, {"artifact": artifact("Something else.")})
+    assert {*seen, "Something else."} <= set(history(project, document))
+
+
+def test_a_client_that_read_the_state_merges_from_what_it_read(sdk, thread, project, document):
+    project.save(document, second := FIRST.replace("dense", "dark"))
+    seen = sdk.threads.get(thread)["values"]["artifact"]
+    project.save(document, second.replace("mild", "soft"))
+    seen["contents"][-1]["fullMarkdown"] = second.replace("sweet", "nutty")
+    sdk.threads.update_state(thread, {"artifact": seen})
+    assert project.texts()["Post"] == "Rye is dark.\n\nOats are soft.\n\nSpelt is nutty."
+
+
+def test_looking_at_an_older_version_changes_no_document(sdk, thread, project, document):
+    project.save(document, "Second.")
+    sdk.threads.update_state(thread, {"artifact": artifact(FIRST, "Second.", current=1)})
+    assert sdk.threads.get(thread)["values"]["artifact"] == artifact(FIRST, "Second.", current=1)
+    assert project.texts() == {"Post": "Second."}
+
+
+def test_deleting_a_thread_keeps_its_document(sdk, thread, project, document):
+    sdk.threads.delete(thread)
+    assert (sdk.threads.search(), project.texts()) == ([], {"Post": FIRST})
