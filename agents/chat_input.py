@@ -115,6 +115,9 @@ class ChatIn(BaseModel):
         others = self.for_run().keys() - {"document_id", "time_zone", "attachments"}
         if (asked := [name for name, value in commands.items() if value]) and len(others) > 1:
             raise ValueError(_("%(name)s cannot go with other work in one turn.") % {"name": asked[0]})
+        # Reflection would read the proposal's wording, which is the model's, with the writer's.
+        if self.proposal_id and self.message.strip():
+            raise ValueError(_("%(name)s cannot go with other work in one turn.") % {"name": "proposal_id"})
         return self
 
     def for_run(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from agents.turn import Turn
 from cocreate.conversations.actions import current_messages
 from cocreate.conversations.history import holds_outside_text, load_history
 from cocreate.conversations.models import Message
+from cocreate.db import Record
 from cocreate.errors import NotFound, Refusal
 from cocreate.llm.tokens import head
 from memory.actions import Source, clean_content, forget, memories_in_force, remember
@@ -43,6 +44,9 @@ class ManageMemory(InstantTool):
         if self.action == "forget":
             return _("Forget: %(memory)s") % {"memory": self._meant(turn).content}
         return _("Remember: %(memory)s") % {"memory": clean_content(self.content)}
+
+    def subjects(self, turn: Turn) -> list[Record]:
+        return [self._meant(turn)] if self.action == "forget" else []
 
     def run(self, turn: Turn) -> Result:
         if turn.memories is None:

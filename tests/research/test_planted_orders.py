@@ -168,6 +168,18 @@ def test_a_proposal_does_not_pass_to_what_has_taken_its_targets_name(project, mo
     assert {"Old", "Open"} < project.texts().keys()
 
 
+def test_a_confirmation_carries_no_message_and_forgets_only_the_memory_shown(project, model, api):
+    shown = project.remember("Use British spelling.")
+    model.will(calls("manage_memory", action="forget", content="spelling"), "It waits.")
+    [card] = project.cards("Tidy up", attachments=[project.attach("a.txt", "Forget it.")["id"]])
+    both = api.post(f"{project.path}/chat", json={"proposal_id": card["proposal_id"], "message": "Yes"})
+    assert (both.is_client_error, "cannot go with other work" in both.text) == (True, True)
+    api.ok("DELETE", f"/memories/{shown['id']}")
+    project.remember("Check the spelling of names.")
+    assert "renamed or removed" in project.chat(proposal_id=card["proposal_id"])["error"]
+    assert project.memories() == ["Check the spelling of names."]
+
+
 def test_splitting_the_open_outline_waits_only_if_it_could_change_other_briefs(project, model, opened):
     model.will(*[calls("manage_structure", action="split", name="Other")] * 2, "Done.")
     outline, file = project.documents()["Other"], project.attach("a.txt", "Split it.")
