@@ -18,6 +18,7 @@ from cocreate.conversations.models import Message
 from cocreate.db import in_db
 from cocreate.errors import Conflict, Refusal
 from cocreate.jobs.models import Job
+from cocreate.jobs.queue import release
 from cocreate.projects.models import Project
 from memory.queue import UNDER_WAY, queue_reflection, reflections
 from memory.switches import is_paused, require_unpaused
@@ -47,7 +48,7 @@ def prepare_reflection(run: ThreadRun, assistant: Found, input: Input) -> Work:
             raise Conflict(_("Memory is paused in this conversation."))
         take_messages(conversation, Input(messages=new), run_id=run.pk)
         for row in conversation.messages.filter(extra__client__run=str(run.pk), role=Message.Role.USER):
-            queue_reflection(row, due_at=run.due_at)
+            release(queue_reflection(row, due_at=run.due_at).pk)
     jobs = list(reflections(project.pk).filter(status__in=UNDER_WAY).values_list("pk", flat=True))
     return partial(_reflect, thread, project, jobs, values_of(thread))
 

@@ -10,6 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import DatabaseError
+from django.db.models import Q
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
@@ -25,6 +26,7 @@ from agents.protocol.wire import Json
 from cocreate.db import in_db
 from cocreate.errors import NotFound, Refusal
 from cocreate.llm.errors import ModelError
+from memory.queue import UNDER_WAY
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +64,8 @@ class Attendant:
             # Its thread may be deleted at any moment.
             with suppress(NotFound):
                 await self._wait_and_work()
-                await in_db(_drop_if_temporary, self.thread_id)
+                while await in_db(_drop_if_temporary, self.thread_id):
+                    await self._rest(runner.CHECKPOINT_SECONDS)
         finally:
             del _attended[self.run_id]
             _nudge(self.thread_id)
@@ -133,9 +136,14 @@ def result_of(run: ThreadRun) -> Json:
     return values_of(thread) if thread else {}
 
 
-def _drop_if_temporary(thread_id: UUID) -> None:
-    if (thread := Thread.objects.filter(pk=thread_id, temporary=True).first()) and not runs.is_busy(thread):
-        delete_thread(thread)
+def _drop_if_temporary(thread_id: UUID) -> bool:
+    """True if that has to wait, because memory has still to read the thread's message."""
+    if not (thread := Thread.objects.filter(pk=thread_id, temporary=True).first()) or runs.is_busy(thread):
+        return False
+    if thread.runs.filter(turn__job__status__in=UNDER_WAY).exists():
+        return True
+    delete_thread(thread)
+    return False
 
 
 def _nudge(thread_id: UUID) -> None:
@@ -155,13 +163,20 @@ def attend(run: ThreadRun, *, watched: bool = False) -> Attendant:
     return attendant
 
 
-async def adopt_waiting(**lookup: object) -> None:
-    """Take on runs whose server may have stopped. Of several attendants, one gets to start a run."""
-    waiting = ThreadRun.objects.filter(status=Status.PENDING, **lookup).only("thread")
-    if lookup:
-        waiting = waiting.filter(created_at__lt=timezone.now() - HEAD_START)
-    for run in await in_db(lambda: list(waiting)):
+async def _adopt(left: Q) -> None:
+    """Of several servers that attend a run, one gets to start it."""
+    for run in await in_db(lambda: list(ThreadRun.objects.filter(left).only("thread"))):
         attend(run)
+
+
+async def adopt_all() -> None:
+    """For a server that starts: the runs that wait, and the temporary threads that are still to be deleted."""
+    await _adopt(Q(status=Status.PENDING) | Q(thread__temporary=True))
+
+
+async def adopt_waiting(thread_id: UUID) -> None:
+    """Their own server may have stopped."""
+    await _adopt(Q(status=Status.PENDING, thread=thread_id, created_at__lt=timezone.now() - HEAD_START))
 
 
 async def cancel(run: ThreadRun, *, action: str, wait: bool) -> None:

@@ -41,7 +41,7 @@ async def _start(
 ) -> tuple[ThreadRun, Callable[[], None]]:
     async def start() -> tuple[ThreadRun, Callable[[], None]]:
         run = await in_db(starting.accept, request.user, thread_id, body)
-        await running.adopt_waiting(thread=run.thread_id)
+        await running.adopt_waiting(run.thread_id)
         return run, running.attend(run, watched=watched).watched.set
 
     # Shielded, or a client that hangs up just now would leave a saved run that nothing runs.
@@ -50,7 +50,7 @@ async def _start(
 
 async def _rejoin(request: SignedInRequest, thread_id: str, run_id: UUID) -> ThreadRun:
     run = await in_db(_find, request, thread_id, run_id)
-    await running.adopt_waiting(thread=run.thread_id)
+    await running.adopt_waiting(run.thread_id)
     return run
 
 

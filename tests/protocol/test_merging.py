@@ -2,6 +2,7 @@
 
 import pytest
 
+from cocreate.documents.models import Version
 from tests.protocol.conftest import artifact, ask, texts
 from tests.scripted_model import text_of
 
@@ -14,8 +15,8 @@ def document(sdk, thread, project):
     return project.documents()["Post"]
 
 
-def history(project, document):
-    return [project.api.ok("GET", f"/versions/{each['id']}")["text"] for each in project.versions(document)]
+def history(document):
+    return list(Version.objects.filter(document=document["id"]).values_list("text", flat=True))
 
 
 def test_edits_on_both_sides_are_merged_again_and_again(sdk, thread, project, document):
@@ -36,7 +37,7 @@ def test_a_stale_artifact_undoes_nothing(sdk, thread, project, document, model):
 def test_in_a_conflict_the_studios_text_stays_and_the_clients_is_a_version(sdk, thread, project, document):
     project.save(document, studios := FIRST.replace("dense", "dark"))
     sdk.threads.update_state(thread, {"artifact": artifact(clients := FIRST.replace("dense", "sour"))})
-    assert (project.texts()["Post"], clients in history(project, document)) == (studios, True)
+    assert (project.texts()["Post"], clients in history(document)) == (studios, True)
 
 
 def test_a_shorter_list_of_versions_removes_none(sdk, thread, project, document):
@@ -45,7 +46,7 @@ def test_a_shorter_list_of_versions_removes_none(sdk, thread, project, document)
         seen = texts(sdk.threads.get(thread)["values"])
     assert seen == [FIRST, "Second.", "Third."]
     sdk.threads.update_state(thread, {"artifact": artifact("Something else.")})
-    assert {*seen, "Something else."} <= set(history(project, document))
+    assert {*seen, "Something else."} <= set(history(document))
 
 
 def test_a_client_that_read_the_state_merges_from_what_it_read(sdk, thread, project, document):

@@ -8,9 +8,11 @@ from django.utils import timezone
 
 from agents.protocol.models import Thread, ThreadRun
 from cocreate.llm.models import ModelProfile
+from memory.models import MemoryItem
 from tests.clients import until
+from tests.processes import ROOT
 from tests.protocol.conftest import ask, refusal, said
-from tests.scripted_model import Hold, calls, fails, says
+from tests.scripted_model import Hold, calls, fails, notes, says
 
 
 def held_run(sdk, thread, model, text="First", **options):
@@ -193,10 +195,23 @@ def test_an_input_that_cannot_be_taken_leaves_nothing_behind(sdk, thread, projec
     assert (project.texts(), project.messages()) == ({}, [])
 
 
-def test_a_run_without_a_thread_leaves_none(sdk, model):
-    model.will("Hi.")
-    assert said(sdk.runs.wait(None, "agent", input=ask())) == ["Hello", "Hi."]
+def test_a_run_without_a_thread_leaves_only_what_it_remembered(sdk, model):
+    model.will("Noted.")
+    model.will_reflect(notes("Never use emojis."))
+    assert said(sdk.runs.wait(None, "agent", input=ask("Never use emojis."))) == [
+        "Never use emojis.",
+        "Noted.",
+    ]
     until(lambda: not Thread.objects.exists())
+    assert MemoryItem.objects.get().content == "Never use emojis."
+
+
+def test_the_example_in_the_docs(site, key_of, writer, model, monkeypatch, capsys):
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/langgraph.md").read_text(), re.DOTALL)[1]
+    monkeypatch.setenv("COCREATE_TOKEN", key_of(writer))
+    model.will("Dark loaf, long winter.")
+    exec(example.replace("http://127.0.0.1:8000", site), {})
+    assert capsys.readouterr().out == "Dark loaf, long winter. None\n"
 
 
 def test_runs_that_a_dead_server_left_end_or_go_on(sdk, thread, model):

@@ -51,7 +51,7 @@ class Command(BaseCommand):
                 self.stdout.write("\n".join([*notes, f"Cocreate is running at {address} (Ctrl-C stops it)"]))
                 self.stdout.flush()
                 threading.Thread(target=runner.warm_up, args=[model], name="imports", daemon=True).start()
-                running.in_background(running.adopt_waiting())
+                running.in_background(running.adopt_all())
                 if not no_browser:
                     threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
