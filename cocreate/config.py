@@ -12,7 +12,7 @@ from dotenv import dotenv_values
 from filelock import FileLock
 from platformdirs import user_data_path
 from pydantic import AnyUrl, Field, HttpUrl, UrlConstraints, ValidationError, field_validator, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from cocreate.errors import StartupError
 from cocreate.llm.providers import split_model_name
@@ -45,6 +45,7 @@ class Config(BaseSettings):
     cocreate_turns_per_minute: int = Field(120, ge=1, le=10**9)
     cocreate_runs_at_once: int = Field(10, ge=1)
     cocreate_daily_tokens: int = Field(10_000_000, ge=1)
+    cocreate_cors_origins: Annotated[list[HttpUrl], NoDecode] = []
     openai_base_url: HttpUrl | None = None
     openai_api_key: str = ""
     azure_openai_endpoint: HttpUrl | None = None
@@ -92,6 +93,11 @@ class Config(BaseSettings):
         if self.cocreate_smtp_url and not self.cocreate_mail_from:
             raise ValueError("COCREATE_MAIL_FROM: mail needs a sender's address")
         return self
+
+    @field_validator("cocreate_cors_origins", mode="before")
+    @classmethod
+    def _as_list(cls, value: object) -> object:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
 
     @field_validator("ollama_host")
     @classmethod
