@@ -132,6 +132,11 @@ PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 INVITATIONS = "cocreate.teams.invitations"
 # For the export of a user's data: the models of `agents`, each with the way from it to the user.
 EXPORTED_ROWS = {
+    "protocol.Assistant": "mode__owner",
+    "protocol.Home": "user",
+    "protocol.StoreItem": "user",
+    "protocol.Thread": "user",
+    "protocol.ThreadRun": "thread__user",
     "research.Source": "project__memberships__user",
     "review.OwnJudge": "project__memberships__user",
     "review.Report": "version__document__project__memberships__user",

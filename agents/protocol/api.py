@@ -18,9 +18,9 @@ from cocreate import api as rest
 from cocreate.accounts.auth import Token
 from cocreate.accounts.models import User
 from cocreate.errors import NotFound, Refusal
+from cocreate.json_input import parse_json
 from cocreate.text import clean_text
 
-DEEPEST = 50
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
 
@@ -35,20 +35,18 @@ class Storable(Parser):
     """Clients' JSON is stored as it comes, so it must hold nothing that a database refuses."""
 
     def parse_body(self, request: HttpRequest) -> Any:
-        body = json.loads(request.body)
+        body = parse_json(request.body)
         json.dumps(body, allow_nan=False)
-        _check(body, depth=0)
+        _check(body)
         return body
 
 
-def _check(value: Any, *, depth: int) -> None:
-    if depth > DEEPEST:
-        raise Refusal(_("It is nested more than %(limit)d deep.") % {"limit": DEEPEST})
+def _check(value: Any) -> None:
     if isinstance(value, str):
         clean_text(value, what=_("A text"), limit=len(value))
     elif isinstance(value, dict | list):
         for each in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check(each, depth=depth + 1)
+            _check(each)
 
 
 api = NinjaAPI(urls_namespace="protocol", auth=[ApiKey(), Token()], parser=Storable(), openapi_url=None)

@@ -18,6 +18,7 @@ from cocreate.documents.actions import create_document, documents_in, free_name,
 from cocreate.documents.models import Document, Version
 from cocreate.documents.saving import locked, save_text, write
 from cocreate.documents.versions import Author
+from cocreate.projects.roles import EDITOR, require_role
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ def take_artifact(thread: Thread, conversation: Conversation, artifact: Artifact
             thread.moves = [*thread.moves, [str(document.pk), newest.number]]
         screen = _looking(thread, document, screen, entry.text)
     if base is last and entry.title.strip() and entry.title not in (last.title, document.name):
+        require_role(thread.user, document.project_id, EDITOR)
         update_document(document=document, name=free_name(document.project, entry.title))
     remember_screen(thread, document, screen)
 
@@ -158,6 +160,7 @@ def _merged(document: Document, entry: Entry, base: str, author: Author, *, is_m
 
 def _new_document(conversation: Conversation, artifact: ArtifactIn, author: Author) -> Document:
     entry, project = artifact.current, conversation.project
+    require_role(author.user, project.pk, EDITOR)
     document = create_document(
         project=project,
         author=author,

@@ -20,6 +20,7 @@ from cocreate.errors import Conflict, Refusal
 from cocreate.jobs.models import Job
 from cocreate.jobs.queue import release
 from cocreate.projects.models import Project
+from cocreate.projects.roles import EDITOR, require_role
 from memory.queue import UNDER_WAY, queue_reflection, reflections
 from memory.switches import is_paused, require_unpaused
 
@@ -36,6 +37,7 @@ def prepare_reflection(run: ThreadRun, assistant: Found, input: Input) -> Work:
     thread = run.thread
     assistant = remembering_for(thread, assistant, run.configurable)
     project = project_for(thread, assistant)
+    require_role(thread.user, project.pk, EDITOR)
     require_unpaused(project)
     if not (input.messages or thread.conversation):
         raise Refusal(_("There are no messages to work on."))

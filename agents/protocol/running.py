@@ -21,7 +21,7 @@ from agents.protocol.models import Thread, ThreadRun
 from agents.protocol.narrator import Narrator, Work
 from agents.protocol.outlet import Outlet, publish_end
 from agents.protocol.state import values_of
-from agents.protocol.threads import delete_thread
+from agents.protocol.threads import delete_thread, in_reach
 from agents.protocol.wire import Json
 from cocreate.db import in_db
 from cocreate.errors import NotFound, Refusal
@@ -133,7 +133,8 @@ def result_of(run: ThreadRun) -> Json:
     now, thread = runs.reread(run.pk), Thread.objects.filter(pk=run.thread_id).first()
     if now and now.error:
         return {"__error__": now.error}
-    return values_of(thread) if thread else {}
+    # Its user may have been removed from the project while they waited.
+    return values_of(thread) if thread and in_reach(thread.user).filter(pk=thread.pk).exists() else {}
 
 
 def _drop_if_temporary(thread_id: UUID) -> bool:

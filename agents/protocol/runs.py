@@ -12,7 +12,7 @@ from agents.again import take_back
 from agents.protocol.assistants import Found
 from agents.protocol.models import Frame, Thread, ThreadRun
 from agents.protocol.run_body import RunIn
-from agents.protocol.threads import locked, touch
+from agents.protocol.threads import in_reach, locked, touch
 from agents.protocol.wire import Json
 from cocreate.conversations import runs as turns
 from cocreate.conversations.actions import announce_conversation, lock_conversation
@@ -81,6 +81,16 @@ def record_of(run: ThreadRun) -> Json:
     }
 
 
+def count_run(run: ThreadRun, *, of: str = "turns") -> None:
+    """Against its user's limits. The agent's runs that are under way are counted already, as turns."""
+    under_way = ThreadRun.objects.filter(
+        thread__user=run.thread.user_id, status=Status.RUNNING, lease_until__gt=timezone.now()
+    )
+    turns.count_turn(
+        run.thread.user_id, of=of, other_runs=under_way.exclude(graph_id="agent").exclude(pk=run.pk)
+    )
+
+
 @transaction.atomic
 def create_run(thread: Thread, assistant: Found, body: RunIn) -> ThreadRun:
     thread, strategy = locked(thread.pk), body.multitask_strategy
@@ -144,7 +154,8 @@ def claim(run: ThreadRun) -> bool:
 def renew(run: ThreadRun) -> bool:
     """Tells whether the run may go on."""
     row = ThreadRun.objects.filter(pk=run.pk, status=Status.RUNNING)
-    return bool(row.update(lease_until=timezone.now() + turns.LEASE)) and row.filter(stop="").exists()
+    wanted = row.filter(stop="", thread__in=in_reach(run.thread.user))
+    return bool(row.update(lease_until=timezone.now() + turns.LEASE)) and wanted.exists()
 
 
 @transaction.atomic

@@ -19,6 +19,7 @@ from cocreate.documents.files.attachments import add_reference_file, remove_atta
 from cocreate.errors import Forbidden
 from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Project
+from cocreate.projects.roles import EDITOR, require_role
 from memory.actions import clean_content, forget, memories_in, memories_in_force, remember
 from memory.models import MemoryItem
 from modes.models import QuickAction
@@ -63,8 +64,12 @@ class Memories(Shelf):
         given = parsed(Reflections, value)
         rules, facts = ([clean_content(text) for text in each] for each in (given.styleRules, given.content))
         project = self.place if isinstance(self.place, Project) else ensure_home(self.user, self.place)
+        require_role(self.user, project.pk, EDITOR)
         known = {memory.content: memory for memory in memories_in_force(self.user, project)}
-        for memory in memories_in_force(self.user, project).filter(pinned=False).exclude(project=None):
+        # Another member's is never forgotten for being left out, since this client may not have seen it.
+        for memory in (
+            memories_in_force(self.user, project).filter(pinned=False, owner=self.user).exclude(project=None)
+        ):
             if memory.content not in [*rules, *facts]:
                 forget(memory)
         for text in [*rules, *facts]:

@@ -38,7 +38,10 @@ def accept(user: User, thread_id: str, body: RunIn) -> ThreadRun:
         remembering_for(thread, assistant, body.configurable)
     else:
         graphs.target_of(thread, input, body.configurable)
-    return runs.create_run(thread, assistant, body)
+    run = runs.create_run(thread, assistant, body)
+    # So that the client hears 429 now. It is counted apart, since it is counted again when it starts.
+    runs.count_run(run, of="accepted runs")
+    return run
 
 
 def _thread(user: User, thread_id: str, body: RunIn) -> Thread:
@@ -74,6 +77,8 @@ def _prepare(run: ThreadRun) -> Work:
     find_thread(user, str(run.thread_id))
     assistant = find_assistant(user, run.assistant_id)
     input = parsed(INPUTS[run.graph_id], run.kwargs["input"])
+    if run.graph_id != "agent":
+        runs.count_run(run)
     if isinstance(input, AgentInput):
         work = prepare_turn(run, assistant, input)
     elif run.graph_id == "reflection":

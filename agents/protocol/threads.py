@@ -28,9 +28,9 @@ from modes.actions import find_mode
 from modes.models import AgentMode
 
 
-def _own(user: User) -> QuerySet[Thread]:
-    in_reach = Q(conversation=None) | Q(conversation__in=conversations_of(user))
-    return user.threads.filter(in_reach).select_related(
+def in_reach(user: User) -> QuerySet[Thread]:
+    placed = Q(conversation=None) | Q(conversation__in=conversations_of(user))
+    return user.threads.filter(placed).select_related(
         "user", "conversation__mode", "conversation__project__current_phase"
     )
 
@@ -48,7 +48,7 @@ def _adopt(conversations: QuerySet[Conversation]) -> None:
 
 def threads_of(user: User) -> QuerySet[Thread]:
     _adopt(conversations_of(user).filter(messages__sequence__gt=0).distinct())
-    return _own(user).filter(temporary=False).defer("screen")
+    return in_reach(user).filter(temporary=False).defer("screen")
 
 
 def _thread_key(user: User, thread_id: str) -> UUID:
@@ -65,7 +65,7 @@ def _thread_key(user: User, thread_id: str) -> UUID:
 def find_thread(user: User, thread_id: str) -> Thread:
     key = _thread_key(user, thread_id)
     _adopt(conversations_of(user).filter(pk=key))
-    return find(_own(user), pk=key)
+    return find(in_reach(user), pk=key)
 
 
 def locked(thread_id: UUID) -> Thread:

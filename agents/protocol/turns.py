@@ -29,6 +29,7 @@ from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.db import in_db
 from cocreate.documents.files.attachments import attach
 from cocreate.errors import Refusal
+from cocreate.projects.roles import EDITOR, require_role
 
 
 class TurnFailed(Refusal):
@@ -128,6 +129,8 @@ def _open(
     elif input.run_keys().keys() - {"next", "webSearchEnabled"}:
         raise Refusal(_("A highlight or an action needs an artifact."))
     files = [file for each in input.messages for file in parsed(Extras, each.additional_kwargs).documents]
+    if files:
+        require_role(thread.user, project.pk, EDITOR)
     body["attachments"] = [attach(project=project, upload=file.upload()).pk for file in files]
     turn = open_turn(user=thread.user, project_id=project.pk, body=parsed(ChatIn, body))[0]
 

@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 LEASE = timedelta(seconds=25)
 # All that a viewer's turn may ask for. Whatever else is in a run's input is taken to change the project.
-ONLY_TALK = {"typed", "document_id", "time_zone", "attachments"}
+ONLY_TALK = {"typed", "document_id", "time_zone", "attachments", "settings"}
 
 
 class LeaseLost(Exception):
@@ -61,21 +61,28 @@ def claim_conversation(conversation: Conversation, *, request_id: str) -> Run | 
     return None
 
 
-def _check_limits(conversation: Conversation) -> None:
-    config, user_id = settings.CONFIG, conversation.user_id
+def count_turn(user_id: UUID, *, of: str = "turns", other_runs: QuerySet[Any] | None = None) -> None:
+    """Refuses one past the user's rate, or while too many are under way, `other_runs` included."""
+    config = settings.CONFIG
     if not config.cocreate_rate_limits:
         return
     # First, because it makes the user's turns start one at a time, so that the count of their runs is right.
-    Allowance(f"turns {user_id}", most := config.cocreate_turns_per_minute).spend(
+    Allowance(f"{of} {user_id}", most := config.cocreate_turns_per_minute).spend(
         _("You have sent %(most)d messages in a minute, which is the limit.") % {"most": most}
     )
     own = active_runs().filter(conversation__user=user_id, lease_until__gt=timezone.now())
-    if own.count() >= (most := config.cocreate_runs_at_once):
+    if own.count() + (0 if other_runs is None else other_runs.count()) >= (
+        most := config.cocreate_runs_at_once
+    ):
         message = _("You have %(most)d replies under way, which is the limit. Wait for one, or stop it.")
         raise TooMany(message % {"most": most})
+
+
+def _check_limits(conversation: Conversation) -> None:
+    count_turn(conversation.user_id)
     # A model that is not set up is for the run to report.
     with suppress(ModelError):
-        if (reason := out_of_tokens(user_id)) and not model_of(conversation).is_builtin:
+        if (reason := out_of_tokens(conversation.user_id)) and not model_of(conversation).is_builtin:
             raise TooMany(reason)
 
 

@@ -28,7 +28,7 @@ def delete_own_account(request: SignedInRequest, *, username: str, password: str
 
 @transaction.atomic
 def delete_account(user: User) -> None:
-    if list(User.objects.select_for_update().filter(is_superuser=True, is_active=True)) == [user]:
+    if list(User.objects.select_for_update(no_key=True).filter(is_superuser=True, is_active=True)) == [user]:
         raise Conflict(_("The studio would have no owner. Make another user a superuser first."))
     members = list(user.memberships.select_related("project").order_by("project"))
     for member in members:

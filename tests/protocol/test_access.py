@@ -1,46 +1,27 @@
 """Tokens, ownership, secrets and CORS."""
 
 import json
-import re
 
 import httpx
 import pytest
 from django.core import serializers
 from django.test import Client
 
-from agents.protocol.api import api as protocol
 from agents.protocol.models import Assistant, Thread, ThreadRun
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message, Run
 from tests.protocol.conftest import ask, refusal
 
 
-def test_every_route_needs_a_token_and_hides_what_is_someone_elses(site, sdk, sdk_of, thread, project, model):
+def test_what_is_someone_elses_cannot_be_named_in_a_body(site, sdk, sdk_of, thread, project, model):
     model.will("Hi.")
     sdk.runs.wait(thread, "agent", input=ask())
     sdk.store.put_item(["mine"], "k", {"n": 1})
-    ids = {
-        "thread_id": thread,
-        "run_id": sdk.runs.list(thread)[0]["run_id"],
-        "assistant_id": sdk.assistants.create("agent")["assistant_id"],
-        "checkpoint_id": sdk.threads.get_state(thread)["checkpoint_id"],
-        "rest": "any",
-    }
-    body = {"assistant_id": "agent", "input": ask(), "values": {}, "version": 1}
+    assistant = sdk.assistants.create("agent")["assistant_id"]
     with (
         sdk_of(User.objects.create_user("outsider")) as other,
         httpx.Client(base_url=site, trust_env=False) as visitor,
     ):
-        for template, methods in protocol.get_openapi_schema()["paths"].items():
-            path = template.format(**ids)
-            for method in methods:
-                expected = 200 if path in ("/ok", "/info") else 401
-                assert visitor.request(method, path, json=body).status_code == expected, (method, template)
-                if re.search(r"_id}", template):
-                    assert other.http.client.request(method, path, json=body).status_code == 404, (
-                        method,
-                        template,
-                    )
         assert visitor.get("/threads", headers={"x-api-key": "cc_wrong"}).status_code == 401
         assert (other.threads.search(), other.store.get_item(["mine"], "k")) == ([], None)
         for call in (
@@ -48,10 +29,10 @@ def test_every_route_needs_a_token_and_hides_what_is_someone_elses(site, sdk, sd
             lambda: other.threads.create(metadata={"project_id": project.id}),
             lambda: other.threads.create(thread_id=thread, if_exists="do_nothing"),
             lambda: other.runs.wait(thread, "agent", input=ask(), if_not_exists="create"),
-            lambda: other.runs.wait(None, ids["assistant_id"], input=ask()),
+            lambda: other.runs.wait(None, assistant, input=ask()),
             lambda: other.runs.wait(None, "summarizer", input={"threadId": thread}),
             lambda: other.store.get_item(["memories", project.id], "reflection"),
-            lambda: other.store.put_item(["context_documents"], ids["assistant_id"], {"documents": []}),
+            lambda: other.store.put_item(["context_documents"], assistant, {"documents": []}),
         ):
             assert refusal(call)[0] == 404
 

@@ -89,9 +89,9 @@ def page_path(pattern, ids):
     return "/" + re.sub(r"<\w+:(\w+)>", lambda found: ids[found[1]], pattern)
 
 
-def routes(ids):
-    """For each of the API's: its name, and the arguments of a request that passes validation."""
-    spec = ninja.get_openapi_schema()
+def routes(ids, api=ninja):
+    """For each of an API's: its name, and the arguments of a request that passes validation."""
+    spec = api.get_openapi_schema()
     for template, operations in spec["paths"].items():
         for method, operation in operations.items():
             route = template.removeprefix("/api/v1")

@@ -13,6 +13,7 @@ from django.urls import get_resolver, reverse
 from websockets.exceptions import InvalidStatus
 
 from agents.consumer import ProjectConsumer
+from agents.protocol.api import api as protocol
 from agents.tools.toolset import TOOLS
 from cocreate.accounts.models import User
 from cocreate.asgi import sockets
@@ -24,6 +25,7 @@ from tests.teams.stock import everything, page_path, pages, routes, stock
 
 PUBLIC_PAGES = {
     *("health", "strings.js", "^api/", "first-run", "sign-in", "sign-up", "join/<slug:secret>"),
+    r"^(?:assistants|threads|runs|store)\b",
     *("reset", "reset/<str:uidb64>/<str:token>"),
     *("sign-in/<slug:provider_id>", "sign-in/<slug:provider_id>/callback"),
 }
@@ -69,6 +71,7 @@ CHANGING_TOOLS = {
     "run_evaluation": {"name": "Private"},
     "run_research": {"query": "x"},
 }
+LATER = {"assistant_id": "agent", "input": {"messages": ["Private"]}, "after_seconds": 3600}
 BOOKKEEPING = ["accounts.Tally", "accounts.User", "sessions.Session", "conversations.Conversation"]
 
 
@@ -96,11 +99,14 @@ def test_the_walk(ids, project, viewer, api_of, model, client):
     outsider = User.objects.create_user("outsider")
     stranger, visitor = api_of(outsider), api_of(outsider)
     del visitor.headers["Authorization"]
+    run = project.api.post(f"{project.api.site}/threads/{ids['conversation_id']}/runs", json=LATER).json()
     before = everything(but=BOOKKEEPING)
+    walk_protocol({**ids, **run, "assistant_id": ids["mode_id"]}, visitor, stranger, viewer.api)
     walk_routes(ids, visitor, stranger, viewer.api)
     walk_pages(ids, client, outsider, User.objects.get(username="vi"))
     walk_socket(ids, visitor, stranger, viewer)
     assert everything(but=BOOKKEEPING) == before
+    project.api.post(f"{project.api.site}/threads/{run['thread_id']}/runs/{run['run_id']}/cancel")
     before = shared()
     walk_tools(viewer, stranger, model)
     assert shared() == before
@@ -127,12 +133,23 @@ def walk_routes(ids, visitor, stranger, viewer):
     assert not wrong
 
 
+def walk_protocol(ids, visitor, stranger, viewer):
+    """A thread or an assistant is one user's. test_protocol.py has what a viewer does with their own."""
+    for route, request in routes({**ids, "checkpoint_id": "any", "rest": "any"}, protocol):
+        request["url"] = visitor.site + request["url"]
+        request["json"] = {**LATER, "values": {}, "version": 1}
+        assert visitor.request(**request).status_code == (
+            200 if route in ("GET /ok", "GET /info") else 401
+        ), route
+        for other in (stranger, viewer):
+            if "_id}" in route:
+                assert other.request(**request).status_code == 404, route
+            elif re.search("^GET|search|count|namespaces", route):
+                assert "Private" not in other.request(**{**request, "json": {}}).text, route
+
+
 def walk_pages(ids, client, outsider, viewer):
-    assert {getattr(each, "namespace", None) for each in get_resolver().url_patterns} == {
-        None,
-        "api",
-        "admin",
-    }
+    assert set(get_resolver().namespace_dict) == {"api", "protocol", "admin"}
     paths = {pattern: page_path(pattern, ids) for pattern in set(pages()) - PUBLIC_PAGES}
     for model in admin.site._registry:
         path = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
