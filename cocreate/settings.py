@@ -152,6 +152,8 @@ ACCOUNT_UNIQUE_EMAIL = False
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LANGUAGE_COOKIE_NAME = "cocreate_language"
+LANGUAGE_COOKIE_AGE = 400 * 24 * 3600
 LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 TIME_ZONE = get_localzone_name() or "UTC"
 

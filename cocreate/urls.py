@@ -4,7 +4,7 @@ from django.http import HttpRequest, JsonResponse
 from django.urls import include, path, re_path
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.csrf import csrf_exempt
-from django.views.i18n import JavaScriptCatalog
+from django.views.i18n import JavaScriptCatalog, set_language
 
 from cocreate.api import api, no_route
 
@@ -19,6 +19,7 @@ def health(request: HttpRequest) -> JsonResponse:
 urlpatterns = [
     path("health", health),
     path("strings.js", login_not_required(JavaScriptCatalog.as_view(packages=["agents"])), name="strings"),
+    path("language", login_not_required(set_language), name="language"),
     path("api/v1/", api.urls),
     re_path("^api/", login_not_required(csrf_exempt(no_route))),
     path("", include("cocreate.accounts.urls")),

@@ -24,14 +24,14 @@ from tests.teams.conftest import member
 from tests.teams.stock import everything, page_path, pages, routes, stock
 
 PUBLIC_PAGES = {
-    *("health", "strings.js", "^api/", "first-run", "sign-in", "sign-up", "join/<slug:secret>"),
+    *("health", "strings.js", "language", "^api/", "first-run", "sign-in", "sign-up", "join/<slug:secret>"),
     r"^(?:assistants|threads|runs|store)\b",
     *("reset", "reset/<str:uidb64>/<str:token>"),
     *("sign-in/<slug:provider_id>", "sign-in/<slug:provider_id>/callback"),
 }
 STAFF_PAGES = re.compile(r"admin/|settings/(search|model(?!/status|/if-needed))")
 # These name nothing, and work on what is the caller's own.
-OWN_PAGES = {"", "actions", "modes", "modes/switch", "sign-out", "settings/tokens"}
+OWN_PAGES = {"", "sample", "actions", "modes", "modes/switch", "sign-out", "settings/tokens"}
 OWN_PAGES |= {
     "settings/account",
     "settings/account/delete",

@@ -17,6 +17,7 @@ import "./outline.js";
 import "./review.js";
 import "./search.js";
 import "./sharing.js";
+import "./shortcuts.js";
 import "./thread.js";
 import "./toolbar.js";
 import "./versions.js";
