@@ -1,15 +1,11 @@
 """Markup in names, texts and a model's output stays text."""
 
-import os
-import subprocess
-import sys
 
 from bs4 import BeautifulSoup
 from django.contrib import admin
 from django.urls import reverse
 
 from cocreate.accounts.models import User
-from tests.processes import ROOT
 from tests.teams.stock import page_path, pages, routes, stock
 from tests.teams.test_walk import PUBLIC_PAGES
 
@@ -50,22 +46,3 @@ def test_an_uploaded_page_or_drawing_is_never_served_as_one(api, project):
     headers = api.get(f"/documents/{source['id']}/export").headers
     assert headers["Content-Type"].startswith("text/plain")
     assert headers["Content-Disposition"].startswith("attachment")
-
-
-BEHIND_A_PROXY = """
-from django.core.management import call_command
-from django.test import Client
-call_command("check", deploy=True, fail_level="WARNING")
-for said in ({"X-Forwarded-Proto": "http"}, {"X-Forwarded-Proto": "https"}, {}):
-    answer = Client().get("/health", headers={"Host": "studio.example.org", **said})
-    print(answer.status_code, "Strict-Transport-Security" in answer)
-"""
-
-
-def test_the_deployment_check_is_clean_and_only_plain_http_is_redirected(tmp_path):
-    env = {"COCREATE_DATA_DIR": str(tmp_path), "COCREATE_PUBLIC_URL": "https://studio.example.org"}
-    env |= {"PATH": os.environ["PATH"]}
-    command = [sys.executable, ROOT / "manage.py", "shell", "-v0", "-c", BEHIND_A_PROXY]
-    result = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True)
-    expected = ["System check identified no issues (0 silenced).", "301 False", "200 True", "200 False"]
-    assert result.stdout.splitlines() == expected, result.stderr

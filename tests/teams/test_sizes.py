@@ -67,4 +67,3 @@ def test_what_is_too_large_or_too_deep_is_refused_and_the_server_goes_on(install
             socket.send(json.dumps({"type": "chat", "message": "x" * 2 * MEGABYTE}))
             socket.recv(30)
     assert list(project.documents()) == ["Table", "Marks"]
-    print(f"Processor time: {sum(process.cpu_times()[:2]):.1f} s since the start")

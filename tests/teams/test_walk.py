@@ -189,11 +189,9 @@ def walk_socket(ids, visitor, stranger, viewer):
         {**document, "review": []},
     ]
     others = [
-        *(
-            {"type": "chat", "message": "x", name: ids[name]}
-            for name in ("conversation_id", "proposal_id", "draft_id")
-        ),
+        *({"type": "chat", "message": "x", name: ids[name]} for name in ("conversation_id", "draft_id")),
         *({"type": name, "run_id": ids["run_id"]} for name in ("retry", "cancel")),
+        {"type": "chat", "proposal_id": ids["proposal_id"]},
         {"type": "resend", "message_id": ids["message_id"]},
     ]
     assert {each["type"] for each in others} == set(
