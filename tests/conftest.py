@@ -2,8 +2,11 @@
 
 import queue
 import threading
+from unittest import mock
 
 import pytest
+from django.apps import apps
+from django.db import transaction
 
 from cocreate.accounts.models import User
 from cocreate.accounts.tokens import create_token
@@ -15,6 +18,21 @@ from tests.processes import Installation
 from tests.scripted_model import ScriptedModel
 
 PASSWORD = "a quiet harbour"
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """After each test, the rows of a new database are put back. Making them anew would take half of its time."""
+    with django_db_blocker.unblock():
+        rows = {table: list(table._base_manager.all()) for table in apps.get_models()}
+
+    def put_back(*_):
+        with transaction.atomic():
+            for table, each in rows.items():
+                table._base_manager.bulk_create(each)
+
+    with mock.patch("django.core.management.commands.flush.emit_post_migrate_signal", put_back):
+        yield
 
 
 @pytest.fixture(scope="session")
