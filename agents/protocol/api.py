@@ -93,6 +93,11 @@ def more_crons(request: HttpRequest, rest: str) -> None:
     crons(request)
 
 
+@api.post("/threads/prune")
+def prune(request: HttpRequest) -> None:
+    raise unsupported("prune")
+
+
 for module in (assistants_api, threads_api, runs_api, store_api):
     api.add_router("", module.router)
 

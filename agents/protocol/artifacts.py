@@ -7,6 +7,7 @@ thread therefore records the client's screen, which is the base of the next merg
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from rapidfuzz.distance import Levenshtein
 
@@ -18,6 +19,7 @@ from cocreate.documents.actions import create_document, documents_in, free_name,
 from cocreate.documents.models import Document, Version
 from cocreate.documents.saving import locked, save_text, write
 from cocreate.documents.versions import Author
+from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
 
 
@@ -94,18 +96,26 @@ def artifact_of(thread: Thread, *, until: datetime | None = None) -> Json | None
 def take_artifact(thread: Thread, conversation: Conversation, artifact: ArtifactIn, *, for_run: bool) -> None:
     """For a locked thread. Turning to an older entry changes the document only when a run is to work on it."""
     entry, author = artifact.current, Author(thread.user)
-    document, last = document_of(thread), Screen(**thread.screen)
+    bound, last = document_of(thread) if thread.document_id else None, Screen(**thread.screen)
     screen = Screen(len(artifact.contents), entry.index, entry.title, entry.text, left=last.left)
-    if document and entry.text == last.left != last.text and entry.title != last.title:
+    if bound and entry.text == last.left != last.text and entry.title != last.title:
         return
-    if not document or document.is_code != (entry.type == "code"):
+    document = bound
+    if not bound or bound.is_code != (entry.type == "code"):
+        document, last = _recognised(conversation, artifact, is_bound=bound is not None), Screen()
+    if not document:
         document = _new_document(conversation, artifact, author)
         remember_screen(thread, document, _looking(thread, document, screen, entry.text))
         return
 
     document = locked(document)
-    texts = [each.text for each in _versions(thread, document)]
-    base = last if last.count == screen.count else _nearest(artifact, texts)
+    versions = _versions(thread, document)
+    texts = [each.text for each in versions]
+    served = [each.text for each in versions if each.sealed or each.text == last.text]
+    base = last if last.count == screen.count else _nearest(artifact, served)
+    if base is not last or base.text != document.text:
+        # Or the client's text would take the place of the studio's latest autosave.
+        document.versions.filter(sealed=False).update(sealed=True)
     is_move = entry.index != base.index and entry.text in texts
     if is_move and not for_run:
         remember_screen(
@@ -121,8 +131,28 @@ def take_artifact(thread: Thread, conversation: Conversation, artifact: Artifact
         screen = _looking(thread, document, screen, entry.text)
     if base is last and entry.title.strip() and entry.title not in (last.title, document.name):
         require_role(thread.user, document.project_id, EDITOR)
-        update_document(document=document, name=free_name(document.project, entry.title))
+        update_document(document=document, name=_free_name(document.project, entry.title))
     remember_screen(thread, document, screen)
+
+
+def _recognised(conversation: Conversation, artifact: ArtifactIn, *, is_bound: bool) -> Document | None:
+    """The document that a client has read from the studio's turns or, in a bound thread, has turned back to."""
+    entry, turns = artifact.current, conversation.runs.all()
+    kind = Document.Kind.CODE if entry.type == "code" else Document.Kind.MARKDOWN
+    documents = documents_in(conversation.project).filter(kind=kind)
+    if is_bound:
+        return documents.filter(versions__text=entry.text).last() if entry.text else None
+    opened = [input.get("document_id") for input in turns.values_list("input", flat=True)]
+    met = documents.filter(
+        Q(pk__in=filter(None, opened))
+        | Q(pk__in=Version.objects.filter(run_id__in=turns.values("pk")).values("document"))
+    )
+    texts = [each.text for each in artifact.contents if each.text]
+    return met.filter(name=entry.title).first() or met.filter(versions__text__in=texts).first()
+
+
+def _free_name(project: Project, title: str) -> str:
+    return free_name(project, " ".join(title.split())[:180] or _("Untitled"))
 
 
 def _looking(thread: Thread, document: Document, screen: Screen, text: str) -> Screen:
@@ -164,10 +194,11 @@ def _new_document(conversation: Conversation, artifact: ArtifactIn, author: Auth
     document = create_document(
         project=project,
         author=author,
-        name=free_name(project, " ".join(entry.title.split())[:180] or _("Untitled")),
+        name=_free_name(project, entry.title),
         kind=Document.Kind.CODE if entry.type == "code" else Document.Kind.MARKDOWN,
         language=entry.language,
     )
     for each in [*artifact.contents, entry]:
-        write(document, each.text, author=author, reason=_("Created"))
+        if each.type == entry.type:
+            write(document, each.text, author=author, reason=_("Created"))
     return document

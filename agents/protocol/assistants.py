@@ -124,7 +124,7 @@ def create_assistant(
 @transaction.atomic
 def update_assistant(*, user: User, assistant: Found, metadata: Json, **fields: Any) -> Found:
     row = _editable(assistant)
-    row.versions = versions_of(assistant)
+    row.versions = _with_studios_changes(assistant)
     row.version = len(row.versions) + 1
     return _saved(user, row, metadata=metadata, **fields)
 
@@ -133,11 +133,19 @@ def versions_of(assistant: Found) -> list[Json]:
     return (assistant.row and assistant.row.versions) or [record_of(assistant)]
 
 
+def _with_studios_changes(assistant: Found) -> list[Json]:
+    """The versions, and one more if the prompt has been changed in the studio, so that it is not lost."""
+    versions, now = versions_of(assistant), record_of(assistant)
+    prompts = [each["context"].get("systemPrompt") for each in [*versions, now]]
+    return versions if prompts[-1] in prompts[:-1] else [*versions, {**now, "version": len(versions) + 1}]
+
+
 @transaction.atomic
 def choose_version(*, user: User, assistant: Found, version: int) -> Found:
     row = _editable(assistant)
     if not (old := next((each for each in versions_of(assistant) if each["version"] == version), None)):
         raise NotFound(_("No such %(thing)s.") % {"thing": _("version")})
+    row.versions = _with_studios_changes(assistant)
     prompt, description = old["context"].get("systemPrompt") or "", old["description"] or ""
     name = row.mode.display_name if old["name"] == row.mode.label else old["name"]
     update_mode(user=user, mode=row.mode, display_name=name, description=description, system_prompt=prompt)
@@ -171,7 +179,7 @@ def _saved(
     config: Json,
     metadata: Json,
 ) -> Found:
-    """A config without `systemPrompt` leaves the mode's prompt, which may have been written in the studio."""
+    """A config with no `systemPrompt`, or the same as last time, leaves the prompt that the studio may have changed."""
     if graph_id is not None and graph_id not in GRAPHS:
         raise NotFound(_no_graph(graph_id))
     changes = {}
@@ -179,8 +187,9 @@ def _saved(
         changes["display_name"] = clean_line(name, what=_("The name"), limit=50)
     if isinstance(about := metadata.get("description") if description is None else description, str):
         changes["description"] = Truncator(about).chars(300)
-    if "systemPrompt" in config.get("configurable", {}):
-        changes["system_prompt"] = config["configurable"]["systemPrompt"] or ""
+    given, last = config.get("configurable", {}), row.config.get("configurable", {})
+    if "systemPrompt" in given and given["systemPrompt"] != last.get("systemPrompt", ...):
+        changes["system_prompt"] = given["systemPrompt"] or ""
         if not isinstance(changes["system_prompt"], str):
             raise Refusal(_("systemPrompt must be text."))
     update_mode(user=user, mode=row.mode, **changes)
@@ -200,7 +209,7 @@ def home_of(user: User, assistant: Found) -> Project | None:
 @transaction.atomic
 def ensure_home(user: User, assistant: Found) -> Project:
     """One that was put in the bin stays there."""
-    User.objects.select_for_update().get(pk=user.pk)
+    User.objects.select_for_update(no_key=True).get(pk=user.pk)
     if not (project := home_of(user, assistant)):
         name = assistant.mode if assistant.mode and assistant.home_key == assistant.id else "LangGraph"
         project = create_project(user=user, name=str(name))

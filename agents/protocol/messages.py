@@ -94,7 +94,11 @@ def take_messages(
 ) -> MessageIn | None:
     """A known id replaces and a new one appends. With `hold_last`, a new last word of the user's is given back."""
     rows = conversation.messages.filter(replaced_by=None)
-    given = input.messages or input.for_model
+    # A client that sends its whole history must not bring back what the writer has replaced in the studio.
+    replaced = {(id_of(row), row.content.strip()) for row in conversation.messages.exclude(replaced_by=None)}
+    given = [
+        each for each in input.messages or input.for_model if (each.id, each.content.strip()) not in replaced
+    ]
     known = {id_of(row): row for row in rows} if any(each.id for each in given) else {}
     last = given[-1] if given else None
     held = (

@@ -15,11 +15,12 @@ from agents.protocol.run_body import RunIn
 from agents.protocol.threads import in_reach, locked, touch
 from agents.protocol.wire import Json
 from cocreate.conversations import runs as turns
-from cocreate.conversations.actions import announce_conversation, lock_conversation
+from cocreate.conversations.actions import announce_conversation, drop_summaries_of
 from cocreate.conversations.models import Run
 from cocreate.db import next_number
 from cocreate.documents.versions import Author
 from cocreate.errors import Conflict
+from memory.history import undo_turn
 
 Status = ThreadRun.Status
 MOST_OPEN = 100
@@ -141,8 +142,6 @@ def is_next(run: ThreadRun) -> bool:
 def claim(run: ThreadRun) -> bool:
     """For a transaction, in which the run's thread stays locked."""
     run.thread = locked(run.thread_id)
-    if run.thread.conversation_id:
-        lock_conversation(run.thread.conversation_id)
     if not is_next(run):
         return False
     Frame.objects.filter(run__thread=run.thread).delete()
@@ -171,8 +170,12 @@ def finish(run: ThreadRun, *, status: str, error: Json) -> None:
 def _roll_back(run: ThreadRun, thread: Thread) -> None:
     """An edit that came with its input stays, as a version."""
     if conversation := thread.conversation:
+        if turn := conversation.runs.filter(pk=run.turn_id).first() if run.turn_id else None:
+            take_back(turn.message, Author(thread.user))
+            turn.delete()
         for message in conversation.messages.filter(extra__client__run=str(run.pk)):
-            take_back(message, Author(thread.user))
+            drop_summaries_of(message)
+            undo_turn(message)
             message.delete()
         announce_conversation(conversation)
     thread.runs.filter(pk=run.pk).delete()

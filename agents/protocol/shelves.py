@@ -1,6 +1,7 @@
 """The three addresses of the store that are the studio's own memories, custom actions and reference files.
 
-Each has a `note` of what the client last had from there, so that a write changes only what the client changed.
+Each has a `note` of what the client last had from there, so that a write never deletes what it has not seen.
+Memories need no such care, because forgetting can be undone.
 """
 
 import hashlib
@@ -147,11 +148,12 @@ class ReferenceFiles(Shelf):
         super().__init__(user)
         self.mode = assistant.mode
 
-    def value(self) -> Json | None:
+    def _served(self) -> dict[str, ContextDocument]:
         files = list(self.mode.reference_files.all()) if self.mode else []
-        served = {
-            str(file.pk): ContextDocument(name=file.name, type="text", data=file.text) for file in files
-        }
+        return {str(file.pk): ContextDocument(name=file.name, type="text", data=file.text) for file in files}
+
+    def value(self) -> Json | None:
+        served = self._served()
         self.note = {digest: id for digest, id in self.note.items() if id in served}
         self.note |= {_digest(document): id for id, document in served.items()}
         return {"documents": [document.model_dump() for document in served.values()]} if served else None
@@ -164,8 +166,9 @@ class ReferenceFiles(Shelf):
         for file in self.mode.reference_files.filter(pk__in={*self.note.values()} - kept):
             remove_attachment(user=self.user, attachment=file)
         self.note = {digest: id for digest, id in self.note.items() if id in kept}
+        present = {_digest(document) for document in self._served().values()}
         for digest, document in given.items():
-            if digest not in self.note:
+            if digest not in {*self.note, *present}:
                 self.note[digest] = str(
                     add_reference_file(user=self.user, mode=self.mode, upload=document.upload()).pk
                 )

@@ -1,6 +1,6 @@
 """Accepting a request for a run, and saving its input when its turn has come."""
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils.translation import gettext as _
 
 from agents.protocol import graphs, runs
@@ -60,6 +60,8 @@ def begin(run: ThreadRun) -> Work | None:
     try:
         with transaction.atomic():
             return _prepare(run)
+    except OperationalError:
+        raise
     except Exception as error:
         failure = error
 

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from uuid import uuid5
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from agents.protocol import runs
-from agents.protocol.artifacts import artifact_of, document_of, take_artifact
-from agents.protocol.assistants import BUILT_IN
+from agents.protocol.artifacts import artifact_of, take_artifact
+from agents.protocol.assistants import BUILT_IN, Found, assistants_of
 from agents.protocol.inputs import RUN_KEYS, Input
 from agents.protocol.messages import model_messages, shown_messages, take_messages
 from agents.protocol.models import Thread
@@ -125,10 +126,16 @@ def checkpoints_of(thread: Thread) -> list[Checkpoint]:
     """The newest first: one after each of the user's messages, and one after each answer."""
     if not (thread.conversation or thread.values):
         return []
-    rows, document = _rows(thread), document_of(thread)
-    ends = [end for end in range(1, len(rows)) if Message.Role.USER in (rows[end - 1].role, rows[end].role)]
-    now = f"{rows[-1].pk if rows else ''} {document and document.revision} {thread.state_updates}"
-    ids = [str(uuid5(thread.pk, name)) for name in [*(str(rows[end - 1].pk) for end in ends), now]]
+    rows = _rows(thread)
+    # A summary arrives in the background, and must not change an id that a client holds.
+    spoken = [(index, row) for index, row in enumerate(rows) if row.role != Message.Role.SUMMARY]
+    turning = [
+        (index + 1, row)
+        for (index, row), (_next, after) in pairwise(spoken)
+        if Message.Role.USER in (row.role, after.role)
+    ]
+    ends, newest = [end for end, row in turning], spoken[-1][1].pk if spoken else thread.state_updates
+    ids = [str(uuid5(thread.pk, str(name))) for name in [*(row.pk for end, row in turning), newest]]
     parents = [None, *ids]
     return [
         Checkpoint(
@@ -147,6 +154,13 @@ def refuse_time_travel(thread: Thread, checkpoint_id: str | None) -> None:
         raise Refusal(_("Time travel is not supported: a thread goes on from its newest checkpoint only."))
 
 
+def _last_assistant(thread: Thread) -> Found:
+    named = (
+        each for each in assistants_of(thread.user) if str(each.id) == thread.metadata.get("assistant_id")
+    )
+    return next(named, BUILT_IN["agent"])
+
+
 @transaction.atomic
 def update_state(thread: Thread, input: Input) -> Json:
     """Gives the new checkpoint."""
@@ -161,11 +175,10 @@ def update_state(thread: Thread, input: Input) -> Json:
         raise Conflict(_("This conversation is still answering. Wait, or stop the reply."))
     if any(each.additional_kwargs.get("documents") for each in input.messages):
         raise unsupported("documents")
-    conversation = conversation_for(thread, BUILT_IN["agent"])
+    conversation = conversation_for(thread, _last_assistant(thread))
     take_messages(conversation, input)
     if input.artifact:
         take_artifact(thread, conversation, input.artifact, for_run=False)
-    thread.state_updates += 1
-    newest = checkpoints_of(touch(thread, "state_updates"))[0]
+    newest = checkpoints_of(touch(thread))[0]
     address = newest.address(newest.id)
     return {"checkpoint": address, "configurable": address, "checkpoint_id": newest.id}

@@ -71,9 +71,9 @@ def delete_item(request: SignedInRequest, body: Address) -> None:
 def search_items(request: SignedInRequest, body: Search) -> Json:
     items = store.items_under(request.user, body.namespace_prefix)
     found = (item for item in items if store.matches(item["value"], body.filter))
-    page = list(islice(found, body.offset, body.offset + body.limit))
-    shown = (store.get_item(request.user, item["namespace"], item["key"]) or item for item in page)
-    return {"items": [{**item, "score": None} for item in shown]}
+    return {
+        "items": [{**item, "score": None} for item in islice(found, body.offset, body.offset + body.limit)]
+    }
 
 
 @router.post("/store/namespaces")

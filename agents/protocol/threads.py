@@ -69,8 +69,9 @@ def find_thread(user: User, thread_id: str) -> Thread:
 
 
 def locked(thread_id: UUID) -> Thread:
-    """The thread as it is now, held for the rest of the transaction."""
-    return find(Thread.objects.select_for_update(), pk=thread_id)
+    """The thread as it is now, held for the rest of the transaction. Its conversation first, as the studio does."""
+    Conversation.objects.select_for_update(no_key=True).filter(pk=thread_id).first()
+    return find(Thread.objects.select_for_update(no_key=True), pk=thread_id)
 
 
 @transaction.atomic
@@ -108,7 +109,7 @@ def update_metadata(thread: Thread, metadata: Json) -> Thread:
         if project not in (None, conversation.project) or mode not in (None, conversation.mode):
             raise Conflict(_("A thread stays in the project and the mode of its first turn."))
         if "thread_title" in changes:
-            update_conversation(conversation, title=str(changes.pop("thread_title") or ""))
+            update_conversation(conversation, title=str(changes.pop("thread_title") or "")[:200])
     thread.metadata |= changes
     return touch(thread, "metadata")
 
@@ -155,7 +156,7 @@ def conversation_for(thread: Thread, assistant: Found, *, shown: bool = True) ->
     if shown and not thread.temporary and not (named and in_use.exists()):
         make_current(conversation)
     if title := thread.metadata.pop("thread_title", None):
-        update_conversation(conversation, title=str(title))
+        update_conversation(conversation, title=str(title)[:200])
     touch(thread, "conversation", "metadata")
     return conversation
 

@@ -62,6 +62,8 @@ def check_turn(thread: Thread, assistant: Found, input: AgentInput, configurable
     """What can be refused before the run waits for its turn."""
     parsed(ChatIn, _keys(thread, input))
     _settings(thread, assistant, configurable)
+    if configurable.get("systemPrompt") not in (None, "", assistant.mode and assistant.mode.system_prompt):
+        raise Refusal(_("A run cannot set systemPrompt. Create an assistant with it."))
     if not (input.messages or input.for_model or input.run_keys() or thread.conversation):
         raise Refusal(_("The message is empty."))
 
@@ -76,7 +78,7 @@ def prepare_turn(run: ThreadRun, assistant: Found, input: AgentInput) -> Work:
     if is_bare and not said and (last := conversation.runs.last()) and last.status != Run.Status.SUCCESS:
         turn = reopen_turn(user=thread.user, run_id=last.pk)
     else:
-        turn = _open(run, conversation, input, artifact, said)
+        turn = _open(run, conversation, input, artifact, said, brought_by=None if is_bare else run.pk)
     if settings := _settings(thread, assistant, run.configurable):
         turn.input["settings"] = settings
         turn.save(update_fields=["input"])
@@ -115,6 +117,8 @@ def _open(
     input: AgentInput,
     artifact: ArtifactIn | None,
     said: MessageIn | None,
+    *,
+    brought_by: UUID | None,
 ) -> Run:
     thread, project = run.thread, conversation.project
     body = {
@@ -134,7 +138,7 @@ def _open(
     body["attachments"] = [attach(project=project, upload=file.upload()).pk for file in files]
     turn = open_turn(user=thread.user, project_id=project.pk, body=parsed(ChatIn, body))[0]
 
-    about, message = about_client(said, run.pk), turn.message
+    about, message = about_client(said, brought_by), turn.message
     shown = "" if input.for_model and not input.messages else turn.input["typed"]
     message.extra = {
         **message.extra,

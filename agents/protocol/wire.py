@@ -20,7 +20,7 @@ SECRET = (
     r"(?i:session$|password|secret|authorization|cookie|credential|jwt|token$|(api|access|private)[-_]?key)"
 )
 IN_METADATA = re.compile(rf"^(?!session$).*{SECRET}")
-IN_CONFIG = re.compile(rf"{SECRET}|^supabase_|[-_](?i:key)$|Key$")
+IN_CONFIG = re.compile(rf"{SECRET}|^supabase_|(?i:(^|[-_])(key|auth)$|api[-_]?tokens)|Key$")
 
 
 def without_secrets(value: Any, names: re.Pattern[str] = IN_CONFIG) -> Any:
@@ -69,7 +69,7 @@ def parsed(kind: type[B], data: Any) -> B:
 
 class Page(Body):
     limit: int = Field(10, ge=1, le=1000)
-    offset: int = Field(0, ge=0)
+    offset: int = Field(0, ge=0, le=10**9)
 
     def of(self, items: Sequence[T]) -> list[T]:
         return list(items[self.offset : self.offset + self.limit])

@@ -3,7 +3,7 @@
 import pytest
 
 from cocreate.documents.models import Version
-from tests.protocol.conftest import artifact, ask, texts
+from tests.protocol.conftest import artifact, ask, said, texts
 from tests.scripted_model import text_of
 
 FIRST = "Rye is dense.\n\nOats are mild.\n\nSpelt is sweet."
@@ -68,3 +68,55 @@ def test_looking_at_an_older_version_changes_no_document(sdk, thread, project, d
 def test_deleting_a_thread_keeps_its_document(sdk, thread, project, document):
     sdk.threads.delete(thread)
     assert (sdk.threads.search(), project.texts()) == ([], {"Post": FIRST})
+
+
+def test_an_added_entry_does_not_swallow_the_studios_autosave(sdk, thread, project, document):
+    project.save(document, studios := FIRST.replace("dense", "dark"), autosave=True)
+    sdk.threads.update_state(thread, {"artifact": artifact(FIRST, clients := FIRST.replace("dense", "sour"))})
+    assert (project.texts()["Post"], clients in history(document)) == (studios, True)
+
+
+def test_an_artifact_goes_to_the_document_that_it_was_read_from_or_to_a_new_one(sdk, project, model):
+    thread = f"{project.id}:assistant"
+    model.will("Yes.", "Yes.", "Yes.")
+    project.chat("Look", document_id=project.add_document("A", "Alpha.")["id"])
+    seen = sdk.threads.get(thread)["values"]["artifact"]
+    project.chat("Look", document_id=(second := project.add_document("B", "Beta."))["id"])
+    seen["contents"][0]["fullMarkdown"] = "Alpha, edited."
+    sdk.threads.update_state(thread, {"artifact": seen})
+    project.chat("Look", document_id=second["id"], mode="critic")
+    sdk.threads.update_state(f"{project.id}:critic", {"artifact": artifact("", title="Quick start")})
+    assert project.texts() == {"A": "Alpha, edited.", "B": "Beta.", "Quick start": ""}
+
+
+def test_turning_between_prose_and_code_keeps_one_document_for_each(sdk, thread, project):
+    both = artifact("Prose.")
+    both["contents"].append(
+        {"index": 2, "type": "code", "title": "Script", "code": "x = 1", "language": "python"}
+    )
+    for index in (2, 1, 2, 1):
+        sdk.threads.update_state(thread, {"artifact": {**both, "currentIndex": index}})
+    assert project.texts() == {"Script": "x = 1", "Post": "Prose."}
+
+
+def test_a_prompt_from_the_studio_outlives_a_clients_update(sdk, api):
+    made = sdk.assistants.create("agent", config={"configurable": {"systemPrompt": "Old."}})
+    id = made["assistant_id"]
+    api.ok("PATCH", f"/modes/{id}", system_prompt="The studio's.")
+    assert (
+        sdk.assistants.update(id, name="Renamed", config=made["config"])["context"]["systemPrompt"]
+        == "The studio's."
+    )
+    api.ok("PATCH", f"/modes/{id}", system_prompt="Its second.")
+    sdk.assistants.update(id, config={"configurable": {"systemPrompt": "New."}})
+    prompts = [each["context"]["systemPrompt"] for each in sdk.assistants.get_versions(id)]
+    assert prompts[:2] == ["New.", "Its second."]
+
+
+def test_a_resent_history_does_not_bring_back_a_replaced_turn(sdk, thread, project, model):
+    model.will("Old reply.", "New reply.", "Third.")
+    old = sdk.runs.wait(thread, "agent", input={"messages": [{"role": "user", "content": "Old", "id": "m1"}]})
+    first = project.api.items(f"{project.path}/messages")[0]
+    project.api.ok("POST", f"/messages/{first['id']}/resend", message="Edited", stream=False)
+    values = sdk.runs.wait(thread, "agent", input={"messages": [*old["messages"], *ask("Next")["messages"]]})
+    assert said(values) == ["Edited", "New reply.", "Next", "Third."]

@@ -116,6 +116,14 @@ def test_history_shows_the_thread_as_it_was_and_only_the_newest_state_goes_on(sd
     )
 
 
+def test_a_checkpoint_keeps_its_id_after_later_turns(sdk, thread, model):
+    model.will("One.", "Two.")
+    sdk.runs.wait(thread, "agent", input=ask("a"))
+    checkpoint = sdk.threads.get_state(thread)["checkpoint"]
+    sdk.runs.wait(thread, "agent", input=ask("b"))
+    assert said(sdk.threads.get_state(thread, checkpoint=checkpoint)["values"]) == ["a", "One."]
+
+
 def test_a_copy_has_the_messages_and_a_new_thread_takes_no_state(sdk, http, thread, model):
     model.will("Hi.")
     values = sdk.runs.wait(thread, "agent", input=ask(artifact=artifact("Rye.")))

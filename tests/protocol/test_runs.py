@@ -241,6 +241,7 @@ def test_runs_that_a_dead_server_left_end_or_go_on(sdk, thread, model):
         ({"input": {"question": "?"}}, "question"),
         ({"input": ask(artifactLength="huge")}, "artifactLength"),
         ({"input": {}}, "empty"),
+        ({"config": {"configurable": {"systemPrompt": "Be brief."}}}, "systemPrompt"),
         ({"config": {"configurable": {"customModelName": "anthropic:absent"}}}, "is not set up"),
     ],
 )
@@ -270,3 +271,14 @@ def test_a_run_chooses_among_the_studios_models_and_changes_no_conversation(sdk,
     asked = [(each["model"], each.get("temperature"), each["max_tokens"] == 900) for each in model.requests]
     assert asked == [("org/large", 0.2, True), ("scripted", 0.2, True), ("scripted", None, False)]
     assert not project.conversation()["model"]
+
+
+def test_rolling_back_a_run_with_no_input_keeps_the_message_that_it_answered(sdk, thread, model, project):
+    project.add_document("Post", "Old text.")
+    checkpoint = sdk.threads.update_state(thread, ask("Added"))["checkpoint"]
+    edit = calls("edit_field", name="Post", edits=[{"find": "Old", "replace": "New"}], apply=True)
+    model.will(edit, says("So", hold := Hold()))
+    run = sdk.runs.create(thread, "agent", checkpoint=checkpoint)["run_id"]
+    hold.wait()
+    sdk.runs.cancel(thread, run, wait=True, action="rollback")
+    assert (project.texts(), project.messages()) == ({"Post": "Old text."}, [("user", "Added")])
