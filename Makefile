@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Checks load the settings, which must not touch the user's data folder.
 SCRATCH := COCREATE_DATA_DIR=.venv/scratch
 
-.PHONY: run test test-live bench-editor lint lint-js vendor messages constraints
+.PHONY: run test test-live bench-editor lint lint-js vendor js-sdk messages constraints
 
 run: .venv/installed
 	$(BIN)/cocreate $(ARGS)
@@ -23,12 +23,14 @@ lint: .venv/installed-dev
 	$(SCRATCH) $(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-# The next two need Node.
+# The next three need Node.
 lint-js: tools/vendor/node_modules
 	tools/vendor/node_modules/.bin/biome ci --error-on-warnings
 
 vendor: tools/vendor/node_modules
 	cd tools/vendor && node build.js
+
+js-sdk: tests/protocol/js/node_modules
 
 # Needs gettext. The compiled catalogues are committed, so that users do not.
 messages: .venv/installed-dev
@@ -51,6 +53,6 @@ $(BIN)/pip:
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	touch $@ .venv/installed
 
-tools/vendor/node_modules: tools/vendor/package.json
-	cd tools/vendor && npm ci --no-audit --no-fund
+tools/vendor/node_modules tests/protocol/js/node_modules: %/node_modules: %/package.json
+	cd $* && npm ci --no-audit --no-fund
 	touch $@

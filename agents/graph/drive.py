@@ -58,6 +58,13 @@ def _model_for(run: Run) -> Model:
     return model_of(run.conversation)
 
 
+async def enter(run: Run, broadcast: Broadcast, model: Model) -> tuple[Turn, State]:
+    """The graph's runtime context and first state."""
+    conversation, memories = run.conversation, await recall_for(run, model=model)
+    turn = Turn(conversation.user, conversation.project, conversation.mode, model, run, broadcast, memories)
+    return turn, await in_db(_prepare, turn)
+
+
 async def drive(run: Run, broadcast: Broadcast) -> None:
     conversation, model = run.conversation, await in_db(_model_for, run)
     timezone.activate(run.input.get("time_zone") or timezone.get_default_timezone())
@@ -65,11 +72,7 @@ async def drive(run: Run, broadcast: Broadcast) -> None:
         local.gate.reply() if model.is_builtin else nullcontext(),
         charged_to(user_id=conversation.user_id, project_id=conversation.project_id, run_id=run.pk),
     ):
-        memories = await recall_for(run, model=model)
-        turn = Turn(
-            conversation.user, conversation.project, conversation.mode, model, run, broadcast, memories
-        )
-        state = await in_db(_prepare, turn)
+        turn, state = await enter(run, broadcast, model)
         async for step in agent.astream(state, context=turn, stream_mode="tasks", subgraphs=True):
             within, task = cast(tuple[tuple[str, ...], dict[str, Any]], step)
             if "result" not in task:
