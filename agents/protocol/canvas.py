@@ -12,18 +12,18 @@ from agents.protocol.highlights import kept_around
 from agents.protocol.inputs import AgentInput, ArtifactIn
 from agents.protocol.models import Thread
 from agents.protocol.narrator import Narrator
-from agents.protocol.pens import GENERATE, REWRITE, CallPen, Pen
+from agents.protocol.pens import ALL_OF_IT, GENERATE, IN_BLOCK, REWRITE, CallPen, Pen
 from agents.protocol.tracing import Tracer
 from agents.protocol.wire import Json
 from cocreate.documents.models import Document, Draft, Version
 
-RANGE_NODES = ("updateArtifact", "updateHighlightedText")
+RANGE_NODES = ("updateArtifact", IN_BLOCK)
 # The client takes the kind of entry from the names of these.
 IS_CODE = {
     "rewriteArtifactTheme": False,
     "rewriteCodeArtifactTheme": True,
     "updateArtifact": True,
-    "updateHighlightedText": False,
+    IN_BLOCK: False,
 }
 WRITERS = (GENERATE, REWRITE, "customAction", *IS_CODE)
 
@@ -97,24 +97,37 @@ class Canvas:
 
     def draw(self, narrator: Narrator, document: Document) -> None:
         """In a step of its own, which the caller closes."""
-        if self._adds_an_entry(document):
-            pen = Pen(narrator, REWRITE, _meta(document))
-        else:
-            pen = CallPen(narrator, _meta(document), self._used)
-        narrator.open(pen.node, {})
+        pen = self._last_pen(narrator, document)
+        narrator.open(pen.node, ALL_OF_IT if pen.node == IN_BLOCK else {})
         pen.add(document.text)
         self._note(pen, document)
+
+    def _last_pen(self, narrator: Narrator, document: Document) -> Pen:
+        """The client joins a range's chunks apart from a rewrite's, so either can replace the other's text.
+
+        Where neither is free, the whole artifact is replaced, and the client lacks its older entries until it
+        reads the thread again.
+        """
+        used, meta = self._used, _meta(document)
+        if self.shown and self.shown.document_id == document.pk and not isinstance(used, CallPen):
+            if not used or used.node in RANGE_NODES:
+                return Pen(narrator, REWRITE, meta)
+            if not document.is_code:
+                return Pen(narrator, IN_BLOCK, meta)
+        return CallPen(narrator, meta, used)
 
     def close(self) -> None:
         if isinstance(self._used, CallPen):
             self._used.close()
 
     def _note(self, pen: Pen, document: Document) -> None:
-        if pen.call:
-            count = self.shown.count + 1 if self.shown and pen.node != GENERATE else 1
-            keeps_title = self.shown and pen.node not in (GENERATE, REWRITE)
-            title = self.shown.title if self.shown and keeps_title else document.name
-            self._used, self.shown = pen, Shown(document.pk, title, pen.text, count)
+        if not pen.call:
+            return
+        title, count = document.name, 1
+        if self.shown and pen.node != GENERATE:
+            count = self.shown.count + (not self._used)
+            title = title if pen.node == REWRITE and not self._used else self.shown.title
+        self._used, self.shown = pen, Shown(document.pk, title, pen.text, count)
 
     def record(self) -> None:
         """Save what the client now has, as the base of its next edit."""

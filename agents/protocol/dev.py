@@ -63,6 +63,7 @@ from cocreate.conversations.titles import Setting
 from cocreate.db import in_db
 from cocreate.errors import Refusal
 from cocreate.llm.choice import require_model
+from cocreate.llm.errors import ModelError
 from cocreate.migrate import migrate
 from memory.reflection.graph import Setting as ReflectionSetting
 
@@ -134,6 +135,16 @@ STARTS: dict[str, Callable[[Thread, Any], Awaitable[Start]]] = {
 _contexts: dict[tuple[str, str], object] = {}
 
 
+async def _start(name: str, thread_id: str, input: Any) -> Start:
+    """No input, or a command, goes on after a breakpoint."""
+    if input is not None and not isinstance(input, Command):
+        given = parsed(INPUTS[name], input)
+        input, _contexts[name, thread_id] = await STARTS[name](await in_db(_thread, thread_id), given)
+    if (name, thread_id) not in _contexts:
+        raise RuntimeError("This thread has had no run since the server started. Send a new input.")
+    return input, _contexts[name, thread_id]
+
+
 class ScratchGraph(CompiledStateGraph[Any, Any, Any, Any]):
     """Every async way to run a graph goes through `astream`."""
 
@@ -144,16 +155,15 @@ class ScratchGraph(CompiledStateGraph[Any, Any, Any, Any]):
         self, input: Any, config: RunnableConfig | None = None, **options: Any
     ) -> AsyncIterator[Any]:
         thread_id = str((config or {}).get("configurable", {}).get("thread_id") or uuid4())
-        key = self.name, thread_id
-        if input is not None and not isinstance(input, Command):
-            given = parsed(INPUTS[self.name], input)
-            input, _contexts[key] = await STARTS[self.name](await in_db(_thread, thread_id), given)
-        elif key not in _contexts:
-            raise Refusal("There is no run to go on with since the server started. Send a new input.")
-        steps: Any = super().astream(input, config, **{**options, "context": _contexts[key]})
-        async with aclosing(steps):
-            async for step in steps:
-                yield step
+        try:
+            state, context = await _start(self.name, thread_id, input)
+            steps: Any = super().astream(state, config, **{**options, "context": context})
+            async with aclosing(steps):
+                async for step in steps:
+                    yield step
+        except (Refusal, ModelError) as error:
+            # The development server shows the message of built-in errors only.
+            raise RuntimeError(str(error)) from error
 
 
 def _on_scratch(name: str) -> ScratchGraph:

@@ -6,7 +6,9 @@ from uuid import uuid4
 from agents.protocol.narrator import Narrator, Span
 from agents.protocol.wire import Json
 
-GENERATE, REWRITE = "generateArtifact", "rewriteArtifact"
+GENERATE, REWRITE, IN_BLOCK = "generateArtifact", "rewriteArtifact", "updateHighlightedText"
+# A highlight of which the client keeps nothing.
+ALL_OF_IT = {"highlightedText": {"fullMarkdown": ".", "markdownBlock": ".", "selectedText": "."}}
 
 
 class Pen:

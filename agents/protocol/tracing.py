@@ -8,6 +8,7 @@ from cocreate.documents.models import Draft
 
 # White space, and whatever may become a closing fence or tag.
 UNSURE = re.compile(r"(?:\s|`|</?\w*>?)*\Z")
+BARE_FENCE = re.compile(r"`{3,}[ \t]*\n")
 
 
 class Tracer:
@@ -38,6 +39,9 @@ class Tracer:
         source = draft.sources[self._part]
         body = unopened(self._held, source, is_code=draft.document.is_code)
         if not body.strip() or (head[0] in "`<" and "\n" not in head):
+            return False
+        # Whether a fence with no label wraps Markdown or is part of it shows only at the end.
+        if body == self._held and BARE_FENCE.match(head) and not BARE_FENCE.match(source.lstrip()):
             return False
         self._held = source[: len(source) - len(source.lstrip())] + body.lstrip() if source.strip() else body
         self._is_open = self.pen.reach(

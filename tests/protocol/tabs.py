@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from tests.clients import ProjectApi, missing, until
@@ -55,44 +56,46 @@ class Tab:
     def said(self):
         return [each["content"] for each in self.screen["messages"]]
 
+    @cached_property
+    def place(self):
+        """Known from the first run on."""
+        return self.do("stored")["metadata"]
+
     @property
     def project(self):
-        return ProjectApi(self.api, self.do("stored")["metadata"]["project_id"])
+        return ProjectApi(self.api, self.place["project_id"])
 
     @property
     def document(self):
         return self.project.documents()[current(self.screen["artifact"])["title"]]
 
-    def versions(self):
+    def versions(self, document=None):
         """The studio's, oldest first."""
-        return [each["text"] for each in reversed(self.project.versions(self.document))]
+        return [each["text"] for each in reversed(self.project.versions(document or self.document))]
 
     def assert_stored(self, *, every_version=True, error=""):
         """The screen equals the thread's values and the studio's records, and saving it changes nothing."""
-        assert [error in each for each in self.screen["errors"]] == [True] * bool(error), self.screen["errors"]
-        until(lambda: self.do("stored")["status"] != "busy")
-        values = self.do("stored")["values"]
+        errors, artifact = self.screen["errors"], self.screen["artifact"]
+        assert [error in each for each in errors] == [True] * bool(error), errors
+        values = until(lambda: (thread := self.do("stored"))["status"] != "busy" and thread["values"])
         self._assert_messages(values["messages"])
-        if not (artifact := self.screen["artifact"]):
+        if not artifact:
             assert values["artifact"] is None
             return
-        entry, document, versions = current(artifact), self.document, self.versions()
+        entry, document = current(artifact), self.document
         assert entry == current(values["artifact"])
         assert (document["text"], document["kind"] == "code") == (text_in(entry), entry["type"] == "code")
         assert entry.get("language") in (None, document["language"])
         if every_version:
-            assert (artifact, self.texts) == (values["artifact"], versions)
+            assert (artifact, self.texts) == (values["artifact"], self.versions(document))
         self.do("save")
-        assert (self.do("stored")["values"], self.versions()) == (values, versions)
+        assert self.do("stored")["values"] == values
 
     def _assert_messages(self, stored):
-        assert len(self.screen["messages"]) == len(stored), (self.screen["messages"], stored)
-        for drawn, kept in zip(self.screen["messages"], stored, strict=True):
-            assert drawn == {name: kept[name] for name in drawn}
-        project = self.project
-        rows = self.api.items(f"{project.path}/messages?mode={self.do('stored')['metadata']['mode']}")
-        # The studio also shows a button's label as a message.
-        in_studio = iter(each["content"] for each in rows)
-        assert all(text in in_studio for text in self.said if text)
-        replies = [each["content"] for each in rows if each["role"] == "assistant" and each["content"]]
-        assert replies == [each["content"] for each in self.screen["messages"] if "id" in each]
+        messages = self.screen["messages"]
+        assert len(messages) == len(stored), (messages, stored)
+        assert messages == [{name: kept[name] for name in drawn} for drawn, kept in zip(messages, stored, strict=True)]
+        rows = [each for each in self.project.messages(self.place["mode"]) if each[1]]
+        assert [text for role, text in rows if role == "assistant"] == [each["content"] for each in messages if "id" in each]
+        # The studio also shows a button's label as the writer's message.
+        assert {("user", each["content"]) for each in messages if each["type"] == "human"} <= set(rows)

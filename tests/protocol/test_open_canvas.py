@@ -178,7 +178,7 @@ def test_a_title(tab, model):
     model.will(streams("Call it Zephyr."))
     tab.run("Name my boat")
     until(lambda: tab.do("titles") == ["Boat names"])
-    assert tab.project.conversation(tab.do("stored")["metadata"]["mode"])["title"] == "Boat names"
+    assert tab.project.conversation(tab.place["mode"])["title"] == "Boat names"
     tab.assert_stored()
 
 
