@@ -134,7 +134,8 @@ class Canvas:
         shown, first = self.shown, self._at_first
         if not (self._used and shown and (document := Document.objects.filter(pk=shown.document_id).first())):
             return
-        text = shown.text
+        # A first draft that broke off cannot be wiped. If the client sends it back, it is the writer's text.
+        text = "" if document.is_empty else shown.text
         if self._used.node == GENERATE and not document.is_code:
             # The client does this to new Markdown, which must not come back as the writer's edit.
             text = text.replace("\\n", "\n")

@@ -110,7 +110,9 @@ async def _start_reflection(thread: Thread, input: Input) -> Start:
     def setting() -> ReflectionSetting:
         conversation = conversation_for(thread, BUILT_IN["agent"])
         row = add_message(conversation.pk, role=Message.Role.USER, content=said[-1], awaits_reflection=True)
-        return ReflectionSetting(Message.objects.select_related(*RELATED).get(pk=row.pk), require_model(small=True))
+        return ReflectionSetting(
+            Message.objects.select_related(*RELATED).get(pk=row.pk), require_model(small=True)
+        )
 
     return {"text": said[-1]}, await in_db(setting)
 

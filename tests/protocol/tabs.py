@@ -94,8 +94,12 @@ class Tab:
     def _assert_messages(self, stored):
         messages = self.screen["messages"]
         assert len(messages) == len(stored), (messages, stored)
-        assert messages == [{name: kept[name] for name in drawn} for drawn, kept in zip(messages, stored, strict=True)]
+        assert messages == [
+            {name: kept[name] for name in drawn} for drawn, kept in zip(messages, stored, strict=True)
+        ]
         rows = [each for each in self.project.messages(self.place["mode"]) if each[1]]
-        assert [text for role, text in rows if role == "assistant"] == [each["content"] for each in messages if "id" in each]
+        assert [text for role, text in rows if role == "assistant"] == [
+            each["content"] for each in messages if "id" in each
+        ]
         # The studio also shows a button's label as the writer's message.
         assert {("user", each["content"]) for each in messages if each["type"] == "human"} <= set(rows)

@@ -121,7 +121,11 @@ def test_a_small_edit(tab, model, post):
 @pytest.mark.parametrize(
     ("keys", "asked", "text"),
     [
-        ({"language": "mandarin"}, "Simplified Chinese", "# 黑麦 🍞\n\n黑麦面包很紧实，也耐放。\n\n慢慢烤。\n"),
+        (
+            {"language": "mandarin"},
+            "Simplified Chinese",
+            "# 黑麦 🍞\n\n黑麦面包很紧实，也耐放。\n\n慢慢烤。\n",
+        ),
         ({"artifactLength": "long"}, "half as long again", f"{POST}\nThen wait a day.\n"),
     ],
     ids=["translation", "length"],
@@ -154,7 +158,11 @@ def test_a_web_search(tab, model, api):
     tab.run("A note on flour prices", webSearchEnabled=True)
     found = tab.screen["messages"][1]["additional_kwargs"]["webSearchResults"]
     urls = [each["url"] for each in api.items(f"{tab.project.path}/sources")]
-    assert [each["metadata"]["url"] for each in found] == urls == ["https://mill.test/a_(b)", "https://rye.test/"]
+    assert (
+        [each["metadata"]["url"] for each in found]
+        == urls
+        == ["https://mill.test/a_(b)", "https://rye.test/"]
+    )
     assert tab.texts[0].startswith("Flour is cheap [1].\n\n## Sources")
     tab.assert_stored()
 
@@ -200,7 +208,10 @@ def test_moving_between_versions(tab, model, post):
     tab.assert_stored()
     tab.do("turnTo", index=1)
     tab.do("save")
-    assert (tab.do("stored")["values"]["artifact"], tab.versions()) == (tab.screen["artifact"], [POST, WARMER])
+    assert (tab.do("stored")["values"]["artifact"], tab.versions()) == (
+        tab.screen["artifact"],
+        [POST, WARMER],
+    )
 
     tab.run(artifactLength="long")
     assert "happy week" not in text_of(model.requests[-2])
@@ -259,7 +270,12 @@ def test_a_second_document_takes_the_canvas_and_the_first_is_kept(tab, model, po
     model.will(*writes("Oats", "Oats are soft."), *writes("Salt", "Salt is salty."), "Both are there.")
     tab.run("Two more")
     assert tab.texts == ["Salt is salty."]
-    assert tab.project.texts() == {"Post": POST, "Prices": CODE, "Oats": "Oats are soft.", "Salt": "Salt is salty."}
+    assert tab.project.texts() == {
+        "Post": POST,
+        "Prices": CODE,
+        "Oats": "Oats are soft.",
+        "Salt": "Salt is salty.",
+    }
     tab.assert_stored()
 
 
@@ -271,13 +287,15 @@ def test_a_held_draft_is_taken_off_the_canvas_and_the_writer_is_told(tab, model,
     tab.assert_stored(every_version=False, error="It waits in the studio")
 
 
-@pytest.mark.parametrize("keys", [{"artifactLength": "long"}, {"highlightedText": highlight("* Sour\n", "Sour")}])
+@pytest.mark.parametrize(
+    "keys", [{"artifactLength": "long"}, {"highlightedText": highlight("* Sour\n", "Sour")}]
+)
 def test_a_draft_that_breaks_off_leaves_the_stored_text_and_the_older_entries(tab, model, post, keys):
     model.will(streams("Half of a sente", finish="length"))
     tab.run("More", **keys)
     assert "Half of a" in "".join(tab.screen["frames"])
     assert (tab.texts, tab.versions()) == ([POST, POST], [POST])
-    tab.assert_stored(every_version=False, error="cut off")
+    tab.assert_stored(every_version=False, error="output limit")
 
     model.will(streams(WARMER), "Done.")
     tab.run(readingLevel="child")
@@ -289,14 +307,24 @@ def test_code_that_breaks_off_leaves_the_stored_text(tab, model, code):
     model.will(streams("# Half of a comm", finish="length"))
     tab.run(addComments=True)
     assert (tab.texts[-1], tab.versions()) == (CODE, [CODE])
-    tab.assert_stored(every_version=False, error="cut off")
+    tab.assert_stored(every_version=False, error="output limit")
 
 
 def test_a_new_document_that_breaks_off_gives_the_canvas_back(tab, model, post):
     model.will(writes("Oats", "")[0], streams("Oats are so", finish="length"))
     tab.run("Now oats")
     assert (tab.texts, tab.project.texts()) == ([POST], {"Post": POST, "Oats": ""})
-    tab.assert_stored(error="cut off")
+    tab.assert_stored(error="output limit")
+
+
+def test_a_first_document_that_breaks_off_is_the_writers_once_they_work_on_it(tab, model):
+    model.will(writes("Oats", "")[0], streams("Oats are so", finish="length"))
+    tab.run("Write about oats")
+    assert (tab.texts, tab.project.texts()) == (["Oats are so"], {"Oats": ""})
+    model.will(streams("Oats are soft."), "Done.")
+    tab.run(artifactLength="long")
+    assert tab.texts == ["Oats are so", "Oats are soft."]
+    tab.assert_stored()
 
 
 def test_an_edit_in_the_studio_between_two_runs_reaches_the_canvas(tab, model, post):

@@ -6,7 +6,8 @@ const SPEAKERS = ["replyToGeneralInput", "generateFollowup"];
 const THEMES = { rewriteArtifactTheme: "text", rewriteCodeArtifactTheme: "code" };
 
 export const textKey = (entry) => (entry.type === "code" ? "code" : "fullMarkdown");
-export const currentOf = (artifact) => artifact?.contents.find((each) => each.index === artifact.currentIndex);
+export const currentOf = (artifact) =>
+  artifact?.contents.find((each) => each.index === artifact.currentIndex);
 
 const unfenced = (code) => /^```[\w-]*\n(.*)\n```$/s.exec(code)?.[1].trim() ?? code;
 

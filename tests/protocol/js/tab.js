@@ -66,7 +66,10 @@ export class Tab {
 
   runOnCode({ passage, say }) {
     const startCharIndex = this.#text().indexOf(passage);
-    return this.run({ say, highlightedCode: { startCharIndex, endCharIndex: startCharIndex + passage.length } });
+    return this.run({
+      say,
+      highlightedCode: { startCharIndex, endCharIndex: startCharIndex + passage.length },
+    });
   }
 
   turnTo({ index }) {
@@ -79,7 +82,9 @@ export class Tab {
   }
 
   async save() {
-    await this.client.threads.updateState(this.thread.thread_id, { values: { artifact: this.screen.artifact } });
+    await this.client.threads.updateState(this.thread.thread_id, {
+      values: { artifact: this.screen.artifact },
+    });
   }
 
   stored() {
