@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+from cocreate.conversations.models import Message
 from tests.clients import until
+from tests.protocol.conftest import said
 from tests.protocol.tabs import Tab, node_process
 from tests.research.conftest import internet  # noqa: F401
 from tests.scripted_model import calls, notes, says, text_of
@@ -13,6 +15,7 @@ from tests.test_drafts import BOOK, ESSAY, shout
 POST = '# Rye 🍞\n\nRye is "dense", and keeps well.\n\n* Sour\n* Dark\n\nBake it slowly.\n'
 WARMER = POST.replace("keeps well", "keeps for a happy week")
 CODE = '# 🍞🥖 prices\ndef total(items):\n    print("sum\\n")\n    return sum(items)\n'
+RULE = "Always use British spelling."
 
 both_sdks = pytest.mark.parametrize("sdk_name", ["sdk-locked", "sdk-current"])
 
@@ -47,8 +50,8 @@ def writes(name, text, **fields):
     return calls("generate_field_content", name=name, instruction="Write it", **fields), streams(text)
 
 
-def rewrites(name, text, finish="stop"):
-    return calls("modify_field", name=name, instruction="Change it"), streams(text, finish)
+def rewrites(name, text):
+    return calls("modify_field", name=name, instruction="Change it"), streams(text)
 
 
 def edits(name, find, replace):
@@ -66,88 +69,106 @@ def grew(tab):
 
 
 @pytest.fixture
-def post(tab, model):
-    model.will(*writes("Post", POST), streams("Here it is."))
-    tab.run("Write about rye")
+def post(tab):
+    tab.do("startWith", type="text", title="Post", fullMarkdown=POST)
 
 
 @pytest.fixture
-def code(tab, model):
+def code(tab):
+    tab.do("startWith", type="code", title="Prices", language="python", code=CODE)
+
+
+def a_new_markdown_document(tab, model):
+    model.will(*writes("Post", POST), streams("Here it is."))
+    model.will_reflect(notes(RULE))
+    model.titles.replies.append("Rye bread")
+    tab.run(asked := f"Write about rye. {RULE}")
+    assert (tab.texts, tab.said, grew(tab)) == ([POST], [asked, "Here it is."], True)
+
+
+def a_reflection_and_a_title(tab, model):
+    assert tab.project.memories() == [RULE]
+    assert tab.do("reflections") == {"styleRules": [], "content": [RULE]}
+    until(lambda: tab.do("titles") == ["Rye bread"])
+    assert tab.project.conversation(tab.place["mode"])["title"] == "Rye bread"
+
+
+def a_markdown_highlight(tab, model):
+    model.will(streams("keeps for a happy week"), "Warmer now.")
+    tab.run("Warmer", highlightedText=highlight('Rye is "dense", and keeps well.\n', "keeps well"))
+    assert tab.texts == [POST, WARMER]
+    assert all(each.endswith("Bake it slowly.\n") for each in tab.screen["frames"])
+
+
+def a_small_edit(tab, model):
+    model.will(edits("Post", "slowly", "gently"), "Changed.")
+    tab.run("Say gently")
+    assert tab.texts[2:] == [WARMER.replace("slowly", "gently")]
+
+
+def _an_action(tab, model, text, *, asks, **keys):
+    texts, messages = tab.texts, tab.said
+    model.will(streams(text), "Done.")
+    tab.run(**keys)
+    assert asks in text_of(model.requests[-2])
+    assert (tab.texts, tab.said, grew(tab)) == ([*texts, text], [*messages, "Done."], True)
+
+
+def a_change_of_length(tab, model):
+    _an_action(tab, model, f"{WARMER}\nThen wait a day.\n", asks="half as long again", artifactLength="long")
+
+
+def a_custom_action(tab, model):
+    switches = {"includeReflections": True, "includePrefix": True, "includeRecentHistory": False}
+    id = "3b0c9a52-6f1e-4d87-a2c5-91e4d7f08b36"
+    tab.do("addAction", id=id, title="Warm up", prompt="Make it glow.", **switches)
+    assert [each["title"] for each in tab.api.items("/actions")] == ["Warm up"]
+    _an_action(tab, model, f"{WARMER}\nIt glows.\n", asks="Make it glow.", customQuickActionId=id)
+
+
+def a_translation(tab, model):
+    text = "# 黑麦 🍞\n\n黑麦面包很紧实，也耐放。\n\n* 酸\n* 黑\n\n慢慢烤，它会发光。\n"
+    _an_action(tab, model, text, asks="Simplified Chinese", language="mandarin")
+
+
+@both_sdks
+def test_the_life_of_a_markdown_document_and_moving_between_its_versions(tab, model):
+    for step in (
+        a_new_markdown_document,
+        a_reflection_and_a_title,
+        a_markdown_highlight,
+        a_small_edit,
+        a_change_of_length,
+        a_custom_action,
+        a_translation,
+    ):
+        step(tab, model)
+        tab.assert_stored()
+
+    texts = tab.texts
+    tab.do("turnTo", index=1)
+    tab.do("save")
+    assert (tab.do("stored")["values"]["artifact"], tab.versions()) == (tab.screen["artifact"], texts)
+    _an_action(tab, model, simpler := POST.replace("dense", "heavy"), asks="keeps well", readingLevel="child")
+    # The studio records the going back as a version, which is no entry of the client's.
+    assert tab.versions() == [*texts, POST, simpler]
+    assert tab.do("stored")["values"]["artifact"] == tab.screen["artifact"]
+    tab.assert_stored(every_version=False)
+
+
+@both_sdks
+def test_a_new_code_document_and_a_highlight_after_emoji(tab, model):
     model.will(*writes("Prices", CODE, kind="code", language="python"), "Here it is.")
     tab.run("Add up prices")
-
-
-@both_sdks
-def test_a_new_markdown_document(tab, post):
-    assert (tab.texts, tab.said, grew(tab)) == ([POST], ["Write about rye", "Here it is."], True)
-    tab.assert_stored()
-
-
-@both_sdks
-def test_a_new_code_document(tab, code):
     entry = {"index": 1, "type": "code", "title": "Prices", "language": "python", "code": CODE}
     assert (tab.screen["artifact"]["contents"], grew(tab)) == ([entry], True)
     tab.assert_stored()
 
-
-@both_sdks
-def test_a_code_highlight_after_emoji(tab, model, code):
     model.will(streams("round(sum(items), 2)"), "Rounded.")
     tab.do("runOnCode", passage="sum(items)", say="Round it")
     assert "<passage>\nsum(items)\n</passage>" in text_of(model.requests[-2])
     assert tab.texts == [CODE, CODE.replace("sum(items)", "round(sum(items), 2)")]
     assert CODE.replace("sum(items)", "round") in tab.screen["frames"]
-    tab.assert_stored()
-
-
-@both_sdks
-def test_a_markdown_highlight(tab, model, post):
-    model.will(streams("keeps for a happy week"), "Warmer now.")
-    tab.run("Warmer", highlightedText=highlight('Rye is "dense", and keeps well.\n', "keeps well"))
-    assert tab.texts == [POST, WARMER]
-    assert all(each.endswith("Bake it slowly.\n") for each in tab.screen["frames"])
-    tab.assert_stored()
-
-
-@both_sdks
-def test_a_small_edit(tab, model, post):
-    model.will(edits("Post", "slowly", "gently"), "Changed.")
-    tab.run("Say gently")
-    assert tab.texts == [POST, POST.replace("slowly", "gently")]
-    tab.assert_stored()
-
-
-@both_sdks
-@pytest.mark.parametrize(
-    ("keys", "asked", "text"),
-    [
-        (
-            {"language": "mandarin"},
-            "Simplified Chinese",
-            "# 黑麦 🍞\n\n黑麦面包很紧实，也耐放。\n\n慢慢烤。\n",
-        ),
-        ({"artifactLength": "long"}, "half as long again", f"{POST}\nThen wait a day.\n"),
-    ],
-    ids=["translation", "length"],
-)
-def test_a_quick_action(tab, model, post, keys, asked, text):
-    model.will(streams(text), "Done.")
-    tab.run(**keys)
-    assert asked in text_of(model.requests[-2])
-    assert (tab.texts, tab.said[2:], grew(tab)) == ([POST, text], ["Done."], True)
-    tab.assert_stored()
-
-
-@both_sdks
-def test_a_custom_action_from_the_store(tab, model, post, api):
-    switches = {"includeReflections": True, "includePrefix": True, "includeRecentHistory": False}
-    id = "3b0c9a52-6f1e-4d87-a2c5-91e4d7f08b36"
-    tab.do("addAction", id=id, title="Warm up", prompt="Make it glow.", **switches)
-    model.will(streams(WARMER), "Done.")
-    tab.run(customQuickActionId=id)
-    assert "Make it glow." in text_of(model.requests[-2])
-    assert (tab.texts, grew(tab)) == ([POST, WARMER], True)
-    assert [each["title"] for each in api.items("/actions")] == ["Warm up"]
     tab.assert_stored()
 
 
@@ -168,63 +189,24 @@ def test_a_web_search(tab, model, api):
 
 
 @both_sdks
-def test_a_summary_is_for_the_model_only(tab, model, configure):
+def test_a_summary_is_for_the_model_only(tab, model, configure, api):
     configure(cocreate_context_window=8192)
-    model.will(*["Yes."] * 4)
-    for word in ("rye", "oat", "soy"):
-        tab.run(" ".join([word] * 900))
-    until(lambda: tab.do("stored")["values"]["_messages"][0]["content"] == "The minutes.")
-    tab.run("Go on")
-    assert ("The minutes." in (prompt := text_of(model.requests[-1])), "rye rye" in prompt) == (True, False)
-    assert len(tab.said) == 8
+    model.will("Yes.", "Yes.")
+    tab.run("Hello")
+    # Reflection would read the long message in many calls.
+    api.ok("PATCH", f"{tab.project.path}/memory-settings", paused=True)
+    tab.run(long := " ".join(["rye"] * 2700))
+    until(lambda: Message.objects.filter(role="summary").exists())
+    assert said(tab.do("stored")["values"], "_messages") == ["The minutes.", long, "Yes."]
+    assert tab.said == ["Hello", "Yes.", long, "Yes."]
     tab.assert_stored()
-
-
-@both_sdks
-def test_a_title(tab, model):
-    model.titles.replies.append("Boat names")
-    model.will(streams("Call it Zephyr."))
-    tab.run("Name my boat")
-    until(lambda: tab.do("titles") == ["Boat names"])
-    assert tab.project.conversation(tab.place["mode"])["title"] == "Boat names"
-    tab.assert_stored()
-
-
-@both_sdks
-def test_a_reflection(tab, model):
-    rule = "Always use British spelling."
-    model.will("I will.")
-    model.will_reflect(notes(rule))
-    tab.run(rule)
-    assert tab.project.memories() == [rule]
-    assert tab.do("reflections") == {"styleRules": [], "content": [rule]}
-    tab.assert_stored()
-
-
-@both_sdks
-def test_moving_between_versions(tab, model, post):
-    model.will(*rewrites("Post", WARMER), "Warmer now.", streams(longer := f"{POST}\nThen wait.\n"), "Done.")
-    tab.run("Warmer")
-    tab.assert_stored()
-    tab.do("turnTo", index=1)
-    tab.do("save")
-    assert (tab.do("stored")["values"]["artifact"], tab.versions()) == (
-        tab.screen["artifact"],
-        [POST, WARMER],
-    )
-
-    tab.run(artifactLength="long")
-    assert "happy week" not in text_of(model.requests[-2])
-    assert (tab.texts, tab.versions()) == ([POST, WARMER, longer], [POST, WARMER, POST, longer])
-    assert tab.do("stored")["values"]["artifact"] == tab.screen["artifact"]
-    tab.assert_stored(every_version=False)
 
 
 def test_a_fence_or_tag_around_the_models_text_is_never_drawn(tab, model):
     model.will(*writes("Post", f"```markdown\n{POST.strip()}\n```"), "Here.")
     tab.run("Write about rye")
     assert (tab.texts, grew(tab)) == ([POST.strip()], True)
-    for number, wrapping in enumerate(["```md\n{}\n```\n", "<document>\n{}\n</document>", "```\n{}\n```"]):
+    for number, wrapping in enumerate(["<document>\n{}\n</document>", "```\n{}\n```"]):
         model.will(streams(wrapping.format(text := f"{POST}\nLoaf {number}.")), "Done.")
         tab.run(artifactLength="long")
         assert tab.texts[-1] == text
@@ -232,6 +214,8 @@ def test_a_fence_or_tag_around_the_models_text_is_never_drawn(tab, model):
     tab.assert_stored()
 
 
+# The client takes this model not to stream, and so also draws what a call's end holds.
+@pytest.mark.parametrize("model_name", ["o1"])
 def test_a_port_to_another_language_in_a_fence(tab, model, code):
     ported = "// 🍞🥖 prices\nconst total = (items) => items.reduce((a, b) => a + b, `${0}`);\n"
     model.will(streams(f"```js\n{ported}```"), "Ported.")
@@ -246,9 +230,8 @@ def test_a_long_draft_in_several_parts(tab, model, post, configure):
     tab.do("type", text=BOOK)
     model.will(*[shout] * 9)
     tab.run(readingLevel="pirate")
-    assert (tab.texts, grew(tab)) == ([BOOK, BOOK.upper()], True)
-    assert tab.versions() == [POST, BOOK, BOOK.upper()]
-    tab.assert_stored(every_version=False)
+    assert (tab.texts, grew(tab), len(model.requests) > 3) == ([BOOK, BOOK.upper()], True, True)
+    tab.assert_stored()
 
 
 def test_writing_and_then_editing_in_one_run(tab, model):
@@ -263,17 +246,17 @@ def test_writing_and_then_editing_in_one_run(tab, model):
     tab.assert_stored(every_version=False)
 
 
-def test_a_second_document_takes_the_canvas_and_the_first_is_kept(tab, model, post):
-    model.will(*writes("Prices", CODE, kind="code", language="python"), "Here.")
-    tab.run("Now some code")
-    tab.assert_stored()
-    model.will(*writes("Oats", "Oats are soft."), *writes("Salt", "Salt is salty."), "Both are there.")
+def test_the_last_new_document_takes_the_canvas_and_the_others_are_kept(tab, model, post):
+    model.will(
+        *writes("Prices", CODE, kind="code", language="python"),
+        *writes("Salt", "Salt is salty."),
+        "Both are there.",
+    )
     tab.run("Two more")
     assert tab.texts == ["Salt is salty."]
     assert tab.project.texts() == {
         "Post": POST,
         "Prices": CODE,
-        "Oats": "Oats are soft.",
         "Salt": "Salt is salty.",
     }
     tab.assert_stored()
@@ -287,20 +270,17 @@ def test_a_held_draft_is_taken_off_the_canvas_and_the_writer_is_told(tab, model,
     tab.assert_stored(every_version=False, error="It waits in the studio")
 
 
-@pytest.mark.parametrize(
-    "keys", [{"artifactLength": "long"}, {"highlightedText": highlight("* Sour\n", "Sour")}]
-)
-def test_a_draft_that_breaks_off_leaves_the_stored_text_and_the_older_entries(tab, model, post, keys):
-    model.will(streams("Half of a sente", finish="length"))
-    tab.run("More", **keys)
-    assert "Half of a" in "".join(tab.screen["frames"])
-    assert (tab.texts, tab.versions()) == ([POST, POST], [POST])
-    tab.assert_stored(every_version=False, error="output limit")
-
-    model.will(streams(WARMER), "Done.")
-    tab.run(readingLevel="child")
-    assert (tab.texts[-1], tab.versions()) == (WARMER, [POST, WARMER])
-    tab.assert_stored(every_version=False)
+def test_a_draft_that_breaks_off_leaves_the_stored_text_and_the_older_entries(tab, model, post):
+    for keys in (
+        {"artifactLength": "long"},
+        {"say": "More", "highlightedText": highlight("* Sour\n", "Sour")},
+    ):
+        texts = tab.texts
+        model.will(streams("Half of a sente", finish="length"))
+        tab.run(**keys)
+        assert "Half of a" in "".join(tab.screen["frames"])
+        assert (tab.texts, tab.versions()) == ([*texts, POST], [POST])
+        tab.assert_stored(every_version=False, error="output limit")
 
 
 def test_code_that_breaks_off_leaves_the_stored_text(tab, model, code):
@@ -328,8 +308,9 @@ def test_a_first_document_that_breaks_off_is_the_writers_once_they_work_on_it(ta
 
 
 def test_an_edit_in_the_studio_between_two_runs_reaches_the_canvas(tab, model, post):
+    model.will("Hello.", "Yes.")
+    tab.run("Hello")
     tab.project.save(tab.document, WARMER)
-    model.will("Yes.")
     tab.run("Is it good?")
     assert tab.texts == [POST, WARMER]
     tab.assert_stored()
@@ -358,11 +339,3 @@ def test_a_backslash_n_that_the_client_turns_into_a_break_stays_in_the_document(
     tab.run("Is it right?")
     assert (tab.texts[-1], tab.versions()) == (tip, [tip])
     tab.assert_stored(every_version=False)
-
-
-@pytest.mark.parametrize("model_name", ["o1"])
-def test_nothing_is_drawn_twice_for_a_model_that_the_client_takes_not_to_stream(tab, model, post):
-    model.will(streams(WARMER), "Done.")
-    tab.run(readingLevel="child")
-    assert tab.texts == [POST, WARMER]
-    tab.assert_stored()

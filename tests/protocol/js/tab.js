@@ -72,6 +72,11 @@ export class Tab {
     });
   }
 
+  // The "quick start" buttons make an artifact that the server has not seen.
+  startWith(entry) {
+    this.screen.artifact = { currentIndex: 1, contents: [{ index: 1, ...entry }] };
+  }
+
   turnTo({ index }) {
     this.screen.artifact.currentIndex = index;
   }
