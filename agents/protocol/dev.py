@@ -151,14 +151,14 @@ class ScratchGraph(CompiledStateGraph[Any, Any, Any, Any]):
     """Every async way to run a graph goes through `astream`."""
 
     def get_input_jsonschema(self, config: RunnableConfig | None = None) -> Json:
-        return INPUTS[self.name].model_json_schema()
+        return INPUTS[self.get_name()].model_json_schema()
 
-    async def astream(  # type: ignore[override]
+    async def astream(
         self, input: Any, config: RunnableConfig | None = None, **options: Any
     ) -> AsyncIterator[Any]:
         thread_id = str((config or {}).get("configurable", {}).get("thread_id") or uuid4())
         try:
-            state, context = await _start(self.name, thread_id, input)
+            state, context = await _start(self.get_name(), thread_id, input)
             steps: Any = super().astream(state, config, **{**options, "context": context})
             async with aclosing(steps):
                 async for step in steps:
@@ -170,8 +170,10 @@ class ScratchGraph(CompiledStateGraph[Any, Any, Any, Any]):
 
 def _on_scratch(name: str) -> ScratchGraph:
     graph = import_string(GRAPHS[name])
-    fields = {key: value for key, value in vars(graph).items() if not key.startswith("__")}
-    return ScratchGraph(**{**fields, "context_schema": None})
+    fields: Json = {key: value for key, value in vars(graph).items() if not key.startswith("__")}
+    # Or the development server would ask its user for a context.
+    fields["context_schema"] = None
+    return ScratchGraph(**fields)
 
 
 agent = _on_scratch("agent")
