@@ -19,7 +19,7 @@ from modes.presets import DEFAULT_MODE
 
 
 # The editor loads an image from another host if the writer clicks on it.
-@csp_update({"img-src": ["https:", "http:"]})
+@csp_update({"img-src": ["https:", "http:"]})  # type: ignore[arg-type]
 @ensure_csrf_cookie
 def studio(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = find_project(request.user, project_id)

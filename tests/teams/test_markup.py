@@ -1,6 +1,5 @@
 """Markup in names, texts and a model's output stays text."""
 
-
 from bs4 import BeautifulSoup
 from django.contrib import admin
 from django.urls import reverse
