@@ -28,7 +28,7 @@ def _set_up_django() -> None:
         raise StartupError("agents.protocol.dev needs a process of its own: Django is set up already.")
     load_env_file()
     for name in list(os.environ):
-        if name.upper() in ("COCREATE_DATA_DIR", "DATABASE_URL", "REDIS_URL"):
+        if name.upper() in ("COCREATE_DATA_DIR", "DATABASE_URL", "REDIS_URL", "COCREATE_S3_BUCKET"):
             del os.environ[name]
     os.environ.update(DJANGO_SETTINGS_MODULE="cocreate.settings", COCREATE_DATA_DIR=str(SCRATCH))
     # The development server has its own.
