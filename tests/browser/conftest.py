@@ -29,9 +29,14 @@ def chromium(server):
 
 
 @pytest.fixture
-def context(chromium, site):
+def faults():
+    """Errors, requests to other hosts and breaches of the content security policy. Any fails the test."""
+    return []
+
+
+@pytest.fixture
+def context(chromium, site, faults):
     context = chromium.new_context(base_url=site, viewport={"width": 1400, "height": 800})
-    faults = []
     context.on("weberror", lambda error: faults.append(error.error))
     context.on(
         "request",

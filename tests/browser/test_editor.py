@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -156,7 +157,7 @@ def test_documents_are_renamed_duplicated_reordered_binned_and_restored(studio, 
     expect(listed).to_have_text(["First", "First (copy)"])
 
 
-def test_files_are_imported_together_and_exported(studio, project, context):
+def test_files_are_imported_together_and_exported(studio, project, context, faults):
     page = studio()
     files = {
         "初稿.TXT": "初稿𠮷，这是第一章的开头。".encode("gb18030"),
@@ -180,9 +181,14 @@ def test_files_are_imported_together_and_exported(studio, project, context):
     page.get_by_label("More for this document").click()
     button(page, "Copy as rich text").click()
     expect(page.locator("#news")).to_contain_text("Copied")
-    assert '<h1 id="dropped" style=' in page.evaluate(
-        "async () => (await (await navigator.clipboard.read())[0].getType('text/html')).text()"
+    read = "navigator.clipboard.read({unsanitized: ['text/html']})"
+    copied = page.evaluate(f"async () => (await (await {read})[0].getType('text/html')).text()")
+    rich = project.api.get(f"/documents/{project.documents()['notes']['id']}/export?format=rich").text
+    assert re.search('<h1 id="dropped" style="[^"]+"', rich.replace("&quot;", "'"))[0] in copied.replace(
+        "&quot;", "'"
     )
+    # Chromium reports the styles as blocked while it parses them for the clipboard, where they arrive all the same.
+    faults[:] = [each for each in faults if "Applying inline style" not in str(each)]
     page.get_by_label("More for the project").click()
     button(page, "Export several…").click()
     page.get_by_role("checkbox", name="notes").uncheck()
