@@ -46,6 +46,7 @@ def create_mode(*, user: "User", name: str | None = None, **fields: Any) -> Agen
     if name is None:
         label = clean_line(fields.get("display_name", ""), what=_("The name"), limit=50)
         name = _free_name(user, slugify(label)[:44] or "mode")
+    name = clean_text(name, what=_("The name"), limit=50)
     return update_mode(user=user, mode=AgentMode(owner=user, name=name, display_name=name), **fields)
 
 

@@ -142,3 +142,7 @@ def test_custom_modes_are_named_copied_and_ordered_with_their_reference_files(ap
         True,
         False,
     ]
+
+
+def test_a_name_that_cannot_be_stored_is_refused(api):
+    assert "U+D800" in api.post("/modes", content=rb'{"name": "a\ud800"}').json()["detail"]
