@@ -68,6 +68,12 @@ ASKED_FOR = {
     r"search (the web|online)|上网(搜|查)": ("run_research", '"query": "'),
 }
 POLITE = r"((ok(ay)?|now|please|good|let['’]s|can you|好的?|现在|请|我们|帮我)\W*)*"
+# Labelled as a request to write, this would skip the interview, and the model would invent the answers.
+PLAN = re.compile(
+    r"(I|we)( want| would like|['’]d like| plan|( am| are|['’]m|['’]re) (going|planning)) to "
+    r"(make|create|build|write|teach|start|run|launch) |我们?(想|打算|准备|计划)要?(做|写|开|教|推出|发布)",
+    re.IGNORECASE,
+)
 # It rules out the start of a call, which a statement, a greeting or a question with its sources never needs.
 PROSE = "root ::= [^{<`\\n ] .*"
 # Tokens read from each end of a long message: the request comes before or after what was pasted.
@@ -84,6 +90,8 @@ async def steering(model: Model, state: State) -> dict[str, Any]:
         return agent_options()
     if state["_messages"][-1] is newest and (opening := _asked_for(newest.text)):
         return _starting(f"root ::= {json.dumps(opening)}" + ("" if opening.endswith("}") else " .*"))
+    if state.get("current_phase") and len(state["_messages"]) == 1 and PLAN.match(newest.text):
+        return _starting(PROSE, go_ahead=wording.go_ahead)
     label = await _label(model, newest.text, wording)
     if label == wording.talk[1] and state["_messages"][-1] is newest:
         return agent_options(go_ahead=wording.go_ahead)

@@ -59,6 +59,13 @@ def test_a_request_that_can_mean_only_one_tool_gets_that_tool(api, model, messag
     ]
 
 
+@pytest.mark.parametrize("message", ["I'd like to make a course on bread.", "我想做一门面包课"])
+def test_a_plan_that_opens_a_phased_project_is_met_with_talk(api, model, message):
+    model.will("For whom?")
+    assert api.project(template="course").chat(message)["reply"] == "For whom?"
+    assert model.requests[0]["grammar"] == PROSE
+
+
 def test_a_chinese_question_is_preceded_by_the_newest_memories(project, model):
     project.remember("读者是退休教师。")
     model.will("提问", "好。")
