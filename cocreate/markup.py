@@ -1,5 +1,6 @@
 """Template tags for icons and for Markdown that a model wrote."""
 
+import html
 import re
 from functools import cache
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from django import template
 from django.conf import settings
 from django.templatetags.static import static
-from django.utils.html import format_html
+from django.utils.html import format_html, strip_tags
 from django.utils.safestring import SafeString
 
 from cocreate.commonmark import parser
@@ -38,3 +39,9 @@ def icon(name: str) -> SafeString:
 @register.filter
 def markdown(text: str) -> SafeString:
     return SafeString(_parser.render(text))
+
+
+@register.filter
+def plain(text: str) -> str:
+    """Markdown's words on one line, without its marks."""
+    return " ".join(html.unescape(strip_tags(_parser.render(text))).split())

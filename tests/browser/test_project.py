@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.browser.conftest import editor, say, sign_in
 from tests.scripted_model import Hold, answers, calls, says, text_of
 
-OUTLINE = "## Lesson 1: Flour\nWhich to buy.\n\n## Lesson 2: Water\nHow much.\n\n## Lesson 3: Salt\nWhy."
+OUTLINE = "## Lesson 1: Flour\n**Which** <b>to</b> buy.\n\n## Lesson 2: Water\nHow much.\n\n## Lesson 3: Salt\nWhy."
 
 
 def press(place, name):
@@ -23,11 +23,13 @@ def test_a_course_goes_from_its_template_to_a_reviewed_lesson(page, writer, owne
     editor(page).fill("Bread for nurses.")
     press(page, "Next phase")
     expect(page.locator(".phase[aria-current] h3")).to_have_text("Audience research")
+    expect(page.locator("#document-name")).to_have_value("Audience")
 
     press(page.locator("#documents"), "Outline")
     expect(page.locator("#document-name")).to_have_value("Outline")
     editor(page).fill(OUTLINE)
     press(page.locator("#plan"), "Split into documents…")
+    expect(page.locator("#window")).to_contain_text("Which <b>to</b> buy.")
     page.get_by_label("Lesson 3: Salt").uncheck()
     press(page, "Make the documents")
     model.will("Buy any flour. It is all the same.", "Weigh the water.")
@@ -133,3 +135,12 @@ def test_a_mode_is_made_used_and_deleted_in_the_studio(studio, model):
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, "Delete")
     expect(page.locator(".modes [value=assistant]")).to_be_checked()
+
+
+def test_on_a_phone_a_panel_takes_the_place_of_the_documents(studio, project, page):
+    project.add_document("Doc", "Text.")
+    studio().set_viewport_size({"width": 390, "height": 800})
+    press(page, "Sources")
+    expect(page.locator("#documents")).to_be_hidden()
+    press(page, "Documents")
+    expect(page.locator("#documents")).to_be_visible()

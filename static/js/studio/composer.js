@@ -36,8 +36,11 @@ onClick("[data-retry]", (button) => {
   emit("sent");
 });
 
-on("runs-changed", () => {
+function showBusy() {
   const busy = Boolean(runOf(currentMode()));
   $("#send").hidden = busy;
   $("#stop").hidden = !busy;
-});
+  for (const button of document.querySelectorAll("[data-turn], #review .primary")) button.disabled = busy;
+}
+on("runs-changed", showBusy);
+document.addEventListener("htmx:afterSettle", showBusy);

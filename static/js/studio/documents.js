@@ -24,6 +24,12 @@ on("document", ({ document_id: id, edited }) => {
   emit("plan-changed");
 });
 
+on("form-sent", ({ form, answer }) => {
+  if (!form.dataset.api?.endsWith("/advance")) return;
+  const first = $(`.phase[data-phase="${answer.id}"] [data-open]`);
+  if (first) showDocument(first.dataset.open).catch((error) => showProblem(error.message));
+});
+
 onClick("[data-new-document]", async (button) => {
   button.closest(".menu")?.removeAttribute("open");
   await showDocument((await create({ kind: button.dataset.newDocument, phase_id: phaseOf(button) })).id);

@@ -32,7 +32,11 @@ onClick("[data-panel]", (button) => {
   showPanel(name);
   if (name) showTab("project");
 });
-onClick("[data-show]", (button) => showTab(button.dataset.show));
+onClick("[data-show]", ({ dataset }) => {
+  // On a phone the panel takes the documents' place.
+  if (dataset.show === "project") showPanel("");
+  showTab(dataset.show);
+});
 on("show-tab", showTab);
 on("show-panel", showPanel);
 
