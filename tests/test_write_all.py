@@ -49,6 +49,16 @@ def test_it_pauses_after_the_first_then_writes_the_rest_in_dependency_order(proj
     assert "no empty documents" in api.refusal("POST", f"{project.path}/chat", write_all=phase)
 
 
+def test_a_document_follows_its_own_phase_whichever_is_current(project, model, phase, api):
+    api.ok("PATCH", f"/phases/{phase}", guidance="End with an exercise.")
+    design = api.ok("POST", f"{project.path}/phases", name="Design", guidance="Offer to split it.")
+    api.ok("POST", f"{project.path}/advance", phase_id=design["id"])
+    model.will(FLOUR)
+    project.chat(write_all=phase)
+    assert "End with an exercise." in text_of(model.requests[0])
+    assert "Offer to split it." not in text_of(model.requests[0])
+
+
 def test_stop_keeps_what_is_written_and_resume_goes_on_from_there(project, model, phase, api):
     model.will(FLOUR, says("Weigh the water first, ", Hold()))
     project.chat(write_all=phase)

@@ -32,7 +32,13 @@ class Briefing:
 
 
 def brief(
-    view: Viewpoint, state: State, message: str, files: Sequence[Attachment], *, budget: int
+    view: Viewpoint,
+    state: State,
+    message: str,
+    files: Sequence[Attachment],
+    *,
+    budget: int,
+    writes: Document | None,
 ) -> Briefing:
     listed = with_sources(documents_in(view.project).select_related("phase").defer("text"))
     index = list(listed.annotate(length=Length("text"), opening=Left("text", GIST)))
@@ -46,8 +52,10 @@ def brief(
     ]
 
     parts = [f"Today: {timezone.localdate():%A, %Y-%m-%d}", f"Project: {view.project.name}"]
-    parts += _phase(view, budget // 6)
-    parts.append(_index(index, open_id, budget // 3))
+    parts += _phase(view, writes, budget // 6)
+    # The index changes with each text written, and a CPU would read the sources after it all over again.
+    if not (view.model.is_builtin and writes and writes.brief and writes.is_empty):
+        parts.append(_index(index, open_id, budget // 3))
     parts += _others(view, budget // 16)
     parts += [
         f'Brief of "{each.name}": {head(each.brief, budget // 10)}'
@@ -80,11 +88,13 @@ def brief(
     return Briefing("<context>\n" + "\n".join(parts) + "\n</context>", excerpted)
 
 
-def _phase(view: Viewpoint, budget: int) -> list[str]:
-    """Read afresh, since a tool may just have moved the project on."""
+def _phase(view: Viewpoint, writes: Document | None, budget: int) -> list[str]:
+    """That of the document being written, else the current one, which a tool may just have changed."""
     phases = list(phases_in(view.project))
     if not phases:
         return []
+    if own := next((each for each in phases if writes and each.pk == writes.phase_id), None):
+        return [f"The document's phase: {own.name}. {head(own.guidance, budget)}".strip()]
     view.project.refresh_from_db(fields=["current_phase"])
     current = view.project.current_phase or phases[0]
     lines = [

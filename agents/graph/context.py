@@ -13,6 +13,7 @@ from agents.graph.transcript import alternating, shortened, trimmed, with_images
 from agents.tools.toolset import SCHEMAS
 from agents.turn import Viewpoint
 from cocreate.conversations.history import is_summary
+from cocreate.documents.models import Document
 from cocreate.llm.calls import takes_tools
 from cocreate.llm.tokens import estimate, estimate_json, estimate_messages, head
 from cocreate.prompts import prompt
@@ -54,13 +55,13 @@ def assemble(
     state: State,
     *,
     task: str = "",
-    writes: bool = False,
+    writes: Document | None = None,
     reserve: int = 0,
     language_of: str | None = None,
 ) -> Context:
     """The prompt for the next call. With a `task`, the model is to do that in plain text and call no tool.
 
-    `writes` says that its answer goes onto the page.
+    `writes` is the document that its answer goes into.
     `reserve` is the room to keep for an answer that may be longer than usual.
     `language_of` is a text in the language of the answer, if that is not the writer's message.
     """
@@ -89,7 +90,7 @@ def assemble(
     # Better a shorter answer than one that knows nothing of the project.
     least = 0 if reserve else min(model.window // 12, room + model.window // 10)
     budget = max(room * 3 // 4 if earlier else room, least)
-    briefing = brief(view, state, question.text, files, budget=budget)
+    briefing = brief(view, state, question.text, files, budget=budget, writes=writes)
     earlier = trimmed(earlier, budget=room - estimate(briefing.text), step=model.window // 6)
 
     messages = [*summary, *earlier, HumanMessage(f"{briefing.text}\n\n{asked}"), *steps]

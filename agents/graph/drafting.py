@@ -184,7 +184,7 @@ async def _write_part(turn: Turn, state: State, draft: Draft, order: Order, stre
         messages = task_alone(narrowed, task, language_of=language_of or "")
     else:
         context = await in_db(
-            assemble, turn, narrowed, task=task, writes=True, reserve=reserve, language_of=language_of
+            assemble, turn, narrowed, task=task, writes=document, reserve=reserve, language_of=language_of
         )
         messages = context.messages
     answer = await ask(turn.model, Request(messages, on_text=stream.show, on_progress=turn.show_progress))
