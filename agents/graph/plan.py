@@ -36,6 +36,8 @@ def plan_text(document: Document, model: Model, *, whole: bool) -> str:
         parts.append(recaps)
     if document.brief:
         parts.append(f'The brief of "{document.name}":\n{head(document.brief, model.window // 12)}')
+        if document.is_empty:
+            parts.append(prompt(__file__, "brief"))
     return "\n\n".join(filter(None, parts))
 
 

@@ -89,6 +89,8 @@ def test_a_document_with_a_brief_is_written_from_the_writers_words_alone(project
     project.chat("Make this one a poem.", document_id=first["id"], next="generateArtifact")
     project.chat(document_id=second["id"], next="generateArtifact")
     prompt = text_of(model.requests[-2])
+    assert "Documents:" not in prompt
+    assert "Do not copy its lines" in prompt
     assert [words in prompt for words in ("for nurses", "How long", "this one a poem", "I have written")] == [
         True,
         False,
