@@ -170,3 +170,15 @@ def test_the_reader_plays_the_chosen_persona_or_is_shown_the_audience(project, m
         "Name: Mia\nBackground: A nurse.\nNeeds: Speed.\nObjections: No oven."
         in model.requests[-1]["messages"][0]["content"]
     )
+
+
+def test_a_fix_loses_the_words_that_announce_it(project, model):
+    quoting = 'The sign changed: "Sold out."'
+    document = project.add_document("Pitch", f"{RICH}\n\n{quoting}")
+    announced = (RICH, "Untrue.", "serious", "The sentence should be revised to: 'It won't make you rich.'")
+    model.will(verdict(4, announced, (quoting, "Flat.", "minor", 'The sign changed: "All gone."')))
+    project.chat(document_id=document["id"], review=["expert"])
+    assert [each["fix"] for each in reports(project, document)[0]["findings"]] == [
+        "It won't make you rich.",
+        'The sign changed: "All gone."',
+    ]

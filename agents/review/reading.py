@@ -1,5 +1,6 @@
 """One judge reads one text."""
 
+import re
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
@@ -19,6 +20,12 @@ from cocreate.text import is_chinese
 SEVERITIES = ("minor", "moderate", "serious")
 # OpenAI limits the size of a schema's lists of values.
 LARGEST_PART = 3000
+# A small model announces its fix, and the announcement would go into the document with it.
+ANNOUNCED = re.compile(
+    r"[^:：]{0,50}(revise|rewrit|rephrase|replace|change|should read|改为|改成)[^:：]{0,30}[:：]\s*"
+    r"""['"‘“](?P<fix>.+)['"’”][.。]?""",
+    re.IGNORECASE,
+)
 
 
 class Remark(BaseModel):
@@ -30,6 +37,13 @@ class Remark(BaseModel):
     @property
     def weight(self) -> int:
         return SEVERITIES.index(self.severity) + 1
+
+    @property
+    def replacement(self) -> str:
+        fix = self.fix or ""
+        found = ANNOUNCED.fullmatch(fix.strip())
+        # A passage that itself leads into a quotation keeps its lead-in.
+        return found["fix"] if found and not re.search(r"[:：]\s*['\"‘“]", self.quote) else fix
 
 
 class Answer(BaseModel):

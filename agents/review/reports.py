@@ -70,7 +70,7 @@ def save_report(version: Version, verdicts: Sequence["Verdict"]) -> Report:
     )
     for rank, quote in enumerate(ranked, 1):
         said = sorted(by_quote[quote].items(), key=lambda pair: -pair[1].weight)
-        fixes = (_plain(remark.fix) for name, remark in said if remark.fix is not None)
+        fixes = (_plain(remark.replacement) for name, remark in said if remark.fix is not None)
         report.findings.create(
             rank=rank,
             quote=quote,
