@@ -21,6 +21,7 @@ from cocreate.documents.models import Draft, Version
 from cocreate.documents.versions import Author
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.phases import advance, phases_in
+from cocreate.projects.roles import may_edit
 from memory.history import undo_turn
 
 # Work that has used up what it started from.
@@ -105,12 +106,14 @@ def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
 
 def take_back(message: Message, author: Author) -> None:
     """What the turn remembered, proposed and wrote. A document that has been edited since is left alone."""
-    undo_turn(message)
     drop_summaries_of(message)
-    _restore_phase(message)
     Proposal.objects.filter(run__message=message, status=Proposal.Status.OPEN).update(
         status=Proposal.Status.DISMISSED
     )
+    if not may_edit(author.user, message.conversation.project_id):
+        return
+    undo_turn(message)
+    _restore_phase(message)
     own = list(message.runs.values_list("pk", flat=True))
     for draft in Draft.objects.filter(run_id__in=own):
         discard_draft(draft)

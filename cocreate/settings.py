@@ -5,6 +5,7 @@ import django_stubs_ext
 from tzlocal import get_localzone_name
 
 from cocreate.config import open_data_folder, read_config, stored_secret_key
+from cocreate.security import PROTOCOL, content_policy
 
 django_stubs_ext.monkeypatch()
 
@@ -42,6 +43,7 @@ INSTALLED_APPS = [
     "agents.protocol",
     "agents.research",
     "agents.review",
+    "cocreate.teams",
     "memory",
     "cocreate.starters",
     "cocreate.conversations",
@@ -52,6 +54,10 @@ INSTALLED_APPS = [
     "cocreate.accounts",
     "modes",
     "ninja",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -62,6 +68,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
     "corsheaders.middleware.CorsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -70,9 +77,17 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "cocreate.accounts.middleware.SignInMiddleware",
     "cocreate.web.RefusalMiddleware",
 ]
+CONTENT_SECURITY_POLICY = {"DIRECTIVES": content_policy(CONFIG)}
+if public and public.scheme == "https":
+    MIDDLEWARE.insert(1, "cocreate.security.UnknownProtocolMiddleware")
+    SECURE_PROXY_SSL_HEADER = (PROTOCOL, "https")
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # Less than the year that browsers' preload lists ask for, so nobody can enter the host there.
+    SECURE_HSTS_SECONDS = 180 * 24 * 60 * 60
 ROOT_URLCONF = "cocreate.urls"
 TEMPLATES = [
     {
@@ -113,9 +128,32 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "projects"
 LOGOUT_REDIRECT_URL = "login"
+PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
+INVITATIONS = "cocreate.teams.invitations"
+# For the export of a user's data: the models of `agents`, each with the way from it to the user.
+EXPORTED_ROWS = {
+    "protocol.Assistant": "mode__owner",
+    "protocol.Home": "user",
+    "protocol.StoreItem": "user",
+    "protocol.Thread": "user",
+    "protocol.ThreadRun": "thread__user",
+    "research.Source": "project__memberships__user",
+    "review.OwnJudge": "project__memberships__user",
+    "review.Report": "version__document__project__memberships__user",
+    "review.Finding": "report__version__document__project__memberships__user",
+}
+EMAIL_BACKEND = "cocreate.accounts.mail.Backend"
+
+ACCOUNT_ADAPTER = "cocreate.accounts.oidc.Accounts"
+SOCIALACCOUNT_ADAPTER = "cocreate.accounts.oidc.Identities"
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = public.scheme if public else "http"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_UNIQUE_EMAIL = False
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LANGUAGE_COOKIE_NAME = "cocreate_language"
+LANGUAGE_COOKIE_AGE = 400 * 24 * 3600
 LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 TIME_ZONE = get_localzone_name() or "UTC"
 

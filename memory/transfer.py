@@ -11,8 +11,9 @@ from cocreate.accounts.models import User
 from cocreate.documents.actions import documents_in
 from cocreate.documents.files.uploads import Upload
 from cocreate.errors import Refusal
+from cocreate.json_input import parse_json
 from cocreate.projects.models import Project
-from cocreate.text import clean_text, describe_errors, with_lf
+from cocreate.text import clean_text, describe_errors
 from memory.actions import ACTIVE, memories_in, remember, with_sources
 from memory.listings import statements_in
 from memory.models import MemoryItem
@@ -38,7 +39,7 @@ class Entry(BaseModel):
     status: str = Field(ACTIVE, exclude=True)
 
 
-def _entry(memory: MemoryItem) -> Entry:
+def _entry(memory: MemoryItem, user: User) -> Entry:
     return Entry(
         content=memory.content,
         pinned=memory.pinned,
@@ -46,12 +47,14 @@ def _entry(memory: MemoryItem) -> Entry:
         binds_only=memory.binds_only,
         related_blocks=[document.name for document in memory.related_blocks.all()],
         source_mode=memory.source_mode.name if memory.source_mode else None,
-        quote=memory.quote,
+        quote=memory.quote if memory.owner_id == user.pk else "",
     )
 
 
 def export_memories(*, user: User, project: Project | None, format: str) -> str:
-    entries = [_entry(memory) for memory in with_sources(memories_in(user, project).filter(status=ACTIVE))]
+    entries = [
+        _entry(memory, user) for memory in with_sources(memories_in(user, project).filter(status=ACTIVE))
+    ]
     if format == "json":
         return json.dumps({"memories": [each.model_dump() for each in entries]}, ensure_ascii=False, indent=2)
     lines = [f"# {_('Memory')}", ""]
@@ -63,7 +66,7 @@ def export_memories(*, user: User, project: Project | None, format: str) -> str:
 
 
 def _from_json(text: str) -> list[Entry]:
-    data = json.loads(text)
+    data = parse_json(text)
     items = data.get("memories", data.get("items")) if isinstance(data, dict) else data
     if isinstance(items, list):
         items = [{"content": item} if isinstance(item, str) else item for item in items]
@@ -71,12 +74,15 @@ def _from_json(text: str) -> list[Entry]:
 
 
 def _from_markdown(text: str) -> list[Entry]:
+    text = clean_text(text, what=_("The file"), limit=1000 * MOST)
+    if text.count("\n") > 10 * MOST:
+        raise ValueError(_("It has more than %(most)d lines.") % {"most": 10 * MOST})
     if re.search(r"(?m)^\s*\|?\s*:?-{3,}:?\s*\|", text):
         raise ValueError(_("It has a table. Put each memory on a line of its own."))
     entries = []
-    for item in statements_in(with_lf(text)):
-        details = DETAILS.search(item)
-        fields = json.loads(details[1]) if details else {}
+    for item in statements_in(text):
+        details = DETAILS.search(clean_text(item, what=_("The memory"), limit=10_000))
+        fields = parse_json(details[1]) if details else {}
         entries.append(Entry.model_validate({**fields, "content": DETAILS.sub("", item)}))
     return entries
 
@@ -87,7 +93,7 @@ def _entries_in(upload: Upload) -> list[Entry]:
         raise upload.refusal(_("“%(name)s” is not a Markdown, text or JSON file."))
     try:
         entries = (_from_json if extension == "json" else _from_markdown)(upload.text())
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         cause = describe_errors(error.errors()[:3]) if isinstance(error, ValidationError) else error
         message = _("“%(name)s” is not a list of memories: %(cause)s")
         raise Refusal(message % {"name": upload.name, "cause": cause}) from error

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.db.models.functions import Left, Length
 from django.utils import timezone
 
+from agents.comments import open_comments
 from agents.graph.state import State
 from agents.material import excerpt
 from agents.turn import Viewpoint
@@ -16,6 +17,8 @@ from cocreate.documents.models import Attachment, Document, Suggestion
 from cocreate.documents.planning import lag_of, with_sources
 from cocreate.llm.tokens import estimate, head
 from cocreate.projects.phases import phases_in
+from cocreate.projects.roles import VIEWER, role_in
+from cocreate.prompts import prompt
 from memory.recall import unread_words
 from modes.presets import READER_MODE
 
@@ -52,6 +55,8 @@ def brief(
     ]
 
     parts = [f"Today: {timezone.localdate():%A, %Y-%m-%d}", f"Project: {view.project.name}"]
+    if role_in(view.user, view.project.pk) == VIEWER:
+        parts.append(prompt(__file__, "viewer"))
     parts += _phase(view, writes, budget // 6)
     # The index changes with each text written, and a CPU would read the sources after it all over again.
     if not (view.model.is_builtin and writes and writes.brief and writes.is_empty):
@@ -70,6 +75,8 @@ def brief(
         parts.append("The writer recently told other modes:")
         parts += [f"- to {each.conversation.mode.name}: {head(each.content, share)}" for each in unread]
     parts += _verdicts(view, budget // 8)
+    commented = [each for each in shown if isinstance(each, Document)]
+    parts += filter(None, (open_comments(each, budget // 5 // len(commented)) for each in commented))
 
     excerpted = []
     for number, document in enumerate(shown):

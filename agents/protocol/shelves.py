@@ -1,6 +1,7 @@
 """The three addresses of the store that are the studio's own memories, custom actions and reference files.
 
-Each has a `note` of what the client last had from there, so that a write changes only what the client changed.
+Each has a `note` of what the client last had from there, so that a write never deletes what it has not seen.
+Memories need no such care, because forgetting can be undone.
 """
 
 import hashlib
@@ -19,6 +20,7 @@ from cocreate.documents.files.attachments import add_reference_file, remove_atta
 from cocreate.errors import Forbidden
 from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Project
+from cocreate.projects.roles import EDITOR, require_role
 from memory.actions import clean_content, forget, memories_in, memories_in_force, remember
 from memory.models import MemoryItem
 from modes.models import QuickAction
@@ -63,8 +65,12 @@ class Memories(Shelf):
         given = parsed(Reflections, value)
         rules, facts = ([clean_content(text) for text in each] for each in (given.styleRules, given.content))
         project = self.place if isinstance(self.place, Project) else ensure_home(self.user, self.place)
+        require_role(self.user, project.pk, EDITOR)
         known = {memory.content: memory for memory in memories_in_force(self.user, project)}
-        for memory in memories_in_force(self.user, project).filter(pinned=False).exclude(project=None):
+        # Another member's is never forgotten for being left out, since this client may not have seen it.
+        for memory in (
+            memories_in_force(self.user, project).filter(pinned=False, owner=self.user).exclude(project=None)
+        ):
             if memory.content not in [*rules, *facts]:
                 forget(memory)
         for text in [*rules, *facts]:
@@ -142,11 +148,12 @@ class ReferenceFiles(Shelf):
         super().__init__(user)
         self.mode = assistant.mode
 
-    def value(self) -> Json | None:
+    def _served(self) -> dict[str, ContextDocument]:
         files = list(self.mode.reference_files.all()) if self.mode else []
-        served = {
-            str(file.pk): ContextDocument(name=file.name, type="text", data=file.text) for file in files
-        }
+        return {str(file.pk): ContextDocument(name=file.name, type="text", data=file.text) for file in files}
+
+    def value(self) -> Json | None:
+        served = self._served()
         self.note = {digest: id for digest, id in self.note.items() if id in served}
         self.note |= {_digest(document): id for id, document in served.items()}
         return {"documents": [document.model_dump() for document in served.values()]} if served else None
@@ -159,8 +166,9 @@ class ReferenceFiles(Shelf):
         for file in self.mode.reference_files.filter(pk__in={*self.note.values()} - kept):
             remove_attachment(user=self.user, attachment=file)
         self.note = {digest: id for digest, id in self.note.items() if id in kept}
+        present = {_digest(document) for document in self._served().values()}
         for digest, document in given.items():
-            if digest not in self.note:
+            if digest not in {*self.note, *present}:
                 self.note[digest] = str(
                     add_reference_file(user=self.user, mode=self.mode, upload=document.upload()).pk
                 )

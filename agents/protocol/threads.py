@@ -28,9 +28,9 @@ from modes.actions import find_mode
 from modes.models import AgentMode
 
 
-def _own(user: User) -> QuerySet[Thread]:
-    in_reach = Q(conversation=None) | Q(conversation__in=conversations_of(user))
-    return user.threads.filter(in_reach).select_related(
+def in_reach(user: User) -> QuerySet[Thread]:
+    placed = Q(conversation=None) | Q(conversation__in=conversations_of(user))
+    return user.threads.filter(placed).select_related(
         "user", "conversation__mode", "conversation__project__current_phase"
     )
 
@@ -48,7 +48,7 @@ def _adopt(conversations: QuerySet[Conversation]) -> None:
 
 def threads_of(user: User) -> QuerySet[Thread]:
     _adopt(conversations_of(user).filter(messages__sequence__gt=0).distinct())
-    return _own(user).filter(temporary=False).defer("screen")
+    return in_reach(user).filter(temporary=False).defer("screen")
 
 
 def _thread_key(user: User, thread_id: str) -> UUID:
@@ -65,12 +65,13 @@ def _thread_key(user: User, thread_id: str) -> UUID:
 def find_thread(user: User, thread_id: str) -> Thread:
     key = _thread_key(user, thread_id)
     _adopt(conversations_of(user).filter(pk=key))
-    return find(_own(user), pk=key)
+    return find(in_reach(user), pk=key)
 
 
 def locked(thread_id: UUID) -> Thread:
-    """The thread as it is now, held for the rest of the transaction."""
-    return find(Thread.objects.select_for_update(), pk=thread_id)
+    """The thread as it is now, held for the rest of the transaction. Its conversation first, as the studio does."""
+    Conversation.objects.select_for_update(no_key=True).filter(pk=thread_id).first()
+    return find(Thread.objects.select_for_update(no_key=True), pk=thread_id)
 
 
 @transaction.atomic
@@ -108,7 +109,7 @@ def update_metadata(thread: Thread, metadata: Json) -> Thread:
         if project not in (None, conversation.project) or mode not in (None, conversation.mode):
             raise Conflict(_("A thread stays in the project and the mode of its first turn."))
         if "thread_title" in changes:
-            update_conversation(conversation, title=str(changes.pop("thread_title") or ""))
+            update_conversation(conversation, title=str(changes.pop("thread_title") or "")[:200])
     thread.metadata |= changes
     return touch(thread, "metadata")
 
@@ -155,7 +156,7 @@ def conversation_for(thread: Thread, assistant: Found, *, shown: bool = True) ->
     if shown and not thread.temporary and not (named and in_use.exists()):
         make_current(conversation)
     if title := thread.metadata.pop("thread_title", None):
-        update_conversation(conversation, title=str(title))
+        update_conversation(conversation, title=str(title)[:200])
     touch(thread, "conversation", "metadata")
     return conversation
 

@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from cocreate.accounts.models import User
 from cocreate.db import Record
 from cocreate.documents.fitting import fitted
 from cocreate.projects.models import Phase, Project
@@ -126,7 +127,11 @@ class Version(Record):
 
     @property
     def author(self) -> str:
-        return str(self.mode or self.user or "")
+        return str(self.mode or self.user or _("a former member"))
+
+    def reason_for(self, user: User) -> str:
+        """The reason for the agent's work is what its user said in their conversation."""
+        return "" if (self.mode_id or self.run_id) and self.user_id != user.pk else self.reason
 
 
 class Suggestion(Record):
@@ -150,6 +155,8 @@ class Suggestion(Record):
     mode = models.ForeignKey(AgentMode, models.SET_NULL, null=True, related_name="+", verbose_name=_("mode"))
     # The memory that the passage goes against, if the draft check made this.
     memory_id = models.UUIDField(null=True, db_index=True, editable=False)
+    # If that is a global memory, its owner, who alone may read the reason.
+    private_to = models.ForeignKey(User, models.CASCADE, null=True, editable=False, related_name="+")
 
     class Meta:
         ordering = ["start", "number"]
@@ -162,6 +169,38 @@ class Suggestion(Record):
     @property
     def end(self) -> int:
         return self.start + len(self.old)
+
+    def is_explained_to(self, user: User) -> bool:
+        return self.private_to_id in (None, user.pk)
+
+
+class Comment(Record):
+    """A member's remark on a passage, or a reply to one. While it is open, its range follows the passage."""
+
+    document = models.ForeignKey(
+        Document, models.CASCADE, related_name="comments", verbose_name=_("document")
+    )
+    # Of a reply: the comment that began its thread.
+    thread = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="replies")
+    number = models.PositiveIntegerField(_("number"))
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", verbose_name=_("user"))
+    text = models.TextField(_("text"))
+    quote = models.TextField(_("quote"), blank=True)
+    start = models.PositiveIntegerField(default=0, editable=False)
+    end = models.PositiveIntegerField(default=0, editable=False)
+    resolved = models.BooleanField(_("resolved"), default=False)
+
+    class Meta:
+        ordering = ["start", "number"]
+        verbose_name = _("comment")
+        verbose_name_plural = _("comments")
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+    @property
+    def is_placed(self) -> bool:
+        return self.start < self.end
 
 
 class Draft(Record):
@@ -177,6 +216,8 @@ class Draft(Record):
         UNDO = "undo", _("You have edited this since, so it was not undone. Keep undoes it all the same.")
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="drafts")
+    # Whose turn made it. Nobody else is shown it.
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     run_id = models.UUIDField(null=True, db_index=True)
     mode = models.ForeignKey(AgentMode, models.SET_NULL, null=True, related_name="+")
     # Why it is on offer. Empty while its run is writing it.

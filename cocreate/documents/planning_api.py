@@ -15,6 +15,7 @@ from cocreate.documents.search import Passage, search_project
 from cocreate.documents.versions import Author
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
+from cocreate.projects.roles import EDITOR
 from cocreate.web import SignedInRequest
 
 router = Router(tags=["documents"])
@@ -41,7 +42,7 @@ class PassageOut(Schema):
 
 @router.post("/documents/{document_id}/up-to-date", response=PageOut)
 def mark_up_to_date(request: SignedInRequest, document_id: UUID) -> Document:
-    return planning.mark_up_to_date(find_document(request.user, document_id))
+    return planning.mark_up_to_date(find_document(request.user, document_id, role=EDITOR))
 
 
 @router.get("/documents/{document_id}/parts", response=list[PartIn])
@@ -53,7 +54,7 @@ def list_parts(request: SignedInRequest, document_id: UUID) -> list[Part]:
 
 @router.post("/documents/{document_id}/split", response={201: list[DocumentOut]})
 def split_outline(request: SignedInRequest, document_id: UUID, body: SplitIn) -> list[Document]:
-    outline = find_document(request.user, document_id)
+    outline = find_document(request.user, document_id, role=EDITOR)
     return outlines.split_outline(
         outline=outline,
         author=Author(request.user),

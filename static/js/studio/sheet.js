@@ -15,13 +15,14 @@ import {
   searchKeymap,
 } from "../../vendor/editor.js";
 import { appearance, grammarOf } from "../editor/appearance.js";
+import { commentField, followComments, setComments } from "../editor/comments.js";
 import { formattingKeys } from "../editor/formatting.js";
 import { changesBetween, toCodePoints, toUnits } from "../editor/offsets.js";
 import { passageDraft } from "../editor/passage.js";
 import { followSuggestions, setSuggestions, suggestionField } from "../editor/suggestions.js";
 import { pasting } from "./paste.js";
 import { Saver } from "./saver.js";
-import { emit } from "./studio.js";
+import { emit, isViewer } from "./studio.js";
 
 const searchPhrases = EditorState.phrases.of({
   Find: gettext("Find"),
@@ -50,9 +51,12 @@ export class Sheet {
       parent: this.element,
       extensions: [
         suggestionField,
+        commentField,
         passageDraft,
         appearance(kind, gettext("Document")),
         kind === "code" ? [this.#grammar.of([]), keymap.of([indentWithTab])] : [formattingKeys, pasting],
+        // The first stops typing, and the second the commands that do not ask.
+        isViewer ? [EditorState.readOnly.of(true), EditorState.changeFilter.of(() => false)] : [],
         history(),
         drawSelection(),
         search({ top: true }),
@@ -102,18 +106,19 @@ export class Sheet {
     if (before === after) return;
     const changes = changesBetween(before, after).map(changesBetween(before, this.text));
     // A step of its own in the history. Left out of it, the change would shred the earlier steps.
-    this.view.dispatch({ changes, annotations: isolateHistory.of("full") });
+    this.view.dispatch({ changes, annotations: isolateHistory.of("full"), filter: false });
   }
 
   /** Takes in the server's answer, whose text grew from `sent`. */
-  takeIn(sent, { text, suggestions, drafts, language }) {
+  takeIn(sent, { text, suggestions, comments, drafts, language }) {
     this.rebase(sent, text);
     this.drafts = drafts;
-    const placed = suggestions.map((each) => ({
-      ...each,
-      from: toUnits(text, each.start),
-      to: toUnits(text, each.end),
-    }));
+    const place = (each) => ({ ...each, from: toUnits(text, each.start), to: toUnits(text, each.end) });
+    if (comments.length || this.view.state.field(commentField).length) {
+      const followed = followComments(comments.map(place), changesBetween(text, this.text));
+      this.view.dispatch({ effects: setComments.of(followed) });
+    }
+    const placed = suggestions.map(place);
     const shown = placed.length
       ? followSuggestions(placed, changesBetween(text, this.text), this.view.state.doc)
       : [];
