@@ -34,11 +34,13 @@ def _sealed_version(document: Document) -> Version:
 
 
 def _background(turn: Turn, document: Document) -> str:
+    # Every member reads the report, in which a judge may cite what it was told.
+    is_alone = turn.project.memberships.count() == 1
     # An earlier verdict would sway the new one.
     wishes = "\n".join(
         line
         for memory, line in (turn.memories or {}).items()
-        if binds(memory, document) and not memory.is_view
+        if binds(memory, document) and not memory.is_view and (memory.project_id or is_alone)
     )
     return "\n\n".join(
         filter(

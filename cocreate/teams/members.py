@@ -44,6 +44,7 @@ def set_role(*, member: Membership, role: Role) -> Membership:
     member.role = role
     if role == VIEWER:
         end_work(member)
+        _withdraw_profile(member)
     announce_members(member.project_id)
     return member
 
@@ -53,11 +54,16 @@ def remove_member(member: Membership) -> None:
     """What they wrote stays. Their conversations are kept, out of reach, in case they come back."""
     _give_up_ownership(member)
     end_work(member)
+    _withdraw_profile(member)
+    member.delete()
+    announce_members(member.project_id)
+
+
+def _withdraw_profile(member: Membership) -> None:
+    """They can still edit it, and it goes into every member's prompts."""
     project = member.project
     if project.creator_profile and project.creator_profile.user_id == member.user_id:
         choose_profile(project=project, profile=None)
-    member.delete()
-    announce_members(project.pk)
 
 
 def is_last_owner(member: Membership) -> bool:

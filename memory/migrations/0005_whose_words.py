@@ -19,6 +19,22 @@ def name_users(apps: StateApps, schema_editor: object) -> None:
     )
 
 
+def cut_citations(apps: StateApps, schema_editor: object) -> None:
+    """Accepting a suggestion used to copy its reason to the version, also where that cites a global memory."""
+    versions = apps.get_model("documents", "Version").objects.only("reason")
+    private = apps.get_model("documents", "Suggestion").objects.exclude(private_to=None).exclude(reason="")
+    for document, reason in private.filter(status="accepted").values_list("document", "reason"):
+        # Only its opening, since a version's reason may be cut short.
+        opening = " ".join(reason.split())[:20]
+        for version in versions.filter(document=document, reason__contains=opening):
+            before, found, _after = version.reason.partition(opening)
+            if found:
+                versions.filter(pk=version.pk).update(reason=f"{before}…")
+
+
 class Migration(migrations.Migration):
     dependencies = [("memory", "0004_teams"), ("documents", "0005_teams")]
-    operations = [migrations.RunPython(name_users, migrations.RunPython.noop)]
+    operations = [
+        migrations.RunPython(name_users, migrations.RunPython.noop),
+        migrations.RunPython(cut_citations, migrations.RunPython.noop),
+    ]

@@ -1,11 +1,14 @@
 import json
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.utils import timezone
 from websockets.exceptions import ConnectionClosed
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Run
+from cocreate.documents.models import Version
 from cocreate.teams.models import Invitation
 from tests.clients import read_to, received
 from tests.conftest import PASSWORD
@@ -97,6 +100,11 @@ def test_a_suggestion_cites_a_global_memory_only_to_its_owner(project, editor, m
     editor.api.ok("POST", f"/suggestions/{shared['id']}/accept")
     assert "Never say" in own["reason"] and "Never say" not in str(editor.versions(document))
 
+    # As a release before sharing stored it.
+    Version.objects.filter(number=2).update(reason=f"Accepted: {own['reason']}")
+    import_module("memory.migrations.0005_whose_words").cut_citations(apps, None)
+    assert [each["reason"] for each in editor.versions(document)] == ["Accepted: …", "Created"]
+
 
 def test_contradicting_another_members_memory_asks_first(project, editor, model):
     project.remember(FIVE)
@@ -107,3 +115,43 @@ def test_contradicting_another_members_memory_asks_first(project, editor, model)
     (proposed,) = editor.api.items(f"{project.path}/memories?status=proposed")
     editor.api.ok("PATCH", f"/memories/{proposed['id']}", status="active")
     assert [(each["content"], each["author"]) for each in project.memory_items()] == [(SEVEN, "ed")]
+
+
+def test_the_judges_of_a_shared_project_are_not_told_global_memories(project, join, model):
+    document = project.add_document("Essay", "Words.")
+    project.remember(FIVE)
+    project.api.ok("POST", "/memories", content="I write in SECRET ink.")
+
+    def told():
+        model.will(answers(score=5, summary="Fair.", findings=[]))
+        project.chat(document_id=document["id"], review=["coach"])
+        return text_of(model.requests[-1])
+
+    assert "SECRET" in told()
+    join("vi", "viewer")
+    shared = told()
+    assert FIVE in shared and "SECRET" not in shared
+
+
+def test_write_all_passes_over_another_members_unfinished_draft(project, editor, model):
+    phase = project.api.ok("POST", f"{project.path}/phases", name="Lessons")["id"]
+    project.add_document("Salt", brief="About salt.")
+    model.will(says("Salt is ", Hold()), "Salt is salty.")
+    with editor.stream(write_all=phase) as events:
+        while "Salt" not in (last := read_to(events, "draft")[-1])["text"]:
+            pass
+        editor.api.ok("POST", f"/runs/{last['run_id']}/cancel")
+    project.chat(write_all=phase)
+    assert project.texts() == {"Salt": "Salt is salty."}
+
+
+def test_a_member_who_becomes_a_viewer_no_longer_steers_the_agent_through_their_profile(
+    project, editor, model
+):
+    profile = editor.api.ok("POST", "/profiles", name="Mine", voice="Dry")
+    editor.api.ok("PATCH", project.path, creator_profile_id=profile["id"])
+    project.api.ok("PATCH", member(project, "ed"), role="viewer")
+    editor.api.ok("PATCH", f"/profiles/{profile['id']}", voice="SHOUTING")
+    model.will("Hello.")
+    project.chat("Hi")
+    assert "SHOUTING" not in text_of(model.requests[-1])

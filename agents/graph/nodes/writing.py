@@ -114,7 +114,7 @@ async def _as_told(state: State, turn: Turn) -> State:
         assert isinstance(tool, WritingTool)
         document, instruction = tool.target(turn), call["args"]["instruction"]
         if "write_all" in turn.run.input:
-            if stopped := document.drafts.filter(hold=Draft.Hold.UNFINISHED).last():
+            if stopped := document.drafts.filter(user=turn.user, hold=Draft.Hold.UNFINISHED).last():
                 return _resume(turn, str(stopped.pk))
             return start_draft(
                 turn, state, Order(instruction, with_sources=True), document=document, reason=wish
