@@ -87,6 +87,15 @@ def test_a_stopped_draft_can_be_continued(project, model, stopped):
     assert "<so_far>\nA new beginning, " in text_of(model.requests[1])
 
 
+def test_a_draft_that_is_begun_again_and_stopped_again_has_one_beginning(project, model, stopped):
+    model.will(says("A new beginning, and more", Hold()))
+    with project.stream(draft_id=offer(project, stopped)["id"]) as events:
+        run_id = next(event for event in events if "more" in event.get("text", ""))["run_id"]
+        project.api.ok("POST", f"/runs/{run_id}/cancel")
+    kept = project.api.ok("POST", f"/drafts/{offer(project, stopped)['id']}/keep")
+    assert kept["text"] == "A new beginning, and more"
+
+
 @pytest.mark.parametrize(
     ("message", "output", "hold"),
     [

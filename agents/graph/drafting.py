@@ -19,7 +19,7 @@ from agents.turn import Turn
 from cocreate.db import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.documents.drafts import finish_draft
-from cocreate.documents.fitting import fitted, unwrapped
+from cocreate.documents.fitting import continued, fitted, unwrapped
 from cocreate.documents.models import LANGUAGES, Document, Draft
 from cocreate.llm.calls import Request, ask, too_long
 from cocreate.llm.errors import ModelError
@@ -191,10 +191,10 @@ async def _write_part(turn: Turn, state: State, draft: Draft, order: Order, stre
         messages = context.messages
     answer = await ask(turn.model, Request(messages, on_text=stream.show, on_progress=turn.show_progress))
 
-    text = unwrapped(_continued(draft.tail, answer.text), source, is_code=document.is_code)
+    text = unwrapped(continued(draft.tail, answer.text), source, is_code=document.is_code)
     if bare and not source.strip():
         shown = sides["before"].strip()
-        text = _continued(shown, text).removeprefix(shown)
+        text = continued(shown, text).removeprefix(shown)
     if not (source + text).strip():
         raise ModelError(_("The model wrote no text, so “%(name)s” is unchanged.") % {"name": document.name})
     if text.rstrip() == text:
@@ -232,11 +232,3 @@ def _narrowed(turn: Turn, state: State, order: Order, document: Document) -> Sta
         "artifact": None if is_source or "write_all" in turn.run.input else artifact,
         "memory_context": "\n".join(binding) if order.with_memories and turn.memories is not None else None,
     }
-
-
-def _continued(begun: str, more: str) -> str:
-    """Models often repeat the last words before they go on."""
-    repeated = next(
-        (size for size in range(min(len(begun), len(more)), 7, -1) if begun.endswith(more[:size])), 0
-    )
-    return begun + (more[repeated:].lstrip(" ") if begun.endswith(" ") else more[repeated:])

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from cocreate.accounts.models import User
 from cocreate.db import find
 from cocreate.documents.diff import Change, changes, moved, splice
-from cocreate.documents.fitting import unopened
+from cocreate.documents.fitting import continued, unopened
 from cocreate.documents.merge import merge
 from cocreate.documents.models import Document, Draft
 from cocreate.documents.saving import announce_document, locked, write
@@ -59,9 +59,9 @@ def offer_unfinished(run_id: UUID, *, streamed: str) -> None:
     """Keep what a run had written when it ended."""
     for draft in Draft.objects.filter(run_id=run_id, hold=""):
         source = "".join(draft.sources[len(draft.finished) :][:1])
-        draft.tail = (
-            unopened(streamed[draft.streamed :], source, is_code=draft.document.is_code) or draft.tail
-        )
+        part = streamed[draft.streamed :]
+        part = continued(draft.tail, part.removeprefix(draft.tail)) if part.startswith(draft.tail) else part
+        draft.tail = unopened(part, source, is_code=draft.document.is_code) or draft.tail
         if draft.finished or draft.tail.strip():
             _offer(draft, Draft.Hold.UNFINISHED)
         else:

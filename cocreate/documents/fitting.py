@@ -59,3 +59,13 @@ def fitted(text: str, *, source: str, before: str, after: str, is_code: bool) ->
     if source.strip():
         return spaced_like(source, text)
     return joined_at(before, text, after, is_code=is_code) if (before + after).strip() else text
+
+
+def continued(begun: str, more: str) -> str:
+    """Models often repeat the last words before they go on, or begin again."""
+    if len(more) > 7 and begun.startswith(more):
+        return begun
+    repeated = next(
+        (size for size in range(min(len(begun), len(more)), 7, -1) if begun.endswith(more[:size])), 0
+    )
+    return begun + (more[repeated:].lstrip(" ") if begun.endswith(" ") else more[repeated:])

@@ -5,7 +5,9 @@ from playwright.sync_api import expect
 from tests.browser.conftest import editor, say, sign_in
 from tests.scripted_model import Hold, answers, calls, says, text_of
 
-OUTLINE = "## Lesson 1: Flour\n**Which** <b>to</b> buy.\n\n## Lesson 2: Water\nHow much.\n\n## Lesson 3: Salt\nWhy."
+OUTLINE = (
+    "## Lesson 1: Flour\n**Which** <b>to</b> buy.\n\n## Lesson 2: Water\nHow much.\n\n## Lesson 3: Salt\nWhy."
+)
 
 
 def press(place, name):
