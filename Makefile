@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Checks load the settings, which must not touch the user's data folder.
 SCRATCH := COCREATE_DATA_DIR=.venv/scratch
 
-.PHONY: run test test-live fuzz bench-editor lint lint-js vendor js-sdk messages constraints
+.PHONY: run test test-live test-slow fuzz bench-editor lint lint-js vendor js-sdk messages constraints
 
 run: .venv/installed
 	$(BIN)/cocreate $(ARGS)
@@ -14,8 +14,11 @@ test: lint
 test-live: .venv/installed-dev
 	$(BIN)/pytest -m live -s $(ARGS)
 
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -m slow $(ARGS)
+
 fuzz: .venv/installed-dev
-	FUZZ_EXAMPLES=50 $(BIN)/pytest -s -q --timeout 0 tests/teams/test_fuzzing.py
+	FUZZ_EXAMPLES=50 $(BIN)/pytest -m slow -s -q --timeout 0 tests/teams/test_fuzzing.py
 
 bench-editor: .venv/installed-dev
 	$(BIN)/pytest -m bench -s -q tests/browser/test_editor_speed.py

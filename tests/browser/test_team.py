@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import editor
 from tests.conftest import PASSWORD
 
 
+@pytest.mark.slow
 def test_an_invited_viewer_comments_and_is_then_removed(studio, project, writer, chromium, site):
     writer.is_staff = True
     writer.save()

@@ -19,6 +19,7 @@ LEFT_OUT = {"POST /api/v1/projects/{project_id}/sources", "DELETE /api/v1/tokens
 
 
 @pytest.mark.filterwarnings("ignore:Do not use the `random` module")
+@pytest.mark.slow
 def test_no_generated_request_gets_a_server_error(api, project, model, configure, monkeypatch, tmp_path):
     monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(tmp_path))
     ids = stock(project, model)

@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.processes import ROOT
 
 BEHIND_A_PROXY = """
@@ -14,6 +16,7 @@ for said in ({"X-Forwarded-Proto": "http"}, {"X-Forwarded-Proto": "https"}, {}):
 """
 
 
+@pytest.mark.slow
 def test_the_deployment_check_is_clean_and_only_plain_http_is_redirected(tmp_path):
     env = {"COCREATE_DATA_DIR": str(tmp_path), "COCREATE_PUBLIC_URL": "https://studio.example.org"}
     env |= {"PATH": os.environ["PATH"]}

@@ -1,5 +1,6 @@
 """Markup in names, texts and a model's output stays text."""
 
+import pytest
 from bs4 import BeautifulSoup
 from django.contrib import admin
 from django.urls import reverse
@@ -11,6 +12,7 @@ from tests.teams.test_walk import PUBLIC_PAGES
 MARKUP = "\"'></textarea></title><x-y z>[a](javascript:x)"
 
 
+@pytest.mark.slow
 def test_markup_stays_text_on_every_page_in_the_admin_and_in_exports(api, model, client, writer):
     project = api.project(MARKUP)
     ids = stock(project, model, MARKUP)

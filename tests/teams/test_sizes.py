@@ -24,6 +24,7 @@ def docx(content, *, stated=None):
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux can cap another process")
+@pytest.mark.slow
 def test_what_is_too_large_or_too_deep_is_refused_and_the_server_goes_on(installation):
     server = installation.serve()
     api = installation.api(server)
