@@ -59,13 +59,17 @@ class ProjectConsumer(AsyncWebsocketConsumer):
         self.starting = asyncio.Lock()
         self._speak_the_users_language()
         groups = project_group(self.project_id), user_group(user.pk)
-        inbox = await self.cleanup.enter_async_context(subscribe(*groups))
+        inbox = await self.cleanup.enter_async_context(subscribe(*groups, if_missed={"type": "resync"}))
         self.cleanup.callback(lambda: [task.cancel() for task in self.tasks])
         await self.accept()
-        own = active_runs().filter(conversation__user=user, conversation__project=self.project_id)
-        for run in await in_db(lambda: list(own.only("id"))):
-            self._follow(run.pk, follow(run.pk))
+        await self._rejoin()
         self._spawn(self._forward(inbox))
+
+    async def _rejoin(self) -> None:
+        own = active_runs().filter(conversation__user=self.user, conversation__project=self.project_id)
+        async with self.starting:
+            for run in await in_db(lambda: list(own.only("id"))):
+                self._follow(run.pk, follow(run.pk))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if not await self._still_member():
@@ -104,6 +108,8 @@ class ProjectConsumer(AsyncWebsocketConsumer):
 
     async def _forward(self, inbox: asyncio.Queue[Event]) -> None:
         while (event := await inbox.get()) and await self._still_member():
+            if event["type"] == "resync":
+                await self._rejoin()
             if event["type"] != "started":
                 await self.send(to_json(event))
             elif event["project_id"] == str(self.project_id):

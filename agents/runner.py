@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from typing import Any
 from uuid import UUID
 
@@ -124,11 +124,16 @@ def launch(run: Run) -> AsyncGenerator[Event, None]:
 
 
 async def stop(run: Run) -> None:
-    """Any process learns of it from the database. If the run is here, it has ended when this returns."""
+    """Any process learns of it from the database. The run has ended when this returns, if its server lives."""
     await in_db(runs.request_stop, run)
     if runner := _runners.get(run.pk):
         runner.stopping.set()
         await asyncio.wait([runner.task], timeout=5)
+        return
+    with suppress(TimeoutError):
+        async with asyncio.timeout(5), aclosing(follow(run.pk)) as events:
+            async for _event in events:
+                pass
 
 
 async def stop_all() -> None:

@@ -5,8 +5,11 @@ import os
 import re
 import secrets
 import tempfile
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
+from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 from filelock import FileLock
@@ -56,6 +59,8 @@ class Config(BaseSettings):
     openai_compatible_api_key: str = ""
     database_url: str = ""
     redis_url: str = ""
+    cocreate_files_dir: Path | None = None
+    cocreate_s3_bucket: str = ""
     exa_api_key: str = ""
     exa_base_url: HttpUrl | None = None
     searxng_url: HttpUrl | None = None
@@ -76,12 +81,40 @@ class Config(BaseSettings):
             value = f"http://{host}" if re.search(r":\d+(/|$)", host) else f"http://{host}:11434"
         return re.sub(r"//(0\.0\.0\.0|\[::\])", "//localhost", value)
 
-    @field_validator("database_url", "redis_url")
+    @field_validator("database_url")
     @classmethod
-    def _one_machine(cls, value: str) -> str:
-        if value:
-            raise ValueError("this version runs on one machine, with SQLite; unset it")
+    def _postgresql(cls, value: str) -> str:
+        return _service_address(value, like="postgresql://user:password@host:5432/name", also="postgres")
+
+    @field_validator("redis_url")
+    @classmethod
+    def _redis(cls, value: str) -> str:
+        return _service_address(value, like="redis://host:6379/0", also="rediss")
+
+    @field_validator("cocreate_s3_bucket")
+    @classmethod
+    def _s3_installed(cls, value: str) -> str:
+        if value and not find_spec("storages"):
+            raise ValueError('S3 needs a package that is not installed; run: pip install "cocreate[s3]"')
         return value
+
+    @property
+    def is_cluster(self) -> bool:
+        return bool(self.database_url)
+
+    @model_validator(mode="after")
+    def _whole_cluster(self) -> Self:
+        if self.database_url and not self.redis_url:
+            raise ValueError(
+                "REDIS_URL: with DATABASE_URL it is required, to carry events and jobs between processes"
+            )
+        if self.redis_url and not self.database_url:
+            raise ValueError(
+                "DATABASE_URL: with REDIS_URL it is required, since processes cannot share SQLite"
+            )
+        if self.is_cluster and not self.cocreate_secret_key:
+            raise ValueError("COCREATE_SECRET_KEY: a cluster needs the same one in every process")
+        return self
 
     @model_validator(mode="after")
     def _one_builtin(self) -> Self:
@@ -89,6 +122,15 @@ class Config(BaseSettings):
         if len({name for provider, name in named if provider.id == "builtin"}) > 1:
             raise ValueError("COCREATE_SMALL_MODEL: only one built-in model can run at a time")
         return self
+
+
+def _service_address(value: str, *, like: str, also: str) -> str:
+    """The refusal does not repeat the value, which holds a password."""
+    with suppress(ValueError):
+        address = urlsplit(value)
+        if not value or (address.scheme in (urlsplit(like).scheme, also) and address.port != 0):
+            return value
+    raise ValueError(f"it must look like {like}, with any / # or ? in the password percent-encoded")
 
 
 def load_env_file(path: Path = Path(".env")) -> None:

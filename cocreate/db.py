@@ -5,7 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
-from channels.db import database_sync_to_async
+from asgiref.sync import SyncToAsync
+from channels.db import aclose_old_connections, database_sync_to_async
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.translation import gettext, gettext_lazy
@@ -30,6 +31,10 @@ class Record(models.Model):
 
 
 async def in_db(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    if SyncToAsync.thread_sensitive_context.get(None):
+        # A request's own thread holds a connection since its login was checked. Were enough of them to wait
+        # here, the pool would have none left for the work that they wait for.
+        await aclose_old_connections()
     result: T = await database_sync_to_async(function, thread_sensitive=False, executor=_threads)(
         *args, **kwargs
     )

@@ -13,8 +13,14 @@ from django.db import transaction
 
 Event = dict[str, Any]
 
-# The in-memory layer is not thread-safe, so other threads publish on the subscribers' loop.
+# The layer is not thread-safe, so other threads publish on the subscribers' loop.
 _subscribers_loop: asyncio.AbstractEventLoop | None = None
+
+
+def publish_on(loop: asyncio.AbstractEventLoop) -> None:
+    """Until a process has named its loop or has a subscriber, it announces nothing."""
+    global _subscribers_loop
+    _subscribers_loop = loop
 
 
 def project_group(project_id: UUID) -> str:
@@ -48,16 +54,18 @@ def announce(group: str, event: Event) -> None:
 
 
 @asynccontextmanager
-async def subscribe(*groups: str) -> AsyncIterator[asyncio.Queue[Event]]:
-    global _subscribers_loop
-    _subscribers_loop = asyncio.get_running_loop()
+async def subscribe(*groups: str, if_missed: Event | None = None) -> AsyncIterator[asyncio.Queue[Event]]:
+    """`if_missed` arrives in place of the events that an outage of Redis may have lost."""
+    publish_on(asyncio.get_running_loop())
     layer = get_channel_layer()
     channel = await layer.new_channel()
     inbox: asyncio.Queue[Event] = asyncio.Queue()
 
     async def fill() -> None:
         while True:
-            inbox.put_nowait(json.loads((await layer.receive(channel))["json"]))
+            message = await layer.receive(channel)
+            if event := json.loads(message["json"]) if message["type"] == "event" else if_missed:
+                inbox.put_nowait(event)
 
     for group in groups:
         await layer.group_add(group, channel)

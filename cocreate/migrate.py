@@ -1,15 +1,13 @@
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError
-from filelock import FileLock
 
 from cocreate.errors import StartupError
 
 
 def migrate() -> None:
-    """Bring the database up to date, quietly. Commands that start together take turns."""
-    with FileLock(settings.DATA_DIR / "migrate.lock"):
-        try:
-            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
-        except DatabaseError as error:
-            raise StartupError(f"Cannot open {settings.DATABASES['default']['NAME']}: {error}.") from error
+    """Bring the database up to date, quietly."""
+    try:
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    except DatabaseError as error:
+        raise StartupError(f"Cannot open {settings.DATABASES['default']['NAME']}: {error}.") from error

@@ -11,6 +11,7 @@ from daphne import server as daphne
 from daphne.endpoints import build_endpoint_description_strings
 
 from cocreate.errors import StartupError
+from cocreate.events import publish_on
 
 
 def check_address(host: str, port: int) -> None:
@@ -48,6 +49,7 @@ class WebServer:
 
     def run(self) -> None:
         """Serve until `stop`."""
+        publish_on(daphne.twisted_loop)
         self._daphne.run()
         if self._daphne.abort_start:
             raise StartupError("The port was taken while Cocreate started. Choose another with --port.")

@@ -4,6 +4,7 @@ from typing import Any
 import django_stubs_ext
 from tzlocal import get_localzone_name
 
+from cocreate import backends
 from cocreate.config import open_data_folder, read_config, stored_secret_key
 
 django_stubs_ext.monkeypatch()
@@ -12,7 +13,11 @@ CONFIG = read_config()
 DATA_DIR = open_data_folder(CONFIG.cocreate_data_dir)
 MODELS_DIR = (CONFIG.cocreate_models_dir or DATA_DIR / "models").expanduser().absolute()
 
-MEDIA_ROOT = DATA_DIR / "files"
+MEDIA_ROOT = (CONFIG.cocreate_files_dir or DATA_DIR / "files").expanduser().absolute()
+STORAGES = {
+    "default": backends.file_storage(CONFIG),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries templates and static files inside the package; a checkout has them beside it.
@@ -37,6 +42,7 @@ INSTALLED_APPS = [
     "agents.research",
     "agents.review",
     "memory",
+    "cocreate.operations",
     "cocreate.starters",
     "cocreate.conversations",
     "cocreate.documents",
@@ -84,18 +90,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES: dict[str, dict[str, Any]] = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "cocreate.sqlite3",
-        # Without IMMEDIATE, a transaction that reads and then writes fails at once when another writes.
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL",
-        },
-    }
-}
+DATABASES: dict[str, dict[str, Any]] = {"default": backends.database(CONFIG, DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "accounts.User"
@@ -118,12 +113,11 @@ SERVESTATIC_USE_FINDERS = True
 # File names carry no hash, so browsers must revalidate, or an upgrade would mix old and new modules.
 SERVESTATIC_MAX_AGE = 0
 
-CHANNEL_LAYERS = {
-    "default": {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 2000}}
-}
+CHANNEL_LAYERS = {"default": backends.channel_layer(CONFIG)}
 
-CELERY_BROKER_URL = "memory://localhost/"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.1}
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = backends.broker(CONFIG)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_TASK_IGNORE_RESULT = True
@@ -143,6 +137,9 @@ JOB_HANDLERS = {
     "style_guide": "memory.tasks.read_style_guide",
     "writers_edits": "memory.tasks.read_edits",
 }
+# How long the work of a process that has died stays claimed.
+RUN_LEASE_SECONDS = 25
+JOB_LEASE_SECONDS = 30
 JOB_RETRY_SECONDS = [5, 60]
 MODEL_RETRY_SECONDS: list[float] = [1, 3, 8]
 BUILTIN_WARM_UP = "agents.graph.context.shared_prefix"

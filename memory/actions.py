@@ -18,7 +18,7 @@ from cocreate.documents.models import Document
 from cocreate.documents.suggestions import withdraw_for_memory
 from cocreate.errors import Conflict, Refusal
 from cocreate.events import announce, project_group, user_group
-from cocreate.projects.actions import projects_of
+from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.text import clean_line
 from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
@@ -73,6 +73,10 @@ def remember(
 ) -> MemoryItem:
     """Add a memory with any further `fields` of the model, unless the very same already holds there."""
     content = clean_content(content)
+    if project:
+        lock_project(project.pk)
+    else:
+        User.objects.select_for_update(no_key=True).get(pk=user.pk)
     for known in memories_in(user, project).filter(status=ACTIVE, content=content):
         if not known.binds_only or (only_for and set(only_for) <= set(known.related_blocks.all())):
             return known

@@ -17,6 +17,7 @@ from cocreate.errors import Conflict
 from cocreate.llm.choice import Model
 from cocreate.llm.structured import one_of
 from cocreate.llm.tokens import estimate
+from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
 from cocreate.prompts import prompt
 from memory.actions import ACTIVE, FORGOTTEN, Action, record
@@ -82,8 +83,10 @@ def start(project: Project, *, preview: bool, asked_by: User | None = None) -> C
     return consolidation
 
 
+@transaction.atomic
 def start_if_due(project: Project, *, scheduled: bool) -> None:
     """When it has grown or, on the schedule and once a day at most, when anything has changed or lapsed."""
+    lock_project(project.pk)
     waiting = jobs_of(project.pk).filter(kind="consolidation", status__in=[*UNDER_WAY, "paused"])
     if switches_of(project).paused or waiting.exists():
         return

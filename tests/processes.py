@@ -5,11 +5,17 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 from tests.clients import Api
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+def one_line(result):
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1), result.stderr
+    return result.stderr
 
 
 class Installation:
@@ -35,8 +41,12 @@ class Installation:
 
     def serve(self, *arguments, **env):
         arguments = arguments or ("--port", "0", "--no-browser")
+        return self.start(*arguments, **env).ready()
+
+    def start(self, *arguments, **env):
+        """A server or a worker, which is not ready yet."""
         self.servers.append(Server([*self.command, *arguments], self.env | env, self.folder))
-        return self.servers[-1].ready()
+        return self.servers[-1]
 
     def api(self, server, timeout=30):
         return Api(server.url, self.run("token", "ada", "--create").stdout.strip(), timeout)
@@ -54,22 +64,26 @@ class Server:
         self.process = subprocess.Popen(
             command, env=env, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
-        self.output = ""
+        self.output, self.log = "", []
+        # A full pipe would freeze the process.
+        self.reader = threading.Thread(target=lambda: self.log.extend(self.process.stdout), daemon=True)
 
     def ready(self):
         for line in self.process.stdout:
             self.output += line
-            if found := re.search(r"running at (http://\S+)/", line):
-                self.url = found[1]
+            if found := re.search(r"is running (at (http://\S+)/)?", line):
+                self.url = found[2]
+                self.reader.start()
                 return self
         raise AssertionError(f"The server did not start:\n{self.output}")
 
-    def interrupt(self):
+    def interrupt(self, stop_signal=signal.SIGINT):
         """Ctrl-C. Gives what the server printed since it was ready."""
-        self.process.send_signal(signal.SIGINT)
-        return self.process.communicate(timeout=30)[0]
+        self.process.send_signal(stop_signal)
+        self.process.wait(30)
+        self.reader.join(30)
+        return "".join(self.log)
 
     def kill(self):
         self.process.kill()
         self.process.wait()
-        self.process.stdout.close()

@@ -6,18 +6,29 @@ import shutil
 import tempfile
 
 from cocreate.config import Config
+from tests.cluster.services import Services
 
 for name in [*Config.model_fields, "langsmith_tracing", "langchain_tracing_v2"]:
     os.environ.pop(name.upper(), None)
 scratch = os.environ["COCREATE_DATA_DIR"] = tempfile.mkdtemp(prefix="cocreate-tests-")
 atexit.register(shutil.rmtree, scratch, ignore_errors=True)
 
+# `make test-cluster` runs the suite on a PostgreSQL and a Redis of each pytest process's own.
+services = Services() if os.environ.get("TEST_ON_CLUSTER") else None
+if services:
+    atexit.register(services.close)
+    os.environ |= services.environment()
+
 from cocreate.settings import *  # noqa: E402, F403
 from cocreate.settings import DATA_DIR, DATABASES  # noqa: E402
 
-# A file, because the server's threads each open a connection of their own.
-DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
-DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+if services:
+    for name in services.environment():
+        del os.environ[name]
+else:
+    # A file, because the server's threads each open a connection of their own.
+    DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 JOB_RETRY_SECONDS = [0, 0]
 MODEL_RETRY_SECONDS = []

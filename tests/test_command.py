@@ -11,13 +11,8 @@ import pytest
 
 from cocreate.config import Config, load_env_file
 from tests.clients import missing, read_to, until
-from tests.processes import ROOT
+from tests.processes import ROOT, one_line
 from tests.scripted_model import Hold, notes, says
-
-
-def one_line(result):
-    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1), result.stderr
-    return result.stderr
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def delete_conversation(conversation: Conversation) -> None:
 
 def lock_conversation(conversation_id: UUID) -> None:
     """Serialise this transaction with others that number the conversation's messages or runs."""
-    find(Conversation.objects.select_for_update(), pk=conversation_id)
+    find(Conversation.objects.select_for_update(no_key=True), pk=conversation_id)
 
 
 @transaction.atomic

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, TypeVar
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -21,7 +22,7 @@ from cocreate.jobs import queue
 
 T = TypeVar("T")
 
-LEASE = timedelta(seconds=25)
+LEASE = timedelta(seconds=settings.RUN_LEASE_SECONDS)
 
 
 class LeaseLost(Exception):

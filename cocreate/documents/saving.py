@@ -24,7 +24,7 @@ def clean(text: str) -> str:
 
 def locked(document: Document) -> Document:
     """The document as it is now, held for the rest of the transaction."""
-    return find(Document.objects.select_for_update(), pk=document.pk, binned=False)
+    return find(Document.objects.select_for_update(no_key=True), pk=document.pk, binned=False)
 
 
 @transaction.atomic

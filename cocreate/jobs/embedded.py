@@ -1,4 +1,4 @@
-"""Celery's worker and beat as threads of the server."""
+"""Celery's worker and beat as threads: of the server on one machine, and of `cocreate worker` in a cluster."""
 
 import threading
 from collections.abc import Iterator
@@ -7,7 +7,6 @@ from typing import Any
 
 from celery.beat import EmbeddedService
 from celery.worker import state
-from django.utils import timezone
 
 from cocreate.celery import app
 from cocreate.jobs import queue
@@ -15,9 +14,8 @@ from cocreate.jobs.attempts import attempts
 
 
 @contextmanager
-def worker_and_beat() -> Iterator[None]:
-    # Only one server has the database, so whatever is marked as running died with the last one.
-    queue.reclaim(lapsed_by=timezone.now() + queue.LEASE)
+def worker_and_beat() -> Iterator[threading.Thread]:
+    """Gives the worker's thread."""
     queue.resume_paused()
     worker = app.WorkController(
         pool_cls="threads", concurrency=6, without_heartbeat=True, without_mingle=True, without_gossip=True
@@ -28,7 +26,7 @@ def worker_and_beat() -> Iterator[None]:
     thread.start()
     beat.start()
     try:
-        yield
+        yield thread
     finally:
         attempts.close()
         state.should_stop = 0  # type: ignore[assignment]

@@ -1,18 +1,22 @@
 """The life of a job row. Each step is a conditional update, so the database settles races."""
 
+import logging
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import IntegrityError, transaction
+from django.db import DatabaseError, IntegrityError, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
+from kombu.exceptions import OperationalError as BrokerError
 
 from cocreate.celery import app
 from cocreate.jobs.models import Job
 
-LEASE = timedelta(seconds=30)
+logger = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=settings.JOB_LEASE_SECONDS)
 Status = Job.Status
 
 # Sent with `job` when an attempt has ended, however it went.
@@ -67,8 +71,12 @@ def ready() -> QuerySet[Job]:
 
 
 def dispatch() -> None:
-    for job_id in ready().values_list("id", flat=True):
-        app.send_task("cocreate.jobs.tasks.run_job", args=[job_id])
+    """What cannot be sent now is sent by a later sweep, so the change that queued it does not fail."""
+    try:
+        for job_id in ready().values_list("id", flat=True):
+            app.send_task("cocreate.jobs.tasks.run_job", args=[job_id])
+    except (BrokerError, DatabaseError) as error:
+        logger.warning("Jobs were not handed to the workers: %r", error)
 
 
 def claim(job_id: int) -> Job | None:

@@ -24,7 +24,7 @@ def find_project(user: User, project_id: UUID | None, *, with_bin: bool = False)
 
 def lock_project(project_id: UUID) -> None:
     """Serialise this transaction with others that name or number things in the project."""
-    Project.objects.select_for_update().get(pk=project_id)
+    Project.objects.select_for_update(no_key=True).get(pk=project_id)
 
 
 def announce_project(project_id: UUID) -> None:

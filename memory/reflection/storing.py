@@ -8,6 +8,7 @@ from django.db import transaction
 from cocreate.conversations.models import Message
 from cocreate.documents.mentions import named_in
 from cocreate.events import announce, project_group
+from cocreate.projects.actions import lock_project
 from memory.actions import ACTIVE, Source, forget, memories_around, remember, revise
 from memory.models import MAX_LENGTH, MemoryItem
 from memory.reflection.compare import WITHDRAWAL, Relation
@@ -31,6 +32,7 @@ class Verdict:
 def store_all(message: Message, occasion: Occasion, verdicts: list[Verdict], findings: list[str]) -> None:
     if not Message.objects.filter(pk=message.pk, awaits_reflection=True).update(awaits_reflection=False):
         return
+    lock_project(message.conversation.project_id)
     replaced = {each.old for each in verdicts if each.relation is Relation.CHANGED}
     for verdict in verdicts:
         needless = verdict.relation is Relation.DROPPED and verdict.old in replaced
@@ -43,7 +45,7 @@ def store_all(message: Message, occasion: Occasion, verdicts: list[Verdict], fin
 def _store(message: Message, occasion: Occasion, verdict: Verdict) -> None:
     user, project = message.conversation.user, message.conversation.project
     fact, relation, source = verdict.fact, verdict.relation, Source(message, verdict.fact.quote)
-    memories = memories_around(user, project).select_for_update()
+    memories = memories_around(user, project).select_for_update(no_key=True)
     old = None if relation is Relation.SEPARATE else memories.filter(pk__in=[verdict.old]).first()
     # They have since edited, pinned, forgotten or erased it, or said something newer.
     overtaken = memories.filter(stated_at__gt=message.created_at)

@@ -1,24 +1,23 @@
 import signal
 import threading
 import webbrowser
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 from django.utils import timezone
 from django.utils.module_loading import import_string
-from filelock import FileLock, Timeout
 
 from agents import runner
 from cocreate.accounts.first_run import is_first_run
 from cocreate.conversations import runs
-from cocreate.errors import StartupError
+from cocreate.jobs import queue
 from cocreate.jobs.embedded import worker_and_beat
 from cocreate.llm import local
 from cocreate.llm.choice import Model, chosen_model
 from cocreate.migrate import migrate
+from cocreate.operations.services import keep_pool_fresh, require_redis, sole_server
 from cocreate.server import WebServer, check_address
 
 EVERYWHERE = ("0.0.0.0", "::")
@@ -34,14 +33,18 @@ class Command(BaseCommand):
         parser.add_argument("--no-browser", action="store_true")
 
     def handle(self, *args: Any, host: str, port: int, no_browser: bool, **options: Any) -> None:
-        with _only_server():
+        alone = not settings.CONFIG.is_cluster
+        with sole_server() if alone else nullcontext():
             check_address(host, port)
+            require_redis()
             migrate()
             name = f"[{host}]" if ":" in host else host
             if not settings.CONFIG.cocreate_public_url:
                 settings.ALLOWED_HOSTS.append("*" if host in EVERYWHERE else name)
-            # This is the only server, so whatever is marked as running died with the last one.
-            runs.interrupt_lapsed(runs.active_runs(), by=timezone.now() + runs.LEASE)
+            if alone:
+                # This is the only server, so whatever is marked as running died with the last one.
+                runs.interrupt_lapsed(runs.active_runs(), by=timezone.now() + runs.LEASE)
+                queue.reclaim(lapsed_by=timezone.now() + queue.LEASE)
             model = chosen_model()
             notes = _notes(model)
 
@@ -59,30 +62,19 @@ class Command(BaseCommand):
             for stop_signal in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(stop_signal, lambda *_: server.stop())
             try:
-                with worker_and_beat():
+                with worker_and_beat() if alone else nullcontext():
                     local.follow_choice()
+                    keep_pool_fresh()
                     server.run()
             finally:
                 local.engine.stop()
 
 
-@contextmanager
-def _only_server() -> Iterator[None]:
-    lock = FileLock(settings.DATA_DIR / "server.lock", blocking=False)
-    try:
-        lock.acquire()
-    except Timeout as error:
-        raise StartupError(
-            f"Another server is using the database in {settings.DATA_DIR}. Stop it, or set COCREATE_DATA_DIR."
-        ) from error
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _notes(model: Model | None) -> list[str]:
     notes = [f"Data: {settings.DATA_DIR}"]
+    if settings.CONFIG.is_cluster:
+        files = settings.CONFIG.cocreate_s3_bucket or settings.MEDIA_ROOT
+        notes = [f"Data: PostgreSQL, with files in {files}", "Background jobs need: cocreate worker"]
     if model:
         notes.append(f"Model: {model}" + (f" (from {model.chosen_by})" if model.chosen_by else ""))
     if is_first_run() and settings.CONFIG.cocreate_public_url:

@@ -20,7 +20,8 @@ export function connect() {
   };
   socket.onmessage = ({ data }) => {
     const event = JSON.parse(data);
-    emit(event.run_id ? "run-event" : event.type, event);
+    if (event.type === "resync") emit("connected");
+    else emit(event.run_id ? "run-event" : event.type, event);
   };
   socket.onclose = () => {
     show("offline", gettext("Reconnecting…"));
