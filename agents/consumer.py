@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import AsyncGenerator, Coroutine
 from contextlib import AsyncExitStack, aclosing
 from typing import Any
@@ -26,10 +27,14 @@ from cocreate.conversations.runs import active_runs, find_run
 from cocreate.db import in_db
 from cocreate.errors import Refusal
 from cocreate.events import Event, project_group, subscribe, to_json, user_group
+from cocreate.outages import explained
 from cocreate.projects.actions import projects_of
 from cocreate.text import describe_errors
 
+logger = logging.getLogger(__name__)
+
 SIGNED_OUT = 4401
+TRY_AGAIN = 4503
 
 
 class ProjectConsumer(AsyncWebsocketConsumer):
@@ -83,6 +88,10 @@ class ProjectConsumer(AsyncWebsocketConsumer):
             await self._refuse(message, Refusal(describe_errors(error.errors())))
         except Refusal as refusal:
             await self._refuse(message, refusal)
+        except Exception as error:
+            if not (outage := explained(error)):
+                raise
+            await self._refuse(message, outage)
 
     async def _obey(self, message: dict[str, Any]) -> None:
         match message.pop("type", None):
@@ -132,7 +141,14 @@ class ProjectConsumer(AsyncWebsocketConsumer):
     def _spawn(self, work: Coroutine[None, None, None], name: str | None = None) -> None:
         task = asyncio.create_task(work, name=name)
         self.tasks.add(task)
-        task.add_done_callback(self.tasks.discard)
+        task.add_done_callback(self._ended)
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        self.tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            # Left open, the socket would hear nothing more. The client reconnects and catches up.
+            logger.warning("A socket was closed: %r", error)
+            self.closing = asyncio.create_task(self.close(TRY_AGAIN))
 
     def _same_origin(self) -> bool:
         """Browsers send cookies to a socket from any site's page. Other clients send no Origin."""

@@ -13,15 +13,18 @@ from django.utils import translation
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
+from cocreate import logs
 from cocreate.conversations import runs
 from cocreate.conversations.broadcast import Broadcast
 from cocreate.conversations.follow import follow, identify
 from cocreate.conversations.models import Run
-from cocreate.db import in_db
+from cocreate.db import in_db, in_db_patiently
 from cocreate.errors import Refusal
 from cocreate.events import Event
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import ModelError
+from cocreate.operations.metrics import run_ended
+from cocreate.outages import explained
 
 logger = logging.getLogger(__name__)
 
@@ -53,8 +56,9 @@ class Runner:
 
     async def _run(self, language: str | None) -> None:
         translation.activate(language or "en")
+        logs.about.set({"run_id": self.run_id})
         related = ["conversation__mode", "conversation__user", "conversation__project__current_phase"]
-        run, drive = await in_db(
+        run, drive = await in_db_patiently(
             lambda: (
                 Run.objects.select_related(*related, "message__conversation").get(pk=self.run_id),
                 load_graph(),
@@ -75,7 +79,8 @@ class Runner:
 
         outcome = _outcome(work)
         await self.broadcast.flush()
-        await in_db(runs.end_run, run, **self.broadcast.checkpoint(), **outcome)
+        await in_db_patiently(runs.end_run, run, **self.broadcast.checkpoint(), **outcome)
+        run_ended(run, status=outcome["status"], fault=outcome.get("fault", ""))
         if "error" in outcome:
             self.broadcast.emit("error", message=outcome["error"])
         self.broadcast.emit("done", status=outcome["status"])
@@ -104,6 +109,7 @@ def _outcome(work: asyncio.Future[None]) -> dict[str, Any]:
         return {"status": Run.Status.INTERRUPTED}
     if error is None:
         return {"status": Run.Status.SUCCESS}
+    error = explained(error) or error
     if isinstance(error, ModelError | Refusal):
         return {"status": Run.Status.ERROR, "error": str(error), "fault": getattr(error, "fault", "")}
     logger.error("A run failed.", exc_info=error)
@@ -141,3 +147,12 @@ async def stop_all() -> None:
         runner.stopping.set()
     if _runners:
         await asyncio.wait([runner.task for runner in _runners.values()], timeout=5)
+
+
+async def drain(seconds: float) -> None:
+    """Start no more runs, and give those under way time to finish."""
+    runs.draining.set()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while _runners:
+                await asyncio.wait([runner.task for runner in _runners.values()])

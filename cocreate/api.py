@@ -8,6 +8,7 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, ValidationError
 
 from cocreate.errors import NotFound, Refusal
+from cocreate.outages import explained
 from cocreate.text import describe_errors
 
 logger = logging.getLogger(__name__)
@@ -70,7 +71,11 @@ def too_big(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
 
 @api.exception_handler(Exception)
 def failed(request: HttpRequest, error: Exception) -> HttpResponse:
-    logger.error("%s %s failed.", request.method, request.path, exc_info=error)
+    route = request.resolver_match and request.resolver_match.route
+    if refusal := explained(error):
+        logger.warning("%s %s was refused: %r", request.method, route, error)
+        return refused(request, refusal)
+    logger.error("%s %s failed.", request.method, route, exc_info=error)
     return api.create_response(
         request,
         {"detail": _("Something went wrong in Cocreate. The server's log has the details.")},

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
@@ -61,6 +61,9 @@ class Config(BaseSettings):
     redis_url: str = ""
     cocreate_files_dir: Path | None = None
     cocreate_s3_bucket: str = ""
+    cocreate_log_format: Literal["text", "json"] = "text"
+    cocreate_metrics_token: str = ""
+    cocreate_drain_seconds: float = Field(60, ge=0, allow_inf_nan=False)
     exa_api_key: str = ""
     exa_base_url: HttpUrl | None = None
     searxng_url: HttpUrl | None = None

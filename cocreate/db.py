@@ -7,11 +7,14 @@ from typing import Any, ParamSpec, TypeVar
 
 from asgiref.sync import SyncToAsync
 from channels.db import aclose_old_connections, database_sync_to_async
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.translation import gettext, gettext_lazy
+from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from cocreate.errors import NotFound
+from cocreate.outages import DATABASE_OUT
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -39,6 +42,17 @@ async def in_db(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
         *args, **kwargs
     )
     return result
+
+
+async def in_db_patiently(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Sits out a restart of the database, for work that is safe to repeat."""
+    retrying = AsyncRetrying(
+        retry=retry_if_exception_type(DATABASE_OUT),
+        wait=wait_fixed(0.5),
+        stop=stop_after_delay(settings.RUN_LEASE_SECONDS),
+        reraise=True,
+    )
+    return await retrying(in_db, function, *args, **kwargs)
 
 
 def find(rows: models.QuerySet[M], **lookup: Any) -> M:

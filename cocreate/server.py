@@ -3,15 +3,24 @@
 import asyncio
 import errno
 import socket
+import sys
+import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 # Importing this installs Twisted's asyncio reactor, so nothing may import a reactor before it.
 from daphne import server as daphne
 from daphne.endpoints import build_endpoint_description_strings
+from daphne.http_protocol import WebRequest
 
 from cocreate.errors import StartupError
 from cocreate.events import publish_on
+
+# Past this many bytes a sender waits, and a client that then reads nothing for this long is cut off.
+MOST_UNSENT = 1024 * 1024
+STALL_SECONDS = 30.0
+LAST_REQUESTS_SECONDS = 5
 
 
 def check_address(host: str, port: int) -> None:
@@ -28,6 +37,48 @@ def check_address(host: str, port: int) -> None:
         raise StartupError(f"Cannot listen on {host}, port {port}: {error.strerror}") from error
 
 
+class Daphne(daphne.Server):
+    """The stock server keeps in memory whatever a client does not read."""
+
+    ports: tuple[Any, ...] = ()
+
+    def listen_success(self, port: Any) -> None:
+        self.ports += (port,)
+        super().listen_success(port)
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        await self._room_in(protocol.transport)
+        await super().handle_reply(protocol, message)
+
+    async def _room_in(self, transport: Any) -> None:
+        least, deadline = sys.maxsize, 0.0
+        while (unsent := _unsent(transport)) > MOST_UNSENT:
+            if unsent < least:
+                least, deadline = unsent, time.monotonic() + STALL_SECONDS
+            elif time.monotonic() > deadline:
+                transport.abortConnection()
+            await asyncio.sleep(0.01)
+
+    async def finish_requests(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LAST_REQUESTS_SECONDS):
+                while True:
+                    # First, because the last events of a run are still on their way to its sockets.
+                    await asyncio.sleep(0.2)
+                    if not any(map(self._is_answering, self.connections)):
+                        return
+
+    def _is_answering(self, protocol: Any) -> bool:
+        is_open = "disconnected" not in self.connections[protocol]
+        return isinstance(protocol, WebRequest) and (is_open or bool(_unsent(protocol.transport)))
+
+
+def _unsent(transport: Any) -> int:
+    if transport is None or transport.disconnected:
+        return 0
+    return int(len(transport.dataBuffer) - transport.offset + transport._tempDataLen)
+
+
 class WebServer:
     def __init__(
         self,
@@ -40,7 +91,7 @@ class WebServer:
     ) -> None:
         self._on_ready = on_ready
         self._before_stop = before_stop
-        self._daphne = daphne.Server(
+        self._daphne = Daphne(
             application,
             endpoints=build_endpoint_description_strings(host=host, port=port),
             signal_handlers=False,
@@ -57,6 +108,20 @@ class WebServer:
     def stop(self) -> None:
         """Safe in a signal handler and from any thread."""
         asyncio.run_coroutine_threadsafe(self._stop(), daphne.twisted_loop)
+
+    def stop_after(self, finish_work: Callable[[], Awaitable[None]]) -> None:
+        """Like `stop`, but first it only stops listening, and lets the work and the requests under way end."""
+        asyncio.run_coroutine_threadsafe(self._drain(finish_work), daphne.twisted_loop)
+
+    async def _drain(self, finish_work: Callable[[], Awaitable[None]]) -> None:
+        try:
+            for port in self._daphne.ports:
+                port.stopListening()
+            await finish_work()
+            await self._before_stop()
+            await self._daphne.finish_requests()
+        finally:
+            self._daphne.stop()
 
     def _ready(self) -> None:
         self._on_ready(self._daphne.listening_addresses[0][1])

@@ -6,6 +6,7 @@ from tzlocal import get_localzone_name
 
 from cocreate import backends
 from cocreate.config import open_data_folder, read_config, stored_secret_key
+from cocreate.logs import log_settings
 
 django_stubs_ext.monkeypatch()
 
@@ -61,6 +62,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
+    "cocreate.operations.middleware.MonitoringMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -136,6 +138,7 @@ JOB_HANDLERS = {
     "document_update": "memory.tasks.update_documents",
     "style_guide": "memory.tasks.read_style_guide",
     "writers_edits": "memory.tasks.read_edits",
+    "ping": "cocreate.operations.doctor.ping",
 }
 # How long the work of a process that has died stays claimed.
 RUN_LEASE_SECONDS = 25
@@ -146,11 +149,4 @@ BUILTIN_WARM_UP = "agents.graph.context.shared_prefix"
 
 NINJA_PAGINATION_CLASS = "cocreate.paging.Paging"
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
-}
+LOGGING = log_settings(CONFIG.cocreate_log_format)

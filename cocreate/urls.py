@@ -18,6 +18,7 @@ def health(request: HttpRequest) -> JsonResponse:
 
 urlpatterns = [
     path("health", health),
+    path("", include("cocreate.operations.urls")),
     path("strings.js", login_not_required(JavaScriptCatalog.as_view(packages=["agents"])), name="strings"),
     path("api/v1/", api.urls),
     re_path("^api/", login_not_required(csrf_exempt(no_route))),

@@ -19,7 +19,7 @@ from tests.clients import received
 from tests.conftest import PASSWORD
 from tests.scripted_model import calls
 
-PUBLIC = {"health", "strings.js", "first-run", "sign-in", "^api/"}
+PUBLIC = {"health", "ready", "metrics", "strings.js", "first-run", "sign-in", "^api/"}
 BODY = {
     "name": "x",
     "text": "x",

@@ -6,7 +6,7 @@ from contextlib import suppress
 from uuid import UUID
 
 from cocreate.conversations.models import Message, Run
-from cocreate.db import in_db
+from cocreate.db import in_db_patiently
 from cocreate.events import Event, run_group, subscribe
 
 QUIET_SECONDS = 1.5
@@ -50,7 +50,7 @@ async def follow(
         seen = 0
         if subscribed:
             subscribed()
-        events = [] if subscribed else await in_db(_catch_up, run_id)
+        events = [] if subscribed else await in_db_patiently(_catch_up, run_id)
         while True:
             for event in events:
                 yield event
@@ -67,12 +67,12 @@ async def _after(seen: int, run_id: UUID, inbox: asyncio.Queue[Event]) -> list[E
             event = await inbox.get()
     if event is None:
         # The last events may have been lost, or the run's process may have died.
-        saved = await in_db(_catch_up, run_id)
+        saved = await in_db_patiently(_catch_up, run_id)
         return saved if inbox.empty() and (saved[0]["seq"] > seen or saved[-1]["type"] == "done") else []
     if event["seq"] <= seen + 1:
         return [event] if event["seq"] > seen else []
     while True:
-        saved = await in_db(_catch_up, run_id)
+        saved = await in_db_patiently(_catch_up, run_id)
         if saved[0]["seq"] >= event["seq"] or saved[-1]["type"] == "done":
             return saved
         await asyncio.sleep(0.1)

@@ -1,5 +1,6 @@
 """A run's row: claiming the conversation, holding the lease, and ending."""
 
+import threading
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
@@ -19,10 +20,14 @@ from cocreate.documents.drafts import offer_unfinished
 from cocreate.errors import Conflict
 from cocreate.events import announce, user_group
 from cocreate.jobs import queue
+from cocreate.outages import Unavailable
 
 T = TypeVar("T")
 
 LEASE = timedelta(seconds=settings.RUN_LEASE_SECONDS)
+
+# Set while this server waits for its last runs before it stops.
+draining = threading.Event()
 
 
 class LeaseLost(Exception):
@@ -43,6 +48,8 @@ def claim_conversation(conversation: Conversation, *, request_id: str) -> Run | 
     lock_conversation(conversation.pk)
     if request_id and (first := conversation.runs.filter(request_id=request_id).first()):
         return first
+    if draining.is_set():
+        raise Unavailable(_("The server is restarting. Send this again in a moment."))
     interrupt_lapsed(active_runs().filter(conversation=conversation))
     if busy := active_runs().filter(conversation=conversation).first():
         raise Conflict(_("This conversation is still answering. Wait, or stop the reply."), run_id=busy.pk)

@@ -4,12 +4,15 @@ import asyncio
 import logging
 import threading
 from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 
 from django.conf import settings
 from django.utils.module_loading import import_string
 
+from cocreate import logs
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
+from cocreate.outages import DATABASE_OUT
 
 logger = logging.getLogger(__name__)
 
@@ -23,13 +26,16 @@ class Attempts:
 
     def run(self, job: Job) -> None:
         """Block until the job's handler ends, renewing the lease, and record how it went."""
+        logs.about.set({"job_id": job.pk, "kind": job.kind})
         try:
             attempt = self._start(job)
             ended = threading.Event()
             attempt.add_done_callback(lambda _: ended.set())
             while not ended.wait(queue.LEASE.total_seconds() / 3):
-                if not queue.renew(job):
-                    attempt.cancel()
+                # While the database is out, nobody else can claim the job either.
+                with suppress(*DATABASE_OUT):
+                    if not queue.renew(job):
+                        attempt.cancel()
             attempt.result()
         except CancelledError:
             queue.hand_back(job)
@@ -38,6 +44,9 @@ class Attempts:
             queue.settle(job, error)
         else:
             queue.settle(job, None)
+            logger.info("Job done")
+        finally:
+            logs.about.set(None)
 
     def close(self) -> None:
         """Abort what is running, for the next start to take up."""

@@ -2,6 +2,7 @@ import signal
 import threading
 import webbrowser
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -59,8 +60,9 @@ class Command(BaseCommand):
             application = import_string("cocreate.asgi.application")
             import_string("cocreate.urls.urlpatterns")
             server = WebServer(application, host, port, on_ready=ready, before_stop=runner.stop_all)
-            for stop_signal in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(stop_signal, lambda *_: server.stop())
+            drain = partial(runner.drain, settings.CONFIG.cocreate_drain_seconds)
+            signal.signal(signal.SIGINT, lambda *_: server.stop())
+            signal.signal(signal.SIGTERM, lambda *_: server.stop_after(drain))
             try:
                 with worker_and_beat() if alone else nullcontext():
                     local.follow_choice()

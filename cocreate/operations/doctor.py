@@ -1,0 +1,133 @@
+"""The checks of `cocreate doctor`. Each gives what it found, or raises a StartupError that names the mend."""
+
+import asyncio
+import shutil
+import time
+import uuid
+from collections.abc import Callable
+
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import DatabaseError, connection
+from django.db.migrations.loader import MigrationLoader
+from django.template.defaultfilters import filesizeformat
+
+from cocreate.errors import StartupError
+from cocreate.jobs import queue
+from cocreate.jobs.models import Job
+from cocreate.llm import local
+from cocreate.llm.choice import Model, chosen_model
+from cocreate.llm.errors import ModelError
+from cocreate.operations.services import require_database, require_redis, sole_server
+from cocreate.operations.upgrades import is_behind, refuse_newer
+
+LEAST_FREE = 200 * 1024**2
+WORKER_SECONDS = 15
+MODEL_SECONDS = 120
+
+
+def database() -> str:
+    require_database()
+    try:
+        loader = MigrationLoader(connection)
+    except DatabaseError as error:
+        raise StartupError(f"Cannot read it: {error}. Restore a backup into an empty data folder.") from error
+    refuse_newer(loader.applied_migrations, loader=loader)
+    if is_behind(loader):
+        raise StartupError("It is empty or from an older release. Run: cocreate migrate")
+    return f"{connection.display_name}, {connection.settings_dict['NAME']}, up to date."
+
+
+def redis() -> str:
+    require_redis()
+    return "It answers." if settings.CONFIG.is_cluster else "Not needed on one machine."
+
+
+def files() -> str:
+    place = settings.CONFIG.cocreate_s3_bucket or settings.MEDIA_ROOT
+    try:
+        default_storage.delete(default_storage.save(f"doctor-{uuid.uuid4()}", ContentFile(b"test")))
+    # Each storage has exceptions of its own.
+    except Exception as error:
+        setting = "COCREATE_S3_BUCKET" if settings.CONFIG.cocreate_s3_bucket else "COCREATE_FILES_DIR"
+        raise StartupError(f"Cannot write to {place}: {error}. Allow it, or correct {setting}.") from error
+    return f"{place} can be written."
+
+
+def disk() -> str:
+    free = shutil.disk_usage(settings.DATA_DIR).free
+    found = f"{filesizeformat(free)} free in {settings.DATA_DIR}."
+    if free < LEAST_FREE:
+        raise StartupError(f"Only {found} Make room; old backups may be in its folder “backups”.")
+    return found
+
+
+async def ping() -> None:
+    """The job that shows a worker to be alive."""
+
+
+def worker() -> str:
+    if not settings.CONFIG.is_cluster and not _is_serving():
+        return "It is part of the server, which is not running."
+    job = queue.enqueue(kind="ping", lane=f"ping:{uuid.uuid4()}", arguments={})
+    row, deadline = Job.objects.filter(pk=job.pk), time.monotonic() + WORKER_SECONDS
+    try:
+        while not row.filter(status=Job.Status.DONE).exists():
+            if time.monotonic() > deadline:
+                mend = "Start one: cocreate worker" if settings.CONFIG.is_cluster else "Restart the server."
+                raise StartupError(f"None took a job in {WORKER_SECONDS} s, so none runs or all are busy. {mend}")
+            time.sleep(0.1)
+    finally:
+        row.delete()
+    return "It ran a job."
+
+
+def _is_serving() -> bool:
+    try:
+        with sole_server():
+            return False
+    except StartupError:
+        return True
+
+
+def jobs() -> str:
+    if stopped := Job.objects.filter(status__in=[Job.Status.FAILED, Job.Status.PAUSED]).count():
+        raise StartupError(f"Failed or paused: {stopped}. See why, and retry them, at /admin/jobs/job/")
+    return "None has failed."
+
+
+def model() -> str:
+    models = [each for each in (chosen_model(), chosen_model(small=True)) if each]
+    if not models:
+        raise StartupError("None is chosen. Choose one under Model in the studio, or set COCREATE_MODEL.")
+    return " ".join(_tried(each) for each in {each.identity: each for each in models}.values())
+
+
+def _tried(model: Model) -> str:
+    if model.is_builtin:
+        # A second copy beside the server's would take gigabytes.
+        if not local.engine.is_downloaded(model.name):
+            raise StartupError(f"{model} is not downloaded. Start the server, and follow it under Model.")
+        return f"{model} is downloaded; it was not run."
+    from cocreate.llm.probe import probe
+
+    try:
+        takes_tools = asyncio.run(asyncio.wait_for(probe(model), MODEL_SECONDS))
+    except ModelError as error:
+        raise StartupError(f"{model}: {error}") from error
+    except TimeoutError as error:
+        raise StartupError(f"{model} gave no answer in {MODEL_SECONDS} s. Check its server.") from error
+    return f"{model} answers" + (" and calls tools." if takes_tools else ", but cannot call tools.")
+
+
+# Each with the checks that must pass before it can be made.
+CHECKS: dict[str, tuple[Callable[[], str], set[str]]] = {
+    "Database": (database, set()),
+    "Redis": (redis, set()),
+    "Files": (files, set()),
+    "Disk": (disk, set()),
+    "Worker": (worker, {"Database", "Redis"}),
+    "Jobs": (jobs, {"Database"}),
+    "Model": (model, {"Database"}),
+}
