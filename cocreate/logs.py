@@ -55,7 +55,9 @@ class JsonFormatter(logging.Formatter):
 def _message(record: logging.LogRecord) -> str:
     package = record.name.partition(".")[0]
     if package in OURS:
-        values = tuple(_named(each) if isinstance(each, BaseException) else each for each in record.args or ())
+        values = tuple(
+            _named(each) if isinstance(each, BaseException) else each for each in record.args or ()
+        )
         return str(record.msg) % values if values else str(record.msg)
     if package in DISCREET and isinstance(record.msg, str):
         return record.msg.partition("\n")[0]

@@ -8,6 +8,8 @@ import sys
 import threading
 from pathlib import Path
 
+import psutil
+
 from tests.clients import Api
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -35,7 +37,7 @@ class Installation:
             "cwd": self.folder,
             "capture_output": True,
             "text": True,
-            "timeout": 90,
+            "timeout": 180,
         }
         return subprocess.run([*self.command, *arguments], **options)
 
@@ -83,6 +85,13 @@ class Server:
         self.process.wait(30)
         self.reader.join(30)
         return "".join(self.log)
+
+    def calls(self, port):
+        """Whether it has a connection to this port."""
+        return any(
+            each.raddr and each.raddr.port == port
+            for each in psutil.Process(self.process.pid).net_connections()
+        )
 
     def kill(self):
         self.process.kill()

@@ -30,7 +30,7 @@ class Hold:
 
 @dataclass
 class Reply:
-    # Text, a raw delta, or a Hold.
+    # Text, a raw delta, bytes for the wire, or a Hold.
     pieces: list = field(default_factory=list)
     finish: str | None = "stop"
     status: int = 200
@@ -175,7 +175,9 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.chunk({"role": "assistant"})
         for piece in reply.pieces:
-            if not isinstance(piece, Hold):
+            if isinstance(piece, bytes):
+                self.wfile.write(piece)
+            elif not isinstance(piece, Hold):
                 self.chunk({"content": piece} if isinstance(piece, str) else piece)
             elif not self.hold(piece):
                 return

@@ -76,7 +76,9 @@ def worker() -> str:
         while not row.filter(status=Job.Status.DONE).exists():
             if time.monotonic() > deadline:
                 mend = "Start one: cocreate worker" if settings.CONFIG.is_cluster else "Restart the server."
-                raise StartupError(f"None took a job in {WORKER_SECONDS} s, so none runs or all are busy. {mend}")
+                raise StartupError(
+                    f"None took a job in {WORKER_SECONDS} s, so none runs or all are busy. {mend}"
+                )
             time.sleep(0.1)
     finally:
         row.delete()

@@ -71,4 +71,6 @@ def request_answered(*, method: str, route: str, status: int, seconds: float) ->
 def run_ended(run: Run, *, status: str, fault: str = "") -> None:
     seconds = (timezone.now() - run.created_at).total_seconds()
     _runs.labels(status).observe(seconds)
-    logger.info("Run ended", extra={"facts": {"status": status, "fault": fault, "seconds": round(seconds, 3)}})
+    logger.info(
+        "Run ended", extra={"facts": {"status": status, "fault": fault, "seconds": round(seconds, 3)}}
+    )

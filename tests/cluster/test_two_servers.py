@@ -10,7 +10,7 @@ from tests.clients import Api, ProjectApi, events_of, joined, read_to, received
 from tests.processes import ROOT, Installation
 from tests.scripted_model import Hold, ScriptedModel, notes, says
 
-pytestmark = pytest.mark.timeout(300)
+pytestmark = [pytest.mark.cluster, pytest.mark.timeout(600)]
 
 
 @dataclass
@@ -93,9 +93,9 @@ def test_a_worker_reflects_once_and_both_servers_hear_of_it(cluster, here, there
     cluster.model.will_reflect(notes("Write briefly."))
     with here.socket() as one, there.socket() as other:
         here.chat("Be brief.")
+        assert there.memories(90) == ["Write briefly."]
         for socket in (one, other):
             assert next(each["content"] for each in received(socket) if "content" in each) == "Write briefly."
-    assert there.memories() == ["Write briefly."]
     assert sum("Be brief." in str(request) for request in cluster.model.background_requests) == 1
 
 

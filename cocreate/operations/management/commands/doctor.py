@@ -8,7 +8,9 @@ from cocreate.operations.doctor import CHECKS
 
 
 class Command(BaseCommand):
-    help = "Check the database, Redis, the files, the worker and the model, and say how to mend what is wrong."
+    help = (
+        "Check the database, Redis, the files, the worker and the model, and say how to mend what is wrong."
+    )
     requires_system_checks: list[str] = []
 
     def handle(self, *args: Any, **options: Any) -> None:
