@@ -2,14 +2,33 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Checks load the settings, which must not touch the user's data folder.
 SCRATCH := COCREATE_DATA_DIR=.venv/scratch
+# Those that lean on locks, constraints, ordering or JSON, where the two databases differ.
+DATABASE_TESTS := tests/test_jobs.py tests/test_runs.py tests/test_documents.py tests/test_conversations.py \
+	tests/memory/test_accountability.py
 
-.PHONY: run test test-live bench-editor lint lint-js vendor messages constraints
+.PHONY: run test test-cluster test-cluster-quick faults release-fixture test-live bench-editor lint lint-js vendor messages constraints
 
 run: .venv/installed
 	$(BIN)/cocreate $(ARGS)
 
 test: lint
 	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+
+# These three need PostgreSQL, Redis and nginx installed, and start their own on loopback.
+test-cluster: .venv/installed-dev
+	$(BIN)/pytest -m cluster $(ARGS)
+	TEST_ON_CLUSTER=1 $(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+
+test-cluster-quick: .venv/installed-dev
+	QUICK=1 TEST_ON_CLUSTER=1 $(BIN)/pytest -n 3 --dist loadfile -m 'not live and not bench' -k 'not one_machine' \
+		tests/faults tests/cluster $(DATABASE_TESTS)
+
+# As root, to mount a disk to fill. FAULTS and SEED change the round.
+faults: .venv/installed-dev
+	$(BIN)/pytest -m faults -s $(ARGS)
+
+release-fixture: .venv/installed-dev
+	$(BIN)/python -m tests.releases.sample $(or $(NAME),$(error Give it a NAME that sorts after those in tests/releases))
 
 test-live: .venv/installed-dev
 	$(BIN)/pytest -m live -s $(ARGS)

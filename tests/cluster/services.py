@@ -30,6 +30,7 @@ def program(name):
 
 class Service:
     options = {}
+    crash_signal = signal.SIGKILL
 
     def __init__(self, folder):
         self.folder, self.port, self.process = folder, free_port(), None
@@ -42,6 +43,10 @@ class Service:
             until(lambda: not self.is_running or self.answers(), 90)
             log.seek(0)
             assert self.is_running, log.read().decode()
+
+    def answers(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
     @property
     def is_running(self):
@@ -56,14 +61,8 @@ class Service:
 
 
 class Redis(Service):
-    crash_signal = signal.SIGKILL
-
     def command(self):
         return [program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-
-    def answers(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
 class Postgres(Service):

@@ -1,12 +1,14 @@
 """Two servers and two workers, each a process with a data folder of its own, on PostgreSQL and Redis."""
 
 import signal
+import ssl
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
 
-from tests.clients import Api, ProjectApi, events_of, joined, read_to, received
+from tests.clients import Api, ProjectApi, events_of, joined, read_to, received, until
+from tests.cluster.proxy import Nginx
 from tests.processes import ROOT, Installation
 from tests.scripted_model import Hold, ScriptedModel, notes, says
 
@@ -150,6 +152,7 @@ def test_while_redis_is_down_writing_goes_on_and_afterwards_tabs_and_jobs_catch_
     with there.socket() as socket:
         services.redis.kill()
         try:
+            assert here.api.get(f"{here.api.site}/ready").json() == {"status": "degraded", "redis": "down"}
             document = here.add_document("Draft")
             assert joined(here.events("Be brief.")) == "Still here."
         finally:
@@ -158,6 +161,40 @@ def test_while_redis_is_down_writing_goes_on_and_afterwards_tabs_and_jobs_catch_
         revision = here.save(document, "Text")["revision"]
         assert any(event.get("revision") == revision for event in received(socket))
     assert there.memories(60) == ["Write briefly."]
+
+
+def test_a_run_outlasts_a_restart_of_postgresql_while_the_servers_say_that_they_are_not_ready(
+    cluster, services, here
+):
+    cluster.model.will(says("One", hold := Hold(), " two"))
+    with here.stream("Thanks.") as stream:
+        events = read_to(stream, "token")
+        services.postgres.kill()
+        try:
+            probes = [here.api.get(f"{here.api.site}/{path}").status_code for path in ("health", "ready")]
+        finally:
+            services.postgres.start()
+        until(lambda: here.api.get(here.path).is_success)
+        hold.release()
+        events += stream
+    assert (probes, said(events), events[-1]["status"]) == ([200, 503], "One two", "success")
+    assert here.messages()[-1] == ("assistant", "One two")
+
+
+def test_behind_nginx_streams_and_sockets_are_not_held_back(cluster, here, tmp_path):
+    nginx = Nginx(tmp_path, [server.url for server in cluster.servers])
+    nginx.start()
+    try:
+        project = ProjectApi(Api(nginx.url, cluster.token), here.id)
+        cluster.model.will(says("One", hold := Hold(), " two"))
+        trust = ssl.create_default_context(cafile=tmp_path / "fullchain.pem")
+        with project.socket(ssl=trust, origin=nginx.url) as socket, project.stream("Thanks.") as stream:
+            events = read_to(stream, "token")
+            watched = read_to(received(socket), "snapshot")
+            hold.release()
+            assert said([*events, *stream]) == said(watched + read_to(received(socket), "done")) == "One two"
+    finally:
+        nginx.kill()
 
 
 def test_a_restore_is_refused_under_running_servers(cluster):

@@ -1,0 +1,16 @@
+# Build from the repository's root: docker build -f deploy/Dockerfile -t cocreate .
+FROM python:3.11-slim-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/cocreate \
+    && /opt/cocreate/bin/pip install --no-cache-dir -c constraints.txt ".[anthropic,fireworks,gemini,groq,s3]"
+
+FROM python:3.11-slim-bookworm
+RUN useradd --uid 10001 --user-group --home-dir /data --create-home cocreate
+COPY --from=build /opt/cocreate /opt/cocreate
+ENV PATH=/opt/cocreate/bin:$PATH COCREATE_DATA_DIR=/data COCREATE_LOG_FORMAT=json
+USER 10001:10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+CMD ["cocreate", "serve", "--host", "0.0.0.0", "--port", "8000", "--no-browser"]

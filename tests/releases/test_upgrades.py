@@ -1,0 +1,54 @@
+"""Data of earlier releases is opened, and data of later ones is left alone."""
+
+import sqlite3
+from contextlib import closing
+from zipfile import ZipFile
+
+import pytest
+
+from tests.processes import one_line
+from tests.releases.sample import SAMPLES, Sample
+
+MIGRATIONS = "SELECT app, name FROM django_migrations"
+
+
+@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
+def test_a_release_s_data_is_copied_before_it_is_upgraded_and_then_served(path, installation, scripted):
+    sample = Sample(path, installation, scripted)
+    before = sample.sql(MIGRATIONS)
+    sample.require_whole(installation.serve())
+    copies = []
+    for copy in sample.folder.glob("backups/*"):
+        with closing(sqlite3.connect(copy)) as database:
+            copies.append(database.execute(MIGRATIONS).fetchall())
+    assert copies == ([] if sample.sql(MIGRATIONS) == before else [before])
+
+
+def test_data_from_a_newer_release_is_refused_untouched(installation, scripted):
+    sample = Sample(SAMPLES[0], installation, scripted)
+    sample.sql(
+        "INSERT INTO django_migrations (app, name, applied) VALUES ('memory', '9999_next', '2030-01-01')"
+    )
+    before = (sample.folder / "cocreate.sqlite3").read_bytes()
+    assert "is from a newer release" in one_line(installation.run("--port", "0"))
+    assert (sample.folder / "cocreate.sqlite3").read_bytes() == before
+
+
+def test_an_older_backup_replaces_a_studio_only_when_it_is_whole_and_that_was_asked_for(
+    installation, scripted, tmp_path
+):
+    sample = Sample(SAMPLES[0], installation, scripted)
+    backup = tmp_path / installation.run("backup").stdout.strip()
+    assert backup.stat().st_mode & 0o077 == 0
+    sample.sql("UPDATE documents_version SET text = 'Spoilt'")
+    (sample.folder / "secret_key").write_text("another")
+    next(sample.folder.glob("files/*/*")).unlink()
+    (tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:-100])
+
+    assert "is damaged" in one_line(installation.run("restore", "cut.zip", "--replace"))
+    assert "Add --replace" in one_line(installation.run("restore", backup))
+    restored = installation.run("restore", backup, "--replace")
+    assert restored.returncode == 0, restored.stderr
+    sample.require_whole(installation.serve())
+    with ZipFile(next(sample.folder.glob("backups/before-restore-*"))) as kept:
+        assert b"Spoilt" in kept.read("tables/documents_version.jsonl")
