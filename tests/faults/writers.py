@@ -94,7 +94,7 @@ class Writer(threading.Thread):
 
     def save(self, ledger, mark, words=300):
         text = " ".join([mark, *(f"{self.random.getrandbits(32):x}" for _ in range(words))])
-        body = {"text": text, "base_revision": ledger.notes["revision"], "save_id": f"editor:{mark}"}
+        body = {"text": text, "base_revision": ledger.notes["revision"], "save_id": f"editor:{self.steps}"}
         saved = self.insist(lambda api: answered(api.put(f"/documents/{ledger.notes['id']}", json=body)))
         ledger.notes = saved.raise_for_status().json()
         ledger.saves.append(text)
