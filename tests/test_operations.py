@@ -96,7 +96,7 @@ def test_the_doctor_passes_a_sound_studio_and_names_each_mend(site, model, monke
     add_job("failed")
     with pytest.raises(StartupError, match=r"To mend: Jobs, Model\."):
         call_command("doctor", stdout=(report := StringIO()))
-    assert "/admin/jobs/job/" in report.getvalue() and "OPENAI_API_KEY" in report.getvalue()
+    assert "/admin/jobs/job/" in report.getvalue() and "Incorrect API key. Check the settings" in report.getvalue()
 
 
 def test_a_client_that_stops_reading_is_cut_off_and_one_that_reads_gets_everything(project, monkeypatch):

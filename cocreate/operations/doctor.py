@@ -117,7 +117,8 @@ def _tried(model: Model) -> str:
     try:
         takes_tools = asyncio.run(asyncio.wait_for(probe(model), MODEL_SECONDS))
     except ModelError as error:
-        raise StartupError(f"{model}: {error}") from error
+        place = f"the settings that go with {model.chosen_by}" if model.chosen_by else "Model in the studio"
+        raise StartupError(f"{model}: {str(error).rstrip('.')}. Check {place}.") from error
     except TimeoutError as error:
         raise StartupError(f"{model} gave no answer in {MODEL_SECONDS} s. Check its server.") from error
     return f"{model} answers" + (" and calls tools." if takes_tools else ", but cannot call tools.")

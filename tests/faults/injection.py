@@ -1,6 +1,6 @@
 """The faults. Each returns when it has struck and whatever it killed has been started again."""
 
-import os
+import shutil
 import socket
 import time
 from contextlib import suppress
@@ -9,6 +9,7 @@ import httpx
 
 from tests.clients import until
 from tests.faults.model import GARBAGE
+from tests.faults.studio import DISK_SIZE, resize
 from tests.scripted_model import Hold
 
 
@@ -44,21 +45,16 @@ def restart_postgresql(studio, random):
 
 def fill_disk(studio, random):
     """Until a save has been refused. Both databases first use up the room that they hold already."""
-    api, filler = studio.apis()[0], studio.disk / "filler"
+    api = studio.apis()[0]
     path = f"/projects/{until(lambda: _created(api, '/projects', name='Ballast'), 120)['id']}/documents"
-    with filler.open("wb", buffering=0) as file:
 
-        def is_refused():
-            with suppress(OSError):
-                room = os.statvfs(studio.disk)
-                os.posix_fallocate(file.fileno(), file.seek(0, os.SEEK_END), room.f_bavail * room.f_frsize)
-            return not _created(
-                api, path, name=random.randbytes(8).hex(), text=random.randbytes(100_000).hex()
-            )
+    def is_refused():
+        resize(studio.disk, shutil.disk_usage(studio.disk).used)
+        return not _created(api, path, name=random.randbytes(8).hex(), text=random.randbytes(100_000).hex())
 
-        until(is_refused, 120)
-        time.sleep(random.uniform(0.5, 2))
-    filler.unlink()
+    until(is_refused, 120)
+    time.sleep(random.uniform(0.5, 2))
+    assert resize(studio.disk, DISK_SIZE)
     # With no room for its log, PostgreSQL stops.
     if postgres := studio.services and studio.services.postgres:
         until(lambda: not postgres.is_running or postgres.answers(), 120)

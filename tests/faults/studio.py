@@ -12,12 +12,19 @@ from tests.cluster.services import Services, free_port
 from tests.faults.model import FaultyModel
 from tests.processes import Installation
 
+DISK_SIZE = 2 * 1024**3
+
+
+def resize(disk, size):
+    """Fails if more than `size` is in use by then."""
+    return subprocess.run(["mount", "-o", f"remount,size={size}", disk], capture_output=True).returncode == 0
+
 
 @contextmanager
 def small_disk():
     folder = Path(tempfile.mkdtemp(prefix="cocreate-disk-"))
     try:
-        mount = ["mount", "-t", "tmpfs", "-o", "size=1g,mode=755", "tmpfs", folder]
+        mount = ["mount", "-t", "tmpfs", "-o", f"size={DISK_SIZE},mode=755", "tmpfs", folder]
         if os.geteuid() != 0 or subprocess.run(mount).returncode:
             missing("A disk to fill (mounting one takes root)")
         try:
