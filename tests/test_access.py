@@ -19,7 +19,16 @@ from tests.clients import received
 from tests.conftest import PASSWORD
 from tests.scripted_model import calls
 
-PUBLIC = {"health", "ready", "metrics", "strings.js", "first-run", "sign-in", "^api/"}
+PUBLIC = {
+    "health",
+    "ready",
+    "metrics",
+    "strings.js",
+    "first-run",
+    "sign-in",
+    "^api/",
+    r"^(?:assistants|threads|runs|store)\b",
+}
 BODY = {
     "name": "x",
     "text": "x",

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from agents import runner
+from agents.protocol import running
 from cocreate.accounts.first_run import is_first_run
 from cocreate.conversations import runs
 from cocreate.jobs import queue
@@ -54,6 +55,7 @@ class Command(BaseCommand):
                 self.stdout.write("\n".join([*notes, f"Cocreate is running at {address} (Ctrl-C stops it)"]))
                 self.stdout.flush()
                 threading.Thread(target=runner.warm_up, args=[model], name="imports", daemon=True).start()
+                running.in_background(running.adopt_waiting())
                 if not no_browser:
                     threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
