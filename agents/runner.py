@@ -160,10 +160,6 @@ async def stop_all() -> None:
         await asyncio.wait([runner.task for runner in _runners.values()], timeout=5)
 
 
-async def drain(seconds: float) -> None:
-    """Start no more runs, and give those under way time to finish."""
-    runs.draining.set()
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            while _runners:
-                await asyncio.wait([runner.task for runner in _runners.values()])
+async def all_ended() -> None:
+    while _runners:
+        await asyncio.wait([runner.task for runner in _runners.values()])

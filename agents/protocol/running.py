@@ -22,7 +22,8 @@ from agents.protocol.outlet import Outlet, publish_end
 from agents.protocol.state import values_of
 from agents.protocol.threads import delete_thread
 from agents.protocol.wire import Json
-from cocreate.db import in_db
+from cocreate.conversations.runs import draining
+from cocreate.db import in_db, in_db_patiently
 from cocreate.errors import NotFound, Refusal
 from cocreate.llm.errors import ModelError
 
@@ -73,7 +74,8 @@ class Attendant:
         self.nudged.clear()
 
     async def _wait_and_work(self) -> None:
-        while True:
+        # A server that is stopping leaves a waiting run to the next.
+        while not draining.is_set():
             work, seconds = None, QUEUE_SECONDS
             try:
                 if not (run := await in_db(runs.reread, self.run_id)) or run.status != Status.PENDING:
@@ -87,6 +89,7 @@ class Attendant:
             if work and run:
                 return await self._work(run, work)
             await self._rest(seconds)
+        return None
 
     async def _work(self, run: ThreadRun, work: Work) -> None:
         outlet = Outlet(run)
@@ -100,7 +103,7 @@ class Attendant:
         if error:
             outlet.send("error", error)
         await outlet.flush()
-        await in_db(runs.finish, run, status=status, error=error)
+        await in_db_patiently(runs.finish, run, status=status, error=error)
         output = await in_db(result_of, run) if run.thread.temporary else None
         await publish_end(run.pk, count=outlet.count, output=output)
 
@@ -153,6 +156,13 @@ def attend(run: ThreadRun, *, watched: bool = False) -> Attendant:
     if not watched:
         attendant.watched.set()
     return attendant
+
+
+async def all_ended() -> None:
+    for attendant in _attended.values():
+        attendant.nudged.set()
+    while _tasks:
+        await asyncio.wait(_tasks)
 
 
 async def adopt_waiting(**lookup: object) -> None:

@@ -83,6 +83,7 @@ def record_of(run: ThreadRun) -> Json:
 
 @transaction.atomic
 def create_run(thread: Thread, assistant: Found, body: RunIn) -> ThreadRun:
+    turns.refuse_if_draining()
     thread, strategy = locked(thread.pk), body.multitask_strategy
     if strategy == "reject" and is_busy(thread):
         raise Conflict(_("This thread is busy, and the run's multitask_strategy is reject."))

@@ -48,13 +48,17 @@ def typed_in(runs: QuerySet[Run]) -> list[str]:
     return [input.get("typed", "") for input in runs.values_list("input", flat=True)]
 
 
+def refuse_if_draining() -> None:
+    if draining.is_set():
+        raise Unavailable(_("The server is restarting. Send this again in a moment."))
+
+
 def claim_conversation(conversation: Conversation, *, request_id: str) -> Run | None:
     """Lock the conversation for this transaction. Gives the run that a repeated request started."""
     lock_conversation(conversation.pk)
     if request_id and (first := conversation.runs.filter(request_id=request_id).first()):
         return first
-    if draining.is_set():
-        raise Unavailable(_("The server is restarting. Send this again in a moment."))
+    refuse_if_draining()
     interrupt_lapsed(active_runs().filter(conversation=conversation))
     if busy := active_runs().filter(conversation=conversation).first():
         raise Conflict(_("This conversation is still answering. Wait, or stop the reply."), run_id=busy.pk)

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
+from langgraph_sdk import get_sync_client
 
 from tests.clients import Api, ProjectApi, events_of, joined, read_to, received, until
 from tests.cluster.proxy import Nginx
@@ -88,6 +89,17 @@ def test_a_run_is_watched_rejoined_and_stopped_from_the_other_server(cluster, he
         assert (stopped["status"], stopped["reply"]) == ("interrupted", "One two")
         assert list(events)[-1]["status"] == read_to(received(socket), "done")[-1]["status"] == "interrupted"
     assert second.aborted.wait(10)
+
+
+def test_a_langgraph_run_is_joined_from_the_other_server(cluster, here):
+    one, other = (get_sync_client(url=server.url, api_key=cluster.token) for server in cluster.servers)
+    cluster.model.will(says("One", hold := Hold(), " two"))
+    thread = one.threads.create(metadata={"project_id": here.id})["thread_id"]
+    run = one.runs.create(thread, "agent", input={"messages": [{"role": "user", "content": "Thanks."}]})
+    hold.wait()
+    assert other.threads.get(thread)["status"] == "busy"
+    hold.release()
+    assert other.runs.join(thread, run["run_id"])["messages"][-1]["content"] == "One two"
 
 
 def test_a_worker_reflects_once_and_both_servers_hear_of_it(cluster, here, there):

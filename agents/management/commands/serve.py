@@ -1,8 +1,8 @@
+import asyncio
 import signal
 import threading
 import webbrowser
-from contextlib import nullcontext
-from functools import partial
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from django.conf import settings
@@ -62,9 +62,8 @@ class Command(BaseCommand):
             application = import_string("cocreate.asgi.application")
             import_string("cocreate.urls.urlpatterns")
             server = WebServer(application, host, port, on_ready=ready, before_stop=runner.stop_all)
-            drain = partial(runner.drain, settings.CONFIG.cocreate_drain_seconds)
             signal.signal(signal.SIGINT, lambda *_: server.stop())
-            signal.signal(signal.SIGTERM, lambda *_: server.stop_after(drain))
+            signal.signal(signal.SIGTERM, lambda *_: server.stop_after(_drain))
             try:
                 with worker_and_beat() if alone else nullcontext():
                     local.follow_choice()
@@ -72,6 +71,15 @@ class Command(BaseCommand):
                     server.run()
             finally:
                 local.engine.stop()
+
+
+async def _drain() -> None:
+    """Start no more runs, and give those under way time to finish."""
+    runs.draining.set()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(settings.CONFIG.cocreate_drain_seconds):
+            await runner.all_ended()
+            await running.all_ended()
 
 
 def _notes(model: Model | None) -> list[str]:
