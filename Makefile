@@ -23,7 +23,7 @@ test-cluster-quick: .venv/installed-dev
 	QUICK=1 TEST_ON_CLUSTER=1 $(BIN)/pytest -n 3 --dist loadfile -m 'not live and not bench' -k 'not one_machine' \
 		tests/faults tests/cluster $(DATABASE_TESTS)
 
-# As root, to mount a disk to fill. FAULTS and SEED change the round.
+# As root, to mount a disk to fill. FAULTS, SEED and MINUTES change the round.
 faults: .venv/installed-dev
 	$(BIN)/pytest -m faults -s $(ARGS)
 

@@ -16,7 +16,7 @@ from tests.scripted_model import Hold
 def kill_server(studio, random):
     index = random.randrange(len(studio.servers))
     studio.servers[index].kill()
-    studio.servers[index] = studio.start_server(studio.ports[index]).ready()
+    studio.servers[index] = studio.wait_for(studio.start_server(studio.ports[index]))
 
 
 def kill_worker(studio, random):
@@ -26,7 +26,7 @@ def kill_worker(studio, random):
     holders = [each for each in studio.workers if each.calls(studio.model.server.server_port)]
     index = studio.workers.index(random.choice(holders or studio.workers))
     studio.workers[index].kill()
-    studio.workers[index] = studio.start_worker().ready()
+    studio.workers[index] = studio.wait_for(studio.start_worker())
 
 
 def _restart(service, random):
@@ -69,21 +69,21 @@ def _created(api, path, **body):
         return response.is_success and response.json()
 
 
-def _spoil(studio, ending):
-    for served in [studio.model.spoil(call, ending) for call in ("turn", "reflection")]:
-        assert served.wait(300), "no call reached the model"
+def _spoil(studio, random, ending):
+    call = random.choice(["turn", "turn", "reflection"])
+    assert studio.model.spoil(call, ending).wait(300), "no call reached the model"
 
 
 def stall_model(studio, random):
-    _spoil(studio, [Hold()])
+    _spoil(studio, random, [Hold()])
 
 
 def drop_model(studio, random):
-    _spoil(studio, [])
+    _spoil(studio, random, [])
 
 
 def garble_model(studio, random):
-    _spoil(studio, ["\0\ud800", random.choice(GARBAGE)])
+    _spoil(studio, random, ["\0\ud800", random.choice(GARBAGE)])
 
 
 def stop_reading(studio, random):

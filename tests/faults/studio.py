@@ -36,6 +36,9 @@ def small_disk():
 
 
 class Studio(ExitStack):
+    # Seconds between a writer's steps.
+    pause = 0.2
+
     def open(self, *, cluster, quick):
         self.disk, self.model = self.enter_context(small_disk()), FaultyModel()
         self.callback(self.model.close)
@@ -64,6 +67,13 @@ class Studio(ExitStack):
 
     def start_worker(self):
         return self.installation.start("worker", *self.flags)
+
+    def wait_for(self, process):
+        """The writers ease off meanwhile, or on two cores they would starve it."""
+        self.pause = 10
+        process.ready()
+        self.pause = Studio.pause
+        return process
 
     def apis(self):
         """A client for each server. A server keeps its port across restarts."""

@@ -15,6 +15,7 @@ from tests.faults.writers import Writer
 
 QUICK = bool(os.environ.get("QUICK"))
 SEED = int(os.environ.get("SEED", "1"))
+MINUTES = float(os.environ.get("MINUTES", "100"))
 WRITERS = 4
 RETRY = "from cocreate.jobs import queue; queue.retry(queue.Job.objects.all())"
 
@@ -53,11 +54,15 @@ def test_nothing_acknowledged_is_lost_and_nothing_is_doubled_or_stuck(cluster, k
                     raise writer.error
             return sum(writer.steps for writer in writers)
 
+        struck = Counter()
         for number, fault in enumerate(faults, 1):
+            if time.monotonic() > began + 60 * MINUTES:
+                break
             until(lambda goal=steps() + WRITERS: steps() >= goal, 300)  # noqa: B008
             time.sleep(random.uniform(0, 0.5))
             print(f"{time.monotonic() - began:5.0f} s  {number:3}  {fault.__name__}", flush=True)
             fault(studio, Random(f"{SEED} {number}"))
+            struck[fault.__name__] += 1
         for writer in writers:
             writer.stopping.set()
         until(lambda: steps() and not any(writer.is_alive() for writer in writers), 400)
@@ -74,7 +79,7 @@ def test_nothing_acknowledged_is_lost_and_nothing_is_doubled_or_stuck(cluster, k
         turns = [turn for ledger in ledgers for turn in ledger.turns]
         report = {
             "seed": SEED,
-            "faults": Counter(fault.__name__ for fault in faults),
+            "faults": struck,
             "saves": sum(len(ledger.saves) for ledger in ledgers),
             "images": sum(len(ledger.images) for ledger in ledgers),
             "turns": Counter(turn.status for turn in turns),
@@ -92,3 +97,4 @@ def test_nothing_acknowledged_is_lost_and_nothing_is_doubled_or_stuck(cluster, k
         log = [line for process in studio.installation.servers for line in process.log]
         assert [line for line in log if audit.MARK.search(line) or studio.token in line] == []
         print(f"Done in {time.monotonic() - began:.0f} s")
+        assert struck.total() == len(faults), "Nothing was lost, but time ran out."

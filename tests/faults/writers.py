@@ -56,7 +56,7 @@ class Writer(threading.Thread):
     def __init__(self, studio, number, seed):
         super().__init__(daemon=True)
         self.apis, self.number, self.random = studio.apis(), number, random.Random(f"{seed} {number}")
-        self.ledgers, self.steps, self.error = [], 0, None
+        self.studio, self.ledgers, self.steps, self.error = studio, [], 0, None
         self.stopping = threading.Event()
 
     def run(self):
@@ -66,7 +66,10 @@ class Writer(threading.Thread):
                     self.ledgers.append(self.insist(self.new_project))
                 step = self.random.choices([self.save, self.turn, self.upload], [5, 5, 1])[0]
                 step(self.ledgers[-1], f"m{self.number}x{self.steps}")
-                if self.stopping.wait(0.2):
+                rested = time.monotonic()
+                while not self.stopping.wait(0.1) and time.monotonic() < rested + self.studio.pause:
+                    pass
+                if self.stopping.is_set():
                     return
         except BaseException as error:
             self.error = error
