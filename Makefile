@@ -21,7 +21,7 @@ test-cluster: .venv/installed-dev
 
 test-cluster-quick: .venv/installed-dev
 	QUICK=1 TEST_ON_CLUSTER=1 $(BIN)/pytest -n 3 --dist loadfile -m 'not live and not bench' -k 'not one_machine' \
-		tests/faults tests/cluster $(DATABASE_TESTS)
+		tests/faults tests/cluster/test_two_servers.py tests/cluster/test_moving.py $(DATABASE_TESTS)
 
 # As root, to mount a disk to fill. FAULTS, SEED and MINUTES change the round.
 faults: .venv/installed-dev

@@ -51,3 +51,4 @@ def test_a_backup_made_amid_saves_moves_every_row_to_postgresql(installation, sc
     installation.run("backup", "postgresql.zip")
     assert tables(tmp_path / "postgresql.zip") == rows
     sample.require_whole(server.ready())
+    assert "Stop the servers and workers" in installation.run("restore", "sqlite.zip", "--replace").stderr

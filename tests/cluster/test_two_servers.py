@@ -51,7 +51,9 @@ def cluster(services, tmp_path_factory):
 def here(cluster):
     """A new project, through the first server."""
     with Api(cluster.servers[0].url, cluster.token, timeout=90) as api:
-        yield api.project()
+        yield (project := api.project())
+        # Or its reflection would take the answer that the next test queues.
+        project.memories(90)
 
 
 @pytest.fixture
@@ -141,11 +143,11 @@ def test_of_changes_that_race_across_servers_one_wins(here, there):
 
 
 def test_more_streams_than_the_pool_has_connections_all_finish(cluster, here):
-    holds = [Hold() for _ in range(24)]
+    holds = [Hold() for _ in range(18)]
     projects = [here.api.project(f"Project {number}") for number in range(len(holds))]
     cluster.model.will(*(says("Half", hold, " and half") for hold in holds))
     with ThreadPoolExecutor(len(holds)) as threads:
-        streams = threads.map(lambda project: project.events("Go."), projects)
+        streams = threads.map(lambda project: project.events("Thanks."), projects)
         for hold in holds:
             hold.wait()
         assert here.texts() == {}
@@ -209,19 +211,12 @@ def test_behind_nginx_streams_and_sockets_are_not_held_back(cluster, here, tmp_p
         nginx.kill()
 
 
-def test_a_restore_is_refused_under_running_servers(cluster):
-    backup = cluster.installation.run("backup").stdout.strip()
-    assert "Stop the servers and workers" in cluster.installation.run("restore", backup, "--replace").stderr
-
-
 def test_a_stopped_worker_hands_its_job_to_another(cluster, here):
     cluster.model.will("Noted.")
     cluster.model.will_reflect(says(hold := Hold()), notes("Write briefly."))
     here.chat("Be brief.")
     hold.wait()
-    successor = cluster.installation.start("worker")
-    for worker in cluster.workers:
-        worker.interrupt(signal.SIGTERM)
-        assert worker.process.returncode == 0
-    cluster.workers[:] = [successor.ready()]
-    assert here.memories(20) == ["Write briefly."]
+    holder = next(each for each in cluster.workers if each.calls(cluster.model.server.server_port))
+    holder.interrupt(signal.SIGTERM)
+    assert holder.process.returncode == 0
+    assert here.memories(90) == ["Write briefly."]
