@@ -6,7 +6,7 @@ SCRATCH := COCREATE_DATA_DIR=.venv/scratch
 DATABASE_TESTS := tests/test_jobs.py tests/test_runs.py tests/test_documents.py tests/test_conversations.py \
 	tests/memory/test_accountability.py
 
-.PHONY: run test test-cluster test-cluster-quick faults release-fixture test-live bench-editor lint lint-js vendor messages constraints
+.PHONY: run test test-cluster test-cluster-quick faults release-fixture test-live fuzz bench-editor lint lint-js vendor js-sdk messages constraints
 
 run: .venv/installed
 	$(BIN)/cocreate $(ARGS)
@@ -33,6 +33,9 @@ release-fixture: .venv/installed-dev
 test-live: .venv/installed-dev
 	$(BIN)/pytest -m live -s $(ARGS)
 
+fuzz: .venv/installed-dev
+	FUZZ_EXAMPLES=50 $(BIN)/pytest -s -q --timeout 0 tests/teams/test_fuzzing.py
+
 bench-editor: .venv/installed-dev
 	$(BIN)/pytest -m bench -s -q tests/browser/test_editor_speed.py
 
@@ -42,12 +45,14 @@ lint: .venv/installed-dev
 	$(SCRATCH) $(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-# The next two need Node.
+# The next three need Node.
 lint-js: tools/vendor/node_modules
 	tools/vendor/node_modules/.bin/biome ci --error-on-warnings
 
 vendor: tools/vendor/node_modules
 	cd tools/vendor && node build.js
+
+js-sdk: tests/protocol/js/node_modules
 
 # Needs gettext. The compiled catalogues are committed, so that users do not.
 messages: .venv/installed-dev
@@ -70,6 +75,6 @@ $(BIN)/pip:
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	touch $@ .venv/installed
 
-tools/vendor/node_modules: tools/vendor/package.json
-	cd tools/vendor && npm ci --no-audit --no-fund
+tools/vendor/node_modules tests/protocol/js/node_modules: %/node_modules: %/package.json
+	cd $* && npm ci --no-audit --no-fund
 	touch $@

@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from csp.decorators import csp_update
 from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -11,16 +12,20 @@ from cocreate.documents.models import LANGUAGES, Attachment
 from cocreate.llm.choice import available_models
 from cocreate.markup import icon_names
 from cocreate.projects.actions import find_project
+from cocreate.projects.roles import role_in
 from cocreate.web import SignedInRequest
 from modes.actions import modes_of
 from modes.presets import DEFAULT_MODE
 
 
+# The editor loads an image from another host if the writer clicks on it.
+@csp_update({"img-src": ["https:", "http:"]})  # type: ignore[arg-type]
 @ensure_csrf_cookie
 def studio(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = find_project(request.user, project_id)
     context = {
         "project": project,
+        "role": role_in(request.user, project.pk),
         "modes": modes_of(request.user),
         "default_mode": DEFAULT_MODE,
         "languages": LANGUAGES,

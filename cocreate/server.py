@@ -16,6 +16,7 @@ from daphne.http_protocol import WebRequest
 
 from cocreate.errors import StartupError
 from cocreate.events import publish_on
+from cocreate.request_size import bound_requests
 
 # Past this many bytes a sender waits, and a client that then reads nothing for this long is cut off.
 MOST_UNSENT = 1024 * 1024
@@ -124,6 +125,7 @@ class WebServer:
             self._daphne.stop()
 
     def _ready(self) -> None:
+        bound_requests(self._daphne.http_factory)
         self._on_ready(self._daphne.listening_addresses[0][1])
 
     async def _stop(self) -> None:

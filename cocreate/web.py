@@ -1,7 +1,9 @@
 """What the views, routers and admins of all apps share."""
 
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urljoin
 
+from django.conf import settings
 from django.contrib import admin, messages
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
@@ -21,8 +23,25 @@ class SignedInRequest(HttpRequest):
     user: "User"
 
 
+def caller(context: dict[str, Any]) -> "User":
+    """For a schema's resolver, whose answer depends on who asks."""
+    user: User = context["request"].user
+    return user
+
+
+def public_address(path: str, *, otherwise: str) -> str:
+    """For a link that leaves the browser. `otherwise` is the site's address if none is configured."""
+    return urljoin(str(settings.CONFIG.cocreate_public_url or otherwise), "/").rstrip("/") + path
+
+
 class RefusalMiddleware(MiddlewareMixin):
-    """Takes a refused form back to its page with the reason, and words the one API error that Ninja does not."""
+    """Takes a refused form back to its page with the reason, and words the API errors that Ninja does not."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        # PostgreSQL cannot even search for one.
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return JsonResponse({"detail": _("The address holds a null character.")}, status=422)
+        return None
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if (

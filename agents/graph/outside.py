@@ -6,6 +6,7 @@ from typing import Any
 
 from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 
+from agents.comments import has_comments_from_outside
 from agents.research.sources import Citation
 from agents.turn import Viewpoint
 from cocreate.conversations.history import attachments_among, holds_outside_text
@@ -38,7 +39,9 @@ def image_blocks(view: Viewpoint, files: Sequence[Attachment]) -> list[dict[str,
 
 def is_exposed(view: Viewpoint, messages: Sequence[AnyMessage]) -> bool:
     """Whether the model can see such text. It can for as long as that stays in the conversation, not just for a turn."""
-    return holds_outside_text(messages) or view.mode.reference_files.exists()
+    return (
+        holds_outside_text(messages) or view.mode.reference_files.exists() or has_comments_from_outside(view)
+    )
 
 
 def sources_among(messages: Sequence[AnyMessage], *, turns: int | None = None) -> list[Citation]:

@@ -12,14 +12,15 @@ from agents.again import take_back
 from agents.protocol.assistants import Found
 from agents.protocol.models import Frame, Thread, ThreadRun
 from agents.protocol.run_body import RunIn
-from agents.protocol.threads import locked, touch
+from agents.protocol.threads import in_reach, locked, touch
 from agents.protocol.wire import Json
 from cocreate.conversations import runs as turns
-from cocreate.conversations.actions import announce_conversation, lock_conversation
+from cocreate.conversations.actions import announce_conversation, drop_summaries_of
 from cocreate.conversations.models import Run
 from cocreate.db import next_number
 from cocreate.documents.versions import Author
 from cocreate.errors import Conflict
+from memory.history import undo_turn
 
 Status = ThreadRun.Status
 MOST_OPEN = 100
@@ -81,6 +82,16 @@ def record_of(run: ThreadRun) -> Json:
     }
 
 
+def count_run(run: ThreadRun, *, of: str = "turns") -> None:
+    """Against its user's limits. The agent's runs that are under way are counted already, as turns."""
+    under_way = ThreadRun.objects.filter(
+        thread__user=run.thread.user_id, status=Status.RUNNING, lease_until__gt=timezone.now()
+    )
+    turns.count_turn(
+        run.thread.user_id, of=of, other_runs=under_way.exclude(graph_id="agent").exclude(pk=run.pk)
+    )
+
+
 @transaction.atomic
 def create_run(thread: Thread, assistant: Found, body: RunIn) -> ThreadRun:
     turns.refuse_if_draining()
@@ -132,8 +143,6 @@ def is_next(run: ThreadRun) -> bool:
 def claim(run: ThreadRun) -> bool:
     """For a transaction, in which the run's thread stays locked."""
     run.thread = locked(run.thread_id)
-    if run.thread.conversation_id:
-        lock_conversation(run.thread.conversation_id)
     if not is_next(run):
         return False
     Frame.objects.filter(run__thread=run.thread).delete()
@@ -145,7 +154,8 @@ def claim(run: ThreadRun) -> bool:
 def renew(run: ThreadRun) -> bool:
     """Tells whether the run may go on."""
     row = ThreadRun.objects.filter(pk=run.pk, status=Status.RUNNING)
-    return bool(row.update(lease_until=timezone.now() + turns.LEASE)) and row.filter(stop="").exists()
+    wanted = row.filter(stop="", thread__in=in_reach(run.thread.user))
+    return bool(row.update(lease_until=timezone.now() + turns.LEASE)) and wanted.exists()
 
 
 @transaction.atomic
@@ -161,8 +171,12 @@ def finish(run: ThreadRun, *, status: str, error: Json) -> None:
 def _roll_back(run: ThreadRun, thread: Thread) -> None:
     """An edit that came with its input stays, as a version."""
     if conversation := thread.conversation:
+        if turn := conversation.runs.filter(pk=run.turn_id).first() if run.turn_id else None:
+            take_back(turn.message, Author(thread.user))
+            turn.delete()
         for message in conversation.messages.filter(extra__client__run=str(run.pk)):
-            take_back(message, Author(thread.user))
+            drop_summaries_of(message)
+            undo_turn(message)
             message.delete()
         announce_conversation(conversation)
     thread.runs.filter(pk=run.pk).delete()

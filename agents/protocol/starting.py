@@ -1,6 +1,6 @@
 """Accepting a request for a run, and saving its input when its turn has come."""
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils.translation import gettext as _
 
 from agents.protocol import graphs, runs
@@ -38,7 +38,10 @@ def accept(user: User, thread_id: str, body: RunIn) -> ThreadRun:
         remembering_for(thread, assistant, body.configurable)
     else:
         graphs.target_of(thread, input, body.configurable)
-    return runs.create_run(thread, assistant, body)
+    run = runs.create_run(thread, assistant, body)
+    # So that the client hears 429 now. It is counted apart, since it is counted again when it starts.
+    runs.count_run(run, of="accepted runs")
+    return run
 
 
 def _thread(user: User, thread_id: str, body: RunIn) -> Thread:
@@ -57,6 +60,8 @@ def begin(run: ThreadRun) -> Work | None:
     try:
         with transaction.atomic():
             return _prepare(run)
+    except OperationalError:
+        raise
     except Exception as error:
         failure = error
 
@@ -74,6 +79,8 @@ def _prepare(run: ThreadRun) -> Work:
     find_thread(user, str(run.thread_id))
     assistant = find_assistant(user, run.assistant_id)
     input = parsed(INPUTS[run.graph_id], run.kwargs["input"])
+    if run.graph_id != "agent":
+        runs.count_run(run)
     if isinstance(input, AgentInput):
         work = prepare_turn(run, assistant, input)
     elif run.graph_id == "reflection":

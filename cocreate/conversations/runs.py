@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 from uuid import UUID
@@ -13,14 +14,18 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.conversations.actions import add_message, conversations_of, lock_conversation
+from cocreate.accounts.tallies import Allowance
+from cocreate.conversations.actions import add_message, conversations_of, lock_conversation, model_of
 from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.db import find, next_number
 from cocreate.documents.drafts import offer_unfinished
-from cocreate.errors import Conflict
+from cocreate.errors import Conflict, TooMany
 from cocreate.events import announce, user_group
 from cocreate.jobs import queue
+from cocreate.llm.errors import ModelError
+from cocreate.llm.usage import out_of_tokens
 from cocreate.outages import Unavailable
+from cocreate.projects.roles import EDITOR, VIEWER, require_role
 
 T = TypeVar("T")
 
@@ -28,6 +33,8 @@ LEASE = timedelta(seconds=settings.RUN_LEASE_SECONDS)
 
 # Set while this server waits for its last runs before it stops.
 draining = threading.Event()
+# All that a viewer's turn may ask for. Whatever else is in a run's input is taken to change the project.
+ONLY_TALK = {"typed", "document_id", "time_zone", "attachments", "settings"}
 
 
 class LeaseLost(Exception):
@@ -65,8 +72,36 @@ def claim_conversation(conversation: Conversation, *, request_id: str) -> Run | 
     return None
 
 
+def count_turn(user_id: UUID, *, of: str = "turns", other_runs: QuerySet[Any] | None = None) -> None:
+    """Refuses one past the user's rate, or while too many are under way, `other_runs` included."""
+    config = settings.CONFIG
+    if not config.cocreate_rate_limits:
+        return
+    # First, because it makes the user's turns start one at a time, so that the count of their runs is right.
+    Allowance(f"{of} {user_id}", most := config.cocreate_turns_per_minute).spend(
+        _("You have sent %(most)d messages in a minute, which is the limit.") % {"most": most}
+    )
+    own = active_runs().filter(conversation__user=user_id, lease_until__gt=timezone.now())
+    if own.count() + (0 if other_runs is None else other_runs.count()) >= (
+        most := config.cocreate_runs_at_once
+    ):
+        message = _("You have %(most)d replies under way, which is the limit. Wait for one, or stop it.")
+        raise TooMany(message % {"most": most})
+
+
+def _check_limits(conversation: Conversation) -> None:
+    count_turn(conversation.user_id)
+    # A model that is not set up is for the run to report.
+    with suppress(ModelError):
+        if (reason := out_of_tokens(conversation.user_id)) and not model_of(conversation).is_builtin:
+            raise TooMany(reason)
+
+
 def create_run(*, message: Message, request_id: str, input: dict[str, Any]) -> Run:
     conversation = message.conversation
+    works = any(value not in (None, False) for name, value in input.items() if name not in ONLY_TALK)
+    require_role(conversation.user, conversation.project_id, EDITOR if works else VIEWER)
+    _check_limits(conversation)
     run = conversation.runs.create(
         number=next_number(conversation.runs.all(), "number"),
         message=message,

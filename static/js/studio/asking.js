@@ -2,7 +2,7 @@
 import { currentMode } from "./modes.js";
 import { openSheet } from "./page.js";
 import { runOf } from "./runs.js";
-import { $, emit, isEnter, on, onClick } from "./studio.js";
+import { $, emit, isEnter, isViewer, on, onClick } from "./studio.js";
 import { sendFrom, takeTurn } from "./turns.js";
 
 const form = $("#write");
@@ -21,17 +21,19 @@ on("sheet-changed", () => {
     whole: [gettext("Rewrite"), gettext("What should change?")],
     selection: [gettext("Change"), gettext("Change the selection, or ask about it")],
   }[state];
+  if (isViewer) instruction.placeholder = gettext("Ask about the selection");
   $("#write-here").hidden = state !== "whole";
   $("#ask-about").hidden = state !== "selection";
   $("#actions").hidden = state === "empty";
 });
 on("runs-changed", () => {
-  for (const button of form.querySelectorAll(":scope > button"))
+  for (const button of form.querySelectorAll(":scope > button:not(#comment-on)"))
     button.disabled = Boolean(runOf(currentMode()));
 });
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
+  if (isViewer) return $("#ask-about").click();
   const next = openSheet().isEmpty ? "generateArtifact" : "rewriteArtifact";
   sendFrom(instruction, () => (range().empty ? { next } : scope()));
 });

@@ -1,5 +1,6 @@
 import "../site.js";
 import "./asking.js";
+import "./comments.js";
 import "./composer.js";
 import "./conversations.js";
 import "./custom_actions.js";
@@ -15,6 +16,8 @@ import "./mentions.js";
 import "./outline.js";
 import "./review.js";
 import "./search.js";
+import "./sharing.js";
+import "./shortcuts.js";
 import "./thread.js";
 import "./toolbar.js";
 import "./versions.js";
