@@ -9,7 +9,7 @@ from django.core.management import call_command
 from django.test import Client
 call_command("check", deploy=True, fail_level="WARNING")
 for said in ({"X-Forwarded-Proto": "http"}, {"X-Forwarded-Proto": "https"}, {}):
-    answer = Client().get("/health", headers={"Host": "studio.example.org", **said})
+    answer = Client().get("/strings.js", headers={"Host": "studio.example.org", **said})
     print(answer.status_code, "Strict-Transport-Security" in answer)
 """
 

@@ -24,7 +24,18 @@ from tests.teams.conftest import member
 from tests.teams.stock import everything, page_path, pages, routes, stock
 
 PUBLIC_PAGES = {
-    *("health", "strings.js", "language", "^api/", "first-run", "sign-in", "sign-up", "join/<slug:secret>"),
+    *(
+        "health",
+        "ready",
+        "metrics",
+        "strings.js",
+        "language",
+        "^api/",
+        "first-run",
+        "sign-in",
+        "sign-up",
+        "join/<slug:secret>",
+    ),
     r"^(?:assistants|threads|runs|store)\b",
     *("reset", "reset/<str:uidb64>/<str:token>"),
     *("sign-in/<slug:provider_id>", "sign-in/<slug:provider_id>/callback"),
