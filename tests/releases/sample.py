@@ -11,6 +11,8 @@ from contextlib import closing
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from langgraph_sdk import get_sync_client
+
 from tests.clients import Api, ProjectApi
 from tests.processes import ROOT, Installation
 from tests.scripted_model import ScriptedModel, calls, notes
@@ -33,6 +35,11 @@ def contents(project):
         "suggestions": [list(one) for each in documents for one in project.suggestions(each)],
         "messages": [list(each) for mode in ("assistant", "critic") for each in project.messages(mode)],
         "memories": project.memories(),
+        "comments": [
+            one["text"]
+            for each in documents
+            for one in project.api.items(f"/documents/{each['id']}/comments")
+        ],
     }
 
 
@@ -55,7 +62,8 @@ class Sample:
 
     def require_whole(self, server):
         project = self.project(server)
-        assert contents(project) == self.about["contents"]
+        found = contents(project)
+        assert {name: found[name] for name in self.about["contents"]} == self.about["contents"]
         assert project.api.get(server.url + self.about["image"]).content == PICTURE
         self.model.will("Still here.")
         assert project.chat("Thanks.")["reply"] == "Still here."
@@ -70,6 +78,11 @@ def _fill(installation, model):
     image = project.api.post(f"{project.path}/images", files={"file": ("buoy.png", PICTURE)}).json()["url"]
     document = project.add_document("第一章", "The tide came in.")
     project.save(document, f"The tide came in. 潮水来了。🌊\n\n![Buoy]({image})\n")
+    project.api.ok("POST", f"/documents/{document['id']}/comments", text="Which tide?", start=0, end=8)
+    project.api.ok("POST", f"{project.path}/invitations", role="viewer")
+    with get_sync_client(url=server.url, api_key=token) as client:
+        client.store.put_item(["notes"], "tide", {"height": 1.5, "named": None})
+        client.threads.create()
     project.remember("Use British spelling.")
     model.will("Noted.")
     model.will_reflect(notes("Write briefly."))
@@ -85,11 +98,11 @@ def _fill(installation, model):
     return about
 
 
-def write(name, checkout=ROOT):
+def write(name):
     model = ScriptedModel()
     with (
         tempfile.TemporaryDirectory() as folder,
-        Installation(Path(folder), [sys.executable, f"{checkout}/manage.py"]) as installation,
+        Installation(Path(folder)) as installation,
     ):
         about, data = _fill(installation, model), Path(folder, "data")
         with closing(sqlite3.connect(data / "cocreate.sqlite3")) as database:
@@ -102,4 +115,4 @@ def write(name, checkout=ROOT):
 
 
 if __name__ == "__main__":
-    write(*sys.argv[1:])
+    write(sys.argv[1])
