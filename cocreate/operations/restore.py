@@ -111,6 +111,8 @@ def _load_tables(archive: ZipFile, steps: list[Step]) -> None:
     everything = executor.migration_plan(graph.leaf_nodes(), clean_start=True)
     executor.migrate([], plan=[each for each in everything if (each[0].app_label, each[0].name) in steps])
     found = tables.tables_at(steps, loader=executor.loader)
+    # On PostgreSQL this also defers the foreign keys again, which adding a column made immediate.
+    connection.check_constraints()
     # A migration may have added rows, which the backup has too.
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(found)))
     for name, table in found.items():
