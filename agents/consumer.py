@@ -1,6 +1,7 @@
 """The project's socket: its events and its user's runs go out; turns and stops come in."""
 
 import asyncio
+import logging
 from collections.abc import AsyncGenerator, Coroutine
 from contextlib import AsyncExitStack, aclosing
 from typing import Any
@@ -27,10 +28,14 @@ from cocreate.db import in_db
 from cocreate.errors import Refusal
 from cocreate.events import Event, project_group, subscribe, to_json, user_group
 from cocreate.json_input import parse_json
+from cocreate.outages import explained
 from cocreate.projects.actions import projects_of
 from cocreate.text import describe_errors
 
+logger = logging.getLogger(__name__)
+
 SIGNED_OUT = 4401
+TRY_AGAIN = 4503
 
 
 class ProjectConsumer(AsyncWebsocketConsumer):
@@ -60,13 +65,17 @@ class ProjectConsumer(AsyncWebsocketConsumer):
         self.starting = asyncio.Lock()
         self._speak_the_users_language()
         groups = project_group(self.project_id), user_group(user.pk)
-        inbox = await self.cleanup.enter_async_context(subscribe(*groups))
+        inbox = await self.cleanup.enter_async_context(subscribe(*groups, if_missed={"type": "resync"}))
         self.cleanup.callback(lambda: [task.cancel() for task in self.tasks])
         await self.accept()
-        own = active_runs().filter(conversation__user=user, conversation__project=self.project_id)
-        for run in await in_db(lambda: list(own.only("id"))):
-            self._follow(run.pk, follow(run.pk))
+        await self._rejoin()
         self._spawn(self._forward(inbox))
+
+    async def _rejoin(self) -> None:
+        own = active_runs().filter(conversation__user=self.user, conversation__project=self.project_id)
+        async with self.starting:
+            for run in await in_db(lambda: list(own.only("id"))):
+                self._follow(run.pk, follow(run.pk))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if not await self._still_member():
@@ -81,6 +90,10 @@ class ProjectConsumer(AsyncWebsocketConsumer):
             await self._refuse(message, Refusal(describe_errors(error.errors())))
         except Refusal as refusal:
             await self._refuse(message, refusal)
+        except Exception as error:
+            if not (outage := explained(error)):
+                raise
+            await self._refuse(message, outage)
 
     async def _obey(self, message: dict[str, Any]) -> None:
         match message.pop("type", None):
@@ -106,6 +119,8 @@ class ProjectConsumer(AsyncWebsocketConsumer):
 
     async def _forward(self, inbox: asyncio.Queue[Event]) -> None:
         while (event := await inbox.get()) and await self._still_member():
+            if event["type"] == "resync":
+                await self._rejoin()
             if event["type"] != "started":
                 await self.send(to_json(event))
             elif event["project_id"] == str(self.project_id):
@@ -128,7 +143,14 @@ class ProjectConsumer(AsyncWebsocketConsumer):
     def _spawn(self, work: Coroutine[None, None, None], name: str | None = None) -> None:
         task = asyncio.create_task(work, name=name)
         self.tasks.add(task)
-        task.add_done_callback(self.tasks.discard)
+        task.add_done_callback(self._ended)
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        self.tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            # Left open, the socket would hear nothing more. The client reconnects and catches up.
+            logger.warning("A socket was closed: %r", error)
+            self.closing = asyncio.create_task(self.close(TRY_AGAIN))
 
     def _same_origin(self) -> bool:
         """Browsers send cookies to a socket from any site's page. Other clients send no Origin."""

@@ -4,7 +4,9 @@ from typing import Any
 import django_stubs_ext
 from tzlocal import get_localzone_name
 
+from cocreate import backends
 from cocreate.config import open_data_folder, read_config, stored_secret_key
+from cocreate.logs import log_settings
 from cocreate.security import PROTOCOL, content_policy
 
 django_stubs_ext.monkeypatch()
@@ -13,7 +15,11 @@ CONFIG = read_config()
 DATA_DIR = open_data_folder(CONFIG.cocreate_data_dir)
 MODELS_DIR = (CONFIG.cocreate_models_dir or DATA_DIR / "models").expanduser().absolute()
 
-MEDIA_ROOT = DATA_DIR / "files"
+MEDIA_ROOT = (CONFIG.cocreate_files_dir or DATA_DIR / "files").expanduser().absolute()
+STORAGES = {
+    "default": backends.file_storage(CONFIG),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries templates and static files inside the package; a checkout has them beside it.
@@ -45,6 +51,7 @@ INSTALLED_APPS = [
     "agents.review",
     "cocreate.teams",
     "memory",
+    "cocreate.operations",
     "cocreate.starters",
     "cocreate.conversations",
     "cocreate.documents",
@@ -67,6 +74,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
+    "cocreate.operations.middleware.MonitoringMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "corsheaders.middleware.CorsMiddleware",
@@ -106,18 +114,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES: dict[str, dict[str, Any]] = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "cocreate.sqlite3",
-        # Without IMMEDIATE, a transaction that reads and then writes fails at once when another writes.
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL",
-        },
-    }
-}
+DATABASES: dict[str, dict[str, Any]] = {"default": backends.database(CONFIG, DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "accounts.User"
@@ -163,12 +160,11 @@ SERVESTATIC_USE_FINDERS = True
 # File names carry no hash, so browsers must revalidate, or an upgrade would mix old and new modules.
 SERVESTATIC_MAX_AGE = 0
 
-CHANNEL_LAYERS = {
-    "default": {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 2000}}
-}
+CHANNEL_LAYERS = {"default": backends.channel_layer(CONFIG)}
 
-CELERY_BROKER_URL = "memory://localhost/"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.1}
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = backends.broker(CONFIG)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_TASK_IGNORE_RESULT = True
@@ -187,18 +183,15 @@ JOB_HANDLERS = {
     "document_update": "memory.tasks.update_documents",
     "style_guide": "memory.tasks.read_style_guide",
     "writers_edits": "memory.tasks.read_edits",
+    "ping": "cocreate.operations.doctor.ping",
 }
+# How long the work of a process that has died stays claimed.
+RUN_LEASE_SECONDS = 25
+JOB_LEASE_SECONDS = 30
 JOB_RETRY_SECONDS = [5, 60]
 MODEL_RETRY_SECONDS: list[float] = [1, 3, 8]
 BUILTIN_WARM_UP = "agents.graph.context.shared_prefix"
 
 NINJA_PAGINATION_CLASS = "cocreate.paging.Paging"
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
-}
+LOGGING = log_settings(CONFIG.cocreate_log_format)

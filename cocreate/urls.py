@@ -18,6 +18,7 @@ def health(request: HttpRequest) -> JsonResponse:
 
 urlpatterns = [
     path("health", health),
+    path("", include("cocreate.operations.urls")),
     path("strings.js", login_not_required(JavaScriptCatalog.as_view(packages=["agents"])), name="strings"),
     path("language", login_not_required(set_language), name="language"),
     path("api/v1/", api.urls),

@@ -19,7 +19,7 @@ from cocreate.documents.models import Document
 from cocreate.documents.suggestions import withdraw_for_memory
 from cocreate.errors import Conflict, Forbidden, Refusal
 from cocreate.events import announce, project_group, user_group
-from cocreate.projects.actions import projects_of
+from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, Role, require_role
 from cocreate.text import clean_line
@@ -87,6 +87,10 @@ def remember(
     if project:
         require_role(user, project.pk, EDITOR)
     content = clean_content(content)
+    if project:
+        lock_project(project.pk)
+    else:
+        User.objects.select_for_update(no_key=True).get(pk=user.pk)
     for known in memories_in(user, project).filter(status=ACTIVE, content=content):
         if not known.binds_only or (only_for and set(only_for) <= set(known.related_blocks.all())):
             return known

@@ -94,6 +94,7 @@ def count_run(run: ThreadRun, *, of: str = "turns") -> None:
 
 @transaction.atomic
 def create_run(thread: Thread, assistant: Found, body: RunIn) -> ThreadRun:
+    turns.refuse_if_draining()
     thread, strategy = locked(thread.pk), body.multitask_strategy
     if strategy == "reject" and is_busy(thread):
         raise Conflict(_("This thread is busy, and the run's multitask_strategy is reject."))

@@ -1,5 +1,6 @@
 """A run's row: claiming the conversation, holding the lease, and ending."""
 
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -23,11 +24,15 @@ from cocreate.events import announce, user_group
 from cocreate.jobs import queue
 from cocreate.llm.errors import ModelError
 from cocreate.llm.usage import out_of_tokens
+from cocreate.outages import Unavailable
 from cocreate.projects.roles import EDITOR, VIEWER, require_role
 
 T = TypeVar("T")
 
-LEASE = timedelta(seconds=25)
+LEASE = timedelta(seconds=settings.RUN_LEASE_SECONDS)
+
+# Set while this server waits for its last runs before it stops.
+draining = threading.Event()
 # All that a viewer's turn may ask for. Whatever else is in a run's input is taken to change the project.
 ONLY_TALK = {"typed", "document_id", "time_zone", "attachments", "settings"}
 
@@ -50,11 +55,17 @@ def typed_in(runs: QuerySet[Run]) -> list[str]:
     return [input.get("typed", "") for input in runs.values_list("input", flat=True)]
 
 
+def refuse_if_draining() -> None:
+    if draining.is_set():
+        raise Unavailable(_("The server is restarting. Send this again in a moment."))
+
+
 def claim_conversation(conversation: Conversation, *, request_id: str) -> Run | None:
     """Lock the conversation for this transaction. Gives the run that a repeated request started."""
     lock_conversation(conversation.pk)
     if request_id and (first := conversation.runs.filter(request_id=request_id).first()):
         return first
+    refuse_if_draining()
     interrupt_lapsed(active_runs().filter(conversation=conversation))
     if busy := active_runs().filter(conversation=conversation).first():
         raise Conflict(_("This conversation is still answering. Wait, or stop the reply."), run_id=busy.pk)
