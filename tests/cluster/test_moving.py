@@ -14,10 +14,14 @@ pytestmark = [pytest.mark.cluster, pytest.mark.timeout(600)]
 
 
 def tables(path):
-    """Without saved model keys, which are encrypted afresh each time."""
+    """Without what each start or backup writes afresh: the built-in modes' time, and encrypted keys."""
+    afresh = {
+        "tables/modes_agentmode.jsonl": {"updated_at": None},
+        "tables/llm_modelprofile.jsonl": {"api_key": None},
+    }
     with ZipFile(path) as archive:
         return {
-            name: [json.loads(line) | {"api_key": None} for line in archive.read(name).splitlines()]
+            name: [json.loads(line) | afresh.get(name, {}) for line in archive.read(name).splitlines()]
             for name in archive.namelist()
             if name.startswith("tables/")
         }
