@@ -74,8 +74,10 @@ $(BIN)/pip:
 	$(BIN)/pip install -c constraints.txt -e .
 	touch $@
 
+# uv does in seconds what takes pip minutes.
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install -q -c constraints.txt uv
+	$(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt -e '.[dev]'
 	touch $@ .venv/installed
 
 tools/vendor/node_modules tests/protocol/js/node_modules: %/node_modules: %/package.json

@@ -128,8 +128,8 @@ def test_the_wheel_runs_outside_the_checkout(installation, scripted, tmp_path):
 
     run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
-    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python"]
-    run(*pip, "install", "--no-compile", "-c", ROOT / "constraints.txt", *tmp_path.glob("*.whl"))
+    install = [sys.executable, "-m", "uv", "pip", "install", "--python", tmp_path / "venv/bin/python"]
+    run(*install, "-c", ROOT / "constraints.txt", *tmp_path.glob("*.whl"))
     installation.command = [str(tmp_path / "venv/bin/cocreate")]
     installation.use(scripted)
     del installation.env["COCREATE_DATA_DIR"]

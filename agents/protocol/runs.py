@@ -34,6 +34,13 @@ def _unlapsed(runs: QuerySet[ThreadRun]) -> QuerySet[ThreadRun]:
     return runs
 
 
+def interrupt_all() -> None:
+    """For the only server, as it starts."""
+    ThreadRun.objects.filter(status=Status.RUNNING).update(
+        status=Status.INTERRUPTED, updated_at=timezone.now()
+    )
+
+
 def runs_of(thread: Thread) -> QuerySet[ThreadRun]:
     return _unlapsed(ThreadRun.objects.filter(thread=thread.pk))
 

@@ -36,4 +36,4 @@ def start_sample(user: User, language: str) -> Project:
 
 @require_POST
 def open_sample(request: SignedInRequest) -> HttpResponse:
-    return redirect(start_sample(request.user, get_language()))
+    return redirect(start_sample(request.user, get_language() or "en"))

@@ -12,6 +12,7 @@ from django.utils.module_loading import import_string
 
 from agents import runner
 from agents.protocol import running
+from agents.protocol.runs import interrupt_all
 from cocreate.accounts.first_run import is_first_run
 from cocreate.conversations import runs
 from cocreate.jobs import queue
@@ -46,6 +47,7 @@ class Command(BaseCommand):
             if alone:
                 # This is the only server, so whatever is marked as running died with the last one.
                 runs.interrupt_lapsed(runs.active_runs(), by=timezone.now() + runs.LEASE)
+                interrupt_all()
                 queue.reclaim(lapsed_by=timezone.now() + queue.LEASE)
             model = chosen_model()
             notes = _notes(model)
