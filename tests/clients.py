@@ -12,10 +12,12 @@ from websockets.sync.client import connect
 
 def until(check, seconds=30):
     """The first true result of `check`."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := check()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(pause)
+        # Checking takes the processor from what is waited for.
+        pause = min(1.3 * pause, 0.2)
     return result
 
 

@@ -1,5 +1,6 @@
 """The real server, worker and database in this process, with a scripted model."""
 
+import gc
 import queue
 import threading
 from unittest import mock
@@ -46,6 +47,8 @@ def server(django_db_setup, django_db_blocker):
     # Beat would reach for the database between tests, so tests of the sweeps call them.
     app.conf.beat_schedule.clear()
     runner.load_graph()
+    # Or every full collection would walk the libraries' objects again.
+    gc.freeze()
     ports = queue.Queue()
     web = WebServer(application, "127.0.0.1", 0, on_ready=ports.put, before_stop=runner.stop_all)
     thread = threading.Thread(target=web.run, daemon=True)

@@ -51,7 +51,7 @@ def test_an_env_file_reads_the_same_however_it_was_saved(tmp_path, monkeypatch, 
 
 
 def test_the_example_lists_every_setting():
-    listed = re.findall(r"^#? ?([A-Z_]+)=", (ROOT / ".env.example").read_text(), re.MULTILINE)
+    listed = re.findall(r"^#? ?([A-Z\d_]+)=", (ROOT / ".env.example").read_text(), re.MULTILINE)
     assert {name.upper() for name in Config.model_fields} <= set(listed)
 
 
