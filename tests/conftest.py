@@ -8,6 +8,7 @@ from unittest import mock
 import pytest
 from django.apps import apps
 from django.db import transaction
+from django.utils import translation
 
 from cocreate.accounts.models import User
 from cocreate.accounts.tokens import create_token
@@ -57,6 +58,12 @@ def server(django_db_setup, django_db_blocker):
         yield f"http://127.0.0.1:{ports.get(timeout=30)}"
         web.stop()
         thread.join(10)
+
+
+@pytest.fixture(autouse=True)
+def english():
+    """Django's test client leaves its last request's language active."""
+    translation.deactivate()
 
 
 @pytest.fixture
