@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -114,11 +114,11 @@ def given_to(run: Run) -> QuerySet[MemoryChange]:
     recall, conversation = Recall.objects.filter(run=run).first(), run.conversation
     if recall is None:
         return MemoryChange.objects.none()
-    near = Q(memory__owner=conversation.user_id) | Q(memory__changes__project=conversation.project_id)
-    past = MemoryChange.objects.filter(near, pk__lte=recall.last_change).order_by()
-    then = MemoryChange.objects.filter(
+    past = MemoryChange.objects.filter(pk__lte=recall.last_change)
+    then = past.filter(
         Q(project=conversation.project_id) | Q(project=None, owner=conversation.user_id),
-        pk__in=past.values("memory").annotate(latest=Max("pk")).values("latest"),
+        # Not a grouped subquery: on stale statistics, PostgreSQL runs that anew for each row.
+        ~Exists(past.filter(memory=OuterRef("memory"), pk__gt=OuterRef("pk"))),
         status=ACTIVE,
     )
     chosen = then if recall.chosen is None else then.filter(memory__in=recall.chosen)
