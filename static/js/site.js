@@ -14,11 +14,15 @@ document.addEventListener("htmx:responseError", ({ detail }) => {
 function closeMenus(keep) {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(keep);
 }
-document.addEventListener("click", (event) =>
-  closeMenus(event.target.closest("[data-closes-menu] button") ? null : event.target),
-);
+document.addEventListener("click", ({ target }) => {
+  const menu = target.closest("[data-closes-menu] button")?.closest(".menu");
+  // A closed menu's button cannot keep the focus, nor get it back from a dialog.
+  menu?.querySelector("summary").focus();
+  closeMenus(menu ? null : target);
+});
+document.addEventListener("keyup", ({ key, target }) => key === "Tab" && closeMenus(target));
 document.addEventListener("keydown", (event) => {
-  if (event.key !== "Escape") return;
+  if (event.key !== "Escape" || event.isComposing) return;
   event.target.closest(".menu[open]")?.querySelector("summary").focus();
   closeMenus(null);
 });

@@ -44,6 +44,9 @@ def test_a_course_goes_from_its_template_to_a_reviewed_lesson(page, writer, owne
     page.locator("#passages mark").click()
     expect(page.locator("#document-name")).to_have_value("Lesson 1: Flour")
     page.get_by_label("Search the project").fill("")
+    editor(page).press("Control+Home")
+    page.keyboard.insert_text("Mix.\n\n" * 30)
+    page.keyboard.press("Control+Home")
     finding = {
         "quote": "It is all the same.",
         "problem": "Untrue.",
@@ -54,9 +57,14 @@ def test_a_course_goes_from_its_template_to_a_reviewed_lesson(page, writer, owne
     press(page, "Review")
     page.get_by_label("Sales").uncheck()
     press(page, "Review this document")
+    desk = page.viewport_size
+    page.set_viewport_size({"width": 390, "height": 800})
     press(page, "Suggest the fix")
+    expect(page.locator(".suggested.current").first).to_be_in_viewport()
+    expect(page.locator("#count")).to_have_text("5 / 38 words")
+    page.set_viewport_size(desk)
     press(page, "Accept")
-    expect(editor(page)).to_have_text("Buy any flour. Strong flour rises best.")
+    expect(editor(page)).to_contain_text("Buy any flour. Strong flour rises best.")
 
     press(page.locator("#documents"), "Outline")
     expect(page.locator("#document-name")).to_have_value("Outline")

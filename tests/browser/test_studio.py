@@ -89,10 +89,13 @@ def test_the_memory_panel_adds_edits_and_forgets(studio, project):
 def test_enter_during_ime_composition_sends_nothing(studio, model):
     page = studio()
     box = page.get_by_label("Message", exact=True)
-    box.fill("你")
     page.evaluate("addEventListener('submit', () => { window.submitted = true })")
-    for event in ({"isComposing": True}, {"keyCode": 229}):
-        box.dispatch_event("keydown", {"key": "Enter", **event})
+    box.focus()
+    ime = page.context.new_cdp_session(page)
+    ime.send("Input.imeSetComposition", {"text": "ni", "selectionStart": 2, "selectionEnd": 2})
+    ime.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 13})
+    ime.send("Input.insertText", {"text": "你"})
+    box.dispatch_event("keydown", {"key": "Enter", "keyCode": 229})
     assert not page.evaluate("window.submitted")
     model.will("好。")
     box.press("Enter")

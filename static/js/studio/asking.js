@@ -2,7 +2,7 @@
 import { currentMode } from "./modes.js";
 import { openSheet } from "./page.js";
 import { runOf } from "./runs.js";
-import { $, emit, isEnter, isViewer, on, onClick } from "./studio.js";
+import { $, emit, isEnter, isEscape, isViewer, on, onClick } from "./studio.js";
 import { sendFrom, takeTurn } from "./turns.js";
 
 const form = $("#write");
@@ -66,7 +66,7 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "j" && (event.ctrlKey || event.metaKey) && openSheet()) {
     event.preventDefault();
     instruction.focus();
-  } else if (event.key === "Escape" && event.target === instruction) {
+  } else if (isEscape(event) && event.target === instruction) {
     openSheet().view.focus();
   }
 });

@@ -2,7 +2,7 @@
 import { api } from "../api.js";
 import { commentField } from "../editor/comments.js";
 import { openSheet, requireSaved } from "./page.js";
-import { $, emit, isEnter, on, onClick, showProblem } from "./studio.js";
+import { $, emit, isEnter, isEscape, on, onClick, showProblem } from "./studio.js";
 
 const form = $("#new-comment");
 const box = form.elements.text;
@@ -30,7 +30,7 @@ onClick("#comment-on", begin);
 document.addEventListener("keydown", (event) => {
   if (event.code === "KeyM" && event.altKey && (event.ctrlKey || event.metaKey)) begin();
   if (event.target !== box) return;
-  if (event.key === "Escape") openSheet()?.view.focus();
+  if (isEscape(event)) openSheet()?.view.focus();
   if (isEnter(event) && !event.shiftKey) {
     event.preventDefault();
     form.requestSubmit();

@@ -38,6 +38,7 @@ onClick("[data-retry]", (button) => {
 
 function showBusy() {
   const busy = Boolean(runOf(currentMode()));
+  if ($(busy ? "#send:focus-visible" : "#stop:focus-visible")) box.focus();
   $("#send").hidden = busy;
   $("#stop").hidden = !busy;
   for (const button of document.querySelectorAll("[data-turn], #review .primary")) button.disabled = busy;

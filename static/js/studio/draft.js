@@ -6,7 +6,7 @@ import { passageDraft, setPassageDraft } from "../editor/passage.js";
 import { openDocument, openSheet } from "./page.js";
 import { activeRuns } from "./runs.js";
 import { send } from "./socket.js";
-import { $, on, onClick } from "./studio.js";
+import { $, on, onClick, setText } from "./studio.js";
 
 const overlay = new EditorView({ parent: $("#draft"), extensions: styleNonce });
 /** The draft on show, with its sheet. `whole` is settled when it begins, since typing changes the length. */
@@ -67,8 +67,10 @@ function draw() {
   peeking ||= Boolean(shown && sheet.view.hasFocus);
   const covers = Boolean(shown?.whole && draft.text && !peeking);
   $("#drafting").hidden = !draft;
-  $("#draft-note").textContent =
-    draft?.note || gettext("Writing. The document changes only when the draft is complete.");
+  setText(
+    "#draft-note",
+    draft?.note || gettext("Writing. The document changes only when the draft is complete."),
+  );
   $("#peek").hidden = !shown?.whole || sheet.isEmpty;
   $("#peek").textContent = peeking ? gettext("Show the draft") : gettext("Show my text");
   $("#draft").hidden = !covers;

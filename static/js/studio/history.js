@@ -11,6 +11,7 @@ onClick("[data-version]", async ({ dataset }) => {
   await saveAll();
   await showDocument(dataset.document);
   await htmx.ajax("GET", `/versions/${dataset.version}`, { source: "#version", target: "#version" });
+  $("[data-close-version]")?.focus();
 });
 $("#version").addEventListener("htmx:afterSettle", () => {
   $("#version :is(ins, del)")?.scrollIntoView({ block: "center" });

@@ -2,6 +2,7 @@
 import { $, emit, notes, on, onClick } from "./studio.js";
 
 const all = (selector) => document.querySelectorAll(selector);
+let opener = null;
 
 function fold(side, folded) {
   document.body.classList.toggle(`fold-${side}`, folded);
@@ -30,7 +31,17 @@ onClick("[data-panel]", (button) => {
   const name =
     button.getAttribute("aria-pressed") === "true" && $("#panel").offsetParent ? "" : button.dataset.panel;
   showPanel(name);
-  if (name) showTab("project");
+  if (!name) return opener?.focus();
+  showTab("project");
+  opener = button;
+  $(`#${name}-panel`).focus();
+});
+onClick("[data-skip]", ({ dataset: { skip } }) => {
+  if (skip === "chat") fold("chat", false);
+  showTab(skip);
+  const places = skip === "chat" ? "#composer textarea" : "#editors .cm-content, #page button";
+  const shown = [...all(places)].filter((each) => each.offsetParent);
+  (shown.find((each) => each.isContentEditable) ?? shown[0])?.focus();
 });
 onClick("[data-show]", ({ dataset }) => {
   // On a phone the panel takes the documents' place.

@@ -1,7 +1,7 @@
 // Which document is on the page, and the state of saving.
 import { api } from "../api.js";
 import { Sheet } from "./sheet.js";
-import { $, emit, notes, on, onClick, showProblem } from "./studio.js";
+import { $, emit, notes, on, onClick, setText, showProblem } from "./studio.js";
 
 // A sheet stays alive once opened, so that its undo history and any unsaved text survive a switch.
 const sheets = new Map();
@@ -90,7 +90,9 @@ on("sheet-changed", () => {
   const state = stuck ? "failed" : unsaved.length ? "saving" : "saved";
   const texts = { failed: gettext("Not saved yet"), saving: gettext("Saving…"), saved: gettext("Saved") };
   $("#save-state").dataset.state = state;
-  if ($("#save-state").textContent !== texts[state]) $("#save-state").textContent = texts[state];
+  // Or a screen reader would interrupt each sentence with "Saving" and "Saved".
+  $("#save-state").ariaLive = stuck ? "polite" : "off";
+  setText("#save-state", texts[state]);
   if ([404, 413, 422].includes(stuck?.failure?.status)) showProblem(stuck.failure.message);
 });
 

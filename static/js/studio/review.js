@@ -1,22 +1,24 @@
 // What waits for the writer's verdict on the page: suggestions, a draft on offer, and a conflict.
+import { EditorView } from "../../vendor/editor.js";
 import htmx from "../../vendor/htmx.js";
 import { api } from "../api.js";
 import { element } from "../editor/render.js";
 import { currentSuggestion, suggestionsIn } from "../editor/suggestions.js";
 import { openSheet } from "./page.js";
-import { $, on, onClick } from "./studio.js";
+import { $, on, onClick, setText } from "./studio.js";
 import { takeTurn } from "./turns.js";
 
 let shownOffer = null;
 let shownConflict = null;
 
-function drawSuggestions({ view: { state } }) {
-  const all = suggestionsIn(state);
-  const current = currentSuggestion(state);
+function drawSuggestions({ view }) {
+  const all = suggestionsIn(view.state);
+  const current = currentSuggestion(view.state);
+  if (!current && $("#suggestions :focus-visible")) view.focus();
   $("#suggestions").hidden = !current;
   if (!current) return;
   $("#suggestion-place").textContent = `${all.indexOf(current) + 1} / ${all.length}`;
-  $("#suggestion-reason").textContent = current.reason || gettext("Suggested change");
+  setText("#suggestion-reason", current.reason || gettext("Suggested change"));
 }
 
 function drawOffer({ id, drafts }) {
@@ -50,6 +52,19 @@ function goTo(step) {
   if (next) view.dispatch({ selection: { anchor: next.from }, scrollIntoView: true });
 }
 onClick("[data-step]", (button) => goTo(Number(button.dataset.step)));
+
+on("form-sent", async ({ form, answer }) => {
+  if (!form.matches(".findings form")) return;
+  const { saver, view } = openSheet();
+  await saver.refresh();
+  const made = suggestionsIn(view.state).find(({ id }) => id === answer.id);
+  if (!made) return;
+  view.dispatch({
+    selection: { anchor: made.to, head: made.from },
+    effects: EditorView.scrollIntoView(made.from, { y: "center" }),
+  });
+  view.focus();
+});
 
 onClick("[data-verdict]", async ({ dataset }) => {
   const sheet = openSheet();

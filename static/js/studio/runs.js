@@ -59,6 +59,7 @@ on("run-event", (event) => {
   } else if (event.type === "tool") {
     run.draft = null;
   } else if (event.type === "done") {
+    emit("run-ending", run);
     runs.delete(run.id);
   }
   if (["run", "snapshot", "tool", "done"].includes(event.type)) emit("thread-changed", run.mode);

@@ -21,6 +21,12 @@ export function onClick(selector, listener) {
 
 // Safari ends a composition before it sends the Enter that confirmed it, which has key code 229.
 export const isEnter = (event) => event.key === "Enter" && !event.isComposing && event.keyCode !== 229;
+export const isEscape = (event) => event.key === "Escape" && !event.isComposing;
+
+/** A screen reader reads a live region out each time that it is written, changed or not. */
+export function setText(selector, text) {
+  if ($(selector).textContent !== text) $(selector).textContent = text;
+}
 
 let newsTimer = 0;
 export function showNews(message, { stays = false } = {}) {

@@ -4,7 +4,7 @@ import { api } from "../api.js";
 import { element, renderMarkdown } from "../editor/render.js";
 import { currentMode } from "./modes.js";
 import { runOf } from "./runs.js";
-import { $, emit, on, onClick } from "./studio.js";
+import { $, emit, on, onClick, setText } from "./studio.js";
 
 const scroller = $("#scroller");
 const refresh = () => htmx.trigger("#thread", "refresh");
@@ -51,9 +51,7 @@ function drawLive() {
   }
   const progress = run?.progress;
   $("#working").hidden = !run || (unsaved.some(({ text }) => text) && !run.draft && !progress);
-  $("#working-text").textContent = run?.draft?.text
-    ? gettext("Writing")
-    : (progress?.text ?? gettext("Thinking"));
+  setText("#working-text", run?.draft?.text ? gettext("Writing") : (progress?.text ?? gettext("Thinking")));
   $("#working progress").hidden = typeof progress?.fraction !== "number";
   $("#working progress").value = progress?.fraction ?? 0;
   keepPlace();
@@ -79,6 +77,13 @@ $("#thread").addEventListener("htmx:afterSwap", ({ target }) => {
 on("runs-changed", () => {
   cancelAnimationFrame(frame);
   frame = requestAnimationFrame(drawLive);
+});
+// Screen readers hear a reply once it is whole, from a region of its own.
+on("run-ending", (run) => {
+  if (run !== runOf(currentMode())) return;
+  const reply = element("div", "");
+  reply.innerHTML = renderMarkdown(run.messages.map(({ text }) => text).join("\n\n"));
+  $("#heard").replaceChildren(element("p", "", reply.textContent.trim()));
 });
 on("thread-changed", (mode) => mode === currentMode() && refresh());
 for (const name of ["connected", "conversation"]) on(name, refresh);
