@@ -16,7 +16,7 @@ from tests.scripted_model import Hold, calls, says
 AXE = Path(__file__).parents[2] / "tools/vendor/node_modules/axe-core/axe.min.js"
 RUN_AXE = """async () => (await axe.run({ preload: false, resultTypes: ["violations"] })).violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))
-  .flatMap(({ id, nodes }) => nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`))"""
+  .flatMap(({ id, nodes }) => nodes.map((node) => `${id} at ${node.target}: ${node.any[0]?.message}`))"""
 # Notes what each live region would have a screen reader say.
 LISTEN = """() => {
   window.heard = [];

@@ -43,7 +43,7 @@ export function appearance(kind, label) {
   return [
     styleNonce,
     EditorView.lineWrapping,
-    EditorView.contentAttributes.of({ "aria-label": label, spellcheck: String(!isCode) }),
+    EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0", spellcheck: String(!isCode) }),
     EditorView.editorAttributes.of({ class: kind }),
     isCode
       ? [lineNumbers(), bracketMatching(), syntaxHighlighting(codeStyles)]
