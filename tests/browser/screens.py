@@ -114,16 +114,14 @@ def open_sample(page):
     submit(page, username="ada", password=PASSWORD)
     click(page, "[action='/sample'] button")
     see(page, "#connection[data-state=online]")
-    see(page, ".thread .empty")
-    expect(page.locator("#editors .cm-content")).to_be_attached()
+    see(page, "#editors .cm-content")
+    expect(page.locator(".thread .empty")).to_be_attached()
 
 
 def writing(page, language, model):
     words = WORDS[language]
     open_sample(page)
     yield "sample"
-    click(page, "#documents [data-open]")
-    yield "the tour"
     click(page, "#documents li:nth-child(2) [data-open]")
     see(page, "#suggestions")
     yield "suggestions"
@@ -134,6 +132,12 @@ def writing(page, language, model):
     click(page, "[data-command=find]")
     yield "find"
     page.keyboard.press("Escape")
+    page.keyboard.press("Control+End")
+    ime = page.context.new_cdp_session(page)
+    ime.send("Input.imeSetComposition", {"text": "mian bao", "selectionStart": 8, "selectionEnd": 8})
+    yield "input method"
+    ime.send("Input.insertText", {"text": "面包"})
+    expect(page.locator("#editors .cm-line:visible").last).to_have_text("面包")
 
     click(page, ".modes [value=critic]")
     model.will(says(words["reply"], hold := Hold()))

@@ -14,7 +14,8 @@ from tests.conftest import PASSWORD
 from tests.scripted_model import Hold, calls, says
 
 AXE = Path(__file__).parents[2] / "tools/vendor/node_modules/axe-core/axe.min.js"
-RUN_AXE = """async () => (await axe.run({ preload: false, resultTypes: ["violations"] })).violations
+RUN_AXE = """async (only) => (await axe.run({ ...only, preload: false, resultTypes: ["violations"] }))
+  .violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))
   .flatMap(({ id, nodes }) => nodes.map((node) => `${id} at ${node.target}: ${node.any[0]?.message}`))"""
 # Notes what each live region would have a screen reader say.
@@ -33,10 +34,10 @@ SHOWS_FOCUS = """(each) => each.isContentEditable || [each, each.parentElement].
 })"""
 
 
-def serious_faults(page):
+def serious_faults(page, **only):
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text() if AXE.exists() else missing("axe-core (`make vendor` installs it)"))
-    return page.evaluate(RUN_AXE)
+    return page.evaluate(RUN_AXE, only)
 
 
 def tab_to(page, target, key="Tab"):
@@ -114,12 +115,12 @@ def test_axe_finds_no_serious_fault_on_any_screen(request, page, model, tour, la
     found = {}
     for number, screen in enumerate(getattr(screens, tour)(page, language, *needs)):
         expect(page.locator(".htmx-request, .htmx-settling")).to_have_count(0)
-        for theme in ("light", "dark"):
+        for theme, only in (("light", {}), ("dark", {"runOnly": ["cat.color"]})):
             page.emulate_media(color_scheme=theme)
             if folder := os.environ.get("SCREENSHOTS"):
                 page.screenshot(
                     path=f"{folder}/{language}-{width}-{theme}/{tour}-{number:02}-{slugify(screen)}.png"
                 )
-            for fault in serious_faults(page):
+            for fault in serious_faults(page, **only):
                 found.setdefault(fault, f"{screen}, {theme}")
     assert not found, "\n".join(f"{place}: {fault}" for fault, place in found.items())

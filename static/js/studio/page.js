@@ -60,7 +60,11 @@ onClick("[data-open]", (button) => showDocument(button.dataset.open));
 $("#documents").addEventListener("htmx:afterSettle", () => {
   if (wanted) return;
   const first = document.getElementById(`open-${notes.get("document")}`) ?? $("#documents [data-open]");
-  openDocument(first?.dataset.open ?? null).catch((error) => showProblem(error.message));
+  const isFirstVisit = !notes.get("document");
+  openDocument(first?.dataset.open ?? null)
+    // A phone opens on the chat, which would hide the sample's tour or what one was invited to read.
+    .then(() => isFirstVisit && shown && !shown.isEmpty && emit("show-tab", "page"))
+    .catch((error) => showProblem(error.message));
 });
 
 on("document", ({ document_id: id, name, revision, binned }) => {
