@@ -168,6 +168,12 @@ def _service_address(value: str, *, like: str, also: str) -> str:
     raise ValueError(f"it must look like {like}, with any / # or ? in the password percent-encoded")
 
 
+def origin_of(url: HttpUrl) -> str:
+    """As a browser's Origin header gives it."""
+    parts = urlsplit(str(url))
+    return f"{parts.scheme}://{parts.netloc}"
+
+
 def load_env_file(path: Path = Path(".env")) -> None:
     """Export the file's variables, since libraries read theirs from the environment, which wins."""
     if not path.is_file():

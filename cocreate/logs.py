@@ -49,6 +49,8 @@ class JsonFormatter(logging.Formatter):
             frames = traceback.walk_tb(error.__traceback__)
             line["error"] = _named(error)
             line["stack"] = [f"{frame.f_globals.get('__name__')}:{number}" for frame, number in frames]
+        elif errors := [each for each in record.args or () if isinstance(each, BaseException)]:
+            line["error"] = _named(errors[0])
         return json.dumps(line, default=str)
 
 

@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -5,7 +6,7 @@ import django_stubs_ext
 from tzlocal import get_localzone_name
 
 from cocreate import backends
-from cocreate.config import open_data_folder, read_config, stored_secret_key
+from cocreate.config import open_data_folder, origin_of, read_config, stored_secret_key
 from cocreate.logs import log_settings
 from cocreate.security import PROTOCOL, content_policy
 
@@ -33,11 +34,11 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS: list[str] = []
 if public := CONFIG.cocreate_public_url:
     ALLOWED_HOSTS.append(public.host or "")
-    CSRF_TRUSTED_ORIGINS.append("/".join(str(public).split("/")[:3]))
+    CSRF_TRUSTED_ORIGINS.append(origin_of(public))
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = public.scheme == "https"
 # Only the LangGraph protocol's routes, which take a token and never a login's cookie.
 CORS_URLS_REGEX = r"^/(ok|info|assistants|threads|runs|store)(/|$)" if CONFIG.cocreate_cors_origins else "$^"
-CORS_ALLOWED_ORIGINS = ["/".join(str(origin).split("/")[:3]) for origin in CONFIG.cocreate_cors_origins]
+CORS_ALLOWED_ORIGINS = [origin_of(url) for url in CONFIG.cocreate_cors_origins]
 CORS_ALLOW_HEADERS = ["authorization", "content-type", "last-event-id", "prefer", "x-api-key"]
 CORS_EXPOSE_HEADERS = ["content-location", "location", "x-pagination-next", "x-pagination-total"]
 # Cookies ignore ports, so the stock names would clash with any other Django site on localhost.
@@ -163,6 +164,8 @@ SERVESTATIC_MAX_AGE = 0
 CHANNEL_LAYERS = {"default": backends.channel_layer(CONFIG)}
 
 CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = backends.broker(CONFIG)
+# Left to itself, Celery would accept any certificate.
+CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required"} if CONFIG.redis_url.startswith("rediss:") else False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
@@ -195,3 +198,6 @@ BUILTIN_WARM_UP = "agents.graph.context.shared_prefix"
 NINJA_PAGINATION_CLASS = "cocreate.paging.Paging"
 
 LOGGING = log_settings(CONFIG.cocreate_log_format)
+if CONFIG.cocreate_log_format == "json":
+    # A library's warning can quote a model's output, and would be printed past the formatter.
+    logging.captureWarnings(True)

@@ -13,7 +13,9 @@ from django.db import IntegrityError
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
+from cocreate.documents.models import Image
 from cocreate.errors import StartupError
+from cocreate.jobs import queue
 from cocreate.jobs.models import Job
 from cocreate.logs import JsonFormatter
 from cocreate.operations import doctor
@@ -85,7 +87,15 @@ def test_the_owner_sees_why_a_job_failed_and_retries_it(client, owner):
     assert list(Job.objects.values_list("status", "attempts")) == [("queued", 0)]
 
 
-def test_the_doctor_passes_a_sound_studio_and_names_each_mend(site, model, monkeypatch):
+def test_a_job_s_end_hands_out_only_its_own_lane_and_a_wordless_error_is_named(db, monkeypatch):
+    sent = []
+    monkeypatch.setattr(queue.app, "send_task", lambda name, args: sent.extend(args))
+    jobs = [queue.enqueue(kind="ping", lane=lane, arguments={}).pk for lane in "aba"]
+    queue.settle(queue.claim(jobs[0]), queue.GiveUp())
+    assert (sent, Job.objects.first().error) == ([jobs[2]], "GiveUp")
+
+
+def test_the_doctor_passes_a_sound_studio_and_names_each_mend(project, model, monkeypatch):
     monkeypatch.setattr(doctor, "LEAST_FREE", 0)
     model.will(calls("open_document", name="Draft"), fails(401, "Incorrect API key"))
     with sole_server():
@@ -94,12 +104,12 @@ def test_the_doctor_passes_a_sound_studio_and_names_each_mend(site, model, monke
     assert "ok      Model: openai:scripted answers and calls tools." in report.getvalue()
 
     add_job("failed")
-    with pytest.raises(StartupError, match=r"To mend: Jobs, Model\."):
+    Image.objects.create(project_id=project.id, file="images/on-another-machine.png")
+    monkeypatch.setattr(doctor, "_key_digest", iter(["the doctor's", "the worker's"]).__next__)
+    with sole_server(), pytest.raises(StartupError, match=r"To mend: Images, Worker, Jobs, Model\."):
         call_command("doctor", stdout=(report := StringIO()))
-    assert (
-        "/admin/jobs/job/" in report.getvalue()
-        and "Incorrect API key. Check the settings" in report.getvalue()
-    )
+    for mend in ("FILES_DIR", "SECRET_KEY", "/admin/jobs/job/", "Incorrect API key. Check the settings"):
+        assert mend in report.getvalue()
 
 
 def test_a_client_that_stops_reading_is_cut_off_and_one_that_reads_gets_everything(project, monkeypatch):

@@ -40,7 +40,8 @@ class Attempts:
         except CancelledError:
             queue.hand_back(job)
         except Exception as error:
-            logger.warning("Job %s, attempt %d: %r", job, job.attempts, error)
+            is_last = job.attempts > len(settings.JOB_RETRY_SECONDS)
+            logger.warning("Job %s, attempt %d: %r", job, job.attempts, error, exc_info=is_last)
             queue.settle(job, error)
         else:
             queue.settle(job, None)

@@ -34,7 +34,7 @@ class GiveUp(Exception):
 def enqueue(*, kind: str, lane: str, arguments: dict[str, Any], due_at: datetime | None = None) -> Job:
     job = Job.objects.create(kind=kind, lane=lane, arguments=arguments, due_at=due_at or timezone.now())
     if due_at is None:
-        transaction.on_commit(dispatch)
+        transaction.on_commit(lambda: dispatch(lane))
     return job
 
 
@@ -48,7 +48,8 @@ def postpone(job_id: int, *, until: datetime) -> None:
 def release(job_id: int) -> None:
     """Let a job that was held back fall due."""
     postpone(job_id, until=timezone.now())
-    transaction.on_commit(dispatch)
+    if lane := Job.objects.filter(pk=job_id).values_list("lane", flat=True).first():
+        transaction.on_commit(lambda: dispatch(lane))
 
 
 def resume_paused() -> None:
@@ -70,10 +71,12 @@ def ready() -> QuerySet[Job]:
     return Job.objects.filter(~Exists(ahead), status=Status.QUEUED, due_at__lte=timezone.now())
 
 
-def dispatch() -> None:
+def dispatch(lane: str | None = None) -> None:
     """What cannot be sent now is sent by a later sweep, so the change that queued it does not fail."""
+    # If each job's start and end sent every lane's, a backlog of N jobs would cost N² messages.
+    jobs = ready() if lane is None else ready().filter(lane=lane)
     try:
-        for job_id in ready().values_list("id", flat=True):
+        for job_id in jobs.values_list("id", flat=True):
             app.send_task("cocreate.jobs.tasks.run_job", args=[job_id])
     except (BrokerError, DatabaseError) as error:
         logger.warning("Jobs were not handed to the workers: %r", error)
@@ -118,9 +121,14 @@ def settle(job: Job, error: BaseException | None) -> None:
             "status": Status.QUEUED,
             "due_at": timezone.now() + timedelta(seconds=delays[job.attempts - 1]),
         }
-    if _held(job).update(error=str(error or ""), **changes):
+    if _held(job).update(error=_reason(error), **changes):
         attempt_ended.send(Job, job=job)
-    dispatch()
+    dispatch(job.lane)
+
+
+def _reason(error: BaseException | None) -> str:
+    """Some errors, such as a timeout, have no message."""
+    return "" if error is None else str(error) or type(error).__name__
 
 
 def reclaim(*, lapsed_by: datetime) -> None:

@@ -12,7 +12,9 @@ from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection
 from django.db.migrations.loader import MigrationLoader
 from django.template.defaultfilters import filesizeformat
+from django.utils.crypto import salted_hmac
 
+from cocreate.documents.models import Image
 from cocreate.errors import StartupError
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
@@ -55,6 +57,17 @@ def files() -> str:
     return f"{place} can be written."
 
 
+def images() -> str:
+    if not (newest := Image.objects.order_by("created_at").last()):
+        return "None has been uploaded."
+    if not default_storage.exists(name := newest.file.name or ""):
+        raise StartupError(
+            f"The newest, {name}, is not in the storage."
+            " Give every process the same COCREATE_FILES_DIR, on a shared volume, or COCREATE_S3_BUCKET."
+        )
+    return "The newest is in the storage."
+
+
 def disk() -> str:
     free = shutil.disk_usage(settings.DATA_DIR).free
     found = f"{filesizeformat(free)} free in {settings.DATA_DIR}."
@@ -63,17 +76,23 @@ def disk() -> str:
     return found
 
 
-async def ping() -> None:
-    """The job that shows a worker to be alive."""
+async def ping(key_digest: str = "") -> None:
+    """The job that shows a worker to be alive, and able to read the saved model keys."""
+    if key_digest and key_digest != _key_digest():
+        raise queue.GiveUp("Its secret key is not this one. Give every process the same COCREATE_SECRET_KEY.")
+
+
+def _key_digest() -> str:
+    return salted_hmac("cocreate.doctor", "ping", algorithm="sha256").hexdigest()
 
 
 def worker() -> str:
     if not settings.CONFIG.is_cluster and not _is_serving():
         return "It is part of the server, which is not running."
-    job = queue.enqueue(kind="ping", lane=f"ping:{uuid.uuid4()}", arguments={})
+    job = queue.enqueue(kind="ping", lane=f"ping:{uuid.uuid4()}", arguments={"key_digest": _key_digest()})
     row, deadline = Job.objects.filter(pk=job.pk), time.monotonic() + WORKER_SECONDS
     try:
-        while not row.filter(status=Job.Status.DONE).exists():
+        while not (ended := row.filter(status__in=[Job.Status.DONE, Job.Status.FAILED]).first()):
             if time.monotonic() > deadline:
                 mend = "Start one: cocreate worker" if settings.CONFIG.is_cluster else "Restart the server."
                 raise StartupError(
@@ -82,6 +101,8 @@ def worker() -> str:
             time.sleep(0.1)
     finally:
         row.delete()
+    if ended.status == Job.Status.FAILED:
+        raise StartupError(ended.error)
     return "It ran a job."
 
 
@@ -129,6 +150,7 @@ CHECKS: dict[str, tuple[Callable[[], str], set[str]]] = {
     "Database": (database, set()),
     "Redis": (redis, set()),
     "Files": (files, set()),
+    "Images": (images, {"Database", "Files"}),
     "Disk": (disk, set()),
     "Worker": (worker, {"Database", "Redis"}),
     "Jobs": (jobs, {"Database"}),

@@ -11,8 +11,10 @@ from prometheus_client.registry import Collector
 
 from cocreate.conversations.models import Run
 from cocreate.conversations.runs import active_runs
+from cocreate.errors import StartupError
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
+from cocreate.operations.services import require_database
 from cocreate.outages import DATABASE_OUT
 
 logger = logging.getLogger(__name__)
@@ -21,8 +23,10 @@ logger = logging.getLogger(__name__)
 class Backlog(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
+            # The pool would wait for as long as Prometheus does, and the outage would never be reported.
+            require_database()
             gauges = list(self._gauges())
-        except DATABASE_OUT:
+        except (StartupError, *DATABASE_OUT):
             gauges = []
         yield GaugeMetricFamily("cocreate_database_up", "Whether the database answers", bool(gauges))
         yield from gauges

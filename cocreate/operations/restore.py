@@ -125,8 +125,14 @@ def _load_tables(archive: ZipFile, steps: list[Step]) -> None:
 
 
 def _store_files(archive: ZipFile) -> None:
-    for member in archive.namelist():
-        # A name is never reused for other content, so a file that is there stays.
-        if member.startswith("files/") and not default_storage.exists(name := member.removeprefix("files/")):
-            with archive.open(member) as content:
-                default_storage.save(name, File(content, name))
+    for member in archive.infolist():
+        if not member.filename.startswith("files/"):
+            continue
+        name = member.filename.removeprefix("files/")
+        if default_storage.exists(name):
+            # A name is never reused for other content, but a restore that failed may have left half a file.
+            if default_storage.size(name) == member.file_size:
+                continue
+            default_storage.delete(name)
+        with archive.open(member) as content:
+            default_storage.save(name, File(content, name))
