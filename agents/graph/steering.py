@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
 from agents.graph.context import writes_chinese
 from agents.graph.state import State, steps_of
@@ -30,10 +30,27 @@ class Wording:
     # The second is for a question, which may need something looked up.
     talk: tuple[str, ...]
     go_ahead: str
+    # In an interview, what the model is shown to have promised, and the grammar that holds it to that.
+    will_ask: str
+    question: str
 
 
-ENGLISH = Wording("intent", ("write", "edit", "forget"), ("tell", "ask", "chat"), "Go ahead.")
-CHINESE = Wording("intent.zh", ("写作", "修改", "忘记"), ("告知", "提问", "闲聊"), "好的。请说。")
+ENGLISH = Wording(
+    "intent",
+    ("write", "edit", "forget"),
+    ("tell", "ask", "chat"),
+    "Go ahead.",
+    "Go ahead. I will then ask you the next question of the interview, on something that you have not told me yet.",
+    'root ::= ("Who" | "What" | "Which" | "How") " " [^\\n?.]+ "?"',
+)
+CHINESE = Wording(
+    "intent.zh",
+    ("写作", "修改", "忘记"),
+    ("告知", "提问", "闲聊"),
+    "好的。请说。",
+    "请说。之后我会接着访谈，问一个你还没有告诉我的问题。",
+    'root ::= "请问" [^\\n？。]+ "？"',
+)
 # `StrayCallFilter` reads what starts like this as a call.
 CALL = '{"name": "%s", "arguments": {%s'
 NEW_DOCUMENT = CALL % ("generate_field_content", '"name": "')
@@ -74,6 +91,7 @@ PLAN = re.compile(
     r"(make|create|build|write|teach|start|run|launch) |我们?(想|打算|准备|计划)要?(做|写|开|教|推出|发布)",
     re.IGNORECASE,
 )
+MOST_QUESTIONS = 3
 # It rules out the start of a call, which a statement, a greeting or a question with its sources never needs.
 PROSE = "root ::= [^{<`\\n ] .*"
 # Tokens read from each end of a long message: the request comes before or after what was pasted.
@@ -90,15 +108,27 @@ async def steering(model: Model, state: State) -> dict[str, Any]:
         return agent_options()
     if state["_messages"][-1] is newest and (opening := _asked_for(newest.text)):
         return _starting(f"root ::= {json.dumps(opening)}" + ("" if opening.endswith("}") else " .*"))
-    if state.get("current_phase") and len(state["_messages"]) == 1 and PLAN.match(newest.text):
-        return _starting(PROSE, go_ahead=wording.go_ahead)
-    label = await _label(model, newest.text, wording)
+    interviews = _is_interview(state)
+    opens = interviews and len(state["_messages"]) == 1
+    label = wording.talk[0] if opens else await _label(model, newest.text, wording)
+    if interviews and label == wording.talk[0]:
+        return _starting(wording.question, go_ahead=wording.will_ask)
     if label == wording.talk[1] and state["_messages"][-1] is newest:
         return agent_options(go_ahead=wording.go_ahead)
     if label not in wording.work:
         return _starting(PROSE, go_ahead=wording.go_ahead)
     opening = NEW_DOCUMENT if label == wording.work[0] else SMALL_EDIT if SWAP.search(newest.text) else ""
     return _starting(f"root ::= {json.dumps(opening)} .*") if opening else agent_options()
+
+
+def _is_interview(state: State) -> bool:
+    """Left to itself, the model guesses at the answers instead of asking for them."""
+    messages = state["_messages"]
+    return (
+        bool(state.get("current_phase") and PLAN.match(messages[0].text))
+        and len(messages) < 2 * MOST_QUESTIONS
+        and not any(isinstance(message, ToolMessage) for message in messages)
+    )
 
 
 def _asked_for(message: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from agents.graph.steering import PROSE
+from agents.graph.steering import CHINESE, ENGLISH, PROSE
 from cocreate.llm import local
 from tests.scripted_model import text_of
 
@@ -59,11 +59,16 @@ def test_a_request_that_can_mean_only_one_tool_gets_that_tool(api, model, messag
     ]
 
 
-@pytest.mark.parametrize("message", ["I'd like to make a course on bread.", "我想做一门面包课"])
-def test_a_plan_that_opens_a_phased_project_is_met_with_talk(api, model, message):
-    model.will("For whom?")
-    assert api.project(template="course").chat(message)["reply"] == "For whom?"
-    assert model.requests[0]["grammar"] == PROSE
+@pytest.mark.parametrize(
+    ("message", "wording"), [("I'd like to make a course on bread.", ENGLISH), ("我想做一门面包课", CHINESE)]
+)
+def test_a_plan_that_opens_a_phased_project_is_met_with_three_questions(api, model, message, wording):
+    project = api.project(template="course")
+    model.will("For whom?", *[wording.talk[0], "What else?"] * 3)
+    assert project.chat(message)["reply"] == "For whom?"
+    for _ in range(3):
+        project.chat(message)
+    assert [each["grammar"] for each in model.requests[::2]] == [*[wording.question] * 3, PROSE]
 
 
 def test_a_chinese_question_is_preceded_by_the_newest_memories(project, model):
