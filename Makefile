@@ -6,7 +6,7 @@ SCRATCH := COCREATE_DATA_DIR=.venv/scratch
 DATABASE_TESTS := tests/test_jobs.py tests/test_runs.py tests/test_documents.py tests/test_conversations.py \
 	tests/memory/test_accountability.py
 
-.PHONY: run test test-cluster test-cluster-quick faults release-fixture test-live test-slow fuzz bench-editor lint lint-js vendor js-sdk messages constraints
+.PHONY: run test test-cluster test-cluster-quick faults release-fixture test-live test-slow fuzz bench bench-editor lint lint-js vendor js-sdk messages constraints
 
 run: .venv/installed
 	$(BIN)/cocreate $(ARGS)
@@ -38,6 +38,10 @@ test-slow: .venv/installed-dev
 
 fuzz: .venv/installed-dev
 	FUZZ_EXAMPLES=50 $(BIN)/pytest -m slow -s -q --timeout 0 tests/teams/test_fuzzing.py
+
+# ROWS names some of the measurements in tests/bench/rows.py.
+bench: .venv/installed-dev .venv/peer
+	$(BIN)/python -m tests.bench --peer .venv/peer/bin/langgraph $(ROWS)
 
 bench-editor: .venv/installed-dev
 	$(BIN)/pytest -m bench -s -q tests/browser/test_editor_speed.py
@@ -79,6 +83,10 @@ $(BIN)/pip:
 	$(BIN)/pip install -q -c constraints.txt uv
 	$(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt -e '.[dev]'
 	touch $@ .venv/installed
+
+.venv/peer: tests/bench/peer/requirements.txt | .venv/installed-dev
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $@
+	$(BIN)/uv pip install -q --python $@ -r $<
 
 tools/vendor/node_modules tests/protocol/js/node_modules: %/node_modules: %/package.json
 	cd $* && npm ci --no-audit --no-fund

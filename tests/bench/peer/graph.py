@@ -1,0 +1,13 @@
+"""The least that a chat on LangGraph can be: one node, with no tools, memory or history."""
+
+from langchain_openai import ChatOpenAI
+from langgraph.graph import START, MessagesState, StateGraph
+
+model = ChatOpenAI(model="scripted")
+
+
+async def chat(state):
+    return {"messages": [await model.ainvoke(state["messages"])]}
+
+
+graph = StateGraph(MessagesState).add_node(chat).add_edge(START, "chat").compile()
