@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import gc
 import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
@@ -43,6 +44,8 @@ def warm_up(model: Model | None) -> None:
     if model:
         with suppress(ModelError):
             import_string("cocreate.llm.streaming.load_wire")(model.provider)
+    # What is imported stays, so no collection need walk it again.
+    gc.freeze()
 
 
 class Runner:

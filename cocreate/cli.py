@@ -1,5 +1,6 @@
 """The `cocreate` command."""
 
+import gc
 import os
 import sys
 
@@ -7,7 +8,13 @@ from cocreate.config import load_env_file
 from cocreate.errors import StartupError
 
 
+def collect_garbage_seldom() -> None:
+    """At Python's own pace, collections walk the libraries' objects so often that they take a fifth of the time."""
+    gc.set_threshold(50_000, 20, 20)
+
+
 def main() -> None:
+    collect_garbage_seldom()
     arguments = sys.argv[1:]
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
         arguments.insert(0, "serve")

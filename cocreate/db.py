@@ -34,6 +34,9 @@ class Record(models.Model):
 
 
 async def in_db(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    if "pool" not in settings.DATABASES["default"]["OPTIONS"]:
+        # These few threads keep their connections, since each new one to SQLite reads the whole schema.
+        return await SyncToAsync(function, thread_sensitive=False, executor=_threads)(*args, **kwargs)
     if SyncToAsync.thread_sensitive_context.get(None):
         # A request's own thread holds a connection since its login was checked. Were enough of them to wait
         # here, the pool would have none left for the work that they wait for.

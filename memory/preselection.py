@@ -106,6 +106,6 @@ def left_out(user: User, project: Project, *, model: Model) -> set[MemoryItem]:
     last = own.select_related("run").order_by("run__created_at").last()
     if not (last and last.chosen):
         return dropped
-    return {
-        each for each in memories if str(each.pk) not in last.chosen and each.updated_at < last.run.created_at
-    }
+    earlier = memories_in_force(user, project).filter(updated_at__lt=last.run.created_at)
+    passed_over = set(earlier.exclude(pk__in=last.chosen).values_list("pk", flat=True))
+    return {each for each in memories if each.pk in passed_over}

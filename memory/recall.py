@@ -1,48 +1,69 @@
 """What a prompt is told about the past."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from uuid import UUID
+
+from django.db.models import Prefetch, prefetch_related_objects
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message
 from cocreate.documents.models import Document
 from cocreate.llm.choice import Model
 from cocreate.llm.tokens import estimate
-from cocreate.projects.models import Project
-from memory.actions import memories_in_force, with_sources
+from cocreate.projects.models import Phase, Project
+from memory.actions import memories_in_force
 from memory.models import MemoryItem
 from memory.switches import switches_of
 from modes.models import AgentMode
 
 MOST = 300
 VIEW = "a mode's view, not the writer's wish"
+# No prompt shows these, and converting them would take half of the time that a memory takes to load.
+UNUSED = ("created_at", "stated_at", "updated_at", "quote", "message")
 Lines = dict[MemoryItem, str]
 
 
-def _line(memory: MemoryItem) -> str:
+def _line(memory: MemoryItem, sources: dict[UUID | None, str], documents: list[str]) -> str:
     notes = []
     if memory.project_id is None:
         notes.append("all projects")
     if memory.is_view:
         notes.append(VIEW)
-    elif memory.source_mode:
-        notes.append(f"told to {memory.source_mode.name}")
-    if memory.source_phase:
-        notes.append(f"phase: {memory.source_phase.name}")
-    if memory.project_id and (documents := memory.related_blocks.all()):
-        names = ", ".join(document.name for document in documents)
+    elif mode := sources.get(memory.source_mode_id):
+        notes.append(f"told to {mode}")
+    if phase := sources.get(memory.source_phase_id):
+        notes.append(f"phase: {phase}")
+    if names := ", ".join(documents):
         notes.append(f"only for: {names}" if memory.binds_only else f"about: {names}")
     return f"- {memory.content} ({'; '.join(notes)})" if notes else f"- {memory.content}"
 
 
 def lines_of(memories: Iterable[MemoryItem]) -> Lines:
-    return {memory: _line(memory) for memory in memories}
+    """Every turn waits for this, so the names come in three queries rather than as rows on each memory."""
+    memories = list(memories)
+    modes = AgentMode.objects.filter(pk__in={each.source_mode_id for each in memories})
+    phases = Phase.objects.filter(pk__in={each.source_phase_id for each in memories})
+    sources: dict[UUID | None, str] = dict(
+        [*modes.values_list("pk", "name"), *phases.values_list("pk", "name")]
+    )
+    links = MemoryItem.related_blocks.through.objects.filter(
+        memoryitem__project__in={each.project_id for each in memories}
+    )
+    documents = defaultdict(list)
+    for pk, name in links.order_by("document__position").values_list("memoryitem", "document__name"):
+        documents[pk].append(name)
+    return {memory: _line(memory, sources, documents.get(memory.pk, [])) for memory in memories}
 
 
 def applicable(user: User, project: Project) -> list[MemoryItem]:
     """The memories in force, oldest first, without a global one that one of the project's contradicts."""
-    memories = list(
-        with_sources(memories_in_force(user, project).exclude(binds_only=True, related_blocks=None))
+    memories = list(memories_in_force(user, project).defer(*UNUSED))
+    prefetch_related_objects(
+        [memory for memory in memories if memory.binds_only],
+        Prefetch("related_blocks", Document.objects.only("name")),
     )
+    memories = [memory for memory in memories if not memory.binds_only or memory.related_blocks.all()]
     beaten = {memory.contradicts_id for memory in memories if memory.project_id}
     return [memory for memory in memories if memory.project_id or memory.pinned or memory.pk not in beaten]
 
@@ -54,12 +75,13 @@ def binds(memory: MemoryItem, document: Document) -> bool:
 def within_budget(lines: Lines, model: Model, *, first: Iterable[MemoryItem] = ()) -> Lines:
     """The pinned, then `first`, then the newest, while they fit their share of the window."""
     budget, wanted = model.window // 4, set(first)
-    kept: set[MemoryItem] = set()
+    kept: list[MemoryItem] = []
     for memory in sorted(lines, key=lambda each: (not each.pinned, each not in wanted, -each.sequence)):
         budget -= estimate(lines[memory]) + 1
-        if memory.pinned or (budget >= 0 and len(kept) < MOST):
-            kept.add(memory)
-    return {memory: line for memory, line in lines.items() if memory in kept}
+        if not memory.pinned and (budget < 0 or len(kept) >= MOST):
+            break
+        kept.append(memory)
+    return {memory: lines[memory] for memory in sorted(kept, key=lambda each: each.sequence)}
 
 
 def recall(user: User, project: Project, *, model: Model) -> Lines:

@@ -5,9 +5,11 @@ import os
 import shutil
 import tempfile
 
+from cocreate.cli import collect_garbage_seldom
 from cocreate.config import Config
 from tests.cluster.services import Services
 
+collect_garbage_seldom()
 for name in [*Config.model_fields, "langsmith_tracing", "langchain_tracing_v2"]:
     os.environ.pop(name.upper(), None)
 scratch = os.environ["COCREATE_DATA_DIR"] = tempfile.mkdtemp(prefix="cocreate-tests-")

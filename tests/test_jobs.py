@@ -13,7 +13,7 @@ pytestmark = pytest.mark.django_db
 
 @pytest.fixture(autouse=True)
 def no_worker(monkeypatch, settings):
-    monkeypatch.setattr(queue, "dispatch", lambda: None)
+    monkeypatch.setattr(queue, "dispatch", lambda **only: None)
     settings.JOB_RETRY_SECONDS = [60, 60]
 
 

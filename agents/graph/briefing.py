@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.db.models import F
 from django.db.models.functions import Left, Length
 from django.utils import timezone
 
@@ -14,7 +15,7 @@ from agents.turn import Viewpoint
 from cocreate.documents.actions import documents_in
 from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Attachment, Document, Suggestion
-from cocreate.documents.planning import lag_of, with_sources
+from cocreate.documents.planning import for_lags, lag_of
 from cocreate.llm.tokens import estimate, head
 from cocreate.projects.phases import phases_in
 from cocreate.projects.roles import VIEWER, role_in
@@ -43,8 +44,10 @@ def brief(
     budget: int,
     writes: Document | None,
 ) -> Briefing:
-    listed = with_sources(documents_in(view.project).select_related("phase").defer("text"))
-    index = list(listed.annotate(length=Length("text"), opening=Left("text", GIST)))
+    listed = documents_in(view.project).only("project", "name", "brief", "basis")
+    index = for_lags(
+        listed.annotate(length=Length("text"), opening=Left("text", GIST), phase_name=F("phase__name"))
+    )
     open_id = artifact["id"] if (artifact := state.get("artifact")) else None
     wanted = [each for each in index if str(each.pk) == open_id] + named_in(message, index, prefix="@")
     if view.mode.name == READER_MODE:
@@ -135,7 +138,7 @@ def _index(documents: Sequence[Document], open_id: str | None, budget: int) -> s
     def line(document: Document, *, gist: bool) -> str:
         length, opening = document.__dict__["length"], document.__dict__["opening"]
         notes = ["OPEN"] if str(document.pk) == open_id else []
-        notes += [document.phase.name] if document.phase else []
+        notes += filter(None, [document.__dict__["phase_name"]])
         notes.append(f"{length} characters" if length else "empty")
         notes += ["may be out of date"] if lag_of(document) else []
         about = " ".join((document.brief or opening).split())[:GIST] if gist else ""

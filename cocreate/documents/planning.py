@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
 from django.db import transaction
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.utils.translation import gettext as _
 
 from cocreate.documents.actions import documents_in
@@ -28,18 +28,28 @@ class Lag:
         return self.brief or bool(self.sources)
 
 
+def _sources() -> "Prefetch[str]":
+    return Prefetch("builds_on", Document.objects.only("name", "digest", "binned"))
+
+
 def with_sources(documents: QuerySet[Document]) -> QuerySet[Document]:
-    return documents.prefetch_related(
-        Prefetch("builds_on", Document.objects.only("name", "digest", "binned"))
-    )
+    return documents.prefetch_related(_sources())
+
+
+def for_lags(documents: QuerySet[Document]) -> list[Document]:
+    """With all that `lag_of` needs. Only those that were written from sources get them, which is slow."""
+    rows = list(documents)
+    prefetch_related_objects([each for each in rows if each.basis.get("digests")], _sources())
+    return rows
 
 
 def lag_of(document: Document) -> Lag:
     """An empty document has no basis, and so is never behind."""
     digests = document.basis.get("digests", {})
+    sources = document.sources if digests else []
     return Lag(
         brief=document.basis.get("brief", "") not in ("", document.brief),
-        sources=[each for each in document.sources if digests.get(str(each.pk), each.digest) != each.digest],
+        sources=[each for each in sources if digests.get(str(each.pk), each.digest) != each.digest],
     )
 
 

@@ -11,7 +11,7 @@ from cocreate.documents import outlines
 from cocreate.documents.actions import documents_in, find_document
 from cocreate.documents.files.attachments import find_attachment
 from cocreate.documents.outline_parts import parts_of
-from cocreate.documents.planning import lag_of, with_sources
+from cocreate.documents.planning import for_lags, lag_of
 from cocreate.documents.search import search_project
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
@@ -20,7 +20,8 @@ from cocreate.web import SignedInRequest
 
 def document_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = find_project(request.user, project_id)
-    documents, phases = list(with_sources(documents_in(project).defer("text"))), list(phases_in(project))
+    listed = documents_in(project).only("project", "phase", "name", "kind", "digest", "brief", "basis")
+    documents, phases = for_lags(listed), list(phases_in(project))
     groups = []
     for phase in [*phases, None]:
         own = [each for each in documents if each.phase_id == (phase and phase.pk)]
@@ -30,7 +31,7 @@ def document_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "project": project,
         "groups": groups,
         "last_phase": phases[-1] if phases else None,
-        "built_on": {source.pk for each in documents for source in each.sources},
+        "built_on": set(listed.values_list("builds_on", flat=True)),
         "binned": list(project.documents.filter(binned=True).only("name", "project")),
         "binned_phases": list(project.phases.filter(binned=True)),
     }

@@ -2,6 +2,7 @@
 
 import logging
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -34,21 +35,20 @@ class GiveUp(Exception):
 def enqueue(*, kind: str, lane: str, arguments: dict[str, Any], due_at: datetime | None = None) -> Job:
     job = Job.objects.create(kind=kind, lane=lane, arguments=arguments, due_at=due_at or timezone.now())
     if due_at is None:
-        transaction.on_commit(dispatch)
+        transaction.on_commit(partial(dispatch, pk=job.pk))
     return job
 
 
-def postpone(job_id: int, *, until: datetime) -> None:
-    """Hold back a job that is not due yet."""
-    Job.objects.filter(pk=job_id, status=Status.QUEUED, attempts=0, due_at__gt=timezone.now()).update(
-        due_at=until
-    )
+def postpone(job_id: int, *, until: datetime) -> bool:
+    """Hold back a job that is not due yet. Tells whether it was such a one."""
+    held = Job.objects.filter(pk=job_id, status=Status.QUEUED, attempts=0, due_at__gt=timezone.now())
+    return bool(held.update(due_at=until))
 
 
 def release(job_id: int) -> None:
     """Let a job that was held back fall due."""
-    postpone(job_id, until=timezone.now())
-    transaction.on_commit(dispatch)
+    if postpone(job_id, until=timezone.now()):
+        transaction.on_commit(partial(dispatch, pk=job_id))
 
 
 def resume_paused() -> None:
@@ -70,10 +70,13 @@ def ready() -> QuerySet[Job]:
     return Job.objects.filter(~Exists(ahead), status=Status.QUEUED, due_at__lte=timezone.now())
 
 
-def dispatch() -> None:
-    """What cannot be sent now is sent by a later sweep, so the change that queued it does not fail."""
+def dispatch(**only: Any) -> None:
+    """What cannot be sent now is sent by a later sweep, so the change that queued it does not fail.
+
+    `only` filters the jobs. Otherwise, in a burst, each one's arrival would send all that are waiting again.
+    """
     try:
-        for job_id in ready().values_list("id", flat=True):
+        for job_id in ready().filter(**only).values_list("id", flat=True):
             app.send_task("cocreate.jobs.tasks.run_job", args=[job_id])
     except (BrokerError, DatabaseError) as error:
         logger.warning("Jobs were not handed to the workers: %r", error)
@@ -120,7 +123,7 @@ def settle(job: Job, error: BaseException | None) -> None:
         }
     if _held(job).update(error=str(error or ""), **changes):
         attempt_ended.send(Job, job=job)
-    dispatch()
+    dispatch(lane=job.lane)
 
 
 def reclaim(*, lapsed_by: datetime) -> None:

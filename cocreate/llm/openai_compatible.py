@@ -1,6 +1,7 @@
 """The wire to OpenAI, Azure, the built-in model and every other server that speaks Chat Completions."""
 
 import json
+from dataclasses import dataclass
 from typing import Any
 
 import openai
@@ -14,6 +15,23 @@ from cocreate.llm.providers import AZURE
 from cocreate.llm.wires.base import Kept, Piece, Wire, thought_in_blocks
 
 REASONING_FIELDS = ("reasoning_content", "reasoning")
+
+
+@dataclass(frozen=True)
+class PlainCompletions:
+    """Gives chunks as dictionaries. The SDK would make each a typed object, for LangChain to turn straight back."""
+
+    client: openai.AsyncOpenAI
+
+    async def create(self, *, extra_body: dict[str, Any], **body: Any) -> openai.AsyncStream[object]:
+        return await self.client.post(
+            "/chat/completions",
+            body=body | extra_body,
+            cast_to=object,
+            stream=True,
+            stream_cls=openai.AsyncStream[object],
+            options={"security": {"bearer_auth": True}},
+        )
 
 
 class Chat(BaseChatOpenAI):
@@ -62,7 +80,7 @@ class OpenAIWire(Wire[Chat]):
         async def async_key() -> str:
             return key
 
-        return Chat(
+        chat = Chat(
             model=model.name or "builtin",
             api_key=async_key,
             http_async_client=openai.DefaultAsyncHttpxClient(**http, headers=headers),
@@ -76,6 +94,8 @@ class OpenAIWire(Wire[Chat]):
             use_responses_api=False,
             **(_azure_route(model, key) if model.provider is AZURE else {"base_url": model.base_url}),
         )
+        chat.async_client = PlainCompletions(chat.root_async_client)
+        return chat
 
     def options(self, model: Model, cap: int, body: dict[str, Any]) -> dict[str, Any]:
         # OpenAI's newer models refuse the old name, and most other servers ignore the new one.

@@ -55,17 +55,18 @@ async def stream_into(answer: Answer, *, cap: int, body: dict[str, Any]) -> None
         await asyncio.to_thread(load_wire, model.provider)
     wire = _wire(model.identity, asyncio.get_running_loop())
     messages = replayed(answer.request.messages, model, wire)
+    seconds = model.timeout
     async with aclosing(wire.chat.astream(messages, **wire.options(model, cap, body))) as chunks:
-        while chunk := await _next(chunks, model, with_tools="tools" in body):
+        while chunk := await _next(chunks, model, seconds, with_tools="tools" in body):
             answer.add(wire.read(chunk), usage_adds_up=wire.usage_adds_up)
     answer.end()
 
 
 async def _next(
-    chunks: AsyncIterator[AIMessageChunk], model: Model, *, with_tools: bool
+    chunks: AsyncIterator[AIMessageChunk], model: Model, seconds: float, *, with_tools: bool
 ) -> AIMessageChunk | None:
     try:
-        async with asyncio.timeout(model.timeout):
+        async with asyncio.timeout(seconds):
             return await anext(chunks, None)
     except IncompleteStreamError:
         # The missing finish reason says the same, on every wire.

@@ -53,6 +53,8 @@ async def extract(state: State, runtime: Runtime[Setting]) -> State:
 async def reconcile(state: State, runtime: Runtime[Setting]) -> State:
     """Reads `facts` and `occasion`. Writes `verdicts`: how each fact stands to the memories that there are."""
     message, model, occasion = runtime.context.message, runtime.context.model, state["occasion"]
+    if not state["facts"] and not await in_db(MemoryItem.objects.filter(message=message).exists):
+        return {"verdicts": []}
     known = await in_db(_known, message)
     by_tool = [each for each in known if each.message_id == message.pk and each.status == ACTIVE]
     earlier = [each for each in known if each not in by_tool]
