@@ -91,12 +91,19 @@ def remember(
         lock_project(project.pk)
     else:
         User.objects.select_for_update(no_key=True).get(pk=user.pk)
-    for known in memories_in(user, project).filter(status=ACTIVE, content=content):
-        if not known.binds_only or (only_for and set(only_for) <= set(known.related_blocks.all())):
-            return known
+    # A proposal to replace a memory still has that to do.
+    if not fields.get("contradicts") and (known := _saying(content, memories_in(user, project), only_for)):
+        return known
     memory = MemoryItem(owner=user, project=project, binds_only=bool(only_for), **fields)
     revise(memory=memory, content=content, source=source).related_blocks.add(*only_for)
     return memory
+
+
+def _saying(content: str, among: QuerySet[MemoryItem], only_for: Sequence[Document]) -> MemoryItem | None:
+    for known in among.filter(status=ACTIVE, content=content):
+        if not known.binds_only or (only_for and set(only_for) <= set(known.related_blocks.all())):
+            return known
+    return None
 
 
 @transaction.atomic
@@ -138,6 +145,12 @@ def revise(
         conversation = source.message.conversation
         memory.message, memory.quote = source.message, source.quote
         memory.source_mode, memory.source_phase = conversation.mode, conversation.project.current_phase
+    twin = None
+    if action == Action.APPROVED:
+        # One statement makes a proposal for each memory that it goes against, and is kept once.
+        only_for = list(memory.related_blocks.all()) if memory.binds_only else []
+        if twin := _saying(memory.content, memories_in(memory.owner, memory.project), only_for):
+            memory.status = FORGOTTEN
     change = record(memory, action, message=source.message if source else None)
     if content is not None and memory.project and not memory.binds_only:
         memory.related_blocks.add(*named_in(memory.content, documents_in(memory.project).only("name")))
@@ -148,7 +161,7 @@ def revise(
         ):
             rival.status = FORGOTTEN
             record(rival, Action.OUTDATED, step=change.step)
-    return memory
+    return twin or memory
 
 
 def _action(old: MemoryItem | None, new: MemoryItem, *, spoken: bool) -> str:

@@ -79,8 +79,7 @@ class MemoryItemAdmin(admin.ModelAdmin[MemoryItem]):
         return format_html(link, reverse("prompt-preview"), memory.project_id or "", _("Preview"))
 
     def _change(self, request: HttpRequest, memories: QuerySet[MemoryItem], **changes: Any) -> None:
-        changed = [actions.revise(memory=memory, **changes) for memory in memories]
-        self.message_user(request, _("Memories changed: %(count)d.") % {"count": len(changed)})
+        _each(request, memories, lambda memory: actions.revise(memory=memory, **changes))
 
     @admin.action(description=_("Forget the selected memories"), permissions=["change"])
     def forget(self, request: HttpRequest, memories: QuerySet[MemoryItem]) -> None:
@@ -141,6 +140,10 @@ class MemoryChangeAdmin(ReadOnlyAdmin):
         _each(request, {change.step: change for change in changes.order_by("-id")}.values(), history.undo)
 
 
+def _older_first(step: consolidation.Step) -> list[str]:
+    return [step["memories"][id] for id in sorted(step["memories"], key=lambda id: id == step["keeps"])]
+
+
 @admin.register(Consolidation)
 class ConsolidationAdmin(admin.ModelAdmin[Consolidation]):
     """Adding one runs it, in the background."""
@@ -164,8 +167,7 @@ class ConsolidationAdmin(admin.ModelAdmin[Consolidation]):
     def plan(self, row: Consolidation) -> str:
         kinds = {"merge": _("Merge"), "settle": _("Keep the newer"), "expire": _("Expire")}
         steps = [
-            (kinds[step["kind"]], " + ".join(step["memories"].values()), step["result"] or "–")
-            for step in row.steps
+            (kinds[step["kind"]], " + ".join(_older_first(step)), step["result"] or "–") for step in row.steps
         ]
         listed = format_html_join("", "<p><b>{}</b>: {} → {}</p>", steps)
         if steps and row.status == Consolidation.Status.APPLIED:

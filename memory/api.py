@@ -139,7 +139,10 @@ def get_memory(request: SignedInRequest, memory_id: UUID) -> MemoryItem:
 
 @router.patch("/memories/{memory_id}", response=MemoryOut)
 def edit_memory(request: SignedInRequest, memory_id: UUID, body: MemoryChanges) -> MemoryItem:
-    """Edit or pin it. The status `active` restores a forgotten one, and approves a proposed one."""
+    """Edit or pin it. The status `active` restores a forgotten one, and approves a proposed one.
+
+    If an active memory already says what is approved, the answer is that one.
+    """
     return actions.revise(
         memory=actions.find_memory(request.user, memory_id, role=EDITOR), by=request.user, **body.model_dump()
     )

@@ -26,7 +26,7 @@ from memory.dates import last_date
 from memory.models import MAX_LENGTH, Consolidation, MemoryItem
 from memory.queue import UNDER_WAY, jobs_of, queue_job
 from memory.reflection.compare import Relation, closest, relate, spelled_alike
-from memory.switches import switches_of
+from memory.switches import require_unpaused, switches_of
 from memory.terms import is_negative, numbers, whole_words
 
 # New or changed memories that set a consolidation off, and the most that one looks at.
@@ -37,7 +37,7 @@ Status = Consolidation.Status
 
 class Step(TypedDict):
     kind: Literal["merge", "settle", "expire"]
-    # The memories by id, as they read when this was planned.
+    # The memories by id, as they read when this was planned. PostgreSQL does not keep their order.
     memories: dict[str, str]
     result: str
     # The id of the one that stays, if any.
@@ -73,6 +73,7 @@ def _lapsed(project: Project) -> list[MemoryItem]:
 
 @transaction.atomic
 def start(project: Project, *, preview: bool, asked_by: User | None = None) -> Consolidation:
+    require_unpaused(project)
     consolidation = project.consolidations.create(preview=preview)
     queue_job(
         project.pk,
@@ -179,6 +180,7 @@ def _save_plan(consolidation: Consolidation, steps: list[Step], seen: list[Memor
 @transaction.atomic
 def apply(consolidation: Consolidation) -> None:
     """A step is skipped if one of its memories was edited, pinned or forgotten since it was planned."""
+    require_unpaused(consolidation.project)
     if not Consolidation.objects.filter(pk=consolidation.pk, status=Status.PLANNED).update(
         status=Status.APPLIED
     ):

@@ -4,7 +4,9 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, UUIDField, Value
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Replace
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message
@@ -42,6 +44,15 @@ def queue_check(document: Document, *, user: User, asked: bool) -> Job:
 
 def jobs_of(project_id: UUID) -> QuerySet[Job]:
     return Job.objects.filter(lane=f"{LANE}{project_id}")
+
+
+def jobs_for(user: User, project_id: UUID) -> QuerySet[Job]:
+    """Those on the user's own messages and requests, and the tidying that nobody asked for."""
+    # SQLite stores a UUID without its hyphens, and PostgreSQL reads one either way.
+    digits = Replace(KT("arguments__message_id"), Value("-"), Value(""), output_field=TextField())
+    jobs = jobs_of(project_id).alias(message_id=Cast(digits, UUIDField()))
+    said = Message.objects.filter(pk=OuterRef("message_id"), conversation__user=user)
+    return jobs.filter(Exists(said) | Q(arguments__user_id=str(user.pk)) | Q(arguments__user_id=""))
 
 
 def reflections(project_id: UUID) -> QuerySet[Job]:

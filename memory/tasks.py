@@ -16,6 +16,7 @@ from memory import consolidation, draft_check, proposals
 from memory.actions import ACTIVE
 from memory.models import Consolidation, MemoryItem
 from memory.reflection.grounding import Fact
+from memory.switches import switches_of
 
 
 async def _tell(user_id: UUID, outcome: str, count: int) -> None:
@@ -44,6 +45,9 @@ async def reflect_on_message(message_id: str) -> None:
 async def consolidate(consolidation_id: str, user_id: str = "") -> None:
     planning = Consolidation.objects.filter(pk=consolidation_id, status=Consolidation.Status.PLANNING)
     if found := await in_db(planning.select_related("project").first):
+        if (await in_db(switches_of, found.project)).paused:
+            await in_db(planning.delete)
+            return
         # One that nobody asked for counts against the allowance of whoever gave it work last.
         authors = found.project.memories.order_by("-stated_at").values_list("owner", flat=True)
         payer = UUID(user_id) if user_id else await in_db(authors.first)

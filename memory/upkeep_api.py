@@ -16,7 +16,7 @@ from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.web import SignedInRequest
 from memory import consolidation, proposals, queue, switches
-from memory.actions import memories_of
+from memory.actions import find_memory, memories_of
 from memory.api import ChangeOut
 from memory.models import Consolidation
 from memory.outdated import Passages, outdated_passages
@@ -101,8 +101,8 @@ def set_switches(
 @router.get("/projects/{project_id}/memory-jobs", response=list[JobOut])
 @paginate
 def list_jobs(request: SignedInRequest, project_id: UUID) -> QuerySet[Job]:
-    """The newest first. A route that answers 202 gives one of these."""
-    return queue.jobs_of(find_project(request.user, project_id).pk).reverse()
+    """Without other members', the newest first. A route that answers 202 gives one of these."""
+    return queue.jobs_for(request.user, find_project(request.user, project_id).pk).reverse()
 
 
 @router.post("/documents/{document_id}/check", response={202: JobOut})
@@ -117,7 +117,7 @@ def check_document(request: SignedInRequest, document_id: UUID) -> Job:
 @paginate
 def list_outdated(request: SignedInRequest, memory_id: UUID) -> list[Passages]:
     """The documents that still say what this memory said before it changed."""
-    return outdated_passages(find(memories_of(request.user), pk=memory_id))
+    return outdated_passages(find_memory(request.user, memory_id))
 
 
 @router.post("/memories/{memory_id}/update-documents", response={202: JobOut})

@@ -7,7 +7,6 @@ from django.shortcuts import render
 from pydantic import ValidationError
 
 from cocreate.conversations.runs import find_run
-from cocreate.db import find
 from cocreate.documents.actions import documents_in
 from cocreate.jobs.models import Job
 from cocreate.llm.choice import chosen_model
@@ -15,7 +14,7 @@ from cocreate.projects.actions import find_project
 from cocreate.text import describe_errors
 from cocreate.web import SignedInRequest
 from memory import queue
-from memory.actions import ACTIVE, PROPOSED, memories_around, memories_of, with_sources
+from memory.actions import ACTIVE, PROPOSED, find_memory, memories_around, with_sources
 from memory.history import changes_of, given_to
 from memory.outdated import outdated_passages
 from memory.preselection import left_out
@@ -34,7 +33,7 @@ def memory_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         return HttpResponseBadRequest(describe_errors(error.errors()), content_type="text/plain")
     around = with_sources(memories_around(request.user, project))
     found = search.among(around, request.user).reverse()
-    jobs, model = queue.jobs_of(project.pk), chosen_model()
+    jobs, model = queue.jobs_for(request.user, project.pk), chosen_model()
     last = jobs.last()
     switches = as_they_stand(request.user, project, find_mode(request.user, request.GET.get("mode")))
     context = {
@@ -58,7 +57,7 @@ def memory_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
 
 def memory_story(request: SignedInRequest, memory_id: UUID) -> HttpResponse:
     """Where a memory came from, and what has become of it."""
-    memory = find(memories_of(request.user), pk=memory_id)
+    memory = find_memory(request.user, memory_id)
     own = memory.message and memory.message.conversation.user_id == request.user.pk
     context = {
         "memory": memory,

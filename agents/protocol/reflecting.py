@@ -21,7 +21,7 @@ from cocreate.jobs.models import Job
 from cocreate.jobs.queue import release
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
-from memory.queue import UNDER_WAY, queue_reflection, reflections
+from memory.queue import KIND, UNDER_WAY, jobs_for, queue_reflection
 from memory.switches import is_paused, require_unpaused
 
 POLL_SECONDS = 0.2
@@ -51,8 +51,8 @@ def prepare_reflection(run: ThreadRun, assistant: Found, input: Input) -> Work:
         take_messages(conversation, Input(messages=new), run_id=run.pk)
         for row in conversation.messages.filter(extra__client__run=str(run.pk), role=Message.Role.USER):
             release(queue_reflection(row, due_at=run.due_at).pk)
-    jobs = list(reflections(project.pk).filter(status__in=UNDER_WAY).values_list("pk", flat=True))
-    return partial(_reflect, thread, project, jobs, values_of(thread))
+    jobs = jobs_for(thread.user, project.pk).filter(kind=KIND, status__in=UNDER_WAY)
+    return partial(_reflect, thread, project, [job.pk for job in jobs], values_of(thread))
 
 
 async def _reflect(

@@ -94,7 +94,7 @@ def remove_judge(request: SignedInRequest, project_id: UUID, key: str) -> None:
 @paginate
 def list_reports(request: SignedInRequest, document_id: UUID) -> QuerySet[Report]:
     """The newest first. To make one, send `review` to the chat route."""
-    return reports.reports_on(find_document(request.user, document_id))
+    return reports.reports_on(find_document(request.user, document_id), reader=request.user)
 
 
 @router.post("/findings/{finding_id}/suggest", response={201: SuggestionOut})

@@ -1,9 +1,13 @@
+from uuid import UUID
+
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
+from cocreate.accounts.models import User
 from cocreate.db import Record
 from cocreate.documents.models import Suggestion, Version
-from cocreate.projects.models import Project
+from cocreate.projects.models import Membership, Project
 
 
 class OwnJudge(Record):
@@ -28,7 +32,8 @@ class Report(Record):
     version = models.ForeignKey(Version, models.CASCADE, related_name="reports", verbose_name=_("version"))
     # The mean of the judges that answered.
     score = models.FloatField(_("score"))
-    # One for each judge: `key`, `name`, and `score` and `summary` or else `error`.
+    # One for each judge: `key`, `name`, and `score` and `summary` or else `error`. `private_to` is the
+    # id of the user whose global memories the judge was told and may cite, or empty.
     verdicts = models.JSONField(_("verdicts"))
     # Findings that were left out because their quotation is not in the text.
     misquoted = models.PositiveIntegerField(default=0)
@@ -40,6 +45,23 @@ class Report(Record):
 
     def __str__(self) -> str:
         return f"{self.version}: {self.score}"
+
+    @staticmethod
+    def readable_by(user: User) -> Q:
+        """One that does not say whether it is private is for those who were members when it was made."""
+        was_member = Membership.objects.filter(
+            user=user, project=OuterRef("version__document__project"), created_at__lte=OuterRef("created_at")
+        )
+        return (
+            Q(verdicts__0__private_to="")
+            | Q(verdicts__0__private_to=str(user.pk))
+            | Q(Exists(was_member), verdicts__0__private_to__isnull=True)
+        )
+
+    @property
+    def private_to(self) -> UUID | None:
+        user_id = self.verdicts and self.verdicts[0].get("private_to")
+        return UUID(user_id) if user_id else None
 
 
 class Finding(Record):
@@ -67,3 +89,7 @@ class Finding(Record):
 
     def __str__(self) -> str:
         return self.quote
+
+    @staticmethod
+    def readable_by(user: User) -> Q:
+        return Q(report__in=Report.objects.filter(Report.readable_by(user)))

@@ -18,7 +18,7 @@ from cocreate.errors import Refusal
 from cocreate.llm.errors import ModelError
 from cocreate.llm.local import Progress
 from cocreate.prompts import prompt
-from memory.recall import binds
+from memory.recall import Lines, binds
 
 AT_ONCE = 8
 
@@ -33,15 +33,19 @@ def _sealed_version(document: Document) -> Version:
     return version
 
 
-def _background(turn: Turn, document: Document) -> str:
-    # Every member reads the report, in which a judge may cite what it was told.
+def _wishes(turn: Turn, document: Document) -> Lines:
+    # A judge may cite what it was told, and a shared project's reports are for all members.
     is_alone = turn.project.memberships.count() == 1
     # An earlier verdict would sway the new one.
-    wishes = "\n".join(
-        line
+    return {
+        memory: line
         for memory, line in (turn.memories or {}).items()
         if binds(memory, document) and not memory.is_view and (memory.project_id or is_alone)
-    )
+    }
+
+
+def _background(turn: Turn, told: Lines) -> str:
+    wishes = "\n".join(told.values())
     return "\n\n".join(
         filter(
             None,
@@ -53,9 +57,8 @@ def _background(turn: Turn, document: Document) -> str:
 async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Report:
     """A judge that fails is named in the report. Only if all do is there none."""
     version = await turn.write(lambda: _sealed_version(document))
-    case = Case(
-        turn.model, document.name, document.brief, version.text, await in_db(_background, turn, document)
-    )
+    told = await in_db(_wishes, turn, document)
+    case = Case(turn.model, document.name, document.brief, version.text, await in_db(_background, turn, told))
     # The built-in model has one slot for replies, and calls that queued for it could time out.
     seats = asyncio.Semaphore(1 if turn.model.is_builtin else AT_ONCE)
     finished: list[Judge] = []
@@ -85,4 +88,6 @@ async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Rep
         readings = [group.create_task(verdict_of(judge)) for judge in judges]
     if len(failures) == len(judges):
         raise failures[0]
-    return await turn.write(lambda: save_report(version, [each.result() for each in readings]))
+    verdicts = [each.result() for each in readings]
+    private_to = None if all(memory.project_id for memory in told) else turn.user.pk
+    return await turn.write(lambda: save_report(version, verdicts, private_to=private_to))

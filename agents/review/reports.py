@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -24,13 +25,13 @@ if TYPE_CHECKING:
 
 
 def reports_of(user: User) -> QuerySet[Report]:
-    return Report.objects.filter(version__document__in=documents_of(user).filter(binned=False))
+    documents = documents_of(user).filter(binned=False)
+    return Report.objects.filter(Report.readable_by(user), version__document__in=documents)
 
 
-def reports_on(document: Document) -> QuerySet[Report]:
-    reports = (
-        Report.objects.filter(version__document=document).select_related("version").defer("version__text")
-    )
+def reports_on(document: Document, *, reader: User) -> QuerySet[Report]:
+    reports = reports_of(reader).filter(version__document=document)
+    reports = reports.select_related("version").defer("version__text")
     return reports.prefetch_related("findings__suggestion")
 
 
@@ -39,7 +40,7 @@ def _plain(text: str) -> str:
 
 
 @transaction.atomic
-def save_report(version: Version, verdicts: Sequence["Verdict"]) -> Report:
+def save_report(version: Version, verdicts: Sequence["Verdict"], *, private_to: UUID | None = None) -> Report:
     """A passage ranks by the weight of all remarks on it, so what several judges agree on comes first."""
     remarks = [(verdict.judge.name, remark) for verdict in verdicts for remark in verdict.remarks]
     by_quote: dict[str, dict[str, Remark]] = defaultdict(dict)
@@ -59,6 +60,7 @@ def save_report(version: Version, verdicts: Sequence["Verdict"]) -> Report:
                 "score": each.score,
                 "summary": _plain(each.summary),
                 "error": each.error,
+                "private_to": str(private_to or ""),
             }
             for each in verdicts
         ],
@@ -89,7 +91,9 @@ def suggest_fix(*, finding: Finding, author: Author) -> Suggestion:
         raise Refusal(_("No judge proposed other words for this passage. Select it, and ask for a change."))
     document = finding.report.version.document
     edit = Edit(finding.quote, finding.fix, finding.remarks[0]["problem"])
-    suggestion = suggest_throughout(document=document, edit=edit, author=author)[0]
+    suggestion = suggest_throughout(
+        document=document, edit=edit, author=author, private_to=finding.report.private_to
+    )[0]
     finding.suggestion = suggestion
     finding.save(update_fields=["suggestion"])
     return suggestion

@@ -27,7 +27,7 @@ def judge_editor(request: SignedInRequest, project_id: UUID) -> HttpResponse:
 
 def report_list(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     document = find_document(request.user, document_id)
-    reports = list(reports_on(document)[:30])
+    reports = list(reports_on(document, reader=request.user)[:30])
     context = {
         "document": document,
         "newest_version": document.versions.values_list("pk", flat=True).first(),

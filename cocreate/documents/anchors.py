@@ -1,6 +1,9 @@
 """Keeping suggestions and comments on their passages while the text changes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+
+from django.db.models import F
 
 from cocreate.documents.diff import Change, changes, moved
 from cocreate.documents.models import Comment, Document, Suggestion
@@ -10,7 +13,7 @@ def follow(document: Document, text: str, edits: Sequence[Change] | None) -> Non
     """For a locked document that is about to get `text`."""
     before = document.text
     suggestions = list(document.suggestions.filter(status=Suggestion.Status.OPEN))
-    threads = list(document.comments.filter(thread=None, resolved=False).defer("text"))
+    threads = list(document.comments.filter(thread=None).defer("text"))
     if not suggestions and not threads:
         return
     edits = edits or changes(before, text)
@@ -21,13 +24,14 @@ def follow(document: Document, text: str, edits: Sequence[Change] | None) -> Non
         else:
             suggestion.start = start
     Suggestion.objects.bulk_update(suggestions, ["start", "status"])
-    shifted = []
+    # Resolved threads pile up, and one edit moves all that come after it by as much.
+    by_shift = defaultdict(list)
     for thread in threads:
-        place = _place_of(thread, edits, before, text)
-        if place != (thread.start, thread.end):
-            thread.start, thread.end = place
-            shifted.append(thread)
-    Comment.objects.bulk_update(shifted, ["start", "end"])
+        first, last = _place_of(thread, edits, before, text)
+        by_shift[first - thread.start, last - thread.end].append(thread.pk)
+    by_shift.pop((0, 0), None)
+    for (of_start, of_end), ids in by_shift.items():
+        Comment.objects.filter(pk__in=ids).update(start=F("start") + of_start, end=F("end") + of_end)
 
 
 def find_again(thread: Comment, text: str) -> tuple[int, int]:
@@ -36,6 +40,12 @@ def find_again(thread: Comment, text: str) -> tuple[int, int]:
         return thread.start, thread.end
     start = text.find(thread.quote)
     return (start, start + len(thread.quote)) if text.count(thread.quote) == 1 else (0, 0)
+
+
+def place_on_reopening(thread: Comment, text: str) -> tuple[int, int]:
+    """Its first words come before its range, which older releases left behind once it was resolved."""
+    found = find_again(thread, text)
+    return found if any(found) or thread.end > len(text) else (thread.start, thread.end)
 
 
 def _start_of(start: int, end: int, edits: Sequence[Change], before: str, text: str) -> int | None:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.db import find, next_number
 from cocreate.documents.actions import documents_of
-from cocreate.documents.anchors import find_again
+from cocreate.documents.anchors import place_on_reopening
 from cocreate.documents.models import Comment, Document
 from cocreate.documents.saving import announce_document, locked
 from cocreate.errors import Conflict, Forbidden, Refusal
@@ -73,7 +73,7 @@ def set_resolved(*, comment: Comment, resolved: bool) -> Comment:
     current = locked(comment.document)
     thread = find(current.comments.all(), pk=comment.thread_id or comment.pk)
     if thread.resolved and not resolved:
-        thread.start, thread.end = find_again(thread, current.text)
+        thread.start, thread.end = place_on_reopening(thread, current.text)
     thread.resolved = resolved
     thread.save(update_fields=["resolved", "start", "end"])
     thread.replies.update(resolved=resolved)

@@ -38,7 +38,7 @@ class CommentOut(Schema):
 class ThreadOut(CommentOut):
     quote: str = Field(description="The passage as it read when the comment was made.")
     start: int
-    end: int = Field(description="Where it is now, while the thread is open. Both are 0 if it was deleted.")
+    end: int = Field(description="Where it is now. Both are 0 if it was deleted.")
     resolved: bool
     replies: list[CommentOut]
 

@@ -155,7 +155,7 @@ class Suggestion(Record):
     mode = models.ForeignKey(AgentMode, models.SET_NULL, null=True, related_name="+", verbose_name=_("mode"))
     # The memory that the passage goes against, if the draft check made this.
     memory_id = models.UUIDField(null=True, db_index=True, editable=False)
-    # If that is a global memory, its owner, who alone may read the reason.
+    # If the reason may cite a global memory, its owner, who alone may read it.
     private_to = models.ForeignKey(User, models.CASCADE, null=True, editable=False, related_name="+")
 
     class Meta:
@@ -175,7 +175,7 @@ class Suggestion(Record):
 
 
 class Comment(Record):
-    """A member's remark on a passage, or a reply to one. While it is open, its range follows the passage."""
+    """A member's remark on a passage, or a reply to one. Its range follows the passage."""
 
     document = models.ForeignKey(
         Document, models.CASCADE, related_name="comments", verbose_name=_("document")

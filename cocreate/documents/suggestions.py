@@ -63,7 +63,9 @@ def apply_edits(*, document: Document, edits: Sequence[Edit], author: Author, re
 
 
 @transaction.atomic
-def suggest(*, document: Document, edits: Sequence[Edit], author: Author) -> list[Suggestion]:
+def suggest(
+    *, document: Document, edits: Sequence[Edit], author: Author, private_to: UUID | None = None
+) -> list[Suggestion]:
     current = locked(document)
     made = [
         current.suggestions.get_or_create(
@@ -75,6 +77,7 @@ def suggest(*, document: Document, edits: Sequence[Edit], author: Author) -> lis
                 "number": next_number(current.suggestions.all(), "number"),
                 "reason": clean(edit.reason),
                 "mode": author.mode,
+                "private_to_id": private_to,
             },
         )[0]
         for edit, change in zip(edits, _locate(current.text, edits), strict=True)
@@ -93,12 +96,14 @@ def _as_sentence(passage: str, text: str) -> list[re.Match[str]]:
 
 
 @transaction.atomic
-def suggest_throughout(*, document: Document, edit: Edit, author: Author) -> list[Suggestion]:
+def suggest_throughout(
+    *, document: Document, edit: Edit, author: Author, private_to: UUID | None = None
+) -> list[Suggestion]:
     """Wherever the passage stands as a whole sentence or, if it nowhere does, wherever it stands."""
     current = locked(document)
     places = _as_sentence(edit.find, current.text) or re.finditer(re.escape(edit.find), current.text)
     edits = [edit._replace(start=found.start()) for found in places]
-    return suggest(document=current, edits=edits or [edit], author=author)
+    return suggest(document=current, edits=edits or [edit], author=author, private_to=private_to)
 
 
 @transaction.atomic

@@ -88,7 +88,10 @@ def _add_files(archive: ZipFile, user: User) -> None:
 def _tables(user: User) -> Iterator[tuple[str, QuerySet[Any]]]:
     for label, way in {**OWN_ROWS, **settings.EXPORTED_ROWS}.items():
         model = apps.get_model(label)
-        yield model.__name__.lower(), model.objects.filter(**{way: user})
+        rows = model.objects.filter(**{way: user})
+        # A table of which a member may read only some rows says which.
+        readable_by = getattr(model, "readable_by", None)
+        yield model.__name__.lower(), rows.filter(readable_by(user)) if readable_by else rows
     # These hold others' text as well, so they are not given for a project that the user has left.
     projects = projects_of(user, with_bin=True)
     yield "version", Version.objects.filter(user=user, document__project__in=projects)

@@ -54,17 +54,23 @@ def _store(message: Message, occasion: Occasion, verdict: Verdict) -> None:
     if overtaken.filter(content=fact.memory).exists():
         return
     others = memories.filter(pk__in=verdict.also_outdated, status=ACTIVE, pinned=False, project=project)
-    for other in others.filter(stated_at__lt=message.created_at, owner=user):
-        forget(other, source=source)
+    for other in others.filter(stated_at__lt=message.created_at):
+        if other.owner_id == user.pk:
+            forget(other, source=source)
+        else:
+            content = old.content if old and relation is Relation.SAME else fact.memory
+            _ask_first(source, content, in_place_of=other)
     protected = old if old and (old.pinned or not old.project_id) else None
     if old and not protected and old.owner_id != user.pk and relation is not Relation.SAME:
-        _ask_first(message, verdict, in_place_of=old)
+        project.memories.filter(pk__in=[verdict.stored], pinned=False, owner=user).delete()
+        _ask_first(source, fact.memory, in_place_of=old)
         return
     replaces = old and not protected and old.message_id != message.pk
     if replaces or relation is Relation.SAME:
         # What the agent stored with its tool folds into the memory that was there.
         memories.filter(pk__in=[verdict.stored], pinned=False).delete()
-        announce(project_group(project.pk), {"type": "memory", "memory_id": verdict.old})
+        shared_id = old.pk if old and old.project_id else None
+        announce(project_group(project.pk), {"type": "memory", "memory_id": shared_id})
     if old and relation is Relation.SAME:
         memories.filter(pk=old.pk).update(stated_at=message.created_at)
     elif old and replaces and relation is Relation.DROPPED:
@@ -82,16 +88,15 @@ def _store(message: Message, occasion: Occasion, verdict: Verdict) -> None:
         _annotate(memory, fact, occasion, contradicts=None if scope else protected)
 
 
-def _ask_first(message: Message, verdict: Verdict, *, in_place_of: MemoryItem) -> None:
+def _ask_first(source: Source, content: str, *, in_place_of: MemoryItem) -> None:
     """Another member's memory stands until the proposal is approved."""
-    user, project = message.conversation.user, message.conversation.project
-    project.memories.filter(pk__in=[verdict.stored], pinned=False, owner=user).delete()
-    if not project.memories.filter(status=PROPOSED, content=verdict.fact.memory).exists():
+    user, project = source.message.conversation.user, source.message.conversation.project
+    if not project.memories.filter(status=PROPOSED, content=content, contradicts=in_place_of).exists():
         remember(
             user=user,
             project=project,
-            content=verdict.fact.memory,
-            source=Source(message, verdict.fact.quote),
+            content=content,
+            source=source,
             only_for=list(in_place_of.related_blocks.all()) if in_place_of.binds_only else [],
             status=PROPOSED,
             contradicts=in_place_of,

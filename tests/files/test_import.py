@@ -69,6 +69,12 @@ def test_files_from_other_programs_keep_their_structure_and_images(desk, name):
     assert desk.client.get(address).getvalue().startswith(b"\x89PNG")
 
 
+def test_scripts_do_not_count_as_nesting_and_a_mention_of_one_starts_none(desk):
+    script = f"<script>{'if(a<b&&c>d)e();' * 1500}</script>"
+    html = f'<!-- <script> --><p title="<script>">One.</p>{script}<p>Two.</p>'
+    assert desk.imported("a.html", html.encode())["text"] == "One.\n\nTwo.\n"
+
+
 def test_a_pdfs_wrapped_lines_become_paragraphs(desk):
     paragraphs = desk.imported("a.pdf", sample("libreoffice.pdf"))["text"].split("\n\n")
     assert paragraphs[0] == "The harbour"

@@ -6,7 +6,7 @@ from django.utils import timezone
 from memory import tasks
 from memory.models import Consolidation, MemoryChange, MemoryItem
 from tests.memory.conftest import FIVE, SEVEN
-from tests.scripted_model import answers, notes, relates
+from tests.scripted_model import Hold, answers, notes, relates, says
 
 LEEDS, NIGHTS = "Readers are nurses in Leeds.", "Readers are night-shift nurses."
 BOTH = "Readers are night-shift nurses in Leeds."
@@ -77,6 +77,20 @@ def test_a_preview_changes_nothing_and_skips_what_was_pinned_since(api, project,
     api.ok("POST", f"/consolidations/{preview['id']}/apply")
     assert project.memories() == [FIVE, SEVEN]
     assert api.post(f"/consolidations/{preview['id']}/apply").status_code == 409
+
+
+def test_paused_memory_is_not_tidied_even_by_a_job_that_was_waiting(api, project, model, tell, consolidate):
+    preview, hold = consolidate([FIVE, SEVEN], CONFLICT, relates("changed"), preview=True), Hold()
+    tell("Be brief.", says(hold, *notes().pieces))
+    hold.wait()
+    api.ok("POST", f"{project.path}/consolidations")
+    api.ok("PATCH", f"{project.path}/memory-settings", paused=True)
+    asked = len(model.background_requests)
+    hold.release()
+    project.settle()
+    for path in (f"{project.path}/consolidations", f"/consolidations/{preview['id']}/apply"):
+        assert "Memory is paused" in api.refusal("POST", path)
+    assert (project.memories(), len(model.background_requests)) == ([FIVE, SEVEN], asked)
 
 
 def test_the_admin_previews_applies_and_undoes(project, model, client, owner):

@@ -31,7 +31,8 @@ def stock(project, model, words="Private"):
     project.chat(document_id=document["id"], next="rewriteArtifact", mode="mine")
     version, page = Version.objects.get(document=document["id"]), project.page(document)
     api.ok("PATCH", f"/versions/{version.pk}", name=words)
-    report = version.reports.create(score=5, verdicts=[])
+    verdict = {"key": "coach", "name": words, "score": 5, "summary": words, "error": "", "private_to": ""}
+    report = version.reports.create(score=5, verdicts=[verdict])
     remark = {"text": words, "start": 0, "end": len(words)}
     source = {"number": 1, "title": words, "text": words, "url": "https://example.org/"}
     ids = {

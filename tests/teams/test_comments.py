@@ -28,10 +28,11 @@ def test_a_viewer_comments_replies_and_resolves_and_the_thread_follows_its_passa
 
     assert "Only an owner" in viewer.api.refusal("DELETE", path)
     viewer.api.ok("PATCH", path, resolved=True)
-    assert project.api.items(listed) == project.save(document, TEXT)["comments"] == []
+    page = project.save(document, TEXT.replace("out far", "two miles"))
+    assert project.api.items(listed) == page["comments"] == []
     viewer.api.ok("POST", f"{path}/replies", text="It is back.")
     (thread,) = project.api.items(listed)
-    assert TEXT[thread["start"] : thread["end"]] == thread["quote"]
+    assert page["text"][thread["start"] : thread["end"]] == "We walked two miles."
     assert [each["author"] for each in [thread, *thread["replies"]]] == ["vi", "ada", "vi"]
 
     for bad, reason in [

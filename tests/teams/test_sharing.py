@@ -1,11 +1,14 @@
 import json
 from importlib import import_module
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 from django.apps import apps
 from django.utils import timezone
 from websockets.exceptions import ConnectionClosed
 
+from agents.review.models import Report
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Run
 from cocreate.documents.models import Version
@@ -117,20 +120,65 @@ def test_contradicting_another_members_memory_asks_first(project, editor, model)
     assert [(each["content"], each["author"]) for each in project.memory_items()] == [(SEVEN, "ed")]
 
 
-def test_the_judges_of_a_shared_project_are_not_told_global_memories(project, join, model):
+def test_each_contradicted_memory_of_another_member_gets_its_proposal(project, editor, model):
+    theirs, words = ["Readers are students.", "Write for students."], "Readers are teachers, not students."
+    for content in theirs:
+        project.remember(content)
+    model.will("Noted.")
+    model.will_reflect(notes(words), *[relates("changed")] * 3)
+    editor.chat(words)
+    assert project.memories() == theirs
+    first, second = editor.api.items(f"{project.path}/memories?status=proposed")
+    editor.api.ok("PATCH", f"/memories/{first['id']}", status="active")
+    assert [each["id"] for each in project.memory_items()] == [second["contradicts_id"], first["id"]]
+    editor.api.ok("PATCH", f"/memories/{second['id']}", status="active")
+    assert project.memories() == [words]
+
+
+def test_members_hear_nothing_of_anothers_jobs_or_global_memories(project, editor, model, client):
+    rule = project.api.ok("POST", "/memories", content=FIVE)
+    model.will("Noted.", "Noted.")
+    model.will_reflect(notes(FIVE), "x", "x", "x")
+    with editor.socket() as socket:
+        project.chat(FIVE)
+        project.chat("Be brief.")
+        project.settle()
+        project.add_document("Last")
+        assert rule["id"] not in str(read_to(received(socket), "document"))
+    for name, view, jobs in [("ada", project, ["failed", "done"]), ("ed", editor, [])]:
+        client.force_login(User.objects.get(username=name))
+        assert ("could not be read" in client.get(f"{project.path}/memories").text) == bool(jobs)
+        assert [each["status"] for each in view.api.items(f"{project.path}/memory-jobs")] == jobs
+
+
+def test_global_memories_reach_only_the_judges_of_a_report_that_stays_private(project, join, model):
     document = project.add_document("Essay", "Words.")
     project.remember(FIVE)
     project.api.ok("POST", "/memories", content="I write in SECRET ink.")
 
-    def told():
-        model.will(answers(score=5, summary="Fair.", findings=[]))
+    def told(problem):
+        finding = {"quote": "Words.", "problem": problem, "fix": "Better words."}
+        model.will(answers(score=5, summary="Fair.", findings=[finding]))
         project.chat(document_id=document["id"], review=["coach"])
         return text_of(model.requests[-1])
 
-    assert "SECRET" in told()
-    join("vi", "viewer")
-    shared = told()
+    assert "SECRET" in told("Not in SECRET ink.")
+    editor = join("ed", "editor")
+    shared = told("Dull.")
     assert FIVE in shared and "SECRET" not in shared
+
+    reports = f"/documents/{document['id']}/reports"
+    public, private = project.api.items(reports)
+    fix = f"/findings/{private['findings'][0]['id']}/suggest"
+    assert "SECRET" in project.api.ok("POST", fix)["reason"]
+    assert (editor.api.items(reports), editor.api.post(fix).status_code) == ([public], 404)
+    archive = ZipFile(BytesIO(editor.api.get("/account/export").content))
+    seen = str([editor.page(document), *map(archive.read, archive.namelist())])
+    assert "Dull." in seen and "SECRET" not in seen
+
+    # As an earlier release stored them.
+    Report.objects.update(verdicts=public["verdicts"])
+    assert (len(project.api.items(reports)), editor.api.items(reports)) == (2, [public])
 
 
 def test_write_all_passes_over_another_members_unfinished_draft(project, editor, model):

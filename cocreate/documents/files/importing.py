@@ -32,6 +32,13 @@ NESTING_TAG = re.compile(
     r"<(/?)(?!(?:p|li|t[dhr]|d[dt]|[bh]r|img|col|input|link|meta|option|source|wbr)\b)[a-z][^<>]*+(?<!/)>",
     re.IGNORECASE,
 )
+# A script, or else something to keep in which "<script>" starts none: a comment, a text box or another tag.
+SCRIPT_OR_KEPT = re.compile(
+    r"<script(?=[\s>])[^<>]*+(?<!/)>.*?(?:</script\s*>|\Z)"
+    r"|(?P<kept><!--.*?(?:-->|\Z)|<(?P<box>textarea|title)[\s>].*?(?:</(?P=box)|\Z)"
+    r"""|<[a-z](?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=){0,1000})""",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 def text_of(upload: Upload, *, images: NewImages | None, as_code: bool = False) -> str:
@@ -89,6 +96,8 @@ def _from_html(html: str, images: NewImages | None, *, what: str) -> str:
 
     if html.count("<") > MOST_TAGS:
         raise too_many_tags(what, MOST_TAGS)
+    # In a script, "a<b && c>d" would seem to open a tag. It is cut out, so that what is measured is what is parsed.
+    html = SCRIPT_OR_KEPT.sub(lambda found: found["kept"] or "", html)
     depths = accumulate(
         NESTING_TAG.findall(html), lambda depth, ends: max(depth - 1, 0) if ends else depth + 1, initial=0
     )
