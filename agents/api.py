@@ -22,7 +22,7 @@ from cocreate.documents.planning import with_sources
 from cocreate.events import Event, to_json
 from cocreate.llm import usage
 from cocreate.projects.api import UsageOut
-from cocreate.web import SignedInRequest
+from cocreate.web import STREAM_HEADERS, SignedInRequest
 
 router = Router(tags=["chat"])
 
@@ -103,8 +103,9 @@ def _result(run: Run) -> dict[str, Any]:
 async def _answer(run: Run, events: AsyncGenerator[Event, None], *, stream: bool) -> Any:
     await aclose_old_connections()
     if stream:
-        headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        return StreamingHttpResponse(_frames(events), content_type="text/event-stream", headers=headers)
+        return StreamingHttpResponse(
+            _frames(events), content_type="text/event-stream", headers=STREAM_HEADERS
+        )
     async with aclosing(events):
         async for _ in events:
             pass

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from cocreate.accounts.models import User
 
 API_NAMESPACES = ("api", "protocol")
+# Or nginx would hold a stream's events back.
+STREAM_HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
 
 
 class SignedInRequest(HttpRequest):

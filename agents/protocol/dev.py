@@ -40,15 +40,14 @@ _set_up_django()
 
 from django.db import transaction
 from django.utils.module_loading import import_string
-from django.utils.translation import gettext as _
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
 from agents.graph.drive import enter
 from agents.protocol.assistants import BUILT_IN, GRAPHS
-from agents.protocol.inputs import INPUTS, AgentInput, Input, SearchInput
+from agents.protocol.graphs import as_langchain
+from agents.protocol.inputs import INPUTS, AgentInput, Input, SearchInput, at_least_one
 from agents.protocol.models import Thread, ThreadRun
 from agents.protocol.threads import conversation_for, create_thread
 from agents.protocol.turns import prepare_turn
@@ -80,12 +79,6 @@ def _thread(id: str) -> Thread:
     return create_thread(user=user, thread_id=id, metadata={}, reuse=True)
 
 
-def _messages(input: Input) -> list[AnyMessage]:
-    if not input.messages:
-        raise Refusal(_("There are no messages to work on."))
-    return [(HumanMessage if each.is_human else AIMessage)(each.content) for each in input.messages]
-
-
 async def _start_agent(thread: Thread, input: AgentInput) -> Start:
     @transaction.atomic
     def open_turn() -> Run:
@@ -103,8 +96,7 @@ async def _start_agent(thread: Thread, input: AgentInput) -> Start:
 
 async def _start_reflection(thread: Thread, input: Input) -> Start:
     """On the user's last message."""
-    if not (said := [each.content for each in input.messages if each.is_human]):
-        raise Refusal(_("There are no messages to work on."))
+    said = at_least_one([each.content for each in input.messages if each.is_human])
 
     @transaction.atomic
     def setting() -> ReflectionSetting:
@@ -118,11 +110,15 @@ async def _start_reflection(thread: Thread, input: Input) -> Start:
 
 
 async def _start_on_messages(thread: Thread, input: Input) -> Start:
-    return {"messages": _messages(input)}, Setting(Conversation(), await in_db(require_model, small=True))
+    state = {"messages": as_langchain(at_least_one(input.messages))}
+    return state, Setting(Conversation(), await in_db(require_model, small=True))
 
 
 async def _start_search(thread: Thread, input: SearchInput) -> Start:
-    state = {"query": input.query, "messages": [] if input.query else _messages(input)}
+    state = {
+        "query": input.query,
+        "messages": [] if input.query else as_langchain(at_least_one(input.messages)),
+    }
     return state, SearchSetting(await in_db(require_model, small=True), lambda progress: None)
 
 

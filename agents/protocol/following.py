@@ -18,7 +18,7 @@ HEARTBEAT = ": heartbeat\r\n\r\n"
 
 
 async def _news(run: ThreadRun, subscribed: Callable[[], None]) -> AsyncGenerator[Event, None]:
-    """What the run publishes, and `silence` at the start and whenever there is none. The last is an `end`."""
+    """First `joined`, then what the run publishes, with `silence` whenever there is none. The last is an `end`."""
 
     async def is_over() -> bool:
         return not ((now := await in_db(runs.reread, run.pk)) and now.is_open)
@@ -26,7 +26,7 @@ async def _news(run: ThreadRun, subscribed: Callable[[], None]) -> AsyncGenerato
     async with subscribe(stream_group(run.pk)) as inbox:
         was_over = await is_over()
         subscribed()
-        yield {"type": "silence"}
+        yield {"type": "joined"}
         # Its end was published before the subscription, or is lost, or its server has died.
         while not (was_over and inbox.empty()):
             try:
@@ -43,12 +43,11 @@ async def frames_of(
     run: ThreadRun, *, after: int | None, subscribed: Callable[[], None]
 ) -> AsyncGenerator[str, None]:
     """From the one that follows the number `after` or, without that, from whichever comes next."""
-    started = False
     async with aclosing(_news(run, subscribed)) as news:
         async for event in news:
             frames = event.get("frames", [])
             reached = frames[0][0] - 1 if frames else event.get("count", 0)
-            after = reached if after is None and event["type"] != "silence" else after
+            after = reached if after is None and event["type"] in ("frames", "end") else after
             if after is not None and run.is_resumable and (reached > after or not frames):
                 frames = [*await in_db(_kept, run, after), *frames]
             elif after is not None and reached > after:
@@ -59,9 +58,8 @@ async def frames_of(
                 if number > (after or 0):
                     after = number
                     yield text
-            if event["type"] == "silence" and started:
+            if event["type"] == "silence":
                 yield HEARTBEAT
-            started = True
 
 
 def _kept(run: ThreadRun, after: int) -> list[tuple[int, str]]:
@@ -70,9 +68,7 @@ def _kept(run: ThreadRun, after: int) -> list[tuple[int, str]]:
 
 async def waiting_for(run: ThreadRun, subscribed: Callable[[], None]) -> AsyncGenerator[Json | None, None]:
     """None now and then while the run goes on, and at last the event of its end."""
-    started = False
     async with aclosing(_news(run, subscribed)) as news:
         async for event in news:
-            if event["type"] == "end" or (event["type"] == "silence" and started):
+            if event["type"] in ("silence", "end"):
                 yield event if event["type"] == "end" else None
-            started = True

@@ -7,10 +7,9 @@ from uuid import uuid4
 
 from django.db import transaction
 from django.utils.module_loading import import_string
-from django.utils.translation import gettext as _
 
 from agents.protocol.assistants import GRAPHS
-from agents.protocol.inputs import Input, MessageIn, SearchInput, SummarizerInput
+from agents.protocol.inputs import Input, MessageIn, SearchInput, SummarizerInput, at_least_one
 from agents.protocol.messages import as_served, id_of, message
 from agents.protocol.models import Thread, ThreadRun
 from agents.protocol.narrator import Narrator, Work
@@ -34,7 +33,7 @@ def target_of(thread: Thread, input: Input, configurable: Json) -> Thread:
     return find_thread(thread.user, str(named)) if named else thread
 
 
-def _as_langchain(given: Sequence[MessageIn]) -> list[Any]:
+def as_langchain(given: Sequence[MessageIn]) -> list[Any]:
     from langchain_core.messages import AIMessage, HumanMessage
 
     return [
@@ -45,17 +44,11 @@ def _as_langchain(given: Sequence[MessageIn]) -> list[Any]:
     ]
 
 
-def _required(messages: list[Any]) -> list[Any]:
-    if not messages:
-        raise Refusal(_("There are no messages to work on."))
-    return messages
-
-
 def _given_or_stored(input: Input, thread: Thread) -> list[Any]:
     from cocreate.conversations.history import load_history
 
     stored = load_history(thread.conversation) if thread.conversation and not input.messages else []
-    return _as_langchain(input.messages) or stored
+    return as_langchain(input.messages) or stored
 
 
 def prepare_title(run: ThreadRun, input: Input) -> Work:
@@ -66,7 +59,7 @@ def prepare_title(run: ThreadRun, input: Input) -> Work:
     def name(state: Json) -> None:
         update_metadata(target, {"thread_title": state["title"]})
 
-    state = {"messages": _required(_given_or_stored(input, target))}
+    state = {"messages": at_least_one(_given_or_stored(input, target))}
     return _prepared(run, input, state, Setting(Conversation(), require_model(small=True)), name)
 
 
@@ -79,9 +72,9 @@ def prepare_summary(run: ThreadRun, input: Input) -> Work:
     if conversation := target.conversation:
         summary, rest = since_summary(conversation)
         rows = _up_to_turn_of(input.messages[-1].id if input.messages else None, list(rest))
-        messages = [from_row(row) for row in [*summary, *_required(rows)]]
+        messages = [from_row(row) for row in [*summary, *at_least_one(rows)]]
     else:
-        messages = _required(_as_langchain(input.messages) if target == run.thread else [])
+        messages = at_least_one(as_langchain(input.messages) if target == run.thread else [])
     setting = Setting(conversation or Conversation(), require_model(small=True))
     return _prepared(run, input, {"messages": messages}, setting)
 
@@ -103,7 +96,7 @@ def prepare_search(run: ThreadRun, input: Input) -> Work:
         input.query if isinstance(input, SearchInput) else "",
         _given_or_stored(input, run.thread),
     )
-    state = {"messages": messages if query else _required(messages), "query": query}
+    state = {"messages": messages if query else at_least_one(messages), "query": query}
     return _prepared(
         run, input, state, Setting(require_model(small=True), lambda progress: None), require_results
     )

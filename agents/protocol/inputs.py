@@ -1,6 +1,6 @@
 """What a client may send to each graph, in Open Canvas's shapes."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from django.utils.translation import gettext as _
 from pydantic import AliasChoices, ConfigDict, Field, field_validator, model_validator
@@ -8,7 +8,10 @@ from pydantic import AliasChoices, ConfigDict, Field, field_validator, model_val
 from agents.actions import CODE_KEYS, TEXT_KEYS
 from agents.protocol.files import ContextDocument
 from agents.protocol.wire import Body, Json, Metadata, unsupported
+from cocreate.errors import Refusal
 from cocreate.text import with_lf
+
+T = TypeVar("T")
 
 ACTION_KEYS = (*TEXT_KEYS, *CODE_KEYS, "customQuickActionId")
 # The keys that hold for one run, and are null again after it.
@@ -20,6 +23,12 @@ RUN_KEYS = (
     "webSearchEnabled",
     "webSearchResults",
 )
+
+
+def at_least_one(messages: list[T]) -> list[T]:
+    if not messages:
+        raise Refusal(_("There are no messages to work on."))
+    return messages
 
 
 class Extras(Body):

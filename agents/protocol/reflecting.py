@@ -6,7 +6,7 @@ from functools import partial
 from django.utils.translation import gettext as _
 
 from agents.protocol.assistants import Found, assistant_named
-from agents.protocol.inputs import Input
+from agents.protocol.inputs import Input, at_least_one
 from agents.protocol.messages import id_of, take_messages
 from agents.protocol.models import Thread, ThreadRun
 from agents.protocol.narrator import Narrator, Work
@@ -39,8 +39,8 @@ def prepare_reflection(run: ThreadRun, assistant: Found, input: Input) -> Work:
     project = project_for(thread, assistant)
     require_role(thread.user, project.pk, EDITOR)
     require_unpaused(project)
-    if not (input.messages or thread.conversation):
-        raise Refusal(_("There are no messages to work on."))
+    if not thread.conversation:
+        at_least_one(input.messages)
     own = Message.objects.filter(conversation__project=project, conversation__user=thread.user)
     known = {id_of(row) for row in own.only("extra")}
     new = [each for each in input.messages if each.id not in known]

@@ -19,7 +19,7 @@ from agents.protocol.threads import find_thread
 from agents.protocol.wire import Json, Page
 from cocreate.db import find, in_db
 from cocreate.errors import Conflict, NotFound, Refusal
-from cocreate.web import SignedInRequest
+from cocreate.web import STREAM_HEADERS, SignedInRequest
 
 router = Router()
 
@@ -69,8 +69,7 @@ async def _respond(run: ThreadRun, pieces: AsyncGenerator[str, None], *, route: 
                 running.in_background(running.cancel(run, action="interrupt", wait=False))
 
     await aclose_old_connections()
-    headers = {"Content-Location": _address(run), "Location": f"{_address(run)}/{route}"}
-    headers |= {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    headers = {"Content-Location": _address(run), "Location": f"{_address(run)}/{route}", **STREAM_HEADERS}
     kind = "text/event-stream; charset=utf-8" if route == "stream" else "application/json"
     return StreamingHttpResponse(body(), content_type=kind, headers=headers)
 

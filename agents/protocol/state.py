@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
-from uuid import uuid5
+from uuid import UUID, uuid5
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -76,6 +76,20 @@ def record_of(thread: Thread, *, with_values: bool = True) -> Json:
     }
 
 
+def _checkpoint_id(thread: Thread, last_message: UUID | None) -> str:
+    return str(uuid5(thread.pk, str(last_message or thread.state_updates)))
+
+
+def _newest_id(thread: Thread) -> str | None:
+    if not (conversation := thread.conversation):
+        return _checkpoint_id(thread, None) if thread.values else None
+    return _checkpoint_id(thread, conversation.messages.standing().values_list("pk", flat=True).last())
+
+
+def _address(thread: Thread, id: str | None) -> Json | None:
+    return {"thread_id": str(thread.pk), "checkpoint_ns": "", "checkpoint_id": id} if id else None
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     """The conversation up to a message. Nothing is stored for it."""
@@ -87,9 +101,6 @@ class Checkpoint:
     rows: Sequence[Message]
     # None for the newest, which is the thread as it is now.
     at: datetime | None
-
-    def address(self, id: str | None) -> Json | None:
-        return {"thread_id": str(self.thread.pk), "checkpoint_ns": "", "checkpoint_id": id} if id else None
 
     def metadata(self) -> Json:
         last = self.rows[-1] if self.rows else None
@@ -107,9 +118,9 @@ class Checkpoint:
             "values": values_of(self.thread, self.rows, until=self.at),
             "metadata": self.metadata(),
             "created_at": (self.at or updated_at(self.thread)).isoformat(),
-            "checkpoint": self.address(self.id),
+            "checkpoint": _address(self.thread, self.id),
             "checkpoint_id": self.id,
-            "parent_checkpoint": self.address(self.parent),
+            "parent_checkpoint": _address(self.thread, self.parent),
             "parent_checkpoint_id": self.parent,
         }
 
@@ -134,8 +145,8 @@ def checkpoints_of(thread: Thread) -> list[Checkpoint]:
         for (index, row), (_next, after) in pairwise(spoken)
         if Message.Role.USER in (row.role, after.role)
     ]
-    ends, newest = [end for end, row in turning], spoken[-1][1].pk if spoken else thread.state_updates
-    ids = [str(uuid5(thread.pk, str(name))) for name in [*(row.pk for end, row in turning), newest]]
+    ends, newest = [end for end, row in turning], spoken[-1][1].pk if spoken else None
+    ids = [_checkpoint_id(thread, last) for last in [*(row.pk for end, row in turning), newest]]
     parents = [None, *ids]
     return [
         Checkpoint(
@@ -150,7 +161,7 @@ def state_of(thread: Thread) -> Json:
 
 
 def refuse_time_travel(thread: Thread, checkpoint_id: str | None) -> None:
-    if checkpoint_id and checkpoint_id not in [each.id for each in checkpoints_of(thread)[:1]]:
+    if checkpoint_id and checkpoint_id != _newest_id(thread):
         raise Refusal(_("Time travel is not supported: a thread goes on from its newest checkpoint only."))
 
 
@@ -179,6 +190,6 @@ def update_state(thread: Thread, input: Input) -> Json:
     take_messages(conversation, input)
     if input.artifact:
         take_artifact(thread, conversation, input.artifact, for_run=False)
-    newest = checkpoints_of(touch(thread))[0]
-    address = newest.address(newest.id)
-    return {"checkpoint": address, "configurable": address, "checkpoint_id": newest.id}
+    newest = _newest_id(touch(thread))
+    address = _address(thread, newest)
+    return {"checkpoint": address, "configurable": address, "checkpoint_id": newest}

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 from rapidfuzz import fuzz, process, utils
 
+from agents.material import tagged
 from agents.tools.tool import InstantTool, Result
 from agents.turn import Turn
 from cocreate.conversations.actions import current_messages
@@ -121,9 +122,7 @@ class ReadModeHistory(InstantTool):
             holds_outside_text(load_history(messages[0].conversation)) or mode.reference_files.exists()
         )
         return Result(
-            f'<conversation mode="{mode.name}">\n'
-            + ("\n".join(lines) or "(no messages)")
-            + "\n</conversation>",
+            tagged("conversation", "\n".join(lines) or "(no messages)", mode=mode.name),
             _("Read the conversation with %(mode)s") % {"mode": mode.label},
             more={"outside": True} if exposed else {},
         )

@@ -27,8 +27,12 @@ def find_version(user: User, version_id: UUID, *, role: Role | None = None) -> V
     return version
 
 
+def _before(version: Version) -> Version | None:
+    return version.document.versions.filter(number__lt=version.number).first()
+
+
 def text_before(version: Version) -> str:
-    earlier = version.document.versions.filter(number__lt=version.number).first()
+    earlier = _before(version)
     return earlier.text if earlier else ""
 
 
@@ -56,7 +60,7 @@ def undo_version(*, version: Version, author: Author) -> Document:
     A paragraph in which the two collide stays as it is, since half an undo would garble it, and its undo goes on offer.
     """
     current = locked(version.document)
-    earlier = version.document.versions.filter(number__lt=version.number).first()
+    earlier = _before(version)
     before, after = earlier.text if earlier else "", version.text
     if before == current.text or not Version.objects.filter(pk=version.pk, undone=False).update(undone=True):
         raise Conflict(_("That change is already undone. Any version can be restored under Versions."))

@@ -71,8 +71,7 @@ def get_image(request: SignedInRequest, image_id: UUID) -> HttpResponse:
     image = images.find_image(request.user, image_id)
     headers = {"X-Content-Type-Options": "nosniff", "Cache-Control": "private, max-age=86400"}
     # Not a FileResponse: under ASGI that is read whole too, with a warning.
-    with image.file.open("rb") as file:
-        return HttpResponse(file.read(), content_type=image.content_type, headers=headers)
+    return HttpResponse(images.bytes_of(image), content_type=image.content_type, headers=headers)
 
 
 @router.get("/documents/{document_id}/export")

@@ -28,7 +28,7 @@ class Export(NamedTuple):
 
 def export_document(document: Document, format: str) -> Export:
     if format == "md":
-        content_type = "text/plain; charset=utf-8" if document.kind == Document.Kind.CODE else MARKDOWN
+        content_type = "text/plain; charset=utf-8" if document.is_code else MARKDOWN
         return Export(safe_name(*source_name(document)), content_type, document.text.encode())
     return _typeset(manuscript_of(document.project, [document], combined=False), format)
 

@@ -43,9 +43,7 @@ def shrunk(image: Image) -> bytes:
     import PIL.Image
     import PIL.ImageOps
 
-    if not _on_disk(image):
-        raise NotFound(_("The image's file is missing from the data folder."))
-    with PIL.Image.open(BytesIO(bytes_of(image))) as picture:
+    with PIL.Image.open(BytesIO(bytes_of(_present(image)))) as picture:
         picture.thumbnail((1280, 1280))
         upright = PIL.ImageOps.exif_transpose(picture).convert("RGBA")
     flat, out = PIL.Image.new("RGB", upright.size, "white"), BytesIO()
@@ -55,7 +53,10 @@ def shrunk(image: Image) -> bytes:
 
 
 def find_image(user: User, image_id: UUID) -> Image:
-    image = find(Image.objects.filter(project__in=projects_of(user)), pk=image_id)
+    return _present(find(Image.objects.filter(project__in=projects_of(user)), pk=image_id))
+
+
+def _present(image: Image) -> Image:
     if not _on_disk(image):
         raise NotFound(_("The image's file is missing from the data folder."))
     return image

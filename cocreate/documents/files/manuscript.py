@@ -46,7 +46,7 @@ def manuscript_of(project: Project, documents: Sequence[Document], *, combined: 
     manuscript = Manuscript(project.name if combined else documents[0].name)
     anchors = Counter[str]()
     for document in documents:
-        if document.kind == Document.Kind.CODE:
+        if document.is_code:
             source = fenced(document.text, document.language)
         else:
             source = FRONT_MATTER.sub("", document.text)

@@ -40,7 +40,7 @@ def language_of(extension: str) -> str:
 def source_name(document: Document) -> tuple[str, str]:
     """The stem and extension of the file that holds a document's exact text."""
     stem, extension = split_name(document.name)
-    if document.kind != Document.Kind.CODE:
+    if not document.is_code:
         return stem if extension == ".md" else document.name, ".md"
     if extension and language_of(extension) == (document.language or "other"):
         return stem, extension

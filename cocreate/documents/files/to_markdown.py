@@ -60,8 +60,9 @@ def add_documents(
 
     taken = set[str]()
     for document in documents:
-        is_code = document.kind == Document.Kind.CODE
-        text = document.text if is_code else ADDRESS.sub(lambda found: path_of(found[0]), document.text)
+        text = (
+            document.text if document.is_code else ADDRESS.sub(lambda found: path_of(found[0]), document.text)
+        )
         archive.writestr(folder + _unique_name(document, taken), text)
     for image in images:
         path_of(url_of(image))
