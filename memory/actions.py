@@ -145,7 +145,7 @@ def revise(
         conversation = source.message.conversation
         memory.message, memory.quote = source.message, source.quote
         memory.source_mode, memory.source_phase = conversation.mode, conversation.project.current_phase
-    twin = None
+    twin: MemoryItem | None = None
     if action == Action.APPROVED:
         # One statement makes a proposal for each memory that it goes against, and is kept once.
         only_for = list(memory.related_blocks.all()) if memory.binds_only else []

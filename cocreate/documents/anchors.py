@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from uuid import UUID
 
 from django.db.models import F
 
@@ -25,7 +26,7 @@ def follow(document: Document, text: str, edits: Sequence[Change] | None) -> Non
             suggestion.start = start
     Suggestion.objects.bulk_update(suggestions, ["start", "status"])
     # Resolved threads pile up, and one edit moves all that come after it by as much.
-    by_shift = defaultdict(list)
+    by_shift: dict[tuple[int, int], list[UUID]] = defaultdict(list)
     for thread in threads:
         first, last = _place_of(thread, edits, before, text)
         by_shift[first - thread.start, last - thread.end].append(thread.pk)
