@@ -6,7 +6,7 @@ from functools import partial
 from django.utils.translation import gettext as _
 
 from agents.protocol.assistants import Found, assistant_named
-from agents.protocol.inputs import Input
+from agents.protocol.inputs import Input, at_least_one
 from agents.protocol.messages import id_of, take_messages
 from agents.protocol.models import Thread, ThreadRun
 from agents.protocol.narrator import Narrator, Work
@@ -21,7 +21,7 @@ from cocreate.jobs.models import Job
 from cocreate.jobs.queue import release
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
-from memory.queue import UNDER_WAY, queue_reflection, reflections
+from memory.queue import KIND, UNDER_WAY, jobs_for, queue_reflection
 from memory.switches import is_paused, require_unpaused
 
 POLL_SECONDS = 0.2
@@ -39,8 +39,8 @@ def prepare_reflection(run: ThreadRun, assistant: Found, input: Input) -> Work:
     project = project_for(thread, assistant)
     require_role(thread.user, project.pk, EDITOR)
     require_unpaused(project)
-    if not (input.messages or thread.conversation):
-        raise Refusal(_("There are no messages to work on."))
+    if not thread.conversation:
+        at_least_one(input.messages)
     own = Message.objects.filter(conversation__project=project, conversation__user=thread.user)
     known = {id_of(row) for row in own.only("extra")}
     new = [each for each in input.messages if each.id not in known]
@@ -51,8 +51,8 @@ def prepare_reflection(run: ThreadRun, assistant: Found, input: Input) -> Work:
         take_messages(conversation, Input(messages=new), run_id=run.pk)
         for row in conversation.messages.filter(extra__client__run=str(run.pk), role=Message.Role.USER):
             release(queue_reflection(row, due_at=run.due_at).pk)
-    jobs = list(reflections(project.pk).filter(status__in=UNDER_WAY).values_list("pk", flat=True))
-    return partial(_reflect, thread, project, jobs, values_of(thread))
+    jobs = jobs_for(thread.user, project.pk).filter(kind=KIND, status__in=UNDER_WAY)
+    return partial(_reflect, thread, project, [job.pk for job in jobs], values_of(thread))
 
 
 async def _reflect(
