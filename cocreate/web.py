@@ -1,5 +1,6 @@
 """What the views, routers and admins of all apps share."""
 
+import sys
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
@@ -7,11 +8,13 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
+from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
 from cocreate.errors import NotFound, Refusal
+from cocreate.outages import explained
 
 if TYPE_CHECKING:
     from cocreate.accounts.models import User
@@ -62,6 +65,14 @@ class RefusalMiddleware(MiddlewareMixin):
         messages.error(request, str(error))
         page = request.headers.get("Referer", "")
         return redirect(page if url_has_allowed_host_and_scheme(page, request.get_host()) else "/")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Not a middleware's work, since an outage usually strikes one that loads the login."""
+    error = sys.exception()
+    if outage := error and explained(error):
+        return HttpResponse(render_to_string("500.html", {"reason": outage}), status=outage.status)
+    return HttpResponse(render_to_string("500.html"), status=500)
 
 
 class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]

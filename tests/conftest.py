@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 from django.apps import apps
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import translation
 
 from cocreate.accounts.models import User
@@ -131,3 +131,12 @@ def project(api):
 def installation(tmp_path):
     with Installation(tmp_path) as installation:
         yield installation
+
+
+@pytest.fixture
+def migrated(installation, transactional_db):
+    """An installation that starts from a copy of the tests' database, which saves it most of its first start."""
+    if connection.vendor == "sqlite":
+        (installation.folder / "data").mkdir(mode=0o700)
+        connection.cursor().execute("VACUUM INTO %s", [str(installation.folder / "data/cocreate.sqlite3")])
+    return installation

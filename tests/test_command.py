@@ -94,10 +94,10 @@ def test_a_first_start_opens_the_browser_serves_alone_and_stops_cleanly(installa
 
 
 @pytest.mark.parametrize("end", ["interrupt", "kill"])
-def test_after_a_stop_mid_reply_the_conversation_and_its_reflection_are_there(installation, scripted, end):
-    installation.use(scripted)
-    server = installation.serve()
-    project = installation.api(server).project()
+def test_after_a_stop_mid_reply_the_conversation_and_its_reflection_are_there(migrated, scripted, end):
+    migrated.use(scripted)
+    server = migrated.serve()
+    project = migrated.api(server).project()
     scripted.will("Hello.", says("The start", Hold()), "Back.")
     project.chat("Hi", mode="critic")
     project.memories()
@@ -114,7 +114,7 @@ def test_after_a_stop_mid_reply_the_conversation_and_its_reflection_are_there(in
     scripted.reflections.clear()
     scripted.will_reflect(notes("Write briefly."))
 
-    project.api.base_url = f"{installation.serve().url}/api/v1"
+    project.api.base_url = f"{migrated.serve().url}/api/v1"
     assert project.messages("critic") == [("user", "Hi"), ("assistant", "Hello.")]
     assert project.messages() == [("user", "Be brief."), ("assistant", "The start")]
     assert project.memories() == ["Write briefly."]

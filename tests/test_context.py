@@ -6,7 +6,9 @@ import pytest
 
 from agents.graph.nodes.closing import clean_state
 from agents.graph.state import DEFAULT_INPUTS
+from cocreate.projects.models import Project
 from modes.models import AgentMode
+from tests.bench.stock import add_memories
 from tests.scripted_model import calls, text_of
 
 
@@ -45,10 +47,9 @@ def test_a_mode_without_a_prompt_gets_the_default_identity(project, model):
     assert "You are the writer's partner" in text_of(model.requests[0])
 
 
-def test_a_long_chinese_project_fits_a_small_window(project, model, small_window):
+def test_a_long_chinese_project_fits_a_small_window(project, writer, model, small_window):
     document = project.add_document("长文", "".join(f"# 第{n}章\n{'春江花月夜' * 200}\n" for n in range(30)))
-    for number in range(60):
-        project.remember(f"第{number}条：{'要写得简洁明了' * 8}")
+    add_memories(Project.objects.get(), writer, [f"第{n}条：{'要写得简洁明了' * 8}" for n in range(60)])
     for number in range(8):
         model.will(
             calls("read_field", name="长文", page=1), calls("read_field", name="长文", page=2), "好" * 300

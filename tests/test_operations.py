@@ -5,11 +5,12 @@ import logging
 import signal
 import socket
 from io import StringIO
+from unittest.mock import Mock
 
 import httpx
 import pytest
 from django.core.management import call_command
-from django.db import IntegrityError
+from django.db import IntegrityError, OperationalError
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -124,10 +125,10 @@ def test_a_client_that_stops_reading_is_cut_off_and_one_that_reads_gets_everythi
         assert until(lambda: deaf.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))
 
 
-def test_sigterm_lets_a_reply_finish_and_the_json_log_names_its_run_but_no_text(installation, scripted):
-    installation.use(scripted)
-    server = installation.serve(COCREATE_LOG_FORMAT="json", OPENAI_API_KEY="sk-sesame")
-    project = installation.api(server, 90).project()
+def test_sigterm_lets_a_reply_finish_and_the_json_log_names_its_run_but_no_text(migrated, scripted):
+    migrated.use(scripted)
+    server = migrated.serve(COCREATE_LOG_FORMAT="json", OPENAI_API_KEY="sk-sesame")
+    project = migrated.api(server, 90).project()
     scripted.will(fails(400, "Refused: my diary, sk-sesame"), says("My diary", hold := Hold(), " ends."))
     assert project.chat("My diary.")["status"] == "error"
 
@@ -151,3 +152,13 @@ def test_sigterm_lets_a_reply_finish_and_the_json_log_names_its_run_but_no_text(
     assert [line["status"] for line in ended] == ["error", "success"]
     assert ended[1]["run_id"] == events[0]["run_id"]
     assert not [line for line in server.log if "diary" in line or "sesame" in line]
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "words"),
+    [(OperationalError, 503, "out of reach"), (KeyError, 500, "log has the details")],
+)
+def test_a_page_says_when_the_database_is_out(site, monkeypatch, error, status, words):
+    monkeypatch.setattr("django.contrib.auth.get_user", Mock(side_effect=error))
+    page = httpx.get(site, trust_env=False)
+    assert (page.status_code, words in page.text) == (status, True)

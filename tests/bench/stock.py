@@ -12,6 +12,19 @@ from modes.actions import find_mode
 from tests.bench.workload import PARAGRAPH
 
 
+def add_memories(project, user, contents, **fields):
+    """As consolidated ones, so that they set no tidying off."""
+    rows = MemoryItem.objects.bulk_create(
+        MemoryItem(project=project, owner=user, sequence=number, content=content, consolidated=True, **fields)
+        for number, content in enumerate(contents, MemoryItem.objects.count() + 1)
+    )
+    MemoryChange.objects.bulk_create(
+        MemoryChange(memory=row, content=row.content, status=row.status, project=project, owner=user)
+        for row in rows
+    )
+    return rows
+
+
 @transaction.atomic
 def stock(project, user, *, memories, documents, turns, versions):
     """Documents have 5 kB, and turns 0.8 kB. The first document has the versions."""
@@ -26,22 +39,8 @@ def stock(project, user, *, memories, documents, turns, versions):
         for number in range(versions if page is pages[0] else 1)
     )
 
-    first = MemoryItem.objects.count() + 1
-    rows = MemoryItem.objects.bulk_create(
-        MemoryItem(
-            project=project,
-            owner=user,
-            sequence=first + number,
-            content=f"In scene {number} the harbour master speaks in short sentences.",
-            source_mode=mode,
-            consolidated=True,
-        )
-        for number in range(memories)
-    )
-    MemoryChange.objects.bulk_create(
-        MemoryChange(memory=row, content=row.content, status=row.status, project=project, owner=user)
-        for row in rows
-    )
+    rules = [f"In scene {number} the harbour master speaks in short sentences." for number in range(memories)]
+    rows = add_memories(project, user, rules, source_mode=mode)
     MemoryItem.related_blocks.through.objects.bulk_create(
         MemoryItem.related_blocks.through(memoryitem=row, document=pages[number % documents])
         for number, row in enumerate(rows[::10])

@@ -1,11 +1,11 @@
 import pytest
-from django.db import connection, transaction
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from cocreate.projects.models import Phase, Project
 from memory import preselection
-from memory.actions import remember
 from memory.models import MemoryChange, Recall
+from tests.bench.stock import add_memories
 from tests.memory.conftest import FIVE, SEVEN, history, question, system
 from tests.scripted_model import Hold, answers, calls, fails, notes, says, text_of
 
@@ -92,11 +92,8 @@ def test_a_secret_is_refused_by_hand_too(api, project):
 def many(project, writer):
     """Three hundred memories, of which the first is pinned."""
     row = Project.objects.get()
-    with transaction.atomic():
-        for number in range(300):
-            remember(user=writer, project=row, content=f"Rule {number}.", pinned=number == 0)
-        # Or a consolidation would start, and take the answers meant for preselection.
-        row.memories.update(consolidated=True)
+    add_memories(row, writer, [f"Rule {number}." for number in range(300)])
+    row.memories.filter(content="Rule 0.").update(pinned=True)
 
 
 def test_300_memories_all_go_and_past_that_the_small_model_picks(project, model, tell, many, client, writer):

@@ -75,8 +75,8 @@ def test_cors_is_off_by_default():
     assert "Access-Control-Allow-Origin" not in Client().options("/threads", headers=asking)
 
 
-def test_cors_opens_only_these_routes_to_the_origins_that_are_set(installation):
-    server = installation.serve(COCREATE_CORS_ORIGINS="http://localhost:3000/, https://canvas.test")
+def test_cors_opens_only_these_routes_to_the_origins_that_are_set(migrated):
+    server = migrated.serve(COCREATE_CORS_ORIGINS="http://localhost:3000/, https://canvas.test")
 
     def allowed(path, origin):
         asking = {"Origin": origin, "Access-Control-Request-Method": "POST"}

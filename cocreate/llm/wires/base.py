@@ -2,14 +2,17 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 
 from cocreate.llm.choice import Model
 
-Chat = TypeVar("Chat", bound=BaseChatModel)
+if TYPE_CHECKING:
+    # It brings LangSmith with it, which would add a second to every command.
+    from langchain_core.language_models import BaseChatModel
+
+Chat = TypeVar("Chat", bound="BaseChatModel")
 # What a model wants back with its tool calls: texts, or lists of blocks, by name.
 Kept = dict[str, Any]
 # Connect, read, write, pool. The stream loop times a model's silence itself.
