@@ -5,15 +5,18 @@ import logging
 import signal
 import socket
 from io import StringIO
+from unittest.mock import Mock
 
 import httpx
 import pytest
 from django.core.management import call_command
-from django.db import IntegrityError
+from django.db import IntegrityError, OperationalError
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
+from cocreate.documents.models import Image
 from cocreate.errors import StartupError
+from cocreate.jobs import queue
 from cocreate.jobs.models import Job
 from cocreate.logs import JsonFormatter
 from cocreate.operations import doctor
@@ -85,7 +88,15 @@ def test_the_owner_sees_why_a_job_failed_and_retries_it(client, owner):
     assert list(Job.objects.values_list("status", "attempts")) == [("queued", 0)]
 
 
-def test_the_doctor_passes_a_sound_studio_and_names_each_mend(site, model, monkeypatch):
+def test_a_job_s_end_hands_out_only_its_own_lane_and_a_wordless_error_is_named(db, monkeypatch):
+    sent = []
+    monkeypatch.setattr(queue.app, "send_task", lambda name, args: sent.extend(args))
+    jobs = [queue.enqueue(kind="ping", lane=lane, arguments={}).pk for lane in "aba"]
+    queue.settle(queue.claim(jobs[0]), queue.GiveUp())
+    assert (sent, Job.objects.first().error) == ([jobs[2]], "GiveUp")
+
+
+def test_the_doctor_passes_a_sound_studio_and_names_each_mend(project, model, monkeypatch):
     monkeypatch.setattr(doctor, "LEAST_FREE", 0)
     model.will(calls("open_document", name="Draft"), fails(401, "Incorrect API key"))
     with sole_server():
@@ -94,12 +105,12 @@ def test_the_doctor_passes_a_sound_studio_and_names_each_mend(site, model, monke
     assert "ok      Model: openai:scripted answers and calls tools." in report.getvalue()
 
     add_job("failed")
-    with pytest.raises(StartupError, match=r"To mend: Jobs, Model\."):
+    Image.objects.create(project_id=project.id, file="images/on-another-machine.png")
+    monkeypatch.setattr(doctor, "_key_digest", iter(["the doctor's", "the worker's"]).__next__)
+    with sole_server(), pytest.raises(StartupError, match=r"To mend: Images, Worker, Jobs, Model\."):
         call_command("doctor", stdout=(report := StringIO()))
-    assert (
-        "/admin/jobs/job/" in report.getvalue()
-        and "Incorrect API key. Check the settings" in report.getvalue()
-    )
+    for mend in ("FILES_DIR", "SECRET_KEY", "/admin/jobs/job/", "Incorrect API key. Check the settings"):
+        assert mend in report.getvalue()
 
 
 def test_a_client_that_stops_reading_is_cut_off_and_one_that_reads_gets_everything(project, monkeypatch):
@@ -114,10 +125,10 @@ def test_a_client_that_stops_reading_is_cut_off_and_one_that_reads_gets_everythi
         assert until(lambda: deaf.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))
 
 
-def test_sigterm_lets_a_reply_finish_and_the_json_log_names_its_run_but_no_text(installation, scripted):
-    installation.use(scripted)
-    server = installation.serve(COCREATE_LOG_FORMAT="json", OPENAI_API_KEY="sk-sesame")
-    project = installation.api(server, 90).project()
+def test_sigterm_lets_a_reply_finish_and_the_json_log_names_its_run_but_no_text(migrated, scripted):
+    migrated.use(scripted)
+    server = migrated.serve(COCREATE_LOG_FORMAT="json", OPENAI_API_KEY="sk-sesame")
+    project = migrated.api(server, 90).project()
     scripted.will(fails(400, "Refused: my diary, sk-sesame"), says("My diary", hold := Hold(), " ends."))
     assert project.chat("My diary.")["status"] == "error"
 
@@ -141,3 +152,13 @@ def test_sigterm_lets_a_reply_finish_and_the_json_log_names_its_run_but_no_text(
     assert [line["status"] for line in ended] == ["error", "success"]
     assert ended[1]["run_id"] == events[0]["run_id"]
     assert not [line for line in server.log if "diary" in line or "sesame" in line]
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "words"),
+    [(OperationalError, 503, "out of reach"), (KeyError, 500, "log has the details")],
+)
+def test_a_page_says_when_the_database_is_out(site, monkeypatch, error, status, words):
+    monkeypatch.setattr("django.contrib.auth.get_user", Mock(side_effect=error))
+    page = httpx.get(site, trust_env=False)
+    assert (page.status_code, words in page.text) == (status, True)
