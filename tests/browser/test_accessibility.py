@@ -18,6 +18,7 @@ RUN_AXE = """async (only) => (await axe.run({ ...only, preload: false, resultTyp
   .violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))
   .flatMap(({ id, nodes }) => nodes.map((node) => `${id} at ${node.target}: ${node.any[0]?.message}`))"""
+END_FADES = "document.getAnimations().forEach((each) => each instanceof CSSTransition && each.finish())"
 # Notes what each live region would have a screen reader say.
 LISTEN = """() => {
   window.heard = [];
@@ -115,8 +116,9 @@ def test_axe_finds_no_serious_fault_on_any_screen(request, page, model, tour, la
     found = {}
     for number, screen in enumerate(getattr(screens, tour)(page, language, *needs)):
         expect(page.locator(".htmx-request, .htmx-settling")).to_have_count(0)
-        for theme, only in (("light", {}), ("dark", {"runOnly": ["cat.color"]})):
+        for theme, only in (("light", {}), ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]})):
             page.emulate_media(color_scheme=theme)
+            page.evaluate(END_FADES)
             if folder := os.environ.get("SCREENSHOTS"):
                 page.screenshot(
                     path=f"{folder}/{language}-{width}-{theme}/{tour}-{number:02}-{slugify(screen)}.png"
