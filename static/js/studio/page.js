@@ -8,6 +8,7 @@ const sheets = new Map();
 const changedWhileLoading = new Set();
 let wanted = null;
 let shown = null;
+let isListed = false;
 
 export const openSheet = () => shown;
 export const saveAll = () => Promise.all([...sheets.values()].map((sheet) => sheet.saver.sync()));
@@ -60,7 +61,8 @@ onClick("[data-open]", (button) => showDocument(button.dataset.open));
 $("#documents").addEventListener("htmx:afterSettle", () => {
   if (wanted) return;
   const first = document.getElementById(`open-${notes.get("document")}`) ?? $("#documents [data-open]");
-  const isFirstVisit = !notes.get("document");
+  const isFirstVisit = !isListed && !notes.get("document");
+  isListed = true;
   openDocument(first?.dataset.open ?? null)
     // A phone opens on the chat, which would hide the sample's tour or what one was invited to read.
     .then(() => isFirstVisit && shown && !shown.isEmpty && emit("show-tab", "page"))
