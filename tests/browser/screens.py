@@ -8,6 +8,7 @@ from tests.clients import ProjectApi
 from tests.conftest import PASSWORD
 from tests.scripted_model import Hold, answers, calls, fails, notes, says
 
+IN_HIDDEN_TAB = "([css, tab]) => document.querySelector(css).closest(`#${tab}`)?.offsetParent === null"
 WORDS = {
     "en": {
         "ask": "What is the weakest sentence? And from now on, sign off with “Warmly, the bakers”.",
@@ -39,8 +40,9 @@ def see(page, selector):
 def click(page, selector):
     """As a user would: on a phone its tab comes first, and in a menu the menu."""
     target = page.locator(selector).first
+    expect(target).to_be_attached()
     for tab in ("project", "page", "chat"):
-        if target.evaluate(f"each => !!each.closest('#{tab}') && !each.closest('#{tab}').offsetParent"):
+        if page.evaluate(IN_HIDDEN_TAB, [selector, tab]):
             page.locator(f"[data-show={tab}]").click()
     menu = target.locator("xpath=ancestor::details[not(@open)]/summary")
     if menu.count() and not target.is_visible():
