@@ -70,7 +70,7 @@ class RefusalMiddleware(MiddlewareMixin):
 def server_error(request: HttpRequest) -> HttpResponse:
     """Not a middleware's work, since an outage usually strikes one that loads the login."""
     error = sys.exception()
-    if outage := error and explained(error):
+    if error and (outage := explained(error)):
         return HttpResponse(render_to_string("500.html", {"reason": outage}), status=outage.status)
     return HttpResponse(render_to_string("500.html"), status=500)
 
