@@ -9,6 +9,7 @@ import pytest
 from django.apps import apps
 from django.db import connection, transaction
 from django.utils import translation
+from tenacity import retry, stop_after_attempt
 
 from cocreate.accounts.models import User
 from cocreate.accounts.tokens import create_token
@@ -33,7 +34,12 @@ def django_db_setup(django_db_setup, django_db_blocker):
             for table, each in rows.items():
                 table._base_manager.bulk_create(each)
 
-    with mock.patch("django.core.management.commands.flush.emit_post_migrate_signal", put_back):
+    # On PostgreSQL, emptying the tables can deadlock with a test's last request.
+    flush = retry(stop=stop_after_attempt(3), reraise=True)(connection.ops.execute_sql_flush)
+    with (
+        mock.patch("django.core.management.commands.flush.emit_post_migrate_signal", put_back),
+        mock.patch.object(connection.ops, "execute_sql_flush", flush),
+    ):
         yield
 
 
