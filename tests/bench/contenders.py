@@ -88,6 +88,7 @@ def peer(model_url, folder, program):
         cwd=folder,
         env=os.environ | quiet | _model_variables(model_url),
         stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
 

@@ -3,7 +3,7 @@
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
 
-model = ChatOpenAI(model="scripted")
+model = ChatOpenAI(model="scripted", extra_body={"max_tokens": 1000})
 
 
 async def chat(state):
