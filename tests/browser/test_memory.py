@@ -24,6 +24,7 @@ def test_a_change_of_mind_shows_as_a_chip_that_updates_documents_and_can_be_undo
     button(chip, "Update all").click()
     expect(page.locator("#suggestion-reason")).to_have_text(f"Memory: {SEVEN}")
     expect(button(chip, "Update all")).to_have_count(0)
+    expect(page.locator(".given li")).to_have_text([FIVE])
     button(page, "Accept").click()
     expect(editor(page)).to_have_text("There are seven modules.")
     button(chip, "Undo").click()

@@ -65,9 +65,21 @@ onClick("[data-story]", (button) => {
 $("#memories").addEventListener("htmx:afterSwap", ({ target }) => {
   if (target === $("#memories")) target.querySelectorAll("[data-story]").forEach(drawStory);
 });
-onClick("[data-given]", (button) => {
+
+// The thread is drawn again whenever a background job ends, which must not fold what the writer is reading.
+const openGiven = new Set();
+const givenButtons = (runId) => [...document.querySelectorAll(`[data-given="${runId}"]`)];
+const replyOf = (button) => `${button.dataset.given} ${givenButtons(button.dataset.given).indexOf(button)}`;
+function drawGiven(button) {
   const place = button.parentElement.nextElementSibling;
-  return unfold(button, place, `/runs/${button.dataset.given}/memories`, place.hidden);
+  return unfold(button, place, `/runs/${button.dataset.given}/memories`, openGiven.has(replyOf(button)));
+}
+onClick("[data-given]", (button) => {
+  if (!openGiven.delete(replyOf(button))) openGiven.add(replyOf(button));
+  return drawGiven(button);
+});
+$("#thread").addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target === $("#thread") && openGiven.size) target.querySelectorAll("[data-given]").forEach(drawGiven);
 });
 
 onClick("[data-erase]", async (button) => {
