@@ -153,7 +153,9 @@ def revise(
             memory.status = FORGOTTEN
     change = record(memory, action, message=source.message if source else None)
     if content is not None and memory.project and not memory.binds_only:
-        memory.related_blocks.add(*named_in(memory.content, documents_in(memory.project).only("name")))
+        memory.related_blocks.add(
+            *named_in(memory.content, documents_in(memory.project).only("name", "project"))
+        )
     if action == Action.APPROVED:
         rivals = MemoryItem.objects.filter(pk__in=[memory.contradicts_id], status=ACTIVE, pinned=False)
         for rival in rivals.filter(stated_at__lte=memory.created_at, project=memory.project_id).exclude(

@@ -109,7 +109,7 @@ def import_memories(*, user: User, project: Project | None, upload: Upload) -> i
     """All or nothing. Gives how many were new."""
     before = memories_in(user, project).count()
     modes = {mode.name: mode for mode in modes_of(user)}
-    documents = {each.name: each for each in documents_in(project).only("name")} if project else {}
+    documents = {each.name: each for each in documents_in(project).only("name", "project")} if project else {}
     for number, entry in enumerate(_entries_in(upload), 1):
         linked = [documents[name] for name in entry.related_blocks if name in documents]
         # Without its document here, a decision would otherwise come to bind them all.

@@ -50,7 +50,7 @@ def memory_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "failed": last if last and last.status == Job.Status.FAILED else None,
         "switches": switches,
         "modes": modes_of(request.user),
-        "documents": documents_in(project).only("name"),
+        "documents": documents_in(project).only("name", "project"),
     }
     return render(request, "memory/list.html", context)
 

@@ -63,7 +63,7 @@ class Occasion:
 def occasion_of(message: Message) -> Occasion:
     conversation, run = message.conversation, message.runs.first()
     asked = run.input if run else {}
-    documents = list(documents_in(conversation.project).only("name"))
+    documents = list(documents_in(conversation.project).only("name", "project"))
     open_document = next((each for each in documents if str(each.pk) == asked.get("document_id")), None)
     replies = (
         conversation.messages.standing()
