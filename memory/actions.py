@@ -66,11 +66,13 @@ def memories_in(user: User | None, project: Project | None) -> QuerySet[MemoryIt
     return project.memories.all() if project else MemoryItem.objects.filter(project=None, owner=user)
 
 
+def document_names() -> "Prefetch[str]":
+    return Prefetch("related_blocks", Document.objects.only("name"))
+
+
 def with_sources(memories: QuerySet[MemoryItem]) -> QuerySet[MemoryItem]:
-    names = Prefetch("related_blocks", Document.objects.only("name"))
-    return memories.select_related("source_mode", "source_phase", "owner", "contradicts").prefetch_related(
-        names
-    )
+    sourced = memories.select_related("source_mode", "source_phase", "owner", "contradicts")
+    return sourced.prefetch_related(document_names())
 
 
 @transaction.atomic

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db.models import Prefetch, prefetch_related_objects
+from django.db.models import prefetch_related_objects
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message
@@ -12,14 +12,14 @@ from cocreate.documents.models import Document
 from cocreate.llm.choice import Model
 from cocreate.llm.tokens import estimate
 from cocreate.projects.models import Phase, Project
-from memory.actions import memories_in_force
+from memory.actions import document_names, memories_in_force
 from memory.models import MemoryItem
 from memory.switches import switches_of
 from modes.models import AgentMode
 
 MOST = 300
 VIEW = "a mode's view, not the writer's wish"
-# No prompt shows these, and converting them would take half of the time that a memory takes to load.
+# No prompt shows these, and converting them for each memory is slow.
 UNUSED = ("created_at", "stated_at", "updated_at", "quote", "message")
 Lines = dict[MemoryItem, str]
 
@@ -59,10 +59,7 @@ def lines_of(memories: Iterable[MemoryItem]) -> Lines:
 def applicable(user: User, project: Project) -> list[MemoryItem]:
     """The memories in force, oldest first, without a global one that one of the project's contradicts."""
     memories = list(memories_in_force(user, project).defer(*UNUSED))
-    prefetch_related_objects(
-        [memory for memory in memories if memory.binds_only],
-        Prefetch("related_blocks", Document.objects.only("name")),
-    )
+    prefetch_related_objects([memory for memory in memories if memory.binds_only], document_names())
     memories = [memory for memory in memories if not memory.binds_only or memory.related_blocks.all()]
     beaten = {memory.contradicts_id for memory in memories if memory.project_id}
     return [memory for memory in memories if memory.project_id or memory.pinned or memory.pk not in beaten]

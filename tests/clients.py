@@ -162,3 +162,14 @@ def read_to(events, kind):
 
 def joined(events, kind="token"):
     return "".join(event["text"] for event in events if event["type"] == kind)
+
+
+def rebuilt(events):
+    """The reply that a client shows after these events."""
+    text = ""
+    for event in events:
+        if event["type"] == "snapshot":
+            text = "".join(message["text"] for message in event["messages"])
+        elif event["type"] == "token":
+            text += event["text"]
+    return text

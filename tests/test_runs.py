@@ -8,20 +8,10 @@ from django.utils import timezone
 
 from cocreate.conversations import tasks
 from cocreate.conversations.models import Run
-from tests.clients import events_of, joined, read_to, received, until
+from tests.clients import events_of, joined, read_to, rebuilt, received, until
 from tests.scripted_model import Hold, notes, says
 
 CHUNKS = [f"chunk{number} " for number in range(10)]
-
-
-def rebuilt(events):
-    text = ""
-    for event in events:
-        if event["type"] == "snapshot":
-            text = "".join(message["text"] for message in event["messages"])
-        elif event["type"] == "token":
-            text += event["text"]
-    return text
 
 
 @pytest.fixture

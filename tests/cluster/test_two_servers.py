@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pytest
 from langgraph_sdk import get_sync_client
 
-from tests.clients import Api, ProjectApi, events_of, joined, read_to, received, until
+from tests.clients import Api, ProjectApi, events_of, joined, read_to, rebuilt, received, until
 from tests.cluster.proxy import Nginx
 from tests.processes import ROOT, Installation
 from tests.scripted_model import Hold, ScriptedModel, notes, says
@@ -63,17 +63,6 @@ def there(cluster, here):
         yield ProjectApi(api, here.id)
 
 
-def said(events):
-    """The reply that a client shows after these events."""
-    text = ""
-    for event in events:
-        if event["type"] == "snapshot":
-            text = "".join(message["text"] for message in event["messages"])
-        elif event["type"] == "token":
-            text += event["text"]
-    return text
-
-
 def test_a_run_is_watched_rejoined_and_stopped_from_the_other_server(cluster, here, there):
     cluster.model.will(says("One", first := Hold(), " two", second := Hold(), " three"))
     with there.socket() as socket, here.stream("Count.") as events:
@@ -81,13 +70,13 @@ def test_a_run_is_watched_rejoined_and_stopped_from_the_other_server(cluster, he
         watched = read_to(received(socket), "snapshot")
         assert there.api.post(f"{there.path}/chat", json={"message": "Me too."}).status_code == 409
         first.release()
-        while said(watched) != "One two":
+        while rebuilt(watched) != "One two":
             watched.append(next(received(socket)))
         with there.api.stream("GET", f"/runs/{run_id}/events") as response:
             rejoined = events_of(response)
             opening = next(rejoined)
             stopped = there.api.ok("POST", f"/runs/{run_id}/cancel")
-            assert said([opening, *rejoined]) == "One two"
+            assert rebuilt([opening, *rejoined]) == "One two"
         assert (stopped["status"], stopped["reply"]) == ("interrupted", "One two")
         assert list(events)[-1]["status"] == read_to(received(socket), "done")[-1]["status"] == "interrupted"
     assert second.aborted.wait(10)
@@ -153,7 +142,9 @@ def test_more_streams_than_the_pool_has_connections_all_finish(cluster, here):
         assert here.texts() == {}
         for hold in holds:
             hold.release()
-        assert {(said(events), events[-1]["status"]) for events in streams} == {("Half and half", "success")}
+        assert {(rebuilt(events), events[-1]["status"]) for events in streams} == {
+            ("Half and half", "success")
+        }
     for project in projects:
         project.settle()
 
@@ -191,7 +182,7 @@ def test_a_run_outlasts_a_restart_of_postgresql_while_the_servers_say_that_they_
         until(lambda: here.api.get(here.path).is_success)
         hold.release()
         events += stream
-    assert (probes, said(events), events[-1]["status"]) == ([200, 503], "One two", "success")
+    assert (probes, rebuilt(events), events[-1]["status"]) == ([200, 503], "One two", "success")
     assert here.messages()[-1] == ("assistant", "One two")
 
 
@@ -206,7 +197,11 @@ def test_behind_nginx_streams_and_sockets_are_not_held_back(cluster, here, tmp_p
             events = read_to(stream, "token")
             watched = read_to(received(socket), "snapshot")
             hold.release()
-            assert said([*events, *stream]) == said(watched + read_to(received(socket), "done")) == "One two"
+            assert (
+                rebuilt([*events, *stream])
+                == rebuilt(watched + read_to(received(socket), "done"))
+                == "One two"
+            )
     finally:
         nginx.kill()
 
