@@ -9,7 +9,7 @@ from cocreate.errors import StartupError
 
 
 def collect_garbage_seldom() -> None:
-    """At Python's own pace, collections walk the libraries' objects so often that they take a fifth of the time."""
+    """At Python's own pace, collections walk the libraries' many objects again and again."""
     gc.set_threshold(50_000, 20, 20)
 
 
