@@ -49,6 +49,7 @@ def open_turn(*, user: User, project_id: UUID, body: ChatIn) -> tuple[Run, bool]
         else None
     )
     conversation = proposal.run.conversation if proposal else _conversation(user, project, body)
+    conversation.user, conversation.project = user, project
     request_id = clean_text(body.request_id or "", what="request_id", limit=100)
     if first := runs.claim_conversation(conversation, request_id=request_id):
         return first, False
@@ -92,6 +93,7 @@ def begin_turn(
 ) -> Run:
     """For a caller that has claimed the conversation."""
     message = add_message(conversation.pk, role=Message.Role.USER, **message_fields)
+    message.conversation = conversation
     run = runs.create_run(message=message, request_id=request_id, input=input)
     if (
         input["typed"]
@@ -106,9 +108,7 @@ def begin_turn(
 def _attachments(conversation: Conversation, ids: list[UUID], typed: str) -> dict[str, Any]:
     """Those that were sent with the message, and those that it names after an @."""
     own = conversation.project.attachments.defer("text")
-    files = [find(own, pk=pk) for pk in ids] + (
-        named_in(typed, own, prefix="@") if "@" in typed or "＠" in typed else []
-    )
+    files = [find(own, pk=pk) for pk in ids] + named_in(typed, own, prefix="@")
     if (image := next((file for file in files if file.image_id), None)) and not _sees(conversation):
         raise Refusal(
             _("This conversation's model cannot see images such as “%(name)s”. Choose one that can.")

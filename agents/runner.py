@@ -52,7 +52,6 @@ class Runner:
     def __init__(self, run_id: UUID, observer: Observer | None = None) -> None:
         self.run_id = run_id
         self.broadcast = Broadcast(run_id, observer)
-        self.watched = asyncio.Event()
         self.stopping = asyncio.Event()
         # A fresh context, or the run would share the request's thread and end with it.
         self.task = asyncio.create_task(self._run(translation.get_language()), context=contextvars.Context())
@@ -67,8 +66,6 @@ class Runner:
                 load_graph(),
             )
         )
-        await asyncio.wait([asyncio.create_task(self.watched.wait())], timeout=1)
-        self.watched.set()
         self.broadcast.emit("run", **identify(run))
         work = asyncio.ensure_future(drive(run, self.broadcast))
         publishing = asyncio.create_task(self.broadcast.keep_publishing())
@@ -133,14 +130,26 @@ def _start(run: Run, observer: Observer | None = None) -> Runner:
 
 def start(run: Run, observer: Observer) -> asyncio.Task[None]:
     """Start a new run at once."""
-    runner = _start(run, observer)
-    runner.watched.set()
-    return runner.task
+    return _start(run, observer).task
 
 
 def launch(run: Run) -> AsyncGenerator[Event, None]:
     """Start a new run, and give its events from the first. The run goes on if nobody reads them."""
-    return follow(run.pk, subscribed=_start(run).watched.set)
+    runner, inbox = _start(run), asyncio.Queue[Event | None]()
+    runner.broadcast.tap = inbox.put_nowait
+    runner.task.add_done_callback(lambda task: inbox.put_nowait(None))
+    return _tapped(run.pk, inbox)
+
+
+async def _tapped(run_id: UUID, inbox: asyncio.Queue[Event | None]) -> AsyncGenerator[Event, None]:
+    while event := await inbox.get():
+        yield event
+        if event["type"] == "done":
+            return
+    # The runner itself has failed, so the run ends when its lease lapses.
+    async with aclosing(follow(run_id)) as events:
+        async for event in events:
+            yield event
 
 
 async def stop(run: Run) -> None:

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from pydantic import BaseModel
 
 from cocreate.accounts.models import User
@@ -20,7 +21,7 @@ from cocreate.prompts import prompt
 from memory.actions import memories_in_force
 from memory.asking import consult
 from memory.models import MemoryChange, MemoryItem, Recall
-from memory.recall import Lines, applicable, lines_of, within_budget
+from memory.recall import Lines, applicable, applying, foremost, lines_of, with_bounds, within_budget
 from memory.switches import is_paused
 
 logger = logging.getLogger(__name__)
@@ -34,36 +35,41 @@ class Picked(BaseModel):
     needed: list[int]
 
 
+@dataclass(frozen=True)
+class Loaded:
+    memories: QuerySet[MemoryItem]
+    # Of the foremost, so that a turn's work does not grow with their number.
+    lines: Lines
+    in_force: int
+    last_change: int
+
+
 async def recall_for(run: Run, *, model: Model) -> Lines | None:
     """None if memory is paused. Records what the run was given."""
     loaded = await in_db(_load, run)
     if loaded is None:
         return None
-    lines, in_force, last_change = loaded
-    given = within_budget(lines, model)
-    if len(given) < len(lines):
-        task = await in_db(_task, run)
+    given = within_budget(loaded.lines, model)
+    if len(given) < len(loaded.lines):
         try:
             async with asyncio.timeout(SECONDS):
-                needed = await _preselect([each for each in lines if not each.pinned], task)
-            given = within_budget(lines, model, first=needed)
+                needed = await _preselect(loaded.memories.filter(pinned=False), await in_db(_task, run))
+            given = within_budget(loaded.lines | needed, model, first=needed)
         except (ModelError, TimeoutError) as error:
             logger.warning("Memories were not preselected, so the pinned and the newest go: %r", error)
-    chosen = [str(memory.pk) for memory in given] if len(given) < in_force else None
-    await in_db(Recall.objects.create, run=run, last_change=last_change, chosen=chosen)
+    chosen = [str(memory.pk) for memory in given] if len(given) < loaded.in_force else None
+    await in_db(Recall.objects.create, run=run, last_change=loaded.last_change, chosen=chosen)
     return given
 
 
 @transaction.atomic
-def _load(run: Run) -> tuple[Lines, int, int] | None:
+def _load(run: Run) -> Loaded | None:
     if is_paused(run.conversation):
         return None
     user, project = run.conversation.user, run.conversation.project
-    return (
-        lines_of(applicable(user, project)),
-        memories_in_force(user, project).count(),
-        MemoryChange.objects.aggregate(last=Max("pk", default=0))["last"],
-    )
+    in_force, memories = memories_in_force(user, project).count(), applying(user, project)
+    last_change = MemoryChange.objects.aggregate(last=Max("pk", default=0))["last"]
+    return Loaded(memories, lines_of(foremost(memories)) if in_force else {}, in_force, last_change)
 
 
 def _task(run: Run) -> str:
@@ -72,10 +78,11 @@ def _task(run: Run) -> str:
     return f'(with "{name}" open) {run.message.content}' if name else run.message.content
 
 
-async def _preselect(memories: list[MemoryItem], task: str) -> list[MemoryItem]:
+async def _preselect(memories: QuerySet[MemoryItem], task: str) -> Lines:
     small = await in_db(require_model, small=True)
+    rows = await in_db(lambda: list(memories.values_list("sequence", "content")))
     # By number, for speed: a neighbour picked by mistake costs only a line.
-    listed = "\n".join(f"{number}. {memory.content}" for number, memory in enumerate(memories, 1))
+    listed = "\n".join(f"{number}. {content}" for number, (_, content) in enumerate(rows, 1))
     calls = [
         consult(
             small,
@@ -93,7 +100,8 @@ async def _preselect(memories: list[MemoryItem], task: str) -> list[MemoryItem]:
         if isinstance(answer, BaseException):
             raise answer
         numbers |= set(answer.needed)
-    return [memory for number, memory in enumerate(memories, 1) if number in numbers]
+    picked = [sequence for number, (sequence, _) in enumerate(rows, 1) if number in numbers]
+    return await in_db(lambda: lines_of(with_bounds(memories.filter(sequence__in=picked))))
 
 
 def left_out(user: User, project: Project, *, model: Model) -> set[MemoryItem]:

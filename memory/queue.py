@@ -72,6 +72,7 @@ def announce_attempt(job: Job, **signal: Any) -> None:
 
 def announce_failure(job: Job, **signal: Any) -> None:
     """Someone is waiting for a job that they asked for."""
-    ended = Job.objects.filter(pk=job.pk, status__in=[Job.Status.FAILED, Job.Status.PAUSED]).first()
-    if ended and job.lane.startswith(LANE) and (user_id := job.arguments.get("user_id")):
+    if not (job.lane.startswith(LANE) and (user_id := job.arguments.get("user_id"))):
+        return
+    if ended := Job.objects.filter(pk=job.pk, status__in=[Job.Status.FAILED, Job.Status.PAUSED]).first():
         announce(user_group(user_id), {"type": "memory", "memory_id": None, "error": ended.error})

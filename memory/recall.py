@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db.models import prefetch_related_objects
+from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message
@@ -56,13 +56,31 @@ def lines_of(memories: Iterable[MemoryItem]) -> Lines:
     return {memory: _line(memory, sources, documents.get(memory.pk, [])) for memory in memories}
 
 
-def applicable(user: User, project: Project) -> list[MemoryItem]:
-    """The memories in force, oldest first, without a global one that one of the project's contradicts."""
-    memories = list(memories_in_force(user, project).defer(*UNUSED))
+def applying(user: User, project: Project) -> QuerySet[MemoryItem]:
+    """The memories in force, without those confined to no document, or a global one that one of the project's contradicts."""
+    links = MemoryItem.related_blocks.through.objects.filter(memoryitem=OuterRef("pk"))
+    standing = memories_in_force(user, project).filter(Q(binds_only=False) | Exists(links))
+    beaten = standing.filter(project=project, contradicts__isnull=False).values("contradicts")
+    return standing.exclude(project=None, pinned=False, pk__in=beaten).defer(*UNUSED)
+
+
+def with_bounds(rows: Iterable[MemoryItem]) -> list[MemoryItem]:
+    """With all that `binds` needs."""
+    memories = list(rows)
     prefetch_related_objects([memory for memory in memories if memory.binds_only], document_names())
-    memories = [memory for memory in memories if not memory.binds_only or memory.related_blocks.all()]
-    beaten = {memory.contradicts_id for memory in memories if memory.project_id}
-    return [memory for memory in memories if memory.project_id or memory.pinned or memory.pk not in beaten]
+    return memories
+
+
+def applicable(user: User, project: Project) -> list[MemoryItem]:
+    """All of them, oldest first."""
+    return with_bounds(applying(user, project))
+
+
+def foremost(memories: QuerySet[MemoryItem]) -> list[MemoryItem]:
+    """All that could go into a prompt without preselection, and one more if there are more."""
+    ranked = memories.order_by("-pinned", "-sequence")
+    first = list(ranked[: MOST + 1])
+    return with_bounds(ranked if len(first) > MOST and first[-1].pinned else first)
 
 
 def binds(memory: MemoryItem, document: Document) -> bool:
@@ -83,7 +101,7 @@ def within_budget(lines: Lines, model: Model, *, first: Iterable[MemoryItem] = (
 
 def recall(user: User, project: Project, *, model: Model) -> Lines:
     """The memories with their lines, oldest first, as they go without preselection."""
-    memories = [] if switches_of(project).paused else applicable(user, project)
+    memories = [] if switches_of(project).paused else foremost(applying(user, project))
     return within_budget(lines_of(memories), model)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db.models import F
 from django.db.models.functions import Left, Length
@@ -48,8 +49,8 @@ def brief(
     index = for_lags(
         listed.annotate(length=Length("text"), opening=Left("text", GIST), phase_name=F("phase__name"))
     )
-    open_id = artifact["id"] if (artifact := state.get("artifact")) else None
-    wanted = [each for each in index if str(each.pk) == open_id] + named_in(message, index, prefix="@")
+    open_id = UUID(artifact["id"]) if (artifact := state.get("artifact")) else None
+    wanted = [each for each in index if each.pk == open_id] + named_in(message, index, prefix="@")
     if view.mode.name == READER_MODE:
         wanted += [each for each in index if AUDIENCE.search(each.name) and each.__dict__["length"]][:1]
     shown: list[Document | Attachment] = [
@@ -124,7 +125,7 @@ def _others(view: Viewpoint, budget: int) -> list[str]:
 
 def _verdicts(view: Viewpoint, budget: int) -> list[str]:
     rejected = Suggestion.objects.filter(
-        document__in=documents_in(view.project), status=Suggestion.Status.REJECTED
+        document__project=view.project, document__binned=False, status=Suggestion.Status.REJECTED
     )
     newest = rejected.order_by("-created_at").values_list("document__name", "old", "new")[:20]
     lines = head(
@@ -134,10 +135,10 @@ def _verdicts(view: Viewpoint, budget: int) -> list[str]:
     return [f"The writer rejected these suggestions, so do not make them again:\n{kept}"] if kept else []
 
 
-def _index(documents: Sequence[Document], open_id: str | None, budget: int) -> str:
+def _index(documents: Sequence[Document], open_id: UUID | None, budget: int) -> str:
     def line(document: Document, *, gist: bool) -> str:
         length, opening = document.__dict__["length"], document.__dict__["opening"]
-        notes = ["OPEN"] if str(document.pk) == open_id else []
+        notes = ["OPEN"] if document.pk == open_id else []
         notes += filter(None, [document.__dict__["phase_name"]])
         notes.append(f"{length} characters" if length else "empty")
         notes += ["may be out of date"] if lag_of(document) else []
@@ -146,7 +147,7 @@ def _index(documents: Sequence[Document], open_id: str | None, budget: int) -> s
 
     if not documents:
         return "Documents: none yet"
-    documents = sorted(documents, key=lambda document: str(document.pk) != open_id)
+    documents = sorted(documents, key=lambda document: document.pk != open_id)
     for gist in (True, False):
         lines = "\n".join(line(document, gist=gist) for document in documents)
         if estimate(lines) <= budget:

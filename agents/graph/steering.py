@@ -8,6 +8,7 @@ It also picks the wrong tool often, so where a wrong label can do little harm, w
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,8 @@ from agents.graph.state import State, steps_of
 from cocreate.llm.builtin.options import ASIDE, agent_options
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
+from cocreate.llm.local import Progress
+from cocreate.llm.request import ignore
 from cocreate.llm.tokens import head, tail
 from cocreate.prompts import prompt
 
@@ -98,7 +101,9 @@ PROSE = "root ::= [^{<`\\n ] .*"
 END = 100
 
 
-async def steering(model: Model, state: State) -> dict[str, Any]:
+async def steering(
+    model: Model, state: State, on_progress: Callable[[Progress], None] = ignore
+) -> dict[str, Any]:
     """Members for the body of the agent's next request."""
     if not model.is_builtin:
         return {}
@@ -110,7 +115,7 @@ async def steering(model: Model, state: State) -> dict[str, Any]:
         return _starting(f"root ::= {json.dumps(opening)}" + ("" if opening.endswith("}") else " .*"))
     interviews = _is_interview(state)
     opens = interviews and len(state["_messages"]) == 1
-    label = wording.talk[0] if opens else await _label(model, newest.text, wording)
+    label = wording.talk[0] if opens else await _label(model, newest.text, wording, on_progress)
     if interviews and label == wording.talk[0]:
         return _starting(wording.question, go_ahead=wording.will_ask)
     if label == wording.talk[1] and state["_messages"][-1] is newest:
@@ -143,7 +148,10 @@ def _starting(grammar: str, *, go_ahead: str = "") -> dict[str, Any]:
     return {**agent_options(go_ahead=go_ahead), "tool_choice": "none", "grammar": grammar}
 
 
-async def _label(model: Model, message: str, wording: Wording) -> str:
+async def _label(
+    model: Model, message: str, wording: Wording, on_progress: Callable[[Progress], None]
+) -> str:
+    """As a turn's first call, this is the one that waits while the model downloads and warms up."""
     start = head(message, END)
     end = tail(message[len(start) :], END)
     grammar = "root ::= " + " | ".join(f'"{label}"' for label in wording.work + wording.talk)
@@ -151,6 +159,7 @@ async def _label(model: Model, message: str, wording: Wording) -> str:
         _question(start + end, wording),
         cap=10,
         body={"grammar": grammar, **ASIDE},
+        on_progress=on_progress,
     )
     return (await ask(model, request)).text
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from agents.protocol.models import Frame, ThreadRun
 from agents.protocol.wire import Json
-from cocreate.conversations.broadcast import COALESCE_SECONDS
+from cocreate.conversations.broadcast import keep_flushing
 from cocreate.db import in_db
 from cocreate.events import publish, to_json
 
@@ -38,10 +38,7 @@ class Outlet:
         self._woken.set()
 
     async def keep_publishing(self) -> None:
-        while True:
-            await self._woken.wait()
-            await asyncio.shield(self.flush())
-            await asyncio.sleep(COALESCE_SECONDS)
+        await keep_flushing(self._woken, self.flush)
 
     async def flush(self) -> None:
         async with self._publishing:

@@ -61,7 +61,7 @@ class Attendant:
     async def attend(self) -> None:
         try:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.watched.wait(), 1)
+                await asyncio.wait_for(self.watched.wait(), 10)
             # Its thread may be deleted at any moment.
             with suppress(NotFound):
                 await self._wait_and_work()

@@ -2,7 +2,8 @@
 
 import asyncio
 import copy
-from collections.abc import Mapping
+import time
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -10,6 +11,17 @@ from cocreate.documents.models import Draft
 from cocreate.events import Event, publish, run_group
 
 COALESCE_SECONDS = 0.03
+LONGEST_EXTRA_PAUSE = 0.25
+
+
+async def keep_flushing(woken: asyncio.Event, flush: Callable[[], Awaitable[None]]) -> None:
+    """The first event goes at once, and later ones in batches, which grow while the server is behind."""
+    while True:
+        await woken.wait()
+        await asyncio.shield(flush())
+        due = time.monotonic() + COALESCE_SECONDS
+        await asyncio.sleep(COALESCE_SECONDS)
+        await asyncio.sleep(min(4 * (time.monotonic() - due), LONGEST_EXTRA_PAUSE))
 
 
 class Observer:
@@ -35,6 +47,8 @@ class Broadcast:
         self.run_id, self.observer = run_id, observer or Observer()
         self.node: str | None = None
         self.seq = 0
+        # Gets each numbered event without the channel layer.
+        self.tap: Callable[[Event], None] | None = None
         self._snapshot: dict[str, Any] = {"messages": [], "draft": None, "progress": None}
         self._waiting: list[Event] = []
         self._woken = asyncio.Event()
@@ -51,19 +65,18 @@ class Broadcast:
         self._woken.set()
 
     async def keep_publishing(self) -> None:
-        while True:
-            await self._woken.wait()
-            await asyncio.shield(self.flush())
-            await asyncio.sleep(COALESCE_SECONDS)
+        await keep_flushing(self._woken, self.flush)
 
     async def flush(self) -> None:
         async with self._publishing:
             self._woken.clear()
             while self._waiting:
-                event = self._waiting.pop(0)
                 self.seq += 1
+                event = {**self._waiting.pop(0), "seq": self.seq}
                 self._add_to_snapshot(event)
-                await publish(run_group(self.run_id), {**event, "seq": self.seq})
+                if self.tap:
+                    self.tap(event)
+                await publish(run_group(self.run_id), event)
 
     def checkpoint(self) -> dict[str, Any]:
         return {"snapshot": copy.deepcopy(self._snapshot), "seq": self.seq}

@@ -11,6 +11,8 @@ from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message, R
 from cocreate.db import next_number
 
 STEP = 200
+# All that `from_row` reads.
+READ = ("pk", "role", "content", "extra", "tool_calls", "tool_call_id", "card")
 
 
 def since_summary(conversation: Conversation) -> tuple[list[Message], QuerySet[Message]]:
@@ -23,7 +25,9 @@ def load_history(conversation: Conversation) -> list[AnyMessage]:
     """What the model is to see. Should summaries fail, the start moves in steps, to keep a provider's prefix cache."""
     summary, rest = since_summary(conversation)
     start = (next_number(conversation.messages.all(), "sequence") // STEP - 2) * STEP
-    return [from_row(row) for row in [*summary, *rest.filter(sequence__gte=start)]]
+    # As tuples, since hundreds of model instances would hold up the reply.
+    rows: Iterable[Any] = rest.filter(sequence__gte=start).values_list(*READ, named=True)
+    return [from_row(row) for row in [*summary, *rows]]
 
 
 def is_summary(message: AnyMessage) -> bool:

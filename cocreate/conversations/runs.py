@@ -66,9 +66,10 @@ def claim_conversation(conversation: Conversation, *, request_id: str) -> Run | 
     if request_id and (first := conversation.runs.filter(request_id=request_id).first()):
         return first
     refuse_if_draining()
-    interrupt_lapsed(active_runs().filter(conversation=conversation))
-    if busy := active_runs().filter(conversation=conversation).first():
-        raise Conflict(_("This conversation is still answering. Wait, or stop the reply."), run_id=busy.pk)
+    for run in active_runs().filter(conversation=conversation):
+        if run.lease_until > timezone.now():
+            raise Conflict(_("This conversation is still answering. Wait, or stop the reply."), run_id=run.pk)
+        _interrupt(run)
     return None
 
 
@@ -128,6 +129,14 @@ def fenced(run: Run, write: Callable[[], T]) -> T:
 def save_progress(run: Run, *, snapshot: dict[str, Any], seq: int) -> bool:
     """Tells whether the run has been asked to stop."""
     row = Run.objects.filter(pk=run.pk)
+    # Every stream does this each second, and while its lease is nearly new one statement is enough.
+    if row.filter(
+        status=Run.Status.RUNNING,
+        stop_requested=False,
+        seq__lte=seq,
+        lease_until__gt=timezone.now() + LEASE * 0.8,
+    ).update(snapshot=snapshot, seq=seq):
+        return False
     fenced(run, lambda: row.filter(seq__lt=seq).update(snapshot=snapshot, seq=seq))
     return row.filter(stop_requested=True).exists()
 
@@ -163,4 +172,8 @@ def end_run(
 
 def interrupt_lapsed(runs: QuerySet[Run], *, by: datetime | None = None) -> None:
     for run in runs.filter(lease_until__lte=by or timezone.now()):
-        end_run(run, status=Run.Status.INTERRUPTED, snapshot=run.snapshot, seq=run.seq)
+        _interrupt(run)
+
+
+def _interrupt(run: Run) -> None:
+    end_run(run, status=Run.Status.INTERRUPTED, snapshot=run.snapshot, seq=run.seq)

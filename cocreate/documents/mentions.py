@@ -13,6 +13,8 @@ def named_in(text: str, documents: Iterable[Named], *, prefix: str = "") -> list
     The longest name wins, so "Part 10" does not name "Part 1". Chinese needs no space after a name.
     """
     text = text.casefold().replace("＠", "@")
+    if prefix not in text:
+        return []
     found = []
     for document in sorted(documents, key=lambda document: -len(document.name)):
         name = f"{prefix}{document.name}".casefold()

@@ -39,17 +39,16 @@ def enqueue(*, kind: str, lane: str, arguments: dict[str, Any], due_at: datetime
     return job
 
 
-def postpone(job_id: int, *, until: datetime) -> None:
-    """Hold back a job that is not due yet."""
-    Job.objects.filter(pk=job_id, status=Status.QUEUED, attempts=0, due_at__gt=timezone.now()).update(
-        due_at=until
-    )
+def postpone(job_id: int, *, until: datetime) -> bool:
+    """Hold back a job that is not due yet. Tells whether it was such a one."""
+    held = Job.objects.filter(pk=job_id, status=Status.QUEUED, attempts=0, due_at__gt=timezone.now())
+    return bool(held.update(due_at=until))
 
 
 def release(job_id: int) -> None:
-    """Let a job that was held back fall due."""
-    postpone(job_id, until=timezone.now())
-    transaction.on_commit(partial(dispatch, pk=job_id))
+    """Let a job that was held back fall due. One that is due already has been sent, or is left to the sweep."""
+    if postpone(job_id, until=timezone.now()):
+        transaction.on_commit(partial(dispatch, pk=job_id))
 
 
 def resume_paused() -> None:

@@ -20,7 +20,9 @@ def replayed(messages: Sequence[BaseMessage], model: Model, wire: Wire[Any]) -> 
     used: set[str] = set()
     awaited: list[tuple[str | None, str]] = []
     for message in messages:
-        if isinstance(message, AIMessage):
+        if isinstance(message, AIMessage) and not (message.tool_calls or message.additional_kwargs):
+            sent.append(message)
+        elif isinstance(message, AIMessage):
             author = message.additional_kwargs.get("model")
             # Older rows name no provider.
             own = author in (str(model), model.name)

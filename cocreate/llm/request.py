@@ -10,7 +10,7 @@ from cocreate.llm.local import Progress
 from cocreate.llm.tokens import estimate_json, estimate_messages
 
 
-def _ignore(value: object) -> None:
+def ignore(value: object) -> None:
     pass
 
 
@@ -24,9 +24,9 @@ class Request:
     background: bool = False
     # In OpenAI's format. Every provider gets response_format and temperature.
     body: dict[str, Any] = field(default_factory=dict)
-    on_text: Callable[[str], None] = _ignore
-    on_progress: Callable[[Progress], None] = _ignore
-    on_reasoning: Callable[[str], None] = _ignore
+    on_text: Callable[[str], None] = ignore
+    on_progress: Callable[[Progress], None] = ignore
+    on_reasoning: Callable[[str], None] = ignore
 
     @property
     def tokens(self) -> int:

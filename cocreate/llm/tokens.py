@@ -12,6 +12,8 @@ IMAGE_TOKENS = 1500
 
 def estimate(text: str) -> int:
     """Errs on the high side: by about half for English prose, and slightly for Chinese."""
+    if text.isascii():
+        return math.ceil(len(text) / 3)
     plain = len(text.encode("ascii", "ignore"))
     return math.ceil(plain / 3 + (len(text.encode("utf-8", "replace")) - plain) / 2.6)
 
@@ -31,7 +33,7 @@ def count_images(message: BaseMessage) -> int:
 def estimate_messages(messages: Iterable[BaseMessage]) -> int:
     return sum(
         6
-        + estimate(message.text)
+        + estimate(message.content if isinstance(message.content, str) else message.text)
         + IMAGE_TOKENS * count_images(message)
         + estimate_json(getattr(message, "tool_calls", None))
         + estimate_json(message.additional_kwargs.get("reasoning"))

@@ -5,11 +5,11 @@ import json
 import tempfile
 from pathlib import Path
 
-from tests.bench import contenders
+from tests.bench import builtin, contenders, rows
 from tests.bench.chart import chart
-from tests.bench.rows import ROWS
 from tests.processes import ROOT
 
+ROWS = rows.ROWS | builtin.ROWS
 CHARTED = {
     "first": "Added time to the first token, median",
     "streams": "Added time to the last token of 50 streams at once, p95",
@@ -21,7 +21,7 @@ parser.add_argument("rows", nargs="*", help=f"some of: {', '.join(ROWS)}")
 options = parser.parse_args()
 if unknown := set(options.rows) - set(ROWS):
     parser.error(f"no such row: {', '.join(unknown)}")
-names, figures = options.rows or list(ROWS), {}
+names, figures = options.rows or list(rows.ROWS), {}
 
 with tempfile.TemporaryDirectory() as folder, contenders.Studio(Path(folder)) as studio:
     peer = None

@@ -125,6 +125,8 @@ class Studio(ExitStack):
             "COCREATE_MODEL": "openai:scripted",
             "OPENAI_BASE_URL": model.url,
             "COCREATE_RATE_LIMITS": "off",
+            # A hosted model's, which holds all of the usual project's memories and turns.
+            "COCREATE_CONTEXT_WINDOW": "128000",
         }
         self.server = self.installation.serve()
         self.api = self.installation.api(self.server, timeout=120)

@@ -58,7 +58,7 @@ async def _speak(turn: Turn, state: State, *, task: str = "", cap: int | None = 
         tools=context.tools,
         cap=cap,
         may_be_cut=cap is not None,
-        body=await steering(turn.model, state) if context.tools else {},
+        body=await steering(turn.model, state, turn.show_progress) if context.tools else {},
         on_text=lambda text: turn.broadcast.emit("token", message_id=message_id, text=text),
         on_reasoning=lambda text: turn.broadcast.emit("reasoning", message_id=message_id, text=text),
         on_progress=turn.show_progress,
