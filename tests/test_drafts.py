@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from agents.graph.orders import Order
 from tests.clients import read_to
 from tests.scripted_model import Hold, calls, fails, says, text_of
 from tests.test_context import fits
@@ -123,6 +124,25 @@ def test_a_rewrite_that_was_not_asked_for_is_offered_instead_of_applied(
         assert offer(project, document)["hold"] == hold
         project.api.ok("DELETE", f"/drafts/{offer(project, document)['id']}")
     assert project.page(document)["drafts"] == []
+
+
+@pytest.mark.parametrize(
+    ("wish", "shrinks", "translates"),
+    [
+        ("Not bad! Now shorten it", True, False),
+        ("特别是开头要精简", True, False),
+        ("别删内容", False, False),
+        ("Make it a brief outline", True, False),
+        ("Follow the brief and the outline", False, False),
+        ("按大纲重写", False, False),
+        ("改成中文大纲", True, True),
+        ("修改文中语病，润色其中文字", False, False),
+    ],
+    ids=range(8),
+)
+def test_only_a_real_wish_for_less_or_for_another_language_lifts_the_guard(wish, shrinks, translates):
+    order = Order("").allowing(wish)
+    assert (order.may_shrink, order.may_change_language) == (shrinks, translates)
 
 
 def test_the_agent_is_told_when_its_draft_was_not_applied(project, model):

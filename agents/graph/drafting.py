@@ -59,8 +59,7 @@ def start_draft(
     fixed += estimate(_plan(turn, order, document))
     renews = order.with_sources and (document.is_empty or turn.run.input.get("update"))
     room = turn.model.window - fixed - OVERHEAD - 2 * _surroundings(turn)
-    answer = 1.25 * order.growth
-    largest = int(min(turn.model.output_limit / answer, room / (1 + answer)))
+    largest = int(min(turn.model.output_limit / order.answer_room, room / (1 + order.answer_room)))
     if largest < 50:
         raise too_long(turn.model)
     return Draft.objects.create(
@@ -179,7 +178,7 @@ async def _write_part(turn: Turn, state: State, draft: Draft, order: Order, stre
         task = f"{plan}\n\n{task}"
     if draft.tail:
         task += "\n\n" + prompt(__file__, "continue", tail=tail(draft.tail, 3 * around))
-    reserve = int(1.25 * order.growth * estimate(source))
+    reserve = int(order.answer_room * estimate(source))
     language_of = None if name == "write" else "" if order.may_change_language else source or before + after
     narrowed = await in_db(_narrowed, turn, state, order, document)
     if bare:

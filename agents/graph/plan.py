@@ -1,5 +1,7 @@
 """What a document is written from: its brief, what it builds on, and recaps of those before it."""
 
+import math
+
 from agents.material import excerpt
 from cocreate.documents.models import Document
 from cocreate.documents.planning import written_before
@@ -57,5 +59,5 @@ def recap(text: str, tokens: int) -> str:
         sentences_of(block.strip().partition("\n")[0])[:1] for block in text.split("\n\n") if block.strip()
     ]
     points = [head(each[0].strip("#*-> "), 40) for each in openings if each]
-    step = -(-estimate(" / ".join(points)) // max(tokens, 1)) or 1
+    step = math.ceil(estimate(" / ".join(points)) / max(tokens, 1)) or 1
     return head(" / ".join(points[::step]), tokens)

@@ -69,11 +69,11 @@ ASKED_FOR = {
         "advance_to_phase",
         '"name": "',
     ),
-    r"split .{0,40}(outline|lessons|chapters|documents)|(把.{0,10})?拆(成|分)": (
+    r"split .{0,40}(outline|lessons|chapters|documents)|(?=.*(纲|课|章节|文档))(把.{0,10})?拆(成|分)": (
         "manage_structure",
         '"action": "split", "name": "',
     ),
-    r"(make|create|save|add|build) .{0,30}persona|(创建|保存|添加|做|建).{0,12}画像": (
+    r"(make|create|save|add|build) .{0,30}personas?\b|(创建|保存|添加|做|建).{0,12}画像": (
         "manage_persona",
         '"action": "save", "name": "',
     ),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from agents.graph.steering import CHINESE, ENGLISH, PROSE
+from agents.graph.steering import CHINESE, ENGLISH, PROSE, _asked_for
 from cocreate.llm import local
 from tests.scripted_model import text_of
 
@@ -57,6 +57,19 @@ def test_a_request_that_can_mean_only_one_tool_gets_that_tool(api, model, messag
         False,
         False,
     ]
+
+
+@pytest.mark.parametrize(
+    ("message", "tool"),
+    [
+        ("Make a persona of a nurse.", "manage_persona"),
+        ("Make it more personal.", None),
+        ("把大纲拆成多篇文档", "manage_structure"),
+        ("把这一段拆成两段", None),
+    ],
+)
+def test_an_edit_that_sounds_like_a_request_for_a_tool_is_not_taken_for_one(message, tool):
+    assert (_asked_for(message).split('"')[3:4] or [None]) == [tool]
 
 
 @pytest.mark.parametrize(
