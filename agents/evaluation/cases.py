@@ -56,7 +56,7 @@ class Derived(BaseModel):
             raise ValueError(f"there is no check for {self.instruction_id}")
         try:
             RULES[self.instruction_id]("A text.", **self.arguments)
-        except (TypeError, KeyError) as error:
+        except (TypeError, KeyError, AttributeError) as error:
             raise ValueError(f"kwargs do not suit {self.instruction_id}") from error
         return self
 

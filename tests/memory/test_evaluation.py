@@ -93,6 +93,8 @@ def test_a_life_counts_contradictions_junk_and_gaps(evaluate, model):
 def test_a_bad_case_is_named_by_its_line(evaluate):
     with pytest.raises(StartupError, match=r"line 3 is not a case: .*target"):
         evaluate({**CHANGE, "id": "a"}, {**CHANGE, "id": "b", "target": 4})
+    with pytest.raises(StartupError, match=r"The case l cannot be played: There is no mode “poet”"):
+        evaluate({"id": "l", "turns": [{"user": FIVE, "mode": "poet"}]})
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from agents.evaluation.cases import Case, read_cases
 from agents.evaluation.rehearsal import remove_leftovers
 from agents.evaluation.report import report
 from agents.evaluation.trials import Result, try_case
-from cocreate.errors import StartupError
+from cocreate.errors import Refusal, StartupError
 from cocreate.llm import local
 from cocreate.llm.choice import require_model
 from cocreate.llm.errors import ModelError
@@ -55,7 +55,10 @@ class Command(BaseCommand):
         left = [case for case in cases if case.id not in done]
         began = time.monotonic()
         for number, case in enumerate(left, 1):
-            result = done[case.id] = await try_case(case, list(done.values()))
+            try:
+                result = done[case.id] = await try_case(case, list(done.values()))
+            except Refusal as refusal:
+                raise StartupError(f"The case {case.id} cannot be played: {refusal}") from refusal
             with log.open("a", encoding="utf-8") as file:
                 file.write(result.model_dump_json() + "\n")
             minutes = (time.monotonic() - began) / number * (len(left) - number) / 60
