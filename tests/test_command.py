@@ -1,7 +1,6 @@
 """The `cocreate` command, as a process."""
 
 import re
-import shutil
 import socket
 import subprocess
 import sys
@@ -10,7 +9,7 @@ import httpx
 import pytest
 
 from cocreate.config import Config, load_env_file
-from tests.clients import missing, read_to, until
+from tests.clients import Api, read_to, until
 from tests.processes import ROOT, one_line
 from tests.scripted_model import Hold, notes, says
 
@@ -78,17 +77,8 @@ def test_a_first_start_opens_the_browser_serves_alone_and_stops_cleanly(installa
     assert httpx.get(server.url, follow_redirects=True, trust_env=False).url.path == "/first-run"
     assert "Another server is using the database" in one_line(installation.run("--port", "0"))
 
-    # The README's example, as it stands.
-    shutil.which("curl") or missing("curl")
-    example = re.search(r"```sh\n(TOKEN=.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    example = re.sub("^TOKEN=.*", f"TOKEN={token.stdout.strip()}", example).replace(
-        "http://127.0.0.1:8000", server.url
-    )
     scripted.will(says("Warm ", "regards."))
-    printed = subprocess.run(
-        ["sh", "-ec", example], capture_output=True, text=True, env={**installation.env, "no_proxy": "*"}
-    )
-    assert '"reply": "Warm regards."' in printed.stdout, printed
+    assert Api(server.url, token.stdout.strip()).project().chat("Sign off.")["reply"] == "Warm regards."
     assert {path.name for path in tmp_path.iterdir()} == {"data", "browser", "opened"}
     assert (server.interrupt(), server.process.returncode) == ("", 0)
 

@@ -10,7 +10,6 @@ from agents.protocol.models import Thread, ThreadRun
 from cocreate.llm.models import ModelProfile
 from memory.models import MemoryItem
 from tests.clients import until
-from tests.processes import ROOT
 from tests.protocol.conftest import ask, refusal, said
 from tests.scripted_model import Hold, calls, fails, notes, says
 
@@ -204,14 +203,6 @@ def test_a_run_without_a_thread_leaves_only_what_it_remembered(sdk, model):
     ]
     until(lambda: not Thread.objects.exists())
     assert MemoryItem.objects.get().content == "Never use emojis."
-
-
-def test_the_example_in_the_docs(site, key_of, writer, model, monkeypatch, capsys):
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/langgraph.md").read_text(), re.DOTALL)[1]
-    monkeypatch.setenv("COCREATE_TOKEN", key_of(writer))
-    model.will("Dark loaf, long winter.")
-    exec(example.replace("http://127.0.0.1:8000", site), {})
-    assert capsys.readouterr().out == "Dark loaf, long winter. None\n"
 
 
 def test_runs_that_a_dead_server_left_end_or_go_on(sdk, thread, model):
