@@ -8,7 +8,6 @@ from django.contrib.auth.decorators import permission_required
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
-from langchain_core.messages import HumanMessage
 
 from agents.turn import Viewpoint
 from cocreate.documents.actions import documents_in
@@ -31,6 +30,8 @@ class PreviewForm(forms.Form):
 )
 def prompt_preview(request: SignedInRequest) -> HttpResponse:
     """The admin's view of what the model is sent on a first turn, with the first document open."""
+    from langchain_core.messages import HumanMessage
+
     from agents.graph.context import assemble
     from agents.graph.state import initial_state
 

@@ -5,8 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
-from ninja import NinjaAPI, Swagger
+from ninja import NinjaAPI, Schema, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.params.models import ParamModel
 
 from cocreate.errors import NotFound, Refusal
 from cocreate.json_input import BoundedParser
@@ -14,6 +15,9 @@ from cocreate.outages import explained
 from cocreate.text import describe_errors
 
 logger = logging.getLogger(__name__)
+
+# Each route builds its validators when it is first called, and not all of them before the first page.
+Schema.model_config["defer_build"] = ParamModel.model_config["defer_build"] = True
 
 api = NinjaAPI(
     title="Cocreate API",

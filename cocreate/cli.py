@@ -18,6 +18,9 @@ def main() -> None:
     arguments = sys.argv[1:]
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
         arguments.insert(0, "serve")
+    if arguments[0] == "serve":
+        # Until the first page is out. What a start allocates is mostly there to stay.
+        gc.disable()
     os.environ["DJANGO_SETTINGS_MODULE"] = "cocreate.settings"
     try:
         load_env_file()

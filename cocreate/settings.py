@@ -65,7 +65,6 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.socialaccount",
-    "allauth.socialaccount.providers.openid_connect",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -73,6 +72,10 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
 ]
+# It has no tables, and is slow to import.
+OIDC_APP = "allauth.socialaccount.providers.openid_connect"
+if CONFIG.cocreate_oidc_issuer:
+    INSTALLED_APPS.append(OIDC_APP)
 MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "cocreate.operations.middleware.MonitoringMiddleware",

@@ -22,7 +22,7 @@ if services:
     os.environ |= services.environment()
 
 from cocreate.settings import *  # noqa: E402, F403
-from cocreate.settings import DATA_DIR, DATABASES  # noqa: E402
+from cocreate.settings import DATA_DIR, DATABASES, INSTALLED_APPS, OIDC_APP  # noqa: E402
 
 if services:
     for name in services.environment():
@@ -31,6 +31,8 @@ else:
     # A file, because the server's threads each open a connection of their own.
     DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+# Tests name their identity provider only after the start.
+INSTALLED_APPS.append(OIDC_APP)
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 JOB_RETRY_SECONDS = [0, 0]
 MODEL_RETRY_SECONDS = []

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
-
-from langchain_core.messages import BaseMessage
+from typing import TYPE_CHECKING, Any
 
 from cocreate.llm.local import Progress
 from cocreate.llm.tokens import estimate_json, estimate_messages
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
 
 
 def _ignore(value: object) -> None:
@@ -16,7 +17,7 @@ def _ignore(value: object) -> None:
 
 @dataclass(frozen=True)
 class Request:
-    messages: Sequence[BaseMessage]
+    messages: Sequence["BaseMessage"]
     tools: Sequence[dict[str, Any]] = ()
     # The most tokens that the answer may have. By default, all that the model allows.
     cap: int | None = None

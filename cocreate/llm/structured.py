@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, ValidationError
 from rapidfuzz import fuzz, process
 
-from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import Fault, ModelError
+from cocreate.llm.request import Request
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -46,6 +46,9 @@ async def ask_for_json(
     model: Model, request: Request, *, shape: type[Shape], schema: dict[str, Any]
 ) -> Shape:
     """The prompt must describe the format too, since not every server takes `schema`."""
+    # The server comes up without LangChain.
+    from cocreate.llm.calls import ask
+
     plain = replace(request, body={"temperature": 0}) if model.is_builtin else request
     response_format = {
         "type": "json_schema",

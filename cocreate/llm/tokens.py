@@ -3,9 +3,12 @@
 import json
 import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from langchain_core.messages import BaseMessage
 from sentencex import get_sentence_boundaries
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
 
 IMAGE_TOKENS = 1500
 
@@ -24,11 +27,11 @@ def _is_image(block: object) -> bool:
     return isinstance(block, dict) and block.get("type") in ("image", "image_url")
 
 
-def count_images(message: BaseMessage) -> int:
+def count_images(message: "BaseMessage") -> int:
     return 0 if isinstance(message.content, str) else sum(map(_is_image, message.content))
 
 
-def estimate_messages(messages: Iterable[BaseMessage]) -> int:
+def estimate_messages(messages: Iterable["BaseMessage"]) -> int:
     return sum(
         6
         + estimate(message.text)

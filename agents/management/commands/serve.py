@@ -1,6 +1,8 @@
 import asyncio
+import gc
 import signal
 import threading
+import time
 import webbrowser
 from contextlib import nullcontext, suppress
 from typing import Any
@@ -24,6 +26,7 @@ from cocreate.operations.services import keep_pool_fresh, require_redis, sole_se
 from cocreate.server import WebServer, check_address
 
 EVERYWHERE = ("0.0.0.0", "::")
+FIRST_PAGE_SECONDS = 0.5
 
 
 class Command(BaseCommand):
@@ -56,7 +59,7 @@ class Command(BaseCommand):
                 address = f"http://{'127.0.0.1' if host in EVERYWHERE else name}:{port}/"
                 self.stdout.write("\n".join([*notes, f"Cocreate is running at {address} (Ctrl-C stops it)"]))
                 self.stdout.flush()
-                threading.Thread(target=runner.warm_up, args=[model], name="imports", daemon=True).start()
+                threading.Thread(target=_warm_up, args=[model], name="imports", daemon=True).start()
                 running.in_background(running.adopt_all())
                 if not no_browser:
                     threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
@@ -73,6 +76,13 @@ class Command(BaseCommand):
                     server.run()
             finally:
                 local.engine.stop()
+
+
+def _warm_up(model: Model | None) -> None:
+    """The imports would take half of the processor from the first page, so it gets a head start."""
+    time.sleep(FIRST_PAGE_SECONDS)
+    gc.enable()
+    runner.warm_up(model)
 
 
 async def _drain() -> None:

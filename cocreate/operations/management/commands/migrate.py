@@ -1,8 +1,10 @@
 from typing import Any
 
 from django.core.management.commands import migrate
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 
 from cocreate.operations.services import require_database
 from cocreate.operations.upgrades import copy_sqlite, is_behind, refuse_newer, schema_lock
@@ -10,12 +12,18 @@ from cocreate.operations.upgrades import copy_sqlite, is_behind, refuse_newer, s
 
 class Command(migrate.Command):
     help = "Bring the database up to date. SQLite is copied first, and data from a newer release is refused."
+    stealth_options = ("if_behind",)
 
     def handle(self, *args: Any, **options: Any) -> None:
         require_database()
         with schema_lock():
             loader = MigrationLoader(connection)
             refuse_newer(loader.applied_migrations, loader=loader)
+            recorded = MigrationRecorder(connection).applied_migrations()
+            if options.get("if_behind") and set(loader.graph.nodes) <= set(recorded):
+                # Django would rebuild every model from its migrations, only to send this.
+                emit_post_migrate_signal(0, False, connection.alias)
+                return
             upgrades = loader.applied_migrations and is_behind(loader)
             if (
                 upgrades
