@@ -2,15 +2,19 @@ import os
 import shutil
 
 import pytest
+from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 from tests.clients import missing
 from tests.conftest import PASSWORD
 
 expect.set_options(timeout=20_000)
+# The first has no windows to build, which takes the others more time than most tests.
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",
     "--disable-sync",
     "--no-proxy-server",
 ]
@@ -18,7 +22,7 @@ QUIET = [
 
 @pytest.fixture(scope="module")
 def chromium(server):
-    names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
+    names = [os.environ.get("CHROMIUM", ""), *BROWSERS]
     path = next(filter(None, map(shutil.which, names)), None) or missing(
         "Chromium (or set CHROMIUM to its path)"
     )
@@ -60,8 +64,11 @@ def sign_in(page):
 
 
 @pytest.fixture
-def studio(page, project, owner):
+def studio(page, project, owner, writer, site):
     """Opens the project as its writer, once the test has set it up."""
+    (client := Client()).force_login(writer)
+    cookies = [{"name": name, "value": each.value, "url": site} for name, each in client.cookies.items()]
+    page.context.add_cookies(cookies)
 
     def open(tab=page):
         tab.goto(project.path)
