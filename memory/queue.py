@@ -20,7 +20,7 @@ LANE = "memory:"
 UNDER_WAY = [Job.Status.QUEUED, Job.Status.RUNNING]
 
 
-def queue_reflection(message: Message, *, due_at: datetime) -> Job:
+def queue_reflection(message: Message, *, due_at: datetime | None) -> Job:
     message.awaits_reflection = True
     message.save(update_fields=["awaits_reflection"])
     lane = f"{LANE}{message.conversation.project_id}"

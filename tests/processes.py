@@ -9,10 +9,13 @@ import threading
 from pathlib import Path
 
 import psutil
+from platformdirs import user_data_path
 
 from tests.clients import Api
 
 ROOT = Path(__file__).resolve().parent.parent
+# The built-in model is kept where the studio keeps it, so that it is downloaded once.
+MODELS = Path(os.environ.get("LIVE_MODELS_DIR") or user_data_path("cocreate", appauthor=False) / "models")
 
 
 def one_line(result):

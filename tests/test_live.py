@@ -1,15 +1,13 @@
 """The main job on the real built-in model: `make test-live`. It prints what the model wrote, for you to read."""
 
-import os
 import re
 import time
 from contextlib import contextmanager
 
 import pytest
-from platformdirs import user_data_path
 
 from cocreate.text import is_chinese
-from tests.processes import Installation
+from tests.processes import MODELS, Installation
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(3600)]
 
@@ -42,10 +40,8 @@ def step(name):
 
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
-    # The model is kept where the studio keeps it, so that it is downloaded once.
-    models = os.environ.get("LIVE_MODELS_DIR") or user_data_path("cocreate", appauthor=False) / "models"
     with Installation(tmp_path_factory.mktemp("live")) as installation:
-        server = installation.serve(COCREATE_MODEL="builtin", COCREATE_MODELS_DIR=str(models))
+        server = installation.serve(COCREATE_MODEL="builtin", COCREATE_MODELS_DIR=str(MODELS))
         api = installation.api(server, timeout=3000)
         with step("Start the model and say hello"):
             turn(api.project("Start"), "Hello.")

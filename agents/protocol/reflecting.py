@@ -18,7 +18,6 @@ from cocreate.conversations.models import Message
 from cocreate.db import in_db
 from cocreate.errors import Conflict, Refusal
 from cocreate.jobs.models import Job
-from cocreate.jobs.queue import release
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
 from memory.queue import KIND, UNDER_WAY, jobs_for, queue_reflection
@@ -50,7 +49,7 @@ def prepare_reflection(run: ThreadRun, assistant: Found, input: Input) -> Work:
             raise Conflict(_("Memory is paused in this conversation."))
         take_messages(conversation, Input(messages=new), run_id=run.pk)
         for row in conversation.messages.filter(extra__client__run=str(run.pk), role=Message.Role.USER):
-            release(queue_reflection(row, due_at=run.due_at).pk)
+            queue_reflection(row, due_at=None)
     jobs = jobs_for(thread.user, project.pk).filter(kind=KIND, status__in=UNDER_WAY)
     return partial(_reflect, thread, project, [job.pk for job in jobs], values_of(thread))
 

@@ -1,13 +1,14 @@
 """The measurements on the built-in model, which take long, and so run only when they are named."""
 
-import os
 import time
 
-from platformdirs import user_data_path
+import httpx
 
+from cocreate.llm.builtin.engine import CONTEXT_WINDOW, Engine, request_options
+from tests.bench.rows import repeated_shares, thirty_turns
 from tests.bench.workload import PARAGRAPH
-
-MODELS = os.environ.get("LIVE_MODELS_DIR") or user_data_path("cocreate", appauthor=False) / "models"
+from tests.clients import until
+from tests.processes import MODELS
 
 
 def _wait(project, message, **fields):
@@ -46,4 +47,35 @@ def warm(studio, peer):
     return {name: {"warm, s": round(each), "cold, s": round(warm_up + each)} for name, each in times.items()}
 
 
-ROWS = {row.__name__: row for row in (warm,)}
+def _counts(endpoint, request):
+    body = {name: request[name] for name in ("messages", "tools")} | request_options(background=False)
+    response = httpx.post(
+        f"{endpoint.base_url}/chat/completions",
+        json=body | {"max_tokens": 1},
+        headers={"Authorization": f"Bearer {endpoint.api_key}"},
+        timeout=None,
+        trust_env=False,
+    )
+    timings = response.raise_for_status().json()["timings"]
+    return timings["cache_n"], timings["cache_n"] + timings["prompt_n"]
+
+
+def cache(studio, peer):
+    """The model only reads the prompts, since its own replies would make other turns of them."""
+    requests, _ = thirty_turns(studio, COCREATE_CONTEXT_WINDOW=str(CONTEXT_WINDOW))
+    engine = Engine(MODELS)
+    engine.start("", lambda: {name: requests[0][name] for name in ("messages", "tools")})
+    try:
+        until(lambda: engine.status().state in ("ready", "failed"), 3600)
+        assert engine.endpoint(), engine.status().error
+        cached, tokens = zip(*(_counts(engine.endpoint(), each) for each in requests[1:]), strict=True)
+    finally:
+        engine.stop()
+    return {
+        "characters repeated": repeated_shares(requests),
+        "tokens": sum(tokens),
+        "tokens cached, of the whole": round(sum(cached) / sum(tokens), 3),
+    }
+
+
+ROWS = {row.__name__: row for row in (warm, cache)}

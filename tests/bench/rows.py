@@ -6,7 +6,7 @@ import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from itertools import count
+from itertools import count, pairwise
 from statistics import median, quantiles
 
 import httpx
@@ -152,12 +152,13 @@ def _prompt(request):
     return json.dumps([request["tools"], *request["messages"]])
 
 
-def prefix(studio, peer):
+def thirty_turns(studio, **variables):
+    """The first request of each, and how many other calls came before a reply."""
     (project,) = studio.stocked({"memories": 20, "documents": 5, "turns": 0, "versions": 1})
     document, firsts, early = _first_document(project), [], 0
     with closing(ScriptedModel()) as model:
         studio.stop()
-        studio.serve(OPENAI_BASE_URL=model.url)
+        studio.serve(OPENAI_BASE_URL=model.url, **variables)
         for number in range(30):
             if number % 3 == 2:
                 edits = [{"find": "# Chapter 1", "replace": f"# Chapter 1\n\nLine {number}."}]
@@ -178,18 +179,22 @@ def prefix(studio, peer):
                 project.remember(f"Rule {number} holds from now on.")
     studio.stop()
     studio.serve()
+    return [model.requests[index] for index in firsts], early + len(model.requests) - 40
+
+
+def repeated_shares(requests):
     stable = whole = repeated = 0
-    for index in firsts[1:]:
-        prompt = _prompt(model.requests[index])
-        known = len(os.path.commonprefix([_prompt(model.requests[index - 1]), prompt]))  # noqa: RUF071
+    for before, prompt in pairwise(map(_prompt, requests)):
+        known = len(os.path.commonprefix([before, prompt]))  # noqa: RUF071
         stable += prompt.rindex("<context>")
         repeated += min(known, prompt.rindex("<context>"))
         whole += len(prompt)
-    return {
-        "calls before a reply": early + len(model.requests) - 40,
-        "repeated, of the stable part": round(repeated / stable, 3),
-        "repeated, of the whole": round(repeated / whole, 3),
-    }
+    return {"of the stable part": round(repeated / stable, 3), "of the whole": round(repeated / whole, 3)}
+
+
+def prefix(studio, peer):
+    requests, early = thirty_turns(studio)
+    return {"calls before a reply": early, "characters repeated": repeated_shares(requests)}
 
 
 def start(studio, peer):

@@ -37,6 +37,21 @@ def test_talk_is_parted_from_the_context_and_reflection_keeps_to_its_own_slot(
     assert model.background_requests[0]["id_slot"] == 1
 
 
+def test_a_first_turn_shows_what_the_model_is_busy_with_until_it_is_ready(project, model, monkeypatch):
+    waits = [local.Progress("Warming up the built-in model", 0.5)]
+
+    async def when_ready(chosen, on_progress):
+        while waits:
+            on_progress(waits.pop())
+        return replace(chosen, base_url=model.url)
+
+    monkeypatch.setattr(local, "when_ready", when_ready)
+    model.will("ask", "Fine.")
+    with project.stream("How are you?") as events:
+        shown = [event["text"] for event in events if event["type"] == "progress"]
+    assert "Warming up the built-in model" in shown
+
+
 def test_a_swap_of_words_is_made_to_begin_as_a_small_edit(project, model):
     project.add_document("Doc", "On 3 May.")
     call = '{"name": "edit_field", "arguments": {"apply": true, "name": "Doc", "edits": [{"find": "3", "replace": "4"}]}}'
