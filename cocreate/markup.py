@@ -1,4 +1,4 @@
-"""Template tags for icons and for Markdown that a model wrote."""
+"""Template tags for icons, for Markdown that a model wrote, and for joining sentences."""
 
 import html
 import re
@@ -13,6 +13,7 @@ from django.utils.safestring import SafeString
 from markdown_it.rules_core import StateCore
 
 from cocreate.commonmark import parser
+from cocreate.text import join_sentences
 
 register = template.Library()
 
@@ -57,3 +58,9 @@ def markdown(text: str) -> SafeString:
 def plain(text: str) -> str:
     """Markdown's words on one line, without its marks."""
     return " ".join(html.unescape(strip_tags(_parser.render(text))).split())
+
+
+@register.filter(is_safe=True)
+def sentences(lines: str) -> str:
+    """For `{% filter sentences %}` around translated sentences, one on each line."""
+    return join_sentences(*map(str.strip, lines.splitlines()))

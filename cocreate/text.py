@@ -63,6 +63,11 @@ def set_texts(row: "Model", **texts: str | None) -> None:
             setattr(row, name, clean_text(text, what=what, limit=field.max_length))
 
 
+def join_sentences(*sentences: str) -> str:
+    """With a space between them, except after Chinese punctuation, which brings its own."""
+    return "".join(each if each[-1] in "。！？：；）" else f"{each} " for each in sentences if each).strip()
+
+
 def describe_errors(errors: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's validation errors as one line."""
     return "; ".join(

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from cocreate.errors import Forbidden, NotFound, Refusal
 from cocreate.events import announce, user_group
-from cocreate.text import clean_line, clean_text
+from cocreate.text import clean_line, clean_text, join_sentences
 from modes.models import AgentMode
 from modes.presets import DEFAULT_MODE
 
@@ -62,10 +62,10 @@ def update_mode(*, user: "User", mode: AgentMode, **fields: Any) -> AgentMode:
         mode.full_clean(validate_constraints=False)
     except ValidationError as error:
         problems = [
-            " ".join(messages) if field == NON_FIELD_ERRORS else f"{field}: {' '.join(messages)}"
+            join_sentences("" if field == NON_FIELD_ERRORS else f"{field}:", *messages)
             for field, messages in error.message_dict.items()
         ]
-        raise Refusal(" ".join(problems)) from error
+        raise Refusal(join_sentences(*problems)) from error
     mode.save()
     announce(user_group(user.pk), {"type": "modes"})
     return mode

@@ -1,6 +1,7 @@
 """The catalogues that ship, and the choice of language."""
 
 import gettext
+import re
 import shutil
 import subprocess
 import sys
@@ -31,6 +32,13 @@ def test_every_string_is_translated_and_compiled(tmp_path, installation, domain)
         assert subprocess.check_output(["msgattrib", lacking, source], text=True) == ""
     subprocess.run(["msgfmt", "--check-format", source, "-o", tmp_path / "new.mo"], check=True)
     assert messages_in(tmp_path / "new.mo") == messages_in(ROOT / CATALOGUES / f"{domain}.mo")
+
+
+def test_only_english_has_a_space_between_sentences(client, owner, configure):
+    configure(cocreate_sign_up="open")
+    assert "8 characters. The address" in client.get("/sign-up").text
+    chinese = client.get("/sign-up", headers={"Accept-Language": "zh-CN"}).text
+    assert (bool(re.search(r"个字符。\w", chinese)), "。 " in chinese) == (True, False)
 
 
 def test_the_users_choice_beats_the_browsers(client, owner):

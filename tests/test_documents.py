@@ -130,12 +130,23 @@ def test_a_conflict_shows_both_passages_and_keeps_both_texts(api, project, docum
     base = save("a b c")
     save("Theirs b C")
     body = {"text": "Mine b c", "base_revision": base["revision"], "base_text": "a b c"}
-    assert api.put(f"/documents/{document['id']}", json=body).json()["overlaps"] == [
-        {"mine": "Mine", "theirs": "Theirs"}
-    ]
+    [overlap] = api.put(f"/documents/{document['id']}", json=body).json()["overlaps"]
+    assert (overlap["mine"], overlap["theirs"], overlap["after_mine"]) == ("Mine", "Theirs", " b C")
     assert api.ok("PUT", f"/documents/{document['id']}", **body, keep=keep)["text"] == text
     texts = [version["text"] for version in project.versions(document)]
     assert (texts[0], "Theirs b C" in texts, any("Mine" in each for each in texts)) == (text, True, True)
+
+
+def test_an_overlap_is_shown_in_its_paragraph_as_each_choice_would_leave_it():
+    base = "Title\n\n" + "Long ago. " * 9 + "周五开门，卖黑麦面包。\n\nEnd"
+    mine = base.replace("Title", "A longer title").replace("五", "六和周日").replace("黑麦", "全麦")
+    day, bread = merge(base, mine, base.replace("五", "一").replace("黑麦", "燕麦")).passages()
+    assert (day["mine"], day["after_mine"], day["after_theirs"]) == (
+        "六和周日",
+        "开门，卖全麦面包。",
+        "开门，卖燕麦面包。",
+    )
+    assert (bread["theirs"], bread["before_theirs"]) == ("燕", "…ago. " + "Long ago. " * 5 + "周一开门，卖")
 
 
 def test_a_name_seals_a_version_and_any_two_can_be_compared(api, project, document, save):

@@ -25,7 +25,7 @@ from cocreate.llm.calls import Request, ask, too_long
 from cocreate.llm.errors import ModelError
 from cocreate.llm.tokens import estimate, estimate_messages, head, pages, tail
 from cocreate.prompts import prompt
-from cocreate.text import is_chinese
+from cocreate.text import is_chinese, join_sentences
 from memory.recall import binds
 
 # For the task's own wording, the document index and a little of the conversation.
@@ -145,7 +145,8 @@ class Stream:
             self.note = _("Part %(part)d of %(parts)d. About %(tokens)d tokens are still to write.") % figures
             if timed := done - self._began[1]:
                 minutes = math.ceil((time.monotonic() - self._began[0]) / timed * len(left) / 60)
-                self.note += " " + _("That is about %(minutes)d min.") % {"minutes": minutes}
+                wait = _("That is about %(minutes)d min.") % {"minutes": minutes}
+                self.note = join_sentences(self.note, wait)
         self.show(self.draft.tail)
 
 

@@ -17,6 +17,7 @@ from agents.research.models import EngineKind, SearchSettings
 from agents.research.pages import Page, ResearchError, one_line
 from agents.research.transfer import HEADERS, exchange, read_body, tls_context
 from cocreate.db import in_db
+from cocreate.text import join_sentences
 
 EXA_ADDRESS = "https://api.exa.ai"
 EXA_CHARACTERS = 10_000
@@ -90,13 +91,13 @@ async def search_with(engine: Engine, query: str, *, most: int) -> list[Page]:
     if not isinstance(answer, dict):
         answer = {}
     if status != 200:
-        raise ResearchError(f"{_cause(engine, status)} {_quote(engine, answer.get('error'))}".strip())
+        raise ResearchError(join_sentences(_cause(engine, status), _quote(engine, answer.get("error"))))
     if not isinstance(results := answer.get("results"), list):
         message = _("The answer from %(host)s is not a list of %(engine)s results. Check the address.")
         raise ResearchError(message % {"host": engine.host, "engine": engine})
     if not results and (failed := answer.get("unresponsive_engines")):
         cause = _("SearXNG found nothing, and some of the engines that it asks did not answer.")
-        raise ResearchError(f"{cause} {_quote(engine, failed)}")
+        raise ResearchError(join_sentences(cause, _quote(engine, failed)))
     pages: dict[str, Page] = {}
     for page in filter(None, map(_page, results)):
         pages.setdefault(page.url, page)

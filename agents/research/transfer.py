@@ -13,6 +13,7 @@ import httpx
 from django.utils.translation import gettext as _
 
 from agents.research.pages import ResearchError, one_line
+from cocreate.text import join_sentences
 
 SECONDS = 30.0
 MEGABYTE = 1024 * 1024
@@ -33,11 +34,11 @@ async def exchange(host: str, *, advice: str = "") -> AsyncIterator[None]:
             yield
     except TimeoutError as error:
         message = _("%(host)s did not finish answering within %(seconds)g seconds.")
-        raise ResearchError(f"{message % {'host': host, 'seconds': SECONDS}} {advice}".strip()) from error
+        raise ResearchError(join_sentences(message % {"host": host, "seconds": SECONDS}, advice)) from error
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, ssl.SSLError) as error:
         message = _("The connection to %(address)s failed (%(cause)s).")
         message %= {"address": host, "cause": one_line(str(error)) or type(error).__name__}
-        raise ResearchError(f"{message} {advice}".strip()) from error
+        raise ResearchError(join_sentences(message, advice)) from error
 
 
 async def read_body(response: httpx.Response, *, megabytes: int) -> bytes:

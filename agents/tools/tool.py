@@ -13,6 +13,7 @@ from agents.turn import Turn
 from cocreate.db import Record
 from cocreate.documents.models import Document
 from cocreate.errors import NotFound
+from cocreate.text import join_sentences
 
 T = TypeVar("T")
 
@@ -45,7 +46,7 @@ def named(name: str, things: Iterable[T], *, missing: str) -> T:
     matches = process.extract(name, list(map(str, known.values())), processor=utils.default_process, limit=5)
     names = ", ".join(match[0] for match in matches)
     hint = _("The nearest are: %(names)s.") % {"names": names} if names else _("The project has none yet.")
-    raise NotFound(f"{missing % {'name': name}} {hint}")
+    raise NotFound(join_sentences(missing % {"name": name}, hint))
 
 
 def describe_change(name: str, changes: dict[str, Any]) -> str:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.limits import password_attempt
 from cocreate.accounts.models import User
 from cocreate.errors import Forbidden, Refusal
-from cocreate.text import clean_text
+from cocreate.text import clean_text, join_sentences
 from cocreate.web import SignedInRequest, public_address
 
 
@@ -39,7 +39,7 @@ def change_password(request: SignedInRequest, *, current: str, new: str) -> None
     try:
         validate_password(_clean(new), user)
     except ValidationError as error:
-        raise Refusal(" ".join(error.messages)) from error
+        raise Refusal(join_sentences(*error.messages)) from error
     user.set_password(new)
     user.save(update_fields=["password"])
     if request.session.session_key:
@@ -54,7 +54,7 @@ def change_email(request: SignedInRequest, *, password: str, email: str) -> None
             clean_text(email.strip(), what=_("Email address"), limit=254), request.user
         )
     except ValidationError as error:
-        raise Refusal(" ".join(error.messages)) from error
+        raise Refusal(join_sentences(*error.messages)) from error
     request.user.save(update_fields=["email"])
 
 

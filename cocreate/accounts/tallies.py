@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import Tally
 from cocreate.errors import TooMany
+from cocreate.text import join_sentences
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Allowance:
                 if seconds > 60
                 else _("Try again in a minute.")
             )
-            raise TooMany(f"{refusal} {wait}", retry_after=seconds)
+            raise TooMany(join_sentences(refusal, wait), retry_after=seconds)
 
     def give_back(self) -> None:
         Tally.objects.filter(key=self.key, count__gt=0).update(count=F("count") - 1)

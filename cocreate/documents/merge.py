@@ -1,8 +1,13 @@
 """Three-way merging of two sets of changes to one text."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cocreate.documents.diff import Change, changes, splice
+
+# How many characters of its paragraph are shown on each side of an overlap.
+CONTEXT = 60
 
 
 @dataclass(frozen=True)
@@ -11,6 +16,14 @@ class Overlap:
 
     mine: list[Change]
     theirs: list[Change]
+
+    @property
+    def start(self) -> int:
+        return min(change.start for change in self.mine + self.theirs)
+
+    @property
+    def end(self) -> int:
+        return max(change.end for change in self.mine + self.theirs)
 
 
 @dataclass(frozen=True)
@@ -26,13 +39,34 @@ class Merge:
         )
 
     def passages(self) -> list[dict[str, str]]:
-        shown = []
-        for overlap in self.overlaps:
-            start = min(change.start for change in overlap.mine + overlap.theirs)
-            after = len(self.base) - max(change.end for change in overlap.mine + overlap.theirs)
-            texts = {side: splice(self.base, getattr(overlap, side)) for side in ("mine", "theirs")}
-            shown.append({side: text[start : len(text) - after] for side, text in texts.items()})
-        return shown
+        """Each overlap as it would read if either side were kept, with the words before and after it."""
+        sides = zip(self._passages("mine"), self._passages("theirs"), strict=True)
+        return [mine | theirs for mine, theirs in sides]
+
+    def _passages(self, side: str) -> Iterator[dict[str, str]]:
+        text, shift = self.text(keep=side), 0
+        parts: list[Change | Overlap] = [*self.agreed, *self.overlaps]
+        for part in sorted(parts, key=lambda each: (each.start, each.end)):
+            start = part.start + shift
+            made = getattr(part, side) if isinstance(part, Overlap) else [part]
+            shift += sum(len(change.text) - (change.end - change.start) for change in made)
+            if isinstance(part, Overlap):
+                end = part.end + shift
+                yield {
+                    side: text[start:end],
+                    f"before_{side}": _before(text, start),
+                    f"after_{side}": _after(text, end),
+                }
+
+
+def _before(text: str, start: int) -> str:
+    words = text[max(start - CONTEXT - 1, 0) : start].rpartition("\n")[2]
+    return re.sub("^[A-Za-z]* ?", "…", words) if len(words) > CONTEXT else words
+
+
+def _after(text: str, end: int) -> str:
+    words = text[end : end + CONTEXT + 1].partition("\n")[0]
+    return re.sub(" ?[A-Za-z]*$", "…", words, count=1) if len(words) > CONTEXT else words
 
 
 def _collide(first: Change, second: Change) -> bool:

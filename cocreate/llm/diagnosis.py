@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import ModelError, from_answer
+from cocreate.text import join_sentences
 
 PROXY_VARIABLES = ("https_proxy", "http_proxy", "all_proxy")
 # Where the status and the server's words are: in most SDKs, in Google's, and in Ollama's.
@@ -49,7 +50,7 @@ def _connection_failed(error: BaseException, root: BaseException, model: Model) 
     message = _("The connection to %(address)s failed (%(cause)s).")
     message %= {"address": model.base_url, "cause": ("" if quotes_key else str(root)) or type(root).__name__}
     if proxies := proxy_variables(model):
-        message += " " + _("Check the proxy in %(names)s.") % {"names": proxies}
+        message = join_sentences(message, _("Check the proxy in %(names)s.") % {"names": proxies})
     # Nobody there usually means a wrong address or a server that is off, which is better said at once.
     dropped = type(error).__name__ in ("ReadError", "WriteError", "RemoteProtocolError")
     return ModelError(message, retry_after=0 if dropped else None)

@@ -9,6 +9,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from cocreate.llm.providers import Provider
+from cocreate.text import join_sentences
 
 if TYPE_CHECKING:
     from cocreate.llm.choice import Model
@@ -100,7 +101,7 @@ def from_answer(
     )
 
     def error(cause: str, fault: Fault, retry_after: float | None = None) -> ModelError:
-        message = f"{cause} {_('It said: %(text)s') % {'text': said}}" if said else cause
+        message = join_sentences(cause, _("It said: %(text)s") % {"text": said}) if said else cause
         return ModelError(message, fault, retry_after=retry_after)
 
     if any(sign in everything for sign in FILTER_SIGNS):

@@ -1,10 +1,14 @@
-export class ApiError extends Error {
+import htmx from "../vendor/htmx.js";
+
+class ApiError extends Error {
   constructor(message, status, body = {}) {
     super(message);
     this.status = status;
     this.body = body;
   }
 }
+
+const unreachable = () => new ApiError(gettext("The server cannot be reached. Try again in a moment."), 0);
 
 export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
 
@@ -22,7 +26,7 @@ export async function request(method, path, body, headers = {}) {
       headers: { ...headers, "X-CSRFToken": csrfToken() },
     });
   } catch {
-    throw new ApiError(gettext("The server cannot be reached. Try again in a moment."), 0);
+    throw unreachable();
   }
   showSignedOut(response.status === 401);
   if (response.ok) return response;
@@ -41,4 +45,12 @@ export async function upload(path, file) {
   const form = new FormData();
   form.append("file", file);
   return (await request("POST", path, form)).json();
+}
+
+/** Puts a fragment that the server renders into `place`. */
+export async function fetchInto(place, path) {
+  await htmx.ajax("GET", path, { source: place, target: place }).catch(() => {
+    // htmx gives no reason, and also rejects a request that a newer one has replaced.
+    if (!place.matches(".htmx-request")) throw unreachable();
+  });
 }

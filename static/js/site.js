@@ -1,6 +1,7 @@
 // What every page needs: htmx, and menus that close.
 import htmx from "../vendor/htmx.js";
 import { csrfToken, showSignedOut } from "./api.js";
+import { isEscape } from "./keys.js";
 
 Object.assign(htmx.config, { allowEval: false, allowScriptTags: false, includeIndicatorStyles: false });
 
@@ -22,7 +23,7 @@ document.addEventListener("click", ({ target }) => {
 });
 document.addEventListener("keyup", ({ key, target }) => key === "Tab" && closeMenus(target));
 document.addEventListener("keydown", (event) => {
-  if (event.key !== "Escape" || event.isComposing) return;
+  if (!isEscape(event)) return;
   event.target.closest(".menu[open]")?.querySelector("summary").focus();
   closeMenus(null);
 });

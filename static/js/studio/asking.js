@@ -1,8 +1,10 @@
 // Under the page: asking the agent to write or change the selection or, with none, the whole document.
+
+import { isEnter, isEscape } from "../keys.js";
 import { currentMode } from "./modes.js";
 import { openSheet } from "./page.js";
 import { runOf } from "./runs.js";
-import { $, emit, isEnter, isEscape, isViewer, on, onClick } from "./studio.js";
+import { $, emit, isViewer, on, onClick } from "./studio.js";
 import { sendFrom, takeTurn } from "./turns.js";
 
 const form = $("#write");
@@ -50,7 +52,6 @@ onClick("#ask-about", () => {
 });
 
 function act(action) {
-  $("#actions").open = false;
   const as_new_document = $("#as-new").checked && Boolean(action.language || action.portLanguage);
   return takeTurn(() => ({ ...action, ...scope(), as_new_document }));
 }
@@ -59,7 +60,10 @@ onClick("[data-action]", ({ dataset }) => act({ [dataset.action]: dataset.value 
 $("#other-language").addEventListener("keydown", (event) => {
   if (!isEnter(event)) return;
   event.preventDefault();
-  if (event.target.value.trim()) act({ language: event.target.value });
+  if (!event.target.value.trim()) return;
+  $("#actions").open = false;
+  $("#actions > summary").focus();
+  act({ language: event.target.value });
 });
 
 document.addEventListener("keydown", (event) => {

@@ -1,8 +1,10 @@
 // Writing a comment, and going between a thread and its passage.
 import { api } from "../api.js";
 import { commentField } from "../editor/comments.js";
+import { isEnter, isEscape } from "../keys.js";
+import { showProblem } from "./notices.js";
 import { openSheet, requireSaved } from "./page.js";
-import { $, emit, isEnter, isEscape, on, onClick, showProblem } from "./studio.js";
+import { $, emit, on, onClick } from "./studio.js";
 
 const form = $("#new-comment");
 const box = form.elements.text;

@@ -1,9 +1,11 @@
 // The conversation's controls, which start, stop and retry turns.
+
+import { isEnter } from "../keys.js";
 import { extras, letGoOf } from "./attachments.js";
 import { currentMode } from "./modes.js";
 import { runOf } from "./runs.js";
 import { send } from "./socket.js";
-import { $, emit, isEnter, notes, on, onClick } from "./studio.js";
+import { $, emit, notes, on, onClick } from "./studio.js";
 import { sendFrom, takeTurn } from "./turns.js";
 
 const box = $("#composer").elements.message;
@@ -17,6 +19,7 @@ box.addEventListener("keydown", (event) => {
 });
 on("compose", (opening) => {
   box.value = opening + box.value;
+  notes.set("composer", box.value);
   box.focus();
 });
 

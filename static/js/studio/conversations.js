@@ -1,8 +1,9 @@
 // Choosing among conversations, and taking the last turn again.
 import { switchMode } from "./modes.js";
+import { showProblem } from "./notices.js";
 import { saveAll } from "./page.js";
 import { send } from "./socket.js";
-import { $, emit, on, onClick, showNews, showProblem } from "./studio.js";
+import { $, emit, on, onClick } from "./studio.js";
 
 on("form-sent", ({ form }) => form.dataset.toMode && switchMode(form.dataset.toMode));
 onClick("[data-rename]", (button) => {
@@ -23,13 +24,9 @@ $("#window").addEventListener("submit", (event) => {
   const { dataset, elements } = event.target;
   if (!dataset.resend) return;
   event.preventDefault();
-  resend(dataset.resend, elements.message.value).catch((error) => showProblem(error.message));
+  resend(dataset.resend, elements.message.value).then(
+    () => event.target.setAttribute("data-sent", ""),
+    (error) => showProblem(error.message),
+  );
 });
-on("run-event", ({ type }) => type === "run" && $("#window[open] [data-resend]") && $("#window").close());
-
-onClick("[data-copy]", async (button) => {
-  if (!navigator.clipboard)
-    throw new Error(gettext("The browser allows copying only on localhost or over https."));
-  await navigator.clipboard.writeText(button.closest("[data-source]").dataset.source);
-  showNews(gettext("Copied."));
-});
+on("run-event", ({ type }) => type === "run" && $("#window[open] [data-sent]") && $("#window").close());

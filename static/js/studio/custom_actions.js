@@ -1,7 +1,7 @@
 // The writer's own actions: in the Actions menu, and the dialog that edits them.
 import htmx from "../../vendor/htmx.js";
 import { element } from "../editor/render.js";
-import { $, on, onClick } from "./studio.js";
+import { $, on } from "./studio.js";
 
 $("#action-editor").addEventListener("htmx:afterSwap", () => {
   const buttons = [...document.querySelectorAll("#action-editor [data-id]")].map(({ dataset }) => {
@@ -13,7 +13,3 @@ $("#action-editor").addEventListener("htmx:afterSwap", () => {
 });
 on("actions", () => $("#actions-dialog").open || htmx.trigger("#action-editor", "refresh"));
 on("form-sent", ({ form }) => form.closest("#action-editor") && htmx.trigger("#action-editor", "refresh"));
-onClick("[data-dialog]", (button) => {
-  button.closest(".menu")?.removeAttribute("open");
-  $(button.dataset.dialog).showModal();
-});

@@ -1,9 +1,9 @@
-// The list of documents: making, ordering, and putting a reply into one.
+// The list of documents: making, binning and ordering them.
 import htmx from "../../vendor/htmx.js";
 import { api } from "../api.js";
-import { insertBlock } from "../editor/formatting.js";
+import { showProblem } from "./notices.js";
 import { openSheet, requireSaved, showDocument } from "./page.js";
-import { $, emit, on, onClick, projectId, showProblem } from "./studio.js";
+import { $, emit, on, onClick, projectId } from "./studio.js";
 
 const list = $("#documents");
 const refresh = () => htmx.trigger(list, "refresh");
@@ -31,7 +31,6 @@ on("form-sent", ({ form, answer }) => {
 });
 
 onClick("[data-new-document]", async (button) => {
-  button.closest(".menu")?.removeAttribute("open");
   await showDocument((await create({ kind: button.dataset.newDocument, phase_id: phaseOf(button) })).id);
   $("#document-name").focus();
   $("#document-name").select();
@@ -70,15 +69,4 @@ list.addEventListener("drop", ({ target, dataTransfer }) => {
   const other = target.closest("li")?.querySelector("[data-open]") ?? target.closest(".phase");
   const id = dataTransfer.getData(DRAGGED);
   if (id && other) move(id, other).catch((error) => showProblem(error.message));
-});
-
-onClick("[data-place]", async (button) => {
-  const text = button.closest("[data-source]").dataset.source.trim();
-  if (button.dataset.place === "page" && openSheet()) {
-    openSheet().ensureCursor();
-    insertBlock(openSheet().view, text);
-    emit("show-tab", "page");
-  } else {
-    await showDocument((await create({ text })).id);
-  }
 });

@@ -1,8 +1,10 @@
 // Importing and exporting.
 import { request } from "../api.js";
 import { element } from "../editor/render.js";
+import { copy } from "./clipboard.js";
+import { showNews } from "./notices.js";
 import { openSheet, requireSaved, saveAll, showDocument } from "./page.js";
-import { $, onClick, projectId, showNews } from "./studio.js";
+import { $, onClick, projectId } from "./studio.js";
 import { uploadAll } from "./uploads.js";
 
 async function importFiles(files) {
@@ -34,8 +36,8 @@ async function deliver(path, format) {
     frame.onload = () => frame.contentWindow.print();
     document.body.append(frame);
   } else if (format === "rich") {
-    await copy(await response.text(), openSheet().text);
-    showNews(gettext("Copied. Paste it into your mail tool or WeChat."));
+    const contents = { "text/html": await response.text(), "text/plain": openSheet().text };
+    await copy(contents, gettext("Copied. Paste it into your mail tool or WeChat."));
   } else {
     const header = response.headers.get("Content-Disposition");
     const encoded = header.match(/filename\*=utf-8''(.*)/i)?.[1];
@@ -44,15 +46,6 @@ async function deliver(path, format) {
     Object.assign(document.createElement("a"), { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
-}
-
-function copy(html, text) {
-  if (!navigator.clipboard)
-    throw new Error(gettext("The browser allows copying only on localhost or over https."));
-  const blob = (content, type) => ({ [type]: new Blob([content], { type }) });
-  return navigator.clipboard.write([
-    new ClipboardItem({ ...blob(html, "text/html"), ...blob(text, "text/plain") }),
-  ]);
 }
 
 onClick("[data-export]", ({ dataset }) =>

@@ -1,7 +1,8 @@
 // A form with data-api="METHOD /path" goes to the REST API. The change comes back as an event on the socket.
 import { api } from "../api.js";
+import { showNews, showProblem } from "./notices.js";
 import { saveAll, showDocument } from "./page.js";
-import { emit, showNews, showProblem } from "./studio.js";
+import { emit } from "./studio.js";
 
 /** Checkboxes with data-many make a list, and an empty field with data-or-null is null. */
 function bodyOf(form) {
@@ -30,7 +31,8 @@ document.addEventListener("submit", async (event) => {
     const answer = await api(...route.split(" "), body);
     showProblem("");
     if (form.dataset.done) showNews(form.dataset.done);
-    if (!("keeps" in form.dataset)) form.reset();
+    const typedSince = JSON.stringify(bodyOf(form)) !== JSON.stringify(body);
+    if (!("keeps" in form.dataset || typedSince)) form.reset();
     if (form.dataset.shows) await showDocument(form.dataset.shows);
     emit("form-sent", { form, answer });
   } catch (error) {

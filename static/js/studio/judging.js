@@ -1,6 +1,8 @@
 // The review panel's button, and showing a report when it arrives.
+
+import { showProblem } from "./notices.js";
 import { openSheet } from "./page.js";
-import { $, emit, on, showProblem } from "./studio.js";
+import { $, emit, on } from "./studio.js";
 import { takeTurn } from "./turns.js";
 
 $("#review").addEventListener("submit", (event) => {

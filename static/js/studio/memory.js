@@ -1,9 +1,10 @@
-// The memory panel, the memories behind a reply, and the draft check.
+// The memory panel.
 import htmx from "../../vendor/htmx.js";
 import { api, upload } from "../api.js";
+import { unfold } from "./fragments.js";
 import { currentMode } from "./modes.js";
-import { openSheet, saveAll } from "./page.js";
-import { $, on, onClick, projectId, showNews, showProblem } from "./studio.js";
+import { showNews, showProblem } from "./notices.js";
+import { $, on, onClick, projectId } from "./studio.js";
 
 const editing = () => $("#memories .memory > .stack:not([hidden])");
 const memoryOf = (element) => element.closest("[data-memory]").dataset.memory;
@@ -43,12 +44,6 @@ onClick("[data-edit]", (button) => {
   form.elements.content.focus();
 });
 
-async function unfold(button, place, path, shown) {
-  button.setAttribute("aria-expanded", shown);
-  place.hidden = !shown;
-  if (shown) await htmx.ajax("GET", path, { source: place, target: place });
-}
-
 function drawStory(button) {
   const id = memoryOf(button);
   return unfold(
@@ -64,22 +59,6 @@ onClick("[data-story]", (button) => {
 });
 $("#memories").addEventListener("htmx:afterSwap", ({ target }) => {
   if (target === $("#memories")) target.querySelectorAll("[data-story]").forEach(drawStory);
-});
-
-// The thread is drawn again whenever a background job ends, which must not fold what the writer is reading.
-const openGiven = new Set();
-const givenButtons = (runId) => [...document.querySelectorAll(`[data-given="${runId}"]`)];
-const replyOf = (button) => `${button.dataset.given} ${givenButtons(button.dataset.given).indexOf(button)}`;
-function drawGiven(button) {
-  const place = button.parentElement.nextElementSibling;
-  return unfold(button, place, `/runs/${button.dataset.given}/memories`, openGiven.has(replyOf(button)));
-}
-onClick("[data-given]", (button) => {
-  if (!openGiven.delete(replyOf(button))) openGiven.add(replyOf(button));
-  return drawGiven(button);
-});
-$("#thread").addEventListener("htmx:afterSwap", ({ target }) => {
-  if (target === $("#thread") && openGiven.size) target.querySelectorAll("[data-given]").forEach(drawGiven);
 });
 
 onClick("[data-erase]", async (button) => {
@@ -101,28 +80,4 @@ $("#memory-file").addEventListener("change", async ({ target }) => {
     showProblem(error.message);
   }
   target.value = "";
-});
-on("form-sent", ({ form }) => form.closest("#guide-dialog")?.close());
-
-onClick("[data-check]", async () => {
-  const { id } = openSheet();
-  await saveAll();
-  showNews(gettext("Checking against memory…"), { stays: true });
-  await api("POST", `/documents/${id}/check`).catch((error) => {
-    showNews("");
-    throw error;
-  });
-});
-
-on("memory", ({ outcome, count, error }) => {
-  const news = {
-    checked: count ? gettext("New suggestions from memory: %s.") : gettext("The check found nothing new."),
-    proposed: count ? gettext("Memories to approve: %s.") : gettext("No new rule was found."),
-    tidied: count ? gettext("Tidied up. Steps taken: %s.") : gettext("Nothing needed tidying."),
-  }[outcome];
-  if (news) showNews(interpolate(news, [count]));
-  if (error) {
-    showNews("");
-    showProblem(error);
-  }
 });

@@ -1,6 +1,7 @@
 // Completing a document's name after @ in the composer. Names have spaces, and Chinese has none before the @.
 import { element } from "../editor/render.js";
-import { $, isEnter } from "./studio.js";
+import { isEnter, isEscape } from "../keys.js";
+import { $ } from "./studio.js";
 
 const box = $("#composer").elements.message;
 const list = $("#mentions");
@@ -62,7 +63,7 @@ $("#composer").addEventListener(
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) mark((active + step + list.children.length) % list.children.length);
     else if (isEnter(event) || event.key === "Tab") choose(list.children[active]);
-    else if (event.key === "Escape") show([]);
+    else if (isEscape(event)) show([]);
     else {
       if (/^(Arrow|Home|End|Page)/.test(event.key)) show([]);
       return;

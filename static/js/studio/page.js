@@ -1,7 +1,8 @@
 // Which document is on the page, and the state of saving.
 import { api } from "../api.js";
+import { showProblem } from "./notices.js";
 import { Sheet } from "./sheet.js";
-import { $, emit, notes, on, onClick, setText, showProblem } from "./studio.js";
+import { $, emit, notes, on, onClick, setText } from "./studio.js";
 
 // A sheet stays alive once opened, so that its undo history and any unsaved text survive a switch.
 const sheets = new Map();

@@ -2,7 +2,8 @@
 import { Decoration, EditorView, StateEffect, StateField } from "../../vendor/editor.js";
 import { api, upload } from "../api.js";
 import { enclosing } from "../editor/formatting.js";
-import { projectId, showProblem } from "./studio.js";
+import { showProblem } from "./notices.js";
+import { projectId } from "./studio.js";
 
 // Code editors put spans and divs on the clipboard too; their plain text is the better copy.
 const FORMATTED = /<(p|h[1-6]|li|table|b|strong|i|em|a|img|blockquote)[\s>]/i;

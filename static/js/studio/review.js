@@ -1,7 +1,6 @@
 // What waits for the writer's verdict on the page: suggestions, a draft on offer, and a conflict.
 import { EditorView } from "../../vendor/editor.js";
-import htmx from "../../vendor/htmx.js";
-import { api } from "../api.js";
+import { api, fetchInto } from "../api.js";
 import { element } from "../editor/render.js";
 import { currentSuggestion, suggestionsIn } from "../editor/suggestions.js";
 import { openSheet } from "./page.js";
@@ -26,18 +25,27 @@ function drawOffer({ id, drafts }) {
   if (offer === shownOffer) return;
   shownOffer = offer;
   $("#offer").replaceChildren();
-  if (offer) htmx.ajax("GET", `/documents/${id}/offer`, { source: "#offer", target: "#offer" });
+  if (!offer) return;
+  fetchInto($("#offer"), `/documents/${id}/offer`).catch(() => {
+    shownOffer = null;
+  });
 }
 
-function drawConflict({ saver: { conflict } }) {
+function passageOf(overlap, side) {
+  const text = overlap[side];
+  const passage = element("p", "");
+  const change = text ? element("mark", "", text) : element("small", "", gettext("(deleted)"));
+  passage.append(overlap[`before_${side}`], change, overlap[`after_${side}`]);
+  return passage;
+}
+
+function drawConflict({ view, saver: { conflict } }) {
+  if (!conflict && $("#conflict :focus-visible")) view.focus();
   $("#conflict").hidden = !conflict;
   if (!conflict || conflict === shownConflict) return;
   shownConflict = conflict;
   for (const side of ["mine", "theirs"]) {
-    const passages = conflict.overlaps.map((overlap) =>
-      element("p", "", overlap[side] || gettext("(deleted)")),
-    );
-    $(`#conflict-${side}`).replaceChildren(...passages);
+    $(`#conflict-${side}`).replaceChildren(...conflict.overlaps.map((overlap) => passageOf(overlap, side)));
   }
 }
 

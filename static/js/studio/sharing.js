@@ -1,5 +1,6 @@
 // The window of members, and following a change of one's own role.
-import { $, on, onClick, showNews } from "./studio.js";
+import { copy } from "./clipboard.js";
+import { $, on, onClick } from "./studio.js";
 
 // The whole page is drawn for one role.
 $("#sharing-note").addEventListener("htmx:afterSettle", () => {
@@ -9,10 +10,7 @@ $("#sharing-note").addEventListener("htmx:afterSettle", () => {
 on("form-sent", ({ form }) => "leaves" in form.dataset && location.assign("/"));
 on("form-refused", ({ form }) => "roleForm" in form.dataset && form.reset());
 
-onClick("[data-copy-invitation]", async () => {
+onClick("[data-copy-invitation]", () => {
   $("#invitation").select();
-  if (!navigator.clipboard)
-    throw new Error(gettext("The browser allows copying only on localhost or over https."));
-  await navigator.clipboard.writeText($("#invitation").value);
-  showNews(gettext("The link is copied."));
+  return copy({ "text/plain": $("#invitation").value }, gettext("The link is copied."));
 });

@@ -63,7 +63,7 @@ export class Sheet {
         searchPhrases,
         EditorState.allowMultipleSelections.of(true),
         keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
-        placeholder(gettext("Start typing, or say below what should be written.")),
+        isViewer ? [] : placeholder(gettext("Start typing, or say below what should be written.")),
         EditorView.updateListener.of((update) => {
           if (update.docChanged) this.saver.soon();
           const [before, after] = [update.startState, update.state].map(

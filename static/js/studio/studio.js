@@ -1,4 +1,6 @@
 // What the studio's modules share: the project, a bus for events, and this browser's notes on the project.
+import { showProblem } from "./notices.js";
+
 export const projectId = document.body.dataset.project;
 export const isViewer = document.body.dataset.role === "viewer";
 export const $ = (selector) => document.querySelector(selector);
@@ -19,29 +21,10 @@ export function onClick(selector, listener) {
   });
 }
 
-// Safari ends a composition before it sends the Enter that confirmed it, which has key code 229.
-export const isEnter = (event) => event.key === "Enter" && !event.isComposing && event.keyCode !== 229;
-export const isEscape = (event) => event.key === "Escape" && !event.isComposing;
-
 /** A screen reader reads a live region out each time that it is written, changed or not. */
 export function setText(selector, text) {
   if ($(selector).textContent !== text) $(selector).textContent = text;
 }
-
-let newsTimer = 0;
-export function showNews(message, { stays = false } = {}) {
-  clearTimeout(newsTimer);
-  $("#news").textContent = message;
-  if (message && !stays) newsTimer = setTimeout(() => showNews(""), 4000);
-}
-
-export function showProblem(message) {
-  // An open dialog covers the page, so the message goes into it.
-  (document.querySelector("dialog[open]") ?? $("#problem-place")).prepend($("#problem"));
-  $("#problem span").textContent = message;
-  $("#problem").hidden = !message;
-}
-onClick("#problem button", () => showProblem(""));
 
 const prefix = `cocreate:${document.body.dataset.user}:${projectId}:`;
 export const notes = {

@@ -2,9 +2,11 @@
 import { api } from "../api.js";
 import { countWords } from "../editor/count.js";
 import { commands } from "../editor/formatting.js";
+import { isEnter } from "../keys.js";
+import { showProblem } from "./notices.js";
 import { openSheet } from "./page.js";
 import { insertImages } from "./paste.js";
-import { $, isEnter, on, onClick, showProblem } from "./studio.js";
+import { $, on, onClick } from "./studio.js";
 
 const nameField = $("#document-name");
 let counting = 0;
@@ -52,7 +54,6 @@ onClick("[data-command]", (button) => {
   openSheet().view.focus();
   commands[button.dataset.command](openSheet().view);
 });
-onClick("[data-choose]", (button) => $(button.dataset.choose).click());
 $("#image-file").addEventListener("change", ({ target }) => {
   insertImages(openSheet().view, [...target.files]);
   target.value = "";

@@ -1,11 +1,19 @@
 // Sending a turn, and learning whether the server has it.
 import { currentMode } from "./modes.js";
+import { showProblem } from "./notices.js";
 import { openSheet, requireSaved, saveAll } from "./page.js";
 import { send } from "./socket.js";
-import { emit, on, showProblem } from "./studio.js";
+import { emit, on } from "./studio.js";
 
 const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 let waiting = null;
+let composingIn = null;
+
+for (const name of ["compositionstart", "compositionend"]) {
+  document.addEventListener(name, ({ target }) => {
+    composingIn = name === "compositionstart" ? target : null;
+  });
+}
 
 function settle(accepted) {
   waiting?.resolve(accepted);
@@ -42,6 +50,9 @@ export async function takeTurn(fields) {
 export async function sendFrom(field, fields = () => ({})) {
   const message = field.value;
   const accepted = await takeTurn(() => ({ message, ...fields() }));
+  // Changing the field under an input method would commit its half-typed letters.
+  if (composingIn === field)
+    await new Promise((resolve) => field.addEventListener("compositionend", resolve, { once: true }));
   if (accepted && field.value.startsWith(message)) {
     field.value = field.value.slice(message.length);
     field.dispatchEvent(new Event("input"));

@@ -1,5 +1,9 @@
+// Choosing files, and sending them.
 import { upload } from "../api.js";
-import { showNews, showProblem } from "./studio.js";
+import { showNews, showProblem } from "./notices.js";
+import { $, onClick } from "./studio.js";
+
+onClick("[data-choose]", (button) => $(button.dataset.choose).click());
 
 /** Gives what the server made of each file that it took, and shows why it refused the others. */
 export async function uploadAll(path, files) {

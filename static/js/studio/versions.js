@@ -1,16 +1,23 @@
-// Keeps the server-rendered list of versions current.
-import htmx from "../../vendor/htmx.js";
-import { openSheet } from "./page.js";
-import { $, on } from "./studio.js";
+// Looking at a version takes the page's place until it is closed.
+import { fetchInto } from "../api.js";
+import { openSheet, saveAll, showDocument } from "./page.js";
+import { $, on, onClick } from "./studio.js";
 
-function refreshVersions() {
-  const sheet = openSheet();
-  $("#no-versions").hidden = Boolean(sheet);
-  $("#versions").hidden = !sheet;
-  if (sheet && !$("#versions-panel").hidden) {
-    htmx.ajax("GET", `/documents/${sheet.id}/versions`, { source: "#versions", target: "#versions" });
-  }
+function close() {
+  const hadFocus = $("#version :focus-visible");
+  $("#version").replaceChildren();
+  if (hadFocus) openSheet()?.view.focus();
 }
 
-on("document", ({ document_id: id }) => id === openSheet()?.id && refreshVersions());
-for (const name of ["document-opened", "panel-opened"]) on(name, refreshVersions);
+onClick("[data-version]", async ({ dataset }) => {
+  await saveAll();
+  await showDocument(dataset.document);
+  await fetchInto($("#version"), `/versions/${dataset.version}`);
+  $("[data-close-version]")?.focus();
+});
+$("#version").addEventListener("htmx:afterSettle", () => {
+  $("#version :is(ins, del)")?.scrollIntoView({ block: "center" });
+});
+onClick("[data-close-version]", close);
+on("document-opened", close);
+on("form-sent", ({ form }) => form.matches("[data-closes-version]") && close());

@@ -1,38 +1,38 @@
-// The one dialog whose content the server renders. A button with data-window="/path" opens it.
-import htmx from "../../vendor/htmx.js";
-import { api } from "../api.js";
+// Dialogs. data-dialog="#id" opens one of the page's own, and data-window="/path" one that the server renders.
+import { api, fetchInto } from "../api.js";
 import { filledIn } from "./fragments.js";
+import { showProblem } from "./notices.js";
 import { saveAll } from "./page.js";
-import { $, on, onClick, projectId, showProblem } from "./studio.js";
+import { $, on, onClick, projectId } from "./studio.js";
 import { uploadAll } from "./uploads.js";
 
 const dialog = $("#window");
 const content = $("#window > div");
 let path = "";
 
-const load = () => htmx.ajax("GET", path, { source: content, target: content });
+const reload = () => fetchInto(content, path).catch((error) => showProblem(error.message));
 
+onClick("[data-dialog]", (button) => $(button.dataset.dialog).showModal());
 onClick("[data-window]", async (button) => {
   path = filledIn(button.dataset.window);
   showProblem("");
   await saveAll();
   content.replaceChildren();
-  await load();
+  await fetchInto(content, path);
   if (!content.hasChildNodes()) throw new Error(gettext("That is no longer there."));
   dialog.showModal();
 });
-dialog.addEventListener("close", () => showProblem(""));
 
 on("form-sent", async ({ form, answer }) => {
   if (!dialog.contains(form)) return;
   if ("thenUse" in form.dataset)
     await api("PATCH", `/projects/${projectId}`, { creator_profile_id: answer.id });
   if ("closes" in form.dataset) dialog.close();
-  else if (!("keeps" in form.dataset)) load();
+  else if (!("keeps" in form.dataset)) reload();
 });
 
 dialog.addEventListener("change", async ({ target }) => {
   if (!target.dataset.upload) return;
   await uploadAll(target.dataset.upload, [...target.files]);
-  load();
+  reload();
 });

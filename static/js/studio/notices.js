@@ -1,0 +1,32 @@
+// News that passes, and a problem that stays until it is dismissed.
+const home = document.querySelector("#notices");
+const news = document.querySelector("#news");
+const problem = document.querySelector("#problem");
+let newsTimer = 0;
+
+/** An open dialog covers the page, so a notice goes into it. */
+function bringForward(notice) {
+  const place = document.querySelector("dialog[open]") ?? home;
+  if (notice.parentElement !== place) place.prepend(notice);
+}
+
+export function showNews(message, { stays = false } = {}) {
+  clearTimeout(newsTimer);
+  bringForward(news);
+  news.textContent = message;
+  if (message && !stays) newsTimer = setTimeout(() => showNews(""), 4000);
+}
+
+export function showProblem(message) {
+  bringForward(problem);
+  problem.querySelector("span").textContent = message;
+  problem.hidden = !message;
+}
+problem.querySelector("button").addEventListener("click", () => showProblem(""));
+
+for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.addEventListener("close", () => {
+    bringForward(news);
+    if (dialog.contains(problem)) showProblem("");
+  });
+}
