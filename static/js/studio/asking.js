@@ -1,5 +1,4 @@
 // Under the page: asking the agent to write or change the selection or, with none, the whole document.
-
 import { isEnter, isEscape } from "../keys.js";
 import { currentMode } from "./modes.js";
 import { openSheet } from "./page.js";

@@ -1,5 +1,4 @@
 // The conversation's controls, which start, stop and retry turns.
-
 import { isEnter } from "../keys.js";
 import { extras, letGoOf } from "./attachments.js";
 import { currentMode } from "./modes.js";

@@ -25,14 +25,17 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy || (submitter?.dataset.ask && !confirm(submitter.dataset.ask))) return;
   const body = bodyOf(form);
+  const [field] = form.elements;
   form.ariaBusy = "true";
   try {
     await saveAll();
     const answer = await api(...route.split(" "), body);
     showProblem("");
     if (form.dataset.done) showNews(form.dataset.done);
-    const typedSince = JSON.stringify(bodyOf(form)) !== JSON.stringify(body);
-    if (!("keeps" in form.dataset || typedSince)) form.reset();
+    // If its part was drawn again meanwhile, a field with hx-preserve is now in the new form.
+    const shown = field?.form ?? form;
+    const typedSince = JSON.stringify(bodyOf(shown)) !== JSON.stringify(body);
+    if (!("keeps" in form.dataset || typedSince)) shown.reset();
     if (form.dataset.shows) await showDocument(form.dataset.shows);
     emit("form-sent", { form, answer });
   } catch (error) {

@@ -1,5 +1,4 @@
 // The review panel's button, and showing a report when it arrives.
-
 import { showProblem } from "./notices.js";
 import { openSheet } from "./page.js";
 import { $, emit, on } from "./studio.js";

@@ -10,7 +10,10 @@ const keyOf = ({ form, name }) => `${form.dataset.api} ${name}`;
 
 document.addEventListener("htmx:beforeSwap", ({ detail: { target } }) => {
   const switches = [...target.querySelectorAll("details[id], .pills input[id]")];
-  const edited = fieldsIn(target).filter(({ value, defaultValue }) => value !== defaultValue);
+  // The news of a change can come before the answer to its form, whose text must not return.
+  const edited = fieldsIn(target).filter(
+    (field) => field.value !== field.defaultValue && !field.form.ariaBusy,
+  );
   kept.set(target, {
     states: switches.map((each) => [each.id, each[stateOf(each)]]),
     texts: new Map(edited.map((field) => [keyOf(field), field.value])),
