@@ -146,7 +146,7 @@ def test_an_overlap_is_shown_in_its_paragraph_as_each_choice_would_leave_it():
         "开门，卖全麦面包。",
         "开门，卖燕麦面包。",
     )
-    assert (bread["theirs"], bread["before_theirs"]) == ("燕", "…ago. " + "Long ago. " * 5 + "周一开门，卖")
+    assert (bread["theirs"], bread["before_theirs"]) == ("燕", "…" + "Long ago. " * 2 + "周一开门，卖")
 
 
 def test_a_name_seals_a_version_and_any_two_can_be_compared(api, project, document, save):

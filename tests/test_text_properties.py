@@ -73,6 +73,17 @@ def test_a_merge_is_symmetric_and_never_drops_an_insertion_silently(seed):
         assert result.overlaps or "Ⓣ" in result.text(keep="mine")
 
 
+def test_an_overlap_with_its_context_is_a_passage_of_the_text_that_would_be_kept(seed):
+    for chance, base in cases(seed):
+        result = merge(base, edited(chance, base), edited(chance, base))
+        for side in ("mine", "theirs"):
+            for overlap, shown in zip(result.overlaps, result.passages(), strict=True):
+                alone = splice(base, getattr(overlap, side))
+                assert alone == base[: overlap.start] + shown[side] + base[overlap.end :]
+                passage = shown[f"before_{side}"] + shown[side] + shown[f"after_{side}"]
+                assert passage.strip("…") in result.text(keep=side)
+
+
 def test_an_anchor_stays_on_its_passage_or_is_lost_only_to_an_edit_inside_it(seed):
     for chance, before in cases(seed):
         passage, after = "«" + text_from(chance, 5) + "»", text_from(chance)

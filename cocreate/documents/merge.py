@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from cocreate.documents.diff import Change, changes, splice
 
-# How many characters of its paragraph are shown on each side of an overlap.
-CONTEXT = 60
+# How many characters of its paragraph are shown on each side of an overlap. A cut word is left out.
+CONTEXT = 30
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,12 @@ class Merge:
 
 def _before(text: str, start: int) -> str:
     words = text[max(start - CONTEXT - 1, 0) : start].rpartition("\n")[2]
-    return re.sub("^[A-Za-z]* ?", "…", words) if len(words) > CONTEXT else words
+    return re.sub("^([!-~]* )?", "…", words) if len(words) > CONTEXT else words
 
 
 def _after(text: str, end: int) -> str:
     words = text[end : end + CONTEXT + 1].partition("\n")[0]
-    return re.sub(" ?[A-Za-z]*$", "…", words, count=1) if len(words) > CONTEXT else words
+    return re.sub("( [!-~]*)?$", "…", words, count=1) if len(words) > CONTEXT else words
 
 
 def _collide(first: Change, second: Change) -> bool:

@@ -180,14 +180,20 @@ def test_an_expired_login_loses_neither_the_message_nor_the_typing(studio, proje
 
 
 def test_an_overlapping_change_asks_and_keeps_both_texts(studio, project, context):
-    document = project.add_document("Essay", "Title")
+    document = project.add_document("Essay", "Title\n\nEnd")
     page = studio()
     context.set_offline(True)
-    editor(page).press("End")
-    editor(page).press_sequentially(" mine")
+    for key in ("End", "Control+End"):
+        editor(page).press(key)
+        editor(page).press_sequentially(" mine")
     expect(page.locator("#save-state")).to_have_text("Not saved yet")
-    project.api.ok("PUT", f"/documents/{document['id']}", text="Title theirs", base_revision=1)
+    mine, theirs = "Title mine\n\nEnd mine", "Title theirs\n\nEnd theirs"
+    project.save(document, theirs)
     context.set_offline(False)
-    page.get_by_role("button", name="Use the other").click()
-    expect(editor(page)).to_have_text("Title theirs")
-    assert {"Title mine", "Title theirs"} <= {version["text"] for version in project.versions(document)}
+    expect(page.locator("#conflict-mine p")).to_have_text(["Title mine", "End mine"])
+    expect(page.locator("#conflict-theirs mark")).to_have_text(["theirs", "theirs"])
+    expect(page.get_by_text("all 2 places")).to_be_visible()
+    page.get_by_role("button", name="Use the other").press("Enter")
+    expect(editor(page)).to_be_focused()
+    expect(editor(page)).to_contain_text("Title theirs")
+    assert {mine, theirs} <= {version["text"] for version in project.versions(document)}

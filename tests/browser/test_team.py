@@ -1,8 +1,19 @@
 import pytest
 from playwright.sync_api import expect
 
+from cocreate.projects.models import Membership
 from tests.browser.conftest import editor
 from tests.conftest import PASSWORD
+
+
+def test_empty_places_tell_a_viewer_of_nothing_that_only_editors_can_do(studio, project, writer):
+    Membership.objects.filter(user=writer).update(role="viewer")
+    page = studio()
+    page.get_by_role("button", name="Memory", exact=True).click()
+    expect(page.locator(":is(.side, #page) .empty:visible")).to_contain_text(
+        ["Nothing here yet.", "What the editors have the agent remember", "as the editors write them"]
+    )
+    expect(page.locator(":is(.side, #page) .empty:visible")).to_have_count(3)
 
 
 @pytest.mark.slow

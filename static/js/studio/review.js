@@ -32,9 +32,8 @@ function drawOffer({ id, drafts }) {
 }
 
 function passageOf(overlap, side) {
-  const text = overlap[side];
   const passage = element("p", "");
-  const change = text ? element("mark", "", text) : element("small", "", gettext("(deleted)"));
+  const change = element("mark", overlap[side] ? "" : "gone", overlap[side] || gettext("(deleted)"));
   passage.append(overlap[`before_${side}`], change, overlap[`after_${side}`]);
   return passage;
 }
@@ -44,6 +43,10 @@ function drawConflict({ view, saver: { conflict } }) {
   $("#conflict").hidden = !conflict;
   if (!conflict || conflict === shownConflict) return;
   shownConflict = conflict;
+  // Only the first few are in view.
+  const count = conflict.overlaps.length;
+  $("#conflict-count").hidden = count < 2;
+  $("#conflict-count").textContent = interpolate(gettext("Your choice applies to all %s places."), [count]);
   for (const side of ["mine", "theirs"]) {
     $(`#conflict-${side}`).replaceChildren(...conflict.overlaps.map((overlap) => passageOf(overlap, side)));
   }
