@@ -1,7 +1,8 @@
 // A form with data-api="METHOD /path" goes to the REST API. The change comes back as an event on the socket.
 import { api } from "../api.js";
+import { showNews, showProblem } from "./notices.js";
 import { saveAll, showDocument } from "./page.js";
-import { emit, showNews, showProblem } from "./studio.js";
+import { emit } from "./studio.js";
 
 /** Checkboxes with data-many make a list, and an empty field with data-or-null is null. */
 function bodyOf(form) {
@@ -24,13 +25,17 @@ document.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (form.ariaBusy || (submitter?.dataset.ask && !confirm(submitter.dataset.ask))) return;
   const body = bodyOf(form);
+  const [field] = form.elements;
   form.ariaBusy = "true";
   try {
     await saveAll();
     const answer = await api(...route.split(" "), body);
     showProblem("");
     if (form.dataset.done) showNews(form.dataset.done);
-    if (!("keeps" in form.dataset)) form.reset();
+    // If its part was drawn again meanwhile, a field with hx-preserve is now in the new form.
+    const shown = field?.form ?? form;
+    const typedSince = JSON.stringify(bodyOf(shown)) !== JSON.stringify(body);
+    if (!("keeps" in form.dataset || typedSince)) shown.reset();
     if (form.dataset.shows) await showDocument(form.dataset.shows);
     emit("form-sent", { form, answer });
   } catch (error) {
