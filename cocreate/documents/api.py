@@ -142,11 +142,20 @@ class PageOut(DocumentOut):
         return list(offered(document, caller(context)).values_list("id", flat=True))
 
 
+class OverlapOut(Schema):
+    mine: str
+    theirs: str
+    before_mine: str
+    after_mine: str
+    before_theirs: str
+    after_theirs: str
+
+
 class StaleOut(Schema):
     detail: str
     text: str
     revision: int
-    overlaps: list[dict[Literal["mine", "theirs"], str]]
+    overlaps: list[OverlapOut]
 
 
 @router.get("/projects/{project_id}/documents", response=list[DocumentOut])

@@ -1,10 +1,14 @@
 """The measurements on the built-in model, which take long, and so run only when they are named."""
 
+import re
 import time
 
+import gguf
 import httpx
+from gguf.scripts.gguf_new_metadata import MetadataDetails, copy_with_new_metadata
 
 from cocreate.llm.builtin.engine import CONTEXT_WINDOW, Engine, request_options
+from cocreate.llm.builtin.source import DEFAULT, find_model
 from tests.bench.rows import repeated_shares, thirty_turns
 from tests.bench.workload import PARAGRAPH
 from tests.clients import until
@@ -60,11 +64,25 @@ def _counts(endpoint, request):
     return timings["cache_n"], timings["cache_n"] + timings["prompt_n"]
 
 
+def _first_layer(path):
+    """The model cut down to one layer, which counts tokens as the whole does, and reads them in minutes."""
+    whole = find_model(DEFAULT, MODELS)
+    assert whole, "Measure `warm` first, which downloads the model."
+    reader = gguf.GGUFReader(whole)
+    reader.tensors = [each for each in reader.tensors if not re.match(r"blk\.[1-9]", each.name)]
+    layers = {"smollm3.block_count": MetadataDetails(gguf.GGUFValueType.UINT32, 1)}
+    copy_with_new_metadata(reader, gguf.GGUFWriter(path, "smollm3"), layers, [])
+    return path
+
+
 def cache(studio, peer):
     """The model only reads the prompts, since its own replies would make other turns of them."""
     requests, _ = thirty_turns(studio, COCREATE_CONTEXT_WINDOW=str(CONTEXT_WINDOW))
-    engine = Engine(MODELS)
-    engine.start("", lambda: {name: requests[0][name] for name in ("messages", "tools")})
+    engine = Engine(studio.installation.folder)
+    engine.start(
+        str(_first_layer(engine.folder / "one-layer.gguf")),
+        lambda: {name: requests[0][name] for name in ("messages", "tools")},
+    )
     try:
         until(lambda: engine.status().state in ("ready", "failed"), 3600)
         assert engine.endpoint(), engine.status().error
