@@ -43,6 +43,11 @@ class Loaded:
     in_force: int
     last_change: int
 
+    @property
+    def candidates(self) -> QuerySet[MemoryItem]:
+        """They are read later. One that has changed by then would not be what the run's record shows."""
+        return self.memories.filter(pinned=False).exclude(changes__pk__gt=self.last_change)
+
 
 async def recall_for(run: Run, *, model: Model) -> Lines | None:
     """None if memory is paused. Records what the run was given."""
@@ -53,7 +58,7 @@ async def recall_for(run: Run, *, model: Model) -> Lines | None:
     if len(given) < len(loaded.lines):
         try:
             async with asyncio.timeout(SECONDS):
-                needed = await _preselect(loaded.memories.filter(pinned=False), await in_db(_task, run))
+                needed = await _preselect(loaded.candidates, await in_db(_task, run))
             given = within_budget(loaded.lines | needed, model, first=needed)
         except (ModelError, TimeoutError) as error:
             logger.warning("Memories were not preselected, so the pinned and the newest go: %r", error)

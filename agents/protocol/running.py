@@ -35,6 +35,8 @@ Status = ThreadRun.Status
 QUEUE_SECONDS = 0.25
 # Until a run is this old, the server that accepted it is left to start it.
 HEAD_START = timedelta(seconds=5)
+# How long it waits for its first reader, who may have hung up. Less than the head start.
+READER_SECONDS = 4
 
 _attended: dict[UUID, "Attendant"] = {}
 _tasks: set[asyncio.Task[None]] = set()
@@ -61,7 +63,7 @@ class Attendant:
     async def attend(self) -> None:
         try:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.watched.wait(), 10)
+                await asyncio.wait_for(self.watched.wait(), READER_SECONDS)
             # Its thread may be deleted at any moment.
             with suppress(NotFound):
                 await self._wait_and_work()

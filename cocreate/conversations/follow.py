@@ -44,7 +44,7 @@ async def follow(
 ) -> AsyncGenerator[Event, None]:
     """A run's events in order, ending with `done`. A snapshot stands in for any that were missed.
 
-    Whoever starts the run passes `subscribed`, to hold it back until nothing can be missed.
+    `subscribed` is for a caller that holds the run back until it is called, so that nothing can be missed.
     """
     async with subscribe(run_group(run_id)) as inbox:
         seen = 0

@@ -197,6 +197,14 @@ def prefix(studio, peer):
     return {"calls before a reply": early, "characters repeated": repeated_shares(requests)}
 
 
+def _idle_megabytes(server):
+    process = psutil.Process(server.process.pid)
+    # The graph and the provider's package load after the first page.
+    while process.cpu_percent(1) > 10:
+        pass
+    return round(process.memory_info().rss / 1e6)
+
+
 def start(studio, peer):
     times, memory = [], []
     for _ in range(3):
@@ -209,12 +217,11 @@ def start(studio, peer):
                 )
             )
         )
-        process = psutil.Process(studio.server.process.pid)
-        # The graph and the provider's package load after the first page.
-        while process.cpu_percent(1) > 10:
-            pass
-        memory.append(process.memory_info().rss / 1e6)
-    return {"first page, s": round(median(times), 1), "idle, MB": round(median(memory))}
+        memory.append(_idle_megabytes(studio.server))
+    new = studio.installation.serve(COCREATE_DATA_DIR=str(studio.installation.folder / "new"))
+    idle = {"after a restart": median(memory), "after a first start": _idle_megabytes(new)}
+    new.interrupt()
+    return {"first page, s": round(median(times), 1), "idle, MB": idle}
 
 
 ROWS = {row.__name__: row for row in (growth, start, first, size, streams, hundred, prefix)}

@@ -4,7 +4,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from cocreate.projects.models import Phase, Project
 from memory import preselection
-from memory.models import MemoryChange, Recall
+from memory.models import MemoryChange, MemoryItem, Recall
 from tests.bench.stock import add_memories
 from tests.memory.conftest import FIVE, SEVEN, history, question, system
 from tests.scripted_model import Hold, answers, calls, fails, notes, says, text_of
@@ -105,6 +105,26 @@ def test_300_memories_all_go_and_past_that_the_small_model_picks(project, model,
     assert "Rule 2." not in system(model.requests[-1])
     client.force_login(writer)
     assert [str(each) for each in client.get(f"{project.path}/memories").context["left_out"]] == ["Rule 2."]
+
+
+def test_an_old_memory_goes_if_it_is_picked_unless_it_changes_meanwhile(
+    api, project, model, tell, many, writer
+):
+    add_memories(Project.objects.get(), writer, [f"Rule {number}." for number in range(300, 320)])
+    second = MemoryItem.objects.get(content="Rule 2.")
+
+    def pick(request):
+        api.ok("PATCH", f"/memories/{second.pk}", content="Rule two.")
+        return answers(needed=[1, 2])
+
+    assert given(project, tell("Which colour?", pick))[:3] == ["Rule 0.", "Rule 1.", "Rule 22."]
+    prompt = system(model.requests[-1])
+    assert ("Rule 1." in prompt, "Rule two." in prompt) == (True, False)
+
+
+def test_the_pinned_all_go_however_many_they_are(project, tell, writer):
+    add_memories(Project.objects.get(), writer, [f"Rule {number}." for number in range(305)], pinned=True)
+    assert len(given(project, tell("Hi?"))) == 305
 
 
 @pytest.mark.parametrize("answer", [fails(500), "Garbage.", says(Hold())])

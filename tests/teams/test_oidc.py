@@ -1,3 +1,6 @@
+import re
+from contextlib import closing
+
 import httpx
 import pytest
 from django.contrib.auth import get_user
@@ -77,3 +80,20 @@ def test_a_bad_answer_or_a_dead_provider_signs_nobody_in(client, provider, confi
     pages.append(client.post("/sign-in/oidc", follow=True))
     assert all("Signing in with Campus did not work" in page.text for page in pages)
     assert User.objects.count() == 1
+
+
+@pytest.mark.parametrize(("is_set", "status"), [(True, 302), (False, 404)])
+def test_a_real_start_offers_the_provider_only_if_it_is_set(installation, is_set, status):
+    with closing(IdentityProvider()) as provider:
+        variables = {"COCREATE_OIDC_ISSUER": provider.url, "COCREATE_OIDC_CLIENT_ID": CLIENT}
+        server = installation.serve(no_proxy="127.0.0.1", **(variables if is_set else {}))
+        installation.api(server)
+        with httpx.Client(base_url=server.url, trust_env=False, follow_redirects=True) as browser:
+            token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get("/sign-in").text)[1]
+            answer = browser.post(
+                "/sign-in/oidc", data={"csrfmiddlewaretoken": token}, follow_redirects=False
+            )
+    assert (answer.status_code, answer.headers.get("Location", "").startswith(provider.url)) == (
+        status,
+        is_set,
+    )

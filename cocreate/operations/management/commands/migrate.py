@@ -1,10 +1,10 @@
+import gc
 from typing import Any
 
 from django.core.management.commands import migrate
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
-from django.db.migrations.recorder import MigrationRecorder
 
 from cocreate.operations.services import require_database
 from cocreate.operations.upgrades import copy_sqlite, is_behind, refuse_newer, schema_lock
@@ -19,11 +19,12 @@ class Command(migrate.Command):
         with schema_lock():
             loader = MigrationLoader(connection)
             refuse_newer(loader.applied_migrations, loader=loader)
-            recorded = MigrationRecorder(connection).applied_migrations()
-            if options.get("if_behind") and set(loader.graph.nodes) <= set(recorded):
+            if options.get("if_behind") and not is_behind(loader):
                 # Django would rebuild every model from its migrations, only to send this.
                 emit_post_migrate_signal(0, False, connection.alias)
                 return
+            # A starting server has it off, but migrations leave much to collect.
+            gc.enable()
             upgrades = loader.applied_migrations and is_behind(loader)
             if (
                 upgrades
