@@ -35,10 +35,12 @@ def django_db_setup(django_db_setup, django_db_blocker):
                 table._base_manager.bulk_create(each)
 
     # On PostgreSQL, emptying the tables can deadlock with a test's last request.
-    flush = retry(stop=stop_after_attempt(3), reraise=True)(connection.ops.execute_sql_flush)
+    # It is patched on the class, because under Playwright's event loop a test has another connection.
+    operations = type(connection.ops)
+    flush = retry(stop=stop_after_attempt(3), reraise=True)(operations.execute_sql_flush)
     with (
         mock.patch("django.core.management.commands.flush.emit_post_migrate_signal", put_back),
-        mock.patch.object(connection.ops, "execute_sql_flush", flush),
+        mock.patch.object(operations, "execute_sql_flush", flush),
     ):
         yield
 
