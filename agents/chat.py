@@ -24,8 +24,9 @@ from cocreate.db import find
 from cocreate.documents.actions import create_document, documents_in
 from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Document, Draft
+from cocreate.documents.selections import selected_text
 from cocreate.documents.versions import Author
-from cocreate.errors import Conflict, Refusal
+from cocreate.errors import Refusal
 from cocreate.llm.errors import ModelError
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
@@ -161,11 +162,6 @@ def _document(user: User, project: Project, body: ChatIn) -> Document | None:
 
 def _anchored(selection: Selection, document: Document) -> dict[str, Any]:
     text, start, end = document.text, selection.start, selection.end
-    if selection.revision not in (None, document.revision):
-        raise Conflict(_("The document has changed since this was selected. Select it again."))
-    if not start <= end <= len(text):
-        raise Refusal(
-            _("The selection is not within the document's %(length)d characters.") % {"length": len(text)}
-        )
+    passage = selected_text(document, start, end, revision=selection.revision)
     around = {"before": text[max(start - MARGIN, 0) : start], "after": text[end : end + MARGIN]}
-    return {"start": start, "revision": document.revision, "passage": text[start:end], **around}
+    return {"start": start, "revision": document.revision, "passage": passage, **around}

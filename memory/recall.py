@@ -72,7 +72,7 @@ def with_bounds(rows: Iterable[MemoryItem]) -> list[MemoryItem]:
 
 
 def applicable(user: User, project: Project) -> list[MemoryItem]:
-    """All of them, oldest first."""
+    """All that `applying` finds, oldest first."""
     return with_bounds(applying(user, project))
 
 

@@ -125,7 +125,7 @@ def _others(view: Viewpoint, budget: int) -> list[str]:
 
 def _verdicts(view: Viewpoint, budget: int) -> list[str]:
     rejected = Suggestion.objects.filter(
-        document__project=view.project, document__binned=False, status=Suggestion.Status.REJECTED
+        document__in=documents_in(view.project), status=Suggestion.Status.REJECTED
     )
     newest = rejected.order_by("-created_at").values_list("document__name", "old", "new")[:20]
     lines = head(

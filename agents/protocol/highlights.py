@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 from agents.chat_input import Selection
 from agents.protocol.inputs import AgentInput, CodeHighlight, TextHighlight
 from cocreate.documents.diff import changes, moved
+from cocreate.documents.selections import require_within
 from cocreate.errors import Conflict, Refusal
 from cocreate.text import with_lf
 
@@ -20,10 +21,7 @@ def code_points(text: str, units: int) -> int:
 
 def in_code(highlight: CodeHighlight, *, on_screen: str, stored: str) -> Selection:
     length = len(on_screen.encode("utf-16-le")) // 2
-    if not highlight.startCharIndex <= highlight.endCharIndex <= length:
-        raise Refusal(
-            _("The selection is not within the document's %(length)d characters.") % {"length": length}
-        )
+    require_within(highlight.startCharIndex, highlight.endCharIndex, length=length)
     start, end = (
         code_points(on_screen, highlight.startCharIndex),
         code_points(on_screen, highlight.endCharIndex),

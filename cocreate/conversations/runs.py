@@ -130,12 +130,8 @@ def save_progress(run: Run, *, snapshot: dict[str, Any], seq: int) -> bool:
     """Tells whether the run has been asked to stop."""
     row = Run.objects.filter(pk=run.pk)
     # Every stream does this each second, and while its lease is nearly new one statement is enough.
-    if row.filter(
-        status=Run.Status.RUNNING,
-        stop_requested=False,
-        seq__lte=seq,
-        lease_until__gt=timezone.now() + LEASE * 0.8,
-    ).update(snapshot=snapshot, seq=seq):
+    fresh = active_runs().filter(pk=run.pk, lease_until__gt=timezone.now() + LEASE * 0.8)
+    if fresh.filter(stop_requested=False, seq__lte=seq).update(snapshot=snapshot, seq=seq):
         return False
     fenced(run, lambda: row.filter(seq__lt=seq).update(snapshot=snapshot, seq=seq))
     return row.filter(stop_requested=True).exists()

@@ -12,7 +12,8 @@ from cocreate.documents.actions import documents_of
 from cocreate.documents.anchors import place_on_reopening
 from cocreate.documents.models import Comment, Document
 from cocreate.documents.saving import announce_document, locked
-from cocreate.errors import Conflict, Forbidden, Refusal
+from cocreate.documents.selections import selected_text
+from cocreate.errors import Forbidden, Refusal
 from cocreate.projects.roles import OWNER, role_in
 from cocreate.text import clean_text
 
@@ -35,14 +36,9 @@ def add_comment(
     *, user: User, document: Document, text: str, start: int, end: int, revision: int | None = None
 ) -> Comment:
     current = locked(document)
-    if revision not in (None, current.revision):
-        raise Conflict(_("The document has changed since this was selected. Select it again."))
-    if not 0 <= start <= end <= len(current.text):
-        raise Refusal(
-            _("The selection is not within the document's %(length)d characters.")
-            % {"length": len(current.text)}
-        )
-    quote = clean_text(current.text[start:end], what=_("The passage"), limit=MAX_LENGTH)
+    quote = clean_text(
+        selected_text(current, start, end, revision=revision), what=_("The passage"), limit=MAX_LENGTH
+    )
     if not quote.strip():
         raise Refusal(_("Select the passage that the comment is about."))
     return _add(current, user, text, start=start, end=end, quote=quote)
