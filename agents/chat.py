@@ -121,7 +121,7 @@ def _attachments(conversation: Conversation, ids: list[UUID], typed: str) -> dic
 
 def _sees(conversation: Conversation) -> bool:
     try:
-        return model_of(conversation).sees
+        return model_of(conversation).capabilities.images
     except ModelError as error:
         raise Refusal(str(error)) from error
 

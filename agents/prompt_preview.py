@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.turn import Viewpoint
 from cocreate.documents.actions import documents_in
+from cocreate.llm.capabilities import Capabilities
 from cocreate.llm.choice import Model, chosen_model
 from cocreate.llm.providers import BUILTIN, SAFE_OUTPUT, SAFE_WINDOW
 from cocreate.llm.tokens import estimate_json, estimate_messages
@@ -44,7 +45,7 @@ def prompt_preview(request: SignedInRequest) -> HttpResponse:
     page = {**admin.site.each_context(request), "title": _("Full prompt"), "form": form}
     if form.is_valid():
         project = form.cleaned_data["project"]
-        model = chosen_model() or Model(BUILTIN, "", SAFE_WINDOW, SAFE_OUTPUT)
+        model = chosen_model() or Model(BUILTIN, "", Capabilities(SAFE_WINDOW, SAFE_OUTPUT))
         view = Viewpoint(request.user, project, form.cleaned_data["mode"], model)
         question = HumanMessage(str(_("(The writer's message)")))
         memories = recall(request.user, project, model=model)

@@ -34,6 +34,8 @@ class Config(BaseSettings):
     cocreate_context_window: int | None = Field(None, ge=4096)
     cocreate_model_timeout: float | None = Field(None, gt=0, allow_inf_nan=False)
     cocreate_model_sees: bool | None = None
+    cocreate_model_needs_guidance: bool = False
+    cocreate_small_model_needs_guidance: bool = False
     cocreate_secret_key: str = ""
     cocreate_public_url: HttpUrl | None = None
     cocreate_sign_up: Literal["closed", "oidc", "open"] = "closed"

@@ -97,7 +97,7 @@ def test_each_preset_is_complete(browser, provider):
         preset |= {"base_url": "http://127.0.0.1:1", "name": "mine"}
     assert browser.post(f"/settings/model?provider={provider}", preset).status_code == 302
     assert chosen_model().provider.id == provider
-    assert chosen_model().sees == preset["sees"]
+    assert chosen_model().capabilities.images == preset["sees"]
 
 
 def test_a_model_without_tools_passes_the_test_with_its_limits_named(browser, form, model):

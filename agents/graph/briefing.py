@@ -71,7 +71,7 @@ def brief(
         for each in wanted[:1]
         if len(each.brief) > GIST
     ]
-    if not view.model.sees:
+    if not view.model.capabilities.images:
         parts += [f'You cannot see the attached image "{file.name}".' for file in files if file.image_id]
     uses_memory = state.get("memory_context") is not None
     if uses_memory and (unread := unread_words(view.user, view.project, outside=view.mode)):

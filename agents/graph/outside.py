@@ -29,7 +29,7 @@ def attached(view: Viewpoint, messages: Sequence[AnyMessage]) -> list[Attachment
 
 
 def image_blocks(view: Viewpoint, files: Sequence[Attachment]) -> list[dict[str, Any]]:
-    images = [file.image for file in files if file.image] if view.model.sees else []
+    images = [file.image for file in files if file.image] if view.model.capabilities.images else []
     most = min(MOST_IMAGES, max(view.model.window // 8192, 1))
     return [
         {"type": "image", "base64": b64encode(shrunk(image)).decode(), "mime_type": "image/jpeg"}

@@ -20,8 +20,6 @@ from cocreate.llm.local import Progress
 from cocreate.prompts import prompt
 from memory.recall import Lines, binds
 
-AT_ONCE = 8
-
 
 def _sealed_version(document: Document) -> Version:
     current = locked(document)
@@ -59,8 +57,7 @@ async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Rep
     version = await turn.write(lambda: _sealed_version(document))
     told = await in_db(_wishes, turn, document)
     case = Case(turn.model, document.name, document.brief, version.text, await in_db(_background, turn, told))
-    # The built-in model has one slot for replies, and calls that queued for it could time out.
-    seats = asyncio.Semaphore(1 if turn.model.is_builtin else AT_ONCE)
+    seats = asyncio.Semaphore(turn.model.capabilities.calls_at_once)
     finished: list[Judge] = []
     failures: list[ModelError] = []
 

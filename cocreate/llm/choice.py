@@ -10,23 +10,25 @@ from django.utils.translation import gettext as _
 
 from cocreate.jobs.queue import resume_paused
 from cocreate.llm.builtin.engine import CONTEXT_WINDOW
+from cocreate.llm.capabilities import Capabilities
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.models import ModelProfile
 from cocreate.llm.providers import BUILTIN, ENDPOINTS, OPENAI, PROVIDERS, Provider, split_model_name
+
+# It has one slot for replies, and calls that queued for it could time out.
+BUILTIN_CAPABILITIES = Capabilities(CONTEXT_WINDOW, CONTEXT_WINDOW // 2, calls_at_once=1, needs_guidance=True)
 
 
 @dataclass(frozen=True)
 class Model:
     provider: Provider
     name: str
-    window: int
-    output_limit: int
+    capabilities: Capabilities
     base_url: str = ""
     api_key: str = field(default="", repr=False)
     # The environment variables that the model and its key came from. Empty for saved ones.
     chosen_by: str = ""
     key_from: str = ""
-    sees: bool = False
     temperature: float | None = None
 
     def __str__(self) -> str:
@@ -35,7 +37,15 @@ class Model:
     @property
     def identity(self) -> "Model":
         """The key of what is cached or learned about a model, whatever settings a caller gives it."""
-        return Model(self.provider, self.name, 0, 0, self.base_url, self.api_key)
+        return Model(self.provider, self.name, Capabilities(0, 0), self.base_url, self.api_key)
+
+    @property
+    def window(self) -> int:
+        return self.capabilities.window
+
+    @property
+    def output_limit(self) -> int:
+        return self.capabilities.output_limit
 
     @property
     def is_builtin(self) -> bool:
@@ -82,20 +92,25 @@ def usual_address(provider: Provider) -> str:
     return provider.root_of(_first_set(provider.address_variables)[1] or provider.base_url)
 
 
-def model_of(profile: ModelProfile) -> Model:
+def model_of(profile: ModelProfile, *, small: bool = False) -> Model:
+    """With `small`, its model for background work."""
+    small = small and bool(profile.small_name)
     provider = PROVIDERS[profile.provider]
     if provider is BUILTIN:
-        return Model(provider, profile.name, CONTEXT_WINDOW, CONTEXT_WINDOW // 2)
+        return Model(provider, profile.name, BUILTIN_CAPABILITIES)
     saved_key = "" if profile.key_is_unreadable else profile.api_key or ""
     return Model(
         provider,
-        profile.name,
-        profile.window,
-        profile.output_limit,
+        profile.small_name if small else profile.name,
+        Capabilities(
+            profile.window,
+            profile.output_limit,
+            images=profile.sees,
+            needs_guidance=profile.small_needs_guidance if small else profile.needs_guidance,
+        ),
         base_url=provider.root_of(profile.base_url),
         api_key=saved_key or key_in_environment(provider),
         key_from="" if saved_key else key_variable(provider),
-        sees=profile.sees,
     )
 
 
@@ -111,8 +126,9 @@ def _preset(provider: Provider, name: str) -> ModelProfile:
     )
 
 
-def _from_environment(value: str, variable: str) -> Model:
+def _from_environment(value: str, variable: str, *, needs_guidance: bool) -> Model:
     profile = _preset(*split_model_name(value))
+    profile.needs_guidance = needs_guidance
     profile.window = settings.CONFIG.cocreate_context_window or profile.window
     if settings.CONFIG.cocreate_model_sees is not None:
         profile.sees = settings.CONFIG.cocreate_model_sees
@@ -122,14 +138,15 @@ def _from_environment(value: str, variable: str) -> Model:
 def chosen_model(*, small: bool = False) -> Model | None:
     config = settings.CONFIG
     if small and config.cocreate_small_model:
-        return _from_environment(config.cocreate_small_model, "COCREATE_SMALL_MODEL")
+        guided = config.cocreate_small_model_needs_guidance
+        return _from_environment(config.cocreate_small_model, "COCREATE_SMALL_MODEL", needs_guidance=guided)
+    guided = config.cocreate_model_needs_guidance
     if config.cocreate_model:
-        return _from_environment(config.cocreate_model, "COCREATE_MODEL")
+        return _from_environment(config.cocreate_model, "COCREATE_MODEL", needs_guidance=guided)
     if profile := ModelProfile.objects.filter(active=True).first():
-        model = model_of(profile)
-        return replace(model, name=profile.small_name) if small and profile.small_name else model
+        return model_of(profile, small=small)
     if config.openai_api_key:
-        return _from_environment(f"openai:{OPENAI.model}", "OPENAI_API_KEY")
+        return _from_environment(f"openai:{OPENAI.model}", "OPENAI_API_KEY", needs_guidance=guided)
     return None
 
 
@@ -147,7 +164,7 @@ def available_models() -> list[Model]:
         model = model_of(profile)
         # Only one built-in model can run at a time.
         if not (model.is_builtin and any(each.is_builtin for each in found)):
-            found += [model, replace(model, name=profile.small_name or model.name)]
+            found += [model, model_of(profile, small=True)]
     if (small := chosen_model(small=True)) and not small.is_builtin:
         found.append(small)
     saved = {profile.provider for profile in profiles}
@@ -168,7 +185,9 @@ def model_named(name: str, *, temperature: float | None = None, output_limit: in
         message = _("The model “%(name)s” is not set up. Choose one of these: %(choices)s.")
         raise ModelError(message % {"name": name, "choices": ", ".join(map(str, models))}, Fault.SETUP)
     limit = min(model.output_limit, output_limit or model.output_limit)
-    return replace(model, temperature=temperature, output_limit=limit)
+    return replace(
+        model, temperature=temperature, capabilities=replace(model.capabilities, output_limit=limit)
+    )
 
 
 def saved_profile(provider: Provider) -> ModelProfile:

@@ -9,6 +9,8 @@ from cocreate.llm.builtin.engine import check_source
 from cocreate.llm.models import ModelProfile
 from cocreate.llm.providers import PROVIDERS
 
+CHECKBOXES = ("sees", "needs_guidance", "small_needs_guidance")
+
 
 class BuiltinForm(forms.ModelForm[ModelProfile]):
     class Meta:
@@ -44,7 +46,7 @@ class EndpointForm(forms.ModelForm[ModelProfile]):
 
     class Meta:
         model = ModelProfile
-        fields = ["base_url", "name", "small_name", "window", "output_limit", "sees"]
+        fields = ["base_url", "name", "small_name", "window", "output_limit", *CHECKBOXES]
         help_texts = {
             "small_name": _("Optional: a cheaper model on the same server, for memory."),
             "window": _("In tokens. Change it when you change the model."),
@@ -62,7 +64,7 @@ class EndpointForm(forms.ModelForm[ModelProfile]):
 
     @property
     def text_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name != "sees"]
+        return [field for field in self if field.name not in CHECKBOXES]
 
     def _root_of(self, address: str) -> str:
         return PROVIDERS[self.instance.provider].root_of(address)

@@ -23,6 +23,8 @@ class ModelProfile(Record):
         _("output limit"), default=SAFE_OUTPUT, validators=[MinValueValidator(256)]
     )
     sees = models.BooleanField(_("takes images"), default=False)
+    needs_guidance = models.BooleanField(_("needs guidance"), default=False)
+    small_needs_guidance = models.BooleanField(_("the background model needs guidance"), default=False)
     active = models.BooleanField(_("active"), default=False)
 
     class Meta:

@@ -42,7 +42,7 @@ def replayed(messages: Sequence[BaseMessage], model: Model, wire: Wire[Any]) -> 
                 awaited.remove(pair)
             sent.append(message.model_copy(update={"tool_call_id": pair[1]}) if pair else message)
         else:
-            sent.append(message if model.sees else _without_images(message))
+            sent.append(message if model.capabilities.images else _without_images(message))
     return wire.arrange(sent)
 
 

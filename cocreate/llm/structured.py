@@ -49,7 +49,7 @@ async def ask_for_json(
     # The server comes up without LangChain.
     from cocreate.llm.calls import ask
 
-    plain = replace(request, body={"temperature": 0}) if model.is_builtin else request
+    plain = replace(request, body={"temperature": 0}) if model.capabilities.needs_guidance else request
     response_format = {
         "type": "json_schema",
         "json_schema": {"name": "answer", "strict": True, "schema": schema},

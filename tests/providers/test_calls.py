@@ -33,7 +33,7 @@ def test_the_default_comes_first_then_all_else_that_is_set_up(db, configure):
     choose(ModelProfile(provider="ollama", name="qwen3:8b", base_url="http://localhost:11434/v1"))
     names = ["ollama:qwen3:8b", "groq:big", "groq:small", "gemini:gemini-3.8-flash"]
     assert list(map(str, available_models())) == names
-    assert [model.sees for model in available_models()] == [False, False, False, True]
+    assert [model.capabilities.images for model in available_models()] == [False, False, False, True]
     with pytest.raises(ModelError, match=", ".join(names)) as caught:
         model_named("builtin")
     assert caught.value.fault is Fault.SETUP
@@ -107,7 +107,7 @@ def test_an_image_counts_and_a_thought_does_not():
 def test_a_refused_temperature_is_dropped_from_then_on(endpoint, ask):
     endpoint.will(Refuses(*openai_error(400, "Unsupported value: 'temperature'.")), HELLO, HELLO)
     ask(replace(endpoint.model, temperature=0.2))
-    ask(replace(endpoint.model, temperature=0.9, output_limit=40))
+    ask(model_named("", temperature=0.9, output_limit=40))
     assert [request.get("temperature") for request in endpoint.requests] == [0.2, None, None]
 
 

@@ -85,7 +85,7 @@ def test_a_conversation_goes_on_after_every_other_provider_even_amid_a_turn(serv
 def test_an_image_reaches_only_a_model_that_sees(provider, ask):
     provider.will(HELLO, HELLO)
     ask(provider.model, [PICTURE])
-    ask(replace(provider.model, sees=False), [PICTURE])
+    ask(replace(provider.model, capabilities=replace(provider.model.capabilities, images=False)), [PICTURE])
     assert provider.dialect.image(provider.requests[0]) == PNG
     assert PNG[:20] not in str(provider.requests[1]) and "cannot see" in str(provider.requests[1])
 
