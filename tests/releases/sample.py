@@ -15,7 +15,7 @@ from langgraph_sdk import get_sync_client
 
 from tests.clients import Api, ProjectApi
 from tests.processes import ROOT, Installation
-from tests.scripted_model import ScriptedModel, calls, notes
+from tests.scripted_model import ScriptedModel, answers, calls, notes, says
 
 FOLDER = Path(__file__).parent
 SAMPLES = sorted(FOLDER.glob("*.zip"))
@@ -27,9 +27,18 @@ ModelProfile.objects.create(provider="openai", name="scripted", base_url={!r}, a
 """
 
 
+def _only(names, rows):
+    """A later release may add fields."""
+    return [{name: row[name] for name in names.split()} for row in rows]
+
+
 def contents(project):
     """What a writer would miss."""
-    documents = project.api.items(f"{project.path}/documents")
+    api = project.api
+    documents = api.items(f"{project.path}/documents")
+    reports = [one for each in documents for one in api.items(f"/documents/{each['id']}/reports")]
+    drafts = [api.ok("GET", f"/drafts/{one}") for each in documents for one in project.page(each)["drafts"]]
+    files = [api.ok("GET", f"/attachments/{each['id']}") for each in api.items(f"{project.path}/attachments")]
     return {
         "versions": {each["name"]: [one["text"] for one in project.versions(each)] for each in documents},
         "suggestions": [list(one) for each in documents for one in project.suggestions(each)],
@@ -40,6 +49,19 @@ def contents(project):
             for each in documents
             for one in project.api.items(f"/documents/{each['id']}/comments")
         ],
+        "views": _only(
+            "content quote source_mode", [each for each in project.memory_items() if each["is_view"]]
+        ),
+        "profiles": _only("name voice audience avoid sample", api.items("/profiles")),
+        "reports": _only("version_number score", reports),
+        "verdicts": _only("key score summary", [one for each in reports for one in each["verdicts"]]),
+        "findings": _only(
+            "quote severity remarks fix", [one for each in reports for one in each["findings"]]
+        ),
+        "attachments": _only("name text", files),
+        "drafts": _only("hold text", drafts),
+        "tokens": _only("name", api.items("/tokens")),
+        "members": _only("username role", api.items(f"{project.path}/members")),
     }
 
 
@@ -65,6 +87,9 @@ class Sample:
         found = contents(project)
         assert {name: found[name] for name in self.about["contents"]} == self.about["contents"]
         assert project.api.get(server.url + self.about["image"]).content == PICTURE
+        if token := self.about.get("editor_token"):
+            editor = ProjectApi(Api(server.url, token, 90), project.id)
+            assert contents(editor)["attachments"] == found["attachments"]
         self.model.will("Still here.")
         assert project.chat("Thanks.")["reply"] == "Still here."
         assert self.model.requests[-1]["key"] == MODEL_KEY
@@ -92,10 +117,55 @@ def _fill(installation, model):
         calls("edit_field", name="第一章", edits=[{"find": "came in", "replace": "rose"}]), "One idea."
     )
     project.chat("What is weak?", mode="critic")
-    about = {"token": token, "project": project.id, "image": image, "contents": contents(project)}
+    _add_profile_and_file(project, model)
+    _add_criticism_and_draft(project, model)
+    editor = installation.run("token", "ed", "--create").stdout.strip()
+    invitation = project.api.ok("POST", f"{project.path}/invitations", role="editor")
+    Api(server.url, editor, 90).ok("POST", "/join", secret=invitation["secret"])
+    about = {"token": token, "editor_token": editor, "project": project.id, "image": image}
+    about["contents"] = contents(project)
     assert all(about["contents"].values()), about
     server.interrupt()
     return about
+
+
+def _add_profile_and_file(project, model):
+    voice = {
+        "voice": "Dry.",
+        "audience": "Sailors.",
+        "avoid": "Puns.",
+        "sample": "We left at dawn.\n\n天亮了。",
+    }
+    profile = project.api.ok("POST", "/profiles", name="Log book", **voice)
+    project.api.ok("PATCH", project.path, creator_profile_id=profile["id"])
+    model.will("At six.")
+    project.chat("When is high water?", attachments=[project.attach("tides.txt", "High water at six.")["id"]])
+    project.settle()
+
+
+def _add_criticism_and_draft(project, model):
+    pitch = project.add_document("Pitch", "Sailing is easy. Anyone can cross by Friday. Buy a boat.")
+    findings = [
+        {
+            "quote": "Anyone can cross by Friday.",
+            "problem": "False.",
+            "severity": "serious",
+            "fix": "Few cross.",
+        },
+        {"quote": "Buy a boat.", "problem": "Pushy.", "severity": "minor", "fix": ""},
+        {"quote": "Sailing is easy.", "problem": "Flat.", "severity": "moderate", "fix": "Sailing is easy."},
+    ]
+    model.will(answers(score=4, summary="It promises too much.", findings=findings))
+    project.chat(document_id=pitch["id"], review=["coach"])
+    project.settle()
+    fault = "The opening is far too slow."
+    model.will(f"Thank you for sending this over, I have read it twice and with care. {fault}")
+    model.will_reflect(answers(findings=[fault]))
+    project.chat("What of the Pitch?", mode="critic")
+    project.settle()
+    model.will(says("A new beginning, and", finish="length"))
+    project.chat(document_id=pitch["id"], next="rewriteArtifact", mode="creative")
+    project.settle()
 
 
 def write(name):
