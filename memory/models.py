@@ -24,6 +24,11 @@ class MemoryItem(Record):
         PROPOSED = "proposed", _("Proposed")
         FORGOTTEN = "forgotten", _("Forgotten")
 
+    class Search(models.TextChoices):
+        DUE = "due"
+        # The project was too long for one call, so only its likeliest passages were read.
+        PARTIAL = "partial"
+
     project = models.ForeignKey(
         Project,
         models.CASCADE,
@@ -62,12 +67,25 @@ class MemoryItem(Record):
     is_view = models.BooleanField(
         _("a mode's view"), default=False, help_text=_("What the mode found, not what the writer wishes.")
     )
+    private = models.BooleanField(
+        _("private"),
+        default=False,
+        help_text=_("The project's other members and their agents do not see it."),
+    )
     suggest_global = models.BooleanField(default=False, editable=False)
-    # A pinned or global memory, which reflection may not replace. Of a proposal, the one that it would replace.
+    # One that reflection could not replace unasked. Of a proposal, the one that it would replace.
     contradicts = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, editable=False, related_name="+"
     )
+    # It says only that the one that it contradicts no longer holds, and so goes when that one goes.
+    withdraws = models.BooleanField(default=False, editable=False)
+    # The writer chose that it holds in this project, and the global one that it contradicts in the others.
+    overrides = models.BooleanField(default=False, editable=False)
     consolidated = models.BooleanField(default=False, editable=False)
+    # The last day that it names, after which consolidation asks whether it still matters.
+    last_day = models.DateField(null=True, editable=False)
+    # For passages that still say what it said before.
+    search = models.CharField(max_length=10, choices=Search, blank=True, editable=False)
     quote = models.TextField(_("quote"), blank=True)
     message = models.ForeignKey(Message, models.SET_NULL, null=True, blank=True, related_name="+")
     # When the user last had their say on it. Reflection on an earlier message must not undo that.
@@ -89,6 +107,17 @@ class MemoryItem(Record):
         return rival if shared or (rival and rival.owner_id == user.pk) else None
 
 
+class OutdatedPassage(models.Model):
+    """A passage that still said the old thing when its memory changed."""
+
+    memory = models.ForeignKey(MemoryItem, models.CASCADE, related_name="outdated_passages")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="+")
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text
+
+
 class ProjectMemory(models.Model):
     """A project's switches. Without a row, the defaults hold."""
 
@@ -100,7 +129,7 @@ class ProjectMemory(models.Model):
         _("check what the agent writes"),
         null=True,
         blank=True,
-        help_text=_("Unknown means on, except with the built-in model."),
+        help_text=_("Unknown means on, except with a model that needs guidance."),
     )
 
     class Meta:
@@ -151,6 +180,7 @@ class MemoryChange(models.Model):
         PINNED = "pinned", _("Pinned")
         UNPINNED = "unpinned", _("Unpinned")
         MOVED = "moved", _("Moved")
+        SHARED = "shared", _("Shared")
         MERGED = "merged", _("Merged")
         OUTDATED = "outdated", _("Superseded")
         EXPIRED = "expired", _("Expired")
@@ -163,6 +193,7 @@ class MemoryChange(models.Model):
     project = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")
     owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     binds_only = models.BooleanField(default=False)
+    private = models.BooleanField(default=False)
     quote = models.TextField(_("quote"), blank=True)
     # The user's message whose turn made the change.
     message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")
@@ -194,6 +225,8 @@ class Recall(models.Model):
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
     last_change = models.PositiveBigIntegerField()
     chosen = models.JSONField(null=True)
+    # A `preselection.Selection`, which the conversation's next run may use again.
+    selection = models.JSONField(null=True)
 
     def __str__(self) -> str:
         return str(self.pk)

@@ -74,6 +74,10 @@ class Message(Record):
     extra = models.JSONField(default=dict)
     partial = models.BooleanField(_("cut short"), default=False)
     awaits_reflection = models.BooleanField(default=False)
+    # Of a user's message: memory was paused, or what it kept has been erased. Memory and other modes never read its turn.
+    off_record = models.BooleanField(default=False)
+    # Of a user's message: it repeats words that memory has read, and that must not outweigh what was changed since.
+    repeated = models.BooleanField(default=False)
     # The user's message that was sent in place of this one's turn.
     replaced_by = models.ForeignKey("self", models.CASCADE, null=True, related_name="replaced")
     # Of a summary: the sequence number of the last message that it stands for.

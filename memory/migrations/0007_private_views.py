@@ -1,0 +1,32 @@
+from django.db import migrations
+from django.db.models import Exists, OuterRef
+
+
+def make_views_private(apps, schema_editor):
+    """They quote a reply in their owner's conversation."""
+    views = apps.get_model("memory", "MemoryItem").objects.filter(is_view=True).exclude(owner=None)
+    views.update(private=True)
+    apps.get_model("memory", "MemoryChange").objects.filter(memory__in=views).update(private=True)
+
+
+def mark_paused_turns(apps, schema_editor):
+    """A run that ended well has a record of its memories, unless memory was paused."""
+    recalled = apps.get_model("memory", "Recall").objects.filter(run=OuterRef("pk"))
+    paused = apps.get_model("conversations", "Run").objects.filter(~Exists(recalled), status="success")
+    apps.get_model("conversations", "Message").objects.filter(pk__in=paused.values("message")).update(
+        off_record=True
+    )
+
+
+def look_for_dates(apps, schema_editor):
+    """Consolidation notes a memory's last day when it reads the memory."""
+    apps.get_model("memory", "MemoryItem").objects.filter(content__regex=r"\d").update(consolidated=False)
+
+
+class Migration(migrations.Migration):
+    dependencies = [("memory", "0006_judged_by_meaning"), ("conversations", "0004_off_record")]
+
+    operations = [
+        migrations.RunPython(step, migrations.RunPython.noop)
+        for step in (make_views_private, mark_paused_turns, look_for_dates)
+    ]
