@@ -8,11 +8,11 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from agents import actions
+from cocreate.db import find
 from cocreate.documents.models import LANGUAGES, Attachment
 from cocreate.llm.choice import available_models
 from cocreate.markup import icon_names
 from cocreate.projects.actions import find_project
-from cocreate.projects.roles import role_in
 from cocreate.web import SignedInRequest
 from modes.actions import modes_of
 from modes.presets import DEFAULT_MODE
@@ -23,9 +23,11 @@ from modes.presets import DEFAULT_MODE
 @ensure_csrf_cookie
 def studio(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = find_project(request.user, project_id)
+    member = find(project.memberships.all(), user=request.user)
     context = {
         "project": project,
-        "role": role_in(request.user, project.pk),
+        "member": member,
+        "role": member.role,
         "modes": modes_of(request.user),
         "default_mode": DEFAULT_MODE,
         "languages": LANGUAGES,

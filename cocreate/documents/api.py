@@ -19,7 +19,7 @@ from cocreate.documents.suggestions import open_suggestions
 from cocreate.documents.versions import Author
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
-from cocreate.projects.roles import EDITOR
+from cocreate.projects.roles import EDITOR, require_membership
 from cocreate.web import SignedInRequest, caller
 
 router = Router(tags=["documents"])
@@ -51,6 +51,9 @@ class TextIn(Schema):
         description="`editor:count`. Sending an editor's last save again changes nothing.",
     )
     autosave: bool = Field(False, description="Consecutive autosaves share a version.")
+    member_id: UUID | None = Field(
+        None, description="Your membership when the text was typed. If that has ended, the answer is 403."
+    )
 
 
 class DocumentChanges(PlanIn):
@@ -195,7 +198,9 @@ def get_document(request: SignedInRequest, document_id: UUID) -> Document:
 @router.put("/documents/{document_id}", response={200: PageOut, 409: StaleOut})
 def save_document(request: SignedInRequest, document_id: UUID, body: TextIn) -> Document:
     document = actions.find_document(request.user, document_id, role=EDITOR)
-    return save_text(document=document, author=Author(request.user), **body.model_dump())
+    if body.member_id:
+        require_membership(request.user, body.member_id)
+    return save_text(document=document, author=Author(request.user), **body.model_dump(exclude={"member_id"}))
 
 
 @router.patch("/documents/{document_id}", response=DocumentOut)

@@ -31,3 +31,9 @@ def require_role(user: User, project_id: UUID, role: Role) -> None:
         raise Forbidden(
             _("You are a viewer of this project, so you cannot change it. Ask one of its owners.")
         )
+
+
+def require_membership(user: User, member_id: UUID) -> None:
+    """Someone who was removed and invited again has a new one."""
+    if not Membership.objects.filter(user=user, pk=member_id).exists():
+        raise Forbidden(_("You were removed from this project meanwhile, so this text was not saved."))

@@ -47,7 +47,7 @@ def sharing(request: SignedInRequest, project_id: UUID) -> HttpResponse:
 def sharing_note(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     """What the composer says about who will learn what."""
     members = find_project(request.user, project_id).memberships
-    context = {"role": find(members.all(), user=request.user).role, "is_shared": members.count() > 1}
+    context = {"member": find(members.all(), user=request.user), "is_shared": members.count() > 1}
     return render(request, "teams/note.html", context)
 
 

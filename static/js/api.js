@@ -17,12 +17,13 @@ export function showSignedOut(signedOut) {
 }
 
 /** Calls the REST API. A failure is an ApiError, with status 0 when the server was not reached. */
-export async function request(method, path, body, headers = {}) {
+export async function request(method, path, body, { headers, signal } = {}) {
   let response;
   try {
     response = await fetch(`/api/v1${path}`, {
       method,
       body,
+      signal,
       headers: { ...headers, "X-CSRFToken": csrfToken() },
     });
   } catch {
@@ -34,10 +35,9 @@ export async function request(method, path, body, headers = {}) {
   throw new ApiError(answer.detail ?? gettext("The server could not do that."), response.status, answer);
 }
 
-export async function api(method, path, body) {
-  const response = await request(method, path, body && JSON.stringify(body), {
-    "Content-Type": "application/json",
-  });
+export async function api(method, path, body, signal) {
+  const headers = { "Content-Type": "application/json" };
+  const response = await request(method, path, body && JSON.stringify(body), { headers, signal });
   return response.status === 204 ? null : response.json();
 }
 

@@ -64,6 +64,17 @@ def test_removing_a_member_ends_their_socket_and_their_run(project, editor, mode
     assert (project.texts(), project.memories(), model.background_requests) == ({"Essay": "Before."}, [], [])
 
 
+def test_a_save_from_an_ended_membership_is_refused_after_a_new_invitation(project, editor):
+    document, before = project.add_document("Essay", "Ours."), member(project, "ed")
+    project.api.ok("DELETE", before)
+    editor.api.ok("POST", "/join", secret=invite(project, "editor")["secret"])
+    late = {"text": "Mine.", "base_revision": 1, "member_id": before.removeprefix("/members/")}
+    assert editor.api.put(f"/documents/{document['id']}", json=late).status_code == 403
+    assert project.texts() == {"Essay": "Ours."}
+    editor.save(document, "Back.", member_id=member(project, "ed").removeprefix("/members/"))
+    assert project.texts() == {"Essay": "Back."}
+
+
 def test_members_share_documents_and_memories_but_not_what_they_said(project, editor, model, client):
     document = project.add_document("Syllabus", "Weeks.")
     project.api.ok("POST", "/memories", content="I write in SECRET ink.")

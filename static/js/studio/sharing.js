@@ -2,9 +2,10 @@
 import { copy } from "./clipboard.js";
 import { $, on, onClick } from "./studio.js";
 
-// The whole page is drawn for one role.
+// The whole page is drawn for one membership in one role.
 $("#sharing-note").addEventListener("htmx:afterSettle", () => {
-  if ($("[data-own-role]").dataset.ownRole !== document.body.dataset.role) location.reload();
+  const [{ ownRole, ownMember }, { role, member }] = [$("[data-own-role]").dataset, document.body.dataset];
+  if (ownRole !== role || ownMember !== member) location.reload();
 });
 
 on("form-sent", ({ form }) => "leaves" in form.dataset && location.assign("/"));
