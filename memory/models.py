@@ -10,7 +10,7 @@ from cocreate.accounts.models import User
 from cocreate.conversations.models import Message, Run
 from cocreate.db import Record
 from cocreate.documents.models import Document
-from cocreate.projects.models import Phase, Project
+from cocreate.projects.models import Membership, Phase, Project
 from modes.models import AgentMode
 
 MAX_LENGTH = 1000
@@ -125,6 +125,8 @@ class ProjectMemory(models.Model):
         Project, models.CASCADE, primary_key=True, related_name="+", verbose_name=_("project")
     )
     paused = models.BooleanField(_("paused"), default=False)
+    # The end of the last pause. No habit is learned from what was done before.
+    resumed_at = models.DateTimeField(null=True, editable=False)
     check_drafts = models.BooleanField(
         _("check what the agent writes"),
         null=True,
@@ -138,6 +140,19 @@ class ProjectMemory(models.Model):
 
     def __str__(self) -> str:
         return str(self.project)
+
+
+class HabitCheck(models.Model):
+    """How far a member's edits and rejections have been read for habits."""
+
+    member = models.OneToOneField(Membership, models.CASCADE, primary_key=True, related_name="+")
+    # The time of their last edit or rejection that the sweep has counted.
+    counted_to = models.DateTimeField(null=True)
+    # The keys of the pairs that the model has seen.
+    seen = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return str(self.pk)
 
 
 class Consolidation(Record):

@@ -119,6 +119,7 @@ class Version(Record):
     class Meta:
         ordering = ["-number"]
         constraints = [models.UniqueConstraint(fields=["document", "number"], name="version_number")]
+        indexes = [models.Index(fields=["created_at"], name="recent_versions")]
         verbose_name = _("version")
         verbose_name_plural = _("versions")
 
@@ -157,6 +158,9 @@ class Suggestion(Record):
     memory_id = models.UUIDField(null=True, db_index=True, editable=False)
     # If the reason may cite a global memory, its owner, who alone may read it.
     private_to = models.ForeignKey(User, models.CASCADE, null=True, editable=False, related_name="+")
+    # Who accepted or rejected it.
+    settled_by = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
+    settled_at = models.DateTimeField(null=True, db_index=True, editable=False)
 
     class Meta:
         ordering = ["start", "number"]

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.db import next_number
@@ -151,9 +152,12 @@ def settle_suggestions(
     settled: list[Suggestion] = []
     for suggestion in chosen:
         if not (accept and settled and suggestion.start < settled[-1].end):
-            suggestion.status = Status.ACCEPTED if accept else Status.REJECTED
             settled.append(suggestion)
-    Suggestion.objects.bulk_update(settled, ["status"])
+    Suggestion.objects.filter(pk__in=[each.pk for each in settled]).update(
+        status=Status.ACCEPTED if accept else Status.REJECTED,
+        settled_by=author.user,
+        settled_at=timezone.now(),
+    )
     if accept and settled:
         edits = [Change(each.start, each.end, each.new) for each in settled]
         reason = _("Accepted: %(reasons)s") % {
