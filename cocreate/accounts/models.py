@@ -6,6 +6,9 @@ from django.utils.translation import gettext_lazy as _
 
 from cocreate.db import Record
 
+MAX_SAMPLES = 10
+MAX_SAMPLE_LENGTH = 100_000
+
 
 class User(AbstractUser):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
@@ -32,11 +35,31 @@ class CreatorProfile(Record):
     audience = models.TextField(_("audience"), max_length=2000, blank=True)
     avoid = models.TextField(_("things to avoid"), max_length=2000, blank=True)
     sample = models.TextField(_("writing sample"), max_length=20_000, blank=True)
+    # The model writes this from the samples. It is apart from `voice`, which holds the writer's own words.
+    description = models.TextField(_("description of the voice"), max_length=4000, blank=True)
 
     class Meta:
         ordering = ["name"]
         verbose_name = _("creator profile")
         verbose_name_plural = _("creator profiles")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class WritingSample(Record):
+    """A copy of a document's or a file's text. Unlike the rest of its profile, only its writer's agent sees it."""
+
+    profile = models.ForeignKey(
+        CreatorProfile, models.CASCADE, related_name="samples", verbose_name=_("creator profile")
+    )
+    name = models.CharField(_("name"), max_length=200)
+    text = models.TextField(_("text"), max_length=MAX_SAMPLE_LENGTH)
+
+    class Meta:
+        ordering = ["created_at"]
+        verbose_name = _("writing sample")
+        verbose_name_plural = _("writing samples")
 
     def __str__(self) -> str:
         return self.name

@@ -28,6 +28,7 @@ from memory.transfer import export_memories
 OWN_ROWS = {
     "accounts.ApiToken": "user",
     "accounts.CreatorProfile": "user",
+    "accounts.WritingSample": "profile__user",
     "conversations.Conversation": "user",
     "documents.Comment": "user",
     "llm.Usage": "user",
