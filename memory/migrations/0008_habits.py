@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("memory", "0005_whose_words"),
+        ("memory", "0007_private_views"),
         ("projects", "0003_teams"),
     ]
 
