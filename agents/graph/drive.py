@@ -1,6 +1,5 @@
 """Taking one run through the graph: the state comes from the tables, and the messages go back to them."""
 
-from contextlib import nullcontext
 from functools import partial
 from typing import Any, cast
 
@@ -69,7 +68,7 @@ async def drive(run: Run, broadcast: Broadcast) -> None:
     conversation, model = run.conversation, await in_db(_model_for, run)
     timezone.activate(run.input.get("time_zone") or timezone.get_default_timezone())
     with (
-        local.gate.reply() if model.is_builtin else nullcontext(),
+        local.replying(model),
         charged_to(user_id=conversation.user_id, project_id=conversation.project_id, run_id=run.pk),
     ):
         turn, state = await enter(run, broadcast, model)

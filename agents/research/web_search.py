@@ -13,7 +13,6 @@ from langgraph.runtime import Runtime
 from agents.research import engines
 from agents.research.pages import Page, ResearchError
 from cocreate.db import in_db
-from cocreate.llm.builtin.options import ASIDE
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import ModelError
@@ -47,13 +46,7 @@ def _request(state: State) -> str:
 async def _consult(setting: Setting, task: str, question: str, *, cap: int) -> str:
     """If the model fails, the search goes ahead with the writer's own words."""
     messages = [SystemMessage(prompt(__file__, task, today=timezone.localdate())), HumanMessage(question)]
-    request = Request(
-        messages,
-        cap=cap,
-        may_be_cut=True,
-        body=ASIDE if setting.model.is_builtin else {},
-        on_progress=setting.on_progress,
-    )
+    request = Request(messages, cap=cap, may_be_cut=True, aside=True, on_progress=setting.on_progress)
     try:
         return (await ask(setting.model, request)).text.strip().partition("\n")[0].strip(' "“”`*')
     except ModelError:

@@ -23,7 +23,7 @@ from cocreate.errors import Conflict, TooMany
 from cocreate.events import announce, user_group
 from cocreate.jobs import queue
 from cocreate.llm.errors import ModelError
-from cocreate.llm.usage import out_of_tokens
+from cocreate.llm.usage import is_metered, out_of_tokens
 from cocreate.outages import Unavailable
 from cocreate.projects.roles import EDITOR, VIEWER, require_role
 
@@ -94,7 +94,7 @@ def _check_limits(conversation: Conversation) -> None:
     count_turn(conversation.user_id)
     # A model that is not set up is for the run to report.
     with suppress(ModelError):
-        if (reason := out_of_tokens(conversation.user_id)) and not model_of(conversation).is_builtin:
+        if (reason := out_of_tokens(conversation.user_id)) and is_metered(model_of(conversation)):
             raise TooMany(reason)
 
 

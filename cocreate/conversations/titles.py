@@ -10,12 +10,12 @@ from langgraph.runtime import Runtime
 
 from cocreate.conversations.actions import announce_conversation
 from cocreate.conversations.models import Conversation
+from cocreate.conversations.small_model.titles import in_chinese
 from cocreate.db import in_db
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
 from cocreate.llm.tokens import head
 from cocreate.prompts import prompt
-from cocreate.text import is_chinese
 
 
 @dataclass(frozen=True)
@@ -36,18 +36,18 @@ async def title(state: State, runtime: Runtime[Setting]) -> State:
     asked, *answers = [str(each.text) for each in state["messages"] if each.type != "tool" and each.text] or [
         ""
     ]
-    question = prompt(
-        __file__,
-        "title.zh" if is_chinese(asked) else "title",
-        asked=head(asked, 200),
-        answer=head(" ".join(answers), 100),
-    )
+    question = _question(runtime.context.model, head(asked, 200), head(" ".join(answers), 100))
     messages = [SystemMessage(prompt(__file__, "namer")), HumanMessage(question)]
     answer = await ask(runtime.context.model, Request(messages, cap=30, may_be_cut=True, background=True))
     line = answer.text.strip().partition("\n")[0].removeprefix("Title:").removeprefix("标题：")
     name = Truncator(line.strip(' #*"“”《》.。')).chars(80)
     await in_db(_name, runtime.context.conversation, name)
     return {"title": name}
+
+
+def _question(model: Model, asked: str, answer: str) -> str:
+    guided = in_chinese(asked, answer) if model.capabilities.needs_guidance else ""
+    return guided or prompt(__file__, "title", asked=asked, answer=answer)
 
 
 def _name(conversation: Conversation, name: str) -> None:

@@ -11,7 +11,7 @@ from langchain_core.messages import AIMessage, ToolCall, ToolCallChunk
 from cocreate.llm.choice import Model
 from cocreate.llm.local import Progress
 from cocreate.llm.request import Request
-from cocreate.llm.stray_calls import StrayCallFilter
+from cocreate.llm.small_model.stray_calls import StrayCallFilter
 from cocreate.llm.thinking import ThinkingFilter, split_unopened_reasoning
 from cocreate.llm.tokens import estimate
 from cocreate.llm.usage import Totals
@@ -19,6 +19,16 @@ from cocreate.llm.wires.base import Piece
 from cocreate.text import UNSTORABLE, with_lf
 
 STREAMED_MEMBERS = ("thinking", "text", "summary", "signature")
+
+
+class NoFilter:
+    """A capable model that shows a tool call in its text means to quote it."""
+
+    def feed(self, text: str) -> str:
+        return text
+
+    def rest(self) -> tuple[str, list[dict[str, Any]]]:
+        return "", []
 
 
 class Answer:
@@ -31,8 +41,7 @@ class Answer:
         self.started = False
         self.counted = Totals()
         self.thinking = ThinkingFilter(self.think)
-        # A larger model that shows a call in its text means to quote it.
-        self.stray = StrayCallFilter([tool["function"]["name"] for tool in request.tools if model.is_builtin])
+        self.stray = StrayCallFilter(request.tools) if model.capabilities.needs_guidance else NoFilter()
         self.text: list[str] = []
         self.thought: list[str] = []
         self.kept: dict[str, list[Any]] = defaultdict(list)

@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage
 
 from cocreate.llm import local, usage
 from cocreate.llm.answer import Answer
-from cocreate.llm.builtin.engine import request_options
+from cocreate.llm.builtin.options import ASIDE, request_options
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import Fault, ModelError, broke_off, filtered
 from cocreate.llm.replay import without_reasoning
@@ -32,7 +32,7 @@ def takes_tools(model: Model) -> bool:
 
 
 async def ask(model: Model, request: Request) -> AIMessage:
-    if not model.is_builtin:
+    if usage.is_metered(model):
         await usage.check_allowance()
     # One for each request that goes out, since those that come to nothing cost tokens too.
     answers: list[Answer] = []
@@ -58,7 +58,8 @@ async def ask(model: Model, request: Request) -> AIMessage:
 
 
 async def _ask_builtin(model: Model, request: Request, answers: list[Answer]) -> AIMessage:
-    request = replace(request, body={**request_options(background=request.background), **request.body})
+    options = request_options(background=request.background) | (ASIDE if request.aside else {})
+    request = replace(request, body=options | request.body)
     async with local.serving(model, request.on_progress) as served:
         if request.background:
             return await local.gate.background(lambda: _ask(served, request, answers))

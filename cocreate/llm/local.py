@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from cocreate.llm.builtin.engine import Engine, Status
 from cocreate.llm.builtin.gate import Gate
-from cocreate.llm.choice import Model, chosen_model
+from cocreate.llm.choice import Model, chosen_model, require_model
 from cocreate.llm.errors import Fault, ModelError
 
 engine = Engine(settings.MODELS_DIR)
@@ -46,6 +46,17 @@ def follow_choice() -> None:
         if model and model.is_builtin:
             return _start(model)
     return None if _calls or gate.is_busy else engine.stop()
+
+
+def replying(model: Model) -> AbstractContextManager[None]:
+    """Holds back the background work that would compete with this reply for the processor."""
+    return gate.reply() if model.is_builtin else nullcontext()
+
+
+def model_for_asides(replier: Model) -> Model:
+    """The background model, unless that would mix a hosted model with the slow built-in one."""
+    small = require_model(small=True)
+    return replier if replier.is_builtin or small.is_builtin else small
 
 
 def describe(status: Status) -> Progress:

@@ -1,14 +1,19 @@
-"""The model page's Test button."""
+"""Trying a model, for the model page's Test button and for `cocreate doctor`."""
+
+import asyncio
 
 from django.utils.translation import gettext as _
 from langchain_core.messages import HumanMessage
 
+from cocreate.errors import StartupError
+from cocreate.llm import local
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.structured import object_schema
 from cocreate.prompts import prompt
 
+MODEL_SECONDS = 120
 TOOL = {
     "type": "function",
     "function": {
@@ -37,3 +42,20 @@ async def probe(model: Model) -> bool:
     if not any(call["name"] == "open_document" and call["args"].get("name") for call in answer.tool_calls):
         raise ModelError(_("The model made a tool call, but with a wrong name or broken arguments."))
     return True
+
+
+def health_of(model: Model) -> str:
+    """What `cocreate doctor` found. A StartupError names the mend."""
+    if model.is_builtin:
+        # A second copy beside the server's would take gigabytes.
+        if not local.engine.is_downloaded(model.name):
+            raise StartupError(f"{model} is not downloaded. Start the server, and follow it under Model.")
+        return f"{model} is downloaded; it was not run."
+    try:
+        takes_tools = asyncio.run(asyncio.wait_for(probe(model), MODEL_SECONDS))
+    except ModelError as error:
+        place = f"the settings that go with {model.chosen_by}" if model.chosen_by else "Model in the studio"
+        raise StartupError(f"{model}: {str(error).rstrip('.')}. Check {place}.") from error
+    except TimeoutError as error:
+        raise StartupError(f"{model} gave no answer in {MODEL_SECONDS} s. Check its server.") from error
+    return f"{model} answers" + (" and calls tools." if takes_tools else ", but cannot call tools.")

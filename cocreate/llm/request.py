@@ -23,6 +23,8 @@ class Request:
     cap: int | None = None
     may_be_cut: bool = False
     background: bool = False
+    # A short question that a reply waits for, and that shares no prefix with the conversation.
+    aside: bool = False
     # In OpenAI's format. Every provider gets response_format and temperature.
     body: dict[str, Any] = field(default_factory=dict)
     on_text: Callable[[str], None] = ignore

@@ -16,6 +16,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.db import in_db
+from cocreate.llm.choice import Model
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.models import Usage
 from cocreate.llm.providers import BUILTIN
@@ -56,8 +57,13 @@ def charged_to(
         _payer.reset(token)
 
 
+def is_metered(model: Model) -> bool:
+    """The built-in model costs nothing, so its tokens do not count towards a user's limit."""
+    return not model.is_builtin
+
+
 def out_of_tokens(user_id: UUID) -> str:
-    """Why the user may spend no more for now, if so. The built-in model costs nothing, and is not counted."""
+    """Why the user may spend no more for now, if so."""
     config = settings.CONFIG
     if not config.cocreate_rate_limits:
         return ""

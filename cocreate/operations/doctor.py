@@ -1,6 +1,5 @@
 """The checks of `cocreate doctor`. Each gives what it found, or raises a StartupError that names the mend."""
 
-import asyncio
 import shutil
 import time
 import uuid
@@ -18,15 +17,12 @@ from cocreate.documents.models import Image
 from cocreate.errors import StartupError
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
-from cocreate.llm import local
-from cocreate.llm.choice import Model, chosen_model
-from cocreate.llm.errors import ModelError
+from cocreate.llm.choice import chosen_model
 from cocreate.operations.services import require_database, require_redis, sole_server
 from cocreate.operations.upgrades import is_behind, refuse_newer
 
 LEAST_FREE = 200 * 1024**2
 WORKER_SECONDS = 15
-MODEL_SECONDS = 120
 
 
 def database() -> str:
@@ -124,25 +120,10 @@ def model() -> str:
     models = [each for each in (chosen_model(), chosen_model(small=True)) if each]
     if not models:
         raise StartupError("None is chosen. Choose one under Model in the studio, or set COCREATE_MODEL.")
-    return " ".join(_tried(each) for each in {each.identity: each for each in models}.values())
+    # It brings LangChain, which the other checks do without.
+    from cocreate.llm.probe import health_of
 
-
-def _tried(model: Model) -> str:
-    if model.is_builtin:
-        # A second copy beside the server's would take gigabytes.
-        if not local.engine.is_downloaded(model.name):
-            raise StartupError(f"{model} is not downloaded. Start the server, and follow it under Model.")
-        return f"{model} is downloaded; it was not run."
-    from cocreate.llm.probe import probe
-
-    try:
-        takes_tools = asyncio.run(asyncio.wait_for(probe(model), MODEL_SECONDS))
-    except ModelError as error:
-        place = f"the settings that go with {model.chosen_by}" if model.chosen_by else "Model in the studio"
-        raise StartupError(f"{model}: {str(error).rstrip('.')}. Check {place}.") from error
-    except TimeoutError as error:
-        raise StartupError(f"{model} gave no answer in {MODEL_SECONDS} s. Check its server.") from error
-    return f"{model} answers" + (" and calls tools." if takes_tools else ", but cannot call tools.")
+    return " ".join(health_of(each) for each in {each.identity: each for each in models}.values())
 
 
 # Each with the checks that must pass before it can be made.

@@ -1,6 +1,6 @@
 import pytest
 
-from cocreate.llm.stray_calls import StrayCallFilter
+from cocreate.llm.small_model.stray_calls import StrayCallFilter
 
 CALL = '{"name": "read_field", "arguments": {"name": "大纲"}}'
 

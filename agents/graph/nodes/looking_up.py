@@ -16,7 +16,7 @@ from agents.tools.web import ReadUrl, RunResearch, search_result
 from agents.turn import Turn
 from cocreate.db import in_db
 from cocreate.errors import Refusal
-from cocreate.llm.choice import require_model
+from cocreate.llm.local import model_for_asides
 from cocreate.projects.roles import may_edit
 
 MOST_URLS = 3
@@ -55,9 +55,7 @@ async def read_urls(state: State, runtime: Runtime[Turn]) -> State:
 async def search_the_web(state: State, runtime: Runtime[Turn]) -> State:
     """Runs the `web_search` graph. Reads `_messages`. Writes `webSearchResults` and `webSearchOutcome`."""
     turn = runtime.context
-    # Background work has the small model. Where that is the built-in one, a hosted model is quicker.
-    small = await in_db(require_model, small=True)
-    model = turn.model if turn.model.is_builtin or small.is_builtin else small
+    model = await in_db(model_for_asides, turn.model)
     found = await web_search.ainvoke(
         {"messages": state["_messages"]}, context=Setting(model, turn.show_progress)
     )

@@ -14,7 +14,7 @@ DECODER = json.JSONDecoder(strict=False)
 class StrayCallFilter:
     """Holds a stream back from where a call seems to start, since only its end shows whether it is one."""
 
-    def __init__(self, tools: Collection[str]) -> None:
+    def __init__(self, tools: Collection[object]) -> None:
         self._tools = tools
         self._held = ""
 

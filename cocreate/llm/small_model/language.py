@@ -1,0 +1,12 @@
+"""Amid English prompts, a small model answers in Chinese only if it is told to, so code has to spot Chinese."""
+
+import re
+
+from cocreate.text import is_chinese
+
+# Japanese and Korean can be mostly Chinese characters too.
+KANA_OR_HANGUL = re.compile(r"[\u3041-\u30fa\uac00-\ud7a3]")
+
+
+def writes_chinese(text: str) -> bool:
+    return is_chinese(text) and not KANA_OR_HANGUL.search(text)
