@@ -2,27 +2,49 @@
 
 import json
 import re
+from collections import defaultdict
+from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import translation
 from django.utils.translation import gettext as _
+from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from cocreate.accounts.models import User
+from cocreate.db import next_number
 from cocreate.documents.actions import documents_in
 from cocreate.documents.files.uploads import Upload
+from cocreate.documents.mentions import named_in
+from cocreate.documents.models import Document
 from cocreate.errors import Refusal
+from cocreate.events import announce
 from cocreate.json_input import parse_json
+from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
+from cocreate.projects.roles import EDITOR, require_role
 from cocreate.text import clean_text, describe_errors
-from memory.actions import ACTIVE, memories_in, remember, with_sources
-from memory.listings import statements_in
-from memory.models import MemoryItem
+from memory.actions import ACTIVE, Action, audience_of, clean_content, memories_in, with_sources
+from memory.listings import Listing, read_listing
+from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
 from memory.secrets import holds_secret
+from memory.switches import CHANGED
 from modes.actions import modes_of
 
 MOST = 2000
+# Each is a row to write while others wait.
+MOST_LINKS = 5 * MOST
+LONGEST_QUOTE = 10_000
 # Markdown viewers hide it, and it carries what the sentence does not say.
-DETAILS = re.compile(r" <!-- (\{.*\}) -->$")
+DETAILS = re.compile(r" <!-- (\{[^>]*\}) -->$")
+TABLE_RULE = re.compile(r"(?m)^[ |:]*+-++[ :]*+\|[-|: ]*+$")
+
+
+class Imported(Schema):
+    added: int
+    dropped_title: str = Field(description="The file's title, if memories were imported without it.")
 
 
 class Entry(BaseModel):
@@ -51,17 +73,24 @@ def _entry(memory: MemoryItem, user: User) -> Entry:
     )
 
 
+def _active(user: User, project: Project | None) -> QuerySet[MemoryItem]:
+    return memories_in(user, project).filter(Q(private=False) | Q(owner=user), status=ACTIVE)
+
+
+def _title() -> str:
+    return f"# {_('Memory')}"
+
+
 def export_memories(*, user: User, project: Project | None, format: str) -> str:
-    entries = [
-        _entry(memory, user) for memory in with_sources(memories_in(user, project).filter(status=ACTIVE))
-    ]
+    entries = [_entry(memory, user) for memory in with_sources(_active(user, project))]
     if format == "json":
         return json.dumps({"memories": [each.model_dump() for each in entries]}, ensure_ascii=False, indent=2)
-    lines = [f"# {_('Memory')}", ""]
+    lines = [_title(), ""]
     for entry in entries:
         details = entry.model_dump(exclude={"content", "quote", "source_mode"}, exclude_defaults=True)
         comment = json.dumps(details, ensure_ascii=False).replace(">", "\\u003e")
-        lines.append(f"- {entry.content} <!-- {comment} -->" if details else f"- {entry.content}")
+        needed = details or DETAILS.search(entry.content)
+        lines.append(f"- {entry.content} <!-- {comment} -->" if needed else f"- {entry.content}")
     return "\n".join(lines) + "\n"
 
 
@@ -73,26 +102,47 @@ def _from_json(text: str) -> list[Entry]:
     return TypeAdapter(list[Entry]).validate_python(items)
 
 
-def _from_markdown(text: str) -> list[Entry]:
-    text = clean_text(text, what=_("The file"), limit=1000 * MOST)
+def _is_own_title(line: str) -> bool:
+    """Whether an export begins so, in any of the interface's languages."""
+    for language, _name in settings.LANGUAGES:
+        with translation.override(language):
+            if line == _title():
+                return True
+    return False
+
+
+def _listing(text: str) -> Listing:
+    text = clean_text(text, what=_("The file"), limit=2 * MAX_LENGTH * MOST)
     if text.count("\n") > 10 * MOST:
         raise ValueError(_("It has more than %(most)d lines.") % {"most": 10 * MOST})
-    if re.search(r"(?m)^\s*\|?\s*:?-{3,}:?\s*\|", text):
+    first, _break, rest = text.lstrip().partition("\n")
+    if _is_own_title(first.rstrip()):
+        text, lines = rest, [line.rstrip() for line in rest.split("\n") if line.strip()]
+        # An exported memory comes back as it was, even one that looks like a lead-in or a checkbox.
+        if all(line.startswith("- ") for line in lines):
+            return Listing([line[2:] for line in lines], "")
+    if TABLE_RULE.search(text):
         raise ValueError(_("It has a table. Put each memory on a line of its own."))
-    entries = []
-    for item in statements_in(text):
-        details = DETAILS.search(clean_text(item, what=_("The memory"), limit=10_000))
-        fields = parse_json(details[1]) if details else {}
-        entries.append(Entry.model_validate({**fields, "content": DETAILS.sub("", item)}))
-    return entries
+    return read_listing(text)
 
 
-def _entries_in(upload: Upload) -> list[Entry]:
+def _from_line(line: str) -> Entry:
+    details = DETAILS.search(line)
+    fields = parse_json(details[1]) if details else {}
+    return Entry.model_validate({**fields, "content": line[: details.start()] if details else line})
+
+
+def _entries_in(upload: Upload) -> tuple[list[Entry], str]:
+    """With the title that was left out, if any."""
     extension = upload.name.rpartition(".")[2].lower()
     if extension not in ("json", "md", "markdown", "txt"):
         raise upload.refusal(_("“%(name)s” is not a Markdown, text or JSON file."))
     try:
-        entries = (_from_json if extension == "json" else _from_markdown)(upload.text())
+        if extension == "json":
+            entries, title = _from_json(upload.text()), ""
+        else:
+            lines, title = _listing(upload.text())
+            entries = [_from_line(clean_text(line, what=_("The memory"), limit=10_000)) for line in lines]
     except ValueError as error:
         cause = describe_errors(error.errors()[:3]) if isinstance(error, ValidationError) else error
         message = _("“%(name)s” is not a list of memories: %(cause)s")
@@ -101,34 +151,90 @@ def _entries_in(upload: Upload) -> list[Entry]:
     if not 0 < len(entries) <= MOST:
         message = _("“%(name)s” holds %(count)d memories. It must hold from 1 to %(most)d.")
         raise Refusal(message % {"name": upload.name, "count": len(entries), "most": MOST})
-    return entries
+    return entries, title
 
 
-@transaction.atomic
-def import_memories(*, user: User, project: Project | None, upload: Upload) -> int:
-    """All or nothing. Gives how many were new."""
-    before = memories_in(user, project).count()
+def import_memories(*, user: User, project: Project | None, upload: Upload) -> Imported:
+    """All or nothing. Everything is read and checked first, so that the database is held only to write."""
+    entries, title = _entries_in(upload)
     modes = {mode.name: mode for mode in modes_of(user)}
     documents = {each.name: each for each in documents_in(project).only("name", "project")} if project else {}
-    for number, entry in enumerate(_entries_in(upload), 1):
-        linked = [documents[name] for name in entry.related_blocks if name in documents]
-        # Without its document here, a decision would otherwise come to bind them all.
-        lost = entry.related_blocks if entry.binds_only and not linked and not entry.is_view else []
+    rows = []
+    for number, entry in enumerate(entries, 1):
         try:
-            memory = remember(
-                user=user,
-                project=project,
-                content=f"{', '.join(lost)}: {entry.content}" if lost else entry.content,
-                pinned=entry.pinned,
-                is_view=entry.is_view,
-                only_for=linked if entry.binds_only else [],
-                source_mode=modes.get(entry.source_mode or ""),
-                quote=""
-                if holds_secret(entry.quote)
-                else clean_text(entry.quote, what=_("The quote"), limit=5000),
-            )
+            memory, linked = _unsaved(entry, documents)
         except Refusal as refusal:
             message = _("Nothing was imported. Memory %(number)d of “%(name)s”: %(cause)s")
             raise Refusal(message % {"number": number, "name": upload.name, "cause": refusal}) from refusal
-        memory.related_blocks.add(*linked)
-    return memories_in(user, project).count() - before
+        memory.owner, memory.project, memory.source_mode = user, project, modes.get(entry.source_mode or "")
+        rows.append((memory, linked))
+    if sum(len(linked) for _memory, linked in rows) > MOST_LINKS:
+        message = _("“%(name)s” names documents more than %(most)d times. Bring it in several parts.")
+        raise Refusal(message % {"name": upload.name, "most": MOST_LINKS})
+    return Imported(added=_store(rows, user=user, project=project), dropped_title=title)
+
+
+def _unsaved(entry: Entry, documents: dict[str, Document]) -> tuple[MemoryItem, set[UUID]]:
+    """With the ids of the documents that it concerns."""
+    linked = [documents[name] for name in entry.related_blocks if name in documents]
+    # Without its document here, a decision would otherwise come to bind them all.
+    lost = entry.related_blocks if entry.binds_only and not linked and not entry.is_view else []
+    memory = MemoryItem(
+        content=clean_content(f"{', '.join(lost)}: {entry.content}" if lost else entry.content),
+        pinned=entry.pinned,
+        is_view=entry.is_view,
+        private=entry.is_view,
+        binds_only=entry.binds_only and bool(linked),
+        quote=clean_text(entry.quote, what=_("The quote"), limit=LONGEST_QUOTE),
+    )
+    if holds_secret(memory.quote):
+        memory.quote = ""
+    if not memory.binds_only:
+        linked += named_in(memory.content, documents.values())
+    return memory, {document.pk for document in linked}
+
+
+@transaction.atomic
+def _store(rows: list[tuple[MemoryItem, set[UUID]]], *, user: User, project: Project | None) -> int:
+    """What `remember` does for one memory, in a few statements and with one event. Gives how many were new."""
+    if project:
+        lock_project(project.pk)
+        require_role(user, project.pk, EDITOR)
+    else:
+        User.objects.select_for_update(no_key=True).get(pk=user.pk)
+    new = _not_yet_held(rows, _active(user, project))
+    for sequence, (memory, _linked) in enumerate(new, next_number(MemoryItem.objects.all(), "sequence")):
+        memory.sequence = sequence
+    memories = MemoryItem.objects.bulk_create(memory for memory, _linked in new)
+    stands = ("content", "status", "project_id", "owner_id", "binds_only", "private", "quote")
+    MemoryChange.objects.bulk_create(
+        MemoryChange(memory_id=each.pk, action=Action.ADDED, **{name: getattr(each, name) for name in stands})
+        for each in memories
+    )
+    link = MemoryItem.related_blocks.through
+    link.objects.bulk_create(
+        link(memoryitem_id=memory.pk, document_id=pk) for memory, linked in new for pk in linked
+    )
+    if memories:
+        announce(audience_of(memories[0]), CHANGED)
+    return len(memories)
+
+
+def _not_yet_held(
+    rows: list[tuple[MemoryItem, set[UUID]]], active: QuerySet[MemoryItem]
+) -> list[tuple[MemoryItem, set[UUID]]]:
+    """Without those whose very words hold already, everywhere or for the same documents."""
+    everywhere = set(active.filter(binds_only=False).values_list("content", flat=True))
+    confined: defaultdict[str, set[UUID]] = defaultdict(set)
+    for content, document_id in active.filter(binds_only=True).values_list("content", "related_blocks"):
+        confined[content].add(document_id)
+    new = []
+    for memory, linked in rows:
+        if memory.content in everywhere or (memory.binds_only and linked <= confined[memory.content]):
+            continue
+        new.append((memory, linked))
+        if memory.binds_only:
+            confined[memory.content] |= linked
+        else:
+            everywhere.add(memory.content)
+    return new

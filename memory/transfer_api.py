@@ -3,7 +3,7 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
-from ninja import File, Router, Schema, UploadedFile
+from ninja import File, Router, UploadedFile
 
 from cocreate.documents.files.access import MEMBER_AUTH
 from cocreate.documents.files.uploads import read_upload
@@ -11,16 +11,12 @@ from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR
 from cocreate.web import SignedInRequest
-from memory.transfer import export_memories, import_memories
+from memory.transfer import Imported, export_memories, import_memories
 
 router = Router(tags=["memories"], auth=MEMBER_AUTH)
 
 Format = Literal["md", "json"]
 TYPES = {"md": "text/markdown; charset=utf-8", "json": "application/json"}
-
-
-class Imported(Schema):
-    added: int
 
 
 def _file(request: SignedInRequest, project: Project | None, format: Format) -> HttpResponse:
@@ -43,11 +39,11 @@ def export_global_memories(request: SignedInRequest, format: Format = "md") -> H
 
 @router.post("/projects/{project_id}/memories/import", response={201: Imported})
 def import_project_memories(request: SignedInRequest, project_id: UUID, file: File[UploadedFile]) -> Imported:
-    """JSON as exported, or Markdown or text with one memory to a list item or line."""
+    """JSON as exported, or Markdown or text with one memory to an item or line, under any headings."""
     project = find_project(request.user, project_id, role=EDITOR)
-    return Imported(added=import_memories(user=request.user, project=project, upload=read_upload(file)))
+    return import_memories(user=request.user, project=project, upload=read_upload(file))
 
 
 @router.post("/memories/import", response={201: Imported})
 def import_global_memories(request: SignedInRequest, file: File[UploadedFile]) -> Imported:
-    return Imported(added=import_memories(user=request.user, project=None, upload=read_upload(file)))
+    return import_memories(user=request.user, project=None, upload=read_upload(file))

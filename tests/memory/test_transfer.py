@@ -1,8 +1,10 @@
 """Memories that come from files, style guides and edits."""
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from memory.models import MemoryItem
+from tests.clients import read_to, received
 from tests.memory.conftest import FIVE, SEVEN, question, system
 from tests.scripted_model import answers, relates
 
@@ -30,6 +32,44 @@ def test_an_export_imports_whole_and_only_once(api, project, format):
     assert first == second
 
 
+@pytest.mark.parametrize("language", ["en", "zh-hans"])
+def test_global_memories_come_back_word_for_word_whatever_they_look_like(api, api_of, owner, language):
+    contents = ["Never:", "emoji", "[x] done", "1. first", "---", 'A <!-- {"pinned": true} -->', "--- | ---"]
+    for content in contents:
+        api.ok("POST", "/memories", content=content)
+    data = api.get("/memories/export", headers={"Accept-Language": language}).content
+    assert data.decode().startswith({"en": "# Memory", "zh-hans": "# 记忆"}[language])
+    other = api_of(owner)
+    answer = other.post("/memories/import", files={"file": ("m.md", data)})
+    assert answer.json() == {"added": len(contents), "dropped_title": ""}
+    assert [each["content"] for each in other.items("/memories")] == contents
+
+
+def test_a_title_that_is_left_out_is_named(project):
+    assert send(project, "m.md", "# Mine\n- Be brief.").json() == {"added": 1, "dropped_title": "Mine"}
+
+
+def test_the_largest_import_is_written_in_bulk_and_announced_once(
+    project, client, writer, django_assert_max_num_queries
+):
+    project.add_document("Letter")
+    project.remember("Rule 0 of the Letter.")
+    file = SimpleUploadedFile("m.txt", "\n".join(f"Rule {n} of the Letter." for n in range(2000)).encode())
+    client.force_login(writer)
+    with project.socket() as socket:
+        # SQLite takes 999 values in a statement.
+        with django_assert_max_num_queries(120):
+            answer = client.post(f"/api/v1{project.path}/memories/import", {"file": file})
+        project.add_document("After")
+        events = read_to(received(socket), "document")
+    assert (answer.json()["added"], [each["type"] for each in events].count("memory")) == (1999, 1)
+    (last,) = project.api.items(f"{project.path}/memories?offset=1999")
+    assert (last["content"], last["related_blocks"]) == ("Rule 1999 of the Letter.", ["Letter"])
+    (change,) = project.api.items(f"/memories/{last['id']}/history")
+    project.api.ok("POST", f"/memory-changes/{change['id']}/undo")
+    assert project.api.ok("GET", f"{project.path}/memories")["count"] == 1999
+
+
 @pytest.mark.parametrize(
     ("name", "data"),
     [
@@ -52,6 +92,8 @@ def test_files_as_people_save_them_give_the_same_memories(project, name, data):
         ("m.json", b'[{"text": "Be brief."}]', "content: Field required"),
         ("m.md", b"# Only a title", "holds 0 memories"),
         ("m.md", b"- Be brief.\n- My PIN is 4821", "Memory 2 of"),
+        ("m.md", b"| Who | Age |\n|-|-|\n| Mara | 61 |", "has a table"),
+        ("m.md", "".join(f"{'  ' * n}- level {n}\n" for n in range(200)), "longer than a memory may be"),
         ("m.docx", b"PK", "not a Markdown, text or JSON file"),
     ],
 )

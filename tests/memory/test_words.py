@@ -5,7 +5,6 @@ from datetime import date
 import pytest
 
 from memory.dates import last_date, made_absolute
-from memory.listings import statements_in
 from memory.outdated import OldWording
 from memory.reflection.own_words import statements
 from memory.reflection.uptake import taken_up
@@ -175,23 +174,3 @@ def test_old_wording_is_found(old, new, sentence, outdated):
 )
 def test_other_words_take_up_no_option(words):
     assert taken_up(words, "Titles:\n1. High Water\n2. Low Tide") == ""
-
-
-@pytest.mark.parametrize(
-    ("text", "found"),
-    [
-        (
-            "Be brief.\nAvoid:\n- jargon\n- emoji\nUse metric.",
-            ["Be brief.", "Avoid: jargon", "Avoid: emoji", "Use metric."],
-        ),
-        ("## Never use\n- emoji\n## Style\n- Be brief.", ["Never use: emoji", "Be brief."]),
-        ("- Headings\n  - no colons\n- Be brief.", ["Headings: no colons", "Be brief."]),
-        ("One.\n---\nTwo.\n---\nThree.", ["One.", "Two.", "Three."]),
-        (
-            "1. 读者是老师\n2.不用感叹号\n•\t用简体\n- [ ] 3.5 元",
-            ["读者是老师", "不用感叹号", "用简体", "3.5 元"],
-        ),
-    ],
-)
-def test_a_list_keeps_every_statement_and_its_sense(text, found):
-    assert statements_in(text) == found

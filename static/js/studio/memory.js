@@ -71,11 +71,15 @@ onClick("[data-switch]", (box) =>
   }),
 );
 
-$("#memory-file").addEventListener("change", async ({ target }) => {
+$("#memory-panel").addEventListener("change", async ({ target }) => {
+  if (!target.dataset.import) return;
   try {
-    const { added } = await upload(`/projects/${projectId}/memories/import`, target.files[0]);
+    const { added, dropped_title: title } = await upload(target.dataset.import, target.files[0]);
+    const news = title
+      ? gettext("New memories: %s. The title “%s” was left out.")
+      : gettext("New memories: %s.");
     showProblem("");
-    showNews(interpolate(gettext("New memories: %s."), [added]));
+    showNews(interpolate(news, [added, title]));
   } catch (error) {
     showProblem(error.message);
   }
