@@ -13,6 +13,7 @@ from cocreate.errors import Refusal
 from cocreate.web import ReadOnlyAdmin
 from memory import actions, consolidation, history
 from memory.models import Consolidation, MemoryChange, MemoryItem, ProjectMemory
+from memory.switches import set_switches
 
 
 class HistoryInline(admin.TabularInline[MemoryChange, MemoryItem]):
@@ -184,3 +185,6 @@ class ConsolidationAdmin(admin.ModelAdmin[Consolidation]):
 class ProjectMemoryAdmin(admin.ModelAdmin[ProjectMemory]):
     list_display = ["project", "paused", "check_drafts"]
     autocomplete_fields = ["project"]
+
+    def save_model(self, request: HttpRequest, obj: ProjectMemory, form: Any, change: bool) -> None:
+        set_switches(project=obj.project, paused=obj.paused, check_drafts=obj.check_drafts)

@@ -1,5 +1,6 @@
 """Pausing memory, and the draft check's switch. Paused, memory is neither read nor written."""
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
@@ -43,8 +44,10 @@ def as_they_stand(user: User, project: Project, mode: AgentMode) -> dict[str, bo
     }
 
 
-def set_switches(*, project: Project, **switches: bool) -> None:
-    ProjectMemory.objects.update_or_create(project=project, defaults=switches)
+def set_switches(*, project: Project, **switches: bool | None) -> None:
+    resumes = switches.get("paused") is False and switches_of(project).paused
+    changes = {**switches, "resumed_at": timezone.now()} if resumes else switches
+    ProjectMemory.objects.update_or_create(project=project, defaults=changes)
     announce(project_group(project.pk), CHANGED)
 
 
