@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import socket
 import sys
 import time
@@ -22,6 +23,7 @@ from cocreate.request_size import bound_requests
 MOST_UNSENT = 1024 * 1024
 STALL_SECONDS = 30.0
 LAST_REQUESTS_SECONDS = 5
+BYTES_BETWEEN_COLLECTIONS = 8 * 1024 * 1024
 
 
 def check_address(host: str, port: int) -> None:
@@ -42,6 +44,7 @@ class Daphne(daphne.Server):
     """The stock server keeps in memory whatever a client does not read."""
 
     ports: tuple[Any, ...] = ()
+    uncollected = 0
 
     def listen_success(self, port: Any) -> None:
         self.ports += (port,)
@@ -50,6 +53,18 @@ class Daphne(daphne.Server):
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         await self._room_in(protocol.transport)
         await super().handle_reply(protocol, message)
+        is_start = message["type"] == "http.response.start"
+        self._collect_after(protocol.received if is_start else len(message.get("body", b"")))
+
+    def _collect_after(self, size: int) -> None:
+        """Django leaves each request and its response in reference cycles, bodies and all.
+
+        Python collects by the number of objects, so it would let hundreds of them pile up, however large.
+        """
+        self.uncollected += size
+        if self.uncollected > BYTES_BETWEEN_COLLECTIONS:
+            self.uncollected = 0
+            gc.collect()
 
     async def _room_in(self, transport: Any) -> None:
         least, deadline = sys.maxsize, 0.0
