@@ -11,7 +11,7 @@ from agents.chat import clean_message
 from agents.protocol.inputs import Input, MessageIn
 from agents.protocol.wire import Json
 from agents.research.pages import Page
-from cocreate.conversations.actions import add_message, announce_conversation, drop_summaries_of
+from cocreate.conversations.actions import add_message, add_messages, announce_conversation, drop_summaries_of
 from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message
 
 SEARCH_FLAG = "__oc_web_search_results_message"
@@ -104,15 +104,20 @@ def take_messages(
     held = (
         last if hold_last and last and last.is_human and last.id not in known and not _folds(last) else None
     )
+    new = []
     for each in given:
         content, row = clean_message(each.content), known.get(each.id or "")
-        if row and row.role in (Role.USER, Role.ASSISTANT):
+        if row and row._state.adding:
+            row.content = content
+        elif row and row.role in (Role.USER, Role.ASSISTANT):
             _replace(row, content)
         elif not row and each is not held and content and not _folds(each):
             about = about_client(each, run_id) | ({} if input.messages else {"shown": ""})
             role = Role.USER if each.is_human else Role.ASSISTANT
-            row = add_message(conversation.pk, role=role, content=content, extra={"client": about})
-            known[id_of(row)] = row
+            new.append(Message(role=role, content=content, extra={"client": about}))
+            known[id_of(new[-1])] = new[-1]
+    if new:
+        add_messages(conversation.pk, new)
     for each in filter(_folds, input.for_model):
         if all(id_of(row) != each.id for row in rows.filter(role=Role.SUMMARY)) and (end := rows.last()):
             fields = {"content": clean_message(each.content), "extra": {"client": about_client(each, run_id)}}

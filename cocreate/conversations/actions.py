@@ -1,5 +1,6 @@
 """Finding conversations, and starting, changing and deleting them."""
 
+from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
@@ -115,12 +116,18 @@ def lock_conversation(conversation_id: UUID) -> None:
     find(Conversation.objects.select_for_update(no_key=True), pk=conversation_id)
 
 
-@transaction.atomic
 def add_message(conversation_id: UUID, **fields: Any) -> Message:
+    return add_messages(conversation_id, [Message(**fields)])[0]
+
+
+@transaction.atomic
+def add_messages(conversation_id: UUID, messages: Sequence[Message]) -> list[Message]:
     # The update is the lock: a summary can arrive while a run is writing.
     Conversation.objects.filter(pk=conversation_id).update(used_at=timezone.now())
-    sequence = next_number(Message.objects.filter(conversation=conversation_id), "sequence")
-    return Message.objects.create(conversation_id=conversation_id, sequence=sequence, **fields)
+    first = next_number(Message.objects.filter(conversation=conversation_id), "sequence")
+    for sequence, message in enumerate(messages, first):
+        message.conversation_id, message.sequence = conversation_id, sequence
+    return Message.objects.bulk_create(messages)
 
 
 def find_own_message(user: User, message_id: UUID) -> Message:
