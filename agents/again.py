@@ -22,6 +22,7 @@ from cocreate.documents.versions import Author
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.phases import advance, phases_in
 from cocreate.projects.roles import may_edit
+from cocreate.transactions import restartable
 from memory.history import undo_turn
 
 # Work that has used up what it started from.
@@ -75,7 +76,7 @@ def can_resend(message: Message) -> bool:
     return first is not None and not any(name in first.input for name in UNREPEATABLE)
 
 
-@transaction.atomic
+@restartable
 def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
     """Replace the last turn with one that has the same message, or `text`. The old one stays, for people only."""
     old = find_own_message(user, message_id)

@@ -1,7 +1,7 @@
 """What all tables share, and the way from async code to the database."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
@@ -9,7 +9,7 @@ from asgiref.sync import SyncToAsync
 from channels.db import aclose_old_connections, database_sync_to_async
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db import models
+from django.db import connection, models
 from django.utils.translation import gettext, gettext_lazy
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
@@ -77,6 +77,21 @@ def next_number(rows: models.QuerySet[Any], field: str) -> int:
     """One more than the highest `field`. The caller holds a lock on the rows' parent."""
     highest: int = rows.aggregate(highest=models.Max(field, default=0))["highest"]
     return highest + 1
+
+
+def update_rows(
+    table: type[Record], fields: Sequence[str], rows: Mapping[uuid.UUID, Sequence[int | str]]
+) -> None:
+    """Give each row its own values. Django's `bulk_update` takes about a second to word that for 2,000 rows."""
+    if not rows:
+        return
+    quote, key = connection.ops.quote_name, table._meta.pk
+    columns = ", ".join(f"{quote(name)} = %s" for name in fields)
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"UPDATE {quote(table._meta.db_table)} SET {columns} WHERE id = %s",
+            [(*values, key.get_db_prep_value(pk, connection)) for pk, values in rows.items()],
+        )
 
 
 def place(row: M, *, among: list[M], index: int) -> list[M]:

@@ -9,18 +9,19 @@ from datetime import datetime
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
-from rapidfuzz.distance import Levenshtein
 
 from agents.protocol.inputs import ArtifactIn, Entry
 from agents.protocol.models import Thread
 from agents.protocol.wire import Json
 from cocreate.conversations.models import Conversation
 from cocreate.documents.actions import create_document, documents_in, free_name, update_document
+from cocreate.documents.diff import changes
 from cocreate.documents.models import Document, Version
-from cocreate.documents.saving import locked, save_text, write
-from cocreate.documents.versions import Author
+from cocreate.documents.saving import locked, save_text, write_in_turn
+from cocreate.documents.versions import Author, seal_newest
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
+from cocreate.transactions import slow
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def take_artifact(thread: Thread, conversation: Conversation, artifact: Artifact
     base = last if last.count == screen.count else _nearest(artifact, served)
     if base is not last or base.text != document.text:
         # Or the client's text would take the place of the studio's latest autosave.
-        document.versions.filter(sealed=False).update(sealed=True)
+        seal_newest(document)
     is_move = entry.index != base.index and entry.text in texts
     if is_move and not for_run:
         remember_screen(
@@ -166,10 +167,15 @@ def _nearest(artifact: ArtifactIn, texts: list[str]) -> Screen:
     if count <= len(texts) and newest.text in texts:
         return Screen(count, newest.index, text=newest.text)
     likely = texts[max(min(count, len(texts) + 1) - 2, 0) : count] or [""]
-    lines = newest.text.split()
-    return Screen(
-        count, newest.index, text=min(likely, key=lambda text: Levenshtein.distance(text.split(), lines))
-    )
+    return Screen(count, newest.index, text=_most_like(newest.text, likely))
+
+
+@slow
+def _most_like(text: str, others: list[str]) -> str:
+    def distance(other: str) -> int:
+        return sum(max(end - start, len(new)) for start, end, new in changes(other, text))
+
+    return min(others, key=distance)
 
 
 def _merged(document: Document, entry: Entry, base: str, author: Author, *, is_move: bool) -> Document:
@@ -198,7 +204,5 @@ def _new_document(conversation: Conversation, artifact: ArtifactIn, author: Auth
         kind=Document.Kind.CODE if entry.type == "code" else Document.Kind.MARKDOWN,
         language=entry.language,
     )
-    for each in [*artifact.contents, entry]:
-        if each.type == entry.type:
-            write(document, each.text, author=author, reason=_("Created"))
-    return document
+    texts = [each.text for each in [*artifact.contents, entry] if each.type == entry.type]
+    return write_in_turn(document, texts, author=author, reason=_("Created"))

@@ -8,6 +8,7 @@ from cocreate.documents.diff import changes, moved
 from cocreate.documents.selections import require_within
 from cocreate.errors import Conflict, Refusal
 from cocreate.text import with_lf
+from cocreate.transactions import slow
 
 
 def _up_to(text: str, units: int) -> str:
@@ -48,8 +49,13 @@ def in_text(highlight: TextHighlight, *, stored: str) -> Selection:
         return Selection(start=stored.index(words), end=stored.index(words) + len(words))
 
 
+@slow
+def _moved(start: int, end: int, seen: str, stored: str) -> int | None:
+    return moved(start, end, changes(seen, stored))
+
+
 def _followed(start: int, end: int, seen: str, stored: str) -> Selection:
-    now = start if seen == stored else moved(start, end, changes(seen, stored))
+    now = start if seen == stored else _moved(start, end, seen, stored)
     if now is None:
         raise Conflict(_("The document has changed since this was selected. Select it again."))
     return Selection(start=now, end=now + end - start)

@@ -17,6 +17,7 @@ from agents.protocol.turns import check_turn, prepare_turn
 from agents.protocol.wire import parsed
 from cocreate.accounts.models import User
 from cocreate.errors import Forbidden
+from cocreate.transactions import restartable
 
 PREPARERS = {
     "thread_title": graphs.prepare_title,
@@ -52,7 +53,7 @@ def _thread(user: User, thread_id: str, body: RunIn) -> Thread:
     return create_thread(user=user, thread_id=thread_id, metadata=place, reuse=True, temporary=temporary)
 
 
-@transaction.atomic
+@restartable
 def begin(run: ThreadRun) -> Work | None:
     """None if it is not the run's turn. If its input cannot be taken, none of it is, and the work says why."""
     if not runs.claim(run):

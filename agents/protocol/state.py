@@ -19,6 +19,7 @@ from agents.protocol.threads import conversation_for, created_at, locked, metada
 from agents.protocol.wire import Json, contains, unsupported
 from cocreate.conversations.models import Message
 from cocreate.errors import Conflict, Refusal
+from cocreate.transactions import restartable
 
 
 class NoGraph(Refusal):
@@ -172,7 +173,7 @@ def _last_assistant(thread: Thread) -> Found:
     return next(named, BUILT_IN["agent"])
 
 
-@transaction.atomic
+@restartable
 def update_state(thread: Thread, input: Input) -> Json:
     """Gives the new checkpoint."""
     thread = locked(thread.pk)

@@ -26,6 +26,7 @@ from cocreate.llm.errors import ModelError
 from cocreate.llm.usage import is_metered, out_of_tokens
 from cocreate.outages import Unavailable
 from cocreate.projects.roles import EDITOR, VIEWER, require_role
+from cocreate.transactions import restartable
 
 T = TypeVar("T")
 
@@ -115,7 +116,7 @@ def create_run(*, message: Message, request_id: str, input: dict[str, Any]) -> R
     return run
 
 
-@transaction.atomic
+@restartable
 def fenced(run: Run, write: Callable[[], T]) -> T:
     """Renew the lease and write, in one transaction, provided that the run still holds it."""
     until = timezone.now() + LEASE

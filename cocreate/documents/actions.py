@@ -8,7 +8,7 @@ from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.db import find, next_number, place
+from cocreate.db import find, next_number, place, update_rows
 from cocreate.documents.models import LANGUAGES, Document
 from cocreate.documents.saving import announce_document, clean
 from cocreate.documents.versions import Author, record_version
@@ -120,7 +120,8 @@ def update_document(
     document.save(update_fields=["name", "binned", "language"])
     if index is not None:
         others = list(documents_in(document.project).exclude(pk=document.pk).only("position", "project"))
-        Document.objects.bulk_update(place(document, among=others, index=index), ["position"])
+        ordered = place(document, among=others, index=index)
+        update_rows(Document, ["position"], {each.pk: [each.position] for each in ordered})
     return announce_document(document)
 
 

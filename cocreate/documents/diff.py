@@ -14,6 +14,8 @@ WORD = re.compile(r"[0-9A-Za-zÀ-ɏ\u0370-\u052f\u0900-\u0963]+|.", re.DOTALL)
 MOST_COMPARISONS = 100_000_000
 # The same for paragraphs, where it costs their number times the number that differ.
 MOST_PARAGRAPH_COMPARISONS = 1_000_000_000
+# A block of more characters is not even split into words, which would take a hundred bytes for each.
+LONGEST_BLOCK = 200_000
 
 
 class Change(NamedTuple):
@@ -42,14 +44,23 @@ def _differing(old: list[str], new: list[str], offset: int = 0) -> Iterator[Chan
             )
 
 
+def _as_one_change(old: str, new: str, offset: int) -> list[Change]:
+    """All from the first difference to the last."""
+    start = Prefix.similarity(old, new)
+    kept = Postfix.similarity(old[start:], new[start:])
+    change = Change(offset + start, offset + len(old) - kept, new[start : len(new) - kept])
+    return [] if old == new else [change]
+
+
 def _by_word(old: str, new: str, offset: int) -> Iterator[Change]:
-    before, after = WORD.findall(old), WORD.findall(new)
-    if len(before) * len(after) <= MOST_COMPARISONS:
-        yield from _differing(before, after, offset)
-        return
+    if max(len(old), len(new)) <= LONGEST_BLOCK:
+        before, after = WORD.findall(old), WORD.findall(new)
+        if len(before) * len(after) <= MOST_COMPARISONS:
+            yield from _differing(before, after, offset)
+            return
     before, after = PARAGRAPH.findall(old), PARAGRAPH.findall(new)
     if len(before) != len(after) or len(before) == 1:
-        yield Change(offset, offset + len(old), new)
+        yield from _as_one_change(old, new, offset)
         return
     for start, paragraph, rewritten in zip(
         accumulate(map(len, before), initial=offset), before, after, strict=False
@@ -61,9 +72,7 @@ def changes(old: str, new: str) -> list[Change]:
     before, after = PARAGRAPH.findall(old), PARAGRAPH.findall(new)
     most = MOST_PARAGRAPH_COMPARISONS // max(len(before), len(after), 1)
     if most < max(len(before), len(after)) and Levenshtein.distance(before, after, score_cutoff=most) > most:
-        start = Prefix.similarity(old, new)
-        kept = Postfix.similarity(old[start:], new[start:])
-        return [Change(start, len(old) - kept, new[start : len(new) - kept])]
+        return _as_one_change(old, new, 0)
     found: list[Change] = []
     for block in _differing(before, after):
         for change in _by_word(old[block.start : block.end], block.text, block.start):

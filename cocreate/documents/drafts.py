@@ -13,6 +13,7 @@ from cocreate.documents.merge import merge
 from cocreate.documents.models import Document, Draft
 from cocreate.documents.saving import announce_document, locked, write
 from cocreate.documents.versions import Author
+from cocreate.transactions import restartable, slow
 
 
 def offered(document: Document, user: User) -> QuerySet[Draft]:
@@ -21,18 +22,21 @@ def offered(document: Document, user: User) -> QuerySet[Draft]:
 
 def outcome(draft: Draft, current: str) -> tuple[str, bool]:
     """The current text with the draft in it, and whether that overrides an edit made meanwhile."""
-    text = draft.text
     if current == draft.base_text:
-        return text, False
-    start = moved(draft.start, draft.end, changes(draft.base_text, current))
-    if start is not None:
-        new = text[draft.start : len(text) - len(draft.base_text) + draft.end]
-        return splice(current, [Change(start, start + draft.end - draft.start, new)]), False
-    merged = merge(draft.base_text, text, current)
+        return draft.text, False
+    return _rebased(draft.base_text, draft.text, current, draft.start, draft.end)
+
+
+@slow
+def _rebased(base: str, text: str, current: str, start: int, end: int) -> tuple[str, bool]:
+    if (now := moved(start, end, changes(base, current))) is not None:
+        new = text[start : len(text) - len(base) + end]
+        return splice(current, [Change(now, now + end - start, new)]), False
+    merged = merge(base, text, current)
     return merged.text(keep="mine"), bool(merged.overlaps)
 
 
-@transaction.atomic
+@restartable
 def finish_draft(*, draft: Draft, author: Author, hold: str = "") -> Document:
     """Save it, unless there is a reason to ask the writer first. Then `draft.hold` says which."""
     current = locked(draft.document)
@@ -42,7 +46,7 @@ def finish_draft(*, draft: Draft, author: Author, hold: str = "") -> Document:
     return _save(draft, current, text, author)
 
 
-@transaction.atomic
+@restartable
 def keep_draft(*, draft: Draft, author: Author) -> Document:
     current = locked(draft.document)
     draft = find(offered(current, author.user), pk=draft.pk)

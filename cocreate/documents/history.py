@@ -1,5 +1,7 @@
 """What can be done with a version."""
 
+import re
+from bisect import bisect_left
 from uuid import UUID
 
 from django.db import transaction
@@ -8,7 +10,7 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.db import find
 from cocreate.documents.actions import documents_of
-from cocreate.documents.diff import changes, splice
+from cocreate.documents.diff import Change, changes, splice
 from cocreate.documents.merge import merge
 from cocreate.documents.models import Document, Draft, Version
 from cocreate.documents.saving import announce_document, locked, write
@@ -16,6 +18,7 @@ from cocreate.documents.versions import Author
 from cocreate.errors import Conflict
 from cocreate.projects.roles import Role, require_role
 from cocreate.text import clean_text
+from cocreate.transactions import restartable, slow
 
 
 def find_version(user: User, version_id: UUID, *, role: Role | None = None) -> Version:
@@ -45,7 +48,7 @@ def name_version(*, version: Version, name: str) -> Version:
     return version
 
 
-@transaction.atomic
+@restartable
 def restore_version(*, version: Version, author: Author) -> Document:
     reason = _("Restored version %(number)d") % {"number": version.number}
     return write(
@@ -53,7 +56,7 @@ def restore_version(*, version: Version, author: Author) -> Document:
     )
 
 
-@transaction.atomic
+@restartable
 def undo_version(*, version: Version, author: Author) -> Document:
     """Take back what one version changed, and keep what was typed since.
 
@@ -64,17 +67,9 @@ def undo_version(*, version: Version, author: Author) -> Document:
     before, after = earlier.text if earlier else "", version.text
     if before == current.text or not Version.objects.filter(pk=version.pk, undone=False).update(undone=True):
         raise Conflict(_("That change is already undone. Any version can be restored under Versions."))
-    colliding = [change for each in merge(after, before, current.text).overlaps for change in each.mine]
-    kept = [(after.rfind("\n", 0, each.start) + 1, (after + "\n").find("\n", each.end)) for each in colliding]
-    free = [
-        each
-        for each in changes(after, before)
-        if not any(each.start <= end and start <= each.end for start, end in kept)
-    ]
-    partly = splice(after, free)
+    text, partly, kept = _undone(before, after, current.text)
     reason = _("Undid version %(number)d") % {"number": version.number}
     language = earlier.language if earlier and earlier.language != version.language else ""
-    text = merge(after, partly, current.text).text(keep="theirs")
     write(current, text, author=author, reason=reason, language="" if kept else language)
     if kept:
         whole = {
@@ -89,3 +84,19 @@ def undo_version(*, version: Version, author: Author) -> Document:
         )
         announce_document(current, "suggestion")
     return current
+
+
+@slow
+def _undone(before: str, after: str, current: str) -> tuple[str, str, bool]:
+    """`current` and `after`, each without what can be taken back, and whether a paragraph had to stay."""
+    if current == after:
+        return before, before, False
+    line_ends = [found.start() for found in re.finditer("\n", after)]
+
+    def lines_of(change: Change) -> range:
+        return range(bisect_left(line_ends, change.start), bisect_left(line_ends, change.end) + 1)
+
+    overlaps = merge(after, before, current).overlaps
+    kept = {line for overlap in overlaps for change in overlap.mine for line in lines_of(change)}
+    partly = splice(after, [each for each in changes(after, before) if kept.isdisjoint(lines_of(each))])
+    return merge(after, partly, current).text(keep="theirs"), partly, bool(kept)

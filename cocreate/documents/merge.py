@@ -83,11 +83,15 @@ def _collide(first: Change, second: Change) -> bool:
 def merge(base: str, mine: str, theirs: str) -> Merge:
     ours, others = set(changes(base, mine)), set(changes(base, theirs))
     groups: list[list[Change]] = []
+    # Of the last group, the change that ends last.
+    furthest = None
     for change in sorted(ours | others):
-        if groups and _collide(max(groups[-1], key=lambda each: each.end), change):
+        if furthest and _collide(furthest, change):
             groups[-1].append(change)
+            furthest = change if change.end > furthest.end else furthest
         else:
             groups.append([change])
+            furthest = change
     return Merge(
         base,
         agreed=[group[0] for group in groups if len(group) == 1],

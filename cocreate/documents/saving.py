@@ -1,20 +1,21 @@
 """Changing a document's text. Every change, whoever makes it, goes through `write`."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from cocreate.db import find
 from cocreate.documents.anchors import follow
 from cocreate.documents.diff import Change
 from cocreate.documents.merge import merge
-from cocreate.documents.models import Document
+from cocreate.documents.models import Document, Version
 from cocreate.documents.versions import Author, record_version
 from cocreate.errors import Conflict
 from cocreate.events import announce, project_group
 from cocreate.text import clean_text, with_lf
+from cocreate.transactions import restartable, slow
 
 MAX_LENGTH = 2_000_000
 
@@ -28,7 +29,7 @@ def locked(document: Document) -> Document:
     return find(Document.objects.select_for_update(no_key=True), pk=document.pk, binned=False)
 
 
-@transaction.atomic
+@restartable
 def save_text(
     *,
     document: Document,
@@ -59,22 +60,31 @@ def save_text(
         current.save(update_fields=["save_ids"])
     if current.revision == base_revision:
         return write(current, text, author=author, reason=reason, autosave=autosave)
-    merged = None if base_text is None else merge(with_lf(base_text), text, current.text)
-    if merged is None or (merged.overlaps and not keep):
+    merged, overlaps = (None, []) if base_text is None else _merged(base_text, text, current.text, keep)
+    if merged is None:
         raise Conflict(
             _("“%(name)s” was changed by someone else meanwhile, so this text was not saved.")
             % {"name": current.name},
             text=current.text,
             revision=current.revision,
-            overlaps=merged.passages() if merged else [],
+            overlaps=overlaps,
         )
-    if merged.overlaps and keep == "theirs":
+    if overlaps and keep == "theirs":
         record_version(current, text=text, author=author, reason=_("Set aside in a conflict"), autosave=False)
         record_version(
             current, text=current.text, author=author, reason=_("Kept in a conflict"), autosave=False
         )
     # A version of its own, so that the other side's text stays in the history.
-    return write(current, merged.text(keep=keep or "mine"), author=author, reason=reason)
+    return write(current, merged, author=author, reason=reason)
+
+
+@slow
+def _merged(base: str, mine: str, theirs: str, keep: str | None) -> tuple[str | None, list[dict[str, str]]]:
+    """The merged text, unless the writer has to choose a side first, and the passages that overlap."""
+    merged = merge(with_lf(base), mine, theirs)
+    if not merged.overlaps:
+        return merged.text(), []
+    return merged.text(keep=keep) if keep else None, merged.passages()
 
 
 def write(
@@ -99,6 +109,24 @@ def write(
     document.save(update_fields=["text", "digest", "language", "basis", "revision", "updated_at"])
     record_version(document, text=text, author=author, reason=reason, autosave=autosave)
     return announce_document(document, edited=was_empty == document.is_empty)
+
+
+def write_in_turn(document: Document, texts: Sequence[str], *, author: Author, reason: str) -> Document:
+    """For a document that has just been created empty. Each text that differs from the one before gets a version."""
+    *earlier, last = [text for before, text in pairwise(["", *map(clean, texts)]) if text != before] or [""]
+    Version.objects.bulk_create(
+        Version(
+            document=document,
+            number=number,
+            text=text,
+            language=document.language,
+            user=author.user,
+            reason=reason,
+        )
+        for number, text in enumerate(earlier, 1)
+    )
+    document.text = earlier[-1] if earlier else ""
+    return write(document, last, author=author, reason=reason)
 
 
 def announce_document(document: Document, kind: str = "document", *, edited: bool = False) -> Document:

@@ -17,6 +17,7 @@ from cocreate.documents.models import Document, Suggestion
 from cocreate.documents.saving import announce_document, clean, locked, write
 from cocreate.documents.versions import Author
 from cocreate.errors import Conflict, Refusal
+from cocreate.transactions import restartable
 
 Status = Suggestion.Status
 
@@ -56,7 +57,7 @@ def _locate(text: str, edits: Sequence[Edit]) -> list[Change]:
     return located
 
 
-@transaction.atomic
+@restartable
 def apply_edits(*, document: Document, edits: Sequence[Edit], author: Author, reason: str) -> Document:
     current = locked(document)
     located = _locate(current.text, edits)
@@ -68,24 +69,21 @@ def suggest(
     *, document: Document, edits: Sequence[Edit], author: Author, private_to: UUID | None = None
 ) -> list[Suggestion]:
     current = locked(document)
-    made = [
-        current.suggestions.get_or_create(
-            start=change.start,
-            old=current.text[change.start : change.end],
-            new=change.text,
-            status=Status.OPEN,
-            defaults={
-                "number": next_number(current.suggestions.all(), "number"),
-                "reason": clean(edit.reason),
-                "mode": author.mode,
-                "private_to_id": private_to,
-            },
-        )[0]
-        for edit, change in zip(edits, _locate(current.text, edits), strict=True)
-        if current.text[change.start : change.end] != change.text
-    ]
-    announce_document(current, "suggestion")
+    known = {(each.start, each.old, each.new): each for each in open_suggestions(current)}
+    made = []
+    for edit, (start, end, new) in zip(edits, _locate(current.text, edits), strict=True):
+        if (old := current.text[start:end]) != new:
+            about = {"reason": clean(edit.reason), "mode": author.mode, "private_to_id": private_to}
+            made.append(known.get((start, old, new)) or Suggestion(start=start, old=old, new=new, **about))
+    _add(current, [each for each in made if each._state.adding])
     return made
+
+
+def _add(document: Document, suggestions: Sequence[Suggestion]) -> None:
+    for number, each in enumerate(suggestions, next_number(document.suggestions.all(), "number")):
+        each.document, each.number = document, number
+    Suggestion.objects.bulk_create(suggestions)
+    announce_document(document, "suggestion")
 
 
 def _as_sentence(passage: str, text: str) -> list[re.Match[str]]:
@@ -113,21 +111,16 @@ def suggest_for_memory(
 ) -> int:
     """Wherever the passage still stands as a whole sentence and has no open suggestion. Gives their number."""
     current = locked(document)
-    taken = list(open_suggestions(current))
+    taken = bytearray(len(current.text))
+    for each in open_suggestions(current):
+        taken[each.start : each.end] = b"\1" * len(each.old)
+    about = {"reason": edit.reason, "memory_id": memory_id, "private_to_id": private_to}
     made = [
-        current.suggestions.create(
-            number=next_number(current.suggestions.all(), "number"),
-            start=found.start(),
-            old=edit.find,
-            new=clean(edit.replace),
-            reason=edit.reason,
-            memory_id=memory_id,
-            private_to_id=private_to,
-        )
+        Suggestion(start=found.start(), old=edit.find, new=clean(edit.replace), **about)
         for found in _as_sentence(edit.find, current.text)
-        if not any(each.start < found.end() and found.start() < each.end for each in taken)
+        if not any(taken[found.start() : found.end()])
     ]
-    announce_document(current, "suggestion")
+    _add(current, made)
     return len(made)
 
 
@@ -140,7 +133,7 @@ def withdraw_for_memory(memory_id: UUID) -> None:
         announce_document(document, "suggestion")
 
 
-@transaction.atomic
+@restartable
 def settle_suggestions(
     *, document: Document, accept: bool, author: Author, only: Suggestion | None = None
 ) -> Document:

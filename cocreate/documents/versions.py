@@ -30,12 +30,12 @@ class Author:
 def record_version(document: Document, *, text: str, author: Author, reason: str, autosave: bool) -> None:
     """Every new text passes here, so whatever its way, a viewer's is refused and its transaction undone."""
     require_role(author.user, document.project_id, EDITOR)
-    last = document.versions.first()
+    last = (document.versions.all() if autosave else document.versions.defer("text")).first()
     if last and autosave and _continues(last, text, author):
         last.text = text
         last.save(update_fields=["text", "updated_at"])
         return
-    document.versions.filter(sealed=False).update(sealed=True)
+    seal_newest(document)
     document.versions.create(
         number=last.number + 1 if last else 1,
         text=text,
@@ -46,6 +46,11 @@ def record_version(document: Document, *, text: str, author: Author, reason: str
         reason=Truncator(" ".join(reason.split())).chars(200)[:300],
         sealed=not autosave,
     )
+
+
+def seal_newest(document: Document) -> None:
+    # By its key, since SQLite would read through the text of every version to find those that are unsealed.
+    Version.objects.filter(pk__in=document.versions.values("pk")[:1], sealed=False).update(sealed=True)
 
 
 def _continues(last: Version, text: str, author: Author) -> bool:

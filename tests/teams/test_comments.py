@@ -1,6 +1,6 @@
 import pytest
 
-from cocreate.documents.anchors import _place_of
+from cocreate.documents.anchors import PositionMap
 from cocreate.documents.diff import changes
 from cocreate.documents.models import Comment
 from tests.clients import read_to, received
@@ -59,11 +59,13 @@ def test_a_viewer_comments_replies_and_resolves_and_the_thread_follows_its_passa
     ],
 )
 def test_where_a_comment_is_after_edits(texts, expected):
-    before, thread = "One. Two words. Three.", Comment(start=5, end=15, quote="Two words.")
+    before, start, end = "One. Two words. Three.", 5, 15
     for text in texts:
-        thread.start, thread.end = _place_of(thread, changes(before, text), before, text)
+        start, end = PositionMap(before, text, changes(before, text)).place_of_comment(
+            start, end, "Two words."
+        )
         before = text
-    assert before[thread.start : thread.end] == expected
+    assert before[start:end] == expected
 
 
 def test_the_agent_reads_open_comments_and_a_viewers_cannot_give_it_orders(project, viewer, model):
