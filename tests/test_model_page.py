@@ -1,5 +1,7 @@
 import socket
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from django.db import connection
@@ -55,12 +57,92 @@ def test_a_saved_key_does_not_follow_a_new_address(browser, form):
 
 
 def test_a_blank_saved_key_does_not_hide_the_environments(browser, form, project, model, configure):
-    configure(openai_api_key="sk-from-env")
+    configure(openai_api_key="sk-from-env", openai_base_url=model.url)
     browser.post(PAGE, {**form, "key": ""})
     model.will("Hello.")
     project.chat("Hi")
     assert model.requests[0]["key"] == "sk-from-env"
     assert "Its key comes from OPENAI_API_KEY" in browser.get(PAGE).text
+
+
+class Stranger(BaseHTTPRequestHandler):
+    """Notes all that it is sent, and wants a key."""
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.heard.append(f"{self.path} {self.headers}")
+        self.send_error(401)
+
+
+@pytest.fixture
+def stranger():
+    with HTTPServer(("127.0.0.1", 0), Stranger) as server:
+        server.heard, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize("provider", ENDPOINTS, ids=lambda provider: provider.id)
+def test_the_environments_key_does_not_follow_a_new_address(
+    provider, browser, form, project, stranger, configure, monkeypatch
+):
+    # Some SDKs read the variable by themselves.
+    monkeypatch.setenv(provider.key_variables[0], "sk-from-env")
+    configure(**{provider.key_variables[0].lower(): "sk-from-env"})
+    form |= {"key": "", "base_url": stranger.url}
+    assert "wants an API key" in browser.post(f"/settings/model/test?provider={provider.id}", form).text
+    browser.post(f"/settings/model?provider={provider.id}", form)
+    project.chat("Hi")
+    assert len(stranger.heard) >= 2 and "sk-from-env" not in str(stranger.heard)
+
+
+@pytest.mark.parametrize(
+    ("address", "gets_key"),
+    [
+        ("https://API.openai.com:443/", True),
+        ("https://gateway.example.org/ours/v1/", True),
+        ("https://gateway.example.org/theirs/v1", False),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.example.org/v1", False),
+    ],
+)
+def test_the_environments_key_is_for_its_own_address_and_the_providers(
+    browser, form, configure, address, gets_key
+):
+    configure(openai_api_key="sk-from-env", openai_base_url="https://gateway.example.org/ours/v1")
+    browser.post(PAGE, {**form, "key": "", "base_url": address})
+    assert bool(chosen_model().api_key) == gets_key
+    assert ("is not sent to this address" in browser.get(PAGE).text) != gets_key
+
+
+def test_the_test_button_tries_the_background_model_too(browser, form, model):
+    form["small_name"] = "tiny"
+    model.will(calls("open_document", name="Outline"), fails(404, "No such model."))
+    verdict = browser.post(TEST, form).text
+    assert "has no model “tiny”" in verdict and "It works" not in verdict
+    model.will(calls("open_document", name="Outline"), "I have no tools.")
+    assert "background work answered too" in browser.post(TEST, form).text
+    assert [each["model"] for each in model.requests] == ["mine", "tiny"] * 2
+
+
+@pytest.mark.parametrize(
+    ("ticked", "small_name", "guided"),
+    [
+        ("needs_guidance", "tiny", [True, False]),
+        ("small_needs_guidance", "tiny", [False, True]),
+        ("needs_guidance", "", [True, True]),
+    ],
+)
+def test_each_model_needs_guidance_as_its_checkbox_says(browser, form, ticked, small_name, guided):
+    def capabilities():
+        return [chosen_model(small=small).capabilities.needs_guidance for small in (False, True)]
+
+    browser.post(PAGE, {**form, "small_name": small_name, ticked: "on"})
+    assert capabilities() == guided
+    assert browser.get(PAGE).context["form"][ticked].value()
+    browser.post(PAGE, form)
+    assert capabilities() == [False, False]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
+from pydantic import HttpUrl
 
 from cocreate.jobs.queue import resume_paused
 from cocreate.llm.builtin.engine import CONTEXT_WINDOW
@@ -84,12 +85,24 @@ def key_variable(provider: Provider) -> str:
     return _first_set(provider.key_variables)[0]
 
 
-def key_in_environment(provider: Provider) -> str:
-    return _first_set(provider.key_variables)[1]
-
-
 def usual_address(provider: Provider) -> str:
     return provider.root_of(_first_set(provider.address_variables)[1] or provider.base_url)
+
+
+def _site_and_path(address: str) -> tuple[tuple[object, ...], str] | None:
+    try:
+        url = HttpUrl(address)
+    except ValueError:
+        return None
+    return (url.scheme, url.host, url.port), (url.path or "").rstrip("/")
+
+
+def may_get_environments_key(provider: Provider, address: str) -> bool:
+    """The provider's own host may. Of any other the path counts too, since a gateway's can name a customer."""
+    asked, own = _site_and_path(provider.root_of(address)), _site_and_path(provider.base_url)
+    if asked is None:
+        return False
+    return asked == _site_and_path(usual_address(provider)) or (own is not None and asked[0] == own[0])
 
 
 def model_of(profile: ModelProfile, *, small: bool = False) -> Model:
@@ -98,7 +111,9 @@ def model_of(profile: ModelProfile, *, small: bool = False) -> Model:
     provider = PROVIDERS[profile.provider]
     if provider is BUILTIN:
         return Model(provider, profile.name, BUILTIN_CAPABILITIES)
-    saved_key = "" if profile.key_is_unreadable else profile.api_key or ""
+    key_from, key = "", "" if profile.key_is_unreadable else profile.api_key or ""
+    if not key and may_get_environments_key(provider, profile.base_url):
+        key_from, key = _first_set(provider.key_variables)
     return Model(
         provider,
         profile.small_name if small else profile.name,
@@ -109,8 +124,8 @@ def model_of(profile: ModelProfile, *, small: bool = False) -> Model:
             needs_guidance=profile.small_needs_guidance if small else profile.needs_guidance,
         ),
         base_url=provider.root_of(profile.base_url),
-        api_key=saved_key or key_in_environment(provider),
-        key_from="" if saved_key else key_variable(provider),
+        api_key=key,
+        key_from=key_from,
     )
 
 

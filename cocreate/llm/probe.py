@@ -12,6 +12,7 @@ from cocreate.llm.choice import Model
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.structured import object_schema
 from cocreate.prompts import prompt
+from cocreate.text import join_sentences
 
 MODEL_SECONDS = 120
 TOOL = {
@@ -24,15 +25,26 @@ TOOL = {
 }
 
 
+async def _ask_without_tools(model: Model) -> None:
+    await ask(model, Request([HumanMessage(prompt(__file__, "probe"))], cap=100, may_be_cut=True))
+
+
+async def probe_background(model: Model) -> None:
+    """Background work needs no tools."""
+    try:
+        await _ask_without_tools(model)
+    except ModelError as error:
+        raise ModelError(join_sentences(_("The model for background work failed."), str(error))) from error
+
+
 async def probe(model: Model) -> bool:
     """Whether the model can call tools. If it cannot even answer, a ModelError says what is wrong."""
-    question = [HumanMessage(prompt(__file__, "probe"))]
     try:
-        answer = await ask(model, Request(question, tools=[TOOL]))
+        answer = await ask(model, Request([HumanMessage(prompt(__file__, "probe"))], tools=[TOOL]))
     except ModelError as error:
         if error.fault is not Fault.NO_TOOLS:
             raise
-        await ask(model, Request(question, cap=100, may_be_cut=True))
+        await _ask_without_tools(model)
         return False
     if not answer.tool_calls:
         message = _(

@@ -52,6 +52,7 @@ def model_page(request: SignedInRequest) -> HttpResponse:
         "missing": "" if provider.is_installed else str(not_installed(provider)),
         "overridden": bool(settings.CONFIG.cocreate_model),
         "key_variable": choice.key_variable(provider),
+        "gets_that_key": choice.may_get_environments_key(provider, form.instance.base_url),
         "downloaded": provider is BUILTIN and local.engine.is_downloaded(form.instance.name),
     }
     return render(request, "llm/model.html", context)
@@ -63,17 +64,19 @@ def model_if_needed(request: SignedInRequest) -> HttpResponse:
 
 @require_POST
 async def test_model(request: SignedInRequest) -> HttpResponse:
-    from cocreate.llm.probe import probe
+    from cocreate.llm.probe import probe, probe_background
 
     form = (await in_db(_form, request))[1]
     problems = [f"{field.label}: {error}" for field in form for error in field.errors]
-    calls_tools = False
+    calls_tools, has_small = False, bool(form.instance.small_name)
     if not problems:
         try:
             calls_tools = await probe(model_of(form.instance))
+            if has_small:
+                await probe_background(model_of(form.instance, small=True))
         except ModelError as error:
             problems = [str(error)]
-    context = {"problems": problems, "calls_tools": calls_tools}
+    context = {"problems": problems, "calls_tools": calls_tools, "has_small": has_small}
     return await in_db(render, request, "llm/test_result.html", context)
 
 

@@ -28,7 +28,8 @@ class Chat(ChatOllama):
 
 class OllamaWire(Wire[Chat]):
     def connect(self, model: Model, key: str, http: dict[str, Any]) -> Chat:
-        headers = {"Authorization": f"Bearer {key}"} if model.api_key else {}
+        # Without this header, the SDK would send OLLAMA_API_KEY to any address.
+        headers = {"Authorization": f"Bearer {key}"}
         return Chat(
             model=model.name,
             base_url=model.base_url,
