@@ -1,4 +1,4 @@
-"""Making the owner's account."""
+"""Making the owner's account, and keeping one."""
 
 from ipaddress import ip_address
 
@@ -12,6 +12,7 @@ from cocreate.accounts.models import User
 from cocreate.errors import Conflict
 
 PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
+OWNER_FLAGS = ("is_superuser", "is_staff", "is_active")
 
 
 def is_first_run() -> bool:
@@ -33,3 +34,10 @@ def create_owner(*, username: str, password: str) -> User:
     if not is_first_run():
         raise Conflict(_("This studio already has an owner. Sign in."))
     return User.objects.create_superuser(username, password=password)
+
+
+def require_another_owner(user: User) -> None:
+    """For the transaction in which the user stops being one. Without an owner, first run would open again."""
+    owners = User.objects.select_for_update(no_key=True).filter(**dict.fromkeys(OWNER_FLAGS, True))
+    if list(owners.order_by("pk")) == [user]:
+        raise Conflict(_("The studio would have no owner. Make another user a superuser first."))

@@ -2,17 +2,21 @@ from typing import Any
 
 from django.contrib import admin
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
+from django.utils.text import capfirst
 
 from cocreate.accounts.admin import AccountAdmin
 from cocreate.accounts.models import User
-from cocreate.projects.models import Membership
+from cocreate.documents.models import Document
+from cocreate.projects.admin import ProjectAdmin
+from cocreate.projects.models import Membership, Project
 from cocreate.projects.roles import Role
 from cocreate.teams import members
-from cocreate.teams.deleting import delete_account
+from cocreate.teams.deleting import delete_accounts, delete_project, projects_lost_with
 from cocreate.teams.models import Invitation
 from cocreate.web import ReadOnlyAdmin
+from memory.models import MemoryItem
 
 
 @admin.register(Invitation)
@@ -45,17 +49,45 @@ class MembershipAdmin(admin.ModelAdmin[Membership]):
             members.remove_member(member)
 
 
-admin.site.unregister(User)
+admin.site.unregister([Project, User])
+
+
+@admin.register(Project)
+class TeamProjectAdmin(ProjectAdmin):
+    def delete_model(self, request: HttpRequest, obj: Project) -> None:
+        delete_project(obj)
+
+    @transaction.atomic
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Project]) -> None:
+        for project in queryset:
+            delete_project(project)
 
 
 @admin.register(User)
 class TeamAccountAdmin(AccountAdmin):
     """Deletes a user in the way that they would themselves."""
 
-    def delete_model(self, request: HttpRequest, obj: User) -> None:
-        delete_account(obj)
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django lists only what cascades, which projects and global memories do not."""
+        listed, counts, permissions, protected = super().get_deleted_objects(objs, request)
+        projects = projects_lost_with(list(objs)).order_by("name")
+        memories = MemoryItem.objects.filter(owner__in=objs, project=None)
+        lost: list[Any] = []
+        for project in projects:
+            lost += [_line(project), [_line(each) for each in project.documents.only("name", "project")]]
+        for rows in (projects, Document.objects.filter(project__in=projects), memories):
+            if count := rows.count():
+                counts[str(rows.model._meta.verbose_name_plural)] = count
+        if projects and not request.user.has_perm("projects.delete_project"):
+            permissions.add(str(Project._meta.verbose_name))
+        return [*lost, *map(_line, memories), *listed], counts, permissions, protected
 
-    @transaction.atomic
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        delete_accounts([obj])
+
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
-        for user in queryset:
-            delete_account(user)
+        delete_accounts(list(queryset))
+
+
+def _line(row: Model) -> str:
+    return f"{capfirst(row._meta.verbose_name)}: {row}"

@@ -1,3 +1,4 @@
+import re
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
@@ -7,7 +8,9 @@ from django.conf import settings
 
 from cocreate.accounts.models import User
 from cocreate.documents.models import Image
+from cocreate.projects.models import Project
 from cocreate.teams.exporting import OWN_ROWS
+from memory.queue import jobs_of
 from tests.conftest import PASSWORD
 from tests.memory.conftest import FIVE
 from tests.scripted_model import notes
@@ -63,6 +66,36 @@ def test_the_studio_keeps_an_owner_and_the_admin_deletes_in_the_same_way(project
     client.post(f"/admin/accounts/user/{writer.pk}/delete/", {"post": "yes"})
     assert list(User.objects.all()) == [owner]
     assert "SECRET" not in str(everything()) and "Newsletter" not in str(everything())
+
+
+def test_the_admin_lists_the_projects_that_go_with_a_user(project, editor, writer, owner, client):
+    client.force_login(owner)
+    project.api.project("Diary").add_document("Monday")
+    project.api.ok("POST", "/memories", content="No adverbs.")
+
+    def listed(page):
+        return re.findall(r"<li>(?:Project|Document|Memory): ([^<\n]+)", page.text)
+
+    assert listed(client.get(f"/admin/accounts/user/{writer.pk}/delete/")) == [
+        "Diary",
+        "Monday",
+        "No adverbs.",
+    ]
+    both = {"action": "delete_selected", "_selected_action": [writer.pk, User.objects.get(username="ed").pk]}
+    assert {"Diary", "Newsletter"} < set(listed(client.post("/admin/accounts/user/", both)))
+    client.post("/admin/accounts/user/", {**both, "post": "yes"})
+    assert (list(User.objects.all()), Project.objects.count()) == ([owner], 0)
+
+
+def test_a_project_that_the_admin_deletes_takes_its_images_and_jobs_along(project, owner, client, model):
+    project.api.post(f"{project.path}/images", files={"file": ("a.png", PICTURE)})
+    picture = Path(Image.objects.get().file.path)
+    model.will("Hello.")
+    project.chat("Hi")
+    project.settle()
+    client.force_login(owner)
+    client.post(f"/admin/projects/project/{project.id}/delete/", {"post": "yes"})
+    assert not (Project.objects.exists() or picture.exists() or jobs_of(project.id).exists())
 
 
 def test_no_table_that_names_a_user_is_forgotten_in_the_export():
