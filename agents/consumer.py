@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, Coroutine
-from contextlib import AsyncExitStack, aclosing
+from contextlib import AsyncExitStack, aclosing, suppress
 from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
@@ -28,7 +28,7 @@ from cocreate.db import in_db
 from cocreate.errors import Refusal
 from cocreate.events import Event, project_group, subscribe, to_json, user_group
 from cocreate.json_input import parse_json
-from cocreate.outages import explained
+from cocreate.outages import DATABASE_OUT, explained
 from cocreate.projects.actions import projects_of
 from cocreate.text import describe_errors
 
@@ -36,6 +36,7 @@ logger = logging.getLogger(__name__)
 
 SIGNED_OUT = 4401
 TRY_AGAIN = 4503
+LOGIN_CHECK_SECONDS = 3
 
 
 class ProjectConsumer(AsyncWebsocketConsumer):
@@ -70,6 +71,16 @@ class ProjectConsumer(AsyncWebsocketConsumer):
         await self.accept()
         await self._rejoin()
         self._spawn(self._forward(inbox))
+        self._spawn(self._watch_login())
+
+    async def _watch_login(self) -> None:
+        """A token can end without an event, as when a command in another process sets the password."""
+        while True:
+            await asyncio.sleep(LOGIN_CHECK_SECONDS)
+            # A reply keeps streaming while the database is out.
+            with suppress(*DATABASE_OUT):
+                if not await self._still_member():
+                    return
 
     async def _rejoin(self) -> None:
         own = active_runs().filter(conversation__user=self.user, conversation__project=self.project_id)

@@ -41,5 +41,5 @@ def change_email(request: SignedInRequest, body: EmailIn) -> User:
 
 @router.post("/account/password", response={204: None})
 def change_password(request: SignedInRequest, body: PasswordIn) -> None:
-    """Other browsers are signed out. Tokens keep working."""
+    """Other browsers are signed out, and every token ends but the one that this request came with."""
     passwords.change_password(request, current=body.password, new=body.new_password)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from cocreate.accounts.forms import AdminSignInForm
+from cocreate.accounts.forms import AdminAccountForm, AdminPasswordForm, AdminSignInForm
 from cocreate.accounts.models import ApiToken, CreatorProfile, User
 from cocreate.accounts.passwords import reset_link
 from cocreate.web import ReadOnlyAdmin
@@ -23,6 +23,8 @@ admin.site.unregister([EmailAddress, SocialApp, SocialToken])
 
 @admin.register(User)
 class AccountAdmin(UserAdmin[User]):
+    form = AdminAccountForm
+    change_password_form = AdminPasswordForm
     actions = ["make_reset_links"]
 
     @admin.action(description=_("Make a link to reset the password"), permissions=["change"])

@@ -35,7 +35,7 @@ def list_tokens(request: SignedInRequest) -> QuerySet[ApiToken]:
 @router.post("/tokens", response={201: NewTokenOut})
 def create_token(request: SignedInRequest, body: TokenIn) -> dict[str, Any]:
     """The token itself is in this answer only."""
-    token, secret = tokens.create_token(user=request.user, name=body.name)
+    token, secret = tokens.create_own_token(user=request.user, name=body.name)
     return {"id": token.id, "name": token.name, "created_at": token.created_at, "token": secret}
 
 

@@ -2,11 +2,18 @@ from typing import Any
 
 from django import forms
 from django.contrib.admin.forms import AdminAuthenticationForm
-from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
+from django.contrib.auth.forms import (
+    AdminPasswordChangeForm,
+    AuthenticationForm,
+    UserChangeForm,
+    UserCreationForm,
+)
 
+from cocreate.accounts.first_run import OWNER_FLAGS, require_another_owner
 from cocreate.accounts.limits import password_attempt
 from cocreate.accounts.models import User
-from cocreate.errors import TooMany
+from cocreate.accounts.tokens import revoke_other_tokens
+from cocreate.errors import Conflict, TooMany
 
 
 class OwnerForm(UserCreationForm[User]):
@@ -35,3 +42,22 @@ class SignInForm(AuthenticationForm):
 
 class AdminSignInForm(SignInForm, AdminAuthenticationForm):
     pass
+
+
+class AdminAccountForm(UserChangeForm[User]):
+    def clean(self) -> None:
+        super().clean()
+        if not all(self.cleaned_data.get(name) for name in OWNER_FLAGS):
+            try:
+                require_another_owner(self.instance)
+            except Conflict as refusal:
+                raise forms.ValidationError(str(refusal)) from refusal
+
+
+class AdminPasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]
+    def save(self, commit: bool = True) -> User:
+        user: User = super().save(commit)
+        # Django tells the validators nothing when the password is removed.
+        if not user.has_usable_password():
+            revoke_other_tokens(user)
+        return user

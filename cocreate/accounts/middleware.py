@@ -1,7 +1,12 @@
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
+from zoneinfo import ZoneInfo
 
+from asgiref.sync import markcoroutinefunction
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils import timezone
 
 from cocreate.accounts.limits import SAFE_METHODS, count_change
 from cocreate.errors import TooMany
@@ -24,3 +29,21 @@ class SignInMiddleware(LoginRequiredMiddleware):
             except TooMany as refusal:
                 return HttpResponse(str(refusal), content_type="text/plain; charset=utf-8", status=429)
         return response
+
+
+class TimeZoneMiddleware:
+    """Shows times in the zone that the browser has put in a cookie."""
+
+    # A MiddlewareMixin would cost each request two trips to a thread.
+    sync_capable, async_capable = False, True
+
+    def __init__(self, get_response: Callable[[HttpRequest], Awaitable[HttpResponseBase]]) -> None:
+        self.get_response = get_response
+        markcoroutinefunction(self)
+
+    async def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        zone = None
+        with suppress(KeyError, ValueError, OSError):
+            zone = ZoneInfo(request.COOKIES["cocreate_time_zone"])
+        with timezone.override(zone):
+            return await self.get_response(request)

@@ -30,7 +30,7 @@ def confirm_password(request: SignedInRequest, password: str) -> None:
 
 
 def change_password(request: SignedInRequest, *, current: str, new: str) -> None:
-    """Every other browser is signed out."""
+    """Every other browser is signed out, and every other token ends."""
     user = request.user
     if not user.has_usable_password():
         # Or a stolen token could be turned into a login that outlasts it.

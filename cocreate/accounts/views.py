@@ -18,7 +18,7 @@ from cocreate.accounts.forms import OwnerForm, SignInForm, SignUpForm
 from cocreate.accounts.oidc import provider_name
 from cocreate.accounts.passwords import change_email, change_password
 from cocreate.accounts.sign_up import may_sign_up, sign_up
-from cocreate.accounts.tokens import create_token, revoke_token
+from cocreate.accounts.tokens import create_own_token, revoke_token
 from cocreate.errors import Refusal
 from cocreate.web import SignedInRequest
 
@@ -88,7 +88,7 @@ def account(request: SignedInRequest) -> HttpResponse:
 def tokens(request: SignedInRequest) -> HttpResponse:
     secret = None
     if request.method == "POST":
-        _, secret = create_token(user=request.user, name=request.POST.get("name", ""))
+        _, secret = create_own_token(user=request.user, name=request.POST.get("name", ""))
     return render(request, "accounts/tokens.html", {"tokens": request.user.tokens.all(), "secret": secret})
 
 

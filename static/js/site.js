@@ -2,6 +2,7 @@
 import htmx from "../vendor/htmx.js";
 import { csrfToken, showSignedOut } from "./api.js";
 import { isEscape } from "./keys.js";
+import "./time_zone.js";
 
 Object.assign(htmx.config, { allowEval: false, allowScriptTags: false, includeIndicatorStyles: false });
 

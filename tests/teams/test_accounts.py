@@ -10,8 +10,11 @@ from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 from pydantic import ValidationError
+from websockets.exceptions import ConnectionClosed
 
 from cocreate.accounts.models import Tally, User
+from cocreate.accounts.passwords import reset_link
+from tests.clients import received
 from tests.conftest import PASSWORD
 
 NEW = "another long phrase"
@@ -63,6 +66,85 @@ def test_the_api_changes_the_password_and_the_address(api, api_of):
     assert sign_in(NEW).status_code == 302
     script = api_of(User.objects.create_user("script"))
     assert "has no password" in script.refusal("POST", "/account/password", new_password=NEW)
+
+
+def test_a_new_password_ends_every_token_but_the_one_that_set_it(api, api_of, writer, owner):
+    intruder, bystander = api_of(writer), api_of(owner)
+    api.ok("POST", "/account/password", password=PASSWORD, new_password=NEW)
+    assert [each.get("/account").status_code for each in (api, intruder, bystander)] == [200, 401, 200]
+
+
+@pytest.mark.parametrize("way", ["page", "link", "admin", "admin's own", "admin removes it", "command"])
+def test_a_password_that_is_set_without_a_token_ends_them_all_with_their_sockets(
+    way, project, writer, owner, client, monkeypatch
+):
+    monkeypatch.setattr("agents.consumer.LOGIN_CHECK_SECONDS", 0.05, raising=False)
+    monkeypatch.setattr("getpass.getpass", lambda prompt: NEW)
+    User.objects.update(is_staff=True)
+    client.force_login(owner if way in ("admin", "admin removes it") else writer)
+    admin_page = f"/admin/accounts/user/{writer.pk}/password/"
+    twice = {"new_password1": NEW, "new_password2": NEW}
+    forms = {
+        "page": ("/settings/account", {"password": PASSWORD, "new_password": NEW, "again": NEW}),
+        "admin": (admin_page, {"usable_password": "true", "password1": NEW, "password2": NEW}),
+        "admin's own": ("/admin/password_change/", {"old_password": PASSWORD, **twice}),
+        "admin removes it": (admin_page, {"usable_password": "false", "unset-password": "yes"}),
+    }
+    with project.socket() as socket:
+        if way == "link":
+            reset(reset_link(writer, site="http://testserver"))
+        elif way == "command":
+            call_command("changepassword", "ada", stdout=StringIO())
+        else:
+            assert client.post(*forms[way]).status_code == 302
+        assert project.api.get("/account").status_code == 401
+        with pytest.raises(ConnectionClosed, match="4401"):
+            list(received(socket))
+
+
+def test_a_request_under_way_makes_no_token_once_the_password_has_changed(api, writer, monkeypatch):
+    def overtaken(user):
+        writer.set_password(NEW)
+        writer.save()
+
+    monkeypatch.setattr("cocreate.accounts.auth.count_change", overtaken)
+    assert "Sign in again" in api.refusal("POST", "/tokens", name="Spare")
+    assert not writer.tokens.exists()
+
+
+def test_a_stronger_hash_of_the_same_password_ends_no_token(api, settings):
+    settings.PASSWORD_HASHERS = [
+        "django.contrib.auth.hashers.ScryptPasswordHasher",
+        *settings.PASSWORD_HASHERS,
+    ]
+    assert sign_in(PASSWORD).status_code == 302
+    assert User.objects.get().password.startswith("scrypt") and api.get("/account").status_code == 200
+
+
+@pytest.mark.parametrize("unticked", ["is_superuser", "is_active", "is_staff"])
+def test_the_only_owner_cannot_step_down_in_the_admin(client, owner, unticked):
+    client.force_login(owner)
+    form = {"username": "owner", "date_joined_0": "2030-01-01", "date_joined_1": "12:00"}
+    form |= {name: "on" for name in ("is_superuser", "is_active", "is_staff") if name != unticked}
+    page = f"/admin/accounts/user/{owner.pk}/change/"
+    User.objects.create_superuser("retired", is_active=False)
+    assert "would have no owner" in client.post(page, form).text
+    assert getattr(User.objects.get(pk=owner.pk), unticked)
+    User.objects.create_superuser("heir")
+    client.post(page, form)
+    assert not getattr(User.objects.get(pk=owner.pk), unticked)
+
+
+def test_times_are_shown_in_the_browsers_zone(client, owner, settings):
+    settings.TIME_ZONE = "UTC"
+    client.force_login(owner)
+    client.post("/settings/tokens", {"name": "Script"})
+    owner.tokens.update(created_at="2030-03-01T20:00Z")
+    days = {"Asia/Shanghai": "March 2", "America/Denver": "March 1", "../x": "March 1", "Asia": "March 1"}
+    for zone, day in days.items():
+        client.cookies["cocreate_time_zone"] = zone
+        for page in ("/settings/tokens", "/admin/accounts/apitoken/"):
+            assert f"{day}, 2030" in client.get(page).text
 
 
 class Smtp(socketserver.StreamRequestHandler):
