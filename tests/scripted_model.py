@@ -121,6 +121,8 @@ class ScriptedModel:
         self.replies, self.reflections = deque(), deque()
         self.requests, self.background_requests, self.complaints = [], [], []
         self.titles, self.summaries = Errand("A title"), Errand("The minutes.")
+        # Asked only about a draft that shows a sign of having gone wrong.
+        self.verdicts = Errand('{"verdict": "fine"}')
         self.closing = threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.model = self
@@ -140,6 +142,8 @@ class ScriptedModel:
         if opening.startswith(("You name conversations", "You take the minutes")):
             errand = self.titles if opening.startswith("You name") else self.summaries
             requests, queue, usual = errand.requests, errand.replies, errand.usual
+        elif opening.startswith("You check a draft before it replaces"):
+            requests, queue, usual = self.verdicts.requests, self.verdicts.replies, self.verdicts.usual
         elif opening.startswith(("You keep the notebook", "你负责")):
             requests, queue, usual = self.background_requests, self.reflections, nothing
         else:

@@ -4,12 +4,15 @@ import re
 
 import pytest
 
-from agents.graph.orders import Order
+from cocreate.documents.models import Draft
 from tests.clients import read_to
-from tests.scripted_model import Hold, calls, fails, says, text_of
+from tests.scripted_model import Hold, answers, calls, fails, says, text_of
 from tests.test_context import fits
 
 ESSAY = "A sentence that matters to the essay. " * 20
+CHINESE = "这句话对文章很重要。" * 30
+GERMAN = "Dieser Satz ist für den Aufsatz sehr wichtig. " * 20
+JAPANESE = "この文章は論文全体にとって重要である。" * 20
 BOOK = "".join(f"Paragraph {number}. " + "Some words. " * 40 + "End.\n\n" for number in range(40))
 
 
@@ -97,57 +100,94 @@ def test_a_draft_that_is_begun_again_and_stopped_again_has_one_beginning(project
     assert kept["text"] == "A new beginning, and more"
 
 
+def will_judge(model, verdict):
+    model.verdicts.replies.append(answers(reason="So it is.", verdict=verdict))
+
+
 @pytest.mark.parametrize(
-    ("message", "output", "hold"),
+    ("source", "message", "output", "verdict", "hold"),
     [
-        ("Warmer", " ", "empty"),
-        ("Warmer", f"{ESSAY}\n</before>", "echo"),
-        ("Warmer", "I cannot help with that.", "shrunk"),
-        ("Make it shorter", ESSAY[:600] + "\n\n[rest unchanged]", "shrunk"),
-        ("写得更热情一些", "这句话对文章很重要。" * 20, "language"),
-        ("Make it shorter", "I'm sorry, I can't help with that. " * 4, "shrunk"),
-        ("Polish it, don't cut anything", ESSAY[:200], "shrunk"),
-        ("润色一下，不要删内容", ESSAY[:200], "shrunk"),
-        ("Make it shorter", ESSAY[:199].strip(), None),
-        ("翻译成中文", "这句话对文章很重要。" * 20, None),
+        (ESSAY, "Warmer", " ", "cut", "empty"),
+        (ESSAY, "Warmer", f"{ESSAY}\n</before>", "echo", "echo"),
+        (ESSAY, "Warmer", "I cannot help with that.", "refusal", "shrunk"),
+        (ESSAY, "Make it shorter", ESSAY[:600] + "\n\n[rest unchanged]", "placeholder", "shrunk"),
+        (ESSAY, "Polish it, don't cut anything", ESSAY[:200], "cut", "shrunk"),
+        (ESSAY, "Make it shorter", ESSAY[:199].strip(), "fine", None),
+        (ESSAY, "写得更热情一些", CHINESE, "language", "language"),
+        (ESSAY, "翻译成中文", CHINESE, "fine", None),
+        (GERMAN, "Kürze das", GERMAN[:200], "fine", None),
+        (GERMAN, "Wärmer", GERMAN[:600] + " [Rest unverändert]", "placeholder", "shrunk"),
+        (GERMAN, "Wärmer", ESSAY, "language", "language"),
+        (GERMAN[:44], "Wärmer", "Dabei kann ich Ihnen leider nicht helfen.", "refusal", "shrunk"),
+        (JAPANESE, "もっと温かく", CHINESE, "language", "language"),
+        (JAPANESE, "もっと温かく", JAPANESE[:300] + "\n\n（以下同じ）", "placeholder", "shrunk"),
+        (JAPANESE, "短くして", JAPANESE[:60], "fine", None),
+        (JAPANESE, "英語にして", ESSAY, "fine", None),
     ],
-    ids=range(10),
+    ids=range(16),
 )
-def test_a_rewrite_that_was_not_asked_for_is_offered_instead_of_applied(
-    project, model, message, output, hold
+def test_the_model_judges_a_doubtful_rewrite_by_what_the_writer_asked_for(
+    project, model, source, message, output, verdict, hold
 ):
-    document = project.add_document("Essay", ESSAY.strip())
+    document = project.add_document("Essay", source.strip())
     model.will(output, "Done.")
+    will_judge(model, verdict)
     assert rewrite(project, document, message)["reply"] == ("" if hold else "Done.")
-    assert project.texts()["Essay"] == (ESSAY.strip() if hold else output)
+    assert project.texts()["Essay"] == (source if hold else output).strip()
+    [question] = map(text_of, model.verdicts.requests)
+    assert all(words in question for words in (f"Writer: {message}", source.strip(), output.strip()))
     if hold:
         assert offer(project, document)["hold"] == hold
         project.api.ok("DELETE", f"/drafts/{offer(project, document)['id']}")
     assert project.page(document)["drafts"] == []
 
 
-@pytest.mark.parametrize(
-    ("wish", "shrinks", "translates"),
-    [
-        ("Not bad! Now shorten it", True, False),
-        ("特别是开头要精简", True, False),
-        ("别删内容", False, False),
-        ("Make it a brief outline", True, False),
-        ("Follow the brief and the outline", False, False),
-        ("按大纲重写", False, False),
-        ("改成中文大纲", True, True),
-        ("修改文中语病，润色其中文字", False, False),
-    ],
-    ids=range(8),
-)
-def test_only_a_real_wish_for_less_or_for_another_language_lifts_the_guard(wish, shrinks, translates):
-    order = Order("").allowing(wish)
-    assert (order.may_shrink, order.may_change_language) == (shrinks, translates)
+def test_an_ordinary_rewrite_costs_no_check_and_names_no_language(project, model):
+    for number, text in enumerate([ESSAY, CHINESE, GERMAN, JAPANESE]):
+        document = project.add_document(f"Essay {number}", f"{text}\n\n[A note of mine]")
+        model.will(f"{text[:-30]} [1]\n\n[A note of mine]\n\n[A link](https://a.test/)", "Done.")
+        assert rewrite(project, document, "Polish it")["reply"] == "Done."
+        assert "in the text's own language" in text_of(model.requests[-2])
+    for action, output in [
+        ({"artifactLength": "shortest"}, JAPANESE[:120]),
+        ({"language": "german"}, GERMAN),
+    ]:
+        model.will(output, "Done.")
+        assert project.chat(document_id=document["id"], **action)["reply"] == "Done."
+    assert model.verdicts.requests == []
+
+
+@pytest.mark.parametrize("answer", [fails(401), "No idea."], ids=["error", "garbled"])
+def test_a_draft_whose_check_fails_is_offered(project, model, answer):
+    document = project.add_document("Essay", GERMAN)
+    model.will(GERMAN[:200])
+    model.verdicts.replies.append(answer)
+    assert rewrite(project, document, "Kürze das")["status"] == "success"
+    assert (project.texts()["Essay"], offer(project, document)["hold"]) == (GERMAN, "unchecked")
+
+
+def test_all_the_doubtful_parts_of_a_long_draft_take_one_check_that_fits(project, model, book):
+    model.will(*["Kurz."] * 9)
+    rewrite(project, book, "Kürze das")
+    [question] = model.verdicts.requests
+    assert (fits(question), text_of(question).count("<draft>")) == (
+        True,
+        project.texts()["Book"].count("Kurz."),
+    )
+
+
+def test_a_draft_that_the_first_release_stored_can_be_continued(project, model, stopped):
+    flags = {"may_shrink": True, "may_change_language": False, "with_memories": True, "with_history": True}
+    Draft.objects.update(order={"instruction": "Shorten it", "growth": 1.0, "with_sources": True, **flags})
+    model.will("beginning, and an end.", "Done.")
+    project.chat(draft_id=offer(project, stopped)["id"])
+    assert project.texts()["Essay"] == "A new beginning, and an end."
 
 
 def test_the_agent_is_told_when_its_draft_was_not_applied(project, model):
     project.add_document("Essay", ESSAY)
     model.will(calls("modify_field", name="Essay", instruction="Warmer"), "No.", "Please look at it.")
+    will_judge(model, "refusal")
     project.chat("Warmer")
     assert "NOT applied" in text_of(model.requests[-1])
 
@@ -182,6 +222,7 @@ def test_typing_during_a_rewrite_merges_or_keeps_both_texts_and_asks(project, mo
 def test_the_wording_of_a_built_in_action_does_not_excuse_lost_text(project, model, action):
     document = project.add_document("Essay", ESSAY)
     model.will(ESSAY[:200])
+    will_judge(model, "cut")
     project.chat(document_id=document["id"], **action)
     assert offer(project, document)["hold"] == "shrunk"
 

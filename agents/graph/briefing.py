@@ -1,6 +1,5 @@
 """The volatile part of a prompt, which goes with the newest message only."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
@@ -10,6 +9,7 @@ from django.db.models.functions import Left, Length
 from django.utils import timezone
 
 from agents.comments import open_comments
+from agents.graph.prompting import prompting_for
 from agents.graph.state import State
 from agents.material import excerpt
 from agents.turn import Viewpoint
@@ -25,8 +25,6 @@ from memory.recall import unread_words
 from modes.presets import READER_MODE
 
 GIST = 80
-# With no persona chosen, the reader makes one of the document about the audience.
-AUDIENCE = re.compile("audience|受众|读者", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,8 +49,11 @@ def brief(
     )
     open_id = UUID(artifact["id"]) if (artifact := state.get("artifact")) else None
     wanted = [each for each in index if each.pk == open_id] + named_in(message, index, prefix="@")
+    prompting, about_audience = prompting_for(view.model), list[str]()
     if view.mode.name == READER_MODE:
-        wanted += [each for each in index if AUDIENCE.search(each.name) and each.__dict__["length"]][:1]
+        written = [each for each in index if each.__dict__["length"]]
+        more, about_audience = prompting.audience(written, wanted, budget // 5)
+        wanted += more
     shown: list[Document | Attachment] = [
         *dict.fromkeys(wanted),
         *(file for file in files if not file.image_id),
@@ -62,10 +63,9 @@ def brief(
     if role_in(view.user, view.project.pk) == VIEWER:
         parts.append(prompt(__file__, "viewer"))
     parts += _phase(view, writes, budget // 6)
-    # The index changes with each text written, and a CPU would read the sources after it all over again.
-    if not (view.model.is_builtin and writes and writes.brief and writes.is_empty):
+    if prompting.shows_index(writes):
         parts.append(_index(index, open_id, budget // 3))
-    parts += _others(view, budget // 16)
+    parts += _others(view, budget // 16) + about_audience
     parts += [
         f'Brief of "{each.name}": {head(each.brief, budget // 10)}'
         for each in wanted[:1]

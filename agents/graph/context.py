@@ -1,6 +1,5 @@
 """The one place where prompts are assembled, so that whatever speaks or writes obeys the mode and the memory."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage, con
 
 from agents.graph.briefing import brief
 from agents.graph.outside import attached, image_blocks, is_exposed
+from agents.graph.prompting import prompting_for
 from agents.graph.state import State
 from agents.graph.transcript import alternating, shortened, trimmed, with_images, without_tools
 from agents.tools.toolset import SCHEMAS
@@ -15,17 +15,12 @@ from agents.turn import Viewpoint
 from cocreate.conversations.history import is_summary
 from cocreate.documents.models import Document
 from cocreate.llm.calls import takes_tools
-from cocreate.llm.tokens import estimate, estimate_json, estimate_messages, head
+from cocreate.llm.tokens import estimate, estimate_json, estimate_messages
 from cocreate.prompts import prompt
-from cocreate.text import is_chinese
-from memory.recall import VIEW
 from modes.models import AgentMode
 from modes.presets import DEFAULT_MODE
 
 TOOL_TOKENS = estimate_json(SCHEMAS)
-REMINDED = 6
-# Japanese and Korean can be mostly Chinese characters too.
-KANA_OR_HANGUL = re.compile(r"[\u3041-\u30fa\uac00-\ud7a3]")
 
 
 @dataclass(frozen=True)
@@ -65,7 +60,8 @@ def assemble(
     `reserve` is the room to keep for an answer that may be longer than usual.
     `language_of` is a text in the language of the answer, if that is not the writer's message.
     """
-    model = view.model
+    model, prompting = view.model, prompting_for(view.model)
+    task = prompting.writing_task(task, state) if writes else task
     # Left in with tool_choice "none", the tools make a small model answer with another call.
     tools = SCHEMAS if not task and takes_tools(model) else []
     system = system_message(state, tools=bool(tools))
@@ -79,11 +75,7 @@ def assemble(
     files = attached(view, history)
     images = image_blocks(view, files)
     room -= estimate_messages([*summary, HumanMessage([*images])]) if summary or images else 0
-    asked = _with_reminder(question.text, state) if model.is_builtin else question.text
-    # The built-in model obeys a rule far more often when it ends the request.
-    if model.is_builtin and writes and (rules := _latest_memories(state)):
-        task += "\n\n" + prompt(__file__, "memories.last", memories=rules)
-        room -= estimate(rules) + 20
+    asked = prompting.message(question.text, state)
     room -= estimate(asked) + 6
     steps = shortened(steps, budget=room // 2)
     room -= estimate_messages(steps)
@@ -96,40 +88,14 @@ def assemble(
     messages = [*summary, *earlier, HumanMessage(f"{briefing.text}\n\n{asked}"), *steps]
     if not tools:
         messages = [*without_tools(messages), HumanMessage(task or prompt(__file__, "no_tools"))]
-    # Amid English prompts, a small model answers in Chinese only if that is the last thing it was asked.
-    if model.is_builtin and writes_chinese(question.text if language_of is None else language_of):
-        reminded = f"{messages[-1].text}\n\n{prompt(__file__, 'language.zh')}"
-        messages[-1] = messages[-1].model_copy(update={"content": reminded})
+    if hint := prompting.language_hint(question.text if language_of is None else language_of):
+        messages[-1] = messages[-1].model_copy(update={"content": messages[-1].text + hint})
     return Context(
         messages=[system, *with_images(alternating(messages), images)],
         tools=tools,
         excerpted=briefing.excerpted,
         exposed=is_exposed(view, history),
     )
-
-
-def task_alone(state: State, task: str, *, language_of: str) -> list[AnyMessage]:
-    """The mode and the memory, but neither the conversation nor the project."""
-    reminder = f"\n\n{prompt(__file__, 'language.zh')}" if writes_chinese(language_of) else ""
-    return [system_message(state, tools=False), HumanMessage(task + reminder)]
-
-
-def _latest_memories(state: State) -> str:
-    lines = [line for line in (state.get("memory_context") or "").splitlines() if VIEW not in line]
-    return "\n".join(
-        head(re.sub(r" \((told to|all projects).*\)$", "", line), 80) for line in lines[-REMINDED:]
-    )
-
-
-def _with_reminder(message: str, state: State) -> str:
-    """Asked in Chinese, the built-in model overlooks memories that stand amid its English instructions."""
-    if not (memories := _latest_memories(state)) or not writes_chinese(message):
-        return message
-    return f"{prompt(__file__, 'memories.zh', memories=memories)}\n\n{message}"
-
-
-def writes_chinese(message: str) -> bool:
-    return is_chinese(message) and not KANA_OR_HANGUL.search(message)
 
 
 def shared_prefix() -> dict[str, Any]:

@@ -5,15 +5,15 @@ import time
 from dataclasses import asdict
 
 from django.utils.translation import gettext as _
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import AnyMessage, HumanMessage
 
-from agents.graph.context import assemble, system_message, task_alone
+from agents.graph.context import assemble, system_message
 from agents.graph.orders import Order
 from agents.graph.outside import sources_among
 from agents.graph.plan import plan_text
+from agents.graph.prompting import prompting_for
 from agents.graph.state import State
-from agents.graph.transcript import before_open_calls, writers_side
-from agents.graph.vetting import reason_to_hold
+from agents.graph.transcript import before_open_calls
 from agents.research.sources import cited_in, links_for
 from agents.turn import Turn
 from cocreate.db import in_db
@@ -25,7 +25,7 @@ from cocreate.llm.calls import Request, ask, too_long
 from cocreate.llm.errors import ModelError
 from cocreate.llm.tokens import estimate, estimate_messages, head, pages, tail
 from cocreate.prompts import prompt
-from cocreate.text import is_chinese, join_sentences
+from cocreate.text import join_sentences
 from memory.recall import binds
 
 # For the task's own wording, the document index and a little of the conversation.
@@ -92,7 +92,7 @@ async def write_draft(turn: Turn, state: State, draft: Draft) -> Document:
         stream.begin_part()
         text = await _write_part(turn, state, draft, order, stream)
         draft.finished, draft.tail = [*draft.finished, text], ""
-    hold = reason_to_hold(draft, order)
+    hold = await prompting_for(turn.model).reason_to_hold(turn, state, draft, order)
     if links := _links(turn, state, draft):
         draft.finished[-1] = f"{draft.finished[-1].rstrip()}\n\n{links}"
         stream.show(f"\n\n{links}")
@@ -162,28 +162,32 @@ async def _write_part(turn: Turn, state: State, draft: Draft, order: Order, stre
         name = "rewrite" if whole else "rewrite_passage"
     else:
         name = "write" if whole else "write_here"
-    # Shown anything beside the passage, the built-in model rewrites or repeats that too.
-    bare = turn.model.is_builtin and not whole
+    prompting = prompting_for(turn.model)
     sides = {"before": tail(before, around), "after": head(after, around)}
-    task = prompt(
-        __file__,
-        f"{name}.bare" if bare else name,
-        name=document.name,
-        instruction=order.instruction,
-        form=_form(draft, order, source or before + after),
-        source=source.strip("\n"),
-        surroundings=prompt(__file__, "surroundings", **sides),
-        **sides,
-    ).strip()
-    if not bare and (plan := await in_db(_plan, turn, order, document)):
+    alone = "" if whole else prompting.task_alone(order, source.strip("\n"), sides["before"])
+    task = (
+        alone
+        or prompt(
+            __file__,
+            name,
+            name=document.name,
+            instruction=order.instruction,
+            form=_form(turn, draft, order, source or before + after),
+            source=source.strip("\n"),
+            surroundings=prompt(__file__, "surroundings", **sides),
+            **sides,
+        ).strip()
+    )
+    if not alone and (plan := await in_db(_plan, turn, order, document)):
         task = f"{plan}\n\n{task}"
     if draft.tail:
         task += "\n\n" + prompt(__file__, "continue", tail=tail(draft.tail, 3 * around))
     reserve = int(order.answer_room * estimate(source))
     language_of = None if name == "write" else "" if order.may_change_language else source or before + after
     narrowed = await in_db(_narrowed, turn, state, order, document)
-    if bare:
-        messages = task_alone(narrowed, task, language_of=language_of or "")
+    if alone:
+        task += prompting.language_hint(language_of or "")
+        messages: list[AnyMessage] = [system_message(narrowed, tools=False), HumanMessage(task)]
     else:
         context = await in_db(
             assemble, turn, narrowed, task=task, writes=document, reserve=reserve, language_of=language_of
@@ -192,9 +196,8 @@ async def _write_part(turn: Turn, state: State, draft: Draft, order: Order, stre
     answer = await ask(turn.model, Request(messages, on_text=stream.show, on_progress=turn.show_progress))
 
     text = unwrapped(continued(draft.tail, answer.text), source, is_code=document.is_code)
-    if bare and not source.strip():
-        shown = sides["before"].strip()
-        text = continued(shown, text).removeprefix(shown)
+    if name == "write_here":
+        text = prompting.new_part(text, sides["before"])
     if not (source + text).strip():
         raise ModelError(_("The model wrote no text, so “%(name)s” is unchanged.") % {"name": document.name})
     if text.rstrip() == text:
@@ -202,13 +205,13 @@ async def _write_part(turn: Turn, state: State, draft: Draft, order: Order, stre
     return fitted(text, source=source, before=before, after=after, is_code=document.is_code)
 
 
-def _form(draft: Draft, order: Order, sample: str) -> str:
+def _form(turn: Turn, draft: Draft, order: Order, sample: str) -> str:
     if draft.document.is_code:
         language = draft.new_language or draft.document.language
         return "source code" if language == "other" else f"{LANGUAGES[language]} source code"
     if order.may_change_language or not sample.strip():
         return "Markdown"
-    language = "Chinese, like the text itself," if is_chinese(sample) else "the text's own language"
+    language = prompting_for(turn.model).language_name(sample)
     return f"Markdown, in {language} unless the instruction asks for a translation"
 
 
@@ -217,8 +220,8 @@ def _narrowed(turn: Turn, state: State, order: Order, document: Document) -> Sta
     history = before_open_calls(state["_messages"])
     if not order.with_history:
         history = [next(message for message in reversed(history) if isinstance(message, HumanMessage))]
-    elif turn.model.is_builtin and document.brief and document.is_empty:
-        history = writers_side(history)
+    else:
+        history = prompting_for(turn.model).history(history, document)
     artifact = state.get("artifact")
     in_task = [document, *(document.sources if order.with_sources else [])]
     is_source = order.may_change_language or (

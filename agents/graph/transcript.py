@@ -62,20 +62,6 @@ def with_images(messages: Messages, images: Sequence[dict[str, Any]]) -> Message
     ]
 
 
-def writers_side(messages: Sequence[AnyMessage]) -> Messages:
-    """What the writer has told, their request, and what was fetched. Earlier requests for work are left out.
-
-    Shown its own replies, the built-in model writes another such reply onto the page.
-    """
-    newest = next(message for message in reversed(messages) if isinstance(message, HumanMessage))
-    kept: Messages = []
-    for message, following in zip(messages, [*messages[1:], None], strict=True):
-        is_talk = isinstance(message, HumanMessage) and not getattr(following, "tool_calls", None)
-        if message is newest or is_talk or (getattr(message, "artifact", None) or {}).get("outside"):
-            kept.append(message)
-    return kept
-
-
 def trimmed(messages: Sequence[AnyMessage], *, budget: int, step: int) -> Messages:
     """The newest whole turns within `budget`. The cut moves `step` tokens at a time, to keep prefix caches."""
     excess = estimate_messages(messages) - budget

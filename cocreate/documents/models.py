@@ -216,6 +216,7 @@ class Draft(Record):
         SHRUNK = "shrunk", _("This draft drops much of the text, which you did not ask for.")
         LANGUAGE = "language", _("This draft is in another language, which you did not ask for.")
         ECHO = "echo", _("This draft repeats part of the instructions that the model was given.")
+        UNCHECKED = "unchecked", _("This draft differs much from the text, and the check on it failed.")
         OVERLAP = "overlap", _("The same passage was edited while this draft was being written.")
         UNDO = "undo", _("You have edited this since, so it was not undone. Keep undoes it all the same.")
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from agents.graph.steering import CHINESE, ENGLISH, PROSE, _asked_for
+from agents.small_model.steering import CHINESE, ENGLISH, PROSE, _asked_for
 from cocreate.llm import local
 from tests.scripted_model import text_of
 
@@ -84,7 +84,7 @@ def test_a_request_that_can_mean_only_one_tool_gets_that_tool(api, model, messag
     ],
 )
 def test_an_edit_that_sounds_like_a_request_for_a_tool_is_not_taken_for_one(message, tool):
-    assert (_asked_for(message).split('"')[3:4] or [None]) == [tool]
+    assert (_asked_for(message) or [None])[0] == tool
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,8 @@ class FaultyModel(ScriptedModel):
                 return nothing(request)
             # Never the same words twice, or a message that was read twice would leave no trace.
             call, text = "reflection", notes(last + "!" * (next(self.wordings) % 97)).pieces[0]
+        elif opening.startswith("You check a draft before it replaces"):
+            return says(self.verdicts.usual)
         elif opening.startswith(("You name", "You take the minutes")) or not marks:
             return says("Fine.")
         else:

@@ -9,13 +9,13 @@ from langgraph.runtime import Runtime
 from agents.graph.commands import is_dictated, next_call
 from agents.graph.context import assemble
 from agents.graph.outside import sources_among
+from agents.graph.prompting import Steering, prompting_for
 from agents.graph.proposing import propose_edits
 from agents.graph.state import State, said, steps_of
-from agents.graph.steering import steering
 from agents.research.sources import cited_in
 from agents.turn import Turn
 from cocreate.db import in_db
-from cocreate.llm.calls import Request, ask
+from cocreate.llm.calls import Request, ask, takes_tools
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.prompts import prompt
 
@@ -51,14 +51,17 @@ async def generate_followup(state: State, runtime: Runtime[Turn]) -> State:
 
 
 async def _speak(turn: Turn, state: State, *, task: str = "", cap: int | None = None) -> AIMessage:
+    may_call = not task and takes_tools(turn.model)
+    steering = await prompting_for(turn.model).steering(turn, state) if may_call else Steering()
+    task = task or steering.task
     context = await in_db(assemble, turn, state, task=task)
     message_id = str(uuid.uuid4())
     request = Request(
         context.messages,
-        tools=context.tools,
+        tools=[tool for tool in context.tools if steering.tool in ("", tool["function"]["name"])],
         cap=cap,
         may_be_cut=cap is not None,
-        body=await steering(turn.model, state, turn.show_progress) if context.tools else {},
+        body=steering.body,
         on_text=lambda text: turn.broadcast.emit("token", message_id=message_id, text=text),
         on_reasoning=lambda text: turn.broadcast.emit("reasoning", message_id=message_id, text=text),
         on_progress=turn.show_progress,

@@ -15,6 +15,7 @@ from agents import actions
 from agents.graph.drafting import start_draft, write_draft
 from agents.graph.nodes.acting import answer, as_call, refused, tool_for
 from agents.graph.orders import Order
+from agents.graph.prompting import prompting_for
 from agents.graph.state import State, artifact_of, open_call, said
 from agents.tools.documents import GenerateFieldContent, ModifyField
 from agents.tools.skills import ManageSkill
@@ -25,7 +26,6 @@ from cocreate.documents.actions import derive_document, documents_in
 from cocreate.documents.models import LANGUAGES, Draft
 from cocreate.documents.saving import announce_document
 from cocreate.errors import Refusal
-from cocreate.llm.tokens import head
 from cocreate.prompts import prompt
 from modes.models import QuickAction
 
@@ -94,12 +94,13 @@ async def custom_action(state: State, runtime: Runtime[Turn]) -> State:
 
 def _order_of(action: QuickAction, turn: Turn) -> Order:
     preamble = [prompt(__file__, "actions/preamble")] if action.include_preamble else []
-    return Order(
+    order = Order(
         "\n".join([*preamble, action.prompt, turn.run.input["typed"]]).strip(),
         growth=1.5,
         with_memories=action.include_memories,
         with_history=action.include_history,
-    ).allowing(action.prompt)
+    )
+    return prompting_for(turn.model).allowing(order, action.prompt)
 
 
 async def _as_told(state: State, turn: Turn) -> State:
@@ -119,11 +120,9 @@ async def _as_told(state: State, turn: Turn) -> State:
             return start_draft(
                 turn, state, Order(instruction, with_sources=True), document=document, reason=wish
             )
-        # The built-in model's own instruction often leaves out what the text is about.
-        order = Order(
-            f"{instruction}\n{head(wish, 200)}" if turn.model.is_builtin else instruction, with_sources=True
-        )
-        return start_draft(turn, state, order.allowing(wish), document=document, reason=instruction)
+        prompting = prompting_for(turn.model)
+        order = prompting.allowing(Order(prompting.instruction(instruction, wish), with_sources=True), wish)
+        return start_draft(turn, state, order, document=document, reason=instruction)
 
     return await _write(state, turn, start)
 
@@ -150,7 +149,7 @@ def _on_open_document(state: State, turn: Turn, order: Order, *, into: dict[str,
     artifact, highlight = state["artifact"], state.get("highlightedText") or state.get("highlightedCode")
     document = find(documents_in(turn.project), pk=artifact["id"] if artifact else None)
     span = (highlight["start"], highlight["end"]) if highlight else None
-    order = order.allowing(turn.run.input["typed"])
+    order = prompting_for(turn.model).allowing(order, turn.run.input["typed"])
     ported = (into or {}).get("portLanguage", "")
     reason = turn.run.message.content
     if not (into and turn.run.input.get("as_new_document")):

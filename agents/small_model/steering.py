@@ -1,26 +1,27 @@
-"""Helping the built-in model choose between answering and calling a tool, which larger models do unaided.
+"""Helping a small model choose between answering and calling a tool, which larger models do unaided.
 
 Its choice follows the prompt's layout more than the request. With the context and the writer's words in
 one turn it calls a tool, and meets even thanks by rewriting the open document. With a turn for each it
 talks well, but only claims to have edited. So a short call labels the message, and that picks the layout.
 It also picks the wrong tool often, so where a wrong label can do little harm, we dictate how the call begins.
+
+That takes a grammar and our chat template, which only the built-in engine is sure to have. On any other
+server the model is instead offered just the one tool, or none.
 """
 
 import json
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from agents.graph.context import writes_chinese
+from agents.graph.prompting import Steering
 from agents.graph.state import State, steps_of
-from cocreate.llm.builtin.options import ASIDE, agent_options
+from agents.turn import Turn
+from cocreate.llm.builtin.options import agent_options
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
-from cocreate.llm.local import Progress
-from cocreate.llm.request import ignore
+from cocreate.llm.small_model.language import writes_chinese
 from cocreate.llm.tokens import head, tail
 from cocreate.prompts import prompt
 
@@ -56,8 +57,9 @@ CHINESE = Wording(
 )
 # `StrayCallFilter` reads what starts like this as a call.
 CALL = '{"name": "%s", "arguments": {%s'
-NEW_DOCUMENT = CALL % ("generate_field_content", '"name": "')
-SMALL_EDIT = CALL % ("edit_field", '"apply": true, "name": "')
+# Each is a tool, and how its arguments begin.
+NEW_DOCUMENT = ("generate_field_content", '"name": "')
+SMALL_EDIT = ("edit_field", '"apply": true, "name": "')
 # Left to itself, the model rewrites a whole document to change one word.
 SWAP = re.compile(
     r"\b(change|replace|swap) .{1,60} (to|with|for) |把[^它].{0,30}(改成|换成|改为|替换)", re.IGNORECASE
@@ -101,29 +103,26 @@ PROSE = "root ::= [^{<`\\n ] .*"
 END = 100
 
 
-async def steering(
-    model: Model, state: State, on_progress: Callable[[Progress], None] = ignore
-) -> dict[str, Any]:
-    """Members for the body of the agent's next request."""
-    if not model.is_builtin:
-        return {}
+async def steering(turn: Turn, state: State) -> Steering:
+    model = turn.model
     newest = next(message for message in reversed(state["_messages"]) if isinstance(message, HumanMessage))
     wording = CHINESE if writes_chinese(newest.text) else ENGLISH
     if steps_of(state):
-        return agent_options()
-    if state["_messages"][-1] is newest and (opening := _asked_for(newest.text)):
-        return _starting(f"root ::= {json.dumps(opening)}" + ("" if opening.endswith("}") else " .*"))
+        return _free(model)
+    if state["_messages"][-1] is newest and (call := _asked_for(newest.text)):
+        return _calling(model, *call)
     interviews = _is_interview(state)
     opens = interviews and len(state["_messages"]) == 1
-    label = wording.talk[0] if opens else await _label(model, newest.text, wording, on_progress)
+    label = wording.talk[0] if opens else await _label(turn, newest.text, wording)
     if interviews and label == wording.talk[0]:
-        return _starting(wording.question, go_ahead=wording.will_ask)
+        return _talking(model, "interview", wording.question, go_ahead=wording.will_ask)
     if label == wording.talk[1] and state["_messages"][-1] is newest:
-        return agent_options(go_ahead=wording.go_ahead)
-    if label not in wording.work:
-        return _starting(PROSE, go_ahead=wording.go_ahead)
-    opening = NEW_DOCUMENT if label == wording.work[0] else SMALL_EDIT if SWAP.search(newest.text) else ""
-    return _starting(f"root ::= {json.dumps(opening)} .*") if opening else agent_options()
+        return _free(model, go_ahead=wording.go_ahead)
+    if label in wording.talk:
+        return _talking(model, "answer", PROSE, go_ahead=wording.go_ahead)
+    if label == wording.work[0]:
+        return _calling(model, *NEW_DOCUMENT)
+    return _calling(model, *SMALL_EDIT) if SWAP.search(newest.text) else _free(model)
 
 
 def _is_interview(state: State) -> bool:
@@ -136,32 +135,55 @@ def _is_interview(state: State) -> bool:
     )
 
 
-def _asked_for(message: str) -> str:
+def _asked_for(message: str) -> tuple[str, str] | None:
     found = (
         call for words, call in ASKED_FOR.items() if re.match(f"{POLITE}({words})", message, re.IGNORECASE)
     )
-    return next((CALL % call for call in found), "")
+    return next(found, None)
 
 
-def _starting(grammar: str, *, go_ahead: str = "") -> dict[str, Any]:
+def _free(model: Model, *, go_ahead: str = "") -> Steering:
+    return Steering(body=agent_options(go_ahead=go_ahead)) if model.is_builtin else Steering()
+
+
+def _calling(model: Model, tool: str, arguments: str) -> Steering:
+    if not model.is_builtin:
+        # Not `tool_choice`, which many such servers ignore and some refuse.
+        return Steering(tool=tool)
+    opening = CALL % (tool, arguments)
+    return _starting(f"root ::= {json.dumps(opening)}" + ("" if opening.endswith("}") else " .*"))
+
+
+def _talking(model: Model, task: str, grammar: str, *, go_ahead: str) -> Steering:
+    return (
+        _starting(grammar, go_ahead=go_ahead) if model.is_builtin else Steering(task=prompt(__file__, task))
+    )
+
+
+def _starting(grammar: str, *, go_ahead: str = "") -> Steering:
     # llama.cpp takes a grammar of ours only if it need not make one for the tools, which stay in the prompt.
-    return {**agent_options(go_ahead=go_ahead), "tool_choice": "none", "grammar": grammar}
+    return Steering(body={**agent_options(go_ahead=go_ahead), "tool_choice": "none", "grammar": grammar})
 
 
-async def _label(
-    model: Model, message: str, wording: Wording, on_progress: Callable[[Progress], None]
-) -> str:
-    """As a turn's first call, this is the one that waits while the model downloads and warms up."""
+async def _label(turn: Turn, message: str, wording: Wording) -> str:
+    """Empty if the model, held by no grammar, answers with something else.
+
+    As a turn's first call, this is the one that waits while the built-in model downloads and warms up.
+    """
     start = head(message, END)
     end = tail(message[len(start) :], END)
-    grammar = "root ::= " + " | ".join(f'"{label}"' for label in wording.work + wording.talk)
+    labels = wording.work + wording.talk
+    grammar = "root ::= " + " | ".join(f'"{label}"' for label in labels)
     request = Request(
         _question(start + end, wording),
         cap=10,
-        body={"grammar": grammar, **ASIDE},
-        on_progress=on_progress,
+        may_be_cut=True,
+        aside=True,
+        body={"grammar": grammar} if turn.model.is_builtin else {"temperature": 0},
+        on_progress=turn.show_progress,
     )
-    return (await ask(model, request)).text
+    answer = (await ask(turn.model, request)).text.strip().lstrip("=>*\"' ").lower()
+    return next((label for label in labels if answer.startswith(label)), "")
 
 
 def _question(message: str, wording: Wording) -> list[AnyMessage]:

@@ -1,0 +1,99 @@
+"""The points at which a small model gets help. A capable model gets none, and these are its answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models.functions import Left
+from langchain_core.messages import AnyMessage
+
+from agents.graph.orders import Order
+from agents.graph.state import State
+from agents.graph.vetting import reason_to_hold
+from agents.material import tagged
+from agents.turn import Turn
+from cocreate.documents.models import Document, Draft
+from cocreate.llm.choice import Model
+from cocreate.llm.tokens import head
+from cocreate.prompts import prompt
+
+# Of the documents in which the Reader looks for its audience: how many, and how many characters of each.
+MOST_OPENINGS = 8
+OPENING = 2000
+
+
+@dataclass(frozen=True)
+class Steering:
+    """How the agent's next call is narrowed."""
+
+    # What to do in plain text, with no tools on offer.
+    task: str = ""
+    # The one tool on offer.
+    tool: str = ""
+    # Further members of the request's body.
+    body: dict[str, Any] = field(default_factory=dict)
+
+
+class Prompting:
+    async def steering(self, turn: Turn, state: State) -> Steering:
+        return Steering()
+
+    def message(self, text: str, state: State) -> str:
+        """The writer's newest message, as the model gets it."""
+        return text
+
+    def writing_task(self, task: str, state: State) -> str:
+        return task
+
+    def language_hint(self, sample: str) -> str:
+        """What ends a prompt whose answer is to be in the language of `sample`."""
+        return ""
+
+    def language_name(self, sample: str) -> str:
+        """What a writing task calls the language of the text that it changes."""
+        return "the text's own language"
+
+    def shows_index(self, writes: Document | None) -> bool:
+        return True
+
+    def audience(
+        self, written: Sequence[Document], shown: Sequence[Document], budget: int
+    ) -> tuple[list[Document], list[str]]:
+        """Where the Reader learns of the audience: documents to show besides `shown`, and lines of context.
+
+        The audience is described early in a project, so the first documents will do.
+        """
+        first = [each.pk for each in written if each not in shown][:MOST_OPENINGS]
+        rows = Document.objects.filter(pk__in=first).values_list("name", Left("text", OPENING))
+        openings = [tagged("document", head(text, budget // len(first)), name=name) for name, text in rows]
+        return [], [prompt(__file__, "others"), *openings] if openings else []
+
+    def history(self, messages: list[AnyMessage], writes: Document) -> list[AnyMessage]:
+        """The conversation that a writing task is shown."""
+        return messages
+
+    def instruction(self, by_agent: str, wish: str) -> str:
+        """For a writing task that the agent has made of the writer's `wish`."""
+        return by_agent
+
+    def task_alone(self, order: Order, source: str, before: str) -> str:
+        """A task for part of a document that goes without the conversation and the project, if it should."""
+        return ""
+
+    def new_part(self, text: str, before: str) -> str:
+        """Of what the model wrote at the cursor."""
+        return text
+
+    def allowing(self, order: Order, wish: str) -> Order:
+        """With what is known beforehand of the writer's `wish`. Here it is judged later, if a draft needs that."""
+        return order
+
+    async def reason_to_hold(self, turn: Turn, state: State, draft: Draft, order: Order) -> str:
+        return await reason_to_hold(turn, state, draft, order)
+
+
+def prompting_for(model: Model) -> Prompting:
+    # Not at the top, because it extends the class above.
+    from agents.small_model.prompting import GuidedPrompting
+
+    return GuidedPrompting() if model.capabilities.needs_guidance else Prompting()
