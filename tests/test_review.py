@@ -1,14 +1,18 @@
-"""Personas, and the review panel."""
+"""Personas, the review panel, and Suggest edits."""
 
 import json
+import re
 import threading
 
 import pytest
 
-from tests.scripted_model import answers, calls, fails, says, text_of
+from tests.clients import joined
+from tests.scripted_model import Hold, answers, calls, fails, says, text_of
 
 TEXT = "Bread is easy. Anyone can be rich by Friday. Buy flour."
 RICH = "Anyone can be rich by Friday."
+STEPS = "Backe das Brot bei 230 Grad.\n\nKnete dann den Teig sehr lange.\n\nWiege zuletzt das Mehl ab."
+GERMAN = f"# Brot\n\nOma sagte: „Das geht’s\u00a0schon“ – und lachte.\n\n{STEPS}\n\nEs schmeckt sehr gut, sehr. Versehrt."
 
 
 def verdict(score, *findings):
@@ -16,6 +20,10 @@ def verdict(score, *findings):
     return answers(
         score=score, summary=f"A {score}.", findings=[dict(zip(keys, each, strict=True)) for each in findings]
     )
+
+
+def finds(*findings, score=5, summary="Uneven."):
+    return answers(score=score, summary=summary, findings=findings)
 
 
 def panel(model, **by_words):
@@ -139,13 +147,15 @@ def test_judges_are_edited_added_and_reset_and_personas_sit_with_them(project, m
     assert api.items(judges) == standard
 
 
-def test_a_long_document_is_read_whole_in_parts_that_fit(project, model, configure):
-    configure(cocreate_context_window=8192)
+@pytest.mark.parametrize(("guided", "parts"), [(True, 3), (False, 2)])
+def test_a_long_document_is_read_whole_in_parts_that_fit(project, model, configure, guided, parts):
+    configure(cocreate_context_window=8192 if guided else 6144, cocreate_model_needs_guidance=guided)
     document = project.add_document("长文", "\n".join(f"第{n}段{'春江花月夜' * 60}。" for n in range(12)))
-    model.will(*[verdict(6)] * 3)
+    model.will(*[verdict(6)] * parts)
     project.chat(document_id=document["id"], review=["coach"])
     assert all(f"第{n}段" in "".join(map(text_of, model.requests)) for n in range(12))
     assert reports(project, document)[0]["score"] == 6
+    assert f"{parts} of {parts}" in text_of(model.requests[-1])
 
 
 def test_the_reader_plays_the_chosen_persona_or_is_shown_the_audience(project, model, api):
@@ -172,7 +182,10 @@ def test_the_reader_plays_the_chosen_persona_or_is_shown_the_audience(project, m
     )
 
 
-def test_a_fix_loses_the_words_that_announce_it(project, model):
+def test_a_small_model_picks_from_the_sentences_and_its_fix_loses_the_words_that_announce_it(
+    project, model, configure
+):
+    configure(cocreate_model_needs_guidance=True)
     quoting = 'The sign changed: "Sold out."'
     document = project.add_document("Pitch", f"{RICH}\n\n{quoting}")
     announced = (RICH, "Untrue.", "serious", "The sentence should be revised to: 'It won't make you rich.'")
@@ -182,3 +195,165 @@ def test_a_fix_loses_the_words_that_announce_it(project, model):
         "It won't make you rich.",
         'The sign changed: "All gone."',
     ]
+    listed = model.requests[0]["response_format"]["json_schema"]["schema"]["properties"]["findings"]
+    assert (listed["maxItems"], listed["items"]["properties"]["quote"]["enum"]) == (2, [RICH, quoting])
+
+
+def test_a_judge_reads_a_long_text_at_once_with_its_length_and_finds_as_much_as_it_deserves(project, model):
+    lines = [f"Satz Nummer {number} füllt nur die Seite." for number in range(600)]
+    document = project.add_document(
+        "Lang", "# Anfang\n\n" + "\n\n".join(lines) + "\n\n# 結び\n\nパンを焼く。"
+    )
+    model.will(finds(*({"quote": line, "problem": "Leer."} for line in lines[-30:])))
+    project.chat(document_id=document["id"], review=["coach"])
+    [request] = model.requests
+    shown = text_of(request)
+    assert all(words in shown for words in (document["text"], "Words: 4208", "# 結び (words: 5)"))
+    assert not any(words in json.dumps(request["response_format"]) for words in ("Satz", "maxItems"))
+    assert [each["quote"] for each in reports(project, document)[0]["findings"]] == lines[-30:]
+
+
+def test_a_finding_concerns_a_phrase_or_paragraphs_or_the_whole(project, model, api, client, writer):
+    document = project.add_document("Brot", GERMAN)
+    model.will(
+        calls("run_evaluation", panel=["Coach"]),
+        finds(
+            {"quote": "sehr", "before": "den Teig", "problem": "Füllwort.", "severity": "minor", "cut": True},
+            {"quote": '"Das geht\'s schon" - und', "problem": "Falsch.", "fix": "„Das geht schon“ – und"},
+            {
+                "quote": "Backe das",
+                "until": "Mehl ab.",
+                "problem": "Verkehrt.",
+                "severity": "serious",
+                "fix": "",
+            },
+            {"quote": "", "problem": "Das Gehen fehlt.", "severity": "serious", "fix": "Ergänze es."},
+            {"quote": "Backe das", "until": "Salz dazu.", "problem": "Erfunden."},
+            {"quote": "sehr", "problem": "Zu oft.", "severity": "minor", "fix": "recht"},
+        ),
+        "Gelesen.",
+    )
+    project.chat("Prüfe das", document_id=document["id"])
+    [report] = reports(project, document)
+    whole, order, saying, once, everywhere = report["findings"]
+    assert [(each["quote"], each["has_fix"]) for each in report["findings"]] == [
+        ("", False),
+        (STEPS, False),
+        ("„Das geht’s\u00a0schon“ – und", True),
+        ("sehr ", True),
+        ("sehr", True),
+    ]
+    assert (report["misquoted"], order["start"]) == (1, GERMAN.index(STEPS))
+    assert whole["remarks"][0]["problem"] == "Das Gehen fehlt.\n\nErgänze es."
+    told = model.requests[-1]["messages"][-1]["content"]
+    assert all(words in told for words in ("Coach: Uneven.", "1. (serious) the whole text", 'Fix: "recht"'))
+    client.force_login(writer)
+    page = client.get(f"/documents/{document['id']}/reports").text
+    assert (page.count("Ask the agent"), page.count("Suggest the fix")) == (5, 3)
+    assert "Ask the agent" in api.refusal("POST", f"/findings/{whole['id']}/suggest")
+
+    project.save(document, f"Ein sehr neuer Satz.\n\n{GERMAN}")
+    for finding in (saying, once):
+        api.ok("POST", f"/findings/{finding['id']}/suggest")
+    text = api.ok("POST", f"/documents/{document['id']}/suggestions/accept")["text"]
+    assert all(words in text for words in ("Ein sehr neuer", "„Das geht schon“ – und", "den Teig lange."))
+    assert "has changed" in api.refusal("POST", f"/findings/{once['id']}/suggest")
+    api.ok("POST", f"/findings/{everywhere['id']}/suggest")
+    text = api.ok("POST", f"/documents/{document['id']}/suggestions/accept")["text"]
+    assert text.endswith("Es schmeckt recht gut, recht. Versehrt.")
+
+
+def test_judges_who_mean_the_same_passage_share_a_finding_and_no_remark_is_lost(project, model, api):
+    document = project.add_document(
+        "パン", "まず焼きます。次に生地をこねます。最後に「粉」を量ります。とても簡単です。"
+    )
+    panel(
+        model,
+        coach=finds(
+            {"quote": "とても簡単です。", "problem": "根拠がない。", "severity": "moderate"},
+            {"quote": "とても簡単です。", "problem": "結びが弱い。", "severity": "minor"},
+            {"quote": "まず", "until": "簡単です。", "problem": "順序が逆。", "severity": "serious"},
+        ),
+        editor=finds(
+            {"quote": "とても簡単", "problem": "陳腐。", "severity": "moderate", "fix": "一時間で完成"},
+            {"quote": '"粉"', "problem": "括弧は不要。", "severity": "moderate", "fix": "粉"},
+        ),
+    )
+    project.chat(document_id=document["id"], review=["coach", "editor"])
+    findings = reports(project, document)[0]["findings"]
+    assert [(each["quote"], [said["problem"] for said in each["remarks"]]) for each in findings] == [
+        (document["text"], ["順序が逆。"]),
+        ("とても簡単", ["陳腐。", "根拠がない。"]),
+        ("「粉」", ["括弧は不要。"]),
+        ("とても簡単です。", ["結びが弱い。"]),
+    ]
+    suggestion = api.ok("POST", f"/findings/{findings[1]['id']}/suggest")
+    assert (suggestion["old"], suggestion["new"], suggestion["reason"]) == (
+        "とても簡単",
+        "一時間で完成",
+        "陳腐。",
+    )
+
+
+def test_the_change_in_score_is_shown_only_against_the_same_panel(project, model, document, client, writer):
+    def change_after(**by_words):
+        panel(model, **by_words)
+        project.chat(document_id=document["id"], review=list(by_words))
+        newest = client.get(f"/documents/{document['id']}/reports").text.partition("</summary>")[0]
+        return re.findall(r">([+-]\d\.\d)<", newest)
+
+    client.force_login(writer)
+    assert change_after(coach=verdict(4), editor=verdict(6)) == []
+    assert change_after(expert=verdict(9)) == []
+    assert change_after(coach=verdict(8), editor=fails(401)) == []
+    assert change_after(editor=verdict(7), coach=verdict(6)) == ["+1.5"]
+    project.api.ok("PATCH", f"{project.path}/judges/expert", prompt="You are a lenient expert.")
+    assert change_after(expert=verdict(10)) == []
+
+
+def test_suggest_edits_marks_what_has_a_fix_and_tells_the_rest(project, model):
+    document = project.add_document("Brot", GERMAN)
+    found = finds(
+        {"quote": "sehr", "before": "Es schmeckt", "problem": "Blass.", "fix": "herrlich"},
+        {"quote": "Backe das", "until": "Mehl ab.", "problem": "Verkehrt.", "fix": "Wiege, knete, backe."},
+        {"quote": "230 Grad", "problem": "Zu heiß.", "fix": "200 Grad"},
+        {"quote": "", "problem": "Das Gehen fehlt."},
+        {"quote": "und lachte", "problem": "Worüber?"},
+        {"quote": "Opa", "problem": "Wer ist das?", "fix": "Mein Opa"},
+        {"quote": "# Brot", "problem": "Zu knapp.", "fix": "# Omas Brot"},
+    )
+    model.will(says(hold := Hold(), *found.pieces), "Sie stehen im Text.")
+    with project.stream(document_id=document["id"], suggest=True) as events:
+        hold.wait()
+        project.save(document, GERMAN.replace("# Brot", "# Ein sehr gutes Rezept"))
+        hold.release()
+        reply = joined(events)
+    assert GERMAN in text_of(model.requests[0]) and "Words: 31" in text_of(model.requests[0])
+    told = ("Uneven.", "Zu heiß.", "200 Grad", "Das Gehen fehlt.", "Worüber?", "Wer ist das?", "Omas Brot")
+    assert all(words in reply and words in str(project.messages()) for words in told)
+    assert "Blass." not in reply
+    text = project.api.ok("POST", f"/documents/{document['id']}/suggestions/accept")["text"]
+    assert text.endswith("lachte.\n\nWiege, knete, backe.\n\nEs schmeckt herrlich gut, sehr. Versehrt.")
+
+
+def test_suggest_edits_stays_within_the_selection(project, model):
+    document = project.add_document("パン", "おいしい。焼く。おいしい。")
+    model.will(finds({"quote": "おいしい", "problem": "曖昧。", "fix": "香ばしい"}), "どうぞ。")
+    project.chat(document_id=document["id"], suggest=True, selection={"start": 8, "end": 13})
+    assert [(each["start"], each["new"]) for each in project.page(document)["suggestions"]] == [
+        (8, "香ばしい")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("guided", "answer", "reply"),
+    [
+        (False, finds(summary="It is ready."), "It is ready."),
+        (True, answers(edits=[]), "The model proposed no change to “Pitch”."),
+    ],
+)
+def test_a_text_that_deserves_no_edit_is_no_error(project, model, document, configure, guided, answer, reply):
+    configure(cocreate_model_needs_guidance=guided)
+    model.will(answer)
+    result = project.chat(document_id=document["id"], suggest=True)
+    assert (result["status"], result["reply"]) == ("success", reply)

@@ -81,7 +81,8 @@ def test_changing_one_date_in_two_hundred_lines_leaves_the_rest_identical(projec
     assert project.texts()["Doc"] == text.replace("Line 77", "4 May")
 
 
-def test_a_review_is_turned_into_suggestions_without_the_model_choosing_a_tool(project, model):
+def test_a_review_is_turned_into_suggestions_without_the_model_choosing_a_tool(project, model, configure):
+    configure(cocreate_model_needs_guidance=True)
     document = project.add_document("Doc", "Fine. It was very very good. Fine. The end.")
     edits = [
         ("It was very very good.", "It shone."),

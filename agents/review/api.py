@@ -46,10 +46,14 @@ class RemarkOut(Schema):
 class FindingOut(Schema):
     id: UUID
     rank: int
-    quote: str
+    quote: str = Field(description="The whole passage. Empty for a finding on the whole text.")
+    start: int | None = Field(
+        description="In the version's text. Null for the whole, or for every place where the quotation stands."
+    )
     severity: Finding.Severity
     remarks: list[RemarkOut]
-    fix: str
+    has_fix: bool
+    fix: str = Field(description="Empty to cut the passage. The quotation itself if there is no fix.")
     suggestion_id: UUID | None
 
 

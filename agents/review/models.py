@@ -1,3 +1,4 @@
+import re
 from uuid import UUID
 
 from django.db import models
@@ -8,6 +9,18 @@ from cocreate.accounts.models import User
 from cocreate.db import Record
 from cocreate.documents.models import Suggestion, Version
 from cocreate.projects.models import Membership, Project
+
+SHOWN_AT_EACH_END = 100
+
+
+def abridged(passage: str) -> str:
+    """On one line. Of a long passage, its two ends."""
+    line = " ".join(passage.split())
+    if len(line) <= 3 * SHOWN_AT_EACH_END:
+        return line
+    first, last = line[:SHOWN_AT_EACH_END], line[-SHOWN_AT_EACH_END:]
+    # At a space, if one is near: Chinese has none.
+    return f"{re.sub(r' [^ ]{0,20}$', '', first)} […] {re.sub(r'^[^ ]{0,20} ', '', last)}"
 
 
 class OwnJudge(Record):
@@ -33,7 +46,8 @@ class Report(Record):
     # The mean of the judges that answered.
     score = models.FloatField(_("score"))
     # One for each judge: `key`, `name`, and `score` and `summary` or else `error`. `private_to` is the
-    # id of the user whose global memories the judge was told and may cite, or empty.
+    # id of the user whose global memories the judge was told and may cite, or empty. `digest` is of the
+    # judge's wording and the model.
     verdicts = models.JSONField(_("verdicts"))
     # Findings that were left out because their quotation is not in the text.
     misquoted = models.PositiveIntegerField(default=0)
@@ -63,9 +77,14 @@ class Report(Record):
         user_id = self.verdicts and self.verdicts[0].get("private_to")
         return UUID(user_id) if user_id else None
 
+    @property
+    def panel(self) -> frozenset[tuple[str, str | None]]:
+        """Who gave the score. Those of two reports can be compared only if this is the same."""
+        return frozenset((each["key"], each.get("digest")) for each in self.verdicts if not each["error"])
+
 
 class Finding(Record):
-    """One passage, with all that the judges hold against it."""
+    """One passage or the whole text, with what the judges hold against it."""
 
     class Severity(models.IntegerChoices):
         MINOR = 1, _("Minor")
@@ -74,9 +93,12 @@ class Finding(Record):
 
     report = models.ForeignKey(Report, models.CASCADE, related_name="findings")
     rank = models.PositiveIntegerField(_("rank"))
-    quote = models.TextField(_("quotation"))
+    # Empty for a finding on the whole.
+    quote = models.TextField(_("quotation"), blank=True)
+    # In the version's text. Null if the finding concerns the whole, or every place where the quotation stands.
+    start = models.PositiveIntegerField(null=True, editable=False)
     severity = models.PositiveSmallIntegerField(_("severity"), choices=Severity)
-    # Each has a `judge` and a `problem`.
+    # Each has a `judge` and a `problem`. The fix is that of the first.
     remarks = models.JSONField(_("remarks"))
     # Empty to cut the passage. The quotation itself if no judge had better words.
     fix = models.TextField(_("fix"), blank=True)
@@ -88,7 +110,15 @@ class Finding(Record):
         verbose_name_plural = _("findings")
 
     def __str__(self) -> str:
-        return self.quote
+        return self.excerpt or str(_("The whole text"))
+
+    @property
+    def excerpt(self) -> str:
+        return abridged(self.quote)
+
+    @property
+    def has_fix(self) -> bool:
+        return self.fix != self.quote
 
     @staticmethod
     def readable_by(user: User) -> Q:

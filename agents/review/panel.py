@@ -8,8 +8,10 @@ from django.utils.translation import gettext as _
 from agents.graph.identity import profile_text
 from agents.review.judges import Judge
 from agents.review.models import Report
-from agents.review.reading import Case, Verdict, read
-from agents.review.reports import save_report
+from agents.review.reading import Case, counts_note, paragraphs, read
+from agents.review.remarks import Critique
+from agents.review.reports import Verdict, save_report
+from agents.small_model import reviewing
 from agents.turn import Turn
 from cocreate.db import in_db
 from cocreate.documents.models import Document, Version
@@ -44,19 +46,21 @@ def _wishes(turn: Turn, document: Document) -> Lines:
 
 def _background(turn: Turn, told: Lines) -> str:
     wishes = "\n".join(told.values())
-    return "\n\n".join(
-        filter(
-            None,
-            [profile_text(turn, turn.model.window), wishes and prompt(__file__, "wishes", wishes=wishes)],
-        )
-    )
+    return paragraphs(
+        prompt(__file__, "panel"),
+        profile_text(turn, turn.model.window),
+        wishes and prompt(__file__, "wishes", wishes=wishes),
+    ).strip()
 
 
 async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Report:
     """A judge that fails is named in the report. Only if all do is there none."""
     version = await turn.write(lambda: _sealed_version(document))
     told = await in_db(_wishes, turn, document)
-    case = Case(turn.model, document.name, document.brief, version.text, await in_db(_background, turn, told))
+    counts = await asyncio.to_thread(counts_note, turn.model, version.text)
+    background = await in_db(_background, turn, told)
+    case = Case(turn.model, document.name, document.brief, version.text, counts, background)
+    reading = reviewing.read if turn.model.capabilities.needs_guidance else read
     seats = asyncio.Semaphore(turn.model.capabilities.calls_at_once)
     finished: list[Judge] = []
     failures: list[ModelError] = []
@@ -72,10 +76,10 @@ async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Rep
     async def verdict_of(judge: Judge) -> Verdict:
         async with seats:
             try:
-                verdict = await read(case, judge)
+                verdict = Verdict(judge, await reading(case, judge))
             except ModelError as error:
                 failures.append(error)
-                verdict = Verdict(judge, error=str(error))
+                verdict = Verdict(judge, Critique([]), error=str(error))
         finished.append(judge)
         show_progress()
         return verdict
@@ -87,4 +91,6 @@ async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Rep
         raise failures[0]
     verdicts = [each.result() for each in readings]
     private_to = None if all(memory.project_id for memory in told) else turn.user.pk
-    return await turn.write(lambda: save_report(version, verdicts, private_to=private_to))
+    return await turn.write(
+        lambda: save_report(version, verdicts, model=str(turn.model), private_to=private_to)
+    )

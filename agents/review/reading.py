@@ -1,64 +1,31 @@
-"""One judge reads one text."""
+"""One judge reads one text: whole, if the model's window allows."""
 
-import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from statistics import fmean
-from typing import Literal
 
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
 from agents.material import tagged
 from agents.review.judges import Judge
-from cocreate.llm.calls import Request
+from agents.review.remarks import REMARKS_SCHEMA, Critique, RemarkIn, Span, storable
+from cocreate.documents.counts import describe_counts
+from cocreate.llm.calls import Request, too_long
 from cocreate.llm.choice import Model
-from cocreate.llm.structured import ask_for_json, list_of, object_schema, one_of
-from cocreate.llm.tokens import head, pages, sentences_of
+from cocreate.llm.structured import ask_for_json, object_schema
+from cocreate.llm.tokens import estimate, estimate_messages, head, pages
 from cocreate.prompts import prompt
-from cocreate.text import is_chinese
 
-SEVERITIES = ("minor", "moderate", "serious")
-# OpenAI limits the size of a schema's lists of values.
-LARGEST_PART = 3000
-# A small model announces its fix, and the announcement would go into the document with it.
-ANNOUNCED = re.compile(
-    r"[^:：]{0,50}(revise|rewrit|rephrase|replace|change|should read|改为|改成)[^:：]{0,30}[:：]\s*"
-    r"""['"‘“](?P<fix>.+)['"’”][.。]?""",
-    re.IGNORECASE,
-)
-
-
-class Remark(BaseModel):
-    quote: str
-    problem: str
-    severity: Literal["minor", "moderate", "serious"] = "moderate"
-    fix: str | None = None
-
-    @property
-    def weight(self) -> int:
-        return SEVERITIES.index(self.severity) + 1
-
-    @property
-    def replacement(self) -> str:
-        fix = self.fix or ""
-        found = ANNOUNCED.fullmatch(fix.strip())
-        # A passage that itself leads into a quotation keeps its lead-in.
-        return found["fix"] if found and not re.search(r"[:：]\s*['\"‘“]", self.quote) else fix
+SCORE_SCHEMA = {"type": "integer", "enum": list(range(1, 11))}
+# For the tags around a text, and the note on its part.
+MARGIN = 200
+SMALLEST_PART = 200
 
 
 class Answer(BaseModel):
-    findings: list[Remark]
+    findings: list[RemarkIn]
     summary: str
     score: float = Field(ge=0, le=10)
-
-
-@dataclass(frozen=True)
-class Verdict:
-    judge: Judge
-    score: float | None = None
-    summary: str = ""
-    error: str = ""
-    remarks: list[Remark] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -69,45 +36,55 @@ class Case:
     name: str
     brief: str
     text: str
-    # The creator profile and the memories.
+    counts: str
+    # The panel's instructions, the creator profile and the memories.
     background: str
 
 
-async def read(case: Case, judge: Judge) -> Verdict:
-    model = case.model
-    parts = [part for part in pages(case.text, min(model.window // 4, LARGEST_PART)) if part.strip()]
-    # On a CPU each finding takes ten seconds.
-    most = 2 if model.is_builtin else 5
-    system = SystemMessage(f"{prompt(__file__, 'panel')}\n\n{case.background}".strip())
-    answers = []
-    for number, part in enumerate(parts, 1):
-        shown = tagged(
-            "document",
-            part,
-            name=case.name,
-            brief=" ".join(head(case.brief, 200).split()),
-            part=f"{number} of {len(parts)}" if parts[1:] else "",
-        )
-        task = prompt(
-            __file__,
-            "task.zh" if is_chinese(part) else "task",
-            judge=head(judge.prompt, model.window // 8),
-            most=most,
-        )
-        words = {"type": "string"}
-        remark = object_schema(
-            quote=one_of(sentences_of(part)), problem=words, severity=one_of(SEVERITIES), fix=words
-        )
-        schema = object_schema(
-            findings=list_of(remark, most=most),
-            summary=words,
-            score={"type": "integer", "enum": list(range(1, 11))},
-        )
-        request = Request([system, HumanMessage(f"{shown}\n\n{task}")], cap=400 * (most + 1))
-        answers.append(await ask_for_json(model, request, shape=Answer, schema=schema))
-    return Verdict(
-        judge,
-        score=round(fmean([each.score for each in answers], [len(part) for part in parts]), 1),
-        summary=min(answers, key=lambda each: each.score).summary,
-        remarks=[remark for each in answers for remark in each.findings],
+def counts_note(model: Model, text: str) -> str:
+    return prompt(__file__, "counts", counts=head(describe_counts(text), model.window // 16))
+
+
+def findings_note(model: Model) -> str:
+    """How to word findings. An answer that runs past the model's limit is lost whole, so it names that too."""
+    return prompt(__file__, "findings", room=(model.window - model.prompt_room) // 3)
+
+
+def parts_within(model: Model, text: str, scope: Span, *, room: int) -> list[tuple[Span, str]]:
+    """The scope in as few parts as fit into `room` tokens, each with a note that says which it is."""
+    if room - MARGIN < SMALLEST_PART:
+        raise too_long(model)
+    spans, start = [], scope.start
+    for part in pages(text[slice(*scope)], room - MARGIN):
+        if part.strip():
+            spans.append(Span(start, start + len(part)))
+        start += len(part)
+    return [
+        (span, prompt(__file__, "part", number=number, count=len(spans)) if spans[1:] else "")
+        for number, span in enumerate(spans, 1)
+    ]
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+async def read(case: Case, judge: Judge) -> Critique:
+    model, system = case.model, SystemMessage(case.background)
+    brief = case.brief and tagged("brief", head(case.brief, model.window // 12))
+    task = prompt(
+        __file__, "task", judge=head(judge.prompt, model.window // 8), findings=findings_note(model)
+    )
+    room = model.prompt_room - estimate_messages([system]) - estimate(case.name + brief + case.counts + task)
+    schema = object_schema(findings=REMARKS_SCHEMA, summary={"type": "string"}, score=SCORE_SCHEMA)
+    answers: dict[Span, Answer] = {}
+    for span, note in parts_within(model, case.text, Span(0, len(case.text)), room=room):
+        shown = tagged("document", case.text[slice(*span)], name=case.name)
+        request = Request([system, HumanMessage(paragraphs(brief, shown, case.counts, note, task))])
+        answers[span] = await ask_for_json(model, request, shape=Answer, schema=schema)
+    scores, lengths = [each.score for each in answers.values()], [end - start for start, end in answers]
+    return Critique(
+        [each.placed_in(case.text, span) for span, answer in answers.items() for each in answer.findings],
+        summary=paragraphs(*(storable(each.summary) for each in answers.values())),
+        score=round(fmean(scores, lengths), 1),
     )

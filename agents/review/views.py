@@ -1,13 +1,12 @@
 """The studio's fragments about review."""
 
-from itertools import zip_longest
 from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from agents.review.judges import judges_of
-from agents.review.reports import reports_on
+from agents.review.reports import reports_on, with_changes
 from cocreate.documents.actions import find_document
 from cocreate.projects.actions import find_project
 from cocreate.web import SignedInRequest
@@ -31,9 +30,6 @@ def report_list(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     context = {
         "document": document,
         "newest_version": document.versions.values_list("pk", flat=True).first(),
-        "reports": [
-            (each, before and round(each.score - before.score, 1))
-            for each, before in zip_longest(reports, reports[1:])
-        ],
+        "reports": with_changes(reports),
     }
     return render(request, "review/reports.html", context)

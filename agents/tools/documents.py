@@ -3,6 +3,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from agents.tools.tool import InstantTool, Result, WritingTool, changed, named
 from agents.turn import Turn
@@ -111,6 +112,12 @@ class Replacement(BaseModel):
     find: str = Field(min_length=1, description="Exact text that occurs once")
     replace: str
     reason: str = ""
+    # Which of several places is meant. Suggest edits works it out, since a model cannot count characters.
+    start: SkipJsonSchema[int | None] = Field(None, ge=0)
+
+    def edit_of(self, text: str) -> Edit:
+        is_there = self.start is not None and text.startswith(self.find, self.start)
+        return Edit(self.find, self.replace, self.reason, self.start if is_there else None)
 
 
 class EditField(InstantTool):
@@ -135,7 +142,7 @@ class EditField(InstantTool):
 
     def run(self, turn: Turn) -> Result:
         document = document_named(turn, self.name)
-        edits = [Edit(edit.find, edit.replace, edit.reason) for edit in self.edits]
+        edits = [each.edit_of(document.text) for each in self.edits]
         names = {"name": document.name}
         if not self.apply:
             count = len(suggest(document=document, edits=edits, author=turn.author))

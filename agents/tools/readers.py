@@ -7,6 +7,7 @@ from pydantic import Field
 from agents.review.judges import Judge, judges_of, persona_as_judge
 from agents.review.panel import review
 from agents.review.reports import as_text
+from agents.small_model import reviewing
 from agents.tools.documents import document_named
 from agents.tools.tool import InstantTool, Result, SlowTool, describe_change, named, page_size
 from agents.turn import Turn
@@ -98,8 +99,9 @@ class RunEvaluation(SlowTool):
         document = await in_db(document_named, turn, self.name)
         report = await review(turn, document, await in_db(self._panel, turn))
         card = _("Reviewed “%(name)s”: %(score)s out of 10") % {"name": document.name, "score": report.score}
+        describe = reviewing.as_text if turn.model.capabilities.needs_guidance else as_text
         return Result(
-            head(await in_db(as_text, report), page_size(turn)),
+            await in_db(describe, report, page_size(turn)),
             card,
             document,
             more={"report_id": str(report.pk)},
