@@ -162,3 +162,18 @@ def test_a_page_says_when_the_database_is_out(site, monkeypatch, error, status, 
     monkeypatch.setattr("django.contrib.auth.get_user", Mock(side_effect=error))
     page = httpx.get(site, trust_env=False)
     assert (page.status_code, words in page.text) == (status, True)
+
+
+def test_a_reset_link_names_the_port_that_the_server_took(migrated):
+    server = migrated.serve()
+    migrated.api(server)
+    link = migrated.run("reset_link", "ada").stdout.strip()
+    assert link.startswith(f"{server.url}/reset/")
+    assert "new_password1" in httpx.get(link, follow_redirects=True, trust_env=False).text
+
+
+def test_a_backup_into_a_new_folder_makes_the_folder(transactional_db, tmp_path):
+    call_command("backup", f"{tmp_path}/new/", stdout=(printed := StringIO()), stderr=StringIO())
+    assert list(map(str, tmp_path.glob("new/cocreate-*.zip"))) == [printed.getvalue().strip()]
+    with pytest.raises(StartupError, match="Cannot make the folder .*No such file"):
+        call_command("backup", f"{tmp_path}/not/mounted/")

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from cocreate.accounts.models import User
-from cocreate.accounts.passwords import reset_link
+from cocreate.accounts.passwords import last_address, reset_link
 from cocreate.migrate import migrate
 
 
@@ -17,4 +17,4 @@ class Command(BaseCommand):
         migrate()
         if not (user := User.objects.filter(username=username).first()):
             raise CommandError(f"There is no user {username!r}.")
-        self.stdout.write(reset_link(user, site="http://127.0.0.1:8000"))
+        self.stdout.write(reset_link(user, site=last_address()))

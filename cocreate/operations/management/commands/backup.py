@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,14 @@ class Command(BaseCommand):
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "path", nargs="?", default=".", type=Path, help="a new file, or a folder to put it in"
-        )
+        # Not a Path, which would drop the slash that marks a folder.
+        parser.add_argument("path", nargs="?", default=".", help="a new file, or a folder to put it in")
 
-    def handle(self, *args: Any, path: Path, **options: Any) -> None:
+    def handle(self, *args: Any, path: str, **options: Any) -> None:
         require_database()
-        path = path / dated_name("cocreate") if path.is_dir() else path
+        file = _file_for(path)
         try:
-            contents = write_backup(path)
+            contents = write_backup(file)
         except DatabaseError as error:
             raise StartupError(f"Cannot read the database, so no backup was made: {error}.") from error
         for name in contents.missing:
@@ -31,4 +31,14 @@ class Command(BaseCommand):
             f"Rows: {contents.rows}. Files: {contents.files}. The backup holds the secret key, so keep it private.",
             str,
         )
-        self.stdout.write(str(path))
+        self.stdout.write(str(file))
+
+
+def _file_for(given: str) -> Path:
+    path = Path(given)
+    if given.endswith(("/", os.sep)):
+        try:
+            path.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise StartupError(f"Cannot make the folder {given}: {error.strerror}.") from error
+    return path / dated_name("cocreate") if path.is_dir() else path
