@@ -18,7 +18,7 @@ def database(config: Config, data_dir: Path) -> dict[str, Any]:
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 20,
-                "init_command": "PRAGMA journal_mode=WAL",
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
             },
         }
     parsed = dj_database_url.parse(config.database_url, conn_health_checks=True)

@@ -16,6 +16,7 @@ from agents.protocol.assistants import BUILT_IN, Found, assistant_named, ensure_
 from agents.protocol.files import ContextDocument
 from agents.protocol.wire import Body, Json, parsed
 from cocreate.accounts.models import User
+from cocreate.accounts.tokens import digest_of
 from cocreate.documents.files.attachments import add_reference_file, remove_attachment
 from cocreate.errors import Forbidden
 from cocreate.projects.actions import projects_of
@@ -56,7 +57,7 @@ class Memories(Shelf):
         project = self.place if isinstance(self.place, Project) else home_of(self.user, self.place)
         memories = memories_in_force(self.user, project) if project else memories_in(self.user, None)
         texts = list(memories.filter(status=MemoryItem.Status.ACTIVE).values_list("content", flat=True))
-        rules = [text for text in texts if text in self.note.get("styleRules", [])]
+        rules = [text for text in texts if digest_of(text) in self.note.get("styleRules", [])]
         return (
             {"styleRules": rules, "content": [text for text in texts if text not in rules]} if texts else None
         )
@@ -76,7 +77,8 @@ class Memories(Shelf):
         for text in [*rules, *facts]:
             if text not in known:
                 remember(user=self.user, project=project, content=text)
-        self.note = {"styleRules": rules}
+        # Not the words, which would outlast the memory's erasure.
+        self.note = {"styleRules": list(map(digest_of, rules))}
 
 
 class Action(Body):

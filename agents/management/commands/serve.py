@@ -16,12 +16,14 @@ from agents import runner
 from agents.protocol import running
 from agents.protocol.runs import interrupt_all
 from cocreate.accounts.first_run import is_first_run
+from cocreate.accounts.passwords import remember_address
 from cocreate.conversations import runs
 from cocreate.jobs import queue
 from cocreate.jobs.embedded import worker_and_beat
 from cocreate.llm import local
 from cocreate.llm.choice import Model, chosen_model
 from cocreate.migrate import migrate
+from cocreate.operations.erasure import erasing
 from cocreate.operations.services import keep_pool_fresh, require_redis, sole_server
 from cocreate.server import WebServer, check_address
 
@@ -57,6 +59,7 @@ class Command(BaseCommand):
 
             def ready(port: int) -> None:
                 address = f"http://{'127.0.0.1' if host in EVERYWHERE else name}:{port}/"
+                remember_address(address)
                 self.stdout.write("\n".join([*notes, f"Cocreate is running at {address} (Ctrl-C stops it)"]))
                 self.stdout.flush()
                 threading.Thread(target=_warm_up, args=[model], name="imports", daemon=True).start()
@@ -70,7 +73,7 @@ class Command(BaseCommand):
             signal.signal(signal.SIGINT, lambda *_: server.stop())
             signal.signal(signal.SIGTERM, lambda *_: server.stop_after(_drain))
             try:
-                with worker_and_beat() if alone else nullcontext():
+                with erasing(), worker_and_beat() if alone else nullcontext():
                     local.follow_choice()
                     keep_pool_fresh()
                     server.run()

@@ -6,6 +6,7 @@ from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
+from cocreate.operations.erasure import ask_for_rebuild
 from cocreate.operations.services import require_database
 from cocreate.operations.upgrades import copy_sqlite, is_behind, refuse_newer, schema_lock
 
@@ -34,4 +35,6 @@ class Command(migrate.Command):
                 self.stderr.write(
                     f"Upgrading the database. The old one is kept as {copy_sqlite(loader)}", str
                 )
+                # A migration may drop private data, and an earlier release may have left some in free pages.
+                ask_for_rebuild()
             super().handle(*args, **options)
