@@ -3,6 +3,7 @@
 import unicodedata
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.rules_inline import StateInline, emphasis, strikethrough
 
 
@@ -10,7 +11,13 @@ def parser() -> MarkdownIt:
     """A new parser with tables and strikethrough, which treats raw HTML as text."""
     markdown = MarkdownIt("js-default")
     markdown.inline.ruler.before("strikethrough", "emphasis_beside_cjk", _emphasis_beside_cjk)
+    markdown.block.ruler.before("table", "too_deep", _too_deep)
     return markdown
+
+
+def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Past its limit on nesting the parser drops the rest of the text, so what would go deeper is a paragraph."""
+    return state.level + 2 >= state.md.options.maxNesting and paragraph(state, start, end, silent)
 
 
 def is_cjk(character: str) -> bool:

@@ -9,6 +9,7 @@ import PIL.Image
 import pytest
 from bs4 import BeautifulSoup
 
+from cocreate.markup import markdown
 from tests.files.conftest import SAMPLES, Desk, picture
 
 ESSAY = """# The harbour
@@ -63,6 +64,19 @@ def test_each_numbered_list_in_a_docx_counts_from_its_own_start(desk):
     uses = [numbering.num_having_numId(int(each)) for each in file.element.xpath("//w:numId/@w:val")]
     path = "w:abstractNum[@w:abstractNumId=%d]/w:lvl[1]/w:start/@w:val"
     assert [numbering.xpath(path % use.abstractNumId.val) for use in uses] == [["1"], ["7"]]
+
+
+@pytest.mark.parametrize("mark", ["  ", "> "], ids=["list", "quotation"])
+def test_text_that_is_nested_very_deep_is_exported_whole(desk, mark):
+    words = [f"level{depth}." for depth in range(120)]
+    lines = (f"{mark * depth}- {word}" for depth, word in enumerate(words))
+    text = "\n".join(lines) + "\n\nThe end."
+    document = desk.write(text)
+    paragraphs = word_file(desk.export(document, "docx")).paragraphs
+    pages = [page_of(desk.export(document, format)).text for format in ("html", "rich")]
+    for shown in ("\n".join(each.text for each in paragraphs), markdown(text), *pages):
+        assert re.findall(r"level\d+\.|The end", shown) == [*words, "The end"]
+    assert all((each.paragraph_format.left_indent or 0) <= docx.shared.Inches(3) for each in paragraphs)
 
 
 def test_pictures_in_a_docx_fit_the_page_and_stand_upright(desk):

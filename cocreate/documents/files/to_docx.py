@@ -71,7 +71,8 @@ class Writer:
         paragraph = self.end.insert_paragraph_before()
         paragraph._p.style = self.style_ids[style]
         if place and (depth := place.lists + place.quotes):
-            paragraph.paragraph_format.left_indent = Emu(INDENT * depth)
+            # Any further, and the text would be pushed off the page.
+            paragraph.paragraph_format.left_indent = Emu(INDENT * min(depth, DEEPEST_LEVEL + 1))
         if self.new_page:
             paragraph.paragraph_format.page_break_before = True
         if self.after_table and not style.startswith("Heading"):
