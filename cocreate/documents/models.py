@@ -39,11 +39,17 @@ class Document(Record):
     phase = models.ForeignKey(
         Phase, models.SET_NULL, null=True, blank=True, related_name="documents", verbose_name=_("phase")
     )
+    # The phase that it was in when that went to the bin.
+    binned_phase = models.ForeignKey(
+        Phase, models.SET_NULL, null=True, editable=False, related_name="waiting_documents"
+    )
     name = models.CharField(_("name"), max_length=200)
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.MARKDOWN)
     language = models.CharField(_("programming language"), max_length=30, blank=True)
     brief = models.TextField(_("brief"), max_length=MAX_BRIEF, blank=True)
-    # The brief as its outline gave it. If the two differ, the writer has made it their own.
+    # The outline that it follows, and the name and brief as that gave them. Those that differ are the writer's own.
+    split_from = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="+")
+    split_name = models.CharField(max_length=200, blank=True, editable=False)
     split_brief = models.TextField(blank=True, editable=False)
     builds_on = models.ManyToManyField("self", symmetrical=False, blank=True, verbose_name=_("builds on"))
     # The brief and the sources' digests that the text was written from. Empty while the text is.

@@ -46,7 +46,7 @@ def update_phase(
     index: int | None = None,
     binned: bool | None = None,
 ) -> Phase:
-    """The documents of a binned phase stay in the project, in no phase."""
+    """The documents of a binned phase are in no phase, until it is restored or they are put into another."""
     project = phase.project
     lock_project(project.pk)
     set_texts(phase, name=name, guidance=guidance)
@@ -58,7 +58,10 @@ def update_phase(
     if index is not None:
         Phase.objects.bulk_update(place(phase, among=others, index=index), ["position"])
     if phase.binned:
-        phase.documents.update(phase=None)
+        phase.documents.update(phase=None, binned_phase=phase)
+    else:
+        phase.waiting_documents.filter(phase=None).update(phase=phase)
+        phase.waiting_documents.update(binned_phase=None)
     project.refresh_from_db(fields=["current_phase"])
     if project.current_phase is None or project.current_phase.binned:
         project.current_phase = phase_after(phase) or phases_in(project).last() if phase.binned else phase

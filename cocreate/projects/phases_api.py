@@ -65,5 +65,5 @@ def update_phase(request: SignedInRequest, phase_id: UUID, body: PhaseChanges) -
 
 @router.delete("/phases/{phase_id}", response={204: None})
 def bin_phase(request: SignedInRequest, phase_id: UUID) -> None:
-    """Its documents stay, in no phase."""
+    """Its documents stay, in no phase, and return to it if it is restored."""
     phases.update_phase(phase=phases.find_phase(request.user, phase_id), binned=True)
