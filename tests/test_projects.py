@@ -1,6 +1,7 @@
 """Phases, templates, briefs, outlines, search and creator profiles."""
 
 import pytest
+from bs4 import BeautifulSoup
 
 from cocreate.documents.outline_parts import Part, parts_of
 from cocreate.starters.models import Template
@@ -58,6 +59,19 @@ def test_phases_are_added_moved_binned_and_restored_by_hand(project, api):
     assert (current_phase(project), project.page(document)["phase_id"]) == ("Polish", None)
     api.ok("PATCH", f"/phases/{first['id']}", binned=False)
     assert list(project.phases()) == ["Polish", "Draft"]
+
+
+def test_a_restored_phase_gets_back_the_documents_that_were_not_moved_meanwhile(project, api):
+    first, second = (
+        api.ok("POST", f"{project.path}/phases", name=name)["id"] for name in ("Draft", "Polish")
+    )
+    documents = [project.add_document(name) for name in ("Stays", "Moved")]
+    documents.append(project.add_document("Loose"))
+    api.ok("PATCH", f"/documents/{documents[2]['id']}", phase_id=None)
+    api.ok("DELETE", f"/phases/{first}")
+    api.ok("PATCH", f"/documents/{documents[1]['id']}", phase_id=second)
+    api.ok("PATCH", f"/phases/{first}", binned=False)
+    assert [project.page(each)["phase_id"] for each in documents] == [first, second, None]
 
 
 def test_the_agent_manages_the_structure(course, model):
@@ -179,6 +193,40 @@ def test_a_document_is_written_from_its_plan_and_is_marked_when_that_changes(cou
         ("## Week 1\n1.5 hours\n\n## Week 2\n2.5 hours", [("Week 1", "1.5 hours"), ("Week 2", "2.5 hours")]),
         ("## Module 1\n### Lessons\n- a\n## Module 2\n### Lessons\n- b", [("a", ""), ("b", "")]),
         ("## 第一周\n## 第二周\n## 课程安排\n- 周二\n- 周四", [("第一周", ""), ("第二周", "")]),
+        (
+            "# Buch\n## Vorwort\nWarum.\n## 1. Mehl\na\n## Zwischenspiel\n## 2. Wasser\nb\n## Nachwort\nDank.",
+            [
+                ("Vorwort", "Warum."),
+                ("1. Mehl", "a"),
+                ("Zwischenspiel", ""),
+                ("2. Wasser", "b"),
+                ("Nachwort", "Dank."),
+            ],
+        ),
+        (
+            "## Preface\n## Part 1\n### Chapter 1\n### Quiz\n## Part 2\n### Chapter 2\n### Quiz\n## Epilogue",
+            [(name, "") for name in ("Preface", "Chapter 1", "Quiz", "Chapter 2", "Quiz 2", "Epilogue")],
+        ),
+        (
+            "Here it is:\n\n- まえがき\n  - 動機\n- 第1章 粉\n- 第2章 水\n- あとがき\n\nEnjoy",
+            [("まえがき", "- 動機"), ("第1章 粉", ""), ("第2章 水", ""), ("あとがき", "")],
+        ),
+        (
+            "**序言**\n缘起\n\n**第一章**\n和面\n\n**第二章**\n发酵\n\n**后记**\n致谢",
+            [("序言", "缘起"), ("第一章", "和面"), ("第二章", "发酵"), ("后记", "致谢")],
+        ),
+        (
+            "Prologue\nChapter 1\nChapter 2\nEpilogue",
+            [(name, "") for name in ("Prologue", "Chapter 1", "Chapter 2", "Epilogue")],
+        ),
+        (
+            "Lesson 1\nGoal: mix\nLesson 2\nGoal: bake",
+            [("Lesson 1", "Goal: mix"), ("Lesson 2", "Goal: bake")],
+        ),
+        (
+            "| # | Title | Goal |\n|--|--|--|\n| – | Preface | Why |\n| 1 | Flour | Buy |\n| 2 | Water | Weigh |",
+            [("Preface", "Why"), ("Flour", "Buy"), ("Water", "Weigh")],
+        ),
         ("Just a paragraph.\n\nAnd another.", []),
     ],
 )
@@ -208,6 +256,22 @@ def test_an_outline_becomes_documents_and_splitting_again_renews_only_unedited_b
         ("", ""),
     ]
     assert len(course.documents()) == 7
+
+
+def test_a_section_that_is_about_the_outline_is_offered_but_not_ticked(project, client, writer, model):
+    outline = project.add_document("Outline", "## Goals\n## Preface\n## Chapter 1\n## Chapter 2")
+    client.force_login(writer)
+    form = BeautifulSoup(client.get(f"/documents/{outline['id']}/split").text, "html.parser")
+    assert [(box.parent.text, box.has_attr("checked")) for box in form.select("[name=parts]")] == [
+        ("Goals", False),
+        ("Preface", True),
+        ("Chapter 1", True),
+        ("Chapter 2", True),
+    ]
+    model.will(calls("manage_structure", action="split", name="Outline"), "Done.")
+    project.chat("Split it")
+    assert list(project.documents()) == ["Outline", "Preface", "Chapter 1", "Chapter 2"]
+    assert "got no document: Goals." in text_of(model.requests[-1])
 
 
 def test_a_project_becomes_a_template_for_its_owner_alone(course, api, api_of, owner):

@@ -10,6 +10,7 @@ from agents.turn import Turn
 from cocreate.db import Record
 from cocreate.documents.actions import create_document, set_phase, update_document
 from cocreate.documents.models import Document
+from cocreate.documents.outline_parts import sections_of
 from cocreate.documents.outlines import made_from, split_outline
 from cocreate.documents.planning import plan_document
 from cocreate.errors import Refusal
@@ -124,6 +125,8 @@ class ManageStructure(InstantTool):
             "Split “%(name)s” into %(count)d document", "Split “%(name)s” into %(count)d documents", len(made)
         )
         told = f"Each of these now has its brief: {', '.join(each.name for each in made)}. The writer can press Write all."
+        if asides := [part.name for part in sections_of(outline.text) if part.is_aside]:
+            told += f" Tell them that these sections got no document: {', '.join(asides)}."
         return Result(told, card % {"name": outline.name, "count": len(made)})
 
 

@@ -1,8 +1,9 @@
 """Finding the lessons or chapters in an outline's text."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise, takewhile
@@ -32,6 +33,7 @@ LESSON, MODULE = (
 SUBSECTION = re.compile(r"\W*\d+\.(\d+)\b(?!\.\d)")
 # "一、" is above "1、".
 NUMBERS = [re.compile(rf"\W*{NUMERAL}[、．.）)]"), re.compile(r"\W*\d+([、．）)\ufe0f]|\.(?!\d))")]
+BLANK_CELL = re.compile(r"^[-–—]\s*\|\s*")
 NUMBER_CELL = re.compile(r"\d+\.?\s*\|\s*")
 STARTS = [LESSON, MODULE, SUBSECTION, *NUMBERS]
 # The heading of the section that lists the parts.
@@ -40,12 +42,20 @@ CONTENTS = re.compile(
     r"|(课程|课时|章节)(安排|内容|列表|目录)|课时|章节|课表)\W*",
     re.IGNORECASE,
 )
+# An unnumbered section is a part, whatever its name or language. Under these headings it is only offered as one.
+ASIDE = re.compile(
+    rf"{MARK}((the |course |learning |target )?(aims?|goals?|objectives?|outcomes|overview|audience|notes?|total)"
+    r"|(课程|学习|教学)?(目标|概述|简介)|(目标)?受众|备注|说明|合计|总计)\W*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
 class Part:
     name: str
     brief: str = ""
+    # It is about the work, and no piece of it.
+    is_aside: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,24 +65,33 @@ class Entry:
     line: int
     depth: int
     title: str
+    is_item: bool = False
 
 
 def parts_of(text: str) -> list[Part]:
+    """Those that get a document unless the writer chooses otherwise."""
+    return [part for part in sections_of(text) if not part.is_aside]
+
+
+def sections_of(text: str) -> list[Part]:
+    """All that could get a document. No two have the same name."""
     lines = text.split("\n")
     entries = _entries(text, lines)
-    if not (chosen := next((found for found in _candidates(entries) if len(found) > 1), [])):
+    if not (numbered := next((found for found in _candidates(entries) if len(found) > 1), [])):
         return []
+    unnumbered = _beside(numbered, entries, lines)
+    chosen = sorted({*numbered, *unnumbered}, key=lambda entry: entry.line)
     # In plain lines, only their coming first shows that modules hold the parts and are not held by them.
     modules = _matching(MODULE, entries)
     stops = {
         *chosen,
         *(
             modules
-            if modules and modules[0].line < chosen[0].line and not MODULE.match(chosen[0].title)
+            if modules and modules[0].line < numbered[0].line and not MODULE.match(numbered[0].title)
             else []
         ),
     }
-    parts = []
+    parts, uses = [], Counter[str]()
     for entry in chosen:
         ends = (
             each.line
@@ -82,8 +101,73 @@ def parts_of(text: str) -> list[Part]:
         )
         body = dedent("\n".join(lines[entry.line + 1 : next(ends, len(lines))])).strip().removesuffix("---")
         name, rest = _name_and_rest(entry)
-        parts.append(Part(name, f"{rest}\n{body}".strip()[:MAX_BRIEF]))
+        is_aside = entry in unnumbered and bool(ASIDE.fullmatch(name) or CONTENTS.fullmatch(name))
+        uses[name.casefold()] += 1
+        name = name if (use := uses[name.casefold()]) == 1 else f"{name} {use}"
+        parts.append(Part(name, f"{rest}\n{body}".strip()[:MAX_BRIEF], is_aside))
     return parts
+
+
+def same_part(name: str, parts: Sequence[Part], *, by_number: bool = False) -> Part | None:
+    """What has become of the part that had this name: it may have a new number or, `by_number`, a new title."""
+    ways: list[Callable[[str], str]] = [str.casefold, lambda each: _number_and_title(each)[1]]
+    for key in [*ways, lambda each: _number_and_title(each)[0]] if by_number else ways:
+        found = [part for part in parts if key(name) and key(part.name) == key(name)]
+        if len(found) == 1:
+            return found[0]
+    return None
+
+
+def _number_and_title(name: str) -> tuple[str, str]:
+    end = next((found.end() for start in STARTS if (found := start.match(name))), 0)
+    return name[:end].casefold(), re.sub(r"^\W+", "", name[end:]).casefold()
+
+
+def _beside(numbered: Sequence[Entry], entries: Sequence[Entry], lines: Sequence[str]) -> set[Entry]:
+    """What stands level with the parts, or with the modules that hold them, such as a preface."""
+    parents = _parents(entries)
+    holders: set[Entry] = set()
+    for entry in numbered:
+        holder = parents[entry]
+        while holder:
+            holders.add(holder)
+            holder = parents[holder]
+    models = {*numbered, *(each for each in holders if MODULE.match(each.title))}
+    places = {(parents[each], each.depth, _is_bold(each, lines)) for each in models}
+    level = {each for each in entries if (parents[each], each.depth, _is_bold(each, lines)) in places} - (
+        models | holders
+    )
+    # Headings and rows end the part before them. A line or an item may be what is said of that part.
+    certain = {each for each in level if each.depth < LINE or each.depth == ROW}
+    titles = {each for each in level - certain if _is_title(each)}
+    starts = [each.line for each in numbered]
+    described = {bisect(starts, each.line) for each in titles} - {0, len(starts)}
+    if 2 * len(described) >= len(starts):
+        titles = {each for each in titles if each.line < starts[0]}
+    return certain | titles
+
+
+def _parents(entries: Sequence[Entry]) -> dict[Entry, Entry | None]:
+    parents: dict[Entry, Entry | None] = {}
+    above: list[Entry] = []
+    for entry in entries:
+        while above and above[-1].depth >= entry.depth:
+            above.pop()
+        parents[entry] = above[-1] if above else None
+        above.append(entry)
+    return parents
+
+
+def _is_bold(entry: Entry, lines: Sequence[str]) -> bool:
+    return entry.depth == LINE and lines[entry.line].lstrip().startswith(("**", "__"))
+
+
+def _is_title(entry: Entry) -> bool:
+    """A plain line, unlike a list item, may be a sentence of the text around the list."""
+    if any(start.match(entry.title) for start in STARTS):
+        return False
+    is_sentence = len(entry.title) > LONGEST_NAME or entry.title.endswith(tuple(".!?:。！？："))
+    return entry.is_item or not is_sentence
 
 
 def _closes(later: Entry, entry: Entry) -> bool:
@@ -95,7 +179,7 @@ def _closes(later: Entry, entry: Entry) -> bool:
 
 def _name_and_rest(entry: Entry) -> tuple[str, str]:
     """ "Flour — which to buy" names a part and says something of it. "Lesson 1 — Flour" only names it."""
-    name, *rest = DASH.split(entry.title)
+    name, *rest = DASH.split(" ".join(BLANK_CELL.sub("", entry.title).split()))
     if rest and NUMBER_CELL.match(entry.title):
         name = rest.pop(0)
     if rest and (LESSON.fullmatch(name) or MODULE.fullmatch(name)):
@@ -107,7 +191,10 @@ def _name_and_rest(entry: Entry) -> tuple[str, str]:
 
 def _entries(text: str, lines: Sequence[str]) -> list[Entry]:
     found: dict[int, Entry] = {}
+    items = set()
     for opening, token in pairwise(parser().parse(text)):
+        if opening.type == "list_item_open" and opening.map:
+            items.add(opening.map[0])
         if opening.type == "tr_open" and opening.map and token.type == "td_open":
             cells = (cell.strip() for cell in lines[opening.map[0]].replace("*", "").split("|"))
             found[opening.map[0]] = Entry(opening.map[0], ROW, " | ".join(filter(None, cells)))
@@ -118,8 +205,8 @@ def _entries(text: str, lines: Sequence[str]) -> list[Entry]:
             )
             for line, title in enumerate(map(str.strip, words.split("\n")), token.map[0]):
                 if title and line == token.map[0]:
-                    found[line] = Entry(line, depth, title)
-                elif any(start.match(title) for start in STARTS):
+                    found[line] = Entry(line, depth, title, line in items)
+                elif depth == LINE or any(start.match(title) for start in STARTS):
                     # Markdown counts an unindented line straight after a list item as part of that.
                     is_inside = lines[line : line + 1] and lines[line].startswith((" ", "\t", ">"))
                     found[line] = Entry(line, depth if is_inside else LINE, title)

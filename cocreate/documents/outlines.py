@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.documents.actions import create_document, documents_in, free_name
 from cocreate.documents.models import Document
-from cocreate.documents.outline_parts import Part, parts_of
-from cocreate.documents.planning import plan_document
+from cocreate.documents.outline_parts import Part, parts_of, same_part, sections_of
+from cocreate.documents.planning import plan_document, take_part
 from cocreate.documents.versions import Author
 from cocreate.errors import Refusal
 from cocreate.projects.models import Phase
@@ -20,15 +19,19 @@ MOST = 100
 
 def made_from(outline: Document) -> list[Document]:
     """The documents that its parts already have."""
-    return list(_built_on(outline).filter(name__in=map(_name_of, parts_of(outline.text))))
+    return list(_documents_of(outline, parts_of(outline.text)).values())
 
 
-def _built_on(outline: Document) -> QuerySet[Document]:
-    return documents_in(outline.project).filter(builds_on=outline)
-
-
-def _name_of(part: Part) -> str:
-    return " ".join(part.name.split())
+def _documents_of(outline: Document, parts: Sequence[Part]) -> dict[str, Document]:
+    """By the name of their part. One that still has that name comes before one that had another number."""
+    names = {part.name for part in parts}
+    linked = documents_in(outline.project).filter(builds_on=outline)
+    known = {each.split_name if each.split_from_id == outline.pk else each.name: each for each in linked}
+    found: dict[str, Document] = {}
+    for name in sorted(known, key=lambda name: name not in names):
+        if (name in names or known[name].split_from_id == outline.pk) and (part := same_part(name, parts)):
+            found.setdefault(part.name, known[name])
+    return found
 
 
 def phase_for_parts(outline: Document) -> Phase | None:
@@ -52,17 +55,15 @@ def split_outline(
             % {"count": len(parts), "limit": MOST}
         )
     project, phase = outline.project, phase or phase_for_parts(outline)
-    known = {each.name: each for each in _built_on(outline)}
-    made = []
+    parts = [Part(" ".join(part.name.split()), part.brief) for part in parts]
+    own = {(part.name, part.brief) for part in sections_of(outline.text)}
+    known, made = _documents_of(outline, parts), []
     for part in parts:
-        name = _name_of(part)
-        document = known.pop(name, None) or create_document(
-            project=project, author=author, name=free_name(project, name), phase=phase
+        document = known.pop(part.name, None) or create_document(
+            project=project, author=author, name=free_name(project, part.name), phase=phase
         )
         document.builds_on.add(outline)
-        if document.brief == document.split_brief:
-            document = plan_document(document=document, brief=part.brief)
-            document.split_brief = document.brief
-            document.save(update_fields=["split_brief"])
-        made.append(document)
+        # A part that the caller worded is not the outline's to change.
+        take_part(document, part, outline=outline if (part.name, part.brief) in own else None)
+        made.append(plan_document(document=document))
     return made

@@ -8,8 +8,9 @@ from django.db import transaction
 from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.utils.translation import gettext as _
 
-from cocreate.documents.actions import documents_in
+from cocreate.documents.actions import documents_in, free_name
 from cocreate.documents.models import Document
+from cocreate.documents.outline_parts import Part, same_part, sections_of
 from cocreate.documents.saving import announce_document, locked
 from cocreate.errors import Refusal
 from cocreate.projects.actions import lock_project
@@ -53,13 +54,57 @@ def lag_of(document: Document) -> Lag:
     )
 
 
+def _present_part(document: Document) -> Part | None:
+    """What its outline says of it now. No save has to look for an outline's documents, so this is asked at need."""
+    if not document.split_from_id:
+        return None
+    outline = document.builds_on.filter(pk=document.split_from_id, binned=False).first()
+    if outline is None:
+        return None
+    # A number counts only if no other document's part has moved up to it.
+    siblings = documents_in(document.project).filter(split_from=outline).exclude(pk=document.pk)
+    parts = sections_of(outline.text)
+    taken = [same_part(name, parts) for name in siblings.values_list("split_name", flat=True)]
+    free = [part for part in parts if part not in taken]
+    return same_part(document.split_name, parts) or same_part(document.split_name, free, by_number=True)
+
+
+def present_brief(document: Document) -> str:
+    part = _present_part(document) if document.brief == document.split_brief else None
+    return part.brief if part else document.brief
+
+
+def take_part(document: Document, part: Part, *, outline: Document | None) -> None:
+    """A name or a brief that the writer has changed stays theirs."""
+    if document.name == document.split_name and document.name.casefold() != part.name.casefold():
+        set_texts(document, name=free_name(document.project, part.name))
+    if document.brief == document.split_brief:
+        set_texts(document, brief=part.brief)
+        document.split_brief = document.brief
+    document.split_from, document.split_name = outline, part.name[:200]
+    document.save(update_fields=["name", "brief", "split_brief", "split_from", "split_name"])
+
+
+@transaction.atomic
+def follow_outline(document: Document) -> None:
+    """Before it is written or called up to date, so that neither rests on what its outline no longer says."""
+    if (part := _present_part(document)) and document.split_from:
+        lock_project(document.project_id)
+        document.refresh_from_db(fields=["name", "brief", "split_brief", "split_name"])
+        take_part(document, part, outline=document.split_from)
+        announce_document(document)
+
+
 @transaction.atomic
 def plan_document(
     *, document: Document, brief: str | None = None, builds_on: Sequence[Document] | None = None
 ) -> Document:
     lock_project(document.project_id)
     current = locked(document)
+    part = None if brief is None else _present_part(current)
     set_texts(current, brief=brief)
+    if part and part.brief == current.brief:
+        current.split_brief = current.brief
     if builds_on is not None:
         current.builds_on.set(builds_on)
         _in_dependency_order(current.project)
@@ -70,12 +115,13 @@ def plan_document(
             "brief": old["brief"] or fresh["brief"],
             "digests": fresh["digests"] | old["digests"],
         }
-    current.save(update_fields=["brief", "basis"])
+    current.save(update_fields=["brief", "split_brief", "basis"])
     return announce_document(current)
 
 
 @transaction.atomic
 def mark_up_to_date(document: Document) -> Document:
+    follow_outline(document)
     current = locked(document)
     current.basis = {} if current.is_empty else current.present_basis()
     current.save(update_fields=["basis"])

@@ -1,7 +1,6 @@
 """The studio's fragments for how documents hang together."""
 
 import json
-from dataclasses import asdict
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -10,8 +9,8 @@ from django.shortcuts import render
 from cocreate.documents import outlines
 from cocreate.documents.actions import documents_in, find_document
 from cocreate.documents.files.attachments import find_attachment
-from cocreate.documents.outline_parts import parts_of
-from cocreate.documents.planning import for_lags, lag_of
+from cocreate.documents.outline_parts import parts_of, sections_of
+from cocreate.documents.planning import for_lags, lag_of, present_brief
 from cocreate.documents.search import search_project
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
@@ -46,7 +45,8 @@ def plan(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     context = {
         "document": document,
         "sources": document.sources,
-        "lag": lag_of(document),
+        "lag": (lag := lag_of(document)),
+        "brief": present_brief(document) if lag or document.is_empty else document.brief,
         "parts": awaited and parts_of(document.text),
     }
     return render(request, "documents/plan.html", context)
@@ -57,6 +57,7 @@ def brief_form(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     context = {
         "document": document,
         "sources": document.sources,
+        "brief": present_brief(document),
         "others": documents_in(document.project).exclude(pk=document.pk).only("name", "project"),
         "phases": phases_in(document.project),
     }
@@ -67,7 +68,10 @@ def split_form(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     document = find_document(request.user, document_id)
     context = {
         "document": document,
-        "parts": [(part, json.dumps(asdict(part))) for part in parts_of(document.text)],
+        "parts": [
+            (part, json.dumps({"name": part.name, "brief": part.brief}))
+            for part in sections_of(document.text)
+        ],
         "phases": phases_in(document.project),
         "chosen": outlines.phase_for_parts(document) or document.project.current_phase,
     }
