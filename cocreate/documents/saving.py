@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 
@@ -108,7 +109,7 @@ def write(
     document.revision += 1
     document.save(update_fields=["text", "digest", "language", "basis", "revision", "updated_at"])
     record_version(document, text=text, author=author, reason=reason, autosave=autosave)
-    return announce_document(document, edited=was_empty == document.is_empty)
+    return announce_document(document, edited=was_empty == document.is_empty, run_id=author.run_id)
 
 
 def write_in_turn(document: Document, texts: Sequence[str], *, author: Author, reason: str) -> Document:
@@ -129,10 +130,15 @@ def write_in_turn(document: Document, texts: Sequence[str], *, author: Author, r
     return write(document, last, author=author, reason=reason)
 
 
-def announce_document(document: Document, kind: str = "document", *, edited: bool = False) -> Document:
+def announce_document(
+    document: Document, kind: str = "document", *, edited: bool = False, run_id: UUID | None = None
+) -> Document:
     """`edited` says that only the text has changed, and not from or to nothing."""
     # The text stays out, because a socket closes on a message over 1 MiB.
     event = {"document_id": document.pk, "name": document.name, "revision": document.revision}
+    if run_id:
+        # Not `run_id`, by which clients know a run's own events.
+        event["written_by"] = str(run_id)
     announce(
         project_group(document.project_id),
         {"type": kind, "binned": document.binned, "edited": edited, **event},
