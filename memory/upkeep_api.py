@@ -15,7 +15,7 @@ from cocreate.jobs.models import Job
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.web import SignedInRequest
-from memory import consolidation, proposals, queue, switches
+from memory import consolidation, habits, proposals, queue, switches
 from memory.actions import find_memory, memories_of
 from memory.api import ChangeOut
 from memory.models import Consolidation
@@ -140,8 +140,8 @@ def propose_from_guide(request: SignedInRequest, project_id: UUID, body: GuideIn
 
 @router.post("/projects/{project_id}/memories/from-edits", response={202: JobOut})
 def propose_from_edits(request: SignedInRequest, project_id: UUID) -> Job:
-    """The same, from how you have reworded the agent's drafts."""
-    return proposals.ask_from_edits(
+    """The same, from how you have reworded the agent's text, and which suggestions you rejected."""
+    return habits.ask_from_edits(
         user=request.user, project=find_project(request.user, project_id, role=EDITOR)
     )
 

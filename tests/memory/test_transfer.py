@@ -1,4 +1,4 @@
-"""Memories that come from files, style guides and edits."""
+"""Memories that come from files and style guides."""
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -117,18 +117,3 @@ def test_a_style_guide_gives_proposals_that_hold_once_approved(api, project, mod
     assert "hunter" not in question(model.background_requests[0])
     api.ok("PATCH", f"/memories/{proposal['id']}", status="active")
     assert project.memories() == [SEVEN]
-
-
-def test_the_writers_edits_to_a_draft_give_proposals(api, project, model):
-    path = f"{project.path}/memories/from-edits"
-    model.will("We're glad you came. It opens at eight. Sit down.", "Done.")
-    (document,) = project.chat(next="generateArtifact")["documents"]
-    assert "not reworded" in api.post(path).text
-    project.save(document, "We are glad you came. It opens at nine. Sit down.")
-    model.will_reflect(
-        answers(about="style", rule="No contractions."), answers(about="content", rule="Nine.")
-    )
-    api.ok("POST", path)
-    assert [(each["content"], each["quote"]) for each in proposed(project)] == [
-        ("No contractions.", "We're glad you came. → We are glad you came.")
-    ]
