@@ -45,6 +45,7 @@ for module in (
     "cocreate.documents.planning_api",
     "cocreate.documents.files.api",
     "cocreate.documents.files.attachments_api",
+    "cocreate.documents.files.samples_api",
     "cocreate.conversations.api",
     "memory.transfer_api",
     "memory.api",

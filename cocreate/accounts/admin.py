@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from cocreate.accounts.forms import AdminAccountForm, AdminPasswordForm, AdminSignInForm
-from cocreate.accounts.models import ApiToken, CreatorProfile, User
+from cocreate.accounts.models import ApiToken, CreatorProfile, User, WritingSample
 from cocreate.accounts.passwords import reset_link
 from cocreate.web import ReadOnlyAdmin
 
@@ -39,7 +39,13 @@ class ApiTokenAdmin(ReadOnlyAdmin):
     search_fields = ["name", "user__username"]
 
 
+class SampleInline(admin.StackedInline[WritingSample, CreatorProfile]):
+    model = WritingSample
+    max_num = 0
+
+
 @admin.register(CreatorProfile)
 class CreatorProfileAdmin(admin.ModelAdmin[CreatorProfile]):
+    inlines = [SampleInline]
     list_display = ["name", "user"]
     search_fields = ["name", "user__username"]

@@ -5,8 +5,7 @@ from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
 from cocreate.accounts.models import CreatorProfile
-from cocreate.accounts.profiles import save_profile
-from cocreate.db import find
+from cocreate.accounts.profiles import find_profile, save_profile
 from cocreate.web import SignedInRequest
 
 router = Router(tags=["creator profiles"])
@@ -18,6 +17,7 @@ class ProfileChanges(Schema):
     audience: str | None = None
     avoid: str | None = None
     sample: str | None = Field(None, description="A passage in the writer's own voice.")
+    description: str | None = Field(None, description="The voice as the model found it in the samples.")
 
 
 class ProfileIn(ProfileChanges):
@@ -42,9 +42,9 @@ def create_profile(request: SignedInRequest, body: ProfileIn) -> CreatorProfile:
 
 @router.patch("/profiles/{profile_id}", response=ProfileOut)
 def update_profile(request: SignedInRequest, profile_id: UUID, body: ProfileChanges) -> CreatorProfile:
-    return save_profile(find(request.user.creator_profiles.all(), pk=profile_id), **body.model_dump())
+    return save_profile(find_profile(request.user, profile_id), **body.model_dump())
 
 
 @router.delete("/profiles/{profile_id}", response={204: None})
 def delete_profile(request: SignedInRequest, profile_id: UUID) -> None:
-    find(request.user.creator_profiles.all(), pk=profile_id).delete()
+    find_profile(request.user, profile_id).delete()

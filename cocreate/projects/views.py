@@ -5,9 +5,11 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from cocreate.accounts.models import MAX_SAMPLE_LENGTH, MAX_SAMPLES
 from cocreate.db import find
 from cocreate.llm import usage
-from cocreate.projects import actions
+from cocreate.llm.choice import chosen_model
+from cocreate.projects import actions, voice
 from cocreate.projects.roles import OWNER
 from cocreate.web import SignedInRequest
 
@@ -36,9 +38,16 @@ def personas(request: SignedInRequest, project_id: UUID) -> HttpResponse:
 
 def profiles(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project, own = actions.find_project(request.user, project_id), list(request.user.creator_profiles.all())
-    return render(
-        request, "projects/profiles.html", {"project": project, "choices": own, "profiles": [*own, None]}
-    )
+    model = chosen_model()
+    context = {
+        "project": project,
+        "choices": own,
+        "profiles": [*((each, voice.listed_samples(each, model)) for each in own), (None, [])],
+        "documents": project.documents.filter(binned=False).exclude(digest="").only("name", "project"),
+        "most_samples": MAX_SAMPLES,
+        "longest_sample": MAX_SAMPLE_LENGTH,
+    }
+    return render(request, "projects/profiles.html", context)
 
 
 def token_usage(request: SignedInRequest, project_id: UUID) -> HttpResponse:
