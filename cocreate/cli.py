@@ -19,6 +19,8 @@ def main() -> None:
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
         arguments.insert(0, "serve")
     if arguments[0] == "serve":
+        # A request gives the interpreter up hundreds of times. Beside a busy thread, it waits this long each time.
+        sys.setswitchinterval(0.0005)
         # Until the first page is out. What a start allocates is mostly there to stay.
         gc.disable()
     os.environ["DJANGO_SETTINGS_MODULE"] = "cocreate.settings"
