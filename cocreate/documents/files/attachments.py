@@ -17,6 +17,7 @@ from cocreate.documents.models import Attachment
 from cocreate.projects.actions import announce_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
+from cocreate.transactions import slow
 from modes.actions import check_may_edit, modes_of
 from modes.models import AgentMode
 
@@ -32,23 +33,30 @@ def find_attachment(user: User, attachment_id: UUID) -> Attachment:
     return find(Attachment.objects.filter(own), pk=attachment_id)
 
 
+def is_picture(upload: Upload) -> bool:
+    return split_name(upload.name)[1] in PICTURES
+
+
+@slow
+def _converted(upload: Upload) -> str:
+    return text_of(upload, images=None)
+
+
 def attach(*, project: Project, upload: Upload) -> Attachment:
-    if split_name(upload.name)[1] in PICTURES:
+    if is_picture(upload):
         attachment = Attachment(project=project, image=add_image(project=project, upload=upload))
     else:
-        attachment = Attachment(project=project, text=text_of(upload, images=None))
+        attachment = Attachment(project=project, text=_converted(upload))
     return _saved(attachment, upload, among=project.attachments.all())
 
 
 def add_reference_file(*, user: User, mode: AgentMode, upload: Upload) -> Attachment:
     check_may_edit(user, mode)
-    if split_name(upload.name)[1] in PICTURES:
+    if is_picture(upload):
         raise upload.refusal(
             _("“%(name)s” is an image, and a mode's reference files are text. Attach it to a message.")
         )
-    return _saved(
-        Attachment(mode=mode, text=text_of(upload, images=None)), upload, among=mode.reference_files.all()
-    )
+    return _saved(Attachment(mode=mode, text=_converted(upload)), upload, among=mode.reference_files.all())
 
 
 @transaction.atomic

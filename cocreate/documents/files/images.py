@@ -1,7 +1,8 @@
 """The images that are stored with a project."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from uuid import UUID
 
@@ -94,11 +95,19 @@ class NewImages:
             return url_of(self.add(Upload("", data)))
         return None
 
-    @transaction.atomic
     def save(self) -> None:
+        with self.saving():
+            pass
+
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """A transaction that adds their rows. Their files are stored before it, and removed if it fails."""
         try:
             for data, image in self.images.items():
-                image.file.save(file_name_of(image), ContentFile(data))
+                image.file.save(file_name_of(image), ContentFile(data), save=False)
+            with transaction.atomic():
+                Image.objects.bulk_create(self.images.values())
+                yield
         except Exception:
             for image in self.images.values():
                 image.file.delete(save=False)

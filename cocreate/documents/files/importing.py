@@ -7,7 +7,6 @@ import re
 from contextlib import suppress
 from itertools import accumulate
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from cocreate.documents.actions import create_document, free_name
@@ -69,9 +68,9 @@ def import_file(*, project: Project, author: Author, upload: Upload, as_code: bo
     is_source = extension not in CONVERTED and (as_code or extension not in (*PROSE, *EXTENSIONS["html"]))
     language = language_of(extension) if is_source else ""
     name = " ".join(stem.split())[:180].strip() or _("Untitled")
-    with transaction.atomic():
+    with images.saving():
         lock_project(project.pk)
-        document = create_document(
+        return create_document(
             project=project,
             author=author,
             name=free_name(project, name + extension if language else name),
@@ -79,8 +78,6 @@ def import_file(*, project: Project, author: Author, upload: Upload, as_code: bo
             kind=Document.Kind.CODE if language else Document.Kind.MARKDOWN,
             language=language,
         )
-        images.save()
-    return document
 
 
 def paste_html(*, project: Project, html: str) -> str:
