@@ -191,6 +191,7 @@ JOB_HANDLERS = {
     "document_update": "memory.tasks.update_documents",
     "style_guide": "memory.tasks.read_style_guide",
     "writers_edits": "memory.tasks.read_edits",
+    "deletion": "cocreate.teams.deleting.finish_deletion",
     "ping": "cocreate.operations.doctor.ping",
 }
 # How long the work of a process that has died stays claimed.

@@ -1,6 +1,7 @@
 """Keeping slow work out of write transactions. On SQLite, each one makes all other writers wait."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -8,12 +9,16 @@ from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 # After this many, the work is done inside the transaction, so that steady changes by others cannot put it off for good.
 MOST_RESTARTS = 6
+BATCH_SECONDS = 0.2
+# SQLite keeps no queue. A writer that waits looks again every 0.1 s, and must find the database free then.
+PAUSE_SECONDS = 0.12
 
 
 class Call(NamedTuple):
@@ -85,3 +90,22 @@ def slow(function: Callable[P, T]) -> Callable[P, T]:
         return function(*args, **kwargs)
 
     return run
+
+
+def in_batches(steps: Iterable[object]) -> None:
+    """Runs a generator that writes in small steps, and commits between them often enough for others to write."""
+    left = iter(steps)
+    while True:
+        with transaction.atomic():
+            deadline = time.monotonic() + BATCH_SECONDS
+            if all(time.monotonic() < deadline for _step in left):
+                return
+        if not connection.in_atomic_block:
+            time.sleep(PAUSE_SECONDS)
+
+
+def deleting(rows: QuerySet[Any], *, at_once: int) -> Iterator[object]:
+    """The steps of deleting the rows, for `in_batches`. SQLite overwrites what it deletes, so long texts take long."""
+    keys = list(rows.values_list("pk", flat=True))
+    for start in range(0, len(keys), at_once):
+        yield rows.model._base_manager.filter(pk__in=keys[start : start + at_once]).only("pk").delete()

@@ -1,6 +1,6 @@
 """Finding conversations, and starting, changing and deleting them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -20,6 +20,7 @@ from cocreate.llm.errors import ModelError
 from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.text import clean_text, set_texts
+from cocreate.transactions import deleting, in_batches
 from modes.models import AgentMode
 
 MAX_MESSAGE_LENGTH = 200_000
@@ -101,14 +102,25 @@ def update_conversation(conversation: Conversation, **changes: Any) -> Conversat
     return conversation
 
 
-@transaction.atomic
 def delete_conversation(conversation: Conversation) -> None:
     """What it did to documents and memories stays."""
+    in_batches(_deleting(conversation))
+
+
+def _deleting(conversation: Conversation) -> Iterator[None]:
+    _claim_idle(conversation)
+    for _step in deleting(conversation.messages.reverse(), at_once=100):
+        yield
+        # Between two batches, another tab may have begun a turn.
+        _claim_idle(conversation)
+    announce_conversation(conversation)
+    conversation.delete()
+
+
+def _claim_idle(conversation: Conversation) -> None:
     lock_conversation(conversation.pk)
     if conversation.runs.filter(status=Run.Status.RUNNING).exists():
         raise Conflict(_("This conversation is still answering. Wait, or stop the reply."))
-    announce_conversation(conversation)
-    conversation.delete()
 
 
 def lock_conversation(conversation_id: UUID) -> None:

@@ -1,9 +1,8 @@
 """From a template to a project, and back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
@@ -17,6 +16,7 @@ from cocreate.projects.models import Project
 from cocreate.projects.phases import add_phase, phases_in
 from cocreate.starters.models import Template, TemplateDocument, TemplatePhase
 from cocreate.text import set_texts
+from cocreate.transactions import deleting, in_batches
 
 T = TypeVar("T")
 
@@ -37,23 +37,33 @@ def find_template(user: User, key: str) -> Template:
     )
 
 
-@transaction.atomic
 def start_project(*, user: User, name: str, template: str | None = None) -> Project:
+    found = find_template(user, template) if template else None
     project = create_project(user=user, name=name)
-    if template:
-        found = find_template(user, template)
-        lay_out(project, user, list(found.phases.all()), list(found.documents.all()))
+    try:
+        if found:
+            lay_out(project, user, list(found.phases.all()), list(found.documents.all()))
+    except Exception:
+        project.delete()
+        raise
     return project
 
 
 def lay_out(
     project: Project, user: User, phases: Sequence[TemplatePhase], documents: Sequence[TemplateDocument]
 ) -> None:
-    made_phases = {
-        each.name: add_phase(project=project, name=each.name, guidance=each.guidance) for each in phases
-    }
-    made = {
-        each.name: create_document(
+    in_batches(_laying_out(project, user, phases, documents))
+
+
+def _laying_out(
+    project: Project, user: User, phases: Sequence[TemplatePhase], documents: Sequence[TemplateDocument]
+) -> Iterator[None]:
+    made_phases, made = {}, {}
+    for phase in phases:
+        made_phases[phase.name] = add_phase(project=project, name=phase.name, guidance=phase.guidance)
+        yield
+    for each in documents:
+        made[each.name] = create_document(
             project=project,
             author=Author(user),
             name=each.name,
@@ -61,15 +71,21 @@ def lay_out(
             kind=each.kind,
             language=each.language,
         )
-        for each in documents
-    }
+        yield
     for each in documents:
         set_phase(document=made[each.name], phase=_named(each.phase, made_phases) if each.phase else None)
         sources = [_named(line, made) for line in each.builds_on.splitlines() if line.strip()]
-        plan_document(document=made[each.name], brief=each.brief, builds_on=sources)
+        made[each.name].builds_on.set(sources)
+        # Naming the sources has the whole project checked for circles, which is needed only once.
+        plan_document(
+            document=made[each.name], brief=each.brief, builds_on=sources if each is documents[-1] else None
+        )
+        yield
 
 
 def _named(name: str, things: Mapping[str, T]) -> T:
+    if name in things:
+        return things[name]
     for known, thing in things.items():
         if known.casefold().split() == name.casefold().split():
             return thing
@@ -78,18 +94,24 @@ def _named(name: str, things: Mapping[str, T]) -> T:
     )
 
 
-@transaction.atomic
 def save_as_template(
     *, user: User, project: Project, name: str | None = None, description: str = "", with_text: bool = False
 ) -> Template:
     """The phases, briefs and links. Memories and conversations never go into a template."""
-    template = Template(owner=user)
+    template = Template(owner=user, offered=False)
     set_texts(template, name=project.name if name is None else name, description=description)
+    in_batches(_copying(project, template, with_text=with_text))
+    return template
+
+
+def _copying(project: Project, template: Template, *, with_text: bool) -> Iterator[object]:
     template.save()
-    for position, phase in enumerate(phases_in(project), 1):
-        template.phases.create(position=position, name=phase.name, guidance=phase.guidance)
-    for position, document in enumerate(with_sources(documents_in(project).select_related("phase")), 1):
-        template.documents.create(
+    phases = list(phases_in(project))
+    documents = list(with_sources(documents_in(project).select_related("phase").defer("text")))
+    for position, phase in enumerate(phases, 1):
+        yield template.phases.create(position=position, name=phase.name, guidance=phase.guidance)
+    for position, document in enumerate(documents, 1):
+        yield template.documents.create(
             position=position,
             name=document.name,
             phase=document.phase.name if document.phase else "",
@@ -99,4 +121,12 @@ def save_as_template(
             language=document.language,
             text=document.text if with_text else "",
         )
-    return template
+    # Only now that it is whole.
+    template.offered = True
+    template.save(update_fields=["offered"])
+
+
+def delete_template(template: Template) -> None:
+    Template.objects.filter(pk=template.pk).update(offered=False)
+    in_batches(deleting(template.documents.all(), at_once=5))
+    template.delete()

@@ -65,4 +65,4 @@ def save_as_template(request: SignedInRequest, project_id: UUID, body: TemplateI
 @router.delete("/templates/{template_id}", response={204: None})
 def delete_template(request: SignedInRequest, template_id: UUID) -> None:
     """One of your own."""
-    find(request.user.templates.all(), pk=template_id).delete()
+    actions.delete_template(find(request.user.templates.all(), pk=template_id))

@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.db import transaction
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.utils.text import capfirst
 
 from cocreate.accounts.admin import AccountAdmin
@@ -15,6 +15,7 @@ from cocreate.projects.roles import Role
 from cocreate.teams import members
 from cocreate.teams.deleting import delete_accounts, delete_project, projects_lost_with
 from cocreate.teams.models import Invitation
+from cocreate.transactions import restartable, slow
 from cocreate.web import ReadOnlyAdmin
 from memory.models import MemoryItem
 
@@ -52,8 +53,20 @@ class MembershipAdmin(admin.ModelAdmin[Membership]):
 admin.site.unregister([Project, User])
 
 
+class LargeDeletionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    """Django would list all that is to go, which can take seconds, inside the view's transaction."""
+
+    @restartable
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        return super().delete_view(request, object_id, extra_context)
+
+    @slow
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        return super().get_deleted_objects(objs, request)
+
+
 @admin.register(Project)
-class TeamProjectAdmin(ProjectAdmin):
+class TeamProjectAdmin(LargeDeletionAdmin, ProjectAdmin):
     def delete_model(self, request: HttpRequest, obj: Project) -> None:
         delete_project(obj)
 
@@ -64,7 +77,7 @@ class TeamProjectAdmin(ProjectAdmin):
 
 
 @admin.register(User)
-class TeamAccountAdmin(AccountAdmin):
+class TeamAccountAdmin(LargeDeletionAdmin, AccountAdmin):
     """Deletes a user in the way that they would themselves."""
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:

@@ -1,20 +1,30 @@
-"""Deleting an account. What others rely on stays, without the name."""
+"""Deleting an account or a project. What others rely on stays, without the name.
 
+One short transaction puts it out of reach. Its rows then go in batches, so that others can write meanwhile.
+"""
+
+from collections.abc import Iterator
+from datetime import timedelta
 from functools import partial
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.first_run import require_another_owner
 from cocreate.accounts.models import User
 from cocreate.accounts.passwords import confirm_password
-from cocreate.documents.models import Version
+from cocreate.conversations.models import Message
+from cocreate.db import in_db
+from cocreate.documents.models import Draft, Version
 from cocreate.errors import Conflict, Refusal
+from cocreate.jobs import queue
 from cocreate.jobs.models import Job
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Membership, Project
 from cocreate.teams.members import announce_members, end_work, is_last_owner, remove_member
+from cocreate.transactions import deleting, in_batches
 from cocreate.web import SignedInRequest
 from memory.models import MemoryChange
 from memory.queue import jobs_of
@@ -52,8 +62,8 @@ def _delete_account(user: User) -> None:
         raise Conflict(message % {"names": ", ".join(needed)})
     for member in members:
         remove_member(member)
-    _delete_private_words(user)
-    user.delete()
+    User.objects.filter(pk=user.pk).update(is_active=False)
+    _erase_on_commit(account_id=str(user.pk))
 
 
 @transaction.atomic
@@ -62,17 +72,54 @@ def delete_project(project: Project) -> None:
     for member in project.memberships.all():
         end_work(member)
     jobs_of(project.pk).delete()
+    project.invitations.all().delete()
+    project.memberships.all().delete()
+    announce_members(project.pk)
+    _erase_on_commit(project_id=str(project.pk))
+
+
+def _erase_on_commit(**what: str) -> None:
+    # The job takes over if this server stops halfway.
+    later = timezone.now() + timedelta(minutes=1)
+    job = queue.enqueue(kind="deletion", lane="deletion", arguments=what, due_at=later)
+    transaction.on_commit(partial(_erase, **what))
+    transaction.on_commit(job.delete)
+
+
+async def finish_deletion(**what: str) -> None:
+    await in_db(_erase, **what)
+
+
+def _erase(*, project_id: str | None = None, account_id: str | None = None) -> None:
+    for project in Project.objects.filter(pk=project_id):
+        in_batches(_erasing_project(project))
+    for user in User.objects.filter(pk=account_id):
+        in_batches(_erasing_account(user))
+
+
+def _erasing_project(project: Project) -> Iterator[object]:
+    yield from deleting(project.memories.all(), at_once=100)
+    yield from deleting(Message.objects.filter(conversation__project=project), at_once=100)
+    for texts in (Version.objects, Draft.objects):
+        yield from deleting(texts.filter(document__project=project), at_once=5)
+    for rows in (project.documents, project.attachments, project.conversations):
+        yield from deleting(rows.all(), at_once=5)
     for image in project.images.all():
         transaction.on_commit(partial(image.file.storage.delete, image.file.name or ""), robust=True)
-    announce_members(project.pk)
     project.delete()
 
 
-def _delete_private_words(user: User) -> None:
-    """Those in rows that outlive the user."""
-    user.memories.filter(project=None).delete()
-    user.memories.update(quote="")
-    MemoryChange.objects.filter(owner=user, project=None).delete()
-    MemoryChange.objects.filter(owner=user).update(quote="")
-    Version.objects.filter(Q(mode__isnull=False) | Q(run_id__isnull=False), user=user).update(reason="")
+def _erasing_account(user: User) -> Iterator[object]:
+    """With their private words in the rows that outlive them."""
+    yield from deleting(Message.objects.filter(conversation__user=user), at_once=100)
+    yield from deleting(user.memories.filter(project=None), at_once=100)
+    yield user.memories.update(quote="")
+    yield MemoryChange.objects.filter(owner=user, project=None).delete()
+    yield MemoryChange.objects.filter(owner=user).update(quote="")
+    # One at a time, since SQLite writes a changed row anew, text and all.
+    for pk in list(Version.objects.filter(user=user).values_list("pk", flat=True)):
+        version = Version.objects.filter(pk=pk)
+        by_agent = version.filter(Q(mode__isnull=False) | Q(run_id__isnull=False))
+        yield by_agent.update(user=None, reason="") or version.update(user=None)
     Job.objects.filter(arguments__user_id=str(user.pk)).delete()
+    user.delete()
