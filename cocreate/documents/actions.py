@@ -1,6 +1,6 @@
 """Finding, creating and arranging documents."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from uuid import UUID
 
 from django.db import transaction
@@ -74,6 +74,18 @@ def create_document(
     return announce_document(document)
 
 
+def add_empty_documents(*, project: Project, documents: Sequence[Document]) -> None:
+    """For a locked project. Each gets a free name and, by default, the current phase."""
+    names = _names(documents_in(project))
+    for position, document in enumerate(documents, next_number(project.documents.all(), "position")):
+        document.project, document.position = project, position
+        document.phase = document.phase or project.current_phase
+        document.name = clean_line(unused_name(document.name, names), what=_("The name"), limit=200)
+        names.add(document.name)
+        announce_document(document)
+    Document.objects.bulk_create(documents)
+
+
 @transaction.atomic
 def derive_document(
     *, source: Document, author: Author, label: str, text: str, language: str = ""
@@ -136,7 +148,7 @@ def unused_name(name: str, names: Iterable[str]) -> str:
 
 
 def _names(documents: QuerySet[Document]) -> set[str]:
-    return {name.casefold() for name in documents.values_list("name", flat=True)}
+    return {name.casefold() for name in documents.order_by().values_list("name", flat=True)}
 
 
 def _checked_name(document: Document, name: str) -> str:

@@ -20,6 +20,7 @@ from cocreate.documents.versions import Author
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
 from cocreate.projects.roles import EDITOR, require_membership
+from cocreate.transactions import restartable
 from cocreate.web import SignedInRequest, caller
 
 router = Router(tags=["documents"])
@@ -207,10 +208,13 @@ def save_document(request: SignedInRequest, document_id: UUID, body: TextIn) -> 
 def update_document(request: SignedInRequest, document_id: UUID, body: DocumentChanges) -> Document:
     """Rename, move, plan, set the language, or restore from the bin."""
     document = actions.find_document(request.user, document_id, with_bin=True, role=EDITOR)
-    with transaction.atomic():
-        return actions.update_document(
-            document=_planned(document, body), **body.model_dump(exclude=set(PlanIn.model_fields))
-        )
+    return _changed(document, body)
+
+
+@restartable
+def _changed(document: Document, changes: DocumentChanges) -> Document:
+    rest = changes.model_dump(exclude=set(PlanIn.model_fields))
+    return actions.update_document(document=_planned(document, changes), **rest)
 
 
 @router.delete("/documents/{document_id}", response={204: None})

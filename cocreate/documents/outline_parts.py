@@ -11,6 +11,7 @@ from textwrap import dedent
 
 from cocreate.commonmark import parser
 from cocreate.documents.models import MAX_BRIEF
+from cocreate.transactions import slow
 
 LONGEST_NAME = 80
 # The depth of a plain line. Headings are above it, and list items and table rows below.
@@ -73,6 +74,7 @@ def parts_of(text: str) -> list[Part]:
     return [part for part in sections_of(text) if not part.is_aside]
 
 
+@slow
 def sections_of(text: str) -> list[Part]:
     """All that could get a document. No two have the same name."""
     lines = text.split("\n")

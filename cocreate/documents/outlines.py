@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
-from cocreate.documents.actions import create_document, documents_in, free_name
+from cocreate.documents.actions import add_empty_documents, documents_in
 from cocreate.documents.models import Document
 from cocreate.documents.outline_parts import Part, parts_of, same_part, sections_of
 from cocreate.documents.planning import plan_document, take_part
 from cocreate.documents.versions import Author
 from cocreate.errors import Refusal
+from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Phase
 from cocreate.projects.phases import phase_after
+from cocreate.projects.roles import EDITOR, require_role
+from cocreate.text import set_texts
+from cocreate.transactions import restartable
 
 MOST = 100
 
@@ -38,7 +41,7 @@ def phase_for_parts(outline: Document) -> Phase | None:
     return outline.phase and (phase_after(outline.phase) or outline.phase)
 
 
-@transaction.atomic
+@restartable
 def split_outline(
     *, outline: Document, author: Author, parts: Sequence[Part] | None = None, phase: Phase | None = None
 ) -> list[Document]:
@@ -57,13 +60,22 @@ def split_outline(
     project, phase = outline.project, phase or phase_for_parts(outline)
     parts = [Part(" ".join(part.name.split()), part.brief) for part in parts]
     own = {(part.name, part.brief) for part in sections_of(outline.text)}
-    known, made = _documents_of(outline, parts), []
+    lock_project(project.pk)
+    require_role(author.user, project.pk, EDITOR)
+    known, made, new = _documents_of(outline, parts), [], []
     for part in parts:
-        document = known.pop(part.name, None) or create_document(
-            project=project, author=author, name=free_name(project, part.name), phase=phase
-        )
-        document.builds_on.add(outline)
         # A part that the caller worded is not the outline's to change.
-        take_part(document, part, outline=outline if (part.name, part.brief) in own else None)
-        made.append(plan_document(document=document))
+        source = outline if (part.name, part.brief) in own else None
+        if document := known.pop(part.name, None):
+            take_part(document, part, outline=source)
+            made.append(plan_document(document=document))
+        else:
+            document = Document(name=part.name, phase=phase, split_from=source, split_name=part.name[:200])
+            set_texts(document, brief=part.brief)
+            document.split_brief = document.brief
+            made.append(document)
+            new.append(document)
+    add_empty_documents(project=project, documents=new)
+    link = Document.builds_on.through
+    link.objects.bulk_create(link(from_document=each, to_document=outline) for each in new)
     return made

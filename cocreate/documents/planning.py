@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
-from django.db import transaction
 from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.utils.translation import gettext as _
 
@@ -16,6 +15,7 @@ from cocreate.errors import Refusal
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Phase, Project
 from cocreate.text import set_texts
+from cocreate.transactions import restartable
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def take_part(document: Document, part: Part, *, outline: Document | None) -> No
     document.save(update_fields=["name", "brief", "split_brief", "split_from", "split_name"])
 
 
-@transaction.atomic
+@restartable
 def follow_outline(document: Document) -> None:
     """Before it is written or called up to date, so that neither rests on what its outline no longer says."""
     if (part := _present_part(document)) and document.split_from:
@@ -95,7 +95,7 @@ def follow_outline(document: Document) -> None:
         announce_document(document)
 
 
-@transaction.atomic
+@restartable
 def plan_document(
     *, document: Document, brief: str | None = None, builds_on: Sequence[Document] | None = None
 ) -> Document:
@@ -119,7 +119,7 @@ def plan_document(
     return announce_document(current)
 
 
-@transaction.atomic
+@restartable
 def mark_up_to_date(document: Document) -> Document:
     follow_outline(document)
     current = locked(document)
