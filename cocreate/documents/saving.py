@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -61,31 +61,36 @@ def save_text(
         current.save(update_fields=["save_ids"])
     if current.revision == base_revision:
         return write(current, text, author=author, reason=reason, autosave=autosave)
-    merged, overlaps = (None, []) if base_text is None else _merged(base_text, text, current.text, keep)
-    if merged is None:
+    merged = None if base_text is None else _merged(base_text, text, current.text, keep)
+    if merged is None or merged.passages:
         raise Conflict(
             _("“%(name)s” was changed by someone else meanwhile, so this text was not saved.")
             % {"name": current.name},
             text=current.text,
             revision=current.revision,
-            overlaps=overlaps,
+            overlaps=merged.passages if merged else [],
         )
-    if overlaps and keep == "theirs":
+    if merged.overlaps and keep == "theirs":
         record_version(current, text=text, author=author, reason=_("Set aside in a conflict"), autosave=False)
         record_version(
             current, text=current.text, author=author, reason=_("Kept in a conflict"), autosave=False
         )
     # A version of its own, so that the other side's text stays in the history.
-    return write(current, merged, author=author, reason=reason)
+    return write(current, merged.text, author=author, reason=reason)
+
+
+class Merged(NamedTuple):
+    text: str
+    overlaps: bool
+    # Those on which the writer has yet to choose a side.
+    passages: list[dict[str, str]]
 
 
 @slow
-def _merged(base: str, mine: str, theirs: str, keep: str | None) -> tuple[str | None, list[dict[str, str]]]:
-    """The merged text, unless the writer has to choose a side first, and the passages that overlap."""
+def _merged(base: str, mine: str, theirs: str, keep: str | None) -> Merged:
     merged = merge(with_lf(base), mine, theirs)
-    if not merged.overlaps:
-        return merged.text(), []
-    return merged.text(keep=keep) if keep else None, merged.passages()
+    passages = merged.passages() if merged.overlaps and not keep else []
+    return Merged(merged.text(keep=keep or "mine"), bool(merged.overlaps), passages)
 
 
 def write(
