@@ -26,12 +26,16 @@ class VersionChanges(Schema):
 class VersionOut(VersionChanges):
     id: UUID
     number: int
-    text: str
+    text: str | None = Field(description="Null only in a list that was asked for without texts.")
     author: str
     mode: str | None = Field(None, alias="mode.name")
     reason: str = Field(description="Empty if the agent wrote it for another member.")
     created_at: datetime
     username: str | None = Field(None, alias="user.username", description="Who wrote it, or had it written.")
+
+    @staticmethod
+    def resolve_text(version: Version) -> str | None:
+        return None if "text" in version.get_deferred_fields() else version.text
 
     @staticmethod
     def resolve_reason(version: Version, context: dict[str, Any]) -> str:
@@ -44,9 +48,15 @@ class DiffOut(Schema):
 
 @router.get("/documents/{document_id}/versions", response=list[VersionOut])
 @paginate
-def list_versions(request: SignedInRequest, document_id: UUID) -> QuerySet[Version]:
-    """Newest first."""
-    return find_document(request.user, document_id).versions.select_related("user", "mode")
+def list_versions(request: SignedInRequest, document_id: UUID, with_text: bool = True) -> QuerySet[Version]:
+    """Newest first. Each holds the whole text, so for a long document ask with `with_text=false`."""
+    versions = find_document(request.user, document_id).versions.select_related("user", "mode")
+    return versions if with_text else versions.defer("text")
+
+
+@router.get("/versions/{version_id}", response=VersionOut)
+def get_version(request: SignedInRequest, version_id: UUID) -> Version:
+    return find_version(request.user, version_id)
 
 
 @router.patch("/versions/{version_id}", response=VersionOut)
