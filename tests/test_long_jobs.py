@@ -1,16 +1,31 @@
 """One person's big job holds nobody else up. These count the work in write transactions; `make bench` times it."""
 
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from unittest.mock import Mock
 
 import pytest
-from django.db import connection, connections
+from django.core.files.storage import FileSystemStorage
+from django.db import OperationalError, connection, connections
+from django.utils import timezone
 
-from cocreate.documents import diff
-from cocreate.documents.models import Document
+from cocreate import transactions
+from cocreate.accounts.models import User
+from cocreate.conversations.models import Message
+from cocreate.documents import diff, outline_parts
+from cocreate.documents.models import Document, Image, Version
 from cocreate.documents.saving import save_text
 from cocreate.documents.versions import Author
+from cocreate.jobs import queue
+from cocreate.jobs.models import Job
+from cocreate.projects.models import Project
+from cocreate.teams import deleting
+from tests.bench.stock import stock
+from tests.clients import until
+from tests.conftest import PASSWORD
 from tests.scripted_model import Hold, says
+from tests.teams.stock import PICTURE
 
 TEXT = "Rye is dense.\n\nOats are mild.\n\nSpelt is sweet."
 REWRITTEN = "Rye is very dark.\n\nOats are mild.\n\nSpelt is nutty."
@@ -31,16 +46,29 @@ def commented(page):
 
 
 @pytest.fixture
-def before_comparing(monkeypatch):
-    """Is called, on the server's thread, whenever two texts are about to be compared."""
-    hook, compare = Mock(), diff._differing
+def before(monkeypatch):
+    """Gives a mock that is called, on the server's thread, whenever a function is about to be."""
 
-    def watched(*texts):
-        hook(in_transaction=connection.in_atomic_block)
-        return compare(*texts)
+    def watch(owner, name):
+        hook, function = Mock(), getattr(owner, name)
 
-    monkeypatch.setattr(diff, "_differing", watched)
-    return hook
+        def watched(*args, **kwargs):
+            hook(in_transaction=connection.in_atomic_block)
+            return function(*args, **kwargs)
+
+        monkeypatch.setattr(owner, name, watched)
+        return hook
+
+    return watch
+
+
+@pytest.fixture
+def before_comparing(before):
+    return before(diff, "_differing")
+
+
+def ran_only_outside_transactions(hook):
+    return {call.kwargs["in_transaction"] for call in hook.call_args_list} == {False}
 
 
 def save(project, document, model):
@@ -103,7 +131,7 @@ def test_no_texts_are_compared_while_the_database_is_held(project, document, mod
     change(project, document, model)
     page = project.page(document)
     assert (page["text"], commented(page)) == (REWRITTEN, ["Oats"])
-    assert {call.kwargs["in_transaction"] for call in before_comparing.call_args_list} == {False}
+    assert ran_only_outside_transactions(before_comparing)
 
 
 @pytest.mark.parametrize("keys", [1, 1000], ids=["once", "without end"])
@@ -128,3 +156,55 @@ def test_what_another_saves_during_a_long_merge_is_kept(project, document, write
     page = project.api.ok("PUT", f"/documents/{document['id']}", text=mine, base_revision=1, base_text=TEXT)
     assert 0 < len(typed) < 100
     assert (page["text"], commented(page)) == (f"{mine}\n\nEnd{'!' * len(typed)}", ["Oats"])
+
+
+def test_no_outline_is_parsed_and_no_file_stored_while_the_database_is_held(project, before):
+    parsing, storing = before(outline_parts, "_entries"), before(FileSystemStorage, "_save")
+    outline = project.add_document("Outline", "# Chapter 1\n\nRain.\n\n# Chapter 2\n\nSun.")
+    first, _second = project.api.ok("POST", f"/documents/{outline['id']}/split")
+    project.api.ok("PATCH", f"/documents/{first['id']}", brief="Hail.")
+    project.api.ok("POST", f"/documents/{first['id']}/up-to-date")
+    page = f'<p>A map</p><img src="data:image/png;base64,{b64encode(PICTURE).decode()}">'
+    project.api.post(f"{project.path}/documents/import", files={"file": ("Map.html", page)})
+    assert str(Image.objects.get().pk) in project.texts()["Map"]
+    assert ran_only_outside_transactions(parsing) and ran_only_outside_transactions(storing)
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """Each step is a batch. Gives what another writer finds between two: the numbers of documents, versions and messages."""
+    found = []
+
+    def look(seconds):
+        assert not connection.in_atomic_block
+        found.append(tuple(table.objects.count() for table in (Document, Version, Message)))
+
+    monkeypatch.setattr(transactions, "BATCH_SECONDS", 0)
+    monkeypatch.setattr(transactions, "time", Mock(monotonic=lambda: 0, sleep=look))
+    return found
+
+
+def test_templates_and_deletions_let_others_write_between_their_steps(project, writer, pauses):
+    stock(Project.objects.get(), writer, memories=0, documents=3, turns=101, versions=10)
+    template = project.api.ok("POST", f"{project.path}/template", with_text=True)
+    assert len(pauses) == 3
+    assert project.api.project(template=template["id"]).texts() == project.texts()
+    assert {documents for documents, _, _ in pauses} == {3, 4, 5, 6}
+    project.api.ok("DELETE", f"/conversations/{project.conversation()['id']}")
+    assert {messages for _, _, messages in pauses} == {202, 102, 2, 0}
+    pauses.clear()
+    project.api.ok("POST", "/account/delete", username="ada", password=PASSWORD)
+    left = [15, *(versions for _, versions, _ in pauses), 0]
+    assert max(more - fewer for more, fewer in pairwise(left)) == 5
+    assert not (User.objects.exists() or Project.objects.exists() or Job.objects.filter(kind="deletion"))
+
+
+def test_a_deletion_that_is_cut_short_shuts_the_account_at_once_and_is_finished_later(project, monkeypatch):
+    project.add_document("Diary", "Dear diary.")
+    with monkeypatch.context() as outage:
+        outage.setattr(deleting, "in_batches", Mock(side_effect=OperationalError))
+        project.api.post("/account/delete", json={"username": "ada", "password": PASSWORD})
+    assert (project.api.get("/projects").status_code, Document.objects.exists()) == (401, True)
+    Job.objects.update(due_at=timezone.now())
+    queue.dispatch()
+    until(lambda: not (User.objects.exists() or Project.objects.exists()))

@@ -1,21 +1,28 @@
-"""A larger project takes no more queries. `make bench` measures the time."""
+"""A larger project takes no more queries, and a longer text only that much more work. `make bench` has the times."""
 
+import cProfile
+import gc
+import pstats
+import weakref
 from unittest.mock import Mock
 
 import pytest
+from django.core.handlers.asgi import ASGIHandler
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from agents.chat import open_turn
 from agents.chat_input import ChatIn
 from agents.graph.context import assemble
 from agents.graph.drive import _prepare
 from agents.turn import Turn
+from cocreate import server
 from cocreate.conversations.actions import model_of
 from cocreate.documents.planning import plan_document
 from cocreate.projects.actions import create_project
 from memory.recall import recall
-from tests.bench.stock import stock
-from tests.bench.workload import studio_requests
+from tests.bench.stock import stock, stock_book
+from tests.bench.workload import PARAGRAPH, studio_requests
 
 
 def open_the_studio(client, writer, project, document):
@@ -53,3 +60,112 @@ def test_the_number_of_queries_does_not_grow(client, writer, owner, model, confi
             work(client, writer, project, first)
         counts.append(queries.call_count)
     assert counts[0] == counts[1]
+
+
+def a_book(writer, paragraphs):
+    """With a comment and a suggestion for each paragraph."""
+    text = "".join(f"Part {number}. {PARAGRAPH}\n\n" for number in range(paragraphs))
+    project = create_project(user=writer, name="Novel")
+    sizes = {"comments": paragraphs, "suggestions": paragraphs, "versions": 3}
+    return stock_book(project, writer, text=text, draft=text.replace("tide", "water"), **sizes)
+
+
+def put(client, book, text, **fields):
+    body = {"text": text, "base_revision": 1, **fields}
+    assert client.put(f"/api/v1/documents/{book.pk}", body, "application/json").status_code == 200
+
+
+def post(client, path, **body):
+    assert client.post(f"/api/v1{path}", body, "application/json").status_code in (200, 201)
+
+
+def rewrite(client, book):
+    put(client, book, book.text.replace("boats", "barges"))
+
+
+def merge_two_rewrites(client, book):
+    put(client, book, "Nothing is left." * 20_000)
+    put(client, book, book.text.replace("boats", "barges"), base_text=book.text, keep="mine")
+
+
+def undo_under_a_rewrite(client, book):
+    rewrite(client, book)
+    first = book.versions.first()
+    put(client, book, book.text.replace("boats", "ships"), base_revision=2)
+    post(client, f"/versions/{first.pk}/undo")
+
+
+def accept_all(client, book):
+    post(client, f"/documents/{book.pk}/suggestions/accept")
+
+
+def keep_the_draft(client, book):
+    rewrite(client, book)
+    post(client, f"/drafts/{book.drafts.get().pk}/keep")
+
+
+@pytest.mark.parametrize(
+    "work", [rewrite, merge_two_rewrites, undo_under_a_rewrite, accept_all, keep_the_draft]
+)
+def test_ten_times_the_text_and_comments_take_the_same_queries_and_ten_times_the_calls(
+    client, writer, configure, work
+):
+    configure(cocreate_rate_limits=False)
+    client.force_login(writer)
+    counts = []
+    for paragraphs in (2, 30, 300):
+        book = a_book(writer, paragraphs)
+        with CaptureQueriesContext(connection) as queries, cProfile.Profile() as profile:
+            work(client, book)
+        counts.append((len(queries), pstats.Stats(profile).total_calls))
+    _warm_up, (few_queries, few_calls), (many_queries, many_calls) = counts
+    assert many_queries == few_queries
+    assert many_calls < 10 * few_calls
+
+
+def test_splitting_takes_no_queries_for_each_part(client, writer, configure):
+    configure(cocreate_rate_limits=False)
+    client.force_login(writer)
+    counts = []
+    for parts in (3, 30):
+        book = a_book(writer, 1)
+        put(client, book, "".join(f"# Chapter {number}\n\nIt rains.\n\n" for number in range(1, parts + 1)))
+        with CaptureQueriesContext(connection) as queries:
+            post(client, f"/documents/{book.pk}/split")
+        # The answer lists each new document's sources, after the transaction.
+        counts.append(sum(not each["sql"].startswith("SELECT") for each in queries))
+    assert counts[0] == counts[1]
+
+
+def test_versions_are_listed_without_reading_their_texts(client, writer):
+    client.force_login(writer)
+    book = a_book(writer, 30)
+    listed = f"/api/v1/documents/{book.pk}/versions"
+    with CaptureQueriesContext(connection) as queries:
+        panel = client.get(f"/documents/{book.pk}/versions")
+        short = client.get(f"{listed}?with_text=false").json()["items"]
+    assert not [each for each in queries if '"documents_version"."text"' in each["sql"]]
+    assert (panel.text.count("data-version="), len(panel.content) < len(book.text)) == (3, True)
+    whole = client.get(listed).json()["items"]
+    assert short == [{**each, "text": None} for each in whole]
+    assert (
+        client.get(f"/api/v1/versions/{short[0]['id']}").json() == whole[0] == {**short[0], "text": book.text}
+    )
+
+
+def test_the_server_keeps_few_of_the_long_requests_that_it_has_answered(project, monkeypatch):
+    kept, create = weakref.WeakSet(), ASGIHandler.create_request
+
+    def watched(*arguments):
+        request, refusal = create(*arguments)
+        kept.add(request)
+        return request, refusal
+
+    text = PARAGRAPH * 100
+    document = project.add_document("Book", text)
+    monkeypatch.setattr(ASGIHandler, "create_request", watched)
+    monkeypatch.setattr(server, "BYTES_BETWEEN_COLLECTIONS", 8 * len(text))
+    gc.collect()
+    for key in range(1, 21):
+        project.api.ok("PUT", f"/documents/{document['id']}", text=text + "x" * key, base_revision=key)
+    assert len(kept) < 10

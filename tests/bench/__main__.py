@@ -5,23 +5,26 @@ import json
 import tempfile
 from pathlib import Path
 
-from tests.bench import builtin, contenders, rows
+from tests.bench import big_jobs, builtin, contenders, rows
 from tests.bench.chart import chart
 from tests.processes import ROOT
 
-ROWS = rows.ROWS | builtin.ROWS
+USUAL = rows.ROWS | big_jobs.ROWS
+ROWS = USUAL | builtin.ROWS
 CHARTED = {
     "first": "Added time to the first token, median",
     "streams": "Added time to the last token of 50 streams at once, p95",
 }
 
 parser = argparse.ArgumentParser(prog="make bench")
-parser.add_argument("--peer", required=True, type=Path, help="the langgraph command")
+parser.add_argument(
+    "--peer", default=ROOT / ".venv/peer/bin/langgraph", type=Path, help="the langgraph command"
+)
 parser.add_argument("rows", nargs="*", help=f"some of: {', '.join(ROWS)}")
 options = parser.parse_args()
 if unknown := set(options.rows) - set(ROWS):
     parser.error(f"no such row: {', '.join(unknown)}")
-names, figures = options.rows or list(rows.ROWS), {}
+names, figures = options.rows or list(USUAL), {}
 
 with tempfile.TemporaryDirectory() as folder, contenders.Studio(Path(folder)) as studio:
     peer = None

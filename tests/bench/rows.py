@@ -20,7 +20,7 @@ from tests.scripted_model import ScriptedModel, calls
 REPEATS = 15
 SIGN_IN = """from django.test import Client
 from cocreate.accounts.models import User
-(client := Client()).force_login(User.objects.get())
+(client := Client()).force_login(User.objects.get(username="ada"))
 print(client.session.session_key)"""
 
 

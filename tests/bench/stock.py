@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from cocreate.conversations.actions import current_conversation
 from cocreate.conversations.models import Message, Run
-from cocreate.documents.models import Document, Version
+from cocreate.documents.models import Comment, Document, Draft, Suggestion, Version
 from cocreate.jobs.models import Job
 from memory.models import MemoryChange, MemoryItem
 from modes.actions import find_mode
@@ -61,3 +61,28 @@ def stock(project, user, *, memories, documents, turns, versions):
     Run.objects.bulk_create(runs)
     done = {"kind": "reflection", "lane": f"memory:{project.pk}", "status": "done", "due_at": timezone.now()}
     Job.objects.bulk_create(Job(**done) for _ in runs)
+
+
+@transaction.atomic
+def stock_book(project, user, *, text, draft, comments, suggestions, versions):
+    """A document named Book, with its comments and suggestions spread evenly, and a rewrite on offer."""
+    book = Document(project=project, name="Book")
+    book.set_text(text)
+    book.save()
+    for number in range(1, versions + 1):
+        book.versions.create(number=number, text=text, user=user)
+    step = len(text) // comments
+    Comment.objects.bulk_create(
+        Comment(
+            document=book, number=n, user=user, text="Why?", start=at, end=at + 40, quote=text[at : at + 40]
+        )
+        for n, at in enumerate(range(0, step * comments, step), 1)
+    )
+    step = len(text) // suggestions
+    Suggestion.objects.bulk_create(
+        Suggestion(document=book, number=n, start=at, old=text[at : at + 20], new="Other words")
+        for n, at in enumerate(range(0, step * suggestions, step), 1)
+    )
+    whole = {"base_text": text, "start": 0, "end": len(text), "sources": [text], "finished": [draft]}
+    book.drafts.create(user=user, hold=Draft.Hold.OVERLAP, reason="Rewrite", **whole)
+    return book
