@@ -9,8 +9,9 @@ from itertools import count
 
 import psutil
 
+from tests.bench.rows import settle
 from tests.bench.timing import seconds_of
-from tests.bench.workload import PARAGRAPH
+from tests.bench.workload import LONG_MESSAGES, PARAGRAPH, long_message
 from tests.clients import Api
 
 WORDS = sorted(set(PARAGRAPH.replace(",", "").replace(".", "").lower().split()))
@@ -115,4 +116,23 @@ def autosaves(studio, peer):
     return figures
 
 
-ROWS = {row.__name__: row for row in (autosaves, waits)}
+def message(studio, peer):
+    studio.stop()
+    studio.serve(COCREATE_CONTEXT_WINDOW="1000000")
+    server, figures = psutil.Process(studio.server.process.pid), {}
+
+    def seconds(text):
+        project, began = studio.api.project(), sum(server.cpu_times()[:2])
+        assert project.chat(f"{text} Say 5 at 1000")["status"] == "success"
+        settle(studio)
+        return round(sum(server.cpu_times()[:2]) - began, 2)
+
+    seconds("Hello.")
+    for kind in LONG_MESSAGES:
+        figures[kind] = {length: seconds(long_message(kind, length - 20)) for length in (20_000, 200_000)}
+    studio.stop()
+    studio.serve()
+    return {"processor time by length, s": figures}
+
+
+ROWS = {row.__name__: row for row in (message, autosaves, waits)}

@@ -28,7 +28,7 @@ def _database(studio):
     return closing(sqlite3.connect(studio.installation.folder / "data" / "cocreate.sqlite3"))
 
 
-def _settle(studio):
+def settle(studio):
     """A writer reads a reply for longer than its background jobs take."""
     with _database(studio) as database:
         while database.execute("SELECT 1 FROM jobs_job WHERE status IN ('queued', 'running')").fetchone():
@@ -41,7 +41,7 @@ def _medians(studio, measures):
     for _ in range(2 + REPEATS):
         for name, measure in measures.items():
             times[name].append(measure())
-            _settle(studio)
+            settle(studio)
     return {name: round(1000 * median(each[2:]), 1) for name, each in times.items()}
 
 
@@ -80,7 +80,7 @@ def streams(studio, peer):
             timings = at_once(askers, tokens=200)
             assert all(each.whole for each in timings), name
             ends[name].append(1000 * quantiles([each.last for each in timings], n=20)[-1])
-            _settle(studio)
+            settle(studio)
     times = {name: round(median(each[1:])) for name, each in ends.items()}
     bare = times.pop("floor")
     return {"floor, ms": bare, "added, ms": {name: each - bare for name, each in times.items()}}
@@ -99,7 +99,7 @@ def hundred(studio, peer):
         while not streaming.done():
             pages.append(seconds_of(lambda: browser.get(projects[0].path).raise_for_status()))
             time.sleep(0.5)
-    _settle(studio)
+    settle(studio)
     return {
         "whole and in order": sum(each.whole for each in streaming.result()),
         "last token, s": round(max(each.last for each in streaming.result()), 1),
@@ -133,7 +133,7 @@ def size(studio, peer):
 
 def growth(studio, peer):
     def megabytes():
-        _settle(studio)
+        settle(studio)
         with _database(studio) as database:
             query = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
             return database.execute(query).fetchone()[0] / 1e6
@@ -174,7 +174,7 @@ def thirty_turns(studio, **variables):
             model.will(reply)
             result = project.chat(f"Turn {number}: {PARAGRAPH[:100]}", document_id=document["id"])
             assert result["status"] == "success"
-            _settle(studio)
+            settle(studio)
             if number % 10 == 9:
                 project.remember(f"Rule {number} holds from now on.")
     studio.stop()
