@@ -176,10 +176,12 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_IMPORTS = ["memory.habits"]
 CELERY_BEAT_SCHEDULE = {
     "jobs": {"task": "cocreate.jobs.tasks.sweep", "schedule": 2},
     "runs": {"task": "cocreate.conversations.tasks.sweep", "schedule": 10},
     "memory": {"task": "memory.tasks.sweep", "schedule": 15 * 60},
+    "habits": {"task": "memory.habits.sweep", "schedule": 60},
 }
 
 JOB_HANDLERS = {
@@ -190,7 +192,7 @@ JOB_HANDLERS = {
     "draft_check": "memory.tasks.check_draft",
     "document_update": "memory.tasks.update_documents",
     "style_guide": "memory.tasks.read_style_guide",
-    "writers_edits": "memory.tasks.read_edits",
+    "writers_edits": "memory.habits.learn_habits",
     "deletion": "cocreate.teams.deleting.finish_deletion",
     "ping": "cocreate.operations.doctor.ping",
 }
