@@ -8,6 +8,7 @@ from zoneinfo import available_timezones
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from agents import actions
 from cocreate.documents.actions import language_id
 from cocreate.documents.models import LANGUAGES
 from cocreate.errors import Refusal
@@ -46,10 +47,12 @@ class ChatIn(BaseModel):
         max_length=30,
         description="Have these judges and personas, by key, id or name, review the document. Empty means all judges.",
     )
-    write_all: UUID | None = Field(None, description="A phase, whose empty documents are to be written.")
+    write_all: UUID | None = Field(
+        None, description="A phase, whose empty documents the assistant is to write."
+    )
     proposal_id: UUID | None = Field(None, description="An open proposal to confirm.")
     attachments: list[UUID] = Field(
-        [], max_length=20, description="Attachments of the project to show the model."
+        [], max_length=20, description="Attachments of the project or of the conversation, to show the model."
     )
     webSearchEnabled: bool | None = None
     stream: bool = True
@@ -68,7 +71,7 @@ class ChatIn(BaseModel):
     fixBugs: bool | None = None
     portLanguage: str | None = None
     customQuickActionId: UUID | None = None
-    as_new_document: bool = Field(False, description="Save a translation or port beside its source.")
+    as_new_document: bool = Field(False, description="Save an action's result beside its source.")
 
     @field_validator("language")
     @classmethod
@@ -104,8 +107,8 @@ class ChatIn(BaseModel):
     def _nothing_ignored(self) -> Self:
         if unknown := [name for name, value in (self.model_extra or {}).items() if value]:
             raise ValueError(_("Not supported: %(names)s.") % {"names": ", ".join(unknown)})
-        if self.as_new_document and not (self.language or self.portLanguage):
-            raise ValueError(_("as_new_document goes with language or portLanguage."))
+        if self.as_new_document and (self.suggest or not self.has_action):
+            raise ValueError(_("as_new_document goes with an action, such as language or artifactLength."))
         commands = {
             "review": self.review is not None,
             "write_all": self.write_all,
@@ -119,6 +122,19 @@ class ChatIn(BaseModel):
         if self.proposal_id and self.message.strip():
             raise ValueError(_("%(name)s cannot go with other work in one turn.") % {"name": "proposal_id"})
         return self
+
+    @model_validator(mode="after")
+    def _assistant_writes_all(self) -> Self:
+        """The selected mode may be the Critic or the Reader, in whose voice nobody wants their chapters."""
+        if self.write_all and not self.conversation_id:
+            self.mode = None
+        return self
+
+    @property
+    def has_action(self) -> bool:
+        return bool(
+            actions.chosen((*actions.TEXT_KEYS, *actions.CODE_KEYS, "customQuickActionId"), dict(self))
+        )
 
     def for_run(self) -> dict[str, Any]:
         about_the_request = {"message", "mode", "conversation_id", "request_id", "stream"}

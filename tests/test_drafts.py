@@ -242,3 +242,21 @@ def test_a_rewrite_that_changes_nothing_says_so(project, model):
         "The model left “Essay” as it was"
     ]
     assert len(project.versions(document)) == 1
+
+
+def test_any_action_can_save_its_result_as_a_new_document(project, model, api):
+    document = project.add_document("Essay", ESSAY)
+    own = api.ok("POST", "/actions", title="Warmer", prompt="Make it warmer.")
+    for action in ({"artifactLength": "short"}, {"customQuickActionId": own["id"]}):
+        model.will(ESSAY[:500], "Done.")
+        project.chat(document_id=document["id"], as_new_document=True, **action)
+        assert text_of(model.requests[-2]).count(ESSAY.strip()) == 1
+    assert project.texts() == {
+        "Essay": ESSAY,
+        "Essay (Warmer)": ESSAY[:500] + " ",
+        "Essay (Shorter)": ESSAY[:500] + " ",
+    }
+    refused = api.refusal(
+        "POST", f"{project.path}/chat", document_id=document["id"], suggest=True, as_new_document=True
+    )
+    assert "goes with an action" in refused

@@ -78,3 +78,32 @@ def test_stop_keeps_what_is_written_and_resume_goes_on_from_there(project, model
 def test_a_draft_that_is_held_back_ends_the_batch(project, model, phase):
     model.will("<context>Today</context>")
     assert [card["status"] for card in project.cards(write_all=phase)] == ["offered"]
+
+
+def test_the_assistant_writes_whichever_mode_is_selected(project, model, phase):
+    model.will(FLOUR)
+    project.chat(write_all=phase, mode="critic")
+    assert "You are the Assistant" in text_of(model.requests[0])
+    assert (project.messages("critic"), project.versions(project.documents()["Flour"])[0]["mode"]) == (
+        [],
+        "assistant",
+    )
+
+
+@pytest.mark.parametrize("guided", [False, True])
+@pytest.mark.parametrize(
+    ("interface", "outline"),
+    [("zh-hans", "Flour, water."), ("en", "面粉和水。"), ("en", "Mehl für Brötchen.")],
+)
+def test_a_button_writes_in_the_projects_language(
+    project, model, phase, api, configure, guided, interface, outline
+):
+    configure(cocreate_model_needs_guidance=guided)
+    project.save(project.documents()["Outline"], outline)
+    api.headers["Accept-Language"] = interface
+    model.will(FLOUR, "Weigh it.", "Done.")
+    project.chat(write_all=phase)
+    project.chat(document_id=project.documents()["Water"]["id"], next="generateArtifact")
+    for task in map(text_of, model.requests[:2]):
+        assert ("language of this project" in task, "language of my request" in task) == (True, False)
+        assert ("请用中文" in task) == (guided and outline == "面粉和水。")

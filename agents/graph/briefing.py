@@ -9,6 +9,7 @@ from django.db.models.functions import Left, Length
 from django.utils import timezone
 
 from agents.comments import open_comments
+from agents.graph.outside import unseen_images
 from agents.graph.prompting import prompting_for
 from agents.graph.state import State
 from agents.material import excerpt
@@ -71,8 +72,10 @@ def brief(
         for each in wanted[:1]
         if len(each.brief) > GIST
     ]
-    if not view.model.capabilities.images:
-        parts += [f'You cannot see the attached image "{file.name}".' for file in files if file.image_id]
+    unseen = unseen_images(view, files)
+    if seen := [f'"{file.name}"' for file in files if file.image_id and file not in unseen]:
+        parts.append(f"The attached images that you see, in order: {', '.join(seen)}")
+    parts += [f'You cannot see the attached image "{file.name}".' for file in unseen]
     uses_memory = state.get("memory_context") is not None
     if uses_memory and (unread := unread_words(view.user, view.project, outside=view.mode)):
         share = budget // 4 // len(unread)

@@ -6,7 +6,7 @@ from typing import Any
 from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage, convert_to_openai_messages
 
 from agents.graph.briefing import brief
-from agents.graph.outside import attached, image_blocks, is_exposed
+from agents.graph.outside import attached, image_blocks, is_exposed, unseen_images
 from agents.graph.prompting import prompting_for
 from agents.graph.state import State
 from agents.graph.transcript import alternating, shortened, trimmed, with_images, without_tools
@@ -28,6 +28,8 @@ class Context:
     messages: list[AnyMessage]
     tools: list[dict[str, Any]]
     excerpted: list[str]
+    # The names of the attached images that it does not hold.
+    unseen: list[str]
     # Whether it holds fetched or attached text.
     exposed: bool
 
@@ -94,6 +96,7 @@ def assemble(
         messages=[system, *with_images(alternating(messages), images)],
         tools=tools,
         excerpted=briefing.excerpted,
+        unseen=[file.name for file in unseen_images(view, files)],
         exposed=is_exposed(view, history),
     )
 

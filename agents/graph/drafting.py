@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from django.utils.translation import gettext as _
 from langchain_core.messages import AnyMessage, HumanMessage
@@ -10,17 +10,19 @@ from langchain_core.messages import AnyMessage, HumanMessage
 from agents.graph.context import assemble, system_message
 from agents.graph.orders import Order
 from agents.graph.outside import sources_among
-from agents.graph.plan import plan_text
+from agents.graph.plan import language_sample, plan_text
 from agents.graph.prompting import prompting_for
 from agents.graph.state import State
 from agents.graph.transcript import before_open_calls
-from agents.research.sources import cited_in, links_for
+from agents.graph.updating import Update
+from agents.research.source_list import with_sources_listed
 from agents.turn import Turn
 from cocreate.db import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.documents.drafts import finish_draft
 from cocreate.documents.fitting import continued, fitted, unwrapped
 from cocreate.documents.models import LANGUAGES, Document, Draft
+from cocreate.documents.planning import follow_outline
 from cocreate.llm.calls import Request, ask, too_long
 from cocreate.llm.errors import ModelError
 from cocreate.llm.tokens import estimate, estimate_messages, head, pages, tail
@@ -38,7 +40,8 @@ def _surroundings(turn: Turn) -> int:
 
 
 def _plan(turn: Turn, order: Order, document: Document) -> str:
-    return plan_text(document, turn.model, whole=order.with_sources)
+    plan = plan_text(document, turn.model, whole=order.with_sources)
+    return f"{plan}\n\n{order.changes}".strip() if order.changes else plan
 
 
 def start_draft(
@@ -51,13 +54,21 @@ def start_draft(
     source: str | None = None,
     reason: str = "",
     new_language: str = "",
+    update: Update | None = None,
 ) -> Draft:
     """A draft for a range of the document, by default all of it, made from that range or from `source`."""
+    basis = document.present_basis() if order.with_sources and document.is_empty else {}
+    if update:
+        basis, order = (
+            update.basis,
+            replace(order, is_update=True, changes=update.changes, unseen=update.unseen),
+        )
+    if order.with_sources and not update:
+        follow_outline(document)
     start, end = span or (0, len(document.text))
     source = document.text[start:end] if source is None else source
     fixed = estimate_messages([system_message(state, tools=False)]) + 2 * estimate(order.instruction)
     fixed += estimate(_plan(turn, order, document))
-    renews = order.with_sources and (document.is_empty or turn.run.input.get("update"))
     room = turn.model.window - fixed - OVERHEAD - 2 * _surroundings(turn)
     largest = int(min(turn.model.output_limit / order.answer_room, room / (1 + order.answer_room)))
     if largest < 50:
@@ -68,7 +79,7 @@ def start_draft(
         run_id=turn.run.pk,
         mode=turn.mode,
         order=asdict(order),
-        basis=document.present_basis() if renews else {},
+        basis=basis,
         reason=reason or order.instruction,
         new_language=new_language,
         base_text=document.text,
@@ -93,12 +104,16 @@ async def write_draft(turn: Turn, state: State, draft: Draft) -> Document:
         text = await _write_part(turn, state, draft, order, stream)
         draft.finished, draft.tail = [*draft.finished, text], ""
     hold = await prompting_for(turn.model).reason_to_hold(turn, state, draft, order)
-    if links := _links(turn, state, draft):
-        draft.finished[-1] = f"{draft.finished[-1].rstrip()}\n\n{links}"
-        stream.show(f"\n\n{links}")
+    written, listed = draft.text, await in_db(_with_sources_listed, turn, state, draft)
+    if listed != written:
+        if _is_whole(draft) and listed.startswith(written.rstrip()):
+            stream.show(listed.removeprefix(written.rstrip()))
+        # The list can lie outside the draft's range.
+        draft.start, draft.end = 0, len(draft.base_text)
+        draft.sources, draft.finished = [draft.base_text], [listed]
 
     def finish() -> Document:
-        draft.save(update_fields=["finished", "tail"])
+        draft.save(update_fields=["start", "end", "sources", "finished", "tail"])
         return finish_draft(draft=draft, author=turn.author, hold=hold)
 
     return await turn.write(finish)
@@ -110,15 +125,22 @@ def _place_in_phase(turn: Turn, draft: Draft) -> str:
     return _("Writing document %(number)d of %(count)d.") % figures
 
 
-def _links(turn: Turn, state: State, draft: Draft) -> str:
-    """Those that the text cites. A new text that cites none was still written from what was just read, unless in a batch."""
-    if draft.document.is_code or (draft.start, draft.end) != (0, len(draft.base_text)):
-        return ""
-    text, messages = "".join(draft.finished), state["_messages"]
-    just_read = (
-        [] if draft.base_text.strip() or "write_all" in turn.run.input else sources_among(messages, turns=2)
+def _is_whole(draft: Draft) -> bool:
+    return (draft.start, draft.end) == (0, len(draft.base_text))
+
+
+def _with_sources_listed(turn: Turn, state: State, draft: Draft) -> str:
+    if draft.document.is_code:
+        return draft.text
+    return with_sources_listed(
+        turn.project,
+        draft.text,
+        # A new document can be made from another's text.
+        before=draft.base_text or "".join(draft.sources),
+        read={each["number"] for each in sources_among(state["_messages"])},
+        heading=prompting_for(turn.model).sources_heading(draft.text),
+        is_whole=_is_whole(draft),
     )
-    return links_for(text, cited_in(text, sources_among(messages)) or just_read)
 
 
 class Stream:
@@ -164,27 +186,32 @@ async def _write_part(turn: Turn, state: State, draft: Draft, order: Order, stre
         name = "write" if whole else "write_here"
     prompting = prompting_for(turn.model)
     sides = {"before": tail(before, around), "after": head(after, around)}
-    alone = "" if whole else prompting.task_alone(order, source.strip("\n"), sides["before"])
-    task = (
-        alone
-        or prompt(
+    sample = ""
+    if name == "write" and order.in_projects_language:
+        sample = await in_db(language_sample, turn, document)
+    task = alone = "" if whole else prompting.task_alone(order, source.strip("\n"), sides["before"])
+    if not alone:
+        task = prompt(
             __file__,
             name,
             name=document.name,
             instruction=order.instruction,
+            language=prompting.language_rule(turn.run.message.content, sample),
             form=_form(turn, draft, order, source or before + after),
             source=source.strip("\n"),
             surroundings=prompt(__file__, "surroundings", **sides),
             **sides,
-        ).strip()
-    )
-    if not alone and (plan := await in_db(_plan, turn, order, document)):
-        task = f"{plan}\n\n{task}"
+        )
+        if whole and not document.is_code and sources_among(state["_messages"]):
+            task += prompting.sources_task()
+        task = f"{await in_db(_plan, turn, order, document)}\n\n{task}".strip()
     if draft.tail:
         task += "\n\n" + prompt(__file__, "continue", tail=tail(draft.tail, 3 * around))
     reserve = int(order.answer_room * estimate(source))
-    language_of = None if name == "write" else "" if order.may_change_language else source or before + after
-    narrowed = await in_db(_narrowed, turn, state, order, document)
+    language_of: str | None = "" if order.may_change_language else source or before + after
+    if name == "write":
+        language_of = sample or None
+    narrowed = await in_db(_narrowed, turn, state, order, draft)
     if alone:
         task += prompting.language_hint(language_of or "")
         messages: list[AnyMessage] = [system_message(narrowed, tools=False), HumanMessage(task)]
@@ -215,23 +242,24 @@ def _form(turn: Turn, draft: Draft, order: Order, sample: str) -> str:
     return f"Markdown, in {language} unless the instruction asks for a translation"
 
 
-def _narrowed(turn: Turn, state: State, order: Order, document: Document) -> State:
+def _narrowed(turn: Turn, state: State, order: Order, draft: Draft) -> State:
     """The task shows the text to work on, so the context must not show that document a second time."""
-    history = before_open_calls(state["_messages"])
+    document, history = draft.document, before_open_calls(state["_messages"])
     if not order.with_history:
         history = [next(message for message in reversed(history) if isinstance(message, HumanMessage))]
     else:
         history = prompting_for(turn.model).history(history, document)
     artifact = state.get("artifact")
     in_task = [document, *(document.sources if order.with_sources else [])]
-    is_source = order.may_change_language or (
-        artifact and artifact["id"] in [str(each.pk) for each in in_task]
-    )
+    is_copy = document.is_empty and any(map(str.strip, draft.sources))
+    is_source = is_copy or (artifact and artifact["id"] in [str(each.pk) for each in in_task])
     binding = [line for memory, line in (turn.memories or {}).items() if binds(memory, document)]
     return {
         **state,
         "_messages": history,
         # “Write all” gives a recap of the text that it has just written.
-        "artifact": None if is_source or "write_all" in turn.run.input else artifact,
+        "artifact": None
+        if is_source or order.may_change_language or "write_all" in turn.run.input
+        else artifact,
         "memory_context": "\n".join(binding) if order.with_memories and turn.memories is not None else None,
     }

@@ -1,6 +1,6 @@
 """What a writing node asks for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,12 @@ class Order:
     with_history: bool = True
     # Whether the model is shown what the document builds on.
     with_sources: bool = False
+    # A button's label is in the language of the interface, which says nothing of the text's.
+    in_projects_language: bool = False
+    # For “Update it”: what the model is shown of the changes, and the names of those that it cannot be shown.
+    is_update: bool = False
+    changes: str = ""
+    unseen: list[str] = field(default_factory=list)
 
     @property
     def answer_room(self) -> float:

@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AnyMessage, ToolMessage
 
 from agents.comments import has_comments_from_outside
 from agents.research.sources import Citation
@@ -13,8 +13,10 @@ from cocreate.conversations.history import attachments_among, holds_outside_text
 from cocreate.documents.files.attachments import attachments_for
 from cocreate.documents.files.images import shrunk
 from cocreate.documents.models import Attachment
+from cocreate.llm.tokens import IMAGE_TOKENS
 
-MOST_IMAGES = 4
+# As many as one message can have.
+MOST_IMAGES = 20
 
 
 def attached(view: Viewpoint, messages: Sequence[AnyMessage]) -> list[Attachment]:
@@ -28,12 +30,18 @@ def attached(view: Viewpoint, messages: Sequence[AnyMessage]) -> list[Attachment
     return [found[id] for id in ids if id in found]
 
 
+def unseen_images(view: Viewpoint, files: Sequence[Attachment]) -> list[Attachment]:
+    """Those that the model is not shown. The first may take up to a third of its window."""
+    room = max(view.model.window // 3 // IMAGE_TOKENS, 1) if view.model.capabilities.images else 0
+    return [file for file in files if file.image_id][min(room, MOST_IMAGES) :]
+
+
 def image_blocks(view: Viewpoint, files: Sequence[Attachment]) -> list[dict[str, Any]]:
-    images = [file.image for file in files if file.image] if view.model.capabilities.images else []
-    most = min(MOST_IMAGES, max(view.model.window // 8192, 1))
+    unseen = unseen_images(view, files)
     return [
-        {"type": "image", "base64": b64encode(shrunk(image)).decode(), "mime_type": "image/jpeg"}
-        for image in images[:most]
+        {"type": "image", "base64": b64encode(shrunk(file.image)).decode(), "mime_type": "image/jpeg"}
+        for file in files
+        if file not in unseen and file.image
     ]
 
 
@@ -44,9 +52,6 @@ def is_exposed(view: Viewpoint, messages: Sequence[AnyMessage]) -> bool:
     )
 
 
-def sources_among(messages: Sequence[AnyMessage], *, turns: int | None = None) -> list[Citation]:
-    """Of all the messages, or of the last few turns."""
-    starts = [index for index, message in enumerate(messages) if isinstance(message, HumanMessage)]
-    recent = messages[starts[-turns:][0] :] if turns else messages
-    cards = (message.artifact or {} for message in recent if isinstance(message, ToolMessage))
+def sources_among(messages: Sequence[AnyMessage]) -> list[Citation]:
+    cards = (message.artifact or {} for message in messages if isinstance(message, ToolMessage))
     return list({each["number"]: each for card in cards for each in card.get("sources", [])}.values())

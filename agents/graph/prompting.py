@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models.functions import Left
+from django.utils.translation import gettext as _
 from langchain_core.messages import AnyMessage
 
 from agents.graph.orders import Order
@@ -52,6 +53,18 @@ class Prompting:
     def language_name(self, sample: str) -> str:
         """What a writing task calls the language of the text that it changes."""
         return "the text's own language"
+
+    def language_rule(self, request: str, project_sample: str) -> str:
+        """For a new text. With a `project_sample`, it is not to follow the language of the `request`."""
+        return prompt(__file__, "projects_language" if project_sample else "requests_language")
+
+    def sources_task(self) -> str:
+        """What is added to the task for a whole document, once the web has been read."""
+        return f"\n\n{prompt(__file__, 'list_sources')}"
+
+    def sources_heading(self, text: str) -> str:
+        """For a list of sources to which the model has given no heading."""
+        return _("Sources")
 
     def shows_index(self, writes: Document | None) -> bool:
         return True

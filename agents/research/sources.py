@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from typing import TypedDict
-from urllib.parse import quote
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -11,12 +10,13 @@ from django.db.models import QuerySet
 from agents.research.models import Source
 from agents.research.pages import Page
 from cocreate.db import next_number
-from cocreate.documents.files.escaping import escape
 from cocreate.projects.actions import announce_project, lock_project
 from cocreate.projects.models import Project
-from cocreate.text import is_chinese
 
-CITED = re.compile(r"[\[【](\d{1,6}(?:\s*[,，]\s*\d{1,6})*)[\]】]")
+# Such as [1], [1, 3] or [2-4], but not a link whose text is a number.
+CITED = re.compile(r"[\[【［](\d{1,6}(?:\s*[-–,，、;]\s*\d{1,6})*)\\?[\]】］](?!\()")
+CODE = re.compile(r"^```.*?(?:^```|\Z)|`[^`\n]+`", re.DOTALL | re.MULTILINE)
+LONGEST_RANGE = 20
 
 
 class Citation(TypedDict):
@@ -56,25 +56,18 @@ def citation(source: Source) -> Citation:
     return {"number": source.number, "title": source.title, "url": source.url}
 
 
+def numbers_cited(text: str) -> set[int]:
+    numbers: set[int] = set()
+    for found in CITED.finditer(CODE.sub("", text)):
+        for first, last in re.findall(r"(\d+)(?:\s*[-–]\s*(\d+))?", found[1]):
+            numbers.update(range(int(first), min(int(last or first), int(first) + LONGEST_RANGE) + 1))
+    return numbers
+
+
 def cited_in(text: str, known: Sequence[Citation]) -> list[Citation]:
     """A number that no source has is ignored."""
-    numbers = {int(number) for found in CITED.findall(text) for number in re.findall(r"\d+", found)}
+    numbers = numbers_cited(text) if known else set()
     return sorted(
         {each["number"]: each for each in known if each["number"] in numbers}.values(),
         key=lambda each: each["number"],
     )
-
-
-def links_for(text: str, citations: Sequence[Citation]) -> str:
-    """The list to add to a document, without the links that it has."""
-    lines = [
-        f"- \\[{each['number']}\\] [{escape(each['title'])}](<{_encoded(each['url'])}>)"
-        for each in citations
-        if _encoded(each["url"]) not in text
-    ]
-    heading = "## 来源" if is_chinese(text) else "## Sources"
-    return "\n".join([heading, "", *lines, ""]) if lines else ""
-
-
-def _encoded(url: str) -> str:
-    return re.sub(r"[\s<>\\]", lambda found: quote(found[0]), url)

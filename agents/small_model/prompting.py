@@ -44,6 +44,21 @@ class GuidedPrompting(Prompting):
     def language_name(self, sample: str) -> str:
         return "Chinese, like the text itself," if writes_chinese(sample) else super().language_name(sample)
 
+    def language_rule(self, request: str, project_sample: str) -> str:
+        """It was tuned with the rule on the request, so it gets that wherever the two plainly come to the same."""
+        texts = (request, project_sample)
+        is_english = all(letter.isascii() for text in texts for letter in text if letter.isalpha())
+        return super().language_rule(
+            request, "" if is_english or all(map(writes_chinese, texts)) else texts[1]
+        )
+
+    def sources_task(self) -> str:
+        """One more thing to do is one too many for it."""
+        return ""
+
+    def sources_heading(self, text: str) -> str:
+        return "来源" if writes_chinese(text) else "Sources"
+
     def shows_index(self, writes: Document | None) -> bool:
         """The index changes with each text written, and a CPU would read the sources after it all over again."""
         return not (writes and _is_from_brief(writes))
@@ -63,7 +78,9 @@ class GuidedPrompting(Prompting):
         return f"{by_agent}\n{head(wish, 200)}"
 
     def task_alone(self, order: Order, source: str, before: str) -> str:
-        """Shown anything beside the passage, it rewrites or repeats that too."""
+        """Shown anything beside the passage, it rewrites or repeats that too. But an update is nothing without it."""
+        if order.is_update:
+            return ""
         name = "rewrite_passage.bare" if source.strip() else "write_here.bare"
         return prompt(__file__, name, instruction=order.instruction, source=source, before=before).strip()
 

@@ -30,6 +30,10 @@ LANGUAGES = {
 }
 
 
+def digest_of(text: str) -> str:
+    return sha256(text.strip().encode()).hexdigest() if text.strip() else ""
+
+
 class Document(Record):
     class Kind(models.TextChoices):
         MARKDOWN = "markdown", _("Markdown")
@@ -90,15 +94,16 @@ class Document(Record):
         return [source for source in self.builds_on.all() if not source.binned]
 
     def present_basis(self) -> dict[str, Any]:
-        return {
-            "brief": self.brief,
-            "digests": {str(pk): digest for pk, digest in self.builds_on.values_list("pk", "digest")},
-        }
+        """Also seals the sources' newest versions. An autosave would overwrite the texts that the digests stand for."""
+        digests = dict(self.builds_on.values_list("pk", "digest"))
+        if digests:
+            Version.objects.filter(document__in=digests, sealed=False).update(sealed=True)
+        return {"brief": self.brief, "digests": {str(pk): digest for pk, digest in digests.items()}}
 
     def set_text(self, text: str) -> None:
         """Also sets `digest` and `basis`."""
         self.text = text
-        self.digest = sha256(text.strip().encode()).hexdigest() if text.strip() else ""
+        self.digest = digest_of(text)
         self.basis = {} if self.is_empty else self.basis or self.present_basis()
 
 

@@ -36,15 +36,56 @@ def test_the_switch_classifies_writes_a_query_searches_and_the_answer_cites(
     assert len(internet.requests) == 1
 
 
-@pytest.mark.parametrize(("text", "links"), [("Flour is cheap [1].", 1), ("Flour is cheap.", 2)])
-def test_a_document_written_from_sources_carries_their_links(project, model, internet, text, links):
-    model.will("search", "flour", text, "Done.")
+FLOUR = "- \\[1\\] [Flour \\[prices\\]](<https://mill.test/a_(b)>)"
+RYE = "- \\[2\\] [Rye](<https://rye.test/>)"
+
+
+def test_a_new_document_lists_just_the_sources_that_it_cites(project, model, internet):
+    model.will("search", "flour", "Flour is cheap [1].", "Done.")
     [document] = project.chat("A note on flour", next="generateArtifact", webSearchEnabled=True)["documents"]
-    assert document["text"].startswith(
-        f"{text}\n\n## Sources\n\n- \\[1\\] [Flour \\[prices\\]](<https://mill.test/a_(b)>)\n"
-    )
-    assert document["text"].count("https://") == links
+    assert document["text"] == f"Flour is cheap [1].\n\n## Sources\n\n{FLOUR}\n"
     assert "Flour costs 2 euros." in text_of(model.requests[2])
+    for written, saved in [
+        ("Flour is cheap.", None),
+        ("Use `row[1]`, or see [2](https://a.test/).", None),
+        ("Read on:\n\n- [Rye](https://rye.test/)", None),
+        ("Cheap.\n\n## Findings\n\n- [9] says that nobody knows", None),
+        ("Cheap.\n\n## Sources\n\n[2] Rye\n[7] Oats https://oats.test/", "Cheap."),
+        ("Both \\[1-2\\].", f"Both \\[1-2\\].\n\n## Sources\n\n{FLOUR}\n{RYE}\n"),
+        ("Billig [1].\n\n## Quellen\n\n[1] Mehlpreise\n[2] Rye", f"Billig [1].\n\n## Quellen\n\n{FLOUR}"),
+        (
+            "安い【1】【2】。\n\n**出典**\n1. https://rye.test/",
+            f"安い【1】【2】。\n\n**出典**\n{RYE}\n{FLOUR}",
+        ),
+    ]:
+        model.will(written, "Done.")
+        assert project.chat("A note", next="generateArtifact")["documents"][0]["text"] == (saved or written)
+
+
+def test_the_list_of_sources_follows_later_changes_from_any_conversation(project, model, internet, api):
+    api.ok("POST", f"{project.path}/sources", query="flour")
+    document = project.add_document("Note", f"Cheap [1]. Dense.\n\n## 来源\n\n{FLOUR}\n")
+
+    def after(*replies, **fields):
+        model.will(*replies, "Done.")
+        project.chat("Change it", document_id=document["id"], **fields)
+        return project.texts()["Note"]
+
+    both = f"Cheap [1]. Dense [2].\n\n## 来源\n\n{FLOUR}\n{RYE}\n"
+    assert after("Dense [2].", selection={"start": 11, "end": 17}) == both
+    assert after(f"So {both}\n## References\n\n{RYE}", next="rewriteArtifact") == f"So {both}"
+    assert after("Cheap.", selection={"start": 0, "end": 13}) == f"Cheap. Dense [2].\n\n## 来源\n\n{RYE}\n"
+    assert after(f"Dense.\n\n## 来源\n\n{RYE}", next="rewriteArtifact") == "Dense.\n"
+
+
+def test_the_writers_own_references_and_remarks_are_left_alone(project, model, internet):
+    model.will(calls("run_research", query="flour"), "Found.")
+    project.chat("Look into flour")
+    text = f"Old as bread [1].\n\n## Notes\n\n[1] A history of ovens, 1990\n\n{RYE} Read this next."
+    document = project.add_document("Paper", text)
+    model.will(f"Very {text}", "Done.")
+    project.chat("Stronger", document_id=document["id"], next="rewriteArtifact")
+    assert project.texts()["Paper"] == f"Very {text}"
 
 
 def test_write_all_links_only_the_sources_that_a_document_cites(project, model, internet, api):
@@ -100,6 +141,18 @@ def test_an_address_in_a_message_is_read_without_the_chinese_after_it(project, m
     assert "青禾的定价是九十九元。" in text_of(model.requests[-1])
 
 
+def test_addresses_that_are_not_read_are_named(project, model, internet):
+    internet.pages |= {f"/{number}": article("Oats are soft.") for number in range(3)}
+    model.will("I read three.")
+    cards = project.cards(" ".join(f"{internet.url}/{number}" for number in range(5)))
+    left = f"Not read: {internet.url}/3, {internet.url}/4"
+    assert (len(internet.requests), left in cards[-1]["text"], left in text_of(model.requests[0])) == (
+        3,
+        True,
+        True,
+    )
+
+
 def test_a_private_address_is_not_fetched_and_the_turn_says_why(project, model, internet):
     SearchSettings.change(allowed="")
     model.will("I could not read it.")
@@ -146,3 +199,23 @@ def test_an_image_goes_to_a_model_that_sees_and_is_refused_for_another(project, 
     )
     seen = PIL.Image.open(BytesIO(base64.b64decode(sent)))
     assert (seen.size, seen.getpixel((0, 0))) == ((1280, 640), (255, 255, 255))
+
+
+def test_images_fill_a_third_of_the_window_and_those_left_out_are_named(
+    project, model, configure, client, writer
+):
+    picture = BytesIO()
+    PIL.Image.new("RGB", (8, 8)).save(picture, "PNG")
+    images = [project.attach(f"{number}.png", picture.getvalue())["id"] for number in range(9)]
+    configure(cocreate_model_sees=True)
+    model.will("I see seven.")
+    project.chat("Look", attachments=images)
+    text, *sent = model.requests[0]["messages"][-1]["content"]
+    assert len(sent) == 7
+    assert [f'cannot see the attached image "{n}.png"' in text["text"] for n in (6, 7, 8)] == [
+        False,
+        True,
+        True,
+    ]
+    client.force_login(writer)
+    assert "not shown these images: 7.png, 8.png" in client.get(f"{project.path}/thread").text

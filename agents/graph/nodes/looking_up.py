@@ -4,6 +4,8 @@ import asyncio
 from dataclasses import replace
 from typing import Any
 
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
 from langchain_core.messages import AnyMessage, HumanMessage
 from langgraph.runtime import Runtime
 
@@ -30,7 +32,7 @@ def _recorded(tool: type[Tool], arguments: dict[str, Any], result: Result) -> li
 def urls_to_read(turn: Turn, state: State) -> list[str]:
     """Those that the writer typed, but not those in a passage that they quote. A retry has them already."""
     own = [line for line in turn.run.input.get("typed", "").splitlines() if not line.startswith(">")]
-    return urls_in("\n".join(own))[:MOST_URLS] if isinstance(state["_messages"][-1], HumanMessage) else []
+    return urls_in("\n".join(own)) if isinstance(state["_messages"][-1], HumanMessage) else []
 
 
 async def read_urls(state: State, runtime: Runtime[Turn]) -> State:
@@ -40,6 +42,7 @@ async def read_urls(state: State, runtime: Runtime[Turn]) -> State:
     if not await in_db(may_edit, turn.user, turn.project.pk):
         return {}
     urls = urls_to_read(turn, state)
+    urls, others = urls[:MOST_URLS], urls[MOST_URLS:]
 
     async def read(url: str) -> list[AnyMessage]:
         try:
@@ -49,6 +52,10 @@ async def read_urls(state: State, runtime: Runtime[Turn]) -> State:
         return _recorded(ReadUrl, {"url": url}, result)
 
     pairs = await asyncio.gather(*map(read, urls))
+    if others:
+        note = _("Only the first %(most)d addresses of a message are read at once. Not read: %(others)s")
+        note %= {"most": MOST_URLS, "others": Truncator(", ".join(others)).chars(300)}
+        pairs.append(_recorded(ReadUrl, {"url": others[0]}, await refused(turn, Refusal(note))))
     return said(*(message for pair in pairs for message in pair))
 
 

@@ -74,6 +74,7 @@ async def _speak(turn: Turn, state: State, *, task: str = "", cap: int | None = 
         raise ModelError(_("The model gave an empty answer."))
     notes = {
         "excerpted": context.excerpted,
+        "unseen": context.unseen,
         "sources": cited_in(reply.text, sources_among(state["_messages"])),
         "exposed": context.exposed,
     }

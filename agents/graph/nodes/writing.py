@@ -5,6 +5,7 @@ All read the context keys and the highlights, and write `artifact` and the messa
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -15,18 +16,21 @@ from agents import actions
 from agents.graph.drafting import start_draft, write_draft
 from agents.graph.nodes.acting import answer, as_call, refused, tool_for
 from agents.graph.orders import Order
+from agents.graph.outside import attached, unseen_images
 from agents.graph.prompting import prompting_for
 from agents.graph.state import State, artifact_of, open_call, said
+from agents.graph.updating import Update, update_of
 from agents.tools.documents import GenerateFieldContent, ModifyField
 from agents.tools.skills import ManageSkill
 from agents.tools.tool import Result, WritingTool, changed
 from agents.turn import Turn
 from cocreate.db import find, in_db
 from cocreate.documents.actions import derive_document, documents_in
-from cocreate.documents.models import LANGUAGES, Draft
+from cocreate.documents.models import LANGUAGES, Document, Draft
 from cocreate.documents.saving import announce_document
 from cocreate.errors import Refusal
 from cocreate.prompts import prompt
+from cocreate.text import join_sentences
 from modes.models import QuickAction
 
 GROWTH = {
@@ -87,7 +91,7 @@ async def custom_action(state: State, runtime: Runtime[Turn]) -> State:
                 turn, state, _order_of(action, turn), document=tool.target(turn), reason=action.title
             )
         action = find(turn.user.quick_actions.all(), pk=state["customQuickActionId"])
-        return _on_open_document(state, turn, _order_of(action, turn))
+        return _on_open_document(state, turn, _order_of(action, turn), label=action.title)
 
     return await _write(state, turn, start)
 
@@ -106,20 +110,21 @@ def _order_of(action: QuickAction, turn: Turn) -> Order:
 async def _as_told(state: State, turn: Turn) -> State:
     """By the agent's tool call if there is one, else by the writer's message."""
     wish = turn.run.message.content
+    update = await in_db(_update, state, turn) if turn.run.input.get("update") else None
 
     def start() -> Draft:
         if not (call := open_call(state)):
             is_whole = not (state.get("highlightedText") or state.get("highlightedCode"))
-            return _on_open_document(state, turn, Order(wish, with_sources=is_whole))
+            order = Order(wish, with_sources=is_whole, in_projects_language=not turn.run.input["typed"])
+            return _on_open_document(state, turn, order, update=update)
         tool = tool_for(turn, state, call)
         assert isinstance(tool, WritingTool)
         document, instruction = tool.target(turn), call["args"]["instruction"]
         if "write_all" in turn.run.input:
             if stopped := document.drafts.filter(user=turn.user, hold=Draft.Hold.UNFINISHED).last():
                 return _resume(turn, str(stopped.pk))
-            return start_draft(
-                turn, state, Order(instruction, with_sources=True), document=document, reason=wish
-            )
+            order = Order(instruction, with_sources=True, in_projects_language=True)
+            return start_draft(turn, state, order, document=document, reason=wish)
         prompting = prompting_for(turn.model)
         order = prompting.allowing(Order(prompting.instruction(instruction, wish), with_sources=True), wish)
         return start_draft(turn, state, order, document=document, reason=instruction)
@@ -142,17 +147,32 @@ async def _built_in(state: State, turn: Turn, chosen: dict[str, Any]) -> State:
         may_shrink=chosen.get("artifactLength") in ("short", "shortest"),
         may_change_language=bool(into),
     )
-    return await _write(state, turn, lambda: _on_open_document(state, turn, order, into=into))
+    label = actions.target_of(*next(iter(into.items()))) if into else actions.label(chosen)
+    ported = into.get("portLanguage", "")
+    return await _write(
+        state, turn, lambda: _on_open_document(state, turn, order, label=label, ported=ported)
+    )
 
 
-def _on_open_document(state: State, turn: Turn, order: Order, *, into: dict[str, str] | None = None) -> Draft:
-    artifact, highlight = state["artifact"], state.get("highlightedText") or state.get("highlightedCode")
-    document = find(documents_in(turn.project), pk=artifact["id"] if artifact else None)
+def _open_document(state: State, turn: Turn) -> Document:
+    artifact = state["artifact"]
+    return find(documents_in(turn.project), pk=artifact["id"] if artifact else None)
+
+
+def _update(state: State, turn: Turn) -> Update:
+    return update_of(_open_document(state, turn), turn.model)
+
+
+def _on_open_document(
+    state: State, turn: Turn, order: Order, *, label: str = "", ported: str = "", update: Update | None = None
+) -> Draft:
+    """An action's `label` goes into the name of the new document, if the result is to be one."""
+    document = _open_document(state, turn)
+    highlight = state.get("highlightedText") or state.get("highlightedCode")
     span = (highlight["start"], highlight["end"]) if highlight else None
     order = prompting_for(turn.model).allowing(order, turn.run.input["typed"])
-    ported = (into or {}).get("portLanguage", "")
     reason = turn.run.message.content
-    if not (into and turn.run.input.get("as_new_document")):
+    if not (label and turn.run.input.get("as_new_document")):
         return start_draft(
             turn,
             state,
@@ -161,10 +181,10 @@ def _on_open_document(state: State, turn: Turn, order: Order, *, into: dict[str,
             span=span,
             reason=reason,
             new_language="" if span else ported,
+            update=update,
         )
     # A retry finds the document that the failed run left empty.
-    label = actions.target_of(*next(iter(into.items())))
-    copy = documents_in(turn.project).filter(builds_on=document, text="", name__contains=label).first()
+    copy = documents_in(turn.project).filter(builds_on=document, text="", name__contains=label[:40]).first()
     copy = copy or derive_document(source=document, author=turn.author, label=label, text="", language=ported)
     copy.builds_on.add(document)
     source = document.text[slice(*span)] if span else document.text
@@ -206,6 +226,7 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
         card = _("Wrote “%(name)s”") if is_new else _("Rewrote “%(name)s”")
         result = Result(prompt(__file__, "written", **names), card % names, document)
         result = await in_db(changed, result, turn)
+    result = await in_db(_with_omissions, result, turn, state, draft)
 
     record: list[AnyMessage] = []
     if not call:
@@ -214,3 +235,22 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
         record = [made := as_call(GenerateFieldContent if is_new else ModifyField, arguments)]
         call = made.tool_calls[0]
     return {**said(*record, answer(call, result)), "artifact": artifact_of(document)}
+
+
+def _with_omissions(result: Result, turn: Turn, state: State, draft: Draft) -> Result:
+    """What the model wrote without. A reply names the images that it has not seen, but not all drafts get one."""
+    notes = []
+    if unseen := Order(**draft.order).unseen:
+        note = _(
+            "The model could not be shown all that changed in %(names)s, so the text may still be out of date."
+        )
+        notes.append(note % {"names": ", ".join(f"“{name}”" for name in unseen)})
+    if (result.status != "success" or "write_all" in turn.run.input) and (
+        images := unseen_images(turn, attached(turn, state["_messages"]))
+    ):
+        note = _("The model was not shown these images: %(names)s")
+        notes.append(note % {"names": ", ".join(each.name for each in images)})
+    if not notes:
+        return result
+    card = _("%(outcome)s. %(notes)s") % {"outcome": result.card, "notes": join_sentences(*notes)}
+    return replace(result, for_model=join_sentences(result.for_model, *notes), card=card)

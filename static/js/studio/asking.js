@@ -51,7 +51,7 @@ onClick("#ask-about", () => {
 });
 
 function act(action) {
-  const as_new_document = $("#as-new").checked && Boolean(action.language || action.portLanguage);
+  const as_new_document = $("#as-new").checked && !action.suggest;
   return takeTurn(() => ({ ...action, ...scope(), as_new_document }));
 }
 onClick("[data-suggest]", () => act({ suggest: true }));

@@ -1,7 +1,7 @@
 // The conversation's controls, which start, stop and retry turns.
 import { isEnter } from "../keys.js";
 import { extras, letGoOf } from "./attachments.js";
-import { currentMode } from "./modes.js";
+import { currentMode, switchMode } from "./modes.js";
 import { runOf } from "./runs.js";
 import { send } from "./socket.js";
 import { $, emit, notes, on, onClick } from "./studio.js";
@@ -31,7 +31,12 @@ $("#composer").addEventListener("submit", async (event) => {
 
 onClick("#stop", () => send({ type: "cancel", run_id: runOf(currentMode())?.id }));
 onClick("[data-say]", (button) => takeTurn(() => ({ message: button.dataset.say })));
-onClick("[data-turn]", (button) => takeTurn(() => JSON.parse(button.dataset.turn)));
+onClick("[data-turn]", (button) => {
+  const fields = JSON.parse(button.dataset.turn);
+  // The server gives this work to the Assistant, whose conversation then shows its progress.
+  if (fields.write_all) switchMode("assistant");
+  return takeTurn(() => fields);
+});
 onClick("[data-retry]", (button) => {
   send({ type: "retry", run_id: button.dataset.retry });
   button.disabled = true;
