@@ -275,7 +275,11 @@ class Draft(Record):
 
 
 class Image(Record):
-    project = models.ForeignKey(Project, models.CASCADE, related_name="images")
+    # That of a private attachment has a conversation instead.
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="images")
+    conversation = models.ForeignKey(
+        "conversations.Conversation", models.CASCADE, null=True, related_name="+"
+    )
     file = models.FileField(upload_to="images")
     content_type = models.CharField(max_length=20)
 
@@ -288,10 +292,20 @@ class Image(Record):
 
 
 class Attachment(Record):
-    """Reference material of a project or of a mode: a file's text, or an image."""
+    """Reference material: a file's text, or an image.
+
+    It belongs to just one of a project, a conversation and a mode, so no query of a project's finds a private one.
+    """
 
     project = models.ForeignKey(
         Project, models.CASCADE, null=True, related_name="attachments", verbose_name=_("project")
+    )
+    conversation = models.ForeignKey(
+        "conversations.Conversation",
+        models.CASCADE,
+        null=True,
+        related_name="attachments",
+        verbose_name=_("conversation"),
     )
     mode = models.ForeignKey(
         AgentMode, models.CASCADE, null=True, related_name="reference_files", verbose_name=_("mode")
