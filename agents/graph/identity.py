@@ -4,6 +4,7 @@ from agents.material import excerpt
 from agents.turn import Viewpoint
 from cocreate.llm.tokens import estimate, head
 from cocreate.projects.models import Persona
+from cocreate.projects.voice import room_in_a_turn, sample_texts, tagged_samples
 from cocreate.prompts import prompt
 
 # The rules, the tools' descriptions and a short message. A tool's result takes a sixth of the window besides.
@@ -39,6 +40,10 @@ def profile_text(view: Viewpoint, window: int) -> str:
         return ""
     facts = {"Voice": profile.voice, "Audience": profile.audience, "Avoid": profile.avoid}
     lines = [f"{label}: {head(text, window // 48)}" for label, text in facts.items() if text]
-    if profile.sample:
-        lines.append(prompt(__file__, "sample", sample=head(profile.sample, window // 24)))
+    if profile.description:
+        lines.append(f"How they write: {head(profile.description, window // 24)}")
+    # Another member could have their agent recite a private document.
+    samples = sample_texts(profile) if profile.user_id == view.user.pk else [profile.sample]
+    if any(samples):
+        lines.append(prompt(__file__, "sample", samples=tagged_samples(samples, room_in_a_turn(window))))
     return "\n".join(["# The writer", *lines]) if lines else ""
