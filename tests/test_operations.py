@@ -175,5 +175,5 @@ def test_a_reset_link_names_the_port_that_the_server_took(migrated):
 def test_a_backup_into_a_new_folder_makes_the_folder(transactional_db, tmp_path):
     call_command("backup", f"{tmp_path}/new/", stdout=(printed := StringIO()), stderr=StringIO())
     assert list(map(str, tmp_path.glob("new/cocreate-*.zip"))) == [printed.getvalue().strip()]
-    with pytest.raises(StartupError, match="Cannot make the folder .*No such file"):
+    with pytest.raises(StartupError, match=r"Cannot make the folder .*No such file"):
         call_command("backup", f"{tmp_path}/not/mounted/")

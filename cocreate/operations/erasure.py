@@ -35,7 +35,7 @@ PRIVATE = {
 TEXT_ARGUMENTS = ["guide"]
 PAUSE_SECONDS = 2
 # Writers wait while the file is rebuilt, so a larger one is rebuilt at the next start.
-MOST_BYTES_TO_REBUILD = 20 * 1024 * 1024
+MOST_BYTES_TO_REBUILD = 8 * 1024 * 1024
 # Writers also wait while emptying the log waits for readers.
 LOCK_WAIT_SECONDS = 0.1
 
