@@ -202,6 +202,7 @@ JOB_LEASE_SECONDS = 30
 JOB_RETRY_SECONDS = [5, 60]
 MODEL_RETRY_SECONDS: list[float] = [1, 3, 8]
 BUILTIN_WARM_UP = "agents.graph.context.shared_prefix"
+AVAILABLE_MODELS = "cocreate.llm.choice.available_models"
 
 NINJA_PAGINATION_CLASS = "cocreate.paging.Paging"
 

@@ -1,14 +1,17 @@
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
+from django.conf import settings
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils.module_loading import import_string
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from cocreate.errors import Forbidden, NotFound, Refusal
 from cocreate.events import announce, user_group
+from cocreate.markup import icon_names
 from cocreate.text import clean_line, clean_text, join_sentences
 from modes.models import AgentMode
 from modes.presets import DEFAULT_MODE
@@ -50,13 +53,33 @@ def create_mode(*, user: "User", name: str | None = None, **fields: Any) -> Agen
     return update_mode(user=user, mode=AgentMode(owner=user, name=name, display_name=name), **fields)
 
 
+def check_choice(field: str, value: Any) -> None:
+    """For a new value only, since a mode must stay editable when its model is no longer set up."""
+    if field == "model" and value:
+        names = [str(model) for model in import_string(settings.AVAILABLE_MODELS)()]
+        if value not in names:
+            message = _("The model “%(name)s” is not set up. Choose one of these: %(choices)s.")
+            raise Refusal(message % {"name": value, "choices": ", ".join(names) or "–"})
+    elif field == "icon" and value not in icon_names() and not _is_symbol(value):
+        message = _("There is no icon “%(name)s”. Use an emoji, or one of: %(names)s.")
+        raise Refusal(message % {"name": value, "names": ", ".join(icon_names())})
+
+
+def _is_symbol(text: str) -> bool:
+    """An emoji can take several characters, none of them a letter."""
+    return len(text) <= 1 or not (text.isascii() or any(map(str.isalpha, text)))
+
+
 @transaction.atomic
 def update_mode(*, user: "User", mode: AgentMode, **fields: Any) -> AgentMode:
     check_may_edit(user, mode)
     if fields.pop("name", mode.name) != mode.name:
         raise Refusal(_("A mode's name is fixed. Change its display_name instead."))
-    for field, value in fields.items():
-        setattr(mode, field, clean_text(value, what=field, limit=50_000) if isinstance(value, str) else value)
+    for field, given in fields.items():
+        value = clean_text(given, what=field, limit=50_000) if isinstance(given, str) else given
+        if value != getattr(mode, field):
+            check_choice(field, value)
+        setattr(mode, field, value)
     mode.display_name = mode.display_name.strip()
     try:
         mode.full_clean(validate_constraints=False)
@@ -89,14 +112,12 @@ def move_mode(*, user: "User", mode: AgentMode, index: int) -> AgentMode:
 @transaction.atomic
 def copy_mode(*, user: "User", mode: AgentMode) -> AgentMode:
     name = _free_name(user, mode.name)
-    copy = create_mode(
+    copy = update_mode(
         user=user,
-        name=name,
+        mode=AgentMode(owner=user, name=name, icon=mode.icon, model=mode.model),
         display_name=f"{mode.label[:44]} {name.rpartition('-')[2]}",
         description=mode.tooltip,
         system_prompt=mode.system_prompt,
-        icon=mode.icon,
-        model=mode.model,
     )
     for file in mode.reference_files.all():
         copy.reference_files.create(name=file.name, text=file.text)
@@ -108,6 +129,14 @@ def archive_mode(*, user: "User", mode: AgentMode) -> None:
     if mode.is_system:
         raise Forbidden(_("A built-in mode cannot be deleted."))
     update_mode(user=user, mode=mode, archived=True)
+
+
+@transaction.atomic
+def restore_mode(*, user: "User", mode: AgentMode) -> AgentMode:
+    """If another mode has taken its name meanwhile, it gets a number."""
+    if mode.archived:
+        mode.name = _free_name(user, mode.name)
+    return update_mode(user=user, mode=mode, archived=False)
 
 
 def check_may_edit(user: "User", mode: AgentMode) -> None:

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from cocreate.errors import Refusal
 from cocreate.markup import icon_names
 from cocreate.web import SignedInRequest
 from modes import actions
@@ -16,8 +17,19 @@ from modes.presets import reset_mode
 from modes.quick_actions import save_quick_action
 
 
+class ModeForm(ModelForm[AgentMode]):
+    def clean(self) -> None:
+        super().clean()
+        for field in self.changed_data:
+            try:
+                actions.check_choice(field, self.cleaned_data.get(field, ""))
+            except Refusal as refusal:
+                self.add_error(field, str(refusal))
+
+
 @admin.register(AgentMode)
 class AgentModeAdmin(admin.ModelAdmin[AgentMode]):
+    form = ModeForm
     list_display = ["display_name", "name", "description", "owner", "is_system", "sort_order", "preview"]
     list_editable = ["sort_order"]
     list_filter = ["is_system", "archived", ("owner", admin.RelatedOnlyFieldListFilter)]

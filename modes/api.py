@@ -74,3 +74,9 @@ def move_mode(request: SignedInRequest, mode_id: UUID, body: PlaceIn) -> AgentMo
 def delete_mode(request: SignedInRequest, mode_id: UUID) -> None:
     """The mode is archived, so its conversations stay."""
     actions.archive_mode(user=request.user, mode=find(actions.modes_of(request.user), pk=mode_id))
+
+
+@router.post("/modes/{mode_id}/restore", response=ModeOut)
+def restore_mode(request: SignedInRequest, mode_id: UUID) -> AgentMode:
+    """Bring back one of your own that you deleted."""
+    return actions.restore_mode(user=request.user, mode=find(request.user.modes.all(), pk=mode_id))

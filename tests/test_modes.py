@@ -32,6 +32,44 @@ def test_a_custom_mode_talks_and_is_archived_with_its_conversation_kept(api, pro
     assert AgentMode.objects.get(name="poet").conversations.get().messages.count() == 2
 
 
+def test_an_archived_modes_conversation_is_read_and_goes_on_once_the_mode_is_restored(
+    api, project, model, client, writer
+):
+    mode = api.ok("POST", "/modes", name="poet")
+    model.will("A *verse*.", "Another.")
+    project.chat("Hi", mode="poet")
+    page = f"/conversations/{project.conversation('poet')['id']}"
+    api.ok("DELETE", f"/modes/{mode['id']}")
+    client.force_login(writer)
+    assert f'data-window="{page}"' in client.get(f"{project.path}/conversations").text
+    assert "A <em>verse</em>." in client.get(page).text
+    api.ok("POST", "/modes", name="poet")
+    assert api.ok("POST", f"/modes/{mode['id']}/restore")["name"] == "poet-2"
+    project.chat("More", mode="poet-2")
+    assert len(project.messages("poet-2")) == 4
+
+
+@pytest.mark.parametrize(
+    ("field", "wrong", "right", "hint"),
+    [("model", "openai:nope", "openai:scripted", "openai:scripted"), ("icon", "sparkels", "🎭", "sparkles")],
+)
+def test_an_unknown_model_or_icon_is_refused(admin, api, field, wrong, right, hint):
+    form = {"name": "poet", "display_name": "Poet", "sort_order": 1}
+    assert hint in admin.post(f"{MODE_LIST}add/", {**form, field: wrong}).context["errors"][0][0]
+    assert hint in api.refusal("POST", "/modes", name="poet", **{field: wrong})
+    assert admin.post(f"{MODE_LIST}add/", {**form, field: right}).status_code == 302
+    assert getattr(AgentMode.objects.get(name="poet"), field) == right
+
+
+def test_a_mode_whose_model_is_no_longer_set_up_is_still_edited_and_copied(admin, api):
+    path = f"/modes/{api.ok('POST', '/modes', name='poet')['id']}"
+    AgentMode.objects.filter(name="poet").update(model="openai:gone")
+    api.ok("PATCH", path, model="openai:gone", description="Rhymes.")
+    copy = api.ok("POST", f"{path}/copy")
+    form = {"display_name": "Bard", "model": copy["model"], "sort_order": 1}
+    assert admin.post(f"{MODE_LIST}{copy['id']}/change/", form).status_code == 302
+
+
 def test_built_in_modes_are_reserved_and_only_staff_edit_them(api, api_of, owner, critic):
     assert "already a mode" in api.post("/modes", json={"name": "Critic"}).json()["detail"]
     assert "name:" in api.post("/modes", json={"name": "two words"}).json()["detail"]

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from cocreate.conversations.actions import listed
+from cocreate.conversations.actions import find_conversation, listed
 from cocreate.llm.choice import available_models
 from cocreate.projects.actions import find_project
 from cocreate.web import SignedInRequest
@@ -50,3 +50,14 @@ def conversation_list(request: SignedInRequest, project_id: UUID) -> HttpRespons
     return render(
         request, "conversations/list.html", {"project": project, "conversations": found[:200], "query": query}
     )
+
+
+def transcript(request: SignedInRequest, conversation_id: UUID) -> HttpResponse:
+    """For a conversation whose mode is archived, and so has no place in the chat."""
+    conversation = find_conversation(request.user, conversation_id)
+    context = {
+        "conversation": conversation,
+        "mode": conversation.mode,
+        "said": conversation.messages.standing(),
+    }
+    return render(request, "conversations/transcript.html", context)
