@@ -2,6 +2,8 @@
 
 import secrets
 from datetime import timedelta
+from ipaddress import ip_address
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.db import transaction
@@ -37,6 +39,7 @@ def invite(*, user: User, project: Project, role: Role) -> tuple[Invitation, str
     project.invitations.filter(expires_at__lte=timezone.now()).delete()
     secret = secrets.token_urlsafe(24)
     fields = {"role": role, "digest": digest_of(secret), "expires_at": timezone.now() + LIFE}
+    announce_members(project.pk)
     return project.invitations.create(inviter=user, **fields), secret
 
 
@@ -44,10 +47,19 @@ def link_of(secret: str, *, site: str) -> str:
     return public_address(reverse("join", args=[secret]), otherwise=site)
 
 
+def is_for_this_machine_only(link: str) -> bool:
+    host = urlsplit(link).hostname or ""
+    try:
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    except ValueError:
+        return host == "localhost"
+
+
 def revoke(*, user: User, invitation_id: UUID) -> None:
     invitation = find(Invitation.objects.filter(project__in=projects_of(user)), pk=invitation_id)
     require_role(user, invitation.project_id, OWNER)
     invitation.delete()
+    announce_members(invitation.project_id)
 
 
 def invitation_for(secret: str) -> Invitation | None:

@@ -25,11 +25,11 @@ from cocreate.web import SignedInRequest
 @never_cache
 def sharing(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     """The studio's window of members. A POST makes an invitation, and shows its link."""
-    project, link = find_project(request.user, project_id), ""
+    project, made, link = find_project(request.user, project_id), None, ""
     if request.method == "POST":
         if (role := request.POST.get("role")) not in Role.values:
             raise Refusal(_("A member is an owner, an editor or a viewer."))
-        secret = invitations.invite(user=request.user, project=project, role=Role(role))[1]
+        made, secret = invitations.invite(user=request.user, project=project, role=Role(role))
         link = invitations.link_of(secret, site=request.build_absolute_uri("/"))
     is_owner = role_in(request.user, project.pk) == OWNER
     context = {
@@ -38,7 +38,9 @@ def sharing(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "roles": Role.choices,
         "is_owner": is_owner,
         "invitations": invitations.open_invitations().filter(project=project) if is_owner else [],
+        "made": made,
         "link": link,
+        "is_local": invitations.is_for_this_machine_only(link),
         "admits_newcomers": request.user.is_staff or settings.CONFIG.cocreate_sign_up != "closed",
     }
     return render(request, "teams/sharing.html", context)

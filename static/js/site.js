@@ -1,4 +1,4 @@
-// What every page needs: htmx, and menus that close.
+// What every page needs: htmx, menus that close, and Copy beside a field.
 import htmx from "../vendor/htmx.js";
 import { csrfToken, showSignedOut } from "./api.js";
 import { isEscape } from "./keys.js";
@@ -27,4 +27,17 @@ document.addEventListener("keydown", (event) => {
   if (!isEscape(event)) return;
   event.target.closest(".menu[open]")?.querySelector("summary").focus();
   closeMenus(null);
+});
+
+// The first click's answer can come before the second, which would repeat it or hit whatever has moved there.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("[data-single-click] button")) event.preventDefault();
+});
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-copy-field]");
+  if (!button) return;
+  document.querySelector(button.dataset.copyField).select();
+  // Unlike navigator.clipboard, this also works over plain http.
+  if (document.execCommand("copy")) button.querySelector("span").textContent = gettext("Copied");
 });
