@@ -5,9 +5,11 @@ from contextlib import closing
 from zipfile import ZipFile
 
 import pytest
+from langgraph_sdk import get_sync_client
 
 from tests.processes import one_line
-from tests.releases.sample import SAMPLES, Sample
+from tests.releases.sample import FOLDER, SAMPLES, Sample
+from tests.test_erasure import in_files, leave_a_stray_copy
 
 MIGRATIONS = "SELECT app, name FROM django_migrations"
 
@@ -22,6 +24,18 @@ def test_a_release_s_data_is_copied_before_it_is_upgraded_and_then_served(path, 
         with closing(sqlite3.connect(copy)) as database:
             copies.append(database.execute(MIGRATIONS).fetchall())
     assert copies == ([] if sample.sql(MIGRATIONS) == before else [before])
+
+
+def test_an_upgrade_leaves_no_deleted_words_and_no_copy_of_a_clients_style_rules(installation, scripted):
+    sample = Sample(FOLDER / "3-release-0.1.0.zip", installation, scripted)
+    note = (f"memories.{sample.about['project']}", '{"styleRules": ["Write briefly.", "No zebras."]}')
+    sample.sql("UPDATE protocol_storeitem SET namespace = ?, key = 'reflection', value = ?", *note)
+    leave_a_stray_copy(sample.folder, "No zebras.")
+    server = installation.serve()
+    assert not in_files(sample.folder, "No zebras.")
+    with get_sync_client(url=server.url, api_key=sample.about["token"]) as client:
+        item = client.store.get_item(["memories", sample.about["project"]], "reflection")
+    assert item["value"]["styleRules"] == ["Write briefly."]
 
 
 def test_data_from_a_newer_release_is_refused_untouched(installation, scripted):
