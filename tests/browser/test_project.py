@@ -53,7 +53,9 @@ def test_a_course_goes_from_its_template_to_a_reviewed_lesson(page, writer, owne
         "severity": "serious",
         "fix": "Strong flour rises best.",
     }
-    model.will(*[answers(score=4, summary="Thin.", findings=[finding])] * 4)
+    model.will(*[answers(score=4, summary="Thin.", findings=[finding])] * 3)
+    order = {"quote": "Mix.", "until": "any flour.", "problem": "It mixes before it buys."}
+    model.will(answers(score=4, summary="Thin.", findings=[order, {"problem": "Kneading is missing."}]))
     press(page, "Review")
     page.get_by_label("Sales").uncheck()
     press(page, "Review this document")
@@ -65,6 +67,25 @@ def test_a_course_goes_from_its_template_to_a_reviewed_lesson(page, writer, owne
     page.set_viewport_size(desk)
     press(page, "Accept")
     expect(editor(page)).to_contain_text("Buy any flour. Strong flour rises best.")
+
+    findings = page.locator(".findings li")
+    press(findings.filter(has_text="before it buys"), "Show")
+    expect(page.locator("#count")).to_have_text("4 / 37 words")
+    press(findings.filter(has_text="The whole text"), "Ask the agent")
+    expect(page.get_by_label("Message", exact=True)).to_have_value(
+        "> Kneading is missing.\n\nWork on this finding of the review. "
+    )
+    page.get_by_label("Edit the panel").click()
+    press(page.locator("#review"), "Personas…")
+    page.locator("#window").get_by_label("Name").fill("Mia")
+    press(page.locator("#window"), "Save")
+    page.locator("#window summary", has_text="Mia").click()
+    with page.expect_event("dialog") as asked:
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        press(page.locator("#window"), "Delete")
+    assert "for good" in asked.value.message
+    press(page.locator("#window"), "Close")
+    expect(page.locator("#review").get_by_label("Mia")).to_be_visible()
 
     press(page.locator("#documents"), "Outline")
     expect(page.locator("#document-name")).to_have_value("Outline")
