@@ -274,6 +274,36 @@ def test_a_section_that_is_about_the_outline_is_offered_but_not_ticked(project, 
     assert "got no document: Goals." in text_of(model.requests[-1])
 
 
+def test_a_change_to_the_outline_reaches_the_briefs(project, model, api, client, writer):
+    def plan(*lessons):
+        return "\n".join(f"## Lesson {number}: {text}" for number, text in enumerate(lessons, 1))
+
+    def brief_written_from(document, **fields):
+        model.will("The new text.", "Done.")
+        project.chat(document_id=document["id"], **fields)
+        return text_of(model.requests[-2]).partition("The brief of ")[2].split("\n")[:2]
+
+    before = ("Flour\nWheat.", "Water\nCold.", "Salt\nFine.", "Heat\nLow.", "Rest\nShort.", "Tins\nAny.")
+    outline = project.add_document("Outline", plan(*before))
+    flour, water, salt, heat, rest, tins = api.ok("POST", f"/documents/{outline['id']}/split")
+    for document in (flour, salt, heat, rest):
+        project.save(document, "Old text.")
+    api.ok("PATCH", f"/documents/{flour['id']}", name="My flour")
+    api.ok("PATCH", f"/documents/{heat['id']}", brief="My own.")
+    project.save(outline, plan("Flour\nRye.", "Salt\nCoarse.", "Water\nWarm.", "Heat\nHigh.", "Proof\nLong."))
+
+    assert brief_written_from(flour, update=True) == ['"My flour":', "Rye."]
+    client.force_login(writer)
+    assert "Warm." in client.get(f"/documents/{water['id']}/plan").text
+    assert brief_written_from(water, next="generateArtifact") == ['"Lesson 3: Water":', "Warm."]
+    assert brief_written_from(heat, update=True) == ['"Lesson 4: Heat":', "My own."]
+    assert brief_written_from(rest, update=True) == ['"Lesson 5: Proof":', "Long."]
+    assert api.ok("POST", f"/documents/{salt['id']}/up-to-date")["brief"] == "Coarse."
+    assert not any(each["out_of_date"] for each in project.documents().values())
+    assert len(api.ok("POST", f"/documents/{outline['id']}/split")) == 5
+    assert (len(project.documents()), project.page(tins)["brief"]) == (7, "Any.")
+
+
 def test_a_project_becomes_a_template_for_its_owner_alone(course, api, api_of, owner):
     course.save(course.documents()["Intent"], "Bread.")
     bare, full = (

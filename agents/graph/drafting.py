@@ -57,14 +57,14 @@ def start_draft(
     update: Update | None = None,
 ) -> Draft:
     """A draft for a range of the document, by default all of it, made from that range or from `source`."""
+    if order.with_sources and not update:
+        follow_outline(document)
     basis = document.present_basis() if order.with_sources and document.is_empty else {}
     if update:
         basis, order = (
             update.basis,
             replace(order, is_update=True, changes=update.changes, unseen=update.unseen),
         )
-    if order.with_sources and not update:
-        follow_outline(document)
     start, end = span or (0, len(document.text))
     source = document.text[start:end] if source is None else source
     fixed = estimate_messages([system_message(state, tools=False)]) + 2 * estimate(order.instruction)
