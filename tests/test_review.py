@@ -182,6 +182,17 @@ def test_the_reader_plays_the_chosen_persona_or_is_shown_the_audience(project, m
     )
 
 
+def test_the_agent_deletes_a_persona_only_once_the_writer_confirms(project, model, api):
+    personas = f"{project.path}/personas"
+    api.ok("POST", personas, name="Mia")
+    model.will(calls("manage_persona", action="delete", name="Mia"), "Please confirm.")
+    [card] = project.cards("Tidy up")
+    assert (card["status"], len(api.items(personas))) == ("proposed", 1)
+    assert "cannot be undone" in model.requests[-1]["messages"][-1]["content"]
+    project.chat(proposal_id=card["proposal_id"])
+    assert api.items(personas) == []
+
+
 def test_a_small_model_picks_from_the_sentences_and_its_fix_loses_the_words_that_announce_it(
     project, model, configure
 ):

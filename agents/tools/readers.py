@@ -40,6 +40,10 @@ class ManagePersona(InstantTool):
     def _traits(self) -> dict[str, str]:
         return self.model_dump(exclude={"action", "name"}, exclude_defaults=True)
 
+    @property
+    def is_irreversible(self) -> bool:
+        return self.action == "delete"
+
     def to_confirm(self, turn: Turn) -> str:
         if self.action == "delete":
             return _("Delete the persona “%(name)s”") % {"name": self._persona(turn)}

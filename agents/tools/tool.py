@@ -84,6 +84,11 @@ class Tool(BaseModel):
         """What this would do, if that needs the writer's click once the agent has read text from outside."""
         return ""
 
+    @property
+    def is_irreversible(self) -> bool:
+        """Such a call needs the click whatever the agent has read."""
+        return False
+
     def subjects(self, turn: Turn) -> list[Record]:
         """The rows that the arguments name, for a call that needs confirming."""
         return []

@@ -53,7 +53,7 @@ def tool_for(turn: Turn, state: State, call: ToolCall) -> Tool:
     caller = next(message for message in reversed(messages) if isinstance(message, AIMessage))
     if (
         not caller.additional_kwargs.get("dictated")
-        and is_exposed(turn, messages)
+        and (tool.is_irreversible or is_exposed(turn, messages))
         and (description := tool.to_confirm(turn))
     ):
         raise Unconfirmed(description, tool, tool.subject_ids(turn))
@@ -73,9 +73,11 @@ async def refused(turn: Turn, refusal: Refusal) -> Result:
     proposal = await turn.write(
         lambda: turn.run.proposals.create(description=str(refusal), subjects=refusal.subjects, **call)
     )
-    return Result(
-        prompt(__file__, "proposed"), str(refusal), status="proposed", more={"proposal_id": str(proposal.pk)}
-    )
+    more: dict[str, Any] = {"proposal_id": str(proposal.pk)}
+    if refusal.tool.is_irreversible:
+        more["irreversible"] = True
+    why = "This cannot be undone" if refusal.tool.is_irreversible else "You have read text from outside"
+    return Result(prompt(__file__, "proposed", why=why), str(refusal), status="proposed", more=more)
 
 
 def answer(call: ToolCall, result: Result) -> ToolMessage:
