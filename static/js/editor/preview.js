@@ -1,6 +1,7 @@
-// Live preview. Marks are hidden, never removed, and show again where the cursor is.
+// Live preview. Marks are hidden, never removed, and show again where the cursor or a suggested change is.
 import { Decoration, EditorView, syntaxTree, ViewPlugin, WidgetType } from "../../vendor/editor.js";
-import { element } from "./render.js";
+import { element, isStoredImage } from "./render.js";
+import { suggestedChanges } from "./suggestions.js";
 
 const HIDDEN = Decoration.replace({});
 const INLINE_MARKS = new Set(["EmphasisMark", "StrikethroughMark", "CodeMark"]);
@@ -43,7 +44,7 @@ class Picture extends WidgetType {
       holder.replaceChildren(image);
     };
     // A model can write an address that carries text to another host, so such an image waits for a click.
-    if (/^\/api\/v1\/images\/[\w-]+$/.test(this.address) || allowedImages.has(this.address)) {
+    if (isStoredImage(this.address) || allowedImages.has(this.address)) {
       show();
     } else {
       const label = interpolate(gettext("Load the image from %s"), [
@@ -61,8 +62,9 @@ class Picture extends WidgetType {
 function decorate(view) {
   const { doc, selection } = view.state;
   const found = [];
-  const editing = ({ from, to }) =>
-    view.hasFocus && selection.ranges.some((range) => range.from <= to && range.to >= from);
+  const inView = ({ from, to }) => from <= view.viewport.to && to >= view.viewport.from;
+  const busy = [...(view.hasFocus ? selection.ranges : []), ...suggestedChanges(view.state).filter(inView)];
+  const editing = ({ from, to }) => busy.some((range) => range.from <= to && range.to >= from);
   const replace = (from, to, widget) => {
     // A view plugin may not hide a line break.
     if (from < to && to <= doc.lineAt(from).to)

@@ -1,17 +1,34 @@
 import { cjkFriendly, MarkdownIt } from "../../vendor/editor.js";
 
-// As on the server: no raw HTML, and no images, whose address could carry text to another host.
-const parser = new MarkdownIt({ breaks: true }).use(cjkFriendly).disable("image");
+// As on the server: no raw HTML, and no image from another host, whose address could carry text there.
+export const isStoredImage = (address) => /^\/api\/v1\/images\/[\w-]+$/.test(address);
 
 // The content security policy refuses the style attribute that would align a table's column.
-parser.core.ruler.push("align_by_class", ({ tokens }) => {
+function alignByClass({ tokens }) {
   for (const token of tokens) {
     const style = token.attrGet("style");
     if (style) token.attrs = [["class", style.replace("text-align:", "align-")]];
   }
-});
+}
 
-export const renderMarkdown = (text) => parser.render(text);
+function newParser() {
+  const parser = new MarkdownIt({ breaks: true }).use(cjkFriendly);
+  parser.core.ruler.push("align_by_class", alignByClass);
+  return parser;
+}
+
+const withoutImages = newParser().disable("image");
+export const renderMarkdown = (text) => withoutImages.render(text);
+
+export function renderForPrint(text) {
+  const parser = newParser();
+  const { image } = parser.renderer.rules;
+  parser.renderer.rules.image = (tokens, index, ...rest) =>
+    isStoredImage(tokens[index].attrGet("src"))
+      ? image(tokens, index, ...rest)
+      : parser.utils.escapeHtml(tokens[index].content);
+  return parser.render(text);
+}
 
 export function element(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });

@@ -11,16 +11,16 @@ export function followSuggestions(suggestions, changes, doc) {
     .filter(({ from, to, old }) => doc.sliceString(from, to) === old);
 }
 
-class Insertion extends WidgetType {
-  constructor(text) {
+class ChangedText extends WidgetType {
+  constructor(tag, text) {
     super();
-    this.text = text;
+    Object.assign(this, { tag, text });
   }
   eq(other) {
-    return other.text === this.text;
+    return other.tag === this.tag && other.text === this.text;
   }
   toDOM() {
-    return element("ins", "", this.text);
+    return element(this.tag, "", this.text);
   }
   ignoreEvent() {
     return false;
@@ -33,7 +33,11 @@ export const suggestionField = StateField.define({
     const fresh = effects.find((effect) => effect.is(setSuggestions));
     return fresh?.value ?? (docChanged ? followSuggestions(suggestions, changes, newDoc) : suggestions);
   },
-  provide: (field) => EditorView.decorations.compute([field, "selection"], decorate),
+  provide: (field) => [
+    // Outermost, or a link or emphasis in the passage would cut its outline into pieces.
+    EditorView.outerDecorations.compute([field, "selection"], markPassages),
+    EditorView.decorations.compute([field], markChanges),
+  ],
 });
 
 export const suggestionsIn = (state) => state.field(suggestionField, false) ?? [];
@@ -45,25 +49,41 @@ export function currentSuggestion(state) {
   return all.findLast(({ from }) => from === head) ?? all.find(({ to }) => to >= head) ?? all[0];
 }
 
-function decorate(state) {
+function changesOf({ from, segments }) {
+  let to = from;
+  return segments.flatMap(({ kind, text }) => {
+    const from = to;
+    if (kind !== "added") to += text.length;
+    return kind === "same" ? [] : { kind, text, from, to };
+  });
+}
+
+/** Where the suggestions remove or add something. */
+export const suggestedChanges = (state) => suggestionsIn(state).flatMap(changesOf);
+
+function markPassages(state) {
   const current = currentSuggestion(state);
-  const found = [];
-  for (const suggestion of suggestionsIn(state)) {
-    const { from, to, reason, segments } = suggestion;
+  const marks = suggestionsIn(state).map((suggestion) => {
+    const { from, to, reason } = suggestion;
     const className = suggestion === current ? "suggested current" : "suggested";
-    found.push(
-      Decoration.mark({ class: className, attributes: { title: reason }, inclusive: true }).range(from, to),
+    return Decoration.mark({ class: className, attributes: { title: reason }, inclusive: true }).range(
+      from,
+      to,
     );
-    let position = from;
-    for (const { kind, text } of segments) {
-      if (kind === "added") {
-        found.push(Decoration.widget({ widget: new Insertion(text), side: 1 }).range(position));
-        continue;
-      }
-      if (kind === "removed")
-        found.push(Decoration.mark({ tagName: "del" }).range(position, position + text.length));
-      position += text.length;
-    }
+  });
+  return Decoration.set(marks, true);
+}
+
+function markChanges(state) {
+  const found = [];
+  for (const { kind, text, from, to } of suggestedChanges(state)) {
+    const show = (tag, shown) =>
+      found.push(Decoration.widget({ widget: new ChangedText(tag, shown), side: 1 }).range(from));
+    // A line break has no width to colour.
+    const breaks = text.trim() ? "" : text.replace(/[^\n]/g, "").replaceAll("\n", "¶");
+    if (kind === "added") show("ins", breaks || text);
+    else if (breaks) show("del", breaks);
+    else found.push(Decoration.mark({ tagName: "del" }).range(from, to));
   }
   return Decoration.set(found, true);
 }
