@@ -25,7 +25,8 @@ function begin(sheet, draft) {
   shown = { sheet, id: draft.id, whole: from === 0 && to === text.length };
   peeking = false;
   if (shown.whole) {
-    const extensions = [appearance(sheet.kind, gettext("Draft")), EditorView.editable.of(false)];
+    const readOnly = [EditorView.editable.of(false), EditorState.readOnly.of(true)];
+    const extensions = [appearance(sheet.kind, gettext("Draft")), readOnly];
     overlay.setState(EditorState.create({ extensions }));
     return;
   }
@@ -55,6 +56,28 @@ function stream(text) {
     overlay.scrollDOM.scrollTop = overlay.scrollDOM.scrollHeight;
 }
 
+function cover(covers) {
+  const hadFocus = !covers && $("#draft").contains(document.activeElement);
+  $("#draft").hidden = !covers;
+  $("#editors").hidden = covers;
+  if (hadFocus) openSheet()?.view.focus();
+}
+
+/** Puts the cursor into the writer's own text. A selection there is let go, since a key would replace it unseen. */
+function returnToText() {
+  const { view } = shown.sheet;
+  peeking = true;
+  cover(false);
+  shown.sheet.ensureCursor();
+  const anchor = view.state.selection.main.to;
+  view.dispatch({ selection: { anchor }, scrollIntoView: true });
+  view.focus();
+  // The browser may put its caret at the start, which the editor corrects too late for the key under way.
+  const { node, offset } = view.domAtPos(anchor);
+  getSelection().collapse(node, offset);
+  drawSoon();
+}
+
 function draw() {
   const sheet = openSheet();
   const draft = draftingRun()?.draft;
@@ -64,17 +87,16 @@ function draw() {
   if (shown && shown.id !== draft?.id) end();
   if (draft && !shown) begin(sheet, draft);
   // The overlay would swallow the keys of someone who is typing.
-  peeking ||= Boolean(shown && sheet.view.hasFocus);
+  peeking ||= Boolean(shown && sheet.element.contains(document.activeElement));
   const covers = Boolean(shown?.whole && draft.text && !peeking);
   $("#drafting").hidden = !draft;
   setText(
     "#draft-note",
     draft?.note || gettext("Writing. The document changes only when the draft is complete."),
   );
-  $("#peek").hidden = !shown?.whole || sheet.isEmpty;
+  $("#peek").hidden = !shown?.whole || (sheet.isEmpty && !peeking);
   $("#peek").textContent = peeking ? gettext("Show the draft") : gettext("Show my text");
-  $("#draft").hidden = !covers;
-  $("#editors").hidden = covers;
+  cover(covers);
   if (draft) stream(draft.text);
 }
 
@@ -85,20 +107,40 @@ function drawSoon() {
 }
 for (const name of ["runs-changed", "sheet-changed"]) on(name, drawSoon);
 onClick("#peek", () => {
-  peeking = !peeking;
+  if (!peeking) return returnToText();
+  peeking = false;
   draw();
 });
+// Not a drag, which selects part of the draft to copy it.
+onClick("#draft .cm-content", () => shown && getSelection().isCollapsed && returnToText());
+
+/** Whether the key would type on the page, and nothing that has the focus takes it. */
+function isStray({ key, target, ctrlKey, metaKey }) {
+  if (target.closest("#editors, input, textarea, select, dialog")) return false;
+  if (target !== document.body && !target.closest("#page")) return false;
+  if (ctrlKey || metaKey) return key === "v";
+  if ([" ", "Enter"].includes(key)) return !target.matches("button:enabled, summary, a");
+  return key.length === 1 || ["Backspace", "Delete", "Dead", "Process"].includes(key);
+}
+// The browser gives the key's character to whatever has the focus once this event is over.
+addEventListener(
+  "keydown",
+  (event) => {
+    if (!shown || !$("#open-document").offsetParent || !isStray(event)) return;
+    event.stopPropagation();
+    returnToText();
+  },
+  true,
+);
 onClick("#stop-draft", () => send({ type: "cancel", run_id: draftingRun()?.id }));
 on("sent", () => {
   openWhenSent = openSheet();
 });
-on("draft-began", (id) => {
+const isTyping = () =>
+  Boolean(document.activeElement.closest("#editors, #document-name, .comment :is(input, textarea)"));
+on("draft-began", async (id) => {
   // Not if the writer has turned to other work since they asked.
-  const working =
-    openSheet() !== openWhenSent || document.activeElement.matches(".cm-content, #document-name");
-  if (id !== openSheet()?.id && !working) {
-    openDocument(id).then(() => {
-      openWhenSent = openSheet();
-    });
-  }
+  if (id === openSheet()?.id || openSheet() !== openWhenSent || isTyping()) return;
+  await openDocument(id, { unless: isTyping });
+  if (id === openSheet()?.id) openWhenSent = openSheet();
 });
