@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import editor, say
 from tests.clients import until
-from tests.scripted_model import Hold, calls, says, text_of
+from tests.scripted_model import Hold, calls, fails, says, text_of
 
 
 def button(page, name):
@@ -119,6 +119,29 @@ def test_suggestions_follow_typing_and_are_settled_by_keyboard(studio, project, 
     button(page, "Accept all").click()
     expect(page.locator("#suggestions")).to_be_hidden()
     assert project.texts()["Doc"] == "Hi 😀 one fox\n\ntwo dogs\n\n三只鹅\n\nfour fis"
+    editor(page).press("Control+z")
+    expect(editor(page)).to_have_text("Hi 😀 one cattwo dogs三只鹅four fis")
+
+
+def test_a_suggestion_shows_a_change_to_marks_that_the_preview_hides(studio, project, model):
+    pairs = [
+        ("[map](http://127.0.0.1:1/old)", "[map](http://127.0.0.1:1/new)"),
+        ("**firm**", "firm"),
+        ("![](/before.png)", "![](/after.png)"),
+        ("## Head", "Head"),
+        ("Stop.\n\nGo.", "Stop. Go."),
+    ]
+    project.add_document("Doc", "\n\n".join(old for old, _ in pairs))
+    model.will(
+        calls("edit_field", edits=[{"find": a, "replace": b, "reason": "Why"} for a, b in pairs]), "See."
+    )
+    page = studio()
+    say(page, "Review")
+    expect(page.locator("#suggestion-place")).to_have_text("1 / 5")
+    shown = {
+        tag: "".join(page.locator(f"#editors {tag}").all_inner_texts()).split() for tag in ("del", "ins")
+    }
+    assert shown == {"del": ["old****before##", "¶¶"], "ins": ["newafter"]}
 
 
 def test_a_stopped_draft_stays_on_offer_across_a_reload(studio, project, model):
@@ -149,6 +172,55 @@ def test_a_draft_does_not_take_the_keys_from_someone_typing(studio, project, mod
     expect(button(page, "Show the draft")).to_be_visible()
     page.keyboard.type(" Mine.")
     expect(editor(page)).to_have_text("Start. Mine.")
+
+
+def test_keys_reach_the_text_under_a_draft(studio, project, model):
+    project.add_document("Doc", "Start.")
+    model.will(says("New", Hold()))
+    page = studio()
+    button(page, "Rewrite").click()
+    expect(page.locator("#draft")).to_have_text("New")
+    page.keyboard.type(" Mine?")
+    expect(editor(page)).to_have_text("Start. Mine?")
+    button(page, "Show the draft").click()
+    page.locator("#draft .cm-line").click()
+    page.keyboard.insert_text("好")
+    expect(editor(page)).to_have_text("Start. Mine?好")
+
+
+def test_what_keep_would_change_follows_the_text(studio, project, model):
+    document = project.add_document("Doc", "Old one.\n\nEnd.")
+    model.will(says("New one.", finish="length"))
+    page = studio()
+    editor(page).press("Shift+End")
+    button(page, "Change").click()
+    expect(page.locator("#offer del")).to_have_text("Old")
+    editor(page).press("Control+Home")
+    page.keyboard.press("Control+Shift+ArrowRight")
+    page.keyboard.type("Mine")
+    expect(page.locator("#offer del")).to_have_text("Mine")
+    project.save(document, "Theirs one.\n\nEnd.")
+    expect(page.locator("#offer del")).to_have_text("Theirs")
+    button(page, "Keep").click()
+    expect(editor(page)).to_have_text("New one.End.")
+    editor(page).press("Control+z")
+    expect(editor(page)).to_have_text("Theirs one.End.")
+
+
+def test_a_phone_shows_the_progress_and_the_failure_of_write_all(studio, project, page, model):
+    phase = project.api.ok("POST", f"{project.path}/phases", name="Lessons")
+    for name in ("Flour", "Water"):
+        project.add_document(name, brief="Explain it.", phase_id=phase["id"])
+    model.will(says("Buy any flour.", Hold()), fails(401))
+    page.set_viewport_size({"width": 390, "height": 720})
+    studio()
+    button(page, "Documents").click()
+    button(page, "Write all (2)").click()
+    expect(page.get_by_text("Writing document 1 of 2.").filter(visible=True)).to_be_in_viewport()
+    page.locator("#activity").get_by_role("button", name="Stop").click()
+    expect(page.locator("#activity")).to_be_hidden()
+    button(page, "Write all (2)").click()
+    expect(page.locator("#problem")).to_be_visible()
 
 
 def test_versions_are_stepped_through_compared_and_named(studio, project):

@@ -6,6 +6,7 @@ import json
 import re
 from pathlib import Path
 
+import pypdfium2
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -273,3 +274,53 @@ def test_typing_outlives_a_tab_that_is_closed_before_its_save(studio, project, c
     context.unroute_all(behavior="ignoreErrors")
     expect(editor(studio(context.new_page()))).to_have_text("Last words")
     until(lambda: project.texts()["Doc"] == "Last words")
+
+
+def test_undo_and_redo_leave_what_another_tab_and_the_agent_wrote(studio, project, context, model):
+    document = project.add_document("Doc", "Top.\n\n尾。")
+    first, second = studio(), studio(context.new_page())
+    editor(first).press("Control+End")
+    first.keyboard.insert_text("我写的")
+    expect(editor(second)).to_have_text("Top.尾。我写的")
+    editor(second).press("Control+End")
+    second.keyboard.insert_text("你也写了")
+    expect(editor(first)).to_have_text("Top.尾。我写的你也写了")
+    editor(first).press("Control+z")
+    until(lambda: project.texts()["Doc"] != "Top.\n\n尾。我写的你也写了")
+    assert project.texts()["Doc"] == "Top.\n\n尾。你也写了"
+
+    model.will("Summit.", "Done.")
+    selection = {"start": 0, "end": 4, "revision": project.page(document)["revision"]}
+    project.chat("Grander", document_id=document["id"], selection=selection)
+    expect(editor(first)).to_have_text("Summit.尾。你也写了")
+    editor(first).press("Control+z")
+    editor(first).press("Control+y")
+    expect(editor(first)).to_contain_text("我写的")
+    expect(editor(first)).to_contain_text("Summit.")
+    expect(editor(first)).to_contain_text("你也写了")
+
+
+def test_a_file_dropped_on_code_is_imported_and_the_code_stays(studio, project):
+    project.add_document("rise.py", "days = 2", kind="code", language="python")
+    page = studio()
+    editor(page).press("Control+a")
+    editor(page).evaluate(
+        """(element) => {
+            const data = new DataTransfer();
+            data.items.add(new File(["# Dropped"], "notes.md"));
+            const { x, y } = element.querySelector(".cm-line").getBoundingClientRect();
+            const common = { bubbles: true, cancelable: true };
+            element.dispatchEvent(new ClipboardEvent("paste", { clipboardData: data, ...common }));
+            element.dispatchEvent(new DragEvent("drop", { dataTransfer: data, clientX: x + 9, clientY: y + 9, ...common }));
+        }"""
+    )
+    expect(editor(page)).to_have_text("Dropped")
+    expect(page.locator("#save-state")).to_have_text("Saved")
+    assert project.texts() == {"rise.py": "days = 2", "notes": "# Dropped"}
+
+
+def test_the_browsers_own_print_gives_the_whole_document_and_not_the_studio(studio, project):
+    project.add_document("Doc", "\n\n".join(f"Paragraph **{number}**." for number in range(120)))
+    printed = pypdfium2.PdfDocument(studio().pdf())
+    text = " ".join(sheet.get_textpage().get_text_range() for sheet in printed)
+    assert text.split() == [word for number in range(120) for word in ("Paragraph", f"{number}.")]

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import editor, say
 from tests.browser.screens import click
+from tests.clients import until
 
 COMPOSING = {"text": "ni", "selectionStart": 2, "selectionEnd": 2}
 
@@ -64,6 +65,56 @@ def test_a_late_answer_clears_the_text_that_was_sent_and_no_other(studio, projec
     release()
     expect(page.locator("form[aria-busy]")).to_have_count(0)
     expect(memory).to_have_value("Be kind.")
+
+
+def test_a_half_typed_comment_stays_with_its_document_and_passage(studio, project):
+    essay, other = project.add_document("Essay", "We walked."), project.add_document("Other", "Rain.")
+    page = studio()
+    editor(page).press("Control+Shift+ArrowRight")
+    click(page, "#comment-on")
+    page.keyboard.type("Who")
+    editor(page).press("Home")
+    page.keyboard.type("Dawn. ")
+    comment = page.get_by_label("Your comment")
+    click(page, f"#open-{other['id']}")
+    expect(comment).to_be_hidden()
+    click(page, f"#open-{essay['id']}")
+    expect(comment).to_have_value("Who")
+    until(lambda: project.texts()["Essay"] == "Dawn. We walked.")
+    page.reload()
+    expect(comment).to_have_value("Who")
+    release = hold_answers(page, "**/api/v1/**/comments")
+    comment.press("Enter")
+    expect(page.locator("#comments blockquote")).to_have_text("We")
+    comment.press("End")
+    page.keyboard.type("And why")
+    release()
+    expect(comment).to_have_value("And why")
+
+
+def test_a_half_typed_reply_outlasts_a_switch_a_reload_and_its_thread(studio, project, api):
+    essay, other = project.add_document("Essay", "We walked."), project.add_document("Other")
+    thread = api.ok("POST", f"/documents/{essay['id']}/comments", text="How far?", start=0, end=2)
+    page = studio()
+    click(page, "[data-panel=comments]")
+    reply = page.get_by_label("Reply", exact=True)
+    reply.fill("A mi")
+    click(page, f"#open-{other['id']}")
+    expect(reply).to_have_count(0)
+    click(page, f"#open-{essay['id']}")
+    expect(reply).to_have_value("A mi")
+    page.reload()
+    expect(reply).to_have_value("A mi")
+    reply.press("End")
+    api.ok("PATCH", f"/comments/{thread['id']}", resolved=True)
+    expect(page.get_by_role("button", name="Reopen")).to_be_visible()
+    page.keyboard.type("l")
+    api.ok("DELETE", f"/comments/{thread['id']}")
+    expect(page.locator("#comments")).to_contain_text("thread was deleted")
+    page.keyboard.type("e")
+    expect(reply).to_have_value("A mile")
+    page.get_by_role("button", name="Discard").click()
+    expect(reply).to_have_count(0)
 
 
 def test_a_sent_message_leaves_its_box_only_once_the_input_method_is_done(studio, project, model):

@@ -2,8 +2,67 @@ import pytest
 from playwright.sync_api import expect
 
 from cocreate.projects.models import Membership
+from cocreate.teams.members import announce_members
 from tests.browser.conftest import editor
+from tests.clients import until
 from tests.conftest import PASSWORD
+
+
+def unsaved(page):
+    return page.get_by_role("alert").filter(has_text="was not saved")
+
+
+@pytest.mark.parametrize("closes_tab", [False, True])
+def test_typing_from_before_a_removal_stays_out_after_a_new_invitation(
+    studio, project, writer, context, closes_tab
+):
+    project.add_document("Essay", "Ours.")
+    page = studio()
+    context.route("**/api/v1/documents/*", lambda route: route.abort())
+    Membership.objects.filter(user=writer).delete()
+    editor(page).press("End")
+    page.keyboard.insert_text(" Cut off.")
+    expect(page.locator("#save-state")).to_have_text("Not saved yet")
+    if closes_tab:
+        page.goto("/health")
+    Membership.objects.create(user=writer, project_id=project.id)
+    context.unroute_all()
+    if closes_tab:
+        studio()
+    expect(unsaved(page)).to_contain_text("Ours. Cut off.")
+    assert project.texts() == {"Essay": "Ours."}
+
+    announce_members(project.id)
+    expect(editor(page)).to_have_text("Ours.")
+    editor(page).press("End")
+    page.keyboard.insert_text(" Back.")
+    until(lambda: project.texts()["Essay"] == "Ours. Back.")
+    expect(unsaved(page)).to_contain_text("Ours. Cut off.")
+
+
+def test_a_demoted_editor_copies_out_what_was_not_saved(studio, project, writer, context):
+    document = project.add_document("Essay", "Ours.\n\nEnd.")
+    page = studio()
+    member = Membership.objects.filter(user=writer)
+    member.update(role="viewer")
+    editor(page).press("End")
+    page.keyboard.insert_text(" Too late.")
+    expect(unsaved(page)).to_contain_text("Ours. Too late.")
+    announce_members(project.id)
+    expect(page.locator("#sharing-note")).to_contain_text("You are a viewer")
+    expect(editor(page)).to_have_text("Ours.End.")
+    expect(page.locator("#save-state")).to_have_text("Not saved")
+
+    member.update(role="editor")
+    studio()
+    context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy the whole text").click()
+    expect(page.locator("#news")).to_have_text("Copied.")
+    assert page.evaluate("navigator.clipboard.readText()") == "Ours. Too late.\n\nEnd."
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Discard").click()
+    expect(page.locator("#save-state")).to_have_text("Saved")
+    assert project.page(document)["text"] == "Ours.\n\nEnd."
 
 
 def test_empty_places_tell_a_viewer_of_nothing_that_only_editors_can_do(studio, project, writer):

@@ -20,3 +20,19 @@ export const commentField = StateField.define({
       Decoration.set(comments.filter(({ from, to }) => from < to).map(mark), true),
     ),
 });
+
+export const setNewCommentPassage = StateEffect.define();
+
+/** The passage of a comment that is being written, or null. It stays when the cursor moves on. */
+export const newCommentPassage = StateField.define({
+  create: () => null,
+  update(passage, { changes, effects }) {
+    const fresh = effects.find((effect) => effect.is(setNewCommentPassage));
+    const now = fresh ? fresh.value : passage && followComments([passage], changes)[0];
+    return now && now.from < now.to ? now : null;
+  },
+  provide: (field) =>
+    EditorView.decorations.from(field, (passage) =>
+      Decoration.set(passage ? Decoration.mark({ class: "commented" }).range(passage.from, passage.to) : []),
+    ),
+});

@@ -14,12 +14,26 @@ export function toUnits(text, codePoints) {
   return units;
 }
 
+/** The diff widens a change to whole words, which would make part of one's own typing someone else's. */
+function narrowed(from, old, insert) {
+  const shorter = Math.min(old.length, insert.length);
+  let start = 0;
+  while (start < shorter && old[start] === insert[start]) start++;
+  const rest = shorter - start;
+  const onlyAddsOrRemoves = old.slice(old.length - rest) === insert.slice(insert.length - rest);
+  const splitsCharacter = /[\ud800-\udbff]/.test(old[start - 1] ?? "");
+  if (!onlyAddsOrRemoves || splitsCharacter) return { from, to: from + old.length, insert };
+  return {
+    from: from + start,
+    to: from + old.length - rest,
+    insert: insert.slice(start, insert.length - rest),
+  };
+}
+
 export function changesBetween(before, after) {
   const found = before === after ? [] : presentableDiff(before, after, { scanLimit: 5000 });
-  const changes = found.map(({ fromA, toA, fromB, toB }) => ({
-    from: fromA,
-    to: toA,
-    insert: after.slice(fromB, toB),
-  }));
+  const changes = found.map(({ fromA, toA, fromB, toB }) =>
+    narrowed(fromA, before.slice(fromA, toA), after.slice(fromB, toB)),
+  );
   return ChangeSet.of(changes, before.length);
 }

@@ -1,29 +1,77 @@
-// Writing a comment, and going between a thread and its passage.
+// Writing a comment, and going between a thread and its passage. A half-typed one is kept in the browser.
 import { api } from "../api.js";
-import { commentField } from "../editor/comments.js";
+import { commentField, newCommentPassage, setNewCommentPassage } from "../editor/comments.js";
 import { isEnter, isEscape } from "../keys.js";
 import { showProblem } from "./notices.js";
 import { openSheet, requireSaved } from "./page.js";
-import { $, emit, on, onClick } from "./studio.js";
+import { $, emit, notes, on, onClick } from "./studio.js";
 
+const QUOTED = 160;
 const form = $("#new-comment");
 const box = form.elements.text;
 const threads = () => openSheet()?.view.state.field(commentField) ?? [];
+const passageIn = (state) => state.field(newCommentPassage) ?? state.selection.main;
+const quoteIn = (state, { from, to } = passageIn(state)) => state.sliceDoc(from, Math.min(to, from + QUOTED));
+const pin = ({ view }, passage) => view.dispatch({ effects: setNewCommentPassage.of(passage) });
 let current = null;
 let placed = "";
 
-on("sheet-changed", () => {
+function keep(sheet, text) {
+  const { state } = sheet.view;
+  const { from, to } = state.field(newCommentPassage) ?? { from: 0, to: 0 };
+  notes.set(`comment:${sheet.id}`, text && { text, from, to, quote: quoteIn(state, { from, to }) });
+}
+
+/** Where the passage was or, if the text has changed meanwhile, where it alone now stands. */
+function locate(text, { from, to, quote }) {
+  if (text.startsWith(quote, from)) return { from, to: Math.min(to, text.length) };
+  const found = text.indexOf(quote);
+  if (found < 0 || found !== text.lastIndexOf(quote)) return null;
+  return { from: found, to: Math.min(found + to - from, text.length) };
+}
+
+function draw() {
   const state = openSheet()?.view.state;
-  const { from, to } = state?.selection.main ?? {};
-  form.hidden = from === to && !box.value;
-  form.firstElementChild.textContent = state?.sliceDoc(from, Math.min(to, from + 160)) ?? "";
+  const quote = state ? quoteIn(state) : "";
+  form.hidden = !quote && !box.value;
+  form.firstElementChild.textContent = quote;
   $("#comment-count").textContent = threads().length || "";
   const now = threads().map((each) => each.from < each.to && each.id);
   if (placed !== String(now)) emit("comments-moved");
   placed = String(now);
+}
+
+function write(sheet, text) {
+  const { state } = sheet.view;
+  const { from, to } = passageIn(state);
+  pin(sheet, text ? { from, to } : null);
+  keep(sheet, text);
+}
+
+on("sheet-changed", (update) => {
+  if (update?.docChanged && update.view === openSheet()?.view && box.value) keep(openSheet(), box.value);
+  draw();
+});
+on("document-opened", () => {
+  const sheet = openSheet();
+  const kept = sheet && notes.get(`comment:${sheet.id}`);
+  box.value = kept?.text ?? "";
+  if (!kept && sheet) pin(sheet, null);
+  else if (kept && !sheet.view.state.field(newCommentPassage)) pin(sheet, locate(sheet.text, kept));
+});
+box.addEventListener("input", () => {
+  write(openSheet(), box.value);
+  draw();
 });
 
+/** A comment that is already begun moves to the selection. */
 function begin() {
+  const sheet = openSheet();
+  if (sheet && !sheet.view.state.selection.main.empty) {
+    pin(sheet, null);
+    write(sheet, box.value);
+    draw();
+  }
   emit("show-panel", "comments");
   emit("show-tab", "project");
   box.focus();
@@ -39,20 +87,31 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+/** Takes the text that was sent out of the box. Anything typed since stays. */
+function clear(sheet, sent) {
+  const isOpen = sheet === openSheet();
+  const typed = isOpen ? box.value : (notes.get(`comment:${sheet.id}`)?.text ?? "");
+  const rest = typed.startsWith(sent) ? typed.slice(sent.length) : typed;
+  write(sheet, rest);
+  if (isOpen) box.value = rest;
+  if (isOpen && !rest) {
+    sheet.view.dispatch({ selection: { anchor: sheet.view.state.selection.main.to } });
+    sheet.view.focus();
+  }
+}
+
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const sheet = openSheet();
+  const [sheet, text] = [openSheet(), box.value];
   if (!sheet || form.ariaBusy) return;
   form.ariaBusy = "true";
   try {
     await sheet.saver.sync();
-    requireSaved();
-    const body = { text: box.value, ...sheet.selection };
+    requireSaved(sheet);
+    const body = { text, ...sheet.rangeOf(passageIn(sheet.view.state)) };
     current = (await api("POST", `/documents/${sheet.id}/comments`, body)).id;
-    form.reset();
+    clear(sheet, text);
     showProblem("");
-    sheet.view.dispatch({ selection: { anchor: sheet.view.state.selection.main.to } });
-    sheet.view.focus();
   } catch (error) {
     showProblem(error.message);
   }

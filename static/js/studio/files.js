@@ -1,6 +1,6 @@
 // Importing and exporting.
 import { request } from "../api.js";
-import { element } from "../editor/render.js";
+import { element, renderForPrint } from "../editor/render.js";
 import { copy } from "./clipboard.js";
 import { showNews } from "./notices.js";
 import { openSheet, requireSaved, saveAll, showDocument } from "./page.js";
@@ -18,7 +18,7 @@ $("#import-file").addEventListener("change", ({ target }) => {
 });
 addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 addEventListener("drop", (event) => {
-  const onProse = event.target.closest?.(".markdown .cm-content");
+  const onProse = event.target.closest?.("#editors .markdown .cm-content");
   const files = [...event.dataTransfer.files].filter((file) => !(onProse && file.type.startsWith("image/")));
   if (event.dataTransfer.files.length) event.preventDefault();
   if (files.length && !event.target.closest?.("#chat")) importFiles(files);
@@ -52,7 +52,14 @@ onClick("[data-export]", ({ dataset }) =>
   deliver(`/documents/${openSheet().id}/export?format=${dataset.export}`, dataset.export),
 );
 
-// The editor draws only what is in view, so the browser's own printing would miss the rest.
+// The editor draws only what is in view, so the browser's own Print gets a copy of the whole document.
+addEventListener("beforeprint", () => {
+  const sheet = openSheet();
+  if (sheet?.kind === "code") $("#printed").replaceChildren(element("pre", "", sheet.text));
+  else if (sheet) $("#printed").innerHTML = renderForPrint(sheet.text);
+});
+addEventListener("afterprint", () => $("#printed").replaceChildren());
+// The keys print the server's export, as the document's menu does.
 addEventListener("keydown", (event) => {
   if (event.key !== "p" || !(event.ctrlKey || event.metaKey) || !openSheet()) return;
   event.preventDefault();

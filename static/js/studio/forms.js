@@ -1,8 +1,11 @@
 // A form with data-api="METHOD /path" goes to the REST API. The change comes back as an event on the socket.
 import { api } from "../api.js";
 import { showNews, showProblem } from "./notices.js";
-import { saveAll, showDocument } from "./page.js";
+import { openSheet, saveAll, showDocument } from "./page.js";
 import { emit } from "./studio.js";
+
+// Keeping a draft, and restoring or undoing a version.
+const CHANGES_TEXT = /^POST \/(drafts|versions)\//;
 
 /** Checkboxes with data-many make a list, and an empty field with data-or-null is null. */
 function bodyOf(form) {
@@ -29,7 +32,10 @@ document.addEventListener("submit", async (event) => {
   form.ariaBusy = "true";
   try {
     await saveAll();
-    const answer = await api(...route.split(" "), body);
+    const request = () => api(...route.split(" "), body);
+    const answer = await (CHANGES_TEXT.test(route) && openSheet()
+      ? openSheet().saver.askFor(request)
+      : request());
     showProblem("");
     if (form.dataset.done) showNews(form.dataset.done);
     // If its part was drawn again meanwhile, a field with hx-preserve is now in the new form.
@@ -37,7 +43,7 @@ document.addEventListener("submit", async (event) => {
     const typedSince = JSON.stringify(bodyOf(shown)) !== JSON.stringify(body);
     if (!("keeps" in form.dataset || typedSince)) shown.reset();
     if (form.dataset.shows) await showDocument(form.dataset.shows);
-    emit("form-sent", { form, answer });
+    emit("form-sent", { form, body, answer });
   } catch (error) {
     showProblem(error.message);
     emit("form-refused", { form });

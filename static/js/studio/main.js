@@ -1,5 +1,7 @@
 import "../site.js";
+import "./activity.js";
 import "./asking.js";
+import "./comment_replies.js";
 import "./comments.js";
 import "./composer.js";
 import "./conversations.js";
@@ -17,6 +19,7 @@ import "./outline.js";
 import "./redrawing.js";
 import "./replies.js";
 import "./review.js";
+import "./save_state.js";
 import "./search.js";
 import "./sharing.js";
 import "./shortcuts.js";

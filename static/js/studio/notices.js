@@ -22,6 +22,11 @@ export function showProblem(message) {
   problem.querySelector("span").textContent = message;
   problem.hidden = !message;
 }
+
+/** Unless another has taken its place. */
+export function dismissProblem(message) {
+  if (problem.querySelector("span").textContent === message) showProblem("");
+}
 problem.querySelector("button").addEventListener("click", () => showProblem(""));
 
 for (const dialog of document.querySelectorAll("dialog")) {

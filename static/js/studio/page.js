@@ -1,8 +1,11 @@
-// Which document is on the page, and the state of saving.
+// Which document is on the page, and keeping the opened ones in step with the server.
 import { api } from "../api.js";
 import { showProblem } from "./notices.js";
+import { wasStartedHere } from "./runs.js";
+import { isRefusal, RETRY_MS } from "./saver.js";
 import { Sheet } from "./sheet.js";
-import { $, emit, notes, on, onClick, setText } from "./studio.js";
+import { $, emit, notes, on, onClick } from "./studio.js";
+import { storeUnsaved, unsavedTexts } from "./unsaved.js";
 
 // A sheet stays alive once opened, so that its undo history and any unsaved text survive a switch.
 const sheets = new Map();
@@ -10,31 +13,47 @@ const changedWhileLoading = new Set();
 let wanted = null;
 let shown = null;
 let isListed = false;
+let recoveryTimer = 0;
 
 export const openSheet = () => shown;
-export const saveAll = () => Promise.all([...sheets.values()].map((sheet) => sheet.saver.sync()));
+export const allSheets = () => [...sheets.values()];
+export const saveAll = () => Promise.all(allSheets().map((sheet) => sheet.saver.sync()));
 
 /** For whatever works on the server's copy of the open document. */
-export function requireSaved() {
-  if (shown && !shown.saver.isSaved)
+export function requireSaved(sheet = shown) {
+  if (sheet && !sheet.saver.isSaved)
     throw new Error(gettext("The page is not saved yet. Try again when it is."));
 }
 
 async function load(id) {
   changedWhileLoading.delete(id);
   const page = await api("GET", `/documents/${id}`);
-  if (sheets.has(id)) return;
+  if (sheets.has(id)) return sheets.get(id).saver.hearOf(page.revision);
   const sheet = new Sheet(page);
   sheets.set(id, sheet);
   sheet.element.hidden = true;
   $("#editors").append(sheet.element);
   await sheet.saver.recover();
-  // After a reload, the old page can take a moment to let go of what it had not saved.
-  setTimeout(() => sheet.saver.recover(), 1500);
   if (changedWhileLoading.has(id)) sheet.saver.refresh();
 }
 
-export async function openDocument(id) {
+/** Saves what closed tabs left in the browser, in whichever document. */
+async function recoverAll() {
+  clearTimeout(recoveryTimer);
+  recoveryTimer = 0;
+  for (const { id, key, maySave } of unsavedTexts()) {
+    try {
+      if (maySave) await (sheets.get(id)?.saver.recover() ?? load(id));
+    } catch (error) {
+      if (!isRefusal(error)) recoveryTimer ||= setTimeout(recoverAll, RETRY_MS);
+      else if (notes.get(key)) storeUnsaved(key, { ...notes.get(key), refused: true });
+    }
+  }
+}
+for (const name of ["connected", "tab-closed"]) on(name, recoverAll);
+
+/** `unless` is asked once the document has loaded. */
+export async function openDocument(id, { unless = () => false } = {}) {
   wanted = id;
   try {
     if (id && !sheets.has(id)) await load(id);
@@ -42,6 +61,7 @@ export async function openDocument(id) {
     wanted = shown?.id ?? null;
     throw error;
   }
+  if (wanted === id && unless()) wanted = shown?.id ?? null;
   if (wanted !== id) return;
   shown = sheets.get(id) ?? null;
   notes.set("document", id);
@@ -70,18 +90,22 @@ $("#documents").addEventListener("htmx:afterSettle", () => {
     .catch((error) => showProblem(error.message));
 });
 
-on("document", ({ document_id: id, name, revision, binned }) => {
+on("document", ({ document_id: id, name, revision, binned, edited, written_by }) => {
   const sheet = sheets.get(id);
   if (!sheet) {
     changedWhileLoading.add(id);
+    // It may be back from the bin.
+    if (!binned && !edited) recoverAll();
   } else if (binned) {
-    sheet.saver.keepInBrowser();
+    // The refusal marks what was not saved. If the browser has no room for that, the sheet is its only copy.
+    sheet.saver.sync();
+    if (!sheet.saver.keepInBrowser()) return;
     sheet.element.remove();
     sheets.delete(id);
     if (sheet === shown) openDocument(null);
   } else {
     sheet.name = name;
-    sheet.saver.hearOf(revision);
+    sheet.saver.hearOf(revision, { askedFor: wasStartedHere(written_by) });
     emit("sheet-changed");
   }
 });
@@ -89,18 +113,6 @@ for (const name of ["suggestion", "comment"])
   on(name, ({ document_id: id }) => sheets.get(id)?.saver.refresh() ?? changedWhileLoading.add(id));
 on("connected", () => {
   for (const sheet of sheets.values()) sheet.saver.refresh();
-});
-
-on("sheet-changed", () => {
-  const unsaved = [...sheets.values()].map((sheet) => sheet.saver).filter((saver) => !saver.isSaved);
-  const stuck = unsaved.find((saver) => saver.failure || saver.conflict);
-  const state = stuck ? "failed" : unsaved.length ? "saving" : "saved";
-  const texts = { failed: gettext("Not saved yet"), saving: gettext("Saving…"), saved: gettext("Saved") };
-  $("#save-state").dataset.state = state;
-  // Or a screen reader would interrupt each sentence with "Saving" and "Saved".
-  $("#save-state").ariaLive = stuck ? "polite" : "off";
-  setText("#save-state", texts[state]);
-  if ([404, 413, 422].includes(stuck?.failure?.status)) showProblem(stuck.failure.message);
 });
 
 // A phone may end a hidden page without any further event.

@@ -3,7 +3,7 @@ import { Decoration, EditorView, StateEffect, StateField } from "../../vendor/ed
 import { api, upload } from "../api.js";
 import { enclosing } from "../editor/formatting.js";
 import { showProblem } from "./notices.js";
-import { projectId } from "./studio.js";
+import { emit, projectId } from "./studio.js";
 
 // Code editors put spans and divs on the clipboard too; their plain text is the better copy.
 const FORMATTED = /<(p|h[1-6]|li|table|b|strong|i|em|a|img|blockquote)[\s>]/i;
@@ -50,7 +50,7 @@ async function pasteThen(view, first, better, fallback = first) {
 export function insertImages(view, files) {
   for (const file of files) {
     const stored = upload(`/projects/${projectId}/images`, file).then(({ url }) => `![](${url})`);
-    pasteThen(view, gettext("[Uploading an image…]"), stored, "");
+    emit("saving", pasteThen(view, gettext("[Uploading an image…]"), stored, ""));
   }
 }
 
@@ -87,8 +87,13 @@ export const pasting = [
         view.dispatch({ selection: { anchor: view.posAtCoords({ x: event.x, y: event.y }, false) } });
         insertImages(view, images);
       }
-      // Other files are imported as documents of their own, not inserted here.
-      return event.dataTransfer.files.length > 0;
+      return images.length > 0;
     },
   }),
 ];
+
+/** Left to itself, the editor puts a dropped file's contents into the text, and a pasted file deletes the selection. */
+export const ignoreFiles = EditorView.domEventHandlers({
+  drop: ({ dataTransfer }) => dataTransfer.files.length > 0,
+  paste: ({ clipboardData }) => clipboardData.files.length > 0 && !clipboardData.getData("text/plain"),
+});

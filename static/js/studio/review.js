@@ -8,6 +8,8 @@ import { $, on, onClick, setText } from "./studio.js";
 import { takeTurn } from "./turns.js";
 
 let shownOffer = null;
+/** The saved text that the offer was last compared with. */
+let comparedWith = null;
 let shownConflict = null;
 
 function drawSuggestions({ view }) {
@@ -20,14 +22,17 @@ function drawSuggestions({ view }) {
   setText("#suggestion-reason", current.reason || gettext("Suggested change"));
 }
 
-function drawOffer({ id, drafts }) {
+function drawOffer({ id, drafts, saver }) {
   const offer = drafts.at(-1) ?? null;
-  if (offer === shownOffer) return;
+  $("#offer").classList.toggle("outdated", !saver.isSaved);
+  if (offer !== shownOffer) $("#offer").replaceChildren();
+  else if (saver.base === comparedWith) return;
   shownOffer = offer;
-  $("#offer").replaceChildren();
+  comparedWith = saver.base;
   if (!offer) return;
-  fetchInto($("#offer"), `/documents/${id}/offer`).catch(() => {
-    shownOffer = null;
+  // Only the comparison is drawn again, so that no button is replaced under a click or read out anew.
+  fetchInto($("#offer-changes") ?? $("#offer"), `/documents/${id}/offer`).catch(() => {
+    comparedWith = null;
   });
 }
 
@@ -41,8 +46,8 @@ function passageOf(overlap, side) {
 function drawConflict({ view, saver: { conflict } }) {
   if (!conflict && $("#conflict :focus-visible")) view.focus();
   $("#conflict").hidden = !conflict;
-  if (!conflict || conflict === shownConflict) return;
-  shownConflict = conflict;
+  if (!conflict || JSON.stringify(conflict.overlaps) === shownConflict) return;
+  shownConflict = JSON.stringify(conflict.overlaps);
   // Only the first few are in view.
   const count = conflict.overlaps.length;
   $("#conflict-count").hidden = count < 2;
@@ -81,7 +86,9 @@ onClick("[data-verdict]", async ({ dataset }) => {
   const sheet = openSheet();
   const one = `/suggestions/${currentSuggestion(sheet.view.state).id}`;
   await sheet.saver.sync();
-  await api("POST", `${"all" in dataset ? `/documents/${sheet.id}/suggestions` : one}/${dataset.verdict}`);
+  const settle = () =>
+    api("POST", `${"all" in dataset ? `/documents/${sheet.id}/suggestions` : one}/${dataset.verdict}`);
+  await (dataset.verdict === "accept" ? sheet.saver.askFor(settle) : settle());
   await sheet.saver.refresh();
   if (sheet === openSheet()) goTo(0);
 });

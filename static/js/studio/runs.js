@@ -3,7 +3,10 @@ import { emit, on } from "./studio.js";
 
 const runs = new Map();
 const shown = new Map();
+const startedHere = new Set();
+let awaitsRun = false;
 
+export const wasStartedHere = (id) => startedHere.has(id);
 export const activeRuns = () => [...runs.values()];
 /** Of the conversation on show in that mode. One that the writer has left goes on unseen. */
 export const runOf = (mode) =>
@@ -15,6 +18,13 @@ on("thread-drawn", ({ mode, conversation }) => {
   if (shown.get(mode) === conversation) return;
   shown.set(mode, conversation);
   emit("runs-changed");
+});
+
+on("sent", () => {
+  awaitsRun = true;
+});
+on("error", () => {
+  awaitsRun = false;
 });
 
 on("disconnected", () => {
@@ -32,6 +42,10 @@ on("run-event", (event) => {
       draft = null,
       progress = null,
     } = event;
+    if (awaitsRun && !runs.has(id)) {
+      startedHere.add(id);
+      awaitsRun = false;
+    }
     runs.set(id, {
       id,
       mode,

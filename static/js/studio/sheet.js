@@ -13,14 +13,15 @@ import {
   placeholder,
   search,
   searchKeymap,
+  Transaction,
 } from "../../vendor/editor.js";
 import { appearance, grammarOf } from "../editor/appearance.js";
-import { commentField, followComments, setComments } from "../editor/comments.js";
+import { commentField, followComments, newCommentPassage, setComments } from "../editor/comments.js";
 import { formattingKeys } from "../editor/formatting.js";
 import { changesBetween, toCodePoints, toUnits } from "../editor/offsets.js";
 import { passageDraft } from "../editor/passage.js";
 import { followSuggestions, setSuggestions, suggestionField } from "../editor/suggestions.js";
-import { pasting } from "./paste.js";
+import { ignoreFiles, pasting } from "./paste.js";
 import { Saver } from "./saver.js";
 import { emit, isViewer } from "./studio.js";
 
@@ -52,9 +53,11 @@ export class Sheet {
       extensions: [
         suggestionField,
         commentField,
+        newCommentPassage,
         passageDraft,
         appearance(kind, gettext("Document")),
         kind === "code" ? [this.#grammar.of([]), keymap.of([indentWithTab])] : [formattingKeys, pasting],
+        ignoreFiles,
         // The first stops typing, and the second the commands that do not ask.
         isViewer ? [EditorState.readOnly.of(true), EditorState.changeFilter.of(() => false)] : [],
         history(),
@@ -90,7 +93,10 @@ export class Sheet {
 
   /** The selection as the API wants it. Right only when all is saved. */
   get selection() {
-    const { from, to } = this.view.state.selection.main;
+    return this.rangeOf(this.view.state.selection.main);
+  }
+
+  rangeOf({ from, to }) {
     const { text, revision } = this.saver.base;
     return { start: toCodePoints(text, from), end: toCodePoints(text, to), revision };
   }
@@ -101,17 +107,20 @@ export class Sheet {
       this.view.dispatch({ selection: { anchor: this.view.state.doc.length }, scrollIntoView: true });
   }
 
-  /** Changes the text from `before` to `after`, around whatever has been typed since it was `before`. */
-  rebase(before, after) {
+  /**
+   * Changes the text from `before` to `after`, around whatever has been typed since it was `before`.
+   * Undo passes over the change, unless it was asked for in this tab.
+   */
+  rebase(before, after, { askedFor = false } = {}) {
     if (before === after) return;
     const changes = changesBetween(before, after).map(changesBetween(before, this.text));
-    // A step of its own in the history. Left out of it, the change would shred the earlier steps.
-    this.view.dispatch({ changes, annotations: isolateHistory.of("full"), filter: false });
+    const annotations = askedFor ? isolateHistory.of("full") : Transaction.addToHistory.of(false);
+    this.view.dispatch({ changes, annotations, filter: false });
   }
 
   /** Takes in the server's answer, whose text grew from `sent`. */
-  takeIn(sent, { text, suggestions, comments, drafts, language }) {
-    this.rebase(sent, text);
+  takeIn(sent, { text, suggestions, comments, drafts, language }, { askedFor } = {}) {
+    this.rebase(sent, text, { askedFor });
     this.drafts = drafts;
     const place = (each) => ({ ...each, from: toUnits(text, each.start), to: toUnits(text, each.end) });
     if (comments.length || this.view.state.field(commentField).length) {

@@ -2,6 +2,7 @@
 import { showProblem } from "./notices.js";
 
 export const projectId = document.body.dataset.project;
+export const memberId = document.body.dataset.member;
 export const isViewer = document.body.dataset.role === "viewer";
 export const $ = (selector) => document.querySelector(selector);
 
@@ -33,12 +34,15 @@ export const notes = {
     Object.keys(localStorage)
       .filter((key) => key.startsWith(prefix + start))
       .map((key) => key.slice(prefix.length)),
+  /** Gives whether the store had room. */
   set(name, value) {
     try {
       if (value) localStorage.setItem(prefix + name, JSON.stringify(value));
       else localStorage.removeItem(prefix + name);
+      return true;
     } catch {
       // A full store must not stop the save to the server.
+      return false;
     }
   },
 };

@@ -6,7 +6,7 @@ import { isEnter } from "../keys.js";
 import { showProblem } from "./notices.js";
 import { openSheet } from "./page.js";
 import { insertImages } from "./paste.js";
-import { $, on, onClick } from "./studio.js";
+import { $, emit, on, onClick } from "./studio.js";
 
 const nameField = $("#document-name");
 let counting = 0;
@@ -42,8 +42,8 @@ async function change(fields) {
   }
   sheet.saver.refresh();
 }
-nameField.addEventListener("change", () => change({ name: nameField.value }));
-$("#language").addEventListener("change", ({ target }) => change({ language: target.value }));
+nameField.addEventListener("change", () => emit("saving", change({ name: nameField.value })));
+$("#language").addEventListener("change", ({ target }) => emit("saving", change({ language: target.value })));
 nameField.addEventListener("keydown", (event) => {
   if (!isEnter(event)) return;
   event.preventDefault();

@@ -1,0 +1,112 @@
+// The save indicator, and typing that the server has refused, which the writer can copy out.
+import { changesBetween } from "../editor/offsets.js";
+import { element } from "../editor/render.js";
+import { copy } from "./clipboard.js";
+import { dismissProblem, showProblem } from "./notices.js";
+import { allSheets, openSheet } from "./page.js";
+import { $, on, onClick, setText } from "./studio.js";
+import { storeUnsaved, unsavedTexts } from "./unsaved.js";
+
+/** Requests other than a save of the text, such as for a name or an image. */
+const pending = new Set();
+let isNaming = false;
+let kept = [];
+let shownRefused = "";
+let shownProblem = "";
+
+const isRefused = ({ refused, maySave }) => refused || !maySave;
+const isStuck = ({ saver }) => !saver.isSaved && (saver.failure || saver.conflict);
+
+function currentState() {
+  if (allSheets().some(isStuck)) return ["failed", gettext("Not saved yet")];
+  if (kept.some(isRefused)) return ["failed", gettext("Not saved")];
+  if (pending.size || allSheets().some(({ saver }) => !saver.isSaved)) return ["saving", gettext("Saving…")];
+  // What another tab has kept is that tab's to save for as long as it is open.
+  if (isNaming || kept.length) return ["saving", gettext("Not saved yet")];
+  return ["saved", gettext("Saved")];
+}
+
+function problemOf(sheet) {
+  const { failure, conflict } = sheet.saver;
+  if ([413, 422].includes(failure?.status)) return failure.message;
+  if (!conflict || sheet === openSheet()) return "";
+  return interpolate(gettext("“%s” is not saved yet. Open it to choose between two changes."), [sheet.name]);
+}
+
+function drawState() {
+  const [state, text] = currentState();
+  $("#save-state").dataset.state = state;
+  // Or a screen reader would interrupt each sentence with "Saving" and "Saved".
+  $("#save-state").ariaLive = state === "failed" ? "polite" : "off";
+  setText("#save-state", text);
+  const problem = allSheets().filter(isStuck).map(problemOf).find(Boolean) ?? "";
+  if (problem === shownProblem) return;
+  if (problem) showProblem(problem);
+  else dismissProblem(shownProblem);
+  shownProblem = problem;
+}
+
+function changedParagraphs({ base, text }) {
+  const starts = new Map();
+  changesBetween(base.text, text).iterChangedRanges((_from, _to, from, to) => {
+    let start = text.slice(0, from).lastIndexOf("\n") + 1;
+    for (const line of text.slice(start, `${text}\n`.indexOf("\n", to)).split("\n")) {
+      if (line.trim()) starts.set(start, line);
+      start += line.length + 1;
+    }
+  });
+  return [...starts.values()];
+}
+
+function noticeOf(unsaved) {
+  const notice = $("#refused-notice").content.firstElementChild.cloneNode(true);
+  const wording = gettext("What you typed in “%s” was not saved, because you could no longer edit it.");
+  notice.dataset.key = unsaved.key;
+  notice.querySelector(".wording").textContent = interpolate(wording, [unsaved.name ?? "…"]);
+  notice.querySelector(".diff").append(...changedParagraphs(unsaved).map((each) => element("p", "", each)));
+  return notice;
+}
+
+function drawKept() {
+  kept = unsavedTexts();
+  const refused = kept.filter(isRefused);
+  const contents = JSON.stringify(refused.map(({ key, text }) => [key, text]));
+  if (contents !== shownRefused) $("#refused").replaceChildren(...refused.map(noticeOf));
+  shownRefused = contents;
+  drawState();
+}
+
+const textOf = (button) => kept.find(({ key }) => key === button.closest("[data-key]").dataset.key);
+const sheetOf = ({ id, isOwn }) => allSheets().find((sheet) => isOwn && sheet.id === id);
+
+onClick("[data-copy-refused]", (button) => {
+  const unsaved = textOf(button);
+  return copy({ "text/plain": (sheetOf(unsaved) ?? unsaved).text }, gettext("Copied."));
+});
+onClick("[data-discard-refused]", (button) => {
+  const unsaved = textOf(button);
+  if (!confirm(button.dataset.ask)) return;
+  sheetOf(unsaved)?.saver.discard();
+  storeUnsaved(unsaved.key, null);
+});
+
+on("sheet-changed", drawState);
+on("unsaved-changed", drawKept);
+on("saving", async (request) => {
+  pending.add(request);
+  drawState();
+  await Promise.allSettled([request]);
+  pending.delete(request);
+  drawState();
+});
+for (const name of ["input", "blur"]) {
+  $("#document-name").addEventListener(name, ({ target }) => {
+    isNaming = name === "input" && target.value !== openSheet()?.name;
+    drawState();
+  });
+}
+addEventListener("beforeunload", (event) => {
+  const isKept = allSheets().every(({ saver }) => saver.keepInBrowser());
+  if (!isKept || pending.size || isNaming) event.preventDefault();
+});
+drawKept();

@@ -1,0 +1,108 @@
+"""The save indicator says "Saved" when the server has everything, and only then."""
+
+import base64
+import io
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.browser.conftest import editor
+from tests.browser.screens import click
+from tests.browser.test_editor import paste
+from tests.browser.test_interruptions import hold_answers
+from tests.clients import until
+
+DOCUMENTS = "**/api/v1/documents/*"
+
+
+def state(page):
+    return page.locator("#save-state")
+
+
+def test_a_save_without_an_answer_is_not_called_saved_and_is_sent_again(studio, project, page):
+    project.add_document("Essay", "Words.")
+    page.clock.install()
+    studio()
+    page.route(DOCUMENTS, lambda route: route.fetch(), times=1)
+    with page.expect_request(lambda request: request.method == "PUT"):
+        editor(page).press("x")
+    until(lambda: page.evaluate("true") and project.texts()["Essay"] == "xWords.")
+    page.keyboard.press("Backspace")
+    assert state(page).inner_text() == "Saving…"
+    page.clock.fast_forward(10_000)
+    expect(state(page)).to_have_text("Not saved yet")
+    page.clock.fast_forward(3_000)
+    expect(state(page)).to_have_text("Saved")
+    assert project.texts()["Essay"] == "Words."
+
+
+def test_a_conflict_is_named_from_another_document_and_ends_with_its_overlap(studio, project, context):
+    essay, other = project.add_document("Essay", "Title"), project.add_document("Other")
+    page = studio()
+    context.route(DOCUMENTS, lambda route: route.abort())
+    editor(page).press("End")
+    page.keyboard.insert_text(" mine")
+    expect(state(page)).to_have_text("Not saved yet")
+    project.save(essay, "Title theirs")
+    context.unroute_all()
+    expect(page.locator("#conflict-theirs")).to_have_text("Title theirs")
+    click(page, f"#open-{other['id']}")
+    expect(page.locator("#problem")).to_contain_text("“Essay” is not saved yet")
+    project.save(essay, "Title")
+    expect(state(page)).to_have_text("Saved")
+    expect(page.locator("#problem")).to_be_hidden()
+    assert project.texts()["Essay"] == "Title mine"
+
+
+def test_what_a_closed_tab_left_is_saved_without_opening_its_document(studio, project, context):
+    project.add_document("Essay")
+    notes = project.add_document("Notes")
+    staying, leaving = studio(), studio(context.new_page())
+    click(leaving, f"#open-{notes['id']}")
+    expect(leaving.locator("#document-name")).to_have_value("Notes")
+    context.route(DOCUMENTS, lambda route: route.abort())
+    editor(leaving).fill("Last words")
+    expect(state(leaving)).to_have_text("Not saved yet")
+    leaving.goto("/health")
+    expect(state(staying)).to_have_text("Not saved yet")
+    context.unroute_all()
+    expect(state(staying)).to_have_text("Saved")
+    assert project.texts()["Notes"] == "Last words"
+    expect(staying.locator("#document-name")).to_have_value("Essay")
+
+
+def test_typing_in_a_document_that_is_binned_meanwhile_is_shown_until_it_is_back(studio, project, api):
+    essay = project.add_document("Essay")
+    page = studio()
+    page.route(DOCUMENTS, lambda route: route.abort())
+    editor(page).fill("Last words")
+    api.ok("DELETE", f"/documents/{essay['id']}")
+    expect(page.locator("#no-document")).to_be_visible()
+    page.unroute_all()
+    expect(state(page)).to_have_text("Not saved")
+    expect(page.locator("#refused")).to_contain_text("Last words")
+    api.ok("PATCH", f"/documents/{essay['id']}", binned=False)
+    expect(state(page)).to_have_text("Saved")
+    until(lambda: project.texts() == {"Essay": "Last words"})
+    expect(page.locator("#refused")).to_be_empty()
+
+
+def test_a_name_being_typed_and_an_image_on_its_way_are_not_called_saved(studio, project):
+    project.add_document("Essay")
+    page = studio()
+    page.get_by_label("Name of the document").fill("Letter")
+    expect(state(page)).to_have_text("Not saved yet")
+    page.keyboard.press("Enter")
+    expect(state(page)).to_have_text("Saved")
+    assert list(project.texts()) == ["Letter"]
+
+    release = hold_answers(page, "**/images")
+    png = io.BytesIO()
+    Image.new("RGB", (7, 5)).save(png, "PNG")
+    with page.expect_response(lambda response: response.request.method == "PUT"):
+        paste(page, png=base64.b64encode(png.getvalue()).decode())
+    page.evaluate("import('/static/js/studio/page.js').then(({ saveAll }) => saveAll())")
+    assert state(page).inner_text() == "Saving…"
+    release()
+    expect(state(page)).to_have_text("Saved")
+    assert project.texts()["Letter"].startswith("![](/api/v1/images/")
