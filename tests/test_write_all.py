@@ -3,7 +3,7 @@
 import pytest
 
 from tests.clients import read_to
-from tests.scripted_model import Hold, fails, says, text_of
+from tests.scripted_model import Hold, answers, fails, says, text_of
 
 FLOUR = "# Flour\n\nBuy strong flour. It costs more.\n\nStore it dry. Mice like it."
 
@@ -77,6 +77,7 @@ def test_stop_keeps_what_is_written_and_resume_goes_on_from_there(project, model
 
 def test_a_draft_that_is_held_back_ends_the_batch(project, model, phase):
     model.will("<context>Today</context>")
+    model.verdicts.replies.append(answers(verdict="echo"))
     assert [card["status"] for card in project.cards(write_all=phase)] == ["offered"]
 
 

@@ -265,6 +265,7 @@ def test_the_last_new_document_takes_the_canvas_and_the_others_are_kept(tab, mod
 def test_a_held_draft_is_taken_off_the_canvas_and_the_writer_is_told(tab, model, post):
     tab.do("type", text=ESSAY)
     model.will(streams("I cannot help with that."))
+    model.verdicts.replies.append('{"verdict": "refusal"}')
     tab.run(readingLevel="child")
     assert (tab.texts, len(tab.project.page(tab.document)["drafts"])) == ([ESSAY, ESSAY], 1)
     tab.assert_stored(every_version=False, error="It waits in the studio")

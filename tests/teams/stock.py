@@ -12,7 +12,7 @@ from cocreate.api import api as ninja
 from cocreate.conversations.models import Run
 from cocreate.documents.models import Version
 from memory.models import Consolidation, MemoryChange
-from tests.scripted_model import calls
+from tests.scripted_model import answers, calls
 from tests.teams.conftest import invite
 
 PICTURE = (Path(__file__).parent.parent / "files/samples/buoy.png").read_bytes()
@@ -26,6 +26,7 @@ def stock(project, model, words="Private"):
     mode = api.ok("POST", "/modes", name="mine", display_name=words, description=words, system_prompt=words)
     edit = {"find": "text ", "replace": words, "reason": words}
     model.will(calls("edit_field", name=words, edits=[edit]), words, " ")
+    model.verdicts.replies.append(answers(verdict="cut"))
     model.titles.usual = words
     run = Run.objects.get(pk=project.chat(words)["run_id"])
     project.chat(document_id=document["id"], next="rewriteArtifact", mode="mine")
