@@ -16,6 +16,7 @@ import "./memory.js";
 import "./memory_jobs.js";
 import "./mentions.js";
 import "./outline.js";
+import "./profiles.js";
 import "./redrawing.js";
 import "./replies.js";
 import "./review.js";
