@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from cocreate.documents.models import Version
 from tests.clients import joined
 from tests.scripted_model import Hold, answers, calls, fails, says, text_of
 
@@ -320,6 +321,26 @@ def test_the_change_in_score_is_shown_only_against_the_same_panel(project, model
     assert change_after(editor=verdict(7), coach=verdict(6)) == ["+1.5"]
     project.api.ok("PATCH", f"{project.path}/judges/expert", prompt="You are a lenient expert.")
     assert change_after(expert=verdict(10)) == []
+
+
+def test_reports_of_the_last_release_still_show(project, document, client, writer):
+    version = Version.objects.get(document=document["id"])
+    for score in (4, 6):
+        judged = {
+            "key": "coach",
+            "name": "Coach",
+            "score": score,
+            "summary": "",
+            "error": "",
+            "private_to": "",
+        }
+        report = version.reports.create(score=score, verdicts=[judged])
+    remarks = [{"judge": "Coach", "problem": "Hype."}]
+    finding = report.findings.create(rank=1, severity=2, quote=RICH, fix="It can pay.", remarks=remarks)
+    client.force_login(writer)
+    page = client.get(f"/documents/{document['id']}/reports").text
+    assert all(words in page for words in (">+2.0<", RICH, "Hype.", "Suggest the fix"))
+    assert project.api.ok("POST", f"/findings/{finding.pk}/suggest")["old"] == RICH
 
 
 def test_suggest_edits_marks_what_has_a_fix_and_tells_the_rest(project, model):
