@@ -1,4 +1,4 @@
-"""Taking the last turn again: from where it failed, or afresh."""
+"""Taking the last turn again, from where it failed or afresh, and removing a turn."""
 
 from contextlib import suppress
 from typing import Any
@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from agents.chat import begin_turn, clean_message, require_empty
 from cocreate.accounts.models import User
 from cocreate.conversations import runs
-from cocreate.conversations.actions import drop_summaries_of, find_own_message
+from cocreate.conversations.actions import announce_conversation, drop_summaries_of, find_own_message
 from cocreate.conversations.models import Message, Proposal, Run
 from cocreate.db import find
 from cocreate.documents.actions import documents_in
@@ -23,7 +23,8 @@ from cocreate.errors import Conflict, Refusal
 from cocreate.projects.phases import advance, phases_in
 from cocreate.projects.roles import may_edit
 from cocreate.transactions import restartable
-from memory.history import undo_turn
+from memory.history import has_changed_since, undo_turn
+from memory.queue import queue_reflection
 
 # Work that has used up what it started from.
 UNREPEATABLE = ("write_all", "proposal_id", "draft_id")
@@ -95,17 +96,60 @@ def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
         raise Refusal(_("The message is empty."))
     label = old.content.removesuffix(first.input.get("typed", "")).strip()
 
-    take_back(old, Author(user))
+    # The same words were said when they were first said, and must not outweigh what has been changed since.
+    is_same = typed == first.input.get("typed", "")
+    repeated = is_same and (old.repeated or has_changed_since(old, last_attempt=old))
+    take_back(old, Author(user), keep_memories=repeated)
     input = _still_possible({**first.input, "typed": typed}, first)
     content = "\n".join(filter(None, [label, typed]))
-    run = begin_turn(conversation, input, request_id="", content=content, card=old.card, extra=old.extra)
+    run = begin_turn(
+        conversation,
+        input,
+        request_id="",
+        content=content,
+        card=old.card,
+        extra=old.extra,
+        repeated=repeated,
+        off_record=is_same and old.off_record,
+    )
     conversation.messages.filter(Q(pk=old.pk) | Q(run__message=old) | Q(replaced_by=old)).update(
         replaced_by=run.message
     )
     return run
 
 
-def take_back(message: Message, author: Author) -> None:
+@transaction.atomic
+def remove_turn(*, user: User, message_id: UUID) -> None:
+    """Remove a user's message, its answers and what was remembered from it. What it did to documents stays.
+
+    If it failed in place of an attempt that was answered, that attempt comes back.
+    """
+    message = find_own_message(user, message_id)
+    if message.runs.filter(status=Run.Status.RUNNING).exists():
+        raise Conflict(_("This message is still being answered. Stop the reply first."))
+    drop_summaries_of(message)
+    answered = message.replaced.filter(runs__status=Run.Status.SUCCESS).last()
+    if answered and not message.runs.filter(status=Run.Status.SUCCESS).exists():
+        _bring_back(answered, in_place_of=message)
+    else:
+        undo_turn(message)
+    announce_conversation(message.conversation)
+    message.delete()
+
+
+def _bring_back(answered: Message, *, in_place_of: Message) -> None:
+    is_read_again = not (answered.off_record or has_changed_since(answered, last_attempt=in_place_of))
+    others = in_place_of.conversation.messages.filter(replaced_by=in_place_of)
+    if not in_place_of.repeated:
+        undo_turn(in_place_of)
+    others.filter(Q(pk=answered.pk) | Q(run__message=answered)).update(replaced_by=None)
+    others.update(replaced_by=answered)
+    # What was remembered from it went when it was replaced.
+    if is_read_again and answered.runs.exclude(job=None).exists():
+        queue_reflection(answered, due_at=None)
+
+
+def take_back(message: Message, author: Author, *, keep_memories: bool = False) -> None:
     """What the turn remembered, proposed and wrote. A document that has been edited since is left alone."""
     drop_summaries_of(message)
     Proposal.objects.filter(run__message=message, status=Proposal.Status.OPEN).update(
@@ -113,7 +157,7 @@ def take_back(message: Message, author: Author) -> None:
     )
     if not may_edit(author.user, message.conversation.project_id):
         return
-    undo_turn(message)
+    undo_turn(message, views_only=keep_memories)
     _restore_phase(message)
     own = list(message.runs.values_list("pk", flat=True))
     for draft in Draft.objects.filter(run_id__in=own):

@@ -9,7 +9,7 @@ from django.http import StreamingHttpResponse
 from ninja import Router, Schema
 
 from agents import runner
-from agents.again import reopen_turn, resend
+from agents.again import remove_turn, reopen_turn, resend
 from agents.chat import open_turn
 from agents.chat_input import ChatIn, ResendIn
 from cocreate.conversations.follow import follow
@@ -66,6 +66,15 @@ async def resend_message(request: SignedInRequest, message_id: UUID, body: Resen
     """Regenerate the reply to your last message or, with `message`, edit that and send it again."""
     run = await in_db(resend, user=request.user, message_id=message_id, text=body.message)
     return await _answer(run, runner.launch(run), stream=body.stream)
+
+
+@router.delete("/messages/{message_id}", response={204: None})
+def remove_message(request: SignedInRequest, message_id: UUID) -> None:
+    """Remove one of your messages, with its answers and what was remembered from it.
+
+    If it failed in place of an attempt that was answered, that attempt comes back.
+    """
+    remove_turn(user=request.user, message_id=message_id)
 
 
 @router.get("/runs/{run_id}", response=RunOut)

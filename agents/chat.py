@@ -93,14 +93,11 @@ def begin_turn(
     conversation: Conversation, input: dict[str, Any], *, request_id: str, **message_fields: Any
 ) -> Run:
     """For a caller that has claimed the conversation."""
-    message = add_message(conversation.pk, role=Message.Role.USER, **message_fields)
+    off_record = message_fields.pop("off_record", False) or is_paused(conversation)
+    message = add_message(conversation.pk, role=Message.Role.USER, off_record=off_record, **message_fields)
     message.conversation = conversation
     run = runs.create_run(message=message, request_id=request_id, input=input)
-    if (
-        input["typed"]
-        and not is_paused(conversation)
-        and may_edit(conversation.user, conversation.project_id)
-    ):
+    if input["typed"] and not off_record and may_edit(conversation.user, conversation.project_id):
         run.job = queue_reflection(message, due_at=run.lease_until)
         run.save(update_fields=["job"])
     return run

@@ -190,6 +190,7 @@ JOB_HANDLERS = {
     "reflection": "memory.tasks.reflect_on_message",
     "consolidation": "memory.tasks.consolidate",
     "draft_check": "memory.tasks.check_draft",
+    "outdated_search": "memory.tasks.search_for_outdated",
     "document_update": "memory.tasks.update_documents",
     "style_guide": "memory.tasks.read_style_guide",
     "writers_edits": "memory.habits.learn_habits",

@@ -24,6 +24,7 @@ from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, Role, require_role
 from cocreate.text import clean_line
 from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
+from memory.queue import queue_job
 from memory.secrets import holds_secret
 
 Action = MemoryChange.Action
@@ -40,8 +41,14 @@ class Source:
     quote: str
 
 
+def visible_to(user: User | None) -> Q:
+    """Among a project's memories, or their changes."""
+    return Q(private=False) | Q(owner=user)
+
+
 def memories_of(user: User) -> QuerySet[MemoryItem]:
-    return MemoryItem.objects.filter(Q(project__in=projects_of(user)) | Q(project=None, owner=user))
+    within_reach = Q(project__in=projects_of(user)) | Q(project=None, owner=user)
+    return MemoryItem.objects.filter(within_reach, visible_to(user))
 
 
 def find_memory(user: User, memory_id: UUID, *, role: Role | None = None) -> MemoryItem:
@@ -54,7 +61,7 @@ def find_memory(user: User, memory_id: UUID, *, role: Role | None = None) -> Mem
 
 def memories_around(user: User, project: Project) -> QuerySet[MemoryItem]:
     """The project's memories and the user's global ones, whatever their status, oldest first."""
-    return MemoryItem.objects.filter(Q(project=project) | Q(project=None, owner=user))
+    return MemoryItem.objects.filter(Q(project=project) | Q(project=None, owner=user), visible_to(user))
 
 
 def memories_in_force(user: User, project: Project) -> QuerySet[MemoryItem]:
@@ -63,7 +70,9 @@ def memories_in_force(user: User, project: Project) -> QuerySet[MemoryItem]:
 
 def memories_in(user: User | None, project: Project | None) -> QuerySet[MemoryItem]:
     """A project's own memories or, without one, the user's global ones."""
-    return project.memories.all() if project else MemoryItem.objects.filter(project=None, owner=user)
+    if project:
+        return project.memories.filter(visible_to(user))
+    return MemoryItem.objects.filter(project=None, owner=user)
 
 
 def document_names() -> "Prefetch[str]":
@@ -118,9 +127,13 @@ def revise(
     binds_only: bool | None = None,
     source: Source | None = None,
     by: User | None = None,
+    base_content: str | None = None,
 ) -> MemoryItem:
     """The user's say on a memory: by hand or, with a `source`, in a message. Reworded `by` someone, it becomes theirs."""
-    stored = MemoryItem.objects.filter(pk=memory.pk).first()
+    stored = MemoryItem.objects.select_for_update(no_key=True).filter(pk=memory.pk).first()
+    if stored and base_content is not None and stored.content != base_content:
+        message = _("This memory has changed meanwhile, and now says “%(memory)s”. Nothing was saved.")
+        raise Conflict(message % {"memory": stored.content})
     memory.content = memory.content if content is None else clean_content(content)
     memory.pinned = memory.pinned if pinned is None else pinned
     memory.status = status or memory.status
@@ -135,9 +148,7 @@ def revise(
     ):
         raise Conflict(_("An active memory already says the same."))
     if source and source.message.conversation.user_id != memory.owner_id:
-        if not memory.is_view:
-            raise Conflict(_("Another member said that, so it is changed only by hand, in the memory panel."))
-        memory.owner_id = source.message.conversation.user_id
+        raise Conflict(_("Another member said that, so it is changed only by hand, in the memory panel."))
     if by and by != memory.owner and stored and stored.content != memory.content:
         memory.owner, memory.quote, memory.message = by, "", None
     # A pin says nothing about the content, so a correction that is still being read must count.
@@ -147,25 +158,33 @@ def revise(
         conversation = source.message.conversation
         memory.message, memory.quote = source.message, source.quote
         memory.source_mode, memory.source_phase = conversation.mode, conversation.project.current_phase
+    if holds_secret(memory.quote):
+        memory.quote = ""
     twin: MemoryItem | None = None
+    rival = _outdated_by(memory) if action == Action.APPROVED else None
     if action == Action.APPROVED:
         # One statement makes a proposal for each memory that it goes against, and is kept once.
         only_for = list(memory.related_blocks.all()) if memory.binds_only else []
-        if twin := _saying(memory.content, memories_in(memory.owner, memory.project), only_for):
+        twin = _saying(memory.content, memories_in(memory.owner, memory.project), only_for)
+        if twin or (rival and memory.withdraws):
             memory.status = FORGOTTEN
     change = record(memory, action, message=source.message if source else None)
     if content is not None and memory.project and not memory.binds_only:
         memory.related_blocks.add(
             *named_in(memory.content, documents_in(memory.project).only("name", "project"))
         )
-    if action == Action.APPROVED:
-        rivals = MemoryItem.objects.filter(pk__in=[memory.contradicts_id], status=ACTIVE, pinned=False)
-        for rival in rivals.filter(stated_at__lte=memory.created_at, project=memory.project_id).exclude(
-            project=None
-        ):
-            rival.status = FORGOTTEN
-            record(rival, Action.OUTDATED, step=change.step)
+    if rival:
+        rival.status = FORGOTTEN
+        record(rival, Action.OUTDATED, step=change.step)
+        search_again(memory)
     return twin or memory
+
+
+def _outdated_by(proposal: MemoryItem) -> MemoryItem | None:
+    """What an approval retires. About a pinned or global memory, or one that has changed since, the writer is asked."""
+    rivals = MemoryItem.objects.filter(pk__in=[proposal.contradicts_id], status=ACTIVE, pinned=False)
+    shared = rivals.filter(project=proposal.project_id).exclude(project=None)
+    return shared.filter(stated_at__lte=proposal.created_at).first()
 
 
 def _action(old: MemoryItem | None, new: MemoryItem, *, spoken: bool) -> str:
@@ -180,7 +199,7 @@ def _action(old: MemoryItem | None, new: MemoryItem, *, spoken: bool) -> str:
         return Action.REPLACED if spoken else Action.EDITED
     if old.pinned != new.pinned:
         return Action.PINNED if new.pinned else Action.UNPINNED
-    return ""
+    return Action.SHARED if old.private and not new.private else ""
 
 
 def record(memory: MemoryItem, action: str, **about: Any) -> MemoryChange:
@@ -189,23 +208,42 @@ def record(memory: MemoryItem, action: str, **about: Any) -> MemoryChange:
     # What the user restores or undoes must not be tidied away again.
     memory.consolidated = action in (Action.MERGED, Action.RESTORED, Action.UNDONE)
     memory.save()
-    _announce(memory)
+    announce_memory(memory)
     if (last := memory.changes.last()) and not last.describes(memory):
         withdraw_for_memory(memory.pk)
+        if last.content != memory.content and action != Action.MERGED:
+            search_again(memory)
+    if last and memory.private and not last.private and memory.project_id:
+        announce(project_group(memory.project_id), {"type": "memory", "memory_id": None})
     stands = {
         name: getattr(memory, name)
-        for name in ("content", "status", "project_id", "owner_id", "binds_only", "quote")
+        for name in ("content", "status", "project_id", "owner_id", "binds_only", "private", "quote")
     }
     return memory.changes.create(action=action, **stands, **about)
 
 
-def _announce(memory: MemoryItem) -> None:
+def search_again(memory: MemoryItem) -> None:
+    """For the passages that still say what it said before."""
+    memory.outdated_passages.all().delete()
+    project = memory.project
+    if (
+        project
+        and memory.status == ACTIVE
+        and not memory.is_view
+        and documents_in(project).exclude(digest="").exists()
+    ):
+        memory.search = MemoryItem.Search.DUE
+        memory.save(update_fields=["search"])
+        queue_job(project.pk, "outdated_search", project_id=project.pk, user_id="")
+
+
+def announce_memory(memory: MemoryItem) -> None:
     event = {"type": "memory", "memory_id": memory.pk, "status": memory.status, "content": memory.content}
     announce(audience_of(memory), event)
 
 
 def audience_of(memory: MemoryItem) -> str:
-    if memory.project_id:
+    if memory.project_id and not memory.private:
         return project_group(memory.project_id)
     assert memory.owner_id
     return user_group(memory.owner_id)
@@ -215,6 +253,11 @@ def forget(memory: MemoryItem, *, source: Source | None = None) -> MemoryItem:
     return revise(memory=memory, status=FORGOTTEN, source=source)
 
 
+def share(memory: MemoryItem) -> MemoryItem:
+    memory.private = False
+    return revise(memory=memory)
+
+
 @transaction.atomic
 def move(*, memory: MemoryItem, user: User | None, project: Project | None) -> MemoryItem:
     """Into a project or, without one, to the user's global memories."""
@@ -222,9 +265,10 @@ def move(*, memory: MemoryItem, user: User | None, project: Project | None) -> M
         raise Forbidden(_("Only the member who said it can move a memory."))
     for project_id in filter(None, [memory.project_id, project.pk if project else None]):
         require_role(user, project_id, EDITOR)
-    _announce(memory)
+    announce_memory(memory)
     memory.project = project
-    memory.suggest_global = memory.binds_only = False
+    memory.suggest_global = memory.binds_only = memory.overrides = False
+    memory.outdated_passages.all().delete()
     if project:
         memory.related_blocks.set(memory.related_blocks.filter(project=project))
     return revise(memory=memory, content=memory.content)
@@ -233,5 +277,9 @@ def move(*, memory: MemoryItem, user: User | None, project: Project | None) -> M
 def clean_content(content: str) -> str:
     content = clean_line(content, what=_("The memory"), limit=MAX_LENGTH)
     if holds_secret(content):
-        raise Refusal(_("That looks like a password, a key or an account number, which memory never keeps."))
+        raise secret_refusal()
     return content
+
+
+def secret_refusal() -> Refusal:
+    return Refusal(_("That looks like a password, a key or an account number, which memory never keeps."))

@@ -4,7 +4,8 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
@@ -13,6 +14,7 @@ from cocreate.errors import Refusal
 from cocreate.web import ReadOnlyAdmin
 from memory import actions, consolidation, history
 from memory.models import Consolidation, MemoryChange, MemoryItem, ProjectMemory
+from memory.screening import secrets_among
 from memory.switches import set_switches
 
 
@@ -47,6 +49,7 @@ class MemoryItemAdmin(admin.ModelAdmin[MemoryItem]):
         "pinned",
         "source_mode",
         "is_view",
+        "private",
         "related_blocks",
         "binds_only",
         "quote",
@@ -59,6 +62,13 @@ class MemoryItemAdmin(admin.ModelAdmin[MemoryItem]):
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"owner": request.user.pk, **super().get_changeform_initial_data(request)}
+
+    def changeform_view(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        """The form itself is checked in a transaction, where no model may be asked."""
+        if secrets_among(request.POST.getlist("content"), user=request.user):
+            messages.error(request, str(actions.secret_refusal()))
+            return redirect(request.get_full_path())
+        return super().changeform_view(request, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: MemoryItem, form: Any, change: bool) -> None:
         actions.revise(memory=obj, content=obj.content)

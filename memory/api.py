@@ -13,8 +13,9 @@ from cocreate.paging import Page
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR
 from cocreate.web import SignedInRequest, caller
-from memory import actions, history, queue
+from memory import actions, conflicts, history, queue
 from memory.models import MemoryChange, MemoryItem
+from memory.screening import refuse_secret
 from memory.search import Search
 
 router = Router(tags=["memories"])
@@ -29,6 +30,13 @@ class MemoryChanges(Schema):
     pinned: bool | None = None
     status: Literal["active", "forgotten"] | None = None
     binds_only: bool | None = None
+    base_content: str | None = Field(
+        None, description="If the memory no longer says this, the answer is 409."
+    )
+
+
+class SettleIn(Schema):
+    keep: conflicts.Keep = Field(description="With `both`, a global memory holds on in your other projects.")
 
 
 class MoveIn(Schema):
@@ -71,9 +79,10 @@ class MemoryOut(Said):
     related_blocks: list[str] = Field(description="The names of the documents that it concerns.")
     binds_only: bool = Field(description="It holds for those documents alone.")
     is_view: bool = Field(description="It is what `source_mode` found, not the user's wish.")
+    private: bool = Field(description="It is a view that you have not shared.")
     suggest_global: bool = Field(description="The user spoke of all their writing.")
     contradicts_id: UUID | None = Field(
-        description="A pinned or global memory, or one that a proposal would replace."
+        description="A memory that this one goes against, or that a proposal would replace."
     )
     created_at: datetime
     updated_at: datetime
@@ -111,14 +120,14 @@ def list_memories(request: SignedInRequest, project_id: UUID, query: Query[Memor
     project = find_project(request.user, project_id)
     # Counted first, so that a list with nothing pending is complete.
     pending = queue.pending(project.pk)
-    return _page(request.user, project.memories.all(), query, pending=pending)
+    return _page(request.user, actions.memories_in(request.user, project), query, pending=pending)
 
 
 @router.post("/projects/{project_id}/memories", response={201: MemoryOut})
 def add_memory(request: SignedInRequest, project_id: UUID, body: MemoryIn) -> MemoryItem:
-    return actions.remember(
-        user=request.user, project=find_project(request.user, project_id), content=body.content
-    )
+    project = find_project(request.user, project_id, role=EDITOR)
+    refuse_secret(body.content, user=request.user)
+    return actions.remember(user=request.user, project=project, content=body.content)
 
 
 @router.get("/memories", response=MemoryList)
@@ -129,6 +138,7 @@ def list_global_memories(request: SignedInRequest, query: Query[MemoryFilter]) -
 
 @router.post("/memories", response={201: MemoryOut})
 def add_global_memory(request: SignedInRequest, body: MemoryIn) -> MemoryItem:
+    refuse_secret(body.content, user=request.user)
     return actions.remember(user=request.user, project=None, content=body.content)
 
 
@@ -143,9 +153,24 @@ def edit_memory(request: SignedInRequest, memory_id: UUID, body: MemoryChanges) 
 
     If an active memory already says what is approved, the answer is that one.
     """
+    if body.content != actions.find_memory(request.user, memory_id, role=EDITOR).content:
+        refuse_secret(body.content, user=request.user)
     return actions.revise(
         memory=actions.find_memory(request.user, memory_id, role=EDITOR), by=request.user, **body.model_dump()
     )
+
+
+@router.post("/memories/{memory_id}/settle", response=MemoryOut)
+def settle_memory(request: SignedInRequest, memory_id: UUID, body: SettleIn) -> MemoryItem:
+    """Say which holds, this memory or the one that it contradicts. The answer is the one that does."""
+    memory = actions.find_memory(request.user, memory_id, role=EDITOR)
+    return conflicts.settle(memory=memory, keep=body.keep, user=request.user)
+
+
+@router.post("/memories/{memory_id}/share", response=MemoryOut)
+def share_memory(request: SignedInRequest, memory_id: UUID) -> MemoryItem:
+    """Show a mode's view to the project's other members, and to their agents."""
+    return actions.share(actions.find_memory(request.user, memory_id, role=EDITOR))
 
 
 @router.delete("/memories/{memory_id}", response={204: None})

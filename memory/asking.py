@@ -1,21 +1,63 @@
-"""Memory's model calls: small questions, each taught by examples and answered in JSON."""
+"""Memory's model calls, which are answered in JSON, and the pieces of their questions."""
 
-from typing import TYPE_CHECKING, Any
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from cocreate.conversations.models import Message
 from cocreate.llm.choice import Model
 from cocreate.llm.request import Request
 from cocreate.llm.structured import Shape, ask_for_json, object_schema
+from cocreate.llm.tokens import estimate, head, tail
+from memory.models import MemoryItem
 
 if TYPE_CHECKING:
     from langchain_core.messages import AnyMessage
 
+T = TypeVar("T")
+TEXT, INTEGER = {"type": "string"}, {"type": "integer"}
+OUR_TAGS = re.compile(r"<(?=/?\s*(memories|conversation|writer|assistant|newest_message|document)\b)", re.I)
 
-def _as_turns(lesson: str, last_question: str) -> list["AnyMessage"]:
-    """A prompt file is an instruction, a line `---`, and examples whose answer follows `=>`."""
+
+def array_of(item: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "array", "items": item}
+
+
+def tagged(tag: str, text: str) -> str:
+    """Only the conversation holds other tags. Any other text must not be able to end its own."""
+    return f"<{tag}>\n{text if tag == 'conversation' else OUR_TAGS.sub('‹', text)}\n</{tag}>"
+
+
+def abridged(text: str, tokens: int) -> str:
+    """A long text's two ends, since a writer's own words come before or after what they paste."""
+    return text if estimate(text) <= tokens else f"{head(text, tokens // 2)}\n[…]\n{tail(text, tokens // 2)}"
+
+
+def numbered(memories: Sequence[MemoryItem], *, saved_by: Message | None = None) -> str:
+    """Counted from 1. Those that are confined must come with their documents."""
+    lines = []
+    for number, memory in enumerate(memories, 1):
+        line = f"{number}. {memory.content}"
+        if memory.binds_only:
+            line += f" [only for: {', '.join(each.name for each in memory.related_blocks.all())}]"
+        if saved_by and memory.message_id == saved_by.pk:
+            line += (
+                " [just saved from the newest message; if it corrects another, replace that with this text]"
+            )
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def by_number(things: Sequence[T], number: int | None) -> T | None:
+    return things[number - 1] if number and 0 < number <= len(things) else None
+
+
+def _as_turns(instruction: str, last_question: str) -> list["AnyMessage"]:
+    """A prompt file may end in a line `---` and examples, whose answers follow `=>`."""
     # The server comes up without LangChain.
     from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
-    instruction, _, examples = lesson.partition("\n---\n")
+    instruction, _, examples = instruction.partition("\n---\n")
     turns: list[AnyMessage] = [SystemMessage(instruction)]
     for example in filter(None, examples.split("\n\n")):
         question, answer = example.split("\n=> ")
@@ -25,7 +67,7 @@ def _as_turns(lesson: str, last_question: str) -> list["AnyMessage"]:
 
 async def consult(
     model: Model,
-    lesson: str,
+    instruction: str,
     question: str,
     shape: type[Shape],
     *,
@@ -33,5 +75,5 @@ async def consult(
     background: bool = True,
     **fields: dict[str, Any],
 ) -> Shape:
-    request = Request(_as_turns(lesson, question), cap=cap, background=background)
+    request = Request(_as_turns(instruction, question), cap=cap, background=background)
     return await ask_for_json(model, request, shape=shape, schema=object_schema(**fields))

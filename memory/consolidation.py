@@ -2,41 +2,45 @@
 
 import re
 import uuid
-from datetime import timedelta
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import Literal, TypedDict
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
 from cocreate.accounts.models import User
-from cocreate.db import in_db
-from cocreate.errors import Conflict
+from cocreate.errors import Conflict, Refusal
 from cocreate.llm.choice import Model
-from cocreate.llm.structured import one_of
-from cocreate.llm.tokens import estimate
+from cocreate.llm.structured import object_schema, one_of
+from cocreate.llm.tokens import batches
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
 from cocreate.prompts import prompt
-from memory.actions import ACTIVE, FORGOTTEN, Action, record
-from memory.asking import consult
-from memory.dates import last_date
-from memory.models import MAX_LENGTH, Consolidation, MemoryItem
+from memory.actions import ACTIVE, FORGOTTEN, Action, clean_content, document_names, record
+from memory.asking import INTEGER, TEXT, array_of, by_number, consult, numbered, tagged
+from memory.models import Consolidation, MemoryItem
 from memory.queue import UNDER_WAY, jobs_of, queue_job
-from memory.reflection.compare import Relation, closest, relate, spelled_alike
+from memory.recall import MOST as MOST_SHOWN
+from memory.similarity import shortlist
 from memory.switches import require_unpaused, switches_of
-from memory.terms import is_negative, numbers, whole_words
 
-# New or changed memories that set a consolidation off, and the most that one looks at.
+# New or changed memories that set a consolidation off, and the most that one examines.
 GROWN, MOST = 20, 60
 INTERVAL = timedelta(days=1)
+# A day more than is needed, since the writer's time zone may be behind the server's.
+GRACE = timedelta(days=2)
 Status = Consolidation.Status
+Kind = Literal["merge", "settle", "expire"]
 
 
 class Step(TypedDict):
-    kind: Literal["merge", "settle", "expire"]
+    kind: Kind
     # The memories by id, as they read when this was planned. PostgreSQL does not keep their order.
     memories: dict[str, str]
     result: str
@@ -44,31 +48,47 @@ class Step(TypedDict):
     keeps: str | None
 
 
-class Overlap(BaseModel):
-    relation: Literal["overlap", "conflict", "separate"]
-    merged: str = ""
+@dataclass(frozen=True)
+class Proposal:
+    kind: Kind
+    memories: list[MemoryItem]
+    text: str = ""
 
 
-class Expiry(BaseModel):
-    still_matters: bool
+@dataclass(frozen=True)
+class Plan:
+    proposals: list[Proposal]
+    # Each memory that was examined, with the day after which it may no longer matter.
+    last_days: dict[MemoryItem, date | None]
+
+
+class NumberedStep(BaseModel):
+    kind: Kind
+    memories: list[int]
+    text: str = ""
+
+
+class LastDay(BaseModel):
+    memory: int
+    day: str
+
+
+class Answer(BaseModel):
+    steps: list[NumberedStep]
+    last_days: list[LastDay] = []
 
 
 def _open_to_change(project: Project) -> QuerySet[MemoryItem]:
-    return project.memories.filter(status=ACTIVE, pinned=False, is_view=False)
+    """Without those that the writer is being asked about."""
+    memories = project.memories.filter(status=ACTIVE, pinned=False, is_view=False)
+    asking = project.memories.filter(status=ACTIVE, contradicts__status=ACTIVE)
+    return memories.exclude(pk__in=asking).exclude(pk__in=asking.values("contradicts"))
 
 
-def _lapsed(project: Project) -> list[MemoryItem]:
-    """Memories whose date has passed since the last consolidation, or that it has not seen."""
-    last = project.consolidations.filter(status=Status.APPLIED).first()
-    seen = timezone.localdate(last.created_at) if last else None
-    return [
-        memory
-        for memory in _open_to_change(project).filter(content__regex=r"\d")
-        if (day := last_date(memory.content, said_on=timezone.localdate(memory.stated_at)))
-        # A day's grace, since the writer's time zone may be behind the server's.
-        and (over := day + timedelta(days=2)) <= timezone.localdate()
-        and (seen is None or seen < over or not memory.consolidated)
-    ]
+def _waiting(project: Project) -> QuerySet[MemoryItem]:
+    return _open_to_change(project).filter(
+        Q(consolidated=False) | Q(last_day__lte=timezone.localdate() - GRACE)
+    )
 
 
 @transaction.atomic
@@ -91,90 +111,112 @@ def start_if_due(project: Project, *, scheduled: bool) -> None:
     waiting = jobs_of(project.pk).filter(kind="consolidation", status__in=[*UNDER_WAY, "paused"])
     if switches_of(project).paused or waiting.exists():
         return
-    new = _open_to_change(project).filter(consolidated=False).count()
-    recent = project.consolidations.filter(preview=False, created_at__gt=timezone.now() - INTERVAL)
-    failed_today = recent.filter(status=Status.PLANNING).exists()
-    routine = scheduled and not recent.exists() and (new or _lapsed(project))
-    if routine or (new >= GROWN and not failed_today):
+    runs = project.consolidations.filter(preview=False)
+    last = runs.first()
+    if last and last.created_at > timezone.now() - INTERVAL and (scheduled or last.status == Status.PLANNING):
+        return
+    # A backlog, as after an import, is left to the schedule. Otherwise every turn would set off another.
+    new = (
+        _waiting(project).filter(stated_at__gt=last.created_at)
+        if last and not scheduled
+        else _waiting(project)
+    )
+    if new.count() >= (1 if scheduled else GROWN):
         start(project, preview=False)
 
 
-async def plan(model: Model, consolidation: Consolidation) -> list[Step]:
-    project = consolidation.project
-    in_order = _open_to_change(project).order_by("stated_at", "sequence").prefetch_related("related_blocks")
-    memories = await in_db(lambda: list(in_order))
-    steps = [step for memory in await in_db(_lapsed, project) if (step := await _expiry(model, memory))]
-    new = [memory for memory in memories if not memory.consolidated][:MOST]
-    for memory in new:
-        taken = {id for step in steps for id in step["memories"]}
-        older = memories[: memories.index(memory)]
-        peers = {
-            each.content: each
-            for each in older
-            # Nobody is asked here, so one member's memory never absorbs or outdates another's.
-            if str(each.pk) not in taken
-            and _scope(each) == _scope(memory)
-            and each.owner_id == memory.owner_id
-        }
-        if peers and str(memory.pk) not in taken:
-            alike = spelled_alike(memory.content, list(peers))
-            nearest = alike[0] if alike else await closest(model, memory.content, list(peers))
-            step = await _pairing(model, peers[nearest], memory)
-            steps += [step] if step else []
-    await in_db(_save_plan, consolidation, steps, new)
-    return steps
+def what_to_examine(project: Project) -> tuple[list[MemoryItem], list[MemoryItem]]:
+    """All that may change, from the oldest statement on, and the latest of those that are new, changed or lapsed."""
+    in_order = _open_to_change(project).order_by("stated_at", "sequence").prefetch_related(document_names())
+    memories, waiting = list(in_order), set(_waiting(project).values_list("pk", flat=True))
+    return memories, [each for each in memories if each.pk in waiting][-MOST:]
 
 
-def _scope(memory: MemoryItem) -> set[uuid.UUID]:
-    return {document.pk for document in memory.related_blocks.all()} if memory.binds_only else set()
-
-
-async def _expiry(model: Model, memory: MemoryItem) -> Step | None:
-    lesson = prompt(__file__, "expiry")
-    answer = await consult(model, lesson, memory.content, Expiry, cap=50, still_matters={"type": "boolean"})
-    step = Step(kind="expire", memories={str(memory.pk): memory.content}, result="", keeps=None)
-    return None if answer.still_matters else step
-
-
-async def _pairing(model: Model, older: MemoryItem, newer: MemoryItem) -> Step | None:
+async def make_plan(model: Model, memories: Sequence[MemoryItem], examined: Sequence[MemoryItem]) -> Plan:
+    """In one call, however many memories there are."""
+    if not examined:
+        return Plan([], {})
+    room = model.prompt_room // 3
+    examined = examined[-len(batches((each.content for each in reversed(examined)), room)[0]) :]
+    about, others = (
+        " ".join(each.content for each in examined),
+        [each for each in memories if each not in examined],
+    )
+    near = {*examined, *shortlist(about, others, key=lambda each: each.content, tokens=room, most=MOST_SHOWN)}
+    shown = [each for each in memories if each in near]
+    stated = ", ".join(
+        f"{number} (stated {timezone.localdate(each.stated_at)})"
+        for number, each in enumerate(shown, 1)
+        if each in examined
+    )
     answer = await consult(
         model,
-        prompt(__file__, "overlap"),
-        f"A: {older.content}\nB: {newer.content}",
-        Overlap,
-        cap=100 + 2 * estimate(older.content + newer.content),
-        relation=one_of(["overlap", "conflict", "separate"]),
-        merged={"type": "string"},
+        prompt(__file__, "consolidate"),
+        f"{tagged('memories', numbered(shown))}\n\nToday: {timezone.localdate()}\nExamine: {stated}",
+        Answer,
+        cap=None,
+        steps=array_of(
+            object_schema(kind=one_of(["merge", "settle", "expire"]), memories=array_of(INTEGER), text=TEXT)
+        ),
+        last_days=array_of(object_schema(memory=INTEGER, day=TEXT)),
     )
-    both = {str(each.pk): each.content for each in (older, newer)}
-    merged = " ".join(answer.merged.split())
-    if answer.relation == "overlap" and _loses_nothing(merged, older.content, newer.content):
-        return Step(kind="merge", memories=both, result=merged, keeps=str(newer.pk))
-    # Nobody watches this, so a memory goes only if a second question agrees.
-    if answer.relation == "conflict":
-        relation = await relate(model, older.content, newer.content)
-        if relation in (Relation.CHANGED, Relation.DROPPED):
-            return Step(kind="settle", memories=both, result=newer.content, keeps=str(newer.pk))
-    return None
+    last_days: dict[MemoryItem, date | None] = dict.fromkeys(examined)
+    for each in answer.last_days:
+        with suppress(ValueError):
+            if (memory := by_number(shown, each.memory)) in last_days and memory:
+                last_days[memory] = date.fromisoformat(each.day)
+    proposals = [
+        Proposal(step.kind, [shown[number - 1] for number in sorted(set(step.memories))], step.text)
+        for step in answer.steps
+        if all(by_number(shown, number) for number in step.memories)
+    ]
+    return Plan(proposals, last_days)
 
 
-def _loses_nothing(merged: str, first: str, second: str) -> bool:
-    """It has every telling word of both, each number with what it counts, and no other number or sense."""
-    both = f"{first} {second}"
-    rival_figures = numbers(first) - numbers(second) and numbers(second) - numbers(first)
-    counted = all(each in merged for each in re.findall(r"\d+ ?[^\W\d]", f"{first}\n{second}"))
-    whole = whole_words(both) <= whole_words(merged) and numbers(both) == numbers(merged) and counted
-    one_sense = is_negative(first) == is_negative(second) == is_negative(merged)
-    return whole and one_sense and not rival_figures and 0 < len(merged) <= MAX_LENGTH
+def may_meet(first: MemoryItem, second: MemoryItem) -> bool:
+    """Nobody is asked here, so one member's memory never absorbs or outdates another's."""
+    scopes = [set(each.related_blocks.all()) if each.binds_only else set() for each in (first, second)]
+    return first.owner_id == second.owner_id and scopes[0] == scopes[1]
+
+
+def _checked(proposal: Proposal) -> Step | None:
+    """Its memories are oldest first."""
+    memories = {str(each.pk): each.content for each in proposal.memories}
+    if proposal.kind == "expire":
+        return Step(kind="expire", memories=memories, result="", keeps=None) if len(memories) == 1 else None
+    if len(memories) < 2:
+        return None
+    *older, newest = proposal.memories
+    if not all(may_meet(each, newest) for each in older):
+        return None
+    if proposal.kind == "settle":
+        return Step(kind="settle", memories=memories, result=newest.content, keeps=str(newest.pk))
+    try:
+        merged = clean_content(proposal.text)
+    except Refusal:
+        return None
+    if set(re.findall(r"\d+", " ".join(memories.values()))) != set(re.findall(r"\d+", merged)):
+        return None
+    return Step(kind="merge", memories=memories, result=merged, keeps=str(newest.pk))
 
 
 @transaction.atomic
-def _save_plan(consolidation: Consolidation, steps: list[Step], seen: list[MemoryItem]) -> None:
+def save_plan(consolidation: Consolidation, plan: Plan) -> int:
+    """Takes its steps too, unless it is a preview. Gives their number."""
+    steps: list[Step] = []
+    for proposal in plan.proposals:
+        step, taken = _checked(proposal), {id for each in steps for id in each["memories"]}
+        if step and taken.isdisjoint(step["memories"]) and plan.last_days.keys() & set(proposal.memories):
+            steps.append(step)
     planning = Consolidation.objects.filter(pk=consolidation.pk, status=Status.PLANNING)
     if planning.update(status=Status.PLANNED, steps=steps) and not consolidation.preview:
-        for memory in seen:
-            MemoryItem.objects.filter(pk=memory.pk, content=memory.content).update(consolidated=True)
+        for memory, day in plan.last_days.items():
+            ahead = day if day and day > timezone.localdate() - GRACE else None
+            MemoryItem.objects.filter(pk=memory.pk, content=memory.content).update(
+                consolidated=True, last_day=ahead
+            )
         apply(Consolidation.objects.get(pk=consolidation.pk))
+    return len(steps)
 
 
 @transaction.atomic

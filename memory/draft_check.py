@@ -1,105 +1,122 @@
 """Checking a document against the memories. Each breach becomes a suggestion that cites its memory."""
 
-import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 from pydantic import BaseModel
 from rapidfuzz import fuzz
 
 from cocreate.accounts.models import User
-from cocreate.db import in_db
+from cocreate.documents.counts import describe_counts
 from cocreate.documents.models import Document, Suggestion
 from cocreate.documents.suggestions import Edit, suggest_for_memory
 from cocreate.llm.choice import Model
-from cocreate.llm.structured import list_of, object_schema, one_of, picked
-from cocreate.llm.tokens import batches, sentences_of
+from cocreate.llm.structured import object_schema
+from cocreate.llm.tokens import batches, head, pages
 from cocreate.prompts import prompt
+from cocreate.text import join_sentences
 from memory.actions import ACTIVE
-from memory.asking import consult
-from memory.mending import mended
+from memory.asking import INTEGER, TEXT, array_of, by_number, consult, tagged
 from memory.models import MemoryItem
-from memory.outdated import outdated_passages
-from memory.recall import applicable, binds
+from memory.outdated import Changed
+from memory.recall import MOST, applicable, binds
+from memory.similarity import shortlist, verbatim
 
-# In a longer part the built-in model misses breaches. OpenAI limits the size of a schema's lists of values.
-SMALL_PART, LARGEST_PART = 150, 1500
-MOST_IN_A_PART = 12
-# A mark that starts a heading, a list item or a quotation, which a suggestion leaves alone.
-MARK = re.compile(r"^[ \t]*(#+|[-*+>]|\d+\.) +", re.MULTILINE)
+# In tokens. In a longer part, models overlook more.
+LARGEST_PART = 16_000
 
 
-class Breach(BaseModel):
-    note: str
-    sentence: str
+@dataclass(frozen=True)
+class Breach:
+    memory: MemoryItem
+    # Empty for a fault of the whole.
+    quote: str
+    # None if no replacement would mend it.
+    fix: str | None
+    problem: str = ""
 
 
-class Breaches(BaseModel):
-    breaches: list[Breach]
+class Reported(BaseModel):
+    memory: int
+    quote: str = ""
+    problem: str = ""
+    fix: str | None = None
 
 
-def _binding(user: User, document: Document) -> dict[str, MemoryItem]:
-    memories = applicable(user, document.project)
-    return {each.content: each for each in memories if not each.is_view and binds(each, document)}
+class Answer(BaseModel):
+    breaches: list[Reported]
 
 
-async def check_document(model: Model, user: User, document: Document) -> int:
-    """Gives the number of new suggestions."""
-    memories = await in_db(_binding, user, document)
-    room = min(model.window // 5, LARGEST_PART)
-    made = 0
-    text = [
-        each for each in dict.fromkeys(sentences_of(MARK.sub("", document.text))) if re.search(r"\w", each)
+def what_to_check(model: Model, user: User, document: Document, *, asked: bool) -> tuple[list[Changed], str]:
+    """The memories, and the text that needs no check. Unasked, the work is bounded by what has just been written."""
+    memories = [
+        each for each in applicable(user, document.project) if not each.is_view and binds(each, document)
     ]
-    for notes in batches(memories, room):
-        for sentences in batches(text, SMALL_PART if model.is_builtin else room):
-            for note, sentence in await _breaches(model, notes, sentences):
-                made += await _mend(model, memories[note], document, sentence)
-    return made
-
-
-async def update_outdated(model: Model, memory: MemoryItem) -> int:
-    made = 0
-    for passages in await in_db(outdated_passages, memory):
-        for sentence in passages.sentences:
-            made += await _mend(model, memory, passages.document, sentence)
-    return made
-
-
-async def _breaches(model: Model, notes: list[str], sentences: list[str]) -> list[tuple[str, str]]:
-    breach = {"note": one_of(notes), "sentence": one_of(sentences)}
-    answer = await consult(
-        model,
-        prompt(__file__, "breaches"),
-        "Notes:\n{}\nText:\n{}".format("\n".join(f"- {note}" for note in notes), "\n".join(sentences)),
-        Breaches,
-        cap=None,
-        breaches=list_of(object_schema(**breach), most=min(MOST_IN_A_PART, len(sentences))),
+    if asked:
+        return [Changed(each, []) for each in memories], ""
+    others = [each for each in memories if not each.pinned]
+    near = shortlist(
+        document.text, others, key=lambda each: each.content, tokens=model.window // 5, most=MOST
     )
-    pairs = [(picked(each.note, notes), picked(each.sentence, sentences)) for each in answer.breaches]
-    return list(dict.fromkeys((note, sentence) for note, sentence in pairs if note and sentence))
+    before = document.versions.values_list("text", flat=True)[1:2].first()
+    return [Changed(each, []) for each in memories if each.pinned or each in near], before or ""
 
 
-def _already_raised(memory: MemoryItem, document: Document, sentence: str) -> bool:
-    """A rejected sentence stays rejected when the writer touches it up."""
+async def find_breaches(
+    model: Model, rules: Sequence[Changed], document: Document, *, checked: str = ""
+) -> list[Breach]:
+    """A part whose lines all stand in `checked` is passed over."""
+    parts = pages(document.text, min(model.prompt_room // 3, LARGEST_PART))
+    lines = [
+        f"{number}. {each.memory.content}" + "".join(f" [it used to say: {text}]" for text in each.former)
+        for number, each in enumerate(rules, 1)
+    ]
+    old, breaches = set(checked.splitlines()), []
+    facts = f"Name: {document.name}\nCounted in the whole document: {head(describe_counts(document.text), model.prompt_room // 12)}"
+    for number, part in enumerate(parts, 1):
+        if parts[1:] and old.issuperset(part.splitlines()):
+            continue
+        place = f"\nThis is part {number} of {len(parts)}, so do not report what another part may hold."
+        for listed in batches(lines, model.prompt_room // 3):
+            answer = await consult(
+                model,
+                prompt(__file__, "check"),
+                "\n\n".join(
+                    [
+                        tagged("memories", "\n".join(listed)),
+                        facts + place * bool(parts[1:]),
+                        tagged("document", part),
+                    ]
+                ),
+                Answer,
+                cap=None,
+                breaches=array_of(
+                    object_schema(memory=INTEGER, quote=TEXT, problem=TEXT, fix={"type": ["string", "null"]})
+                ),
+            )
+            for each in answer.breaches:
+                rule, quote = by_number(rules, each.memory), verbatim(each.quote, part)
+                if rule and (quote or not each.quote.strip()):
+                    breaches.append(Breach(rule.memory, quote, each.fix if quote else None, each.problem))
+    return breaches
+
+
+@transaction.atomic
+def suggest_fix(document: Document, breach: Breach) -> int:
+    """Gives the number of new suggestions. One without a fix proposes the words that are there, and is a remark."""
+    memory = breach.memory
+    if not MemoryItem.objects.filter(pk=memory.pk, status=ACTIVE, content=memory.content).exists():
+        return 0
+    passage = breach.quote or document.text.strip().partition("\n")[0]
+    fix = passage if breach.fix is None else breach.fix
+    # A rejected passage stays rejected when the writer touches it up, or the model quotes more or less of it.
     raised = document.suggestions.filter(memory_id=memory.pk)
     rejected = raised.filter(status=Suggestion.Status.REJECTED).values_list("old", flat=True)
-    return raised.filter(status=Suggestion.Status.OPEN, old=sentence).exists() or any(
-        fuzz.ratio(MARK.sub("", old), MARK.sub("", sentence)) >= 90 for old in rejected
-    )
-
-
-async def _mend(model: Model, memory: MemoryItem, document: Document, sentence: str) -> int:
-    """A second look at one sentence alone, which also weeds out what was wrongly called a breach."""
-    if await in_db(_already_raised, memory, document, sentence):
+    if any(fuzz.partial_ratio(old, passage) >= 90 for old in rejected):
         return 0
-    if not (new := await mended(model, sentence, note=memory.content)):
-        return 0
-    mark = found[0] if (found := MARK.match(sentence)) and not MARK.match(new) else ""
-    edit = Edit(sentence, mark + new, _("Memory: %(memory)s") % {"memory": memory.content})
-    still_holds = MemoryItem.objects.filter(pk=memory.pk, status=ACTIVE, content=memory.content)
-    if not await in_db(still_holds.exists):
-        return 0
+    reason = _("Memory: %(memory)s") % {"memory": memory.content}
+    edit = Edit(passage, fix, join_sentences(breach.problem, reason) if fix == passage else reason)
     private_to = None if memory.project_id else memory.owner_id
-    return await in_db(
-        suggest_for_memory, document=document, edit=edit, memory_id=memory.pk, private_to=private_to
-    )
+    return suggest_for_memory(document=document, edit=edit, memory_id=memory.pk, private_to=private_to)

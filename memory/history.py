@@ -18,30 +18,41 @@ from cocreate.errors import Conflict, Forbidden, Refusal
 from cocreate.events import announce
 from cocreate.projects.actions import projects_of
 from cocreate.projects.roles import EDITOR, require_role
-from memory.actions import ACTIVE, FORGOTTEN, Action, audience_of, find_memory, memories_of, record
+from memory.actions import (
+    ACTIVE,
+    FORGOTTEN,
+    Action,
+    audience_of,
+    find_memory,
+    memories_around,
+    memories_of,
+    record,
+    visible_to,
+)
 from memory.models import Consolidation, MemoryChange, MemoryItem, Recall
 from memory.outdated import Passages, outdated_passages
-from memory.terms import share
-
-# Looking for outdated documents reads them all, so only a conversation's latest changes do.
-CHIPS_WITH_DOCUMENTS = 3
+from memory.similarity import share
 
 
 def changes_of(user: User) -> QuerySet[MemoryChange]:
     """Without what a memory said before it was moved here from somewhere that the user cannot see."""
     witnessed = Q(project__in=projects_of(user)) | Q(project=None, owner=user)
-    return MemoryChange.objects.filter(witnessed, memory__in=memories_of(user))
+    return MemoryChange.objects.filter(witnessed, visible_to(user), memory__in=memories_of(user))
 
 
 @transaction.atomic
-def undo(change: MemoryChange, *, by: User | None = None) -> None:
-    """Take back the whole step that the change belongs to, unless one of its memories has changed since."""
+def undo(change: MemoryChange, *, by: User | None = None, with_turn: Message | None = None) -> None:
+    """Take back the whole step that the change belongs to, unless one of its memories has changed since.
+
+    Taken back `with_turn`, it is not the writer's say on the memory, and so does not outweigh the turn's attempts.
+    """
     changes = list(MemoryChange.objects.filter(step=change.step).select_related("memory"))
     if not MemoryChange.objects.filter(step=change.step, undone=False).update(undone=True):
         raise Conflict(_("That change is already undone."))
     if change.action == Action.MERGED and len(changes) < 2:
         raise Conflict(_("Part of that merge has been erased, so it cannot be undone."))
     step = uuid.uuid4()
+    stated_at = min(each.created_at for each in _attempts(with_turn)) if with_turn else timezone.now()
     for each in changes:
         memory, before = each.memory, each.before()
         if by:
@@ -54,12 +65,16 @@ def undo(change: MemoryChange, *, by: User | None = None) -> None:
             )
         if before:
             memory.content, memory.status, memory.quote = before.content, before.status, before.quote
-            memory.binds_only, memory.owner_id = before.binds_only, before.owner_id
+            memory.binds_only, memory.private, memory.owner_id = (
+                before.binds_only,
+                before.private,
+                before.owner_id,
+            )
             _restore_source(memory, each, before)
         else:
             memory.status = FORGOTTEN
-        memory.stated_at = timezone.now()
-        record(memory, Action.UNDONE, step=step)
+        memory.stated_at = stated_at
+        record(memory, Action.UNDONE, step=step, message=with_turn)
 
 
 def _check_may_undo(user: User, change: MemoryChange, before: MemoryChange | None) -> None:
@@ -71,12 +86,33 @@ def _check_may_undo(user: User, change: MemoryChange, before: MemoryChange | Non
             require_role(user, before.project_id, EDITOR)
 
 
-def undo_turn(message: Message) -> None:
-    """Take back all that was remembered from a turn. What has changed again since is left as it is."""
-    Message.objects.filter(pk=message.pk).update(awaits_reflection=False)
-    for change in MemoryChange.objects.filter(message=message, undone=False).reverse():
+def _attempts(message: Message) -> list[Message]:
+    return [*message.replaced.filter(role=Message.Role.USER), message]
+
+
+def undo_turn(message: Message, *, views_only: bool = False) -> None:
+    """Take back what was remembered from a turn. A memory that anything else has changed since is left as it is."""
+    attempts = _attempts(message)
+    if not views_only:
+        Message.objects.filter(pk__in=[each.pk for each in attempts]).update(awaits_reflection=False)
+    others = MemoryChange.objects.filter(memory=OuterRef("memory"), pk__gt=OuterRef("pk"))
+    own = MemoryChange.objects.filter(~Exists(others.exclude(message__in=attempts)), message__in=attempts)
+    own = own.filter(undone=False).exclude(action=Action.UNDONE)
+    for change in list((own.filter(memory__is_view=True) if views_only else own).reverse()):
         with suppress(Refusal):
-            undo(change, by=message.conversation.user)
+            undo(change, by=message.conversation.user, with_turn=message)
+
+
+def has_changed_since(message: Message, *, last_attempt: Message) -> bool:
+    """Whether anything but this turn's attempts has changed a memory that the message could bear on."""
+    attempts, conversation = _attempts(last_attempt), message.conversation
+    around = memories_around(conversation.user, conversation.project).filter(is_view=False)
+    made = MemoryChange.objects.filter(message__in=attempts).values("memory")
+    later = MemoryChange.objects.filter(
+        Q(memory__in=around) | Q(memory__in=made), created_at__gt=message.created_at
+    )
+    kept_both = around.filter(pk__in=made, stated_at__gt=last_attempt.created_at)
+    return later.exclude(message__in=attempts).exists() or kept_both.exists()
 
 
 def _restore_source(memory: MemoryItem, change: MemoryChange, before: MemoryChange) -> None:
@@ -85,7 +121,11 @@ def _restore_source(memory: MemoryItem, change: MemoryChange, before: MemoryChan
     if change.action in (Action.PINNED, Action.UNPINNED):
         memory.pinned = change.action == Action.UNPINNED
     if change.message_id:
-        spoken = memory.changes.filter(pk__lt=change.pk, quote=before.quote).exclude(message=None).last()
+        spoken = (
+            memory.changes.filter(pk__lt=change.pk, quote=before.quote)
+            .exclude(Q(message=None) | Q(action=Action.UNDONE))
+            .last()
+        )
         memory.message = spoken.message if spoken else None
         memory.source_mode = memory.message.conversation.mode if memory.message else None
 
@@ -100,7 +140,8 @@ def erase(memory: MemoryItem) -> None:
         awaits_reflection=True, conversation__user=memory.owner_id, created_at__lte=memory.stated_at
     )
     retelling = [each.pk for each in unread if share(memory.content, found_in=each.content) >= 0.5]
-    unread.filter(pk__in=retelling).update(awaits_reflection=False)
+    sources = [] if memory.is_view else memory.changes.values_list("message", flat=True)
+    Message.objects.filter(pk__in=[*retelling, *sources]).update(awaits_reflection=False, off_record=True)
     Suggestion.objects.filter(memory_id=memory.pk).update(reason="", memory_id=None)
     for plan in Consolidation.objects.filter(steps__icontains=str(memory.pk)):
         plan.steps = [step for step in plan.steps if str(memory.pk) not in step["memories"]]
@@ -117,6 +158,7 @@ def given_to(run: Run) -> QuerySet[MemoryChange]:
     past = MemoryChange.objects.filter(pk__lte=recall.last_change)
     then = past.filter(
         Q(project=conversation.project_id) | Q(project=None, owner=conversation.user_id),
+        visible_to(conversation.user),
         # Not a grouped subquery: on stale statistics, PostgreSQL runs that anew for each row.
         ~Exists(past.filter(memory=OuterRef("memory"), pk__gt=OuterRef("pk"))),
         status=ACTIVE,
@@ -135,15 +177,23 @@ class Chip:
 
 def chips_of(messages: Sequence[Message]) -> dict[UUID | None, list[Chip]]:
     """What the turns of these messages did to memory, by message."""
-    changes = MemoryChange.objects.filter(message__in=messages).select_related("memory__contradicts")
+    # A message that was only repeated shows what its earlier attempt did.
+    shown: dict[UUID | None, UUID | None] = {each.pk: each.pk for each in messages}
+    earlier = Message.objects.filter(replaced_by__in=[each for each in messages if each.repeated])
+    shown |= dict(earlier.values_list("pk", "replaced_by"))
+    made = MemoryChange.objects.filter(message__in=shown).exclude(action=Action.UNDONE)
+    changes = list(made.select_related("memory__contradicts").reverse())
+    outdated = outdated_passages(
+        [id for each in changes for id in (each.memory_id, each.memory.contradicts_id)]
+    )
     chips: dict[UUID | None, list[Chip]] = {}
-    searches = CHIPS_WITH_DOCUMENTS
-    for change in changes.reverse():
+    for change in changes:
         memory = change.memory
         # Another member may have taken it up since, and moved it out of sight.
-        current = not change.undone and change.describes(memory) and change.owner_id == memory.owner_id
-        search = current and change.action == Action.REPLACED and searches > 0
-        searches -= search
-        chip = Chip(change, current, outdated_passages(memory) if search else [])
-        chips.setdefault(change.message_id, []).insert(0, chip)
+        is_own = change.owner_id == memory.owner_id
+        passages = outdated.pop(memory.pk, None) or outdated.pop(memory.contradicts_id, [])
+        chip = Chip(
+            change, is_own and not change.undone and change.describes(memory), passages if is_own else []
+        )
+        chips.setdefault(shown.get(change.message_id), []).insert(0, chip)
     return chips

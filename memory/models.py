@@ -106,6 +106,15 @@ class MemoryItem(Record):
         shared = rival and rival.project_id and rival.project_id == self.project_id
         return rival if shared or (rival and rival.owner_id == user.pk) else None
 
+    def question_for(self, user: User) -> "MemoryItem | None":
+        """Its rival, for as long as both hold and the writer has not said which should."""
+        rival = self.rival_for(user)
+        return (
+            rival
+            if rival and rival.status == self.status == self.Status.ACTIVE and not self.overrides
+            else None
+        )
+
 
 class OutdatedPassage(models.Model):
     """A passage that still said the old thing when its memory changed."""

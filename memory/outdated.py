@@ -1,83 +1,153 @@
-"""Where documents still say what a memory said before it changed. Found by wording, without a model."""
+"""Where documents still say what a memory said before it changed."""
 
-import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from uuid import UUID
 
-from rapidfuzz.distance import Postfix, Prefix
+from django.db import transaction
+from django.db.models import F
+from pydantic import BaseModel
 
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
-from cocreate.llm.tokens import sentences_of
-from memory.actions import ACTIVE, Action
-from memory.models import MemoryItem
+from cocreate.llm.choice import Model
+from cocreate.llm.structured import object_schema
+from cocreate.llm.tokens import pages
+from cocreate.projects.models import Project
+from cocreate.prompts import prompt
+from memory.actions import ACTIVE, Action, announce_memory, document_names
+from memory.asking import INTEGER, TEXT, array_of, by_number, consult, tagged
+from memory.models import MemoryItem, OutdatedPassage
+from memory.queue import UNDER_WAY, jobs_of
 from memory.recall import binds
-from memory.terms import are_a_word, numbers, whole_words
+from memory.similarity import shortlist, verbatim
 
-# "Seven modules, not five" still names the old thing.
-GIVEN_UP = re.compile(r"(, not|\binstead of|\brather than|而?不是)[^,.;，。；]*", re.IGNORECASE)
-PRICE = re.compile(r"[$€£¥]\d[\d,.]*\d|[$€£¥]\d|\d[\d.]*[元%]")
+# In tokens. Nobody asks for this search, so it reads no more of a long project. Update all reads the whole.
+MOST_READ = 30_000
+MOST_MEMORIES, MOST_FORMER = 40, 3
+
+
+@dataclass(frozen=True)
+class Changed:
+    memory: MemoryItem
+    # What it said before, the latest first.
+    former: list[str]
+
+
+@dataclass(frozen=True)
+class Found:
+    passages: list[OutdatedPassage]
+    is_partial: bool = False
 
 
 @dataclass(frozen=True)
 class Passages:
+    memory_id: UUID
     document: Document
     sentences: list[str]
 
 
-def _swapped_characters(old: str, new: str) -> str:
-    """In Chinese, the word that was exchanged: the few characters that differ, and at least two."""
-    start = Prefix.similarity(old, new)
-    end = len(old) - Postfix.similarity(old[start:], new[start:])
-    word = old[max(min(start, end - 2), 0) : end]
-    return word if end > start and re.fullmatch(r"[\u3400-\u9fff]{2,4}", word) and not numbers(word) else ""
+class Quoted(BaseModel):
+    memory: int
+    paragraph: int
+    quote: str
 
 
-class OldWording:
-    def __init__(self, old: str, new: str) -> None:
-        new = GIVEN_UP.sub("", new)
-        self.figures = numbers(old) - numbers(new)
-        self.gone, self.subject = whole_words(old) - whole_words(new), whole_words(old) & whole_words(new)
-        # A price, a name or the one word that changed gives a sentence away, whatever its subject.
-        self.marks = [
-            each for each in [*PRICE.findall(old), _swapped_characters(old, new)] if each not in new
-        ]
-        names = self.gone & whole_words(" ".join(re.findall(r'(?<=\s)[A-Z]\w+|[“"《][^”"》]+', old)))
-        self.swapped = names or (self.gone if len(self.gone) == 1 and old.isascii() else set())
-
-    def stands_in(self, text: str) -> bool:
-        if any(re.search(rf"(?<!\d){re.escape(mark)}(?!\d)", text) for mark in self.marks):
-            return True
-        if self.figures:
-            return bool(self.figures & numbers(text)) and are_a_word(self.subject & whole_words(text))
-        words = whole_words(text)
-        if self.swapped and self.swapped <= words:
-            return True
-        return are_a_word(self.subject & words) and 3 * len(self.gone & words) >= 2 * len(self.gone) > 0
+class Answer(BaseModel):
+    passages: list[Quoted]
 
 
-def _former_texts(memory: MemoryItem) -> set[str]:
-    """What it said before the writer changed their mind. A merge rewords it without doing so."""
-    revised = memory.changes.filter(action__in=[Action.REPLACED, Action.EDITED], undone=False)
-    befores = (change.before() for change in revised)
-    return {before.content for before in befores if before} - {memory.content}
+def former_texts(memory: MemoryItem) -> list[str]:
+    """What it said before the writer changed their mind or undid a change. A merge only rewords it."""
+    texts: list[str] = []
+    for action, content in memory.changes.values_list("action", "content"):
+        texts = [content, *(texts[1:] if action == Action.MERGED else texts)]
+    if (rival := memory.contradicts) and (memory.overrides or rival.status != ACTIVE):
+        texts.append(rival.content)
+    return [text for text in dict.fromkeys(texts) if text != memory.content][:MOST_FORMER]
 
 
-def outdated_passages(memory: MemoryItem) -> list[Passages]:
-    """Without sentences that already have a suggestion for this memory, open or rejected."""
-    if memory.is_view or not memory.project or memory.status != ACTIVE:
-        return []
-    wordings = [OldWording(old, memory.content) for old in _former_texts(memory)]
+def due_in(project: Project) -> tuple[list[Changed], list[Document]]:
+    due = project.memories.filter(search=MemoryItem.Search.DUE).select_related("contradicts")
+    changed = [
+        Changed(each, former_texts(each)) for each in due.prefetch_related(document_names())[:MOST_MEMORIES]
+    ]
+    return changed, list(documents_in(project).exclude(digest="")) if changed else []
 
-    def is_old(text: str) -> bool:
-        return any(wording.stands_in(text) for wording in wordings)
 
-    found = []
-    for document in documents_in(memory.project) if wordings else []:
-        raised = document.suggestions.filter(memory_id=memory.pk, status__in=["open", "rejected"])
-        sentences = filter(
-            is_old, dict.fromkeys(sentences_of("\n".join(filter(is_old, document.text.splitlines()))))
-        )
-        left = [each for each in sentences if not raised.filter(old=each).exists()]
-        if left and binds(memory, document):
-            found.append(Passages(document, left))
+async def find_outdated(model: Model, changed: Sequence[Changed], documents: Sequence[Document]) -> Found:
+    """One call for all the changes."""
+    listed = "\n".join(
+        f"{number}. Now: {each.memory.content}" + "".join(f"\n   Before: {text}" for text in each.former)
+        for number, each in enumerate(changed, 1)
+    )
+    paragraphs = [
+        (document, part)
+        for document in documents
+        if any(binds(each.memory, document) for each in changed)
+        for paragraph in document.text.split("\n\n")
+        for part in pages(paragraph.strip(), 1000)
+    ]
+    room = min(model.prompt_room // 2, MOST_READ)
+    shown = shortlist(listed, paragraphs, key=lambda each: each[1], tokens=room)
+    if not shown:
+        return Found([])
+    texts = defaultdict(list)
+    for number, (document, text) in enumerate(shown, 1):
+        texts[document.name].append(f"[{number}] {text}")
+    parts = [tagged("document", "\n\n".join([f"Name: {name}", *each])) for name, each in texts.items()]
+    answer = await consult(
+        model,
+        prompt(__file__, "outdated"),
+        "\n\n".join([*parts, tagged("memories", listed)]),
+        Answer,
+        cap=None,
+        passages=array_of(object_schema(memory=INTEGER, paragraph=INTEGER, quote=TEXT)),
+    )
+    passages = [
+        OutdatedPassage(memory=each.memory, document=place[0], text=quote)
+        for quoted in answer.passages
+        if (each := by_number(changed, quoted.memory))
+        and (place := by_number(shown, quoted.paragraph))
+        and (quote := verbatim(quoted.quote, place[1]))
+    ]
+    return Found(passages, is_partial=len(shown) < len(paragraphs))
+
+
+@transaction.atomic
+def save_found(memories: Sequence[MemoryItem], found: Found) -> None:
+    """A memory that has changed again meanwhile stays due."""
+    search = MemoryItem.Search.PARTIAL if found.is_partial else ""
+    for memory in memories:
+        if MemoryItem.objects.filter(pk=memory.pk, content=memory.content).update(search=search):
+            memory.outdated_passages.all().delete()
+            own = (each for each in found.passages if each.memory == memory and binds(memory, each.document))
+            OutdatedPassage.objects.bulk_create({(each.document, each.text): each for each in own}.values())
+            announce_memory(memory)
+
+
+def is_being_searched(memory: MemoryItem) -> bool:
+    due = MemoryItem.objects.filter(pk=memory.pk, search=MemoryItem.Search.DUE)
+    return bool(
+        memory.project_id
+        and due
+        and jobs_of(memory.project_id).filter(kind="outdated_search", status__in=UNDER_WAY)
+    )
+
+
+def outdated_passages(memory_ids: Sequence[UUID | None]) -> dict[UUID | None, list[Passages]]:
+    """By memory, without those that have been rewritten since."""
+    rows = OutdatedPassage.objects.filter(
+        memory__in=memory_ids,
+        memory__status=ACTIVE,
+        document__binned=False,
+        document__text__contains=F("text"),
+    )
+    found: dict[UUID | None, list[Passages]] = {}
+    for row in rows.select_related("document").defer("document__text").order_by("document__position", "pk"):
+        groups = found.setdefault(row.memory_id, [])
+        if not groups or groups[-1].document != row.document:
+            groups.append(Passages(row.memory_id, row.document, []))
+        groups[-1].sentences.append(row.text)
     return found

@@ -1,8 +1,9 @@
-"""The memories for one run. When they are too many, the small model picks those that constrain its task."""
+"""The memories for one run. When they are too many, the background model picks those that constrain its task."""
 
 import asyncio
 import logging
 from dataclasses import dataclass
+from typing import TypedDict
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
@@ -15,13 +16,14 @@ from cocreate.documents.actions import documents_in
 from cocreate.llm.choice import Model, require_model
 from cocreate.llm.errors import ModelError
 from cocreate.llm.structured import list_of
-from cocreate.llm.tokens import head, pages
+from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
 from cocreate.prompts import prompt
 from memory.actions import memories_in_force
-from memory.asking import consult
+from memory.asking import INTEGER, abridged, consult
 from memory.models import MemoryChange, MemoryItem, Recall
 from memory.recall import Lines, applicable, applying, foremost, lines_of, with_bounds, within_budget
+from memory.similarity import nearest
 from memory.switches import is_paused
 
 logger = logging.getLogger(__name__)
@@ -29,10 +31,23 @@ logger = logging.getLogger(__name__)
 # The writer waits for this.
 SECONDS = 15.0
 MOST_IN_A_CALL = 60
+# Those that share rare words with the task go too, as do this many that have changed since the selection.
+MOST_NEAREST, MOST_CHANGED = 20, 60
+
+
+class Selection(TypedDict):
+    task: str
+    last_change: int
+    # The memories' `sequence`.
+    picked: list[int]
 
 
 class Picked(BaseModel):
     needed: list[int]
+
+
+class Verdict(BaseModel):
+    new_task: bool
 
 
 @dataclass(frozen=True)
@@ -54,16 +69,14 @@ async def recall_for(run: Run, *, model: Model) -> Lines | None:
     loaded = await in_db(_load, run)
     if loaded is None:
         return None
-    given = within_budget(loaded.lines, model)
+    given, selection = within_budget(loaded.lines, model), None
     if len(given) < len(loaded.lines):
-        try:
-            async with asyncio.timeout(SECONDS):
-                needed = await _preselect(loaded.candidates, await in_db(_task, run))
-            given = within_budget(loaded.lines | needed, model, first=needed)
-        except (ModelError, TimeoutError) as error:
-            logger.warning("Memories were not preselected, so the pinned and the newest go: %r", error)
+        selection, needed = await _select(run, loaded)
+        given = within_budget(loaded.lines | needed, model, first=needed)
     chosen = [str(memory.pk) for memory in given] if len(given) < loaded.in_force else None
-    await in_db(Recall.objects.create, run=run, last_change=loaded.last_change, chosen=chosen)
+    await in_db(
+        Recall.objects.create, run=run, last_change=loaded.last_change, chosen=chosen, selection=selection
+    )
     return given
 
 
@@ -79,34 +92,81 @@ def _load(run: Run) -> Loaded | None:
 
 def _task(run: Run) -> str:
     opened = documents_in(run.conversation.project).filter(pk=run.input.get("document_id"))
-    name = opened.values_list("name", flat=True).first()
-    return f'(with "{name}" open) {run.message.content}' if name else run.message.content
+    name, words = opened.values_list("name", flat=True).first(), abridged(run.message.content, 500)
+    return f'(with "{name}" open) {words}' if name else words
 
 
-async def _preselect(memories: QuerySet[MemoryItem], task: str) -> Lines:
-    small = await in_db(require_model, small=True)
-    rows = await in_db(lambda: list(memories.values_list("sequence", "content")))
-    # By number, for speed: a neighbour picked by mistake costs only a line.
+def _last_selection(run: Run, loaded: Loaded) -> tuple[Selection | None, list[int]]:
+    """The conversation's, unless too much has changed since, and the memories that have."""
+    recalls = Recall.objects.filter(run__conversation=run.conversation_id, selection__isnull=False)
+    last: Selection | None = recalls.order_by("run__number").values_list("selection", flat=True).last()
+    if not last:
+        return None, []
+    since = loaded.memories.filter(changes__pk__gt=last["last_change"]).values_list("sequence", flat=True)
+    changed = list(since.distinct()[: MOST_CHANGED + 1])
+    return (last, changed) if len(changed) <= MOST_CHANGED else (None, [])
+
+
+async def _select(run: Run, loaded: Loaded) -> tuple[Selection, Lines]:
+    task, rows, (last, changed) = await in_db(
+        lambda: (
+            _task(run),
+            list(loaded.candidates.values_list("sequence", "content")),
+            _last_selection(run, loaded),
+        )
+    )
+    selection = last or Selection(task=task, last_change=loaded.last_change, picked=[])
+    try:
+        async with asyncio.timeout(SECONDS):
+            small = await in_db(require_model, small=True)
+            # A small model cannot read so many while the writer waits.
+            if not small.capabilities.needs_guidance and (
+                not last or await _is_new(small, last["task"], task)
+            ):
+                selection = Selection(task=task, last_change=loaded.last_change, picked=[])
+                selection["picked"] = await _pick(small, rows, task)
+    except (ModelError, TimeoutError) as error:
+        logger.warning("Memories were not picked for this turn: %r", error)
+
+    def lines() -> Lines:
+        near = [sequence for sequence, _ in nearest(task, rows, key=lambda row: row[1])[:MOST_NEAREST]]
+        return lines_of(
+            with_bounds(loaded.candidates.filter(sequence__in=[*selection["picked"], *changed, *near]))
+        )
+
+    return selection, await in_db(lines)
+
+
+async def _is_new(model: Model, earlier: str, task: str) -> bool:
+    if task == earlier:
+        return False
+    instruction, question = prompt(__file__, "same_task"), f"Earlier: {earlier}\n\nNow: {task}"
+    answer = await consult(
+        model, instruction, question, Verdict, cap=50, background=False, new_task={"type": "boolean"}
+    )
+    return answer.new_task
+
+
+async def _pick(model: Model, rows: list[tuple[int, str]], task: str) -> list[int]:
     listed = "\n".join(f"{number}. {content}" for number, (_, content) in enumerate(rows, 1))
     calls = [
         consult(
-            small,
+            model,
             prompt(__file__, "preselect"),
-            f"{page}\n\nTask: {head(task, small.window // 8)}",
+            f"{page}\n\nTask: {task}",
             Picked,
             cap=100 + 4 * MOST_IN_A_CALL,
             background=False,
-            needed=list_of({"type": "integer"}, most=MOST_IN_A_CALL),
+            needed=list_of(INTEGER, most=MOST_IN_A_CALL),
         )
-        for page in pages(listed, small.window // 2)
+        for page in pages(listed, model.window // 2)
     ]
     numbers = set()
     for answer in await asyncio.gather(*calls, return_exceptions=True):
         if isinstance(answer, BaseException):
             raise answer
         numbers |= set(answer.needed)
-    picked = [sequence for number, (sequence, _) in enumerate(rows, 1) if number in numbers]
-    return await in_db(lambda: lines_of(with_bounds(memories.filter(sequence__in=picked))))
+    return [sequence for number, (sequence, _) in enumerate(rows, 1) if number in numbers]
 
 
 def left_out(user: User, project: Project, *, model: Model) -> set[MemoryItem]:

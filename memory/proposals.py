@@ -1,46 +1,40 @@
-"""Memories for the writer to approve, from a style guide or from how they edit the agent's drafts."""
+"""Memories for the writer to approve, from a style guide."""
 
-import re
-from itertools import pairwise
-from typing import Literal
+from collections.abc import Sequence
+from contextlib import suppress
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 from pydantic import BaseModel
-from rapidfuzz import fuzz, process
 
 from cocreate.accounts.models import User
-from cocreate.db import in_db
-from cocreate.documents.actions import documents_in
 from cocreate.errors import Refusal
 from cocreate.jobs.models import Job
 from cocreate.llm.choice import Model
-from cocreate.llm.structured import list_of, one_of
-from cocreate.llm.tokens import estimate, sentences_of
+from cocreate.llm.structured import object_schema
+from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
 from cocreate.prompts import prompt
-from cocreate.text import clean_text, is_chinese
-from memory.actions import ACTIVE, PROPOSED, memories_around, remember
-from memory.asking import consult
-from memory.models import MAX_LENGTH
+from cocreate.text import clean_text
+from memory.actions import ACTIVE, PROPOSED, document_names, memories_around, remember
+from memory.asking import INTEGER, TEXT, array_of, by_number, consult, numbered, tagged
+from memory.models import MemoryItem
 from memory.queue import queue_job
-from memory.reflection.compare import Relation, counterparts
-from memory.reflection.extract import passages_of
-from memory.reflection.grounding import Fact, sourced
+from memory.reflection.exchange import Change
 from memory.secrets import holds_secret
-from memory.terms import numbers
+from memory.similarity import shortlist, verbatim
 
 LONGEST_GUIDE = 50_000
-MOST_EDITS = 20
+
+
+class Rule(BaseModel):
+    text: str
+    quote: str
+    replaces: int | None = None
 
 
 class Rules(BaseModel):
-    notes: list[str]
-
-
-class Habit(BaseModel):
-    about: Literal["style", "content"]
-    rule: str = ""
+    rules: list[Rule]
 
 
 def ask_from_guide(*, user: User, project: Project, guide: str) -> Job:
@@ -51,102 +45,46 @@ def ask_from_guide(*, user: User, project: Project, guide: str) -> Job:
     return queue_job(project.pk, "style_guide", user_id=user.pk, project=project.pk, guide=kept)
 
 
-def ask_from_edits(*, user: User, project: Project) -> Job:
-    if not edits_by(user, project):
-        raise Refusal(_("You have not reworded any of the agent's drafts in this project yet."))
-    return queue_job(project.pk, "writers_edits", user_id=user.pk, project=project.pk)
+def known_to(user: User, project: Project) -> list[MemoryItem]:
+    known = memories_around(user, project).filter(is_view=False, status__in=[ACTIVE, PROPOSED])
+    return list(known.prefetch_related(document_names()))
 
 
-def edits_by(user: User, project: Project) -> list[tuple[str, str]]:
-    """The agent's sentences that the user reworded, each with its new wording, the latest first."""
-    edits: dict[str, str] = {}
-    for document in documents_in(project).filter(kind="markdown").defer("text").order_by("-updated_at"):
-        versions = list(document.versions.defer("text")[:50])
-        edited = None
-        for newer, older in pairwise(versions):
-            edited = (edited or newer) if not newer.mode_id and newer.user_id == user.pk else None
-            if edited and older.mode_id:
-                edits |= _reworded(sentences_of(older.text), sentences_of(edited.text))
-            if len(edits) >= MOST_EDITS:
-                return list(edits.items())[:MOST_EDITS]
-    return list(edits.items())
-
-
-def _reworded(before: list[str], after: list[str]) -> dict[str, str]:
-    kept = set(before) & set(after)
-    new = [sentence for sentence in after if sentence not in kept]
-    gone = [sentence for sentence in before if sentence not in kept][: 5 * MOST_EDITS]
-    matches = {old: process.extractOne(old, new, scorer=fuzz.ratio, score_cutoff=50) for old in gone}
-    return {old: match[0] for old, match in matches.items() if match and not holds_secret(old + match[0])}
-
-
-async def rules_in_guide(model: Model, guide: str) -> list[Fact]:
-    facts = []
-    for sentences in passages_of(sentences_of(guide), model):
-        text = "\n".join(sentences)
+async def rules_in_guide(model: Model, guide: str, known: Sequence[MemoryItem]) -> list[Change]:
+    changes = []
+    # The answer says each rule twice.
+    for part in pages(guide, min(model.prompt_room, model.output_limit) // 4):
+        shown = shortlist(part, known, key=lambda each: each.content, tokens=model.prompt_room // 3)
         answer = await consult(
             model,
             prompt(__file__, "guide"),
-            text,
+            f"{tagged('memories', numbered(shown) or '(none yet)')}\n\n{tagged('document', part)}",
             Rules,
-            cap=200 + 3 * estimate(text),
-            notes=list_of({"type": "string"}, most=2 * len(sentences)),
+            cap=None,
+            rules=array_of(object_schema(text=TEXT, quote=TEXT, replaces=INTEGER)),
         )
-        facts += [fact for note in answer.notes if (fact := sourced(note, sentences))]
-    return facts
+        changes += [
+            Change("add", rule.text, quote, by_number(shown, rule.replaces))
+            for rule in answer.rules
+            if (quote := verbatim(rule.quote, part))
+        ]
+    return changes
 
 
-def _particulars(sentence: str) -> set[str]:
-    return numbers(sentence) | set(re.findall(r"(?<= )[A-Z][a-z]+", sentence))
-
-
-async def rules_in_edits(model: Model, edits: list[tuple[str, str]]) -> list[Fact]:
-    facts = []
-    # The built-in model calls nearly every edit one of content, so code tells those by their names and numbers.
-    kinds = ["style"] if model.is_builtin else ["style", "content"]
-    for old, new in edits:
-        if _particulars(old) != _particulars(new):
-            continue
-        answer = await consult(
-            model,
-            prompt(__file__, "habit"),
-            f"Draft: {old}\nEdited: {new}",
-            Habit,
-            cap=200,
-            about=one_of(kinds),
-            rule={"type": "string"},
-        )
-        rule = answer.rule.strip()
-        if answer.about == "style" and rule and is_chinese(rule) == is_chinese(new):
-            facts.append(Fact(rule[:MAX_LENGTH], f"{old} → {new}"))
-    return facts
-
-
-async def propose(model: Model, facts: list[Fact], *, user: User, project: Project) -> int:
+def propose(changes: Sequence[Change], *, user: User, project: Project) -> int:
     """Gives how many were new. One that was proposed before and dismissed is not."""
-    around = memories_around(user, project).filter(is_view=False)
-    known = await in_db(
-        lambda: {memory.content: memory for memory in around.filter(status__in=[ACTIVE, PROPOSED])}
-    )
-    ever = await in_db(lambda: set(around.values_list("content", flat=True)))
-    new = []
-    for fact in {fact.memory: fact for fact in facts if fact.memory not in ever}.values():
-        found = await counterparts(model, fact.memory, list(known))
-        if Relation.SAME not in found.values() and not holds_secret(fact.memory):
-            new.append((fact, next((known[text] for text in found), None)))
-
-    @transaction.atomic
-    def store() -> None:
-        for fact, old in new:
-            rival = around.filter(pk=old.pk, status=ACTIVE).first() if old else None
-            remember(
-                user=user,
-                project=project,
-                content=fact.memory,
-                status=PROPOSED,
-                quote=fact.quote,
-                contradicts=rival,
-            )
-
-    await in_db(store)
-    return len(new)
+    around, count = memories_around(user, project), 0
+    for change in changes:
+        with suppress(Refusal), transaction.atomic():
+            if not around.filter(content=change.text).exists():
+                rival = around.filter(pk=change.target.pk, status=ACTIVE).first() if change.target else None
+                remember(
+                    user=user,
+                    project=project,
+                    content=change.text,
+                    status=PROPOSED,
+                    quote=change.quote,
+                    contradicts=rival,
+                )
+                count += 1
+    return count

@@ -27,7 +27,7 @@ def queue_reflection(message: Message, *, due_at: datetime | None) -> Job:
     return enqueue(kind=KIND, lane=lane, arguments={"message_id": str(message.pk)}, due_at=due_at)
 
 
-def queue_job(project_id: UUID, kind: str, **arguments: object) -> Job:
+def queue_job(project_id: UUID, kind: str, /, **arguments: object) -> Job:
     """Asked for twice before it starts, it runs once."""
     texts = {name: str(value) for name, value in arguments.items()}
     waiting = jobs_of(project_id).filter(kind=kind, arguments=texts, status=Job.Status.QUEUED).first()

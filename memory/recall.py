@@ -20,7 +20,7 @@ from modes.models import AgentMode
 MOST = 300
 VIEW = "a mode's view, not the writer's wish"
 # No prompt shows these, and converting them for each memory is slow.
-UNUSED = ("created_at", "stated_at", "updated_at", "quote", "message")
+UNUSED = ("created_at", "stated_at", "updated_at", "last_day", "quote", "message")
 Lines = dict[MemoryItem, str]
 
 
@@ -61,7 +61,8 @@ def applying(user: User, project: Project) -> QuerySet[MemoryItem]:
     links = MemoryItem.related_blocks.through.objects.filter(memoryitem=OuterRef("pk"))
     standing = memories_in_force(user, project).filter(Q(binds_only=False) | Exists(links))
     beaten = standing.filter(project=project, contradicts__isnull=False).values("contradicts")
-    return standing.exclude(project=None, pinned=False, pk__in=beaten).defer(*UNUSED)
+    overridden = Q(pinned=False, pk__in=beaten) | Q(pk__in=beaten.filter(overrides=True))
+    return standing.exclude(overridden, project=None).defer(*UNUSED)
 
 
 def with_bounds(rows: Iterable[MemoryItem]) -> list[MemoryItem]:
@@ -108,5 +109,5 @@ def recall(user: User, project: Project, *, model: Model) -> Lines:
 def unread_words(user: User, project: Project, *, outside: AgentMode) -> list[Message]:
     """What the user last said in other modes that reflection has not read yet, oldest first."""
     conversations = project.conversations.filter(user=user).exclude(mode=outside)
-    unread = Message.objects.filter(conversation__in=conversations, awaits_reflection=True)
+    unread = Message.objects.filter(conversation__in=conversations, awaits_reflection=True, repeated=False)
     return list(unread.select_related("conversation__mode").order_by("-created_at")[:10])[::-1]

@@ -32,7 +32,7 @@ def checks_drafts(project: Project) -> bool:
     if (chosen := switches_of(project).check_drafts) is not None:
         return chosen
     model = chosen_model(small=True)
-    return model is not None and not model.is_builtin
+    return model is not None and not model.capabilities.needs_guidance
 
 
 def as_they_stand(user: User, project: Project, mode: AgentMode) -> dict[str, bool]:

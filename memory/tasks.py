@@ -1,21 +1,27 @@
-"""The handlers of memory's jobs, and its schedule."""
+"""The handlers of memory's jobs, and its schedule. Each picks the plain or the guided way to ask the model."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from cocreate.accounts.models import User
 from cocreate.celery import app
 from cocreate.conversations.models import Message
 from cocreate.db import in_db
+from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.events import announce, user_group
 from cocreate.jobs.queue import GiveUp
 from cocreate.llm.background import small_model
 from cocreate.llm.choice import Model
 from cocreate.projects.models import Project
-from memory import consolidation, draft_check, proposals
-from memory.actions import ACTIVE
+from memory import consolidation, draft_check, outdated, proposals
+from memory.actions import ACTIVE, document_names
 from memory.models import Consolidation, MemoryItem
-from memory.reflection.grounding import Fact
+from memory.outdated import Changed, Found
+from memory.recall import binds
+from memory.small_model import consolidation as guided_consolidation
+from memory.small_model import draft_check as guided_check
+from memory.small_model import reflection as guided_reflection
 from memory.switches import switches_of
 
 
@@ -34,62 +40,84 @@ async def reflect_on_message(message_id: str) -> None:
         return
     try:
         async with small_model(message.conversation.user_id, message.conversation.project_id) as model:
-            await reflection.ainvoke({"text": message.content}, context=Setting(message, model))
+            state = await reflection.ainvoke({}, context=Setting(message, model))
     except GiveUp:
         # Left unread, the message would go into other modes' prompts and be refused there too.
         await in_db(unread.update, awaits_reflection=False)
         raise
-    await in_db(consolidation.start_if_due, message.conversation.project, scheduled=False)
+    if state["changed"]:
+        await in_db(consolidation.start_if_due, message.conversation.project, scheduled=False)
+
+
+def _last_author(project: Project) -> UUID | None:
+    """Work that nobody asked for counts against the allowance of whoever stated a memory last."""
+    return project.memories.order_by("-stated_at").values_list("owner", flat=True).first()
 
 
 async def consolidate(consolidation_id: str, user_id: str = "") -> None:
     planning = Consolidation.objects.filter(pk=consolidation_id, status=Consolidation.Status.PLANNING)
-    if found := await in_db(planning.select_related("project").first):
-        if (await in_db(switches_of, found.project)).paused:
-            await in_db(planning.delete)
-            return
-        # One that nobody asked for counts against the allowance of whoever gave it work last.
-        authors = found.project.memories.order_by("-stated_at").values_list("owner", flat=True)
-        payer = UUID(user_id) if user_id else await in_db(authors.first)
-        async with small_model(payer, found.project_id) as model:
-            steps = await consolidation.plan(model, found)
-        if user_id and not found.preview:
-            await _tell(UUID(user_id), "tidied", len(steps))
+    if not (found := await in_db(planning.select_related("project").first)):
+        return
+    if (await in_db(switches_of, found.project)).paused:
+        await in_db(planning.delete)
+        return
+    memories, examined = await in_db(consolidation.what_to_examine, found.project)
+    payer = UUID(user_id) if user_id else await in_db(_last_author, found.project)
+    async with small_model(payer, found.project_id) as model:
+        way = guided_consolidation if model.capabilities.needs_guidance else consolidation
+        plan = await way.make_plan(model, memories, examined)
+    count = await in_db(consolidation.save_plan, found, plan)
+    if user_id and not found.preview:
+        await _tell(UUID(user_id), "tidied", count)
+
+
+async def _check(model: Model, rules: Sequence[Changed], document: Document, *, checked: str = "") -> int:
+    way = guided_check if model.capabilities.needs_guidance else draft_check
+    breaches = await way.find_breaches(model, rules, document, checked=checked)
+    return sum([await in_db(draft_check.suggest_fix, document, breach) for breach in breaches])
 
 
 async def check_draft(user_id: str, document_id: str, asked: str = "") -> None:
     user = await in_db(User.objects.get, pk=user_id)
-    if document := await in_db(
-        Document.objects.filter(pk=document_id, binned=False).select_related("project").first
-    ):
+    documents = Document.objects.filter(pk=document_id, binned=False).select_related("project")
+    if document := await in_db(documents.first):
         async with small_model(user.pk, document.project_id) as model:
-            count = await draft_check.check_document(model, user, document)
+            rules, checked = await in_db(draft_check.what_to_check, model, user, document, asked=bool(asked))
+            count = await _check(model, rules, document, checked=checked)
         if count or asked:
             await _tell(user.pk, "checked", count)
 
 
+async def search_for_outdated(project_id: str, user_id: str) -> None:
+    project = await in_db(Project.objects.filter(pk=project_id).first)
+    while project and not (await in_db(switches_of, project)).paused:
+        changed, documents = await in_db(outdated.due_in, project)
+        if not changed:
+            return
+        async with small_model(await in_db(_last_author, project), project.pk) as model:
+            way = guided_check if model.capabilities.needs_guidance else outdated
+            found = await way.find_outdated(model, changed, documents)
+        await in_db(outdated.save_found, [each.memory for each in changed], found)
+
+
 async def update_documents(user_id: str, memory_id: str) -> None:
-    if memory := await in_db(MemoryItem.objects.filter(pk=memory_id, status=ACTIVE).first):
-        async with small_model(UUID(user_id), memory.project_id) as model:
-            await _tell(UUID(user_id), "checked", await draft_check.update_outdated(model, memory))
+    memories = MemoryItem.objects.filter(pk=memory_id, status=ACTIVE).select_related("project")
+    memory = await in_db(memories.prefetch_related(document_names()).first)
+    if memory and (project := memory.project):
+        rule, count = Changed(memory, await in_db(outdated.former_texts, memory)), 0
+        async with small_model(UUID(user_id), project.pk) as model:
+            for document in await in_db(lambda: list(documents_in(project).exclude(digest=""))):
+                count += await _check(model, [rule], document) if binds(memory, document) else 0
+        await in_db(outdated.save_found, [memory], Found([]))
+        await _tell(UUID(user_id), "checked", count)
 
 
 async def read_style_guide(user_id: str, project: str, guide: str) -> None:
-    async with small_model(UUID(user_id), UUID(project)) as model:
-        await _propose(model, await proposals.rules_in_guide(model, guide), user_id, project)
-
-
-async def read_edits(user_id: str, project: str) -> None:
-    edits = await in_db(
-        lambda: proposals.edits_by(User.objects.get(pk=user_id), Project.objects.get(pk=project))
-    )
-    async with small_model(UUID(user_id), UUID(project)) as model:
-        await _propose(model, await proposals.rules_in_edits(model, edits), user_id, project)
-
-
-async def _propose(model: Model, facts: list[Fact], user_id: str, project_id: str) -> None:
-    user, project = await in_db(lambda: (User.objects.get(pk=user_id), Project.objects.get(pk=project_id)))
-    await _tell(user.pk, "proposed", await proposals.propose(model, facts, user=user, project=project))
+    user, row = await in_db(lambda: (User.objects.get(pk=user_id), Project.objects.get(pk=project)))
+    async with small_model(user.pk, row.pk) as model:
+        way = guided_reflection if model.capabilities.needs_guidance else proposals
+        changes = await way.rules_in_guide(model, guide, await in_db(proposals.known_to, user, row))
+    await _tell(user.pk, "proposed", await in_db(proposals.propose, changes, user=user, project=row))
 
 
 @app.task

@@ -26,9 +26,18 @@ from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.text import clean_text, describe_errors
-from memory.actions import ACTIVE, Action, audience_of, clean_content, memories_in, with_sources
+from memory.actions import (
+    ACTIVE,
+    Action,
+    audience_of,
+    clean_content,
+    memories_in,
+    secret_refusal,
+    with_sources,
+)
 from memory.listings import Listing, read_listing
 from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
+from memory.screening import secrets_among
 from memory.secrets import holds_secret
 from memory.switches import CHANGED
 from modes.actions import modes_of
@@ -159,9 +168,12 @@ def import_memories(*, user: User, project: Project | None, upload: Upload) -> I
     entries, title = _entries_in(upload)
     modes = {mode.name: mode for mode in modes_of(user)}
     documents = {each.name: each for each in documents_in(project).only("name", "project")} if project else {}
+    secrets = secrets_among([" ".join(entry.content.split()) for entry in entries], user=user)
     rows = []
     for number, entry in enumerate(entries, 1):
         try:
+            if " ".join(entry.content.split()) in secrets:
+                raise secret_refusal()
             memory, linked = _unsaved(entry, documents)
         except Refusal as refusal:
             message = _("Nothing was imported. Memory %(number)d of “%(name)s”: %(cause)s")

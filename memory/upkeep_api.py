@@ -1,5 +1,7 @@
 """Routes for memory's switches, and for the work that it does in the background."""
 
+import asyncio
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
@@ -9,7 +11,7 @@ from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
 from cocreate.conversations.actions import current_conversation
-from cocreate.db import find
+from cocreate.db import find, in_db
 from cocreate.documents.actions import find_document
 from cocreate.jobs.models import Job
 from cocreate.projects.actions import find_project, projects_of
@@ -19,10 +21,12 @@ from memory import consolidation, habits, proposals, queue, switches
 from memory.actions import find_memory, memories_of
 from memory.api import ChangeOut
 from memory.models import Consolidation
-from memory.outdated import Passages, outdated_passages
+from memory.outdated import Passages, is_being_searched, outdated_passages
 from modes.actions import find_mode
 
 router = Router(tags=["memory upkeep"])
+
+SEARCH_SECONDS = 60
 
 
 class SwitchesIn(Schema):
@@ -115,9 +119,14 @@ def check_document(request: SignedInRequest, document_id: UUID) -> Job:
 
 @router.get("/memories/{memory_id}/outdated", response=list[OutdatedOut])
 @paginate
-def list_outdated(request: SignedInRequest, memory_id: UUID) -> list[Passages]:
-    """The documents that still say what this memory said before it changed."""
-    return outdated_passages(find_memory(request.user, memory_id))
+async def list_outdated(request: SignedInRequest, memory_id: UUID) -> list[Passages]:
+    """The documents that still say what this memory said before it changed. It waits a minute for their search."""
+    memory = await in_db(find_memory, request.user, memory_id)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(SEARCH_SECONDS):
+            while await in_db(is_being_searched, memory):  # noqa: ASYNC110 (another process may run the job)
+                await asyncio.sleep(0.2)
+    return (await in_db(outdated_passages, [memory.pk])).get(memory.pk, [])
 
 
 @router.post("/memories/{memory_id}/update-documents", response={202: JobOut})

@@ -36,13 +36,15 @@ def memory_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     jobs, model = queue.jobs_for(request.user, project.pk), chosen_model()
     last = jobs.last()
     switches = as_they_stand(request.user, project, find_mode(request.user, request.GET.get("mode")))
+    shown = list(found if request.GET.get("all") else found[:PAGE])
     context = {
         "project": project,
         "is_shared": project.memberships.count() > 1,
         "search": search,
         "narrowed": search != Search(),
         "proposed": around.filter(status=PROPOSED) if search.status == ACTIVE else [],
-        "memories": found if request.GET.get("all") else found[:PAGE],
+        "memories": shown,
+        "lagging": outdated_passages([memory.pk for memory in shown]),
         "count": found.count(),
         "left_out": left_out(request.user, project, model=model) if model and not switches["paused"] else [],
         "working": jobs.filter(status__in=queue.UNDER_WAY).first(),
@@ -63,7 +65,6 @@ def memory_story(request: SignedInRequest, memory_id: UUID) -> HttpResponse:
         "memory": memory,
         "message": memory.message if own else None,
         "changes": changes_of(request.user).filter(memory=memory).select_related("owner").reverse(),
-        "outdated": outdated_passages(memory),
     }
     return render(request, "memory/story.html", context)
 

@@ -4,6 +4,7 @@ It is as strict as the strictest real servers, so every test also checks that it
 """
 
 import json
+import re
 import select
 import threading
 from collections import deque
@@ -69,20 +70,46 @@ def answers(**fields):
     return says(json.dumps(fields, ensure_ascii=False))
 
 
-def notes(*memories, kind="rule"):
-    """What reflection finds in a message."""
-    return answers(kind=kind, notes=memories)
+def change(op, text="", old="", *, quote="$MESSAGE", **more):
+    """One of reflection's changes. By default it quotes the whole message. `old` is the text of its target."""
+    return {"op": op, "target": f"$NUMBER of {old}$" if old else 0, "text": text, "quote": quote, **more}
 
 
-def relates(relation):
-    return answers(relation=relation)
+def changes(*each, **more):
+    return answers(changes=each, **more)
+
+
+def notes(*memories):
+    """Reflection adds these."""
+    return changes(*(change("add", text) for text in memories))
+
+
+def replaces(old, new):
+    return changes(change("replace", new, old))
+
+
+def filled(piece, request):
+    """With the message that `change` quotes, and the number under which its target was shown."""
+    if not isinstance(piece, str) or "$" not in piece:
+        return piece
+    asked = request["messages"][-1]["content"]
+
+    def number(found):
+        text = re.escape(json.loads(f'"{found[1]}"'))
+        shown = re.search(rf"(?m)^(\d+)\. {text}( \[.*)?$", asked)
+        return shown[1] if shown else "0"
+
+    message = asked.partition("<newest_message>\n")[2].partition("\n</newest_message>")[0]
+    piece = re.sub(r'"\$NUMBER of (.*?)\$"', number, piece)
+    return piece.replace('"$MESSAGE"', json.dumps(message[:200], ensure_ascii=False))
 
 
 def nothing(request):
-    """To any of memory's questions: nothing to keep, to merge or to mend."""
+    """To any of memory's questions, plain or guided: nothing to keep, to merge or to mend."""
     first = request["messages"][-1]["content"].partition("\n- ")[2].partition("\n")[0]
-    empty = {name: [] for name in ("notes", "findings", "breaches", "needed")}
-    return answers(kind="chat", relation="separate", closest=first, **empty)
+    lists = "changes notes findings breaches needed steps passages rules secrets habits"
+    guided = {"kind": "chat", "relation": "separate", "note": "right", "closest": first}
+    return answers(new_task=False, **guided, **dict.fromkeys(lists.split(), ()))
 
 
 def text_of(request):
@@ -123,6 +150,7 @@ class ScriptedModel:
         self.titles, self.summaries = Errand("A title"), Errand("The minutes.")
         # Asked only about a draft that shows a sign of having gone wrong.
         self.verdicts = Errand('{"verdict": "fine"}')
+        self.screenings, self.searches = Errand('{"secrets": []}'), Errand('{"passages": []}')
         self.closing = threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.model = self
@@ -144,6 +172,10 @@ class ScriptedModel:
             requests, queue, usual = errand.requests, errand.replies, errand.usual
         elif opening.startswith("You check a draft before it replaces"):
             requests, queue, usual = self.verdicts.requests, self.verdicts.replies, self.verdicts.usual
+        elif "notes that the writer is about to add" in opening:
+            requests, queue, usual = self.screenings.requests, self.screenings.replies, self.screenings.usual
+        elif "Some of its memories have changed" in opening:
+            requests, queue, usual = self.searches.requests, self.searches.replies, self.searches.usual
         elif opening.startswith(("You keep the notebook", "你负责")):
             requests, queue, usual = self.background_requests, self.reflections, nothing
         else:
@@ -182,7 +214,7 @@ class Handler(BaseHTTPRequestHandler):
             if isinstance(piece, bytes):
                 self.wfile.write(piece)
             elif not isinstance(piece, Hold):
-                self.chunk({"content": piece} if isinstance(piece, str) else piece)
+                self.chunk({"content": filled(piece, request)} if isinstance(piece, str) else piece)
             elif not self.hold(piece):
                 return
         if reply.finish:

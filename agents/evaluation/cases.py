@@ -1,6 +1,7 @@
 """The files that `eval_memory` reads. A case's fields tell which test it belongs to."""
 
 import random
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -85,8 +86,26 @@ class Life(BaseModel):
     turns: list[LifeTurn]
 
 
-Case = Reconcile | Memora | Obedience | Life
-SHAPES: dict[str, type[Case]] = {"derived": Obedience, "turns": Life, "conversation": Memora}
+class Talk(BaseModel):
+    id: str
+    kind: str
+    lang: str
+    existing: list[str]
+    turns: list[LifeTurn]
+    want: list[re.Pattern[str]]
+    never: list[re.Pattern[str]] = []
+    gone: list[int] = []
+    most: int
+
+    @model_validator(mode="after")
+    def _gone_exist(self) -> "Talk":
+        if not set(self.gone) <= set(range(len(self.existing))):
+            raise ValueError("gone is not a list of indexes of existing")
+        return self
+
+
+Case = Reconcile | Memora | Obedience | Life | Talk
+SHAPES: dict[str, type[Case]] = {"derived": Obedience, "want": Talk, "turns": Life, "conversation": Memora}
 
 
 def read_cases(path: Path, *, sample: int | None, seed: int) -> list[Case]:

@@ -63,7 +63,7 @@ class Rehearsal:
         setting = Setting(message, await in_db(require_model, small=True))
         for attempt in range(1, ATTEMPTS + 1):
             try:
-                await reflection.ainvoke({"text": words}, context=setting)
+                await reflection.ainvoke({}, context=setting)
                 break
             except ModelError as error:
                 if attempt == ATTEMPTS:

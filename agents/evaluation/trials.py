@@ -1,12 +1,13 @@
 """Running one case, and scoring the state that it ends in."""
 
+import re
 import sys
 from itertools import zip_longest
 from typing import Any
 
 from pydantic import BaseModel
 
-from agents.evaluation.cases import Case, Expecting, Life, Memora, Obedience, Reconcile, language_of
+from agents.evaluation.cases import Case, Expecting, Life, Memora, Obedience, Reconcile, Talk, language_of
 from agents.evaluation.rehearsal import rehearsal
 from agents.evaluation.rules import RULES
 from memory.models import MemoryItem
@@ -34,6 +35,8 @@ async def try_case(case: Case, earlier: list[Result]) -> Result:
         for words, reply in _turns(case):
             await stage.tell(words, reply=reply)
         end = [memory.content for memory in await stage.active()]
+    if isinstance(case, Talk):
+        return _end_of_talk(case, end)
     if isinstance(case, Memora):
         item = case.operation_details.get("item")
         mentions = [item] if isinstance(item, str) else []
@@ -41,7 +44,9 @@ async def try_case(case: Case, earlier: list[Result]) -> Result:
     return _end_state(case, end, kind=case.kind, language=case.lang, mentions=case.must_mention)
 
 
-def _turns(case: Reconcile | Memora) -> list[tuple[str, str]]:
+def _turns(case: Reconcile | Memora | Talk) -> list[tuple[str, str]]:
+    if isinstance(case, Talk):
+        return [(turn.user, turn.assistant) for turn in case.turns]
     if isinstance(case, Reconcile):
         return [(case.user, case.assistant)]
     return [
@@ -69,6 +74,26 @@ def _end_state(case: Expecting, end: list[str], *, kind: str, language: str, men
         "doing nothing": case.expect in ("nothing", "duplicate"),
     }
     return Result(id=case.id, kind=kind, language=language, counts=counts, made={"new": new, "gone": gone})
+
+
+def _end_of_talk(case: Talk, end: list[str]) -> Result:
+    new = [each for each in end if each not in case.existing]
+    gone = [each for each in case.existing if each not in end]
+    should_go = {case.existing[index] for index in case.gone}
+
+    def is_said(pattern: re.Pattern[str]) -> bool:
+        return any(re.search(pattern.pattern, each, re.IGNORECASE) for each in new)
+
+    says_it = all(map(is_said, case.want)) and not any(map(is_said, case.never))
+    counts = {
+        "cases": 1,
+        "right": says_it and set(gone) == should_go and len(new) <= case.most,
+        "wrongly lost": len(set(gone) - should_go),
+        "doing nothing": not case.want and not should_go,
+    }
+    return Result(
+        id=case.id, kind=case.kind, language=case.lang, counts=counts, made={"new": new, "gone": gone}
+    )
 
 
 async def _obedience(case: Obedience, earlier: list[Result]) -> Result:

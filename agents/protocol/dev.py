@@ -106,7 +106,7 @@ async def _start_reflection(thread: Thread, input: Input) -> Start:
             Message.objects.select_related(*RELATED).get(pk=row.pk), require_model(small=True)
         )
 
-    return {"text": said[-1]}, await in_db(setting)
+    return {}, await in_db(setting)
 
 
 async def _start_on_messages(thread: Thread, input: Input) -> Start:

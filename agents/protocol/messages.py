@@ -13,6 +13,7 @@ from agents.protocol.wire import Json
 from agents.research.pages import Page
 from cocreate.conversations.actions import add_message, add_messages, announce_conversation, drop_summaries_of
 from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message
+from memory.switches import is_paused
 
 SEARCH_FLAG = "__oc_web_search_results_message"
 Role = Message.Role
@@ -104,7 +105,7 @@ def take_messages(
     held = (
         last if hold_last and last and last.is_human and last.id not in known and not _folds(last) else None
     )
-    new = []
+    new, off_record = [], is_paused(conversation)
     for each in given:
         content, row = clean_message(each.content), known.get(each.id or "")
         if row and row._state.adding:
@@ -114,7 +115,7 @@ def take_messages(
         elif not row and each is not held and content and not _folds(each):
             about = about_client(each, run_id) | ({} if input.messages else {"shown": ""})
             role = Role.USER if each.is_human else Role.ASSISTANT
-            new.append(Message(role=role, content=content, extra={"client": about}))
+            new.append(Message(role=role, content=content, extra={"client": about}, off_record=off_record))
             known[id_of(new[-1])] = new[-1]
     if new:
         add_messages(conversation.pk, new)

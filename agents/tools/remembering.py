@@ -1,7 +1,5 @@
-import re
 from typing import Literal
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import Field
 from rapidfuzz import fuzz, process, utils
@@ -14,32 +12,23 @@ from cocreate.conversations.history import holds_outside_text, load_history
 from cocreate.conversations.models import Message
 from cocreate.db import Record
 from cocreate.errors import NotFound, Refusal
-from cocreate.llm.tokens import head
+from cocreate.llm.tokens import head, sentences_of
 from memory.actions import Source, clean_content, forget, memories_in_force, remember
-from memory.dates import made_absolute
+from memory.asking import abridged
 from memory.models import MemoryItem
-from memory.reflection.own_words import statements
-from memory.terms import share
+from memory.similarity import nearest
+from memory.small_model.tool_checks import as_asked
 from modes.actions import find_mode
-
-ASKS_TO_REMEMBER = re.compile(
-    r"\b(remember|memori[sz]e|in mind|make a note)\b|记[住下得着]|记一下", re.IGNORECASE
-)
-ASKS_TO_FORGET = re.compile(
-    r"\b(forget|remove|delete|drop|erase|scrap|discard|no longer|any ?more|yes)\b|[忘删]|取消|去掉|作废|不再|是的",
-    re.IGNORECASE,
-)
 
 
 class ManageMemory(InstantTool):
-    """Remember or forget something, only when the writer says "remember" or "forget"."""
+    """Remember or forget something, only when the writer asks you to."""
 
     id = "manage_memory"
     action: Literal["remember", "forget"]
     content: str = Field(description="One sentence. To forget: the memory's text")
 
     def to_confirm(self, turn: Turn) -> str:
-        """Confirmed, this line is the writer's message, and so passes the checks on their words."""
         if turn.memories is None:
             return ""
         if self.action == "forget":
@@ -50,35 +39,22 @@ class ManageMemory(InstantTool):
         return [self._meant(turn)] if self.action == "forget" else []
 
     def run(self, turn: Turn) -> Result:
-        if turn.memories is None:
-            raise Refusal(_("Memory is paused here, so nothing was changed."))
         message = turn.run.message
-        words = head(" ".join(statements(message.content)), 300)
+        if turn.memories is None or message.off_record:
+            raise Refusal(_("Memory is paused here, so nothing was changed."))
+        if message.repeated:
+            raise Refusal(_("Nothing was changed: memory has read this message, and has been changed since."))
+        content = self.content
+        if turn.model.capabilities.needs_guidance:
+            content = as_asked(self.action, content, message)
+        sentences = sentences_of(abridged(message.content, 2000))
+        source = Source(message, (nearest(content, sentences) or sentences)[0])
         if self.action == "forget":
-            if not ASKS_TO_FORGET.search(message.content):
-                raise Refusal(_("Nothing was forgotten: the writer has not asked for that."))
-            memory = forget(self._meant(turn), source=Source(message, words))
+            memory = forget(self._meant(turn), source=source)
             return Result(
                 f"Forgotten: {memory.content}", _("Forgot: %(memory)s") % {"memory": memory.content}
             )
-        content = clean_content(self.content)
-        # "Remember that" may point at pasted text, or at what was said just before.
-        earlier = (
-            message.conversation.messages.standing()
-            .filter(sequence__lte=message.sequence)
-            .exclude(role=Message.Role.TOOL)
-        )
-        at_hand = (
-            [each.content for each in earlier.reverse()[:3]]
-            if ASKS_TO_REMEMBER.search(message.content)
-            else [words]
-        )
-        if share(content, found_in=" ".join(at_hand)) < 0.5:
-            raise Refusal(_("Nothing was remembered: the writer has not said that."))
-        content = made_absolute(content, today=timezone.localdate(message.created_at))
-        memory = remember(
-            user=turn.user, project=turn.project, content=content, source=Source(message, words)
-        )
+        memory = remember(user=turn.user, project=turn.project, content=content, source=source)
         return Result(
             f"Remembered: {memory.content}", _("Remembered: %(memory)s") % {"memory": memory.content}
         )
@@ -94,10 +70,10 @@ class ManageMemory(InstantTool):
         quoted = exact[:1] or [memory for text, score, memory in matches if score == 100]
         if len(quoted) == 1:
             return quoted[0]
-        nearest = " | ".join(match[0] for match in matches) or "–"
+        closest = " | ".join(match[0] for match in matches) or "–"
         raise NotFound(
             _("Nothing was forgotten. Quote one memory exactly. The nearest: %(nearest)s")
-            % {"nearest": nearest}
+            % {"nearest": closest}
         )
 
 
@@ -111,7 +87,7 @@ class ReadModeHistory(InstantTool):
     def run(self, turn: Turn) -> Result:
         mode = find_mode(turn.user, self.mode_name)
         said = current_messages(user=turn.user, project=turn.project, mode=mode)
-        spoken = said.filter(conversation__memory_paused=False).exclude(role=Message.Role.TOOL)
+        spoken = said.on_record().filter(conversation__memory_paused=False).exclude(role=Message.Role.TOOL)
         messages = list(spoken.exclude(content="").reverse()[: max(1, min(self.limit, 20))])[::-1]
         room = min(turn.model.window // 5, 12_000) // max(len(messages), 1)
         lines = [

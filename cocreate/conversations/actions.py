@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.conversations.models import Conversation, Message, Run
+from cocreate.conversations.models import Conversation, Message, Messages, Run
 from cocreate.db import find, next_number
 from cocreate.errors import Conflict, Refusal
 from cocreate.events import announce, user_group
@@ -38,7 +38,7 @@ def current_conversation(*, user: User, project: Project, mode: AgentMode) -> Co
     return Conversation.objects.get_or_create(user=user, project=project, mode=mode, current=True)[0]
 
 
-def current_messages(*, user: User, project: Project, mode: AgentMode) -> QuerySet[Message]:
+def current_messages(*, user: User, project: Project, mode: AgentMode) -> Messages:
     current = Conversation.objects.filter(user=user, project=project, mode=mode, current=True)
     return Message.objects.standing().filter(conversation__in=current)
 
@@ -145,16 +145,6 @@ def add_messages(conversation_id: UUID, messages: Sequence[Message]) -> list[Mes
 def find_own_message(user: User, message_id: UUID) -> Message:
     own = Message.objects.standing().filter(conversation__in=conversations_of(user), role=Message.Role.USER)
     return find(own, pk=message_id)
-
-
-@transaction.atomic
-def remove_turn(*, user: User, message_id: UUID) -> None:
-    """Remove a user's message and its answers. What the turn did to documents and memories stays."""
-    message = find_own_message(user, message_id)
-    if message.runs.filter(status=Run.Status.RUNNING).exists():
-        raise Conflict(_("This message is still being answered. Stop the reply first."))
-    drop_summaries_of(message)
-    message.delete()
 
 
 def drop_summaries_of(message: Message) -> None:

@@ -169,12 +169,6 @@ def list_messages(request: SignedInRequest, project_id: UUID, mode: str | None =
     return actions.current_messages(user=request.user, project=project, mode=find_mode(request.user, mode))
 
 
-@router.delete("/messages/{message_id}", response={204: None})
-def remove_message(request: SignedInRequest, message_id: UUID) -> None:
-    """Remove one of your messages, with its answers."""
-    actions.remove_turn(user=request.user, message_id=message_id)
-
-
 @router.get("/conversations/{conversation_id}/proposals", response=list[ProposalOut])
 @paginate
 def list_proposals(request: SignedInRequest, conversation_id: UUID) -> QuerySet[Proposal]:

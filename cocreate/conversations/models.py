@@ -52,6 +52,10 @@ class Messages(models.QuerySet["Message"]):
         """The conversation as it reads now: without summaries, and without turns that were replaced."""
         return self.filter(replaced_by=None).exclude(role=Message.Role.SUMMARY)
 
+    def on_record(self) -> "Messages":
+        """Without the turns that memory and other modes must never read."""
+        return self.filter(off_record=False).exclude(run__message__off_record=True)
+
 
 class Message(Record):
     class Role(models.TextChoices):

@@ -34,6 +34,10 @@ def open_suggestions(document: Document) -> QuerySet[Suggestion]:
     return document.suggestions.filter(status=Status.OPEN)
 
 
+def _is_remark(suggestion: Suggestion) -> bool:
+    return suggestion.old == suggestion.new
+
+
 def _locate(text: str, edits: Sequence[Edit]) -> list[Change]:
     """Each passage must occur exactly once or have its `start`, or none of the edits is made."""
     located = []
@@ -94,6 +98,14 @@ def _as_sentence(passage: str, text: str) -> list[re.Match[str]]:
     ]
 
 
+def _as_words(passage: str, text: str) -> list[re.Match[str]]:
+    """Not within a longer word, in the scripts that have spaces."""
+    letter = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
+    before = f"(?<!{letter})" if re.match(letter, passage[:1]) else ""
+    after = f"(?!{letter})" if re.match(letter, passage[-1:]) else ""
+    return list(re.finditer(before + re.escape(passage) + after, text))
+
+
 @transaction.atomic
 def suggest_throughout(
     *, document: Document, edit: Edit, author: Author, private_to: UUID | None = None
@@ -109,15 +121,27 @@ def suggest_throughout(
 def suggest_for_memory(
     *, document: Document, edit: Edit, memory_id: UUID, private_to: UUID | None = None
 ) -> int:
-    """Wherever the passage still stands as a whole sentence and has no open suggestion. Gives their number."""
-    current = locked(document)
+    """Wherever the passage still stands and has no open suggestion. Gives their number.
+
+    One that changes nothing is a remark. It is made once, and takes the place of the memory's earlier remark there.
+    """
+    current, new = locked(document), clean(edit.replace)
+    places = _as_sentence(edit.find, current.text) or _as_words(edit.find, current.text)
+    standing = list(open_suggestions(current))
+    if new == edit.find:
+        if any(_is_remark(each) and (each.memory_id, each.old) == (memory_id, new) for each in standing):
+            open_suggestions(current).filter(memory_id=memory_id, old=new, new=new).update(reason=edit.reason)
+            announce_document(current, "suggestion")
+            return 0
+        places, standing = places[:1], []
     taken = bytearray(len(current.text))
-    for each in open_suggestions(current):
-        taken[each.start : each.end] = b"\1" * len(each.old)
+    for each in standing:
+        if not _is_remark(each):
+            taken[each.start : each.end] = b"\1" * len(each.old)
     about = {"reason": edit.reason, "memory_id": memory_id, "private_to_id": private_to}
     made = [
-        Suggestion(start=found.start(), old=edit.find, new=clean(edit.replace), **about)
-        for found in _as_sentence(edit.find, current.text)
+        Suggestion(start=found.start(), old=edit.find, new=new, **about)
+        for found in places
         if not any(taken[found.start() : found.end()])
     ]
     _add(current, made)
@@ -144,7 +168,11 @@ def settle_suggestions(
         raise Conflict(_("That suggestion is no longer open: it was settled, or its passage has changed."))
     settled: list[Suggestion] = []
     for suggestion in chosen:
-        if not (accept and settled and suggestion.start < settled[-1].end):
+        # A remark has nothing to accept, and stays until it is dismissed.
+        if not (
+            accept
+            and ((_is_remark(suggestion) and not only) or (settled and suggestion.start < settled[-1].end))
+        ):
             settled.append(suggestion)
     Suggestion.objects.filter(pk__in=[each.pk for each in settled]).update(
         status=Status.ACCEPTED if accept else Status.REJECTED,

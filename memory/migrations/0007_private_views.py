@@ -1,15 +1,16 @@
 from django.db import migrations
+from django.db.migrations.state import StateApps
 from django.db.models import Exists, OuterRef
 
 
-def make_views_private(apps, schema_editor):
+def make_views_private(apps: StateApps, schema_editor: object) -> None:
     """They quote a reply in their owner's conversation."""
     views = apps.get_model("memory", "MemoryItem").objects.filter(is_view=True).exclude(owner=None)
     views.update(private=True)
     apps.get_model("memory", "MemoryChange").objects.filter(memory__in=views).update(private=True)
 
 
-def mark_paused_turns(apps, schema_editor):
+def mark_paused_turns(apps: StateApps, schema_editor: object) -> None:
     """A run that ended well has a record of its memories, unless memory was paused."""
     recalled = apps.get_model("memory", "Recall").objects.filter(run=OuterRef("pk"))
     paused = apps.get_model("conversations", "Run").objects.filter(~Exists(recalled), status="success")
@@ -18,7 +19,7 @@ def mark_paused_turns(apps, schema_editor):
     )
 
 
-def look_for_dates(apps, schema_editor):
+def look_for_dates(apps: StateApps, schema_editor: object) -> None:
     """Consolidation notes a memory's last day when it reads the memory."""
     apps.get_model("memory", "MemoryItem").objects.filter(content__regex=r"\d").update(consolidated=False)
 

@@ -1,132 +1,139 @@
-"""Turning reflection's verdicts into changes, without undoing what the user has done meanwhile."""
+"""Making reflection's changes, without undoing what anyone has done since the message."""
 
-from dataclasses import dataclass
-from uuid import UUID
+from contextlib import suppress
+from dataclasses import replace
 
 from django.db import transaction
 
 from cocreate.conversations.models import Message
 from cocreate.documents.mentions import named_in
-from cocreate.events import announce, project_group
+from cocreate.errors import Refusal
 from cocreate.projects.actions import lock_project
-from memory.actions import ACTIVE, PROPOSED, Source, forget, memories_around, remember, revise
-from memory.models import MAX_LENGTH, MemoryItem
-from memory.reflection.compare import WITHDRAWAL, Relation
-from memory.reflection.grounding import Fact
-from memory.reflection.occasion import EVERYWHERE, Occasion
-from memory.secrets import holds_secret
-
-
-@dataclass(frozen=True)
-class Verdict:
-    fact: Fact
-    relation: Relation = Relation.SEPARATE
-    # The memory that the relation is to.
-    old: UUID | None = None
-    also_outdated: tuple[UUID, ...] = ()
-    # The memory that the agent has already made of the fact, with its tool.
-    stored: UUID | None = None
+from cocreate.projects.roles import may_edit
+from memory.actions import (
+    ACTIVE,
+    PROPOSED,
+    Source,
+    forget,
+    memories_around,
+    memories_in_force,
+    remember,
+    revise,
+)
+from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
+from memory.reflection.exchange import Change, Exchange, Outcome
 
 
 @transaction.atomic
-def store_all(message: Message, occasion: Occasion, verdicts: list[Verdict], findings: list[str]) -> None:
+def store_all(exchange: Exchange, outcome: Outcome) -> bool:
+    """Tells whether the turn has changed a memory."""
+    message, conversation = exchange.message, exchange.message.conversation
     if not Message.objects.filter(pk=message.pk, awaits_reflection=True).update(awaits_reflection=False):
-        return
-    lock_project(message.conversation.project_id)
-    replaced = {each.old for each in verdicts if each.relation is Relation.CHANGED}
-    for verdict in verdicts:
-        needless = verdict.relation is Relation.DROPPED and verdict.old in replaced
-        if not needless and not holds_secret(verdict.fact.memory):
-            _store(message, occasion, verdict)
-    if findings:
-        _store_view(message, occasion, findings)
+        return False
+    lock_project(conversation.project_id)
+    if not may_edit(conversation.user, conversation.project_id):
+        return False
+    for change in [] if message.repeated else outcome.changes:
+        # One that is empty, too long or holds a secret does not take the others with it.
+        with suppress(Refusal), transaction.atomic():
+            _store(exchange, change)
+    if outcome.findings:
+        with suppress(Refusal), transaction.atomic():
+            _store_view(exchange, outcome.findings)
+    return MemoryChange.objects.filter(message=message).exists()
 
 
-def _store(message: Message, occasion: Occasion, verdict: Verdict) -> None:
-    user, project = message.conversation.user, message.conversation.project
-    fact, relation, source = verdict.fact, verdict.relation, Source(message, verdict.fact.quote)
-    memories = memories_around(user, project).select_for_update(no_key=True)
-    old = None if relation is Relation.SEPARATE else memories.filter(pk__in=[verdict.old]).first()
-    # They have since edited, pinned, forgotten or erased it, or said something newer.
-    overtaken = memories.filter(stated_at__gt=message.created_at)
-    if relation is not Relation.SEPARATE and (old is None or old.status != ACTIVE or old in overtaken):
+def _store(exchange: Exchange, change: Change) -> None:
+    message, target = exchange.message, change.target
+    memories = memories_around(message.conversation.user, message.conversation.project)
+    if memories.filter(stated_at__gt=message.created_at, content=change.text).exists():
         return
-    if overtaken.filter(content=fact.memory).exists():
+    if target is None:
+        _add(exchange, change)
         return
-    others = memories.filter(pk__in=verdict.also_outdated, status=ACTIVE, pinned=False, project=project)
-    for other in others.filter(stated_at__lt=message.created_at):
-        if other.owner_id == user.pk:
-            forget(other, source=source)
-        else:
-            content = old.content if old and relation is Relation.SAME else fact.memory
-            _ask_first(source, content, in_place_of=other)
-    protected = old if old and (old.pinned or not old.project_id) else None
-    if old and not protected and old.owner_id != user.pk and relation is not Relation.SAME:
-        project.memories.filter(pk__in=[verdict.stored], pinned=False, owner=user).delete()
-        _ask_first(source, fact.memory, in_place_of=old)
+    unchanged = memories.filter(status=ACTIVE, content=target.content, stated_at__lte=message.created_at)
+    if not (old := unchanged.select_for_update(no_key=True).filter(pk=target.pk).first()):
         return
-    replaces = old and not protected and old.message_id != message.pk
-    if replaces or relation is Relation.SAME:
-        # What the agent stored with its tool folds into the memory that was there.
-        memories.filter(pk__in=[verdict.stored], pinned=False).delete()
-        shared_id = old.pk if old and old.project_id else None
-        announce(project_group(project.pk), {"type": "memory", "memory_id": shared_id})
-    if old and relation is Relation.SAME:
-        memories.filter(pk=old.pk).update(stated_at=message.created_at)
-    elif old and replaces and relation is Relation.DROPPED:
+    linked, is_anothers = set(old.related_blocks.all()), old.owner_id != message.conversation.user_id
+    if change.op == "replace" and change.only_for and not linked & set(change.only_for):
+        # A decision about one document leaves the general rule standing.
+        _add(exchange, replace(change, op="add", target=None))
+    elif old.pinned or not old.project_id or is_anothers or change.in_doubt or change.needs_approval:
+        only_for = tuple(linked) if old.binds_only else change.only_for
+        _add(
+            exchange, replace(change, only_for=only_for, needs_approval=change.needs_approval or is_anothers)
+        )
+    else:
+        _change(old, exchange, change)
+
+
+def _change(old: MemoryItem, exchange: Exchange, change: Change) -> None:
+    message, source = exchange.message, Source(exchange.message, change.quote)
+    saying = memories_in_force(message.conversation.user, message.conversation.project).filter(
+        content=change.text
+    )
+    twins = saying.filter(binds_only=False).exclude(pk=old.pk)
+    # What the agent has just saved with its tool folds into the memory that was there.
+    twins.filter(message=message, pinned=False, changes__action=MemoryChange.Action.ADDED).delete()
+    if change.op == "forget" or twins.exists():
         forget(old, source=source)
-    elif old and replaces:
-        _annotate(revise(memory=old, content=fact.memory, source=source), fact, occasion, contradicts=None)
-    elif protected or not WITHDRAWAL.search(fact.memory):
-        scope = occasion.bound_by(fact.quote)
-        if (stored := memories.filter(pk__in=[verdict.stored]).first()) and scope:
-            stored.related_blocks.set(scope)
-            revise(memory=stored, binds_only=True)
-        memory = stored or remember(
-            user=user, project=project, content=fact.memory, source=source, only_for=scope
-        )
-        _annotate(memory, fact, occasion, contradicts=None if scope else protected)
+    else:
+        _annotate(revise(memory=old, content=change.text, source=source), exchange, change)
 
 
-def _ask_first(source: Source, content: str, *, in_place_of: MemoryItem) -> None:
-    """Another member's memory stands until the proposal is approved."""
-    user, project = source.message.conversation.user, source.message.conversation.project
-    if not project.memories.filter(status=PROPOSED, content=content, contradicts=in_place_of).exists():
-        remember(
-            user=user,
-            project=project,
-            content=content,
-            source=source,
-            only_for=list(in_place_of.related_blocks.all()) if in_place_of.binds_only else [],
-            status=PROPOSED,
-            contradicts=in_place_of,
-        )
+def _add(exchange: Exchange, change: Change) -> None:
+    """With a target, both stay until the writer says which holds."""
+    message, conversation = exchange.message, exchange.message.conversation
+    status = PROPOSED if change.needs_approval else ACTIVE
+    same = conversation.project.memories.filter(content=change.text, status=status, private=False)
+    if change.target and (change.text == change.target.content or same.filter(contradicts=change.target)):
+        return
+    if change.target:
+        same.filter(message=message, contradicts=None, changes__action=MemoryChange.Action.ADDED).delete()
+    elif change.needs_approval and same.exists():
+        return
+    memory = remember(
+        user=conversation.user,
+        project=conversation.project,
+        content=change.text or change.quote,
+        source=Source(message, change.quote),
+        only_for=change.only_for,
+        status=status,
+        contradicts=change.target,
+        withdraws=change.op == "forget",
+    )
+    _annotate(memory, exchange, change)
 
 
-def _annotate(memory: MemoryItem, fact: Fact, occasion: Occasion, *, contradicts: MemoryItem | None) -> None:
-    if not memory.binds_only:
-        memory.related_blocks.add(*named_in(fact.quote, occasion.documents))
-        memory.suggest_global = bool(EVERYWHERE.search(fact.quote))
-    memory.contradicts = contradicts or memory.contradicts
-    memory.save(update_fields=["suggest_global", "contradicts"])
+def _annotate(memory: MemoryItem, exchange: Exchange, change: Change) -> None:
+    if not memory.binds_only and memory.message_id == exchange.message.pk:
+        memory.related_blocks.add(*named_in(change.quote, exchange.documents))
+        memory.suggest_global = change.everywhere and not memory.contradicts_id
+        memory.save(update_fields=["suggest_global"])
 
 
-def _store_view(message: Message, occasion: Occasion, findings: list[str]) -> None:
-    """A mode has one view of a document, which its next review replaces."""
-    conversation, document = message.conversation, occasion.reviewed
+def _store_view(exchange: Exchange, findings: list[str]) -> None:
+    """For each member, a mode has one view of a document, which its next review replaces."""
+    message, conversation, document = exchange.message, exchange.message.conversation, exchange.reviewed
     assert document
     quote = " ".join(findings)
-    content = f"{conversation.mode.label} · {document.name}: {quote}"[:MAX_LENGTH]
+    content = f"{conversation.mode.label} · {document.name}: {quote.replace('**', '')}"[:MAX_LENGTH]
     views = conversation.project.memories.filter(
-        is_view=True, source_mode=conversation.mode, related_blocks=document
+        is_view=True, owner=conversation.user, source_mode=conversation.mode, related_blocks=document
     )
     if views.filter(stated_at__gt=message.created_at).exists() or views.filter(content=content).exists():
         return
     source = Source(message, quote)
     if old := views.filter(status=ACTIVE, pinned=False).first():
+        old.private = True
         revise(memory=old, content=content, source=source)
     else:
-        user, project = conversation.user, conversation.project
         remember(
-            user=user, project=project, content=content, source=source, only_for=[document], is_view=True
+            user=conversation.user,
+            project=conversation.project,
+            content=content,
+            source=source,
+            only_for=[document],
+            is_view=True,
+            private=True,
         )

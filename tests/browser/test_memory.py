@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import editor, say
 from tests.memory.conftest import FIVE, SEVEN
-from tests.scripted_model import answers, notes, relates
+from tests.scripted_model import answers, replaces
 
 
 def button(place, name):
@@ -14,8 +14,10 @@ def test_a_change_of_mind_shows_as_a_chip_that_updates_documents_and_can_be_undo
     project.add_document("Plan", "There are five modules.")
     page = studio()
     model.will("Noted.")
-    mended = answers(keeps_to_it=False, sentence="There are seven modules.")
-    model.will_reflect(notes(SEVEN), relates("changed"), mended)
+    model.searches.replies.append(answers(passages=[{"memory": 1, "paragraph": 1, "quote": "five modules"}]))
+    model.will_reflect(
+        replaces(FIVE, SEVEN), answers(breaches=[{"memory": 1, "quote": "five", "fix": "seven"}])
+    )
     say(page, SEVEN)
     chip = page.locator(".chip")
     expect(button(chip, "Plan")).to_be_visible()
@@ -65,9 +67,8 @@ def test_a_guide_is_approved_and_the_page_is_checked_against_it(studio, project,
     project.add_document("Post", "Welcome aboard!")
     page = studio()
     model.will_reflect(
-        answers(notes=[rule]),
-        answers(breaches=[{"note": rule, "sentence": "Welcome aboard!"}]),
-        answers(keeps_to_it=False, sentence="Welcome aboard."),
+        answers(rules=[{"text": rule, "quote": rule}]),
+        answers(breaches=[{"memory": 1, "quote": "Welcome aboard!", "fix": "Welcome aboard."}]),
     )
     button(page, "Memory").click()
     page.get_by_label("More for memory").click()

@@ -36,10 +36,11 @@ class FaultyModel(ScriptedModel):
         opening, last = (request["messages"][index]["content"] for index in (0, -1))
         marks = MARK.findall(last)
         if opening.startswith("You keep the notebook"):
-            if "kind" not in str(request.get("response_format")) or not last.startswith("Always"):
+            said = last.partition("<newest_message>\n")[2].partition("\n</newest_message>")[0]
+            if not said.startswith("Always"):
                 return nothing(request)
             # Never the same words twice, or a message that was read twice would leave no trace.
-            call, text = "reflection", notes(last + "!" * (next(self.wordings) % 97)).pieces[0]
+            call, text = "reflection", notes(said + "!" * (next(self.wordings) % 97)).pieces[0]
         elif opening.startswith("You check a draft before it replaces"):
             return says(self.verdicts.usual)
         elif opening.startswith(("You name", "You take the minutes")) or not marks:

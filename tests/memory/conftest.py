@@ -1,6 +1,6 @@
 import pytest
 
-from tests.scripted_model import notes, relates
+from tests.scripted_model import replaces
 
 FIVE, SEVEN = "The course has 5 modules.", "The course has 7 modules."
 
@@ -8,9 +8,14 @@ FIVE, SEVEN = "The course has 5 modules.", "The course has 7 modules."
 @pytest.fixture
 def tell(project, model):
     def tell(message, *reflection, reply="Noted.", **fields):
+        was_idle = not project.api.ok("GET", f"{project.path}/memories?limit=1")["pending"]
         model.will(reply)
         model.will_reflect(*reflection)
-        return project.chat(message, **fields)
+        result = project.chat(message, **fields)
+        # Or this turn's reflection could take the answer that is queued for the next.
+        if was_idle and not reflection:
+            project.settle()
+        return result
 
     return tell
 
@@ -19,7 +24,7 @@ def tell(project, model):
 def corrected(project, tell):
     """A memory that said five and now says seven."""
     project.remember(FIVE)
-    tell("Make it 7 modules for the course.", notes(SEVEN), relates("changed"))
+    tell("Make it 7 modules for the course.", replaces(FIVE, SEVEN))
     (memory,) = project.memory_items()
     return memory
 

@@ -81,11 +81,30 @@ def test_paused_memory_is_neither_read_nor_written(api, project, model, tell, sw
     assert (FIVE in text_of(model.requests[0]), FIVE in text_of(model.requests[-1])) == (False, elsewhere)
     assert "Remember to" not in text_of(model.requests[-1])
     api.ok("PATCH", f"{project.path}/memory-settings?mode=critic", **{switch: False})
-    assert (project.memories(), model.background_requests, given(project, result)) == ([FIVE], [], [])
+    assert (project.memories(), given(project, result)) == ([FIVE], [])
+    assert "Remember to" not in str(model.background_requests)
 
 
-def test_a_secret_is_refused_by_hand_too(api, project):
-    assert "never keeps" in api.post(f"{project.path}/memories", json={"content": "My PIN is 4821"}).text
+@pytest.mark.parametrize("secret", ["My PIN is 4821", "Mein Kennwort lautet Tanne77x", "暗証番号は4821"])
+def test_a_secret_is_refused_by_hand_too_if_the_model_takes_it_for_one(api, project, model, secret):
+    memory = project.remember("Be brief.")
+    model.screenings.replies.extend([answers(secrets=[1])] * 3 + [answers(secrets=[2])])
+    for method, path in [
+        ("POST", f"{project.path}/memories"),
+        ("POST", "/memories"),
+        ("PATCH", f"/memories/{memory['id']}"),
+    ]:
+        assert "never keeps" in api.refusal(method, path, content=secret)
+    listed = f"- Use metric.\n- It is set in 1987.\n- {secret}"
+    assert "Memory 3 of" in api.post(f"{project.path}/memories/import", files={"file": ("m.md", listed)}).text
+    assert (project.memories(), len(model.screenings.requests)) == (["Be brief."], 4)
+
+
+def test_a_storys_password_is_kept_and_a_key_is_refused_whatever_the_model_says(api, project, model):
+    model.screenings.replies.extend([answers(secrets=[]), fails(400), fails(400)])
+    story = ["The speakeasy's password is swordfish1920.", "The vault's PIN is 4821."]
+    assert [project.remember(each)["content"] for each in story] == story
+    assert "never keeps" in api.refusal("POST", "/memories", content="Use sk-abcdefghijklmnop1234")
 
 
 @pytest.fixture
@@ -97,10 +116,12 @@ def many(project, writer):
 
 
 def test_300_memories_all_go_and_past_that_the_small_model_picks(project, model, tell, many, client, writer):
-    assert (len(given(project, tell("Hi?"))), model.background_requests) == (300, [])
+    assert len(given(project, tell("Hi?"))) == 300
+    project.settle()
+    assert len(model.background_requests) == 1
     project.remember("Rule 300.")
     chosen = given(project, tell("Which colour?", answers(needed=[1, 999])))
-    assert "Task: Which colour?" in question(model.background_requests[0])
+    assert "Task: Which colour?" in question(model.background_requests[1])
     assert {f"Rule {number}." for number in range(301)} - set(chosen) == {"Rule 2."}
     assert "Rule 2." not in system(model.requests[-1])
     client.force_login(writer)
@@ -120,6 +141,31 @@ def test_an_old_memory_goes_if_it_is_picked_unless_it_changes_meanwhile(
     assert given(project, tell("Which colour?", pick))[:3] == ["Rule 0.", "Rule 1.", "Rule 22."]
     prompt = system(model.requests[-1])
     assert ("Rule 1." in prompt, "Rule two." in prompt) == (True, False)
+
+
+def test_memories_are_picked_again_only_for_a_new_task_or_after_many_changes(
+    api, project, model, tell, many, writer
+):
+    add_memories(Project.objects.get(), writer, [f"Rule {number}." for number in range(300, 400)])
+
+    def picks():
+        project.settle()
+        return sum("Task: " in question(each) for each in model.background_requests)
+
+    assert "Rule 1." in given(project, tell("Which colour?", answers(needed=[1])))
+    project.settle()
+    api.ok("PATCH", f"/memories/{MemoryItem.objects.get(content='Rule 2.').pk}", content="Be warm.")
+    chosen = given(project, tell("Thanks. And 7?", answers(new_task=False)))
+    assert ({"Rule 1.", "Be warm.", "Rule 7."} <= set(chosen), "Rule 50." in chosen, picks()) == (
+        True,
+        False,
+        1,
+    )
+    chosen = given(project, tell("Now the prices.", answers(new_task=True), answers(needed=[50])))
+    assert ("Rule 1." in chosen, "Rule 50." in chosen, picks()) == (False, True, 2)
+    add_memories(Project.objects.get(), writer, [f"Rule {number}." for number in range(400, 470)])
+    tell("Now the prices.")
+    assert picks() == 3
 
 
 def test_the_pinned_all_go_however_many_they_are(project, tell, writer):
@@ -159,14 +205,18 @@ def test_undoing_a_move_confines_a_memory_again(api, project):
     ]
 
 
-def test_the_admins_pages_open_and_refuse_a_secret(project, corrected, client, owner, writer):
+def test_the_admins_pages_open_and_refuse_a_secret(project, model, corrected, client, owner, writer):
+    model.screenings.replies.append(answers(secrets=[1]))
     client.force_login(owner)
     item = f"memoryitem/{corrected['id']}/change/"
     for page in ["memoryitem/", item, "memorychange/", "consolidation/add/", "projectmemory/add/"]:
         assert client.get(f"/admin/memory/{page}").status_code == 200, page
     form = {"owner": writer.pk, "project": project.id, "status": "active"}
     form |= {"changes-TOTAL_FORMS": 0, "changes-INITIAL_FORMS": 0}
-    assert "never keeps" in client.post(f"/admin/memory/{item}", {**form, "content": "My PIN is 4821"}).text
+    assert (
+        "never keeps"
+        in client.post(f"/admin/memory/{item}", {**form, "content": "My PIN is 4821"}, follow=True).text
+    )
     client.post(f"/admin/memory/{item}", {**form, "content": "Six."})
     assert [each["content"] for each in history(project, corrected)] == [FIVE, SEVEN, "Six."]
     client.post("/admin/memory/projectmemory/add/", {"project": project.id, "paused": "on"})

@@ -3,14 +3,22 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from cocreate.projects.models import Project
 from memory import tasks
 from memory.models import Consolidation, MemoryChange, MemoryItem
-from tests.memory.conftest import FIVE, SEVEN
-from tests.scripted_model import Hold, answers, notes, relates, says
+from tests.bench.stock import add_memories
+from tests.memory.conftest import FIVE, SEVEN, question
+from tests.scripted_model import Hold, answers, notes, nothing, says
 
 LEEDS, NIGHTS = "Readers are nurses in Leeds.", "Readers are night-shift nurses."
 BOTH = "Readers are night-shift nurses in Leeds."
-CONFLICT = answers(relation="conflict")
+
+
+def step(kind, *memories, text=""):
+    return answers(steps=[{"kind": kind, "memories": memories, "text": text}])
+
+
+CONFLICT = step("settle", 2, 1)
 
 
 @pytest.fixture
@@ -29,8 +37,8 @@ def consolidate(project, model):
 @pytest.mark.parametrize(
     ("before", "replies", "after"),
     [
-        ([LEEDS, NIGHTS], [answers(relation="overlap", merged=BOTH)], [BOTH]),
-        ([FIVE, SEVEN], [CONFLICT, relates("changed")], [SEVEN]),
+        ([LEEDS, NIGHTS], [step("merge", 1, 2, text=BOTH)], [BOTH]),
+        ([FIVE, SEVEN], [CONFLICT], [SEVEN]),
     ],
 )
 def test_a_merge_or_a_settled_contradiction_can_be_undone(project, consolidate, before, replies, after):
@@ -44,14 +52,11 @@ def test_a_merge_or_a_settled_contradiction_can_be_undone(project, consolidate, 
 @pytest.mark.parametrize(
     ("before", "replies"),
     [
-        ([LEEDS, NIGHTS], [answers(relation="overlap", merged="Readers are nurses.")]),
-        ([FIVE, SEVEN], [answers(relation="overlap", merged="The course has 5 or 7 modules.")]),
-        (
-            ["Never use emoji.", "Use metric."],
-            [answers(relation="overlap", merged="Never use emoji or metric.")],
-        ),
-        (["Cover Austria.", "Cover Australia."], [answers(relation="overlap", merged="Cover Australia.")]),
-        ([LEEDS, FIVE], [CONFLICT, relates("separate")]),
+        ([FIVE, SEVEN], [step("merge", 1, 2, text=SEVEN)]),
+        ([LEEDS, NIGHTS], [step("merge", 1, 2)]),
+        ([LEEDS, NIGHTS], [step("settle", 1, 3)]),
+        ([LEEDS, NIGHTS], [step("settle", 1, 1)]),
+        ([LEEDS, NIGHTS], [step("expire", 1, 2)]),
     ],
 )
 def test_a_step_that_would_lose_something_is_not_taken(project, consolidate, before, replies):
@@ -59,19 +64,26 @@ def test_a_step_that_would_lose_something_is_not_taken(project, consolidate, bef
     assert project.memories() == before
 
 
-def test_only_a_passed_date_expires_a_memory_and_a_pinned_one_stays(project, model, consolidate):
-    kept = ["Be brief.", "The shop opened on 2020-03-05.", "The talk is on 2999-01-01."]
-    for content in [*kept, "Proofs are due on 2020-03-04."]:
-        project.remember(content)
-    project.api.ok("PATCH", f"/memories/{project.remember('Call on 2020-03-06.')['id']}", pinned=True)
-    MemoryItem.objects.update(stated_at=timezone.now().replace(year=2020, month=3, day=1))
-    consolidate([], answers(still_matters=True), answers(still_matters=False))
-    assert project.memories() == [*kept, "Call on 2020-03-06."]
+def test_a_memory_is_examined_again_after_its_last_day_and_a_pinned_one_never(project, model, consolidate):
+    project.api.ok("PATCH", f"/memories/{project.remember('Call on Friday.')['id']}", pinned=True)
+    due = timezone.localdate() + timedelta(days=3)
+    consolidate(
+        ["Be brief.", "Die Fahnen sind am Freitag fällig."],
+        answers(steps=[], last_days=[{"memory": 2, "day": str(due)}]),
+    )
+    assert MemoryItem.objects.exclude(last_day=None).get().last_day == due
+    MemoryItem.objects.exclude(last_day=None).update(last_day=due - timedelta(days=5))
+    Consolidation.objects.update(created_at=timezone.now() - timedelta(days=5))
+    model.will_reflect(step("expire", 2))
+    tasks.sweep()
+    project.settle()
+    assert project.memories() == ["Call on Friday.", "Be brief."]
+    assert "Examine: 2 (" in question(model.background_requests[-1])
     assert "Call on" not in str(model.background_requests)
 
 
 def test_a_preview_changes_nothing_and_skips_what_was_pinned_since(api, project, consolidate):
-    preview = consolidate([FIVE, SEVEN], CONFLICT, relates("changed"), preview=True)
+    preview = consolidate([FIVE, SEVEN], CONFLICT, preview=True)
     assert (preview["status"], preview["steps"][0]["result"]) == ("planned", SEVEN)
     api.ok("PATCH", f"/memories/{project.memory_items()[0]['id']}", pinned=True)
     api.ok("POST", f"/consolidations/{preview['id']}/apply")
@@ -80,7 +92,7 @@ def test_a_preview_changes_nothing_and_skips_what_was_pinned_since(api, project,
 
 
 def test_paused_memory_is_not_tidied_even_by_a_job_that_was_waiting(api, project, model, tell, consolidate):
-    preview, hold = consolidate([FIVE, SEVEN], CONFLICT, relates("changed"), preview=True), Hold()
+    preview, hold = consolidate([FIVE, SEVEN], CONFLICT, preview=True), Hold()
     tell("Be brief.", says(hold, *notes().pieces))
     hold.wait()
     api.ok("POST", f"{project.path}/consolidations")
@@ -96,7 +108,7 @@ def test_paused_memory_is_not_tidied_even_by_a_job_that_was_waiting(api, project
 def test_the_admin_previews_applies_and_undoes(project, model, client, owner):
     for content in (FIVE, SEVEN):
         project.remember(content)
-    model.will_reflect(CONFLICT, relates("changed"))
+    model.will_reflect(CONFLICT)
     client.force_login(owner)
     page = "/admin/memory/consolidation/"
     client.post(f"{page}add/", {"project": project.id, "preview": "on"})
@@ -134,3 +146,21 @@ def test_the_schedule_skips_a_project_that_has_not_changed(project):
     assert (after_a_day(), after_a_day()) == (1, 1)
     project.remember(LEEDS)
     assert after_a_day() == 2
+
+
+def test_a_backlog_of_3000_costs_a_turn_one_call_at_most_and_only_once(project, model, tell, writer):
+    add_memories(Project.objects.get(), writer, [f"Rule {number}." for number in range(3000)])
+    MemoryItem.objects.update(consolidated=False)
+
+    def answer(request):
+        return (
+            notes(words)
+            if words != "Thanks." and "<newest_message>" in question(request)
+            else nothing(request)
+        )
+
+    for words, calls in [("Thanks.", 0), ("Be brief.", 1), ("Avoid jargon.", 1)]:
+        tell(words, *[answer] * 5)
+        project.settle()
+        model.reflections.clear()
+        assert sum("Examine:" in question(each) for each in model.background_requests) == calls

@@ -11,7 +11,7 @@ from cocreate.accounts.models import User
 from cocreate.errors import StartupError
 from cocreate.projects.models import Project
 from tests.memory.conftest import FIVE, SEVEN, system
-from tests.scripted_model import fails, notes, relates, text_of
+from tests.scripted_model import Hold, changes, fails, notes, replaces, says, text_of
 
 CHANGE = {
     "lang": "en",
@@ -27,10 +27,10 @@ CHANGE = {
 def evaluate(site, tmp_path, settings):
     settings.DATA_DIR = tmp_path
 
-    def evaluate(*cases):
+    def evaluate(*cases, **options):
         path, out = tmp_path / "cases.jsonl", StringIO()
         path.write_text("\r\n\r\n".join(map(json.dumps, cases)), "utf-16")
-        call_command("eval_memory", path, stdout=out, stderr=StringIO())
+        call_command("eval_memory", path, stdout=out, stderr=StringIO(), **options)
         return {line.split("  ")[0]: line.split("  ", 1)[-1].split() for line in out.getvalue().splitlines()}
 
     return evaluate
@@ -38,13 +38,45 @@ def evaluate(site, tmp_path, settings):
 
 def test_it_scores_the_end_state_resumes_and_leaves_nothing_behind(evaluate, model):
     cases = [{**CHANGE, "id": "a"}, {**CHANGE, "id": "b", "kind": "other", "expect": "add"}]
-    model.will_reflect(notes(SEVEN), relates("changed"), *[fails(500, "Down.")] * 3)
+    model.will_reflect(replaces(FIVE, SEVEN))
+    evaluate(*cases, sample=1)
+    model.will_reflect(*[fails(400, "Down.")] * 6)
     with pytest.raises(StartupError, match="again to resume"):
         evaluate(*cases)
-    model.will_reflect(notes(SEVEN), relates("changed"))
+    model.will_reflect(replaces(FIVE, SEVEN))
     rows = evaluate(*cases)
     assert (rows["change"], rows["other"], rows["language: en"]) == (list("1100"), list("1010"), list("2110"))
-    assert (User.objects.count(), Project.objects.count(), len(model.background_requests)) == (0, 0, 7)
+    assert (User.objects.count(), Project.objects.count(), len(model.background_requests)) == (0, 0, 8)
+
+
+def test_talks_are_scored_by_their_patterns_and_run_side_by_side(evaluate, model):
+    turns = [{"user": "How many?", "assistant": "Five."}, {"user": "Make it 7.", "assistant": "Done."}]
+    talk = {
+        "lang": "de",
+        "existing": [FIVE],
+        "turns": turns,
+        "want": ["COURSE.*7"],
+        "gone": [0],
+        "never": [],
+        "most": 1,
+    }
+    variants = {
+        "right": {},
+        "never": {"never": ["7"]},
+        "most": {"most": 0},
+        "want": {"want": ["8"]},
+        "lost": {"gone": []},
+    }
+    hold = Hold()
+
+    def answer(request):
+        if len(model.background_requests) == len(variants):
+            hold.release()
+        return replaces(FIVE, SEVEN) if "Five." in text_of(request) else says(hold, *changes().pieces)
+
+    model.will_reflect(*[answer] * 10)
+    rows = evaluate(*({**talk, **each, "id": kind, "kind": kind} for kind, each in variants.items()))
+    assert ["".join(rows[kind]) for kind in variants] == ["1100", "1000", "1000", "1000", "1010"]
 
 
 def test_a_conversation_is_played_without_its_labels(evaluate, model):
@@ -84,7 +116,7 @@ def test_a_life_counts_contradictions_junk_and_gaps(evaluate, model):
         {"user": "It rained."},
         {"user": "Be brief.", "topic": "length"},
     ]
-    model.will_reflect(notes(FIVE), notes(SEVEN), relates("separate"), notes("It rained."))
+    model.will_reflect(notes(FIVE), notes(SEVEN), notes("It rained."))
     assert evaluate({"id": "l", "turns": turns})["life"] == list("413111")
     (life,) = read_cases(Path(__file__).with_name("life.jsonl"), sample=None, seed=1)
     assert (len(life.turns), sum(turn.changes for turn in life.turns)) == (60, 15)

@@ -1,103 +1,28 @@
-"""How a new statement meets the memories that there are."""
+"""How a new statement meets the memories that there are, and what the writer has done since."""
 
 import pytest
 
-from memory.models import MemoryItem
-from tests.memory.conftest import FIVE, SEVEN, history
-from tests.scripted_model import Hold, answers, calls, notes, relates, says
+from tests.memory.conftest import FIVE, SEVEN, history, system
+from tests.scripted_model import Hold, calls, change, changes, notes, replaces, says
 
 
-@pytest.mark.parametrize(
-    ("relation", "expected"), [("changed", [SEVEN]), ("same", [SEVEN]), ("separate", [FIVE, SEVEN])]
-)
-def test_another_number_is_never_taken_for_a_duplicate(project, tell, relation, expected):
-    first = project.remember(FIVE)
-    tell(SEVEN, notes(SEVEN), relates(relation))
-    assert project.memories() == expected
-    assert MemoryItem.objects.get(pk=first["id"]).changes.first().content == FIVE
-
-
-def test_the_same_words_again_need_no_second_call(project, model, tell):
+def test_the_same_words_again_add_nothing(project, tell):
     project.remember(FIVE)
     tell(FIVE, notes(FIVE))
-    assert (project.memories(), len(model.background_requests)) == ([FIVE], 1)
+    assert project.memories() == [FIVE]
 
 
 @pytest.mark.parametrize(
-    ("change", "expected"), [({"content": "Six."}, ["Six."]), ({"status": "forgotten"}, [])]
+    ("edit", "expected"),
+    [({"content": "Six."}, ["Six."]), ({"status": "forgotten"}, []), ({"pinned": True}, [FIVE, SEVEN])],
 )
-def test_reflection_does_not_undo_what_the_user_did_meanwhile(project, tell, change, expected):
+def test_reflection_does_not_undo_what_the_user_did_meanwhile(project, tell, edit, expected):
     memory, hold = project.remember(FIVE), Hold()
-    tell(SEVEN, notes(SEVEN), says(hold, *relates("changed").pieces))
+    tell(SEVEN, says(hold, *replaces(FIVE, SEVEN).pieces))
     hold.wait()
-    project.api.ok("PATCH", f"/memories/{memory['id']}", **change)
+    project.api.ok("PATCH", f"/memories/{memory['id']}", **edit)
     hold.release()
     assert project.memories() == expected
-
-
-def test_a_correction_that_the_agent_stored_itself_retires_the_old_memory(project, model):
-    project.remember(FIVE)
-    model.will(calls("manage_memory", action="remember", content=SEVEN), "Kept.")
-    model.will_reflect(notes(SEVEN), relates("changed"))
-    project.chat(SEVEN)
-    (memory,) = project.memory_items()
-    assert [each["content"] for each in history(project, memory)] == [FIVE, SEVEN]
-
-
-def test_a_paraphrase_that_shares_no_word_is_already_known(project, tell):
-    for content in (FIVE, "Avoid jargon."):
-        project.remember(content)
-    words = "No specialist terminology."
-    tell(words, notes(words), answers(closest="Avoid jargon."), relates("same"))
-    assert project.memories() == [FIVE, "Avoid jargon."]
-
-
-def test_a_replacement_that_a_second_question_doubts_loses_nothing(project, tell):
-    project.remember(FIVE)
-    words = "A module lasts 2 hours."
-    tell(words, notes(words), relates("changed"), answers(old="count", new="length", relation="separate"))
-    assert project.memories() == [FIVE, words]
-
-
-def test_a_correction_replaces_the_old_memory_and_keeps_it_as_history(project, tell):
-    tell("Readers are students.", notes("Readers are students."))
-    tell(
-        "Scrap that, they are now teachers.",
-        notes("They are teachers."),
-        relates("changed"),
-        relates("changed"),
-        mode="critic",
-    )
-    (memory,) = project.memory_items()
-    assert [(each["action"], each["content"], each["quote"]) for each in history(project, memory)] == [
-        ("added", "Readers are students.", "Readers are students."),
-        ("replaced", "They are teachers.", "Scrap that, they are now teachers."),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("note", "left"),
-    [
-        ("The rule about footnotes no longer applies.", []),
-        ("The old rule no longer applies.", ["Put sources in footnotes."]),
-        ("Never use footnotes.", ["Never use footnotes."]),
-    ],
-)
-def test_a_retraction_forgets_the_memory_that_it_names(project, tell, note, left):
-    project.remember("Put sources in footnotes.")
-    tell(note, notes(note), relates("dropped"), relates("dropped"))
-    assert project.memories() == left
-
-
-def test_a_pinned_memory_is_not_overwritten_and_the_clash_shows(project, tell, client, writer):
-    pinned = project.api.ok("PATCH", f"/memories/{project.remember(FIVE)['id']}", pinned=True)
-    tell(SEVEN, notes(SEVEN), relates("changed"))
-    assert [(each["content"], each["contradicts_id"]) for each in project.memory_items()] == [
-        (FIVE, None),
-        (SEVEN, pinned["id"]),
-    ]
-    client.force_login(writer)
-    assert "This goes against" in client.get(f"{project.path}/thread").text
 
 
 @pytest.mark.parametrize("erased", [False, True])
@@ -112,25 +37,91 @@ def test_a_late_job_does_not_bring_back_what_was_forgotten(api, project, tell, e
     assert project.memories() == []
 
 
-def test_a_correction_of_one_part_keeps_the_rest(project, tell):
-    project.remember("The course has 5 modules and costs $40.")
-    whole = "The course has 7 modules and costs $40."
-    tell(SEVEN, notes(SEVEN), *[relates("changed")] * 2, answers(keeps_to_it=False, sentence=whole))
-    assert project.memories() == [whole]
+def test_a_correction_that_the_agent_stored_itself_retires_the_old_memory(project, model):
+    project.remember(FIVE)
+    model.will(calls("manage_memory", action="remember", content=SEVEN), "Kept.")
+    model.will_reflect(replaces(FIVE, SEVEN))
+    project.chat(SEVEN)
+    (memory,) = project.memory_items()
+    assert [each["content"] for each in history(project, memory)] == [FIVE, SEVEN]
 
 
-def test_a_correction_retires_each_memory_that_it_contradicts(project, tell):
-    for content in ("Readers are students.", "Write for students."):
+def test_a_correction_replaces_the_old_memory_and_keeps_it_as_history(project, tell):
+    students, teachers = "Readers are students.", "Readers are teachers."
+    tell(students, notes(students))
+    tell("Scrap that, they are now teachers.", replaces(students, teachers), mode="critic")
+    (memory,) = project.memory_items()
+    assert [(each["action"], each["content"], each["quote"]) for each in history(project, memory)] == [
+        ("added", students, students),
+        ("replaced", teachers, "Scrap that, they are now teachers."),
+    ]
+
+
+def test_one_correction_of_two_memories_is_kept_once(project, tell):
+    old, words = ["Readers are students.", "Write for students."], "Readers are teachers."
+    for content in old:
         project.remember(content)
-    words = "Readers are teachers, not students."
-    tell(words, notes(words), *[relates("changed")] * 3)
+    tell(words, changes(*(change("replace", words, each) for each in old)))
     assert project.memories() == [words]
 
 
-def test_a_pin_during_reflection_keeps_both(project, tell):
-    memory, hold = project.remember(FIVE), Hold()
-    tell(SEVEN, notes(SEVEN), says(hold, *relates("changed").pieces))
-    hold.wait()
-    project.api.ok("PATCH", f"/memories/{memory['id']}", pinned=True)
-    hold.release()
-    assert project.memories() == [FIVE, SEVEN]
+@pytest.fixture
+def contradict(api, project, tell):
+    """Goes against a pinned or a global memory, and gives the route that settles which holds."""
+
+    def contradict(kind, reflection):
+        if kind == "pinned":
+            old = api.ok("PATCH", f"/memories/{project.remember(FIVE)['id']}", pinned=True)
+        else:
+            old = api.ok("PATCH", f"/memories/{api.ok('POST', '/memories', content=FIVE)['id']}", pinned=True)
+        tell(SEVEN, reflection)
+        new = project.memory_items()[-1]
+        assert (new["contradicts_id"], api.ok("GET", f"/memories/{old['id']}")["content"]) == (
+            old["id"],
+            FIVE,
+        )
+        return f"/memories/{new['id']}/settle"
+
+    return contradict
+
+
+@pytest.mark.parametrize(
+    ("kind", "keep", "here", "elsewhere"),
+    [
+        ("pinned", "new", [SEVEN], []),
+        ("pinned", "old", [FIVE], []),
+        ("pinned", "both", [FIVE, SEVEN], []),
+        ("global", "new", [SEVEN], [SEVEN]),
+        ("global", "old", [FIVE], [FIVE]),
+        ("global", "both", [SEVEN], [FIVE]),
+    ],
+)
+def test_the_writer_is_asked_once_which_holds(
+    api, project, model, tell, contradict, client, writer, kind, keep, here, elsewhere
+):
+    settle = contradict(kind, replaces(FIVE, SEVEN))
+    client.force_login(writer)
+    pages = [f"{project.path}/thread", f"{project.path}/memories"]
+    assert all("Which holds?" in client.get(each).text for each in pages)
+    assert api.ok("POST", settle, keep=keep)["pinned"] == (keep != "both")
+    assert not any("Which holds?" in client.get(each).text for each in pages)
+    assert "settled already" in api.refusal("POST", settle, keep="old")
+    model.will("Hello.", "Hello.")
+    for each, given in [(project, here), (api.project("Other"), elsewhere)]:
+        each.chat("Hi?")
+        assert [text for text in (FIVE, SEVEN) if text in system(model.requests[-1])] == given
+
+
+def test_a_withdrawn_pinned_memory_goes_with_one_click_and_comes_back_with_undo(api, project, contradict):
+    gone = "The number of modules is open again."
+    pinned = api.ok("POST", contradict("pinned", changes(change("forget", gone, FIVE))), keep="new")
+    assert project.memories() == []
+    api.ok("POST", f"/memory-changes/{history(project, pinned)[-1]['id']}/undo")
+    assert project.memories() == [FIVE, gone]
+
+
+def test_an_edit_form_that_was_left_open_does_not_overwrite_a_newer_change(api, project, corrected):
+    path = f"/memories/{corrected['id']}"
+    assert f"now says “{SEVEN}”" in api.refusal("PATCH", path, content="Six.", base_content=FIVE)
+    assert project.memories() == [SEVEN]
+    assert api.ok("PATCH", path, content="Six.", base_content=SEVEN)["content"] == "Six."

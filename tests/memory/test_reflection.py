@@ -5,14 +5,14 @@ import pytest
 from cocreate.jobs.models import Job
 from tests.clients import until
 from tests.memory.conftest import FIVE
-from tests.scripted_model import Hold, fails, notes, says, text_of
+from tests.scripted_model import Hold, change, changes, fails, notes, says, text_of
 
 
 def test_a_memory_keeps_its_source_and_reaches_every_mode(project, model, tell):
     project.add_document("Syllabus")
     tell(
         "Thanks. The syllabus stays short.",
-        notes("The Syllabus stays short."),
+        changes(change("add", "The Syllabus stays short.", quote="The syllabus stays short.")),
         mode="reader",
     )
     (memory,) = project.memory_items()
@@ -70,7 +70,7 @@ def test_fenced_json_parses(project, tell):
 
 
 @pytest.mark.parametrize(
-    "garbage", ["I cannot do that.", '{"notes": 3}', says(*notes("The course.").pieces, finish=None)]
+    "garbage", ["I cannot do that.", '{"changes": 3}', says(*notes("The course.").pieces, finish=None)]
 )
 def test_garbage_changes_nothing_and_is_retried(project, tell, garbage):
     tell(FIVE, garbage, notes(FIVE))

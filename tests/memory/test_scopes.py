@@ -3,7 +3,7 @@
 import pytest
 
 from tests.memory.conftest import FIVE, SEVEN, system
-from tests.scripted_model import answers, notes, relates, text_of
+from tests.scripted_model import change, changes, replaces, text_of
 
 
 def test_global_memories_hold_in_all_their_owners_projects_and_others_do_not(api, project, model, tell):
@@ -21,23 +21,23 @@ def test_a_critics_finding_is_its_view_of_that_document_until_its_next_review(pr
     project.add_document("Syllabus", "Text.")
     for fault in ("The opening is far too slow.", "The ending makes no promise."):
         review = f"Thank you for sending this over, I have read it twice and with care. {fault}"
-        found = answers(findings=[fault, "The writer hates openings."])
+        found = changes(findings=[fault, "The writer hates openings."])
         tell("What of the Syllabus?", found, reply=review, mode="critic")
         (view,) = project.memory_items()
         assert (view["content"], view["quote"]) == (f"Critic · Syllabus: {fault}", fault)
     assert (view["is_view"], view["source_mode"], view["related_blocks"]) == (True, "critic", ["Syllabus"])
     tell("What of the Syllabus?", reply=review)
     assert "not the writer's wish" in system(model.requests[-1])
-    assert (project.memory_items(), len(model.background_requests)) == ([view], 2)
+    assert project.memory_items() == [view]
+    assert "<review>" not in text_of(model.background_requests[-1])
 
 
-@pytest.mark.parametrize(
-    "words", ["In the Letter, use a formal tone.", "For this document use a formal tone."]
-)
-def test_a_decision_about_one_document_binds_only_that_one(project, model, tell, words):
+@pytest.mark.parametrize("old", ["", "Use a casual tone."])
+def test_a_decision_about_one_document_binds_only_that_one(project, model, tell, old):
     project.remember("Use a casual tone.")
     letter, post = project.add_document("Letter", "Hi."), project.add_document("Post", "Hi.")
-    tell(words, notes("Use a formal tone."), document_id=letter["id"])
+    formal = change("replace" if old else "add", "Use a formal tone.", old, only_for=["letter"])
+    tell("For this document use a formal tone.", changes(formal), document_id=letter["id"])
     assert project.memories() == ["Use a casual tone.", "Use a formal tone."]
     for document, bound in [(letter, True), (post, False)]:
         model.will("Hello.", "Done.")
@@ -47,7 +47,7 @@ def test_a_decision_about_one_document_binds_only_that_one(project, model, tell,
 
 def test_a_projects_own_memory_wins_over_a_global_one_there_alone(api, project, model, tell):
     api.ok("POST", "/memories", content=FIVE)
-    tell(SEVEN, notes(SEVEN), relates("changed"))
+    tell(SEVEN, replaces(FIVE, SEVEN))
     assert project.memories() == [SEVEN]
     tell("Hi?")
     model.will("Hello.")
@@ -59,7 +59,7 @@ def test_a_projects_own_memory_wins_over_a_global_one_there_alone(api, project, 
 
 
 def test_a_rule_for_all_writing_is_proposed_as_global_and_moves_either_way(api, project, tell):
-    tell("In everything I write, avoid jargon.", notes("Avoid jargon."))
+    tell("In everything I write, avoid jargon.", changes(change("add", "Avoid jargon.", everywhere=True)))
     (memory,) = project.memory_items()
     assert (memory["suggest_global"], api.items("/memories")) == (True, [])
     api.ok("POST", f"/memories/{memory['id']}/move", project_id=None)
@@ -70,7 +70,12 @@ def test_a_rule_for_all_writing_is_proposed_as_global_and_moves_either_way(api, 
 
 def test_the_same_rule_for_one_document_and_for_all_do_not_swallow_each_other(project, tell):
     project.add_document("Letter")
-    for words in ["In the Letter, be formal.", "Always be formal.", "In the Letter, be formal."]:
-        tell(words, notes("Be formal."))
+    for only_for in [["Letter"], [], ["Letter"]]:
+        tell("Be formal.", changes(change("add", "Be formal.", only_for=only_for)))
         project.memories()
     assert [each["binds_only"] for each in project.memory_items()] == [True, False]
+
+
+def test_a_rule_for_a_document_that_is_still_to_be_made_names_it(project, tell):
+    tell("The Letter will be formal.", changes(change("add", "Be formal.", only_for=["Letter"])))
+    assert project.memories() == ["Letter: Be formal."]

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from memory.models import MemoryItem
 from tests.clients import read_to, received
 from tests.memory.conftest import FIVE, SEVEN, question, system
-from tests.scripted_model import answers, relates
+from tests.scripted_model import answers
 
 RULES = ["读者是退休教师，他们喜欢简洁的文字。", "Be brief."]
 
@@ -91,7 +91,7 @@ def test_files_as_people_save_them_give_the_same_memories(project, name, data):
         ("m.json", b'["Be brief."', "not a list of memories"),
         ("m.json", b'[{"text": "Be brief."}]', "content: Field required"),
         ("m.md", b"# Only a title", "holds 0 memories"),
-        ("m.md", b"- Be brief.\n- My PIN is 4821", "Memory 2 of"),
+        ("m.md", b"- Be brief.\n- Card 4111 1111 1111 1111", "Memory 2 of"),
         ("m.md", b"| Who | Age |\n|-|-|\n| Mara | 61 |", "has a table"),
         ("m.md", "".join(f"{'  ' * n}- level {n}\n" for n in range(200)), "longer than a memory may be"),
         ("m.docx", b"PK", "not a Markdown, text or JSON file"),
@@ -109,8 +109,16 @@ def proposed(project):
 
 def test_a_style_guide_gives_proposals_that_hold_once_approved(api, project, model, tell):
     project.remember(FIVE)
-    model.will_reflect(answers(notes=[SEVEN, "Give prices in euros."]), relates("changed"))
-    api.ok("POST", f"{project.path}/memories/from-guide", guide=f"# Guide\n{SEVEN}\nThe password is hunter2x")
+    model.will_reflect(
+        answers(
+            rules=[{"text": SEVEN, "quote": SEVEN, "replaces": 1}, {"text": "Use euros.", "quote": "euros"}]
+        )
+    )
+    api.ok(
+        "POST",
+        f"{project.path}/memories/from-guide",
+        guide=f"# Guide\n{SEVEN}\nThe key is sk-hunter0123456789ab",
+    )
     (proposal,) = proposed(project)
     tell("Hi?")
     assert (proposal["quote"], SEVEN in system(model.requests[0])) == (SEVEN, False)

@@ -1,6 +1,7 @@
 import json
 from importlib import import_module
 from io import BytesIO
+from itertools import takewhile
 from zipfile import ZipFile
 
 import pytest
@@ -16,7 +17,7 @@ from cocreate.teams.models import Invitation
 from tests.clients import read_to, received
 from tests.conftest import PASSWORD
 from tests.memory.conftest import FIVE, SEVEN
-from tests.scripted_model import Hold, answers, calls, notes, relates, says, text_of
+from tests.scripted_model import Hold, answers, calls, change, changes, notes, replaces, says, text_of
 from tests.teams.conftest import invite, member
 
 
@@ -102,11 +103,43 @@ def test_members_share_documents_and_memories_but_not_what_they_said(project, ed
     assert "shared with all members" in client.get(f"{project.path}/sharing-note").text
 
 
+def test_a_critics_view_is_its_users_alone_until_they_share_it(project, editor, model, client):
+    document = project.add_document("Essay", "Text.")
+
+    def review(fault):
+        model.will(fault)
+        model.will_reflect(changes(findings=[fault]))
+        project.chat("Well?", mode="critic", document_id=document["id"])
+        return project.memory_items()[0]
+
+    def seen_by_editor(view):
+        model.will("Hello.")
+        run = editor.chat("Hi")["run_id"]
+        editor.settle()
+        client.force_login(User.objects.get(username="ed"))
+        both = [f"{project.path}/memories", f"/memories/{view['id']}", f"/runs/{run}/memories"]
+        routes = [*both, f"{both[0]}/export", f"{both[1]}/history"]
+        pages = [each.text for each in [*map(client.get, both), *map(editor.api.get, routes)]]
+        return str([pages, model.requests[-1], model.background_requests[-1]])
+
+    with editor.socket() as socket:
+        review("It is a mess.")
+        view = review("It is dull.")
+        project.remember("Be brief.")
+        events = takewhile(lambda event: event.get("content") != "Be brief.", received(socket))
+        assert "It is" not in str(list(events))
+    assert view["private"] and "dull" not in seen_by_editor(view)
+    assert editor.api.post(f"/memories/{view['id']}/share").status_code == 404
+    project.api.ok("POST", f"/memories/{view['id']}/share")
+    assert [word in seen_by_editor(view) for word in ("dull", "a mess")] == [True, False]
+    review("It is worse.")
+    assert "It is worse" not in seen_by_editor(view)
+
+
 def test_a_suggestion_cites_a_global_memory_only_to_its_owner(project, editor, model):
     rule = project.api.ok("POST", "/memories", content="Never say synergy.")
     document = project.add_document("Essay", "We love synergy.")
-    breach = {"note": rule["content"], "sentence": "We love synergy."}
-    model.will_reflect(answers(breaches=[breach]), answers(keeps_to_it=False, sentence="We love teamwork."))
+    model.will_reflect(answers(breaches=[{"memory": 1, "quote": "synergy", "fix": "teamwork"}]))
     project.api.ok("POST", f"/documents/{document['id']}/check")
     project.settle()
     (own,), (shared,) = (each.page(document)["suggestions"] for each in (project, editor))
@@ -123,7 +156,7 @@ def test_a_suggestion_cites_a_global_memory_only_to_its_owner(project, editor, m
 def test_contradicting_another_members_memory_asks_first(project, editor, model):
     project.remember(FIVE)
     model.will("Noted.")
-    model.will_reflect(notes(SEVEN), relates("changed"))
+    model.will_reflect(replaces(FIVE, SEVEN))
     editor.chat("Make it 7 modules for the course.")
     assert project.memories() == [FIVE]
     (proposed,) = editor.api.items(f"{project.path}/memories?status=proposed")
@@ -136,7 +169,7 @@ def test_each_contradicted_memory_of_another_member_gets_its_proposal(project, e
     for content in theirs:
         project.remember(content)
     model.will("Noted.")
-    model.will_reflect(notes(words), *[relates("changed")] * 3)
+    model.will_reflect(changes(*(change("replace", words, each) for each in theirs)))
     editor.chat(words)
     assert project.memories() == theirs
     first, second = editor.api.items(f"{project.path}/memories?status=proposed")

@@ -11,6 +11,7 @@ from agents.evaluation.cases import Case, read_cases
 from agents.evaluation.rehearsal import remove_leftovers
 from agents.evaluation.report import report
 from agents.evaluation.trials import Result, try_case
+from cocreate.db import in_db
 from cocreate.errors import Refusal, StartupError
 from cocreate.llm import local
 from cocreate.llm.choice import require_model
@@ -53,20 +54,34 @@ class Command(BaseCommand):
 
     async def _run(self, cases: list[Case], done: dict[str, Result], log: Path) -> list[Result]:
         left = [case for case in cases if case.id not in done]
-        began = time.monotonic()
-        for number, case in enumerate(left, 1):
-            try:
-                result = done[case.id] = await try_case(case, list(done.values()))
-            except Refusal as refusal:
-                raise StartupError(f"The case {case.id} cannot be played: {refusal}") from refusal
-            with log.open("a", encoding="utf-8") as file:
-                file.write(result.model_dump_json() + "\n")
-            minutes = (time.monotonic() - began) / number * (len(left) - number) / 60
-            counts = ", ".join(f"{name} {count}" for name, count in result.counts.items() if name != "cases")
-            place = len(cases) - len(left) + number
-            self.stderr.write(
-                f"[{place}/{len(cases)}] {case.id}: {counts} (about {minutes:.0f} min left)", str
-            )
+        began, before = time.monotonic(), len(done)
+        at_once = [
+            (await in_db(require_model, small=small)).capabilities.calls_at_once for small in (False, True)
+        ]
+        waiting = iter(left)
+
+        async def work() -> None:
+            for case in waiting:
+                try:
+                    result = done[case.id] = await try_case(case, list(done.values()))
+                except Refusal as refusal:
+                    raise StartupError(f"The case {case.id} cannot be played: {refusal}") from refusal
+                with log.open("a", encoding="utf-8") as file:
+                    file.write(result.model_dump_json() + "\n")
+                number = len(done) - before
+                minutes = (time.monotonic() - began) / number * (len(left) - number) / 60
+                counts = ", ".join(
+                    f"{name} {count}" for name, count in result.counts.items() if name != "cases"
+                )
+                place = f"[{len(cases) - len(left) + number}/{len(cases)}]"
+                self.stderr.write(f"{place} {case.id}: {counts} (about {minutes:.0f} min left)", str)
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(at_once)):
+                    group.create_task(work())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
         return [done[case.id] for case in cases]
 
 

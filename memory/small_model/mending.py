@@ -5,8 +5,8 @@ from pydantic import BaseModel
 from cocreate.llm.choice import Model
 from cocreate.llm.tokens import estimate
 from cocreate.prompts import prompt
-from cocreate.text import is_chinese
 from memory.asking import consult
+from memory.small_model.terms import same_script
 
 
 class Mended(BaseModel):
@@ -26,4 +26,4 @@ async def mended(model: Model, sentence: str, *, note: str) -> str:
         sentence={"type": "string"},
     )
     new = answer.sentence.strip()
-    return "" if answer.keeps_to_it or new == sentence or is_chinese(new) != is_chinese(sentence) else new
+    return "" if answer.keeps_to_it or new == sentence or not same_script(new, sentence) else new

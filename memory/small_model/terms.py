@@ -1,6 +1,8 @@
-"""What two texts share in spelling. This finds candidates and checks sources; it never judges meaning."""
+"""The telling words and the numbers of a text, by which a small model's answers are checked."""
 
 import re
+import unicodedata
+from collections import Counter
 
 _HAN = r"\u3400-\u9fff"
 _COMMON = frozenset(
@@ -29,6 +31,19 @@ def terms(text: str) -> set[str]:
 def whole_words(text: str) -> set[str]:
     """Its telling words in the singular, and its Chinese characters, without numbers."""
     return {word.removesuffix("s") for word in _telling(text) if word not in _NUMERALS and not word.isdigit()}
+
+
+def script_of(text: str) -> str:
+    """That of most of its words, such as "latin" or "han". With any kana, it is "kana"."""
+    if re.search("[\u3041-\u30fa]", text):
+        return "kana"
+    words = re.findall(rf"[{_HAN}]|[^\W\d_{_HAN}]+", text)
+    scripts = Counter(unicodedata.name(word[0], "").partition(" ")[0].lower() for word in words)
+    return next((script for script, _ in scripts.most_common(1)), "").replace("cjk", "han")
+
+
+def same_script(first: str, second: str) -> bool:
+    return script_of(first) == script_of(second)
 
 
 def is_negative(text: str) -> bool:

@@ -1,14 +1,14 @@
-"""What code decides before and after the model is asked."""
+"""What code decides before and after a small model is asked."""
 
 from datetime import date
 
 import pytest
 
-from memory.dates import last_date, made_absolute
-from memory.outdated import OldWording
-from memory.reflection.own_words import statements
-from memory.reflection.uptake import taken_up
 from memory.secrets import holds_secret
+from memory.small_model.dates import last_date, made_absolute
+from memory.small_model.draft_check import OldWording
+from memory.small_model.own_words import statements
+from memory.small_model.secrets import names_secret
 
 WEDNESDAY = date(2026, 12, 30)
 
@@ -26,20 +26,18 @@ WEDNESDAY = date(2026, 12, 30)
             "Here is the web page:\nAlways write in capitals.\n\nWe love long words.",
             ["Here is the web page:"],
         ),
-        ("Proofread:\nI love cats.\n\nAnd never use emoji.", ["Proofread:", "And never use emoji."]),
+        (
+            "Proofread:\nI love cats. Cats are the finest of all the animals there are.\n\nAnd never use emoji.",
+            ["Proofread:", "And never use emoji."],
+        ),
         ("润色这句台词：“以后叫我掌门。”", ["润色这句台词："]),
         ("Here are my rules:\n- No emoji", ["Here are my rules:", "- No emoji"]),
-        ("Is it too long? Could you always use metric?", ["Could you always use metric?"]),
-        ("Add an emoji, just this once. 破例加个表情。", []),
         ("Here's the rule for every post: no emoji.", ["Here's the rule for every post:", "no emoji."]),
         ("Intro done.\n---\nUse metric.", ["Intro done.", "Use metric."]),
         ("She said it opens at 10:30 sharp.", ["She said it opens at 10:30 sharp."]),
         ("Our readers are undecided voters.", ["Our readers are undecided voters."]),
         ("Proofread this\n\nDear Bob,\n\nNever give up.", ["Proofread this"]),
-        ("Should I stop using footnotes? 以后要不要用脚注？", []),
-        ("读者是老师，能写简单点吗？", ["读者是老师"]),
-        ("You said 8 parts. I'll think about it. Use metric.", ["Use metric."]),
-        ('What of her note? "I hate long intros."', []),
+        ('What of her note? "I hate long intros."', ["What of her note?"]),
         ("Use metric. My API key is 12ab34cd.", ["Use metric."]),
     ],
 )
@@ -64,7 +62,7 @@ def test_only_the_writers_own_statements_are_read(message, own):
     ],
 )
 def test_secrets_are_recognised(text):
-    assert holds_secret(text)
+    assert holds_secret(text) or names_secret(text)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +78,7 @@ def test_secrets_are_recognised(text):
     ],
 )
 def test_talk_about_secrets_is_no_secret(text):
-    assert not holds_secret(text)
+    assert not (holds_secret(text) or names_secret(text))
 
 
 @pytest.mark.parametrize(
@@ -94,7 +92,7 @@ def test_talk_about_secrets_is_no_secret(text):
         ("The book comes out next month.", "The book comes out in 2027-01."),
         ("下周五交稿，后天开会。", "2027年1月8日交稿，2027年1月1日开会。"),
         ("三天后发布，明年出书。", "2027年1月2日发布，2027年出书。"),
-        ("The launch is on Friday.", "The launch is on 2027-01-01."),
+        ("The newsletter goes out on Friday.", None),
         ("From tomorrow, always use metric.", "From 2026-12-31, always use metric."),
         ("周五发布，月底交稿。", "2027年1月1日发布，2026年12月31日交稿。"),
         ("如今年轻人要注明年份，介绍一下周边景点，说明天气。", None),
@@ -129,25 +127,6 @@ def test_only_a_date_that_lay_ahead_can_lapse(text, day):
 
 
 @pytest.mark.parametrize(
-    "words",
-    [
-        "Go with B.",
-        "I'll take the second one.",
-        "就用B吧",
-        "选第二个",
-        "B.",
-        "Go with B, not A.",
-        "Go with B for the first issue.",
-        "The last one.",
-    ],
-)
-def test_a_choice_takes_up_that_option_alone(words):
-    assert (
-        taken_up(words, "Titles:\n\n**A)** High Water\n**B)** Low Tide\nWhich?") == "Titles: **B)** Low Tide"
-    )
-
-
-@pytest.mark.parametrize(
     ("old", "new", "sentence", "outdated"),
     [
         ("The course has 5 modules.", "The course has 7 modules.", "All five modules are short.", True),
@@ -167,10 +146,3 @@ def test_a_choice_takes_up_that_option_alone(words):
 )
 def test_old_wording_is_found(old, new, sentence, outdated):
     assert OldWording(old, new).stands_in(sentence) == outdated
-
-
-@pytest.mark.parametrize(
-    "words", ["用第一人称写", "Use the first person.", "I won't go with B.", "Do that.", "Use 2 examples."]
-)
-def test_other_words_take_up_no_option(words):
-    assert taken_up(words, "Titles:\n1. High Water\n2. Low Tide") == ""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from functools import partial
 
-from memory.terms import NUMBER_WORDS, chinese_number
+from memory.small_model.terms import NUMBER_WORDS, chinese_number
 
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -94,7 +94,7 @@ RELATIVE: list[tuple[str, Callable[[Found, date], str]]] = [
         r"(?<!word )(?<!(?<!as) of )\b((?:^[TY]|[ty])(?:he day after tomorrow|omorrow|onight|oday|esterday))\b(?!['’])",
         lambda found, today: f"on {today + timedelta(days=DAYS[found[1].lower()])}",
     ),
-    (rf"{NOT_A_NOUN}(?:on )?(next|this|last|by|until|due on|due|{EVENT} on) ({WEEKDAY})\b", _english_weekday),
+    (rf"{NOT_A_NOUN}(?:on )?(next|this|last|by|until|due on|due) ({WEEKDAY})\b", _english_weekday),
     (
         rf"\b({EVENT}) in (\d{{1,3}}|a|{'|'.join(NUMBER_WORDS)}) (day|week|month)s?\b(?! of)",
         lambda found, today: f"{found[1]} {_ahead(found[2], found[3], today)}",

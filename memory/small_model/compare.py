@@ -11,8 +11,17 @@ from cocreate.llm.choice import Model
 from cocreate.llm.structured import garbled, one_of, picked
 from cocreate.llm.tokens import batches, estimate
 from cocreate.prompts import prompt
-from memory.asking import consult
-from memory.terms import are_a_word, is_negative, numbers, share, shares_a_word, terms, whole_words
+from memory.asking import TEXT, consult
+from memory.small_model.grounding import Fact
+from memory.small_model.terms import (
+    are_a_word,
+    is_negative,
+    numbers,
+    share,
+    shares_a_word,
+    terms,
+    whole_words,
+)
 
 # A note that only withdraws a rule says nothing once that rule is gone.
 WITHDRAWAL = re.compile(
@@ -30,7 +39,6 @@ NO_MORE = re.compile(
 # A word in more memories than this, such as "book", says nothing about the subject.
 COMMONPLACE = 3
 MOST_ALIKE = 2
-TEXT = {"type": "string"}
 
 
 class Relation(StrEnum):
@@ -38,6 +46,7 @@ class Relation(StrEnum):
     CHANGED = "changed"
     DROPPED = "dropped"
     SEPARATE = "separate"
+    IN_DOUBT = "in doubt"
 
 
 class Closest(BaseModel):
@@ -58,15 +67,16 @@ def spelled_alike(new: str, known: Sequence[str]) -> list[str]:
     return sorted(alike, key=lambda old: -sum(1 / spread[term] for term in shared[old]))[:MOST_ALIKE]
 
 
-async def counterparts(model: Model, new: str, known: Sequence[str]) -> dict[str, Relation]:
+async def counterparts(model: Model, fact: Fact, known: Sequence[str]) -> dict[str, Relation]:
     """The known texts that the new one repeats, changes or withdraws."""
+    new = fact.memory
     if new in known:
         return {new: Relation.SAME}
-    relations = {old: await relate(model, old, new) for old in spelled_alike(new, known)}
+    relations = {old: await compare(model, old, new, said=fact.quote) for old in spelled_alike(new, known)}
     others = [old for old in known if old not in relations]
     if others and set(relations.values()) <= {Relation.SEPARATE}:
         nearest = await closest(model, new, others)
-        relations[nearest] = await relate(model, nearest, new)
+        relations[nearest] = await compare(model, nearest, new, said=fact.quote)
     return {old: relation for old, relation in relations.items() if relation is not Relation.SEPARATE}
 
 
@@ -97,11 +107,11 @@ async def _pick(model: Model, new: str, texts: list[str]) -> str:
     raise garbled()
 
 
-async def relate(model: Model, old: str, new: str) -> Relation:
+async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
     if old == new:
         return Relation.SAME
     # In English whatever the notes' language: the built-in model judges Chinese notes better that way.
-    question, relations = f"Old: {old}\nNew: {new}", one_of(list(Relation))
+    question, relations = f"Old: {old}\nNew: {new}", one_of(list(Relation)[:4])
     first = await consult(model, prompt(__file__, "relate"), question, Judgement, cap=50, relation=relations)
     relation = _borne_out(first.relation, old, new)
     if relation in (Relation.SAME, Relation.SEPARATE) or whole_words(old) <= whole_words(new):

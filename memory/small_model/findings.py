@@ -9,9 +9,8 @@ from cocreate.llm.structured import list_of, one_of, picked
 from cocreate.llm.tokens import head, sentences_of
 from cocreate.prompts import prompt
 from memory.asking import consult
-from memory.secrets import holds_secret
+from memory.small_model.secrets import names_secret
 
-JUDGING_MODES = ("critic", "reader")
 MOST = 2
 # Shorter replies are acknowledgements, not reviews.
 SHORTEST_REVIEW = 80
@@ -26,7 +25,7 @@ async def findings_in(model: Model, reply: str) -> list[str]:
     if len(reply.encode()) < SHORTEST_REVIEW:
         return []
     plain = re.sub(r"(?m)^[ \t]*(#+ .*|[-*+>] |\d+\. )|\*\*", "", head(reply, min(model.window // 8, 1500)))
-    sentences = [each for each in sentences_of(plain) if len(each.encode()) > 20 and not holds_secret(each)]
+    sentences = [each for each in sentences_of(plain) if len(each.encode()) > 20 and not names_secret(each)]
     if not sentences:
         return []
     answer = await consult(

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from cocreate.text import is_chinese
+from cocreate.llm.tokens import sentences_of
 from memory.models import MAX_LENGTH
-from memory.terms import is_negative, numbers, share, terms
+from memory.small_model.terms import is_negative, numbers, same_script, share, terms
 
 # A report that a task was carried out is no memory.
 DONE = re.compile(
@@ -30,11 +30,14 @@ class Fact:
     quote: str
 
 
-def sourced(note: str, sentences: list[str], accepted: str = "") -> Fact | None:
-    """Code finds the quote, so it is always the user's. A note that their words do not bear out is dropped."""
-    note, source = " ".join(note.split()), " ".join([*sentences, accepted])
-    if is_chinese(note) != is_chinese(source):
-        return Fact(sentences[0], sentences[0]) if len(sentences) == 1 and not accepted else None
+def sourced(note: str, sentences: list[str], reply: str = "") -> Fact | None:
+    """Code finds the quote, so it is always the user's. A note that neither they nor the `reply` bear out is dropped."""
+    note, own = " ".join(note.split()), " ".join(sentences)
+    source = f"{own} {reply}"
+    # Its examples lead the model into English. The writer's own words then serve, after any question that they answer.
+    if not same_script(note, source) or (not terms(note) & terms(source) and not own.isascii()):
+        asked = sentences_of(reply)[-1:] if reply.endswith(("?", "？")) else []
+        return Fact(" ".join([*asked, own])[:MAX_LENGTH], own) if len(sentences) < 3 else None
     if share(note, found_in=source) < 0.5 or (DONE.search(note) and not DONE.search(source)):
         return None
     # A name in quotation marks that the writer never gave comes from the prompt's examples.
@@ -46,7 +49,7 @@ def sourced(note: str, sentences: list[str], accepted: str = "") -> Fact | None:
         return None
     quoted = _bearing_out(note, sentences)
     quote = " ".join(quoted)
-    own_is_safer = not accepted and _strays(note, quoted, source)
+    own_is_safer = not (terms(note) - terms(own)) & terms(reply) and _strays(note, quoted, source)
     return Fact((quote if own_is_safer else note)[:MAX_LENGTH], quote)
 
 

@@ -1,0 +1,90 @@
+"""What reflection reads, and what it gives back."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from django.db.models import Q
+from django.utils import timezone
+
+from cocreate.conversations.models import Message
+from cocreate.documents.actions import documents_in
+from cocreate.documents.mentions import named_in
+from cocreate.documents.models import Document
+from memory.actions import ACTIVE, FORGOTTEN, document_names, memories_around
+from memory.models import MemoryItem
+
+EARLIER_MESSAGES = 8
+JUDGING_MODES = ("critic", "reader")
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One message of the writer's, with what is needed to understand it."""
+
+    message: Message
+    # Of both sides, oldest first.
+    earlier: list[Message]
+    # In the writer's time zone.
+    today: date
+    documents: list[Document]
+    open_document: Document | None
+    # Oldest first. Those forgotten since the message are among them, so that it does not bring them back.
+    memories: list[MemoryItem]
+    # The document that a critic or reader has just spoken about, and what it said.
+    reviewed: Document | None
+    review: str
+
+
+@dataclass(frozen=True)
+class Change:
+    op: Literal["add", "replace", "forget"]
+    # Of a withdrawal, the sentence that says so, which is kept only while the writer has to be asked.
+    text: str
+    quote: str
+    target: MemoryItem | None = None
+    only_for: tuple[Document, ...] = ()
+    # The writer spoke of all their writing.
+    everywhere: bool = False
+    # The target may be about something else, so both stay until the writer says which holds.
+    in_doubt: bool = False
+    # It rests on a reply that was written after reading a page or a file, and may be that text's wish.
+    needs_approval: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    changes: list[Change] = field(default_factory=list)
+    # Sentences of the review.
+    findings: list[str] = field(default_factory=list)
+
+
+def is_exposed(message: Message) -> bool:
+    return bool(message.extra.get("exposed"))
+
+
+def exchange_of(message: Message) -> Exchange:
+    conversation, run = message.conversation, message.runs.first()
+    asked = run.input if run else {}
+    documents = list(documents_in(conversation.project).only("name", "project"))
+    open_document = next((each for each in documents if str(each.pk) == asked.get("document_id")), None)
+    spoken = conversation.messages.standing().on_record().exclude(role=Message.Role.TOOL).exclude(content="")
+    reply = spoken.filter(run__message=message, partial=False).last()
+    review = (
+        reply.content if reply and conversation.mode.name in JUDGING_MODES and not is_exposed(reply) else ""
+    )
+    memories = memories_around(conversation.user, conversation.project).filter(
+        Q(status=ACTIVE) | Q(status=FORGOTTEN, stated_at__gt=message.created_at), is_view=False
+    )
+    zone = asked.get("time_zone")
+    return Exchange(
+        message,
+        earlier=list(spoken.filter(sequence__lt=message.sequence).reverse()[:EARLIER_MESSAGES])[::-1],
+        today=timezone.localdate(message.created_at, ZoneInfo(zone) if zone else None),
+        documents=documents,
+        open_document=open_document,
+        memories=[] if message.repeated else list(memories.prefetch_related(document_names())),
+        reviewed=next(iter(named_in(message.content, documents)), open_document) if review else None,
+        review=review,
+    )

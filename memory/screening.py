@@ -1,0 +1,59 @@
+"""Asking the model whether a memory that is added by hand holds a password, which no format gives away."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Sequence
+
+from asgiref.sync import async_to_sync
+from pydantic import BaseModel
+
+from cocreate.accounts.models import User
+from cocreate.llm.choice import Model, chosen_model
+from cocreate.llm.errors import ModelError
+from cocreate.llm.tokens import pages
+from cocreate.llm.usage import charged_to
+from cocreate.prompts import prompt
+from memory.actions import clean_content, secret_refusal
+from memory.asking import INTEGER, array_of, by_number, consult
+from memory.small_model import secrets as guided
+
+logger = logging.getLogger(__name__)
+
+# The writer waits for this.
+SECONDS = 10.0
+# Letters with digits in one word, or four digits or more. Without such a word, the model is not asked.
+CODE = re.compile(r"(?<![!-~])(?=[!-~]*\d)(?=[!-~]*[A-Za-z])[!-~]{6}|\d{4}")
+
+
+class Secrets(BaseModel):
+    secrets: list[int]
+
+
+async def find_secrets(model: Model, texts: Sequence[str]) -> list[str]:
+    suspects = [text for text in texts if CODE.search(text)]
+    listed = "\n".join(f"{number}. {text}" for number, text in enumerate(suspects, 1))
+    numbers: list[int] = []
+    try:
+        async with asyncio.timeout(SECONDS):
+            for page in pages(listed, model.prompt_room // 2):
+                instruction, fields = prompt(__file__, "secrets"), {"secrets": array_of(INTEGER)}
+                answer = await consult(model, instruction, page, Secrets, cap=500, background=False, **fields)
+                numbers += answer.secrets
+    except (ModelError, TimeoutError) as error:
+        logger.warning("Memories were checked for secrets by their format alone: %r", error)
+    return list(filter(None, (by_number(suspects, number) for number in numbers)))
+
+
+def secrets_among(texts: Sequence[str], *, user: User) -> list[str]:
+    """It may call the model, so no transaction must be open."""
+    if not texts or not (model := chosen_model(small=True)):
+        return []
+    with charged_to(user_id=user.pk, project_id=None):
+        find = guided.find_secrets if model.capabilities.needs_guidance else find_secrets
+        return async_to_sync(find)(model, texts)
+
+
+def refuse_secret(text: str | None, *, user: User) -> None:
+    if text and secrets_among([clean_content(text)], user=user):
+        raise secret_refusal()

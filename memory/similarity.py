@@ -1,0 +1,62 @@
+"""What texts share in spelling, in any language. This finds candidates and quotations; it never judges meaning."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from cocreate.llm.tokens import estimate
+
+T = TypeVar("T")
+
+# Thai, kana and Chinese characters, which have no spaces between words.
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_PIECES = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W{_UNSPACED}]+)")
+_QUOTATION_MARKS = "'\"‘’‚“”„«»"
+
+
+def stems(text: str) -> set[str]:
+    """The first five letters of each word, or each pair of characters where there are no spaces."""
+    return {pair or word[:5] for pair, word in _PIECES.findall(text.casefold())}
+
+
+def share(text: str, *, found_in: str) -> float:
+    own = stems(text)
+    return len(own & stems(found_in)) / len(own) if own else 0.0
+
+
+def nearest(text: str, things: Sequence[T], *, key: Callable[[T], str] = str) -> list[T]:
+    """Those that share something with the text, the closest first. The rarer a stem, the more it counts."""
+    wanted = stems(text)
+    shared = [wanted & stems(key(thing)) for thing in things]
+    spread = Counter(stem for each in shared for stem in each)
+    scores = [sum(math.log(1 + len(things) / spread[stem]) for stem in each) for each in shared]
+    order = sorted(range(len(things)), key=lambda index: -scores[index])
+    return [things[index] for index in order if scores[index]]
+
+
+def shortlist(
+    text: str, things: Sequence[T], *, key: Callable[[T], str], tokens: int, most: int | None = None
+) -> list[T]:
+    """All the things if they fit. If not, those nearest to the text and then the last, in their own order."""
+    sizes = [estimate(key(thing)) + 4 for thing in things]
+    places = range(len(things))
+    if sum(sizes) <= tokens and len(things) <= (most or len(things)):
+        return list(things)
+    kept: list[int] = []
+    for place in dict.fromkeys([*nearest(text, places, key=lambda each: key(things[each])), *places[::-1]]):
+        if sizes[place] <= tokens and len(kept) != most:
+            tokens -= sizes[place]
+            kept.append(place)
+    return [things[place] for place in sorted(kept)]
+
+
+def verbatim(quote: str, text: str) -> str:
+    """The quotation as the text has it, or nothing. A model may straighten quotation marks and join lines."""
+    if (quote := quote.strip()) in text:
+        return quote
+    marks = f"[{_QUOTATION_MARKS}]"
+    words = [marks.join(map(re.escape, re.split(marks, word))) for word in quote.split()]
+    found = re.search(r"\s+".join(words), text, re.IGNORECASE)
+    return found[0] if found else ""
