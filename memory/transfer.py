@@ -3,11 +3,13 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.models import Model, Q, QuerySet
 from django.utils import translation
 from django.utils.translation import gettext as _
 from ninja import Schema
@@ -206,45 +208,68 @@ def _unsaved(entry: Entry, documents: dict[str, Document]) -> tuple[MemoryItem, 
     return memory, {document.pk for document in linked}
 
 
-@transaction.atomic
 def _store(rows: list[tuple[MemoryItem, set[UUID]]], *, user: User, project: Project | None) -> int:
-    """What `remember` does for one memory, in a few statements and with one event. Gives how many were new."""
-    if project:
-        lock_project(project.pk)
-        require_role(user, project.pk, EDITOR)
-    else:
-        User.objects.select_for_update(no_key=True).get(pk=user.pk)
-    new = _not_yet_held(rows, _active(user, project))
-    for sequence, (memory, _linked) in enumerate(new, next_number(MemoryItem.objects.all(), "sequence")):
+    """What `remember` does for one memory, in three statements and with one event. Gives how many were new."""
+    memories = [memory for memory, _linked in rows]
+    for sequence, memory in enumerate(memories, next_number(MemoryItem.objects.all(), "sequence")):
         memory.sequence = sequence
-    memories = MemoryItem.objects.bulk_create(memory for memory, _linked in new)
     stands = ("content", "status", "project_id", "owner_id", "binds_only", "private", "quote")
-    MemoryChange.objects.bulk_create(
+    changes = [
         MemoryChange(memory_id=each.pk, action=Action.ADDED, **{name: getattr(each, name) for name in stands})
         for each in memories
-    )
+    ]
     link = MemoryItem.related_blocks.through
-    link.objects.bulk_create(
-        link(memoryitem_id=memory.pk, document_id=pk) for memory, linked in new for pk in linked
-    )
-    if memories:
-        announce(audience_of(memories[0]), CHANGED)
-    return len(memories)
+    links = [link(memoryitem_id=memory.pk, document_id=pk) for memory, linked in rows for pk in linked]
+    inserts = [
+        _prepared(MemoryItem, memories, memory_in="id"),
+        _prepared(MemoryChange, changes, memory_in="memory_id"),
+        _prepared(link, links, memory_in="memoryitem_id"),
+    ]
+    with transaction.atomic(), connection.cursor() as cursor:
+        if project:
+            lock_project(project.pk)
+            require_role(user, project.pk, EDITOR)
+        else:
+            User.objects.select_for_update(no_key=True).get(pk=user.pk)
+        new = _not_yet_held(rows, _active(user, project))
+        for statement, values in inserts:
+            cursor.executemany(statement, [each for memory_id, each in values if memory_id in new])
+        if new:
+            announce(audience_of(memories[0]), CHANGED)
+    return len(new)
 
 
-def _not_yet_held(
-    rows: list[tuple[MemoryItem, set[UUID]]], active: QuerySet[MemoryItem]
-) -> list[tuple[MemoryItem, set[UUID]]]:
-    """Without those whose very words hold already, everywhere or for the same documents."""
+def _prepared(
+    table: type[Model], rows: Sequence[Model], *, memory_in: str
+) -> tuple[str, list[tuple[UUID, list[Any]]]]:
+    """An INSERT, and each row's values with its memory's id.
+
+    `bulk_create` would prepare the values inside the transaction, which takes longer than writing them.
+    """
+    database = connections[DEFAULT_DB_ALIAS]
+    fields = [each for each in table._meta.concrete_fields if each is not table._meta.auto_field]
+    columns = ", ".join(database.ops.quote_name(str(each.column)) for each in fields)
+    statement = f"INSERT INTO {table._meta.db_table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
+    return statement, [
+        (
+            getattr(row, memory_in),
+            [each.get_db_prep_save(each.pre_save(row, True), database) for each in fields],
+        )
+        for row in rows
+    ]
+
+
+def _not_yet_held(rows: list[tuple[MemoryItem, set[UUID]]], active: QuerySet[MemoryItem]) -> set[UUID]:
+    """The ids of all but those whose very words hold already, everywhere or for the same documents."""
     everywhere = set(active.filter(binds_only=False).values_list("content", flat=True))
     confined: defaultdict[str, set[UUID]] = defaultdict(set)
     for content, document_id in active.filter(binds_only=True).values_list("content", "related_blocks"):
         confined[content].add(document_id)
-    new = []
+    new = set()
     for memory, linked in rows:
         if memory.content in everywhere or (memory.binds_only and linked <= confined[memory.content]):
             continue
-        new.append((memory, linked))
+        new.add(memory.pk)
         if memory.binds_only:
             confined[memory.content] |= linked
         else:

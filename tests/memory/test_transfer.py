@@ -57,8 +57,7 @@ def test_the_largest_import_is_written_in_bulk_and_announced_once(
     file = SimpleUploadedFile("m.txt", "\n".join(f"Rule {n} of the Letter." for n in range(2000)).encode())
     client.force_login(writer)
     with project.socket() as socket:
-        # SQLite takes 999 values in a statement.
-        with django_assert_max_num_queries(120):
+        with django_assert_max_num_queries(25):
             answer = client.post(f"/api/v1{project.path}/memories/import", {"file": file})
         project.add_document("After")
         events = read_to(received(socket), "document")
