@@ -172,7 +172,7 @@ def _changed_sentences(old: str, new: str) -> Iterator[tuple[str, str]]:
     for start, end, edits in passages:
         before = old[start:end]
         after = splice(before, [Change(each.start - start, each.end - start, each.text) for each in edits])
-        if before.strip() not in (after if after.strip() else new):
+        if before.strip() not in new:
             yield before.strip(), after.strip()
 
 
