@@ -23,7 +23,7 @@ $("#window").addEventListener("change", async ({ target }) => {
     else await api("POST", path, { document_id: target.value });
     await drawSamples(target);
   } catch (error) {
-    if (error) showProblem(error.message);
+    showProblem(error?.message ?? gettext("The server cannot be reached. Try again in a moment."));
   }
   target.value = "";
 });
