@@ -19,10 +19,11 @@ from agents.turn import Turn
 from cocreate import server
 from cocreate.conversations.actions import model_of
 from cocreate.documents.planning import plan_document
+from cocreate.llm import tokens
 from cocreate.projects.actions import create_project
 from memory.recall import recall
 from tests.bench.stock import stock, stock_book
-from tests.bench.workload import PARAGRAPH, studio_requests
+from tests.bench.workload import LONG_MESSAGES, PARAGRAPH, studio_requests
 
 
 def open_the_studio(client, writer, project, document):
@@ -169,3 +170,13 @@ def test_the_server_keeps_few_of_the_long_requests_that_it_has_answered(project,
     for key in range(1, 21):
         project.api.ok("PUT", f"/documents/{document['id']}", text=text + "x" * key, base_revision=key)
     assert len(kept) < 10
+
+
+@pytest.mark.parametrize("kind", LONG_MESSAGES)
+def test_a_long_line_is_split_into_its_sentences_a_window_at_a_time(kind, monkeypatch):
+    splitter = Mock(wraps=tokens.get_sentence_boundaries)
+    monkeypatch.setattr(tokens, "get_sentence_boundaries", splitter)
+    sentences = [LONG_MESSAGES[kind] % number for number in range(1000)]
+    assert tokens.sentences_of("".join(sentences)) == [each.strip() for each in sentences]
+    given = [len(call.args[1]) for call in splitter.call_args_list]
+    assert max(given) <= 4000 and sum(given) < 1.1 * len("".join(sentences))

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from sentencex import get_sentence_boundaries
@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
 
 IMAGE_TOKENS = 1500
+# In characters. On Chinese, sentencex's time grows with the square of what it is given.
+SENTENCE_WINDOW = 4000
 
 
 def estimate(text: str) -> int:
@@ -54,18 +56,18 @@ def head(text: str, tokens: int) -> str:
 
 def tail(text: str, tokens: int) -> str:
     """The longest end of the text within `tokens`."""
-    return head(text[::-1], tokens)[::-1]
+    return head(text[: -3 * tokens - 1 : -1], tokens)[::-1]
 
 
 def pages(text: str, tokens: int) -> list[str]:
     """The whole text in parts within `tokens` each, cut at line ends where there are some."""
-    parts = []
-    while text:
-        part = head(text, tokens) or text[0]
-        if len(part) < len(text) and (line_end := part.rfind("\n")) > len(part) // 2:
+    parts, start = [], 0
+    while start < len(text):
+        part = head(text[start : start + 3 * tokens], tokens) or text[start]
+        if start + len(part) < len(text) and (line_end := part.rfind("\n")) > len(part) // 2:
             part = part[: line_end + 1]
         parts.append(part)
-        text = text[len(part) :]
+        start += len(part)
     return parts
 
 
@@ -84,7 +86,17 @@ def batches(texts: Iterable[str], tokens: int, *, at_least: int = 1) -> list[lis
 
 def sentences_of(text: str) -> list[str]:
     """For a model to pick from. Each is a piece of the text, within 300 tokens."""
-    found = (
-        each["text"].strip() for line in text.splitlines() for each in get_sentence_boundaries("en", line)
-    )
+    found = (each.strip() for line in text.splitlines() for each in _sentences_in(line))
     return [part for sentence in found for part in pages(sentence, 300)]
+
+
+def _sentences_in(line: str) -> Iterator[str]:
+    start = 0
+    while start < len(line):
+        end = start + SENTENCE_WINDOW
+        found = [each["text"] for each in get_sentence_boundaries("en", line[start:end])]
+        # The window's end may have cut its last sentence, so the next one begins with that.
+        if end < len(line) and len(found) > 1:
+            end = line.rindex(found.pop(), start, end)
+        yield from found
+        start = end
