@@ -104,7 +104,7 @@ def waits(studio, peer):
 
 def autosaves(studio, peer):
     server, figures = psutil.Process(studio.server.process.pid), {}
-    for length, saves in [(200_000, 2000), (1_990_000, 100)]:
+    for length, saves in [(200_000, 2000), (1_990_000, 40)]:
         save, sizes = _autosaves(studio.api.project(), (f"{PARAGRAPH}\n\n" * 6000)[:length]), []
         for _ in range(saves):
             save()
