@@ -180,3 +180,10 @@ def test_a_long_line_is_split_into_its_sentences_a_window_at_a_time(kind, monkey
     assert tokens.sentences_of("".join(sentences)) == [each.strip() for each in sentences]
     given = [len(call.args[1]) for call in splitter.call_args_list]
     assert max(given) <= 4000 and sum(given) < 1.1 * len("".join(sentences))
+
+
+def test_a_key_in_a_paragraph_too_long_to_compare_leaves_its_comments_where_they_are(project):
+    document = project.add_document("Book", text := PARAGRAPH * 600)
+    project.api.ok("POST", f"/documents/{document['id']}/comments", text="Which?", start=4, end=8)
+    (anchor,) = project.save(document, f"{text}!")["comments"]
+    assert (anchor["start"], anchor["end"]) == (4, 8)
