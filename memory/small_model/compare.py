@@ -1,27 +1,22 @@
-"""How a new statement stands to those that memory holds."""
+"""How a new statement stands to those that memory holds. A memory goes only if three questions agree."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from enum import StrEnum
+from typing import Literal
 
 from pydantic import BaseModel
 
 from cocreate.llm.choice import Model
 from cocreate.llm.structured import garbled, one_of, picked
-from cocreate.llm.tokens import batches, estimate
+from cocreate.llm.tokens import estimate, head
 from cocreate.prompts import prompt
 from memory.asking import TEXT, consult
+from memory.similarity import shortlist
 from memory.small_model.grounding import Fact
-from memory.small_model.terms import (
-    are_a_word,
-    is_negative,
-    numbers,
-    share,
-    shares_a_word,
-    terms,
-    whole_words,
-)
+from memory.small_model.terms import NUMBER_WORDS, are_a_word, is_negative, numbers, shares_a_word, telling_words, terms
 
 # A note that only withdraws a rule says nothing once that rule is gone.
 WITHDRAWAL = re.compile(
@@ -29,16 +24,15 @@ WITHDRAWAL = re.compile(
     r"(can go|(is|are|be|been) (scrapped|dropped|cancell?ed|lifted|removed)|no longer \w+|作废|取消了?))\W*$",
     re.IGNORECASE,
 )
-PROHIBITION = re.compile(
-    r"^(no|never|do not|don['’]t|avoid)\b|不要|不再[使用写加]|(^|\W|以后)别", re.IGNORECASE
-)
-NO_MORE = re.compile(
-    r"\b(no longer|any ?more|not|forget|drop\w*|scrap\w*|remove\w*|can go)\b|n['’]t\b|不再|不用|不必|取消",
-    re.IGNORECASE,
-)
 # A word in more memories than this, such as "book", says nothing about the subject.
-COMMONPLACE = 3
-MOST_ALIKE = 2
+COMMONPLACE = 6
+MOST_ALIKE = 6
+# In tokens: the memories among which one that shares no word is looked for.
+LONGEST_LIST = 1000
+NUMBER = rf"\d\d?(?!\d)|[一二三四五六七八九十]+|(?:{'|'.join(NUMBER_WORDS)})\b"
+# A sentence that opens as in "Chapter 3", "In lesson two" or "第三章".
+LABEL = re.compile(rf"(?:\w{{1,3}} )?(?P<name>[^\W\d]{{4,}}(?= )|第)\s?(?P<number>{NUMBER})")
+RELATIONS = one_of(["same", "changed", "dropped", "separate"])
 
 
 class Relation(StrEnum):
@@ -59,37 +53,38 @@ class Judgement(BaseModel):
     relation: Relation
 
 
+class Standing(BaseModel):
+    note: Literal["right", "wrong", "dropped"]
+
+
 def spelled_alike(new: str, known: Sequence[str]) -> list[str]:
     """The few that share a word with it, those with the rarest words first."""
-    spread = Counter(term for old in known for term in terms(old))
-    shared = {old: {term for term in terms(old) & terms(new) if spread[term] <= COMMONPLACE} for old in known}
+    spread, wanted = Counter(term for old in known for term in terms(old)), terms(new)
+    shared = {old: {term for term in terms(old) & wanted if spread[term] <= COMMONPLACE} for old in known}
     alike = [old for old in known if are_a_word(shared[old])]
     return sorted(alike, key=lambda old: -sum(1 / spread[term] for term in shared[old]))[:MOST_ALIKE]
 
 
 async def counterparts(model: Model, fact: Fact, known: Sequence[str]) -> dict[str, Relation]:
     """The known texts that the new one repeats, changes or withdraws."""
-    new = fact.memory
-    if new in known:
-        return {new: Relation.SAME}
-    relations = {old: await compare(model, old, new, said=fact.quote) for old in spelled_alike(new, known)}
+    if fact.memory in known:
+        return {fact.memory: Relation.SAME}
+    relations = {}
+    for number, old in enumerate(spelled_alike(fact.memory, known)):
+        # Only a change, such as a new name, bears on more than the two that are most alike.
+        if number < 2 or Relation.CHANGED in relations.values():
+            relations[old] = await compare(model, old, fact.memory, said=fact.quote)
     others = [old for old in known if old not in relations]
     if others and set(relations.values()) <= {Relation.SEPARATE}:
-        nearest = await closest(model, new, others)
-        relations[nearest] = await compare(model, nearest, new, said=fact.quote)
+        nearest = await _closest(model, fact.memory, shortlist(fact.memory, others, key=str, tokens=LONGEST_LIST))
+        relations[nearest] = await compare(model, nearest, fact.memory, said=fact.quote)
     return {old: relation for old, relation in relations.items() if relation is not Relation.SEPARATE}
 
 
-async def closest(model: Model, new: str, known: Sequence[str]) -> str:
-    """Every text is shown, as spelling finds no paraphrase. Too many for one call meet in rounds."""
-    texts = list(dict.fromkeys(known))
-    while len(texts) > 1:
-        lists = batches(texts, min(model.window // 4, 4000), at_least=2)
-        texts = [await _pick(model, new, each) if len(each) > 1 else each[0] for each in lists]
-    return texts[0]
-
-
-async def _pick(model: Model, new: str, texts: list[str]) -> str:
+async def _closest(model: Model, new: str, texts: list[str]) -> str:
+    """Spelling finds no paraphrase."""
+    if len(texts) == 1:
+        return texts[0]
     answer = await consult(
         model,
         prompt(__file__, "closest"),
@@ -108,37 +103,56 @@ async def _pick(model: Model, new: str, texts: list[str]) -> str:
 
 
 async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
+    """`said` is the writer's own wording of `new`."""
     if old == new:
         return Relation.SAME
     # In English whatever the notes' language: the built-in model judges Chinese notes better that way.
-    question, relations = f"Old: {old}\nNew: {new}", one_of(list(Relation)[:4])
-    first = await consult(model, prompt(__file__, "relate"), question, Judgement, cap=50, relation=relations)
-    relation = _borne_out(first.relation, old, new)
-    if relation in (Relation.SAME, Relation.SEPARATE) or whole_words(old) <= whole_words(new):
-        return relation
-    # That quick answer retires too much. Made to name both subjects first, the model errs the other way.
-    lesson = prompt(__file__, "confirm")
-    second = await consult(
-        model, lesson, question, Judgement, cap=150, old=TEXT, new=TEXT, relation=relations
-    )
-    if second.relation is Relation.SEPARATE and second.old and second.old == second.new:
-        return relation
-    if second.relation is Relation.DROPPED and relation is Relation.CHANGED:
-        return relation if NO_MORE.search(new) or share(new, found_in=old) >= 0.5 else Relation.SEPARATE
-    return relation if second.relation is Relation.CHANGED else _borne_out(second.relation, old, new)
-
-
-def _borne_out(relation: Relation, old: str, new: str) -> Relation:
-    """The model's answer, corrected where the wording speaks against it."""
-    if relation is Relation.SAME and numbers(new) - numbers(old):
-        return Relation.CHANGED
-    bans, on_subject = PROHIBITION.search(new), shares_a_word(old, new)
-    if relation is Relation.DROPPED or (relation is not Relation.SEPARATE and WITHDRAWAL.search(new)):
-        # "Scrap the old rule" does not say which, and a ban is itself a rule to keep.
-        if not on_subject or not (bans or NO_MORE.search(new) or WITHDRAWAL.search(new)):
-            return Relation.SEPARATE
-        return Relation.CHANGED if bans else Relation.DROPPED
-    # A ban on something that the old note does not name is more often that rule put the other way round.
-    if relation is Relation.CHANGED and bans and not on_subject and not is_negative(old):
+    question = f"Old: {old}\nNew: {new}"
+    first = await consult(model, prompt(__file__, "relate"), question, Judgement, cap=50, relation=RELATIONS)
+    if first.relation is Relation.SEPARATE:
         return Relation.SEPARATE
-    return relation
+    has_other_subject = names_another_subject(old, new)
+    if first.relation is Relation.SAME and not (has_other_subject or numbers(new) - numbers(old)):
+        return Relation.SAME
+    # That quick answer retires too much. Made to name both subjects first, the model errs the other way.
+    second = await consult(
+        model, prompt(__file__, "confirm"), question, Judgement, cap=150, old=TEXT, new=TEXT, relation=RELATIONS
+    )
+    has_one_subject = bool(second.old) and second.old == second.new
+    if second.relation is Relation.SEPARATE and not has_one_subject:
+        return Relation.SEPARATE
+    if has_other_subject:
+        return Relation.IN_DOUBT
+    if second.relation is Relation.SAME and not numbers(new) - numbers(old):
+        return Relation.SAME
+    # It rarely calls a note right, so that answer is worth having.
+    question, standings = f"Writer: {head(said, 150)}\nOld note: {old}", one_of(["right", "wrong", "dropped"])
+    third = await consult(model, prompt(__file__, "holds"), question, Standing, cap=50, note=standings)
+    if third.note == "right":
+        # A ban on something that the old note does not name is that rule put the other way round.
+        is_restated = has_one_subject and is_negative(new) != is_negative(old) and not shares_a_word(old, new)
+        return Relation.SAME if is_restated else Relation.IN_DOUBT
+    if WITHDRAWAL.search(new):
+        # "Scrap the old rule" does not say which.
+        return Relation.DROPPED if shares_a_word(old, new) else Relation.IN_DOUBT
+    if second.relation is Relation.DROPPED and not (has_one_subject or shares_a_word(old, new)):
+        return Relation.IN_DOUBT
+    return Relation.CHANGED
+
+
+def names_another_subject(old: str, new: str) -> bool:
+    """Whether they read like the same statement about two things, as of chapters 3 and 5. A model overlooks that."""
+    first, second = telling_words(old), telling_words(new)
+    for text, other in [(old, new), (new, old)]:
+        if label := LABEL.match(text.casefold()):
+            numbered = re.findall(rf"{re.escape(label['name'])}\s?({NUMBER})", other.casefold())
+            if numbered and label["number"] not in numbered:
+                return True
+    # They open with different words, go on alike, and then differ again.
+    blocks = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
+    differing = [block for block in blocks if block[0] != "equal"]
+    if len(differing) < 2:
+        return False
+    kind, start, end, new_start, new_end = differing[0]
+    is_exchanged = set(first[start:end]).isdisjoint(second) and set(second[new_start:new_end]).isdisjoint(first)
+    return kind == "replace" and start < 2 and end < 4 and is_exchanged

@@ -15,6 +15,14 @@ COURTESIES = terms(
     fine perfect interesting fascinating helpful help sounds makes sense see point hear lot really very much
     你好谢谢嗯行对没问题明白收到辛苦啦"""
 )
+# The writer says outright that this is not to last, or not yet decided.
+PASSING = re.compile(
+    r"(?<!not )\b(just|only) (this|for this) (once|time)\b|\b(this|one) time only\b|\bas an exception\b"
+    r"|\b(nothing|not yet|haven['’]t|not) decided\b|\bnot sure yet\b|\b(I['’]ll|I will|let me) think about\b"
+    r"|破例|下不为例|(?<!不)[仅只就](此|这)一?[次回]|再想想|再考虑|先不定|还没[定想]",
+    re.IGNORECASE,
+)
+
 SET_OFF = re.compile(
     r'(?ms)^>[^\n]*|^[ \t]*(```|~~~).*?(^[ \t]*\1[ \t]*$|\Z)|^[ \t]*("""|-{3,}|={3,}).*?^[ \t]*\3[ \t]*$'
 )
@@ -61,10 +69,10 @@ def is_courtesy(words: str) -> bool:
 
 
 def statements(message: str) -> list[str]:
-    """Its sentences, without pasted or quoted material and secrets."""
+    """Its sentences, without pasted or quoted material, one-off wishes and secrets."""
     return [
         sentence
         for sentence in sentences_of(_without_material(abridged(message, LONGEST)))
         if re.search(r"\w", sentence)
-        and not (QUOTED.fullmatch(sentence) or holds_secret(sentence) or names_secret(sentence))
+        and not (QUOTED.fullmatch(sentence) or PASSING.search(sentence) or holds_secret(sentence) or names_secret(sentence))
     ]

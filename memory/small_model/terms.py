@@ -18,19 +18,19 @@ _NUMERALS = {*NUMBER_WORDS, *"二两三四五六七八九十"}
 _COMMON_CHINESE = re.compile("no longer|作者|用户|喜欢|使用|一词|一律|所有|以后|今后|[的了是不要别都再]")
 
 
-def _telling(text: str) -> list[str]:
+def telling_words(text: str) -> list[str]:
     found = re.findall(rf"\d+|[{_HAN}]|[^\W\d_{_HAN}]+", _COMMON_CHINESE.sub("", text.casefold()))
     return [word for word in found if word not in _COMMON]
 
 
 def terms(text: str) -> set[str]:
     """Its numbers, the first four letters of its telling words, and its Chinese characters."""
-    return {word if word.isdigit() else word[:4] for word in _telling(text)}
+    return {word if word.isdigit() else word[:4] for word in telling_words(text)}
 
 
 def whole_words(text: str) -> set[str]:
     """Its telling words in the singular, and its Chinese characters, without numbers."""
-    return {word.removesuffix("s") for word in _telling(text) if word not in _NUMERALS and not word.isdigit()}
+    return {word.removesuffix("s") for word in telling_words(text) if word not in _NUMERALS and not word.isdigit()}
 
 
 def script_of(text: str) -> str:
