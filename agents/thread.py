@@ -45,6 +45,7 @@ def thread(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     context = {
         "mode": mode,
         "project": project,
+        "is_shared": project.memberships.count() > 1,
         "conversation": conversation,
         "thread": _entries(newest[:shown][::-1]),
         "switches": as_they_stand(request.user, project, mode),

@@ -16,7 +16,15 @@ from cocreate.prompts import prompt
 from memory.asking import TEXT, consult
 from memory.similarity import shortlist
 from memory.small_model.grounding import Fact
-from memory.small_model.terms import NUMBER_WORDS, are_a_word, is_negative, numbers, shares_a_word, telling_words, terms
+from memory.small_model.terms import (
+    NUMBER_WORDS,
+    are_a_word,
+    is_negative,
+    numbers,
+    shares_a_word,
+    telling_words,
+    terms,
+)
 
 # A note that only withdraws a rule says nothing once that rule is gone.
 WITHDRAWAL = re.compile(
@@ -76,7 +84,9 @@ async def counterparts(model: Model, fact: Fact, known: Sequence[str]) -> dict[s
             relations[old] = await compare(model, old, fact.memory, said=fact.quote)
     others = [old for old in known if old not in relations]
     if others and set(relations.values()) <= {Relation.SEPARATE}:
-        nearest = await _closest(model, fact.memory, shortlist(fact.memory, others, key=str, tokens=LONGEST_LIST))
+        nearest = await _closest(
+            model, fact.memory, shortlist(fact.memory, others, key=str, tokens=LONGEST_LIST)
+        )
         relations[nearest] = await compare(model, nearest, fact.memory, said=fact.quote)
     return {old: relation for old, relation in relations.items() if relation is not Relation.SEPARATE}
 
@@ -116,7 +126,14 @@ async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
         return Relation.SAME
     # That quick answer retires too much. Made to name both subjects first, the model errs the other way.
     second = await consult(
-        model, prompt(__file__, "confirm"), question, Judgement, cap=150, old=TEXT, new=TEXT, relation=RELATIONS
+        model,
+        prompt(__file__, "confirm"),
+        question,
+        Judgement,
+        cap=150,
+        old=TEXT,
+        new=TEXT,
+        relation=RELATIONS,
     )
     has_one_subject = bool(second.old) and second.old == second.new
     if second.relation is Relation.SEPARATE and not has_one_subject:
@@ -135,9 +152,8 @@ async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
     if WITHDRAWAL.search(new):
         # "Scrap the old rule" does not say which.
         return Relation.DROPPED if shares_a_word(old, new) else Relation.IN_DOUBT
-    if second.relation is Relation.DROPPED and not (has_one_subject or shares_a_word(old, new)):
-        return Relation.IN_DOUBT
-    return Relation.CHANGED
+    is_on_subject = shares_a_word(second.old, second.new) or (shares_a_word(old, new) and third.note == "wrong")
+    return Relation.CHANGED if is_on_subject else Relation.IN_DOUBT
 
 
 def names_another_subject(old: str, new: str) -> bool:
@@ -150,9 +166,11 @@ def names_another_subject(old: str, new: str) -> bool:
                 return True
     # They open with different words, go on alike, and then differ again.
     blocks = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
-    differing = [block for block in blocks if block[0] != "equal"]
+    differing = [block for block in blocks if block[0] == "replace"]
     if len(differing) < 2:
         return False
-    kind, start, end, new_start, new_end = differing[0]
-    is_exchanged = set(first[start:end]).isdisjoint(second) and set(second[new_start:new_end]).isdisjoint(first)
-    return kind == "replace" and start < 2 and end < 4 and is_exchanged
+    _, start, end, new_start, new_end = differing[0]
+    is_exchanged = set(first[start:end]).isdisjoint(second) and set(second[new_start:new_end]).isdisjoint(
+        first
+    )
+    return start < 2 and end < 4 and is_exchanged

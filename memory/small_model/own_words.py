@@ -74,5 +74,10 @@ def statements(message: str) -> list[str]:
         sentence
         for sentence in sentences_of(_without_material(abridged(message, LONGEST)))
         if re.search(r"\w", sentence)
-        and not (QUOTED.fullmatch(sentence) or PASSING.search(sentence) or holds_secret(sentence) or names_secret(sentence))
+        and not (
+            QUOTED.fullmatch(sentence)
+            or PASSING.search(sentence)
+            or holds_secret(sentence)
+            or names_secret(sentence)
+        )
     ]

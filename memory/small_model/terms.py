@@ -30,7 +30,9 @@ def terms(text: str) -> set[str]:
 
 def whole_words(text: str) -> set[str]:
     """Its telling words in the singular, and its Chinese characters, without numbers."""
-    return {word.removesuffix("s") for word in telling_words(text) if word not in _NUMERALS and not word.isdigit()}
+    return {
+        word.removesuffix("s") for word in telling_words(text) if word not in _NUMERALS and not word.isdigit()
+    }
 
 
 def script_of(text: str) -> str:

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.conftest import editor, say
@@ -34,7 +36,7 @@ def test_a_change_of_mind_shows_as_a_chip_that_updates_documents_and_can_be_undo
     assert project.memories() == [FIVE]
 
 
-def test_the_panel_searches_pins_moves_restores_erases_and_pauses(studio, project, api):
+def test_the_panel_searches_pins_moves_restores_erases_and_pauses(studio, project, api, model):
     project.remember("Be brief.")
     api.ok("PATCH", f"/memories/{project.remember(FIVE)['id']}", content=SEVEN)
     page = studio()
@@ -60,6 +62,11 @@ def test_the_panel_searches_pins_moves_restores_erases_and_pauses(studio, projec
     assert api.items("/memories") == api.items("/memories?status=forgotten") == []
     page.get_by_label("Pause in this conversation").click()
     expect(page.locator(".thread")).to_contain_text("Memory is paused in this conversation")
+    model.will("Hello.")
+    project.chat("Hi")
+    api.ok("POST", f"{project.path}/conversations", mode="assistant")
+    expect(page.get_by_label("Pause in this conversation")).not_to_be_checked()
+    expect(page.locator("#memories")).not_to_contain_text("paused")
 
 
 def test_a_guide_is_approved_and_the_page_is_checked_against_it(studio, project, model):
@@ -82,3 +89,33 @@ def test_a_guide_is_approved_and_the_page_is_checked_against_it(studio, project,
     expect(page.locator("#suggestion-reason")).to_have_text(f"Memory: {rule}")
     page.locator("#memory-file").set_input_files({"name": "m.md", "mimeType": "", "buffer": b"- Be brief."})
     expect(page.locator(".memory > p")).to_have_text(["Be brief.", rule])
+
+
+def test_the_writer_says_which_holds_is_shown_a_newer_edit_and_takes_up_a_remark(studio, project, api, model):
+    path = f"/memories/{project.remember(FIVE)['id']}"
+    api.ok("PATCH", path, pinned=True)
+    project.add_document("Plan", "Our plan\n\nModule one. Module two.")
+    page = studio()
+    model.will("Noted.")
+    model.will_reflect(replaces(FIVE, SEVEN))
+    say(page, SEVEN)
+    button(page, "Memory").click()
+    expect(page.locator("#memories")).to_contain_text("Which holds?")
+    button(page.locator(".chip"), "The new one").click()
+    expect(page.locator(".memory > p")).to_have_text([SEVEN])
+
+    button(page.locator(".memory"), "Edit").click()
+    page.get_by_label("Text of the memory").fill("It has six modules.")
+    api.ok("PATCH", path, content="It has eight modules.")
+    button(page.locator(".memory"), "Save").click()
+    expect(page.get_by_text("now says “It has eight modules.”")).to_be_visible()
+    expect(page.locator("[name=base_content]")).to_have_value("It has eight modules.")
+    button(page.locator(".memory"), "Save").click()
+    expect(page.locator(".memory > p")).to_have_text(["It has six modules."])
+
+    model.will_reflect(answers(breaches=[{"memory": 1, "problem": "Four modules are missing.", "fix": None}]))
+    page.get_by_label("More for this document").click()
+    button(page, "Check against memory").click()
+    button(page.locator("#suggestions"), "Ask the agent").click()
+    expect(button(page, "Accept")).to_be_hidden()
+    expect(page.locator("#composer textarea")).to_have_value(re.compile("^> Four modules are missing."))

@@ -13,7 +13,7 @@ const openStories = new Set();
 function refresh() {
   if (!$("#memory-panel").hidden) htmx.trigger("#memories", "refresh");
 }
-for (const name of ["memory", "thread-changed", "mode-changed", "panel-opened", "connected"])
+for (const name of ["memory", "thread-changed", "conversation", "mode-changed", "panel-opened", "connected"])
   on(name, refresh);
 $("#memory-search").addEventListener("input", refresh);
 $("#memory-options").addEventListener("toggle", refresh);
@@ -37,6 +37,11 @@ $("#memories").addEventListener("htmx:beforeSwap", ({ detail }) => {
 $("#memories").addEventListener("reset", ({ target }) => {
   if (target.matches(".stack")) target.hidden = true;
   refresh();
+});
+// The refusal has quoted what the memory says now, so saving again is the writer's own choice.
+on("form-refused", async ({ form }) => {
+  if (form.matches(".memory > .stack"))
+    form.elements.base_content.value = (await api("GET", `/memories/${memoryOf(form)}`)).content;
 });
 onClick("[data-edit]", (button) => {
   const form = button.closest(".memory").querySelector(".stack");

@@ -4,7 +4,7 @@ import { api, fetchInto } from "../api.js";
 import { element } from "../editor/render.js";
 import { currentSuggestion, suggestionsIn } from "../editor/suggestions.js";
 import { openSheet } from "./page.js";
-import { $, on, onClick, setText } from "./studio.js";
+import { $, emit, on, onClick, setText } from "./studio.js";
 import { takeTurn } from "./turns.js";
 
 let shownOffer = null;
@@ -20,6 +20,10 @@ function drawSuggestions({ view }) {
   if (!current) return;
   $("#suggestion-place").textContent = `${all.indexOf(current) + 1} / ${all.length}`;
   setText("#suggestion-reason", current.reason || gettext("Suggested change"));
+  // One that changes nothing is a remark, for which the check had no ready fix.
+  const isRemark = current.segments.every(({ kind }) => kind !== "added" && kind !== "removed");
+  $("[data-verdict=accept]:not([data-all])").hidden = isRemark;
+  $("#work-on-remark").hidden = !isRemark;
 }
 
 function drawOffer({ id, drafts, saver }) {
@@ -91,6 +95,12 @@ onClick("[data-verdict]", async ({ dataset }) => {
   await (dataset.verdict === "accept" ? sheet.saver.askFor(settle) : settle());
   await sheet.saver.refresh();
   if (sheet === openSheet()) goTo(0);
+});
+
+onClick("#work-on-remark", () => {
+  const { reason, old } = currentSuggestion(openSheet().view.state);
+  emit("show-tab", "chat");
+  emit("compose", `${(reason || old).replace(/^/gm, "> ")}\n\n${gettext("Mend this in the document.")} `);
 });
 
 // Captured, so that the editor does not take these keys for its own.
