@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -5,6 +6,7 @@ from django.utils.translation import ngettext
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
+from agents.research.source_list import with_sources_listed
 from agents.tools.tool import InstantTool, Result, WritingTool, changed, named
 from agents.turn import Turn
 from cocreate.conversations.runs import typed_in
@@ -152,5 +154,19 @@ class EditField(InstantTool):
             told = f'Not applied yet: suggested on "{document.name}", for the writer to accept or reject on the page.'
             return Result(told, card % {"count": count, **names}, document)
         reason = " · ".join(edit.reason for edit in edits if edit.reason) or turn.run.message.content
-        document = apply_edits(document=document, edits=edits, author=turn.author, reason=reason)
+        listed = partial(
+            with_sources_listed,
+            turn.project,
+            before=document.text,
+            read=(),
+            heading=_("Sources"),
+            is_whole=False,
+        )
+        document = apply_edits(
+            document=document,
+            edits=edits,
+            author=turn.author,
+            reason=reason,
+            then=None if document.is_code else listed,
+        )
         return changed(Result(f'Edited "{document.name}".', _("Edited “%(name)s”") % names, document), turn)

@@ -1,7 +1,7 @@
 """Exact edits of passages: applied at once, or left as suggestions for the writer to settle."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 from uuid import UUID
@@ -62,10 +62,20 @@ def _locate(text: str, edits: Sequence[Edit]) -> list[Change]:
 
 
 @restartable
-def apply_edits(*, document: Document, edits: Sequence[Edit], author: Author, reason: str) -> Document:
+def apply_edits(
+    *,
+    document: Document,
+    edits: Sequence[Edit],
+    author: Author,
+    reason: str,
+    then: Callable[[str], str] | None = None,
+) -> Document:
+    """`then` may change the edited text further, within the same version."""
     current = locked(document)
     located = _locate(current.text, edits)
-    return write(current, splice(current.text, located), author=author, reason=reason, edits=located)
+    edited = splice(current.text, located)
+    text = then(edited) if then else edited
+    return write(current, text, author=author, reason=reason, edits=located if text == edited else None)
 
 
 @transaction.atomic

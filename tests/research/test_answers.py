@@ -76,6 +76,8 @@ def test_the_list_of_sources_follows_later_changes_from_any_conversation(project
     assert after(f"So {both}\n## References\n\n{RYE}", next="rewriteArtifact") == f"So {both}"
     assert after("Cheap.", selection={"start": 0, "end": 13}) == f"Cheap. Dense [2].\n\n## 来源\n\n{RYE}\n"
     assert after(f"Dense.\n\n## 来源\n\n{RYE}", next="rewriteArtifact") == "Dense.\n"
+    cite = calls("edit_field", name="Note", apply=True, edits=[{"find": "Dense", "replace": "Dense [2]"}])
+    assert after(cite) == f"Dense [2].\n\n## Sources\n\n{RYE}\n"
 
 
 def test_the_writers_own_references_and_remarks_are_left_alone(project, model, internet):
