@@ -79,3 +79,13 @@ def test_a_message_past_the_window_is_refused_and_the_next_turn_works(project, m
 def test_clean_state_resets_every_input():
     assert clean_state({"next": "rewriteArtifact", "language": "french"}) == DEFAULT_INPUTS
     assert set(DEFAULT_INPUTS.values()) == {None}
+
+
+def test_the_reader_learns_of_the_audience_whatever_its_document_is_called(project, model):
+    project.add_document("Zielgruppe", "Pflegekräfte im Nachtdienst. " * 5 + "Sie haben keine Waage.")
+    project.add_document("想定する人", "夜勤の看護師。" * 20 + "はかりを持っていない。")
+    model.will("Ich bin Pflegerin.", "Gut.")
+    for mode in ("reader", "critic"):
+        project.chat("Wer bist du?", mode=mode)
+    shown = [["keine Waage" in each, "はかり" in each] for each in map(text_of, model.requests)]
+    assert shown == [[True, True], [False, False]]
