@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from agents import actions, labels
+from agents import labels
 from agents.chat_input import ChatIn, Selection
 from cocreate.accounts.models import User
 from cocreate.conversations import runs
@@ -22,6 +22,7 @@ from cocreate.conversations.models import Conversation, Message, Proposal, Run
 from cocreate.conversations.proposals import proposals_of, settle_proposal
 from cocreate.db import find
 from cocreate.documents.actions import create_document, documents_in
+from cocreate.documents.files.attachments import attachments_in
 from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Document, Draft
 from cocreate.documents.selections import selected_text
@@ -105,7 +106,7 @@ def begin_turn(
 
 def _attachments(conversation: Conversation, ids: list[UUID], typed: str) -> dict[str, Any]:
     """Those that were sent with the message, and those that it names after an @."""
-    own = conversation.project.attachments.defer("text")
+    own = attachments_in(conversation.project, conversation.pk).defer("text")
     files = [find(own, pk=pk) for pk in ids] + named_in(typed, own, prefix="@")
     if (image := next((file for file in files if file.image_id), None)) and not _sees(conversation):
         raise Refusal(
@@ -144,14 +145,13 @@ def _document(user: User, project: Project, body: ChatIn) -> Document | None:
         if body.next == "generateArtifact" and not body.selection:
             require_empty(document)
         return document
-    has_action = actions.chosen((*actions.TEXT_KEYS, *actions.CODE_KEYS, "customQuickActionId"), dict(body))
     if (
         body.next == "rewriteArtifact"
         or body.selection
         or body.suggest
         or body.update
         or body.review is not None
-        or has_action
+        or body.has_action
     ):
         raise Refusal(_("A rewrite, a selection or an action needs a document_id."))
     return create_document(project=project, author=Author(user)) if body.next else None

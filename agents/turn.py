@@ -3,11 +3,15 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from cocreate.accounts.models import User
 from cocreate.conversations.broadcast import Broadcast
 from cocreate.conversations.models import Run
 from cocreate.conversations.runs import fenced
 from cocreate.db import in_db
+from cocreate.documents.files.attachments import attachments_for
+from cocreate.documents.models import Attachment
 from cocreate.documents.versions import Author
 from cocreate.llm.choice import Model
 from cocreate.llm.local import Progress
@@ -27,6 +31,15 @@ class Viewpoint:
     mode: AgentMode
     model: Model
 
+    @property
+    def conversation_id(self) -> UUID | None:
+        return None
+
+    @property
+    def files(self) -> QuerySet[Attachment]:
+        """The attachments and reference files that may be read from here."""
+        return attachments_for(self.project, self.mode, self.conversation_id)
+
 
 @dataclass(frozen=True)
 class Turn(Viewpoint):
@@ -38,6 +51,10 @@ class Turn(Viewpoint):
     memories: Lines | None = None
     # The documents and personas that the run has created.
     made: set[UUID] = field(default_factory=set)
+
+    @property
+    def conversation_id(self) -> UUID:
+        return self.run.conversation_id
 
     @property
     def author(self) -> Author:

@@ -66,8 +66,8 @@ class ProjectApi:
     def phases(self):
         return {phase["name"]: phase["id"] for phase in self.api.items(f"{self.path}/phases")}
 
-    def attach(self, name, data):
-        response = self.api.post(f"{self.path}/attachments", files={"file": (name, data)})
+    def attach(self, name, data, **query):
+        response = self.api.post(f"{self.path}/attachments", files={"file": (name, data)}, params=query)
         assert response.is_success, response.text
         return response.json()
 

@@ -120,7 +120,7 @@ def _phase(view: Viewpoint, writes: Document | None, budget: int) -> list[str]:
 
 def _others(view: Viewpoint, budget: int) -> list[str]:
     lists = {
-        "Attachments": view.project.attachments.filter(image=None).reverse().values_list("name", flat=True),
+        "Attachments": view.files.filter(image=None, mode=None).reverse().values_list("name", flat=True),
         "Personas": view.project.personas.values_list("name", flat=True),
     }
     return [f"{label}: {head(', '.join(names), budget)}" for label, names in lists.items() if names]

@@ -10,7 +10,6 @@ from agents.comments import has_comments_from_outside
 from agents.research.sources import Citation
 from agents.turn import Viewpoint
 from cocreate.conversations.history import attachments_among, holds_outside_text
-from cocreate.documents.files.attachments import attachments_for
 from cocreate.documents.files.images import shrunk
 from cocreate.documents.models import Attachment
 from cocreate.llm.tokens import IMAGE_TOKENS
@@ -22,11 +21,7 @@ MOST_IMAGES = 20
 def attached(view: Viewpoint, messages: Sequence[AnyMessage]) -> list[Attachment]:
     """The files of these messages, the newest first."""
     ids = [file["id"] for file in attachments_among(messages)]
-    found = (
-        {str(each.pk): each for each in attachments_for(view.project, view.mode).filter(pk__in=ids)}
-        if ids
-        else {}
-    )
+    found = {str(each.pk): each for each in view.files.filter(pk__in=ids)} if ids else {}
     return [found[id] for id in ids if id in found]
 
 

@@ -21,6 +21,7 @@ from cocreate.conversations.actions import (
 )
 from cocreate.conversations.models import Conversation, Message
 from cocreate.db import find
+from cocreate.documents.files.attachments import copy_attachments
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.models import Project
@@ -181,7 +182,10 @@ def copy_thread(thread: Thread) -> Thread:
         kept = {name: getattr(old, name) for name in ("user", "project", "mode", "title", "memory_paused")}
         copy.conversation = Conversation.objects.create(id=copy.pk, current=False, **kept)
         messages = list(old.messages.filter(replaced_by=None))
+        copies = copy_attachments(old, copy.conversation)
         for message in messages:
+            for file in message.extra.get("attachments", []):
+                file["id"] = copies.get(file["id"], file["id"])
             message.extra = {
                 **message.extra,
                 "client": {"id": str(message.pk), **message.extra.get("client", {})},

@@ -137,7 +137,9 @@ def _open(
         require_role(thread.user, project.pk, EDITOR)
     # Converting a file restarts the transaction, which would leave behind the file of a picture stored before it.
     uploads = sorted((file.upload() for file in files), key=is_picture)
-    body["attachments"] = [attach(project=project, upload=upload).pk for upload in uploads]
+    body["attachments"] = [
+        attach(project=project, upload=upload, conversation=conversation).pk for upload in uploads
+    ]
     turn = open_turn(user=thread.user, project_id=project.pk, body=parsed(ChatIn, body))[0]
 
     about, message = about_client(said, brought_by), turn.message

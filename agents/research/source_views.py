@@ -6,6 +6,7 @@ from django.shortcuts import render
 
 from agents.research.engines import chosen_engine
 from agents.research.sources import sources_in
+from cocreate.documents.files.attachments import attachments_of
 from cocreate.projects.actions import find_project
 from cocreate.web import SignedInRequest
 
@@ -15,7 +16,7 @@ def source_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = find_project(request.user, project_id)
     context = {
         "sources": sources_in(project).defer("text").annotate(opening=Left("text", 200)).reverse(),
-        "attachments": project.attachments.defer("text").reverse(),
+        "attachments": attachments_of(request.user, [project]).defer("text").reverse(),
         "engine": chosen_engine() is not None,
     }
     return render(request, "research/sources.html", context)

@@ -6,7 +6,6 @@ from agents.material import tagged
 from agents.tools.tool import InstantTool, Result, named, page_size
 from agents.turn import Turn
 from cocreate.documents.actions import documents_in
-from cocreate.documents.files.attachments import attachments_for
 from cocreate.documents.models import Attachment, Document
 from cocreate.documents.search import find_passages
 from cocreate.errors import Refusal
@@ -22,7 +21,7 @@ def page_of(text: str, number: int, *, size: int, name: str) -> tuple[str, str]:
 
 
 def _readable(turn: Turn, *, with_text: bool) -> list[Document | Attachment]:
-    documents, files = documents_in(turn.project), attachments_for(turn.project, turn.mode).filter(image=None)
+    documents, files = documents_in(turn.project), turn.files.filter(image=None)
     return [*documents, *files] if with_text else [*documents.defer("text"), *files.defer("text")]
 
 

@@ -104,8 +104,6 @@ def _erasing_project(project: Project) -> Iterator[object]:
         yield from deleting(texts.filter(document__project=project), at_once=5)
     for rows in (project.documents, project.attachments, project.conversations):
         yield from deleting(rows.all(), at_once=5)
-    for image in project.images.all():
-        transaction.on_commit(partial(image.file.storage.delete, image.file.name or ""), robust=True)
     project.delete()
 
 

@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.apps import apps
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
@@ -18,9 +18,10 @@ from cocreate.accounts.tallies import Allowance
 from cocreate.conversations.exporting import as_markdown
 from cocreate.conversations.models import Message
 from cocreate.documents.actions import documents_in
+from cocreate.documents.files.images import bytes_of, file_name_of
 from cocreate.documents.files.names import safe_name
 from cocreate.documents.files.to_markdown import add_documents
-from cocreate.documents.models import Attachment, Draft, Version
+from cocreate.documents.models import Attachment, Draft, Image, Version
 from cocreate.projects.actions import projects_of
 from memory.transfer import export_memories
 
@@ -84,6 +85,9 @@ def _add_files(archive: ZipFile, user: User) -> None:
     for number, conversation in enumerate(user.conversations.order_by("created_at"), 1):
         name = safe_name(f"{number} {conversation.title or conversation}", ".md")
         archive.writestr(f"conversations/{name}", as_markdown(conversation))
+    for image in Image.objects.filter(conversation__user=user):
+        if image.file.storage.exists(image.file.name or ""):
+            archive.writestr(f"conversations/images/{file_name_of(image)}", bytes_of(image))
 
 
 def _tables(user: User) -> Iterator[tuple[str, QuerySet[Any]]]:
@@ -97,7 +101,7 @@ def _tables(user: User) -> Iterator[tuple[str, QuerySet[Any]]]:
     projects = projects_of(user, with_bin=True)
     yield "version", Version.objects.filter(user=user, document__project__in=projects)
     yield "draft", Draft.objects.filter(user=user, document__project__in=projects)
-    yield "attachment", Attachment.objects.filter(project__in=projects)
+    yield "attachment", Attachment.objects.filter(Q(project__in=projects) | Q(conversation__user=user))
     yield "referencefile", Attachment.objects.filter(mode__owner=user)
     yield "message", Message.objects.filter(conversation__user=user).exclude(role=Message.Role.TOOL)
 

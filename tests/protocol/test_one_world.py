@@ -90,7 +90,15 @@ def test_a_messages_id_and_flags_come_back_and_its_files_are_attached(sdk, threa
         {"__oc_hide_from_ui": True},
     )
     assert "Spelt is sweet." in text_of(model.requests[0])
-    assert [each["name"] for each in project.api.items(f"{project.path}/attachments")] == ["notes.txt"]
+    listed = f"{project.path}/attachments"
+    assert [each["name"] for each in project.api.items(f"{listed}?conversation_id={thread}")] == ["notes.txt"]
+    assert project.api.items(listed) == []
+
+    copy = sdk.threads.copy(thread)["thread_id"]
+    sdk.threads.delete(thread)
+    model.will("Sweet.")
+    sdk.runs.wait(copy, "agent", input=ask())
+    assert "Spelt is sweet." in text_of(model.requests[1])
 
 
 def test_history_shows_the_thread_as_it_was_and_only_the_newest_state_goes_on(sdk, thread, model):

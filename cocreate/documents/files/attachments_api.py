@@ -1,7 +1,7 @@
 from uuid import UUID
 
 from django.db.models import QuerySet
-from ninja import File, Router, Schema, UploadedFile
+from ninja import Field, File, Router, Schema, UploadedFile
 from ninja.pagination import paginate
 
 from cocreate.db import find
@@ -21,6 +21,11 @@ class AttachmentOut(Schema):
     id: UUID
     name: str
     image_id: UUID | None
+    conversation_id: UUID | None = Field(description="The conversation that it is private to, if it is.")
+
+
+class Destination(Schema):
+    conversation_id: UUID
 
 
 class AttachedTextOut(AttachmentOut):
@@ -29,16 +34,26 @@ class AttachedTextOut(AttachmentOut):
 
 @router.get("/projects/{project_id}/attachments", response=list[AttachmentOut])
 @paginate
-def list_attachments(request: SignedInRequest, project_id: UUID) -> QuerySet[Attachment]:
-    return find_project(request.user, project_id).attachments.defer("text")
+def list_attachments(
+    request: SignedInRequest, project_id: UUID, conversation_id: UUID | None = None
+) -> QuerySet[Attachment]:
+    """The project's, and with one of your conversations also those that are private to it."""
+    project = find_project(request.user, project_id)
+    attachments.own_conversation(request.user, project, conversation_id)
+    return attachments.attachments_in(project, conversation_id).defer("text")
 
 
 @router.post("/projects/{project_id}/attachments", response={201: AttachmentOut})
-def attach(request: SignedInRequest, project_id: UUID, file: File[UploadedFile]) -> Attachment:
-    """Any file that can be imported, or an image. Send its id to the chat route in `attachments`."""
-    return attachments.attach(
-        project=find_project(request.user, project_id, role=EDITOR), upload=read_upload(file)
-    )
+def attach(
+    request: SignedInRequest, project_id: UUID, file: File[UploadedFile], conversation_id: UUID | None = None
+) -> Attachment:
+    """Any file that can be imported, or an image. Send its id to the chat route in `attachments`.
+
+    With one of your conversations, it is private to that, and is deleted with it.
+    """
+    project = find_project(request.user, project_id, role=EDITOR)
+    conversation = attachments.own_conversation(request.user, project, conversation_id)
+    return attachments.attach(project=project, upload=read_upload(file), conversation=conversation)
 
 
 @router.get("/modes/{mode_id}/files", response=list[AttachmentOut])
@@ -56,6 +71,22 @@ def add_reference_file(request: SignedInRequest, mode_id: UUID, file: File[Uploa
 @router.get("/attachments/{attachment_id}", response=AttachedTextOut)
 def get_attachment(request: SignedInRequest, attachment_id: UUID) -> Attachment:
     return attachments.find_attachment(request.user, attachment_id)
+
+
+@router.post("/attachments/{attachment_id}/share", response=AttachmentOut)
+def share_attachment(request: SignedInRequest, attachment_id: UUID) -> Attachment:
+    """Make a private one the project's."""
+    attachment = attachments.find_attachment(request.user, attachment_id)
+    return attachments.move_attachment(user=request.user, attachment=attachment, conversation_id=None)
+
+
+@router.post("/attachments/{attachment_id}/move", response=AttachmentOut)
+def move_attachment(request: SignedInRequest, attachment_id: UUID, body: Destination) -> Attachment:
+    """Take a private one to another of your conversations in its project."""
+    attachment = attachments.find_attachment(request.user, attachment_id)
+    return attachments.move_attachment(
+        user=request.user, attachment=attachment, conversation_id=body.conversation_id
+    )
 
 
 @router.delete("/attachments/{attachment_id}", response={204: None})

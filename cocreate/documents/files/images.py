@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from io import BytesIO
 from uuid import UUID
 
 from django.core.files.base import ContentFile
 from django.db import transaction
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
@@ -54,7 +56,14 @@ def shrunk(image: Image) -> bytes:
 
 
 def find_image(user: User, image_id: UUID) -> Image:
-    return _present(find(Image.objects.filter(project__in=projects_of(user)), pk=image_id))
+    projects = projects_of(user)
+    own = Q(project__in=projects) | Q(conversation__user=user, conversation__project__in=projects)
+    return _present(find(Image.objects.filter(own), pk=image_id))
+
+
+def delete_file(instance: Image, **signal: object) -> None:
+    """Receives `post_delete`, since most images go by a cascade: from a conversation, a project or a user."""
+    transaction.on_commit(partial(instance.file.storage.delete, instance.file.name or ""), robust=True)
 
 
 def _present(image: Image) -> Image:
@@ -70,9 +79,12 @@ def own_image(project: Project, address: str) -> Image | None:
     return image if image and _on_disk(image) else None
 
 
-def add_image(*, project: Project, upload: Upload) -> Image:
+def add_image(*, project: Project, upload: Upload, conversation_id: UUID | None = None) -> Image:
+    """With a conversation, it is that one's alone."""
     images = NewImages(project)
     image = images.add(upload)
+    if conversation_id:
+        image.project, image.conversation_id = None, conversation_id
     images.save()
     return image
 

@@ -1,5 +1,8 @@
 // What goes with the composer's next message: files, and the search switch.
+import { api } from "../api.js";
 import { element } from "../editor/render.js";
+import { currentMode } from "./modes.js";
+import { showProblem } from "./notices.js";
 import { $, notes, onClick, projectId } from "./studio.js";
 import { uploadAll } from "./uploads.js";
 
@@ -10,21 +13,61 @@ function hold(held) {
   files = held;
   notes.set("attachments", files.length ? files : null);
   const chips = files.map(({ id, name }) => {
-    const chip = Object.assign(element("button", "", name), {
-      type: "button",
-      title: gettext("Leave it out"),
-    });
-    chip.dataset.detach = id;
+    const [chip, open, detach] = [
+      element("span", ""),
+      element("button", "", name),
+      element("button", "", "×"),
+    ];
+    open.dataset.window = `/attachments/${id}`;
+    detach.dataset.detach = id;
+    detach.title = detach.ariaLabel = gettext("Leave it out");
+    open.type = detach.type = "button";
+    chip.append(open, detach);
     return chip;
   });
   $("#attached").replaceChildren(...chips);
 }
 
+/** The id of the conversation that the next message goes to, which may have to be started. */
+async function conversationId() {
+  const [path, mode] = [`/projects/${projectId}/conversations`, currentMode()];
+  const { items } = await api("GET", `${path}?${new URLSearchParams({ mode, limit: 1_000_000 })}`);
+  return (items.find(({ current }) => current) ?? (await api("POST", path, { mode }))).id;
+}
+
 function attach(chosen) {
-  uploading = uploading.then(async () => {
-    const taken = await uploadAll(`/projects/${projectId}/attachments`, chosen);
-    hold([...files, ...taken]);
-  });
+  uploading = uploading
+    .then(async () => {
+      const path = `/projects/${projectId}/attachments?conversation_id=${await conversationId()}`;
+      const taken = await uploadAll(path, chosen);
+      hold([...files, ...taken]);
+    })
+    .catch((error) => showProblem(error.message));
+}
+
+/** The file as it is now, or null: since it was chosen, it may have been shared, or deleted with its conversation. */
+const lookUp = (id) =>
+  api("GET", `/attachments/${id}`).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+
+/** The writer may have changed the mode or the conversation since attaching them. */
+async function bringAlong() {
+  const conversation_id = await conversationId();
+  for (const { id, name } of files) {
+    const file = await lookUp(id);
+    if (!file) {
+      letGoOf([id]);
+      throw new Error(
+        interpolate(gettext("“%s” has been deleted. Attach it again, or send without it."), [name]),
+      );
+    }
+    if (file.conversation_id && file.conversation_id !== conversation_id)
+      await api("POST", `/attachments/${id}/move`, { conversation_id });
+  }
+}
+
+async function leaveOut(id) {
+  if ((await lookUp(id))?.conversation_id) await api("DELETE", `/attachments/${id}`);
+  letGoOf([id]);
 }
 
 function setSearch(on) {
@@ -35,6 +78,7 @@ function setSearch(on) {
 /** The members that these add to a turn, once the uploads have ended. */
 export async function extras() {
   await uploading;
+  if (files.length) await bringAlong();
   return {
     ...(files.length && { attachments: files.map(({ id }) => id) }),
     ...($("#search-switch").ariaPressed === "true" && { webSearchEnabled: true }),
@@ -44,7 +88,7 @@ export const letGoOf = (ids = []) => hold(files.filter(({ id }) => !ids.includes
 
 hold(notes.get("attachments") ?? []);
 setSearch(Boolean(notes.get("search")));
-onClick("[data-detach]", (chip) => letGoOf([chip.dataset.detach]));
+onClick("[data-detach]", (chip) => leaveOut(chip.dataset.detach));
 onClick("#search-switch", (button) => setSearch(button.ariaPressed !== "true"));
 $("#attach-file").addEventListener("change", ({ target }) => {
   attach([...target.files]);

@@ -2,6 +2,7 @@
 import { isEnter } from "../keys.js";
 import { extras, letGoOf } from "./attachments.js";
 import { currentMode, switchMode } from "./modes.js";
+import { showProblem } from "./notices.js";
 import { runOf } from "./runs.js";
 import { send } from "./socket.js";
 import { $, emit, notes, on, onClick } from "./studio.js";
@@ -25,8 +26,8 @@ on("compose", (opening) => {
 $("#composer").addEventListener("submit", async (event) => {
   event.preventDefault();
   if (!box.value.trim()) return;
-  const fields = await extras();
-  if (await sendFrom(box, () => fields)) letGoOf(fields.attachments);
+  const fields = await extras().catch((error) => showProblem(error.message));
+  if (fields && (await sendFrom(box, () => fields))) letGoOf(fields.attachments);
 });
 
 onClick("#stop", () => send({ type: "cancel", run_id: runOf(currentMode())?.id }));
