@@ -90,10 +90,10 @@ async def finish_deletion(**what: str) -> None:
     await in_db(_erase, **what)
 
 
-def _erase(*, project_id: str | None = None, account_id: str | None = None) -> None:
-    for project in Project.objects.filter(pk=project_id):
+def _erase(*, project_id: str = "", account_id: str = "") -> None:
+    if project_id and (project := Project.objects.filter(pk=project_id).first()):
         in_batches(_erasing_project(project))
-    for user in User.objects.filter(pk=account_id):
+    if account_id and (user := User.objects.filter(pk=account_id).first()):
         in_batches(_erasing_account(user))
 
 
