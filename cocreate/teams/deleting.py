@@ -91,9 +91,9 @@ async def finish_deletion(**what: str) -> None:
 
 
 def _erase(*, project_id: str = "", account_id: str = "") -> None:
-    if project_id and (project := Project.objects.filter(pk=project_id).first()):
+    if project_id and (project := Project.objects.filter(pk__in=[project_id]).first()):
         in_batches(_erasing_project(project))
-    if account_id and (user := User.objects.filter(pk=account_id).first()):
+    if account_id and (user := User.objects.filter(pk__in=[account_id]).first()):
         in_batches(_erasing_account(user))
 
 
@@ -110,9 +110,9 @@ def _erasing_project(project: Project) -> Iterator[object]:
 def _erasing_account(user: User) -> Iterator[object]:
     """With their private words in the rows that outlive them."""
     yield from deleting(Message.objects.filter(conversation__user=user), at_once=100)
-    yield from deleting(user.memories.filter(project=None), at_once=100)
+    yield from deleting(user.memories.filter(Q(project=None) | Q(private=True)), at_once=100)
     yield user.memories.update(quote="")
-    yield MemoryChange.objects.filter(owner=user, project=None).delete()
+    yield MemoryChange.objects.filter(Q(project=None) | Q(private=True), owner=user).delete()
     yield MemoryChange.objects.filter(owner=user).update(quote="")
     # One at a time, since SQLite writes a changed row anew, text and all.
     for pk in list(Version.objects.filter(user=user).values_list("pk", flat=True)):
