@@ -77,7 +77,7 @@ async def counterparts(model: Model, fact: Fact, known: Sequence[str]) -> dict[s
     """The known texts that the new one repeats, changes or withdraws."""
     if fact.memory in known:
         return {fact.memory: Relation.SAME}
-    relations = {}
+    relations: dict[str, Relation] = {}
     for number, old in enumerate(spelled_alike(fact.memory, known)):
         # Only a change, such as a new name, bears on more than the two that are most alike.
         if number < 2 or Relation.CHANGED in relations.values():
