@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage
 from cocreate.llm import local, usage
 from cocreate.llm.answer import Answer
 from cocreate.llm.builtin.options import ASIDE, request_options
+from cocreate.llm.capabilities import capabilities_now, learn, refuses_as_such
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import Fault, ModelError, broke_off, filtered
 from cocreate.llm.replay import without_reasoning
@@ -21,14 +22,10 @@ __all__ = ["Request", "ask", "takes_tools", "too_long"]
 
 # Added to a small cap for a model that has been seen to spend it on reasoning.
 REASONING_ROOM = 4096
-_reasoning_models: set[Model] = set()
-_without_tools: set[Model] = set()
-_without_temperature: set[Model] = set()
 
 
 def takes_tools(model: Model) -> bool:
-    """True until its server refuses a request for having them."""
-    return model.identity not in _without_tools
+    return capabilities_now(model).tools
 
 
 async def ask(model: Model, request: Request) -> AIMessage:
@@ -40,13 +37,13 @@ async def ask(model: Model, request: Request) -> AIMessage:
         message = await (_ask_builtin if model.is_builtin else _ask)(model, request, answers)
     except ModelError as error:
         if error.fault is Fault.NO_TOOLS:
-            _without_tools.add(model.identity)
+            learn(model, tools=False)
         raise
     finally:
         spent = reduce(usage.Totals.plus, (answer.spent for answer in answers), usage.Totals())
         await usage.record(str(model), spent, background=request.background)
     if request.tools:
-        _without_tools.discard(model.identity)
+        learn(model, tools=True)
     if thought := "".join(part for answer in answers for part in answer.thought):
         message.additional_kwargs["thought"] = thought
     message.usage_metadata = {
@@ -71,11 +68,11 @@ async def _ask(model: Model, request: Request, answers: list[Answer]) -> AIMessa
     if room < 64:
         raise too_long(model)
     most = min(model.output_limit, room)
-    reasons = model.identity in _reasoning_models
+    reasons = capabilities_now(model).reasoning
     cap = min(most, (request.cap or most) + (REASONING_ROOM if reasons else 0))
     answer = await _accepted_answer(model, request, cap, answers)
     if answer.spent_on_reasoning and cap < most and not reasons:
-        _reasoning_models.add(model.identity)
+        learn(model, reasoning=True)
         if not answer.text or request.background:
             return await _ask(model, request, answers)
 
@@ -97,7 +94,9 @@ async def _accepted_answer(model: Model, request: Request, cap: int, answers: li
         complaint = str(error).lower()
         signed = any(message.additional_kwargs.get("reasoning") for message in request.messages)
         if "temperature" in body and "temperature" in complaint:
-            _without_temperature.add(model.identity)
+            if refuses_as_such("temperature", complaint):
+                learn(model, temperature=False)
+            request = replace(request, body=request.body | {"temperature": None})
         elif signed and "signature" in complaint:
             # Anthropic signs reasoning for the prompt before it, which an edit or a new memory changes.
             request = replace(request, messages=without_reasoning(request.messages))
@@ -109,7 +108,7 @@ async def _accepted_answer(model: Model, request: Request, cap: int, answers: li
 def _body(model: Model, request: Request) -> dict[str, Any]:
     body = {"tools": list(request.tools), **request.body} if request.tools else dict(request.body)
     temperature = body.pop("temperature", model.temperature)
-    if temperature is not None and model.identity not in _without_temperature:
+    if temperature is not None and capabilities_now(model).temperature:
         body["temperature"] = min(max(temperature, 0), 2)
     return body
 

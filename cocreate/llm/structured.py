@@ -9,13 +9,15 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, ValidationError
 from rapidfuzz import fuzz, process
 
+from cocreate.llm.capabilities import capabilities_now, learn, refuses_as_such
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.request import Request
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
-_without_schemas: set[Model] = set()
+# What servers call the feature when they refuse it.
+SCHEMAS = r"response[_ ]format|json[_ ](schema|mode)|structured outputs?|output_(config|format)"
 
 
 def object_schema(**properties: dict[str, Any]) -> dict[str, Any]:
@@ -55,15 +57,16 @@ async def ask_for_json(
         "json_schema": {"name": "answer", "strict": True, "schema": schema},
     }
     answer = None
-    if model.identity not in _without_schemas:
+    if capabilities_now(model).json_schema:
         try:
             answer = await ask(model, replace(plain, body={**plain.body, "response_format": response_format}))
         except ModelError as error:
             if error.fault is not Fault.REJECTED:
                 raise
+            if refuses_as_such(SCHEMAS, str(error)):
+                learn(model, json_schema=False)
     if answer is None:
         answer = await ask(model, plain)
-        _without_schemas.add(model.identity)
     try:
         return shape.model_validate(json_repair.loads(answer.text))
     except ValidationError as error:

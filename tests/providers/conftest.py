@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from cocreate.llm import calls, structured
+from cocreate.llm import calls, capabilities
 from cocreate.llm.choice import model_named
 from cocreate.llm.providers import PROVIDERS
 from tests.providers.server import KEY, Server
@@ -33,13 +33,7 @@ def serve(configure):
         server.shutdown()
         server.server_close()
     # A later server may get the same port.
-    for learned in (
-        calls._without_tools,
-        calls._without_temperature,
-        calls._reasoning_models,
-        structured._without_schemas,
-    ):
-        learned.clear()
+    capabilities._learned.clear()
     assert not [complaint for server in servers for complaint in server.complaints]
 
 

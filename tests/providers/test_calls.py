@@ -8,12 +8,14 @@ from dataclasses import replace
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
+from pydantic import BaseModel
 
 from cocreate.llm import calls, local, streaming, usage
 from cocreate.llm.choice import available_models, choose, model_named, save_profile
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.models import ModelProfile, Usage
 from cocreate.llm.probe import TOOL
+from cocreate.llm.structured import ask_for_json, object_schema, one_of
 from cocreate.llm.tokens import estimate_messages
 from tests.providers.conftest import QUESTION
 from tests.providers.dialects.chat_completions import Compatible, openai_error
@@ -109,6 +111,45 @@ def test_a_refused_temperature_is_dropped_from_then_on(endpoint, ask):
     ask(replace(endpoint.model, temperature=0.2))
     ask(model_named("", temperature=0.9, output_limit=40))
     assert [request.get("temperature") for request in endpoint.requests] == [0.2, None, None]
+
+
+def test_a_temperature_out_of_range_is_dropped_for_that_call_alone(endpoint, ask):
+    endpoint.will(Refuses(*openai_error(400, "temperature must be between 0 and 1")), HELLO, HELLO)
+    ask(replace(endpoint.model, temperature=1.5))
+    ask(replace(endpoint.model, temperature=0.5))
+    assert [request.get("temperature") for request in endpoint.requests] == [1.5, None, 0.5]
+
+
+class Quote(BaseModel):
+    quote: str
+
+
+@pytest.mark.parametrize(
+    ("words", "takes_schemas"),
+    [
+        ("This response_format type is unavailable now", False),
+        (
+            "Invalid parameter: 'response_format' of type 'json_schema' is not supported with this model.",
+            False,
+        ),
+        ("This model does not support response format `json_schema`.", False),
+        ("output_config: Extra inputs are not permitted", False),
+        (
+            "Invalid schema for response_format 'answer': In context=('properties', 'quote'), "
+            '" is not allowed in string literals for structured outputs (strict=true).',
+            True,
+        ),
+        ("output_config.format.schema: For 'array' type, property 'maxItems' is not supported", True),
+        ("Bad request", True),
+    ],
+)
+def test_only_a_refusal_of_schemas_as_such_turns_them_off(endpoint, run, words, takes_schemas):
+    endpoint.will(Refuses(*openai_error(400, words)), *[Says(['{"quote": "Yes"}'])] * 2)
+    schema = object_schema(quote=one_of(['She said "no".', "Yes"]))
+    for _ in range(2):
+        answer = run(ask_for_json(endpoint.model, calls.Request(QUESTION), shape=Quote, schema=schema))
+        assert answer.quote == "Yes"
+    assert ["response_format" in request for request in endpoint.requests] == [True, False, takes_schemas]
 
 
 @pytest.mark.parametrize(
