@@ -1,7 +1,9 @@
 """Modes and memories in the API and the admin."""
 
 import pytest
+from bs4 import BeautifulSoup
 
+from agents.research.models import Source
 from memory.models import MemoryItem
 from modes import presets
 from modes.models import AgentMode
@@ -184,3 +186,17 @@ def test_custom_modes_are_named_copied_and_ordered_with_their_reference_files(ap
 
 def test_a_name_that_cannot_be_stored_is_refused(api):
     assert "U+D800" in api.post("/modes", content=rb'{"name": "a\ud800"}').json()["detail"]
+
+
+def test_what_has_no_bin_is_deleted_only_after_a_question(client, writer, api, project):
+    mode = api.ok("POST", "/modes", name="poet", system_prompt="Rhyme.")
+    api.post(f"/modes/{mode['id']}/files", files={"file": ("rhymes.txt", "Moon, June.")})
+    api.ok("POST", "/actions", title="Shout", prompt="Use capitals.")
+    Source.objects.create(project_id=project.id, number=1, url="https://example.org/", title="Rhymes")
+    client.force_login(writer)
+    pages = "".join(client.get(path).text for path in ("/modes", "/actions", f"{project.path}/sources"))
+    asks = {
+        each["data-api"].split("/")[1]: "data-ask" in str(each)
+        for each in BeautifulSoup(pages, "html.parser").select("[data-api^=DELETE]")
+    }
+    assert asks == {"modes": True, "attachments": True, "actions": True, "sources": True}
