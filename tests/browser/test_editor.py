@@ -77,6 +77,18 @@ def test_emphasis_beside_chinese_punctuation_is_read_alike_in_the_editor_and_the
     assert found == [[case["strong"], case["em"]] * 2 for case in cases]
 
 
+def test_a_reply_that_is_nested_very_deep_is_drawn_whole(studio):
+    words = [f"level{depth}." for depth in range(120)]
+    texts = [
+        "\n".join(f"{mark * depth}- {word}" for depth, word in enumerate(words)) + "\n\nThe end."
+        for mark in ("  ", "> ")
+    ]
+    drawn = studio().evaluate(
+        """async (texts) => texts.map((await import("/static/js/editor/render.js")).renderMarkdown)""", texts
+    )
+    assert [re.findall(r"level\d+\.|The end", each) for each in drawn] == [[*words, "The end"]] * 2
+
+
 def test_offsets_convert_between_code_points_and_the_browsers_units(studio):
     text = "a😀𠮷b👩‍👩‍👧好"
     units = [len(text[:index].encode("utf-16-le")) // 2 for index in range(len(text) + 1)]

@@ -11,8 +11,15 @@ function alignByClass({ tokens }) {
   }
 }
 
+// Past its limit on nesting the parser drops the rest of the text, so what would go deeper is a paragraph.
+function keepDeepText({ block, options }) {
+  const paragraph = block.ruler.getRules("").at(-1);
+  const tooDeep = (state, ...rest) => state.level + 2 >= options.maxNesting && paragraph(state, ...rest);
+  block.ruler.before("table", "too_deep", tooDeep);
+}
+
 function newParser() {
-  const parser = new MarkdownIt({ breaks: true }).use(cjkFriendly);
+  const parser = new MarkdownIt({ breaks: true }).use(cjkFriendly).use(keepDeepText);
   parser.core.ruler.push("align_by_class", alignByClass);
   return parser;
 }
