@@ -2,11 +2,14 @@
 
 import sqlite3
 from contextlib import closing
+from importlib import import_module
 from zipfile import ZipFile
 
 import pytest
+from django.apps import apps
 from langgraph_sdk import get_sync_client
 
+from cocreate.documents.models import Document
 from tests.processes import one_line
 from tests.releases.sample import FOLDER, SAMPLES, Sample
 from tests.test_erasure import in_files, leave_a_stray_copy
@@ -36,6 +39,26 @@ def test_an_upgrade_leaves_no_deleted_words_and_no_copy_of_a_clients_style_rules
     with get_sync_client(url=server.url, api_key=sample.about["token"]) as client:
         item = client.store.get_item(["memories", sample.about["project"]], "reflection")
     assert item["value"]["styleRules"] == ["Write briefly."]
+
+
+def test_a_part_that_was_renamed_before_the_upgrade_keeps_its_name_and_follows_its_outline(project):
+    text = "# Chapter 1: Rain\n\nWet.\n\n# Chapter 2: Sun\n\nDry.\n\n# Chapter 3: Fog\n\nGrey."
+    outline = project.add_document("Outline", text)
+    parts = project.api.ok("POST", f"/documents/{outline['id']}/split")
+    for part, name in zip(parts, ["Chapter 1: Mine", "My own"], strict=False):
+        project.api.ok("PATCH", f"/documents/{part['id']}", name=name)
+    Document.objects.update(split_from=None, split_name="")
+    import_module("cocreate.documents.migrations.0010_outlines_of_split_documents").link_to_outlines(
+        apps, None
+    )
+
+    project.save(outline, text.replace(".", "!").replace("Fog", "Mist"))
+    now = [project.api.ok("POST", f"/documents/{part['id']}/up-to-date") for part in parts]
+    assert [(each["name"], each["brief"]) for each in now] == [
+        ("Chapter 1: Mine", "Wet!"),
+        ("My own", "Dry!"),
+        ("Chapter 3: Mist", "Grey!"),
+    ]
 
 
 def test_data_from_a_newer_release_is_refused_untouched(installation, scripted):
