@@ -27,7 +27,7 @@ from agents.protocol.wire import Json, parsed
 from cocreate.conversations.actions import drop_summaries_of
 from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.db import in_db
-from cocreate.documents.files.attachments import attach, is_picture
+from cocreate.documents.files.attachments import attaching
 from cocreate.errors import Refusal
 from cocreate.projects.roles import EDITOR, require_role
 
@@ -135,12 +135,9 @@ def _open(
     files = [file for each in input.messages for file in parsed(Extras, each.additional_kwargs).documents]
     if files:
         require_role(thread.user, project.pk, EDITOR)
-    # Converting a file restarts the transaction, which would leave behind the file of a picture stored before it.
-    uploads = sorted((file.upload() for file in files), key=is_picture)
-    body["attachments"] = [
-        attach(project=project, upload=upload, conversation=conversation).pk for upload in uploads
-    ]
-    turn = open_turn(user=thread.user, project_id=project.pk, body=parsed(ChatIn, body))[0]
+    with attaching(conversation, [file.upload() for file in files]) as attached:
+        body["attachments"] = [each.pk for each in attached]
+        turn = open_turn(user=thread.user, project_id=project.pk, body=parsed(ChatIn, body))[0]
 
     about, message = about_client(said, brought_by), turn.message
     shown = "" if input.for_model and not input.messages else turn.input["typed"]

@@ -1,5 +1,8 @@
 from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
 
+from cocreate.documents.files.attachments import delete_attachment
 from cocreate.documents.models import Attachment, Comment, Document
 from cocreate.web import ReadOnlyAdmin
 
@@ -15,6 +18,13 @@ class DocumentAdmin(ReadOnlyAdmin):
 class AttachmentAdmin(ReadOnlyAdmin):
     list_display = ["name", "project", "mode", "created_at"]
     search_fields = ["name", "project__name"]
+
+    def delete_model(self, request: HttpRequest, obj: Attachment) -> None:
+        delete_attachment(obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Attachment]) -> None:
+        for attachment in queryset:
+            delete_attachment(attachment)
 
 
 @admin.register(Comment)

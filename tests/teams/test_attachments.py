@@ -1,5 +1,6 @@
 """A file that is attached in one's own conversation."""
 
+from base64 import b64encode
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -10,6 +11,7 @@ from django.core.files.storage import default_storage
 from cocreate.accounts.models import User
 from cocreate.documents.models import Attachment, Image
 from tests.scripted_model import calls, text_of
+from tests.teams.stock import PICTURE
 
 SECRET = "The advance is 9,000 euros."
 
@@ -112,3 +114,21 @@ def test_it_goes_with_its_conversation_unless_it_was_shared_or_moved(
     assert names(project, f"?conversation_id={critic}")[-1] == "notes.txt"
     assert editor.api.ok("GET", f"/attachments/{contract['id']}")["text"] == SECRET
     assert editor.api.get(f"/images/{kept['image_id']}").status_code == 200
+
+
+def test_an_image_that_is_deleted_in_the_admin_leaves_no_file(client, owner, photo):
+    stored = Image.objects.get().file.name
+    client.force_login(owner)
+    client.post(f"/admin/documents/attachment/{photo['id']}/delete/", {"post": "yes"})
+    assert not (Attachment.objects.exists() or Image.objects.exists() or default_storage.exists(stored))
+
+
+def test_the_image_of_a_refused_message_leaves_no_file(project, conversation, photo):
+    stored = default_storage.listdir("images")
+    file = {"name": "map.png", "type": "image/png", "data": b64encode(PICTURE).decode()}
+    damaged = {**file, "data": b64encode(PICTURE[:20]).decode()}
+    message = {"role": "user", "content": "Look", "additional_kwargs": {"documents": [file, damaged]}}
+    address = f"{project.api.site}/threads/{conversation}/runs/wait"
+    answer = project.api.post(address, json={"assistant_id": "agent", "input": {"messages": [message]}})
+    assert "map.png" in answer.text
+    assert (Image.objects.count(), default_storage.listdir("images")) == (1, stored)

@@ -1,6 +1,7 @@
 """Files that the agent may read but never changes: attachments, shared or private, and a mode's reference files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 from uuid import UUID
 
@@ -57,7 +58,7 @@ def find_attachment(user: User, attachment_id: UUID) -> Attachment:
     return find(attachments_of(user, projects_of(user)) | reference_files, pk=attachment_id)
 
 
-def is_picture(upload: Upload) -> bool:
+def _is_picture(upload: Upload) -> bool:
     return split_name(upload.name)[1] in PICTURES
 
 
@@ -69,7 +70,7 @@ def _converted(upload: Upload) -> str:
 def attach(*, project: Project, upload: Upload, conversation: "Conversation | None" = None) -> Attachment:
     """With a conversation, it is private to that, and goes when that goes."""
     attachment = Attachment(project=None if conversation else project, conversation=conversation)
-    if is_picture(upload):
+    if _is_picture(upload):
         attachment.image = add_image(
             project=project, upload=upload, conversation_id=attachment.conversation_id
         )
@@ -78,9 +79,24 @@ def attach(*, project: Project, upload: Upload, conversation: "Conversation | No
     return _saved(attachment, upload, among=attachments_in(project, attachment.conversation_id))
 
 
+@contextmanager
+def attaching(conversation: "Conversation", uploads: Iterable[Upload]) -> Iterator[list[Attachment]]:
+    """For a transaction that may yet fail or restart, since a rollback removes no image's file."""
+    attached = []
+    try:
+        # Pictures last, or each restart to convert a file would store them again.
+        for upload in sorted(uploads, key=_is_picture):
+            attached.append(attach(project=conversation.project, upload=upload, conversation=conversation))
+        yield attached
+    except BaseException:
+        for image in filter(None, (each.image for each in attached)):
+            image.file.delete(save=False)
+        raise
+
+
 def add_reference_file(*, user: User, mode: AgentMode, upload: Upload) -> Attachment:
     check_may_edit(user, mode)
-    if is_picture(upload):
+    if _is_picture(upload):
         raise upload.refusal(
             _("“%(name)s” is an image, and a mode's reference files are text. Attach it to a message.")
         )
@@ -143,6 +159,11 @@ def remove_attachment(*, user: User, attachment: Attachment) -> None:
         check_may_edit(user, attachment.mode)
     if attachment.project_id:
         require_role(user, attachment.project_id, EDITOR)
+    delete_attachment(attachment)
+
+
+@transaction.atomic
+def delete_attachment(attachment: Attachment) -> None:
     attachment.delete()
     if attachment.image:
         attachment.image.delete()
