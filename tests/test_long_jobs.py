@@ -14,12 +14,13 @@ from cocreate import transactions
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message
 from cocreate.documents import diff, outline_parts
-from cocreate.documents.models import Document, Image, Version
+from cocreate.documents.models import Attachment, Document, Image, Version
 from cocreate.documents.saving import save_text
 from cocreate.documents.versions import Author
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
 from cocreate.projects.models import Project
+from cocreate.starters.models import Template, TemplateDocument
 from cocreate.teams import deleting
 from tests.bench.stock import stock
 from tests.clients import until
@@ -167,6 +168,10 @@ def test_no_outline_is_parsed_and_no_file_stored_while_the_database_is_held(proj
     page = f'<p>A map</p><img src="data:image/png;base64,{b64encode(PICTURE).decode()}">'
     project.api.post(f"{project.path}/documents/import", files={"file": ("Map.html", page)})
     assert str(Image.objects.get().pk) in project.texts()["Map"]
+    conversation = project.api.ok("POST", f"{project.path}/conversations", mode="assistant")["id"]
+    project.attach("map.png", PICTURE, conversation_id=conversation)
+    project.api.ok("POST", f"{project.api.site}/threads/{conversation}/copy")
+    assert Image.objects.count() == 3
     assert ran_only_outside_transactions(parsing) and ran_only_outside_transactions(storing)
 
 
@@ -197,6 +202,38 @@ def test_templates_and_deletions_let_others_write_between_their_steps(project, w
     left = [15, *(versions for _, versions, _ in pauses), 0]
     assert max(more - fewer for more, fewer in pairwise(left)) == 5
     assert not (User.objects.exists() or Project.objects.exists() or Job.objects.filter(kind="deletion"))
+
+
+@pytest.mark.parametrize("what", ["conversation", "thread", "account", "account in a team"])
+def test_private_files_and_templates_are_deleted_a_few_at_a_time(project, writer, pauses, what):
+    conversation = project.api.ok("POST", f"{project.path}/conversations", mode="assistant")["id"]
+    template = Template.objects.create(owner=writer, name="Mine")
+    for number in range(12):
+        Attachment.objects.create(conversation_id=conversation, name=f"{number}.txt")
+        template.documents.create(name=str(number))
+    if what == "account in a team":
+        Project.objects.get().memberships.create(user=User.objects.create_user("ed"), role="owner")
+
+    def count(seconds=0):
+        left.append(Attachment.objects.count() + TemplateDocument.objects.filter(template=template).count())
+
+    left = [24]
+    transactions.time.sleep = count
+    if what.startswith("account"):
+        project.api.ok("POST", "/account/delete", username="ada", password=PASSWORD)
+    else:
+        project.api.ok("DELETE", f"{project.api.site if what == 'thread' else ''}/{what}s/{conversation}")
+    count()
+    assert (Attachment.objects.count(), max(more - fewer for more, fewer in pairwise(left))) == (0, 5)
+
+
+def test_a_project_is_listed_only_once_its_template_has_been_applied_whole(api, pauses):
+    # What a crash in this pause would leave.
+    transactions.time.sleep = lambda seconds: listed.append(Project.objects.filter(status="active").count())
+    listed = []
+    project = api.project(template="course")
+    assert set(listed) == {0}
+    assert [(each["id"], each["status"]) for each in api.items("/projects")] == [(project.id, "active")]
 
 
 def test_a_deletion_that_is_cut_short_shuts_the_account_at_once_and_is_finished_later(project, monkeypatch):

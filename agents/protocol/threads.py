@@ -162,22 +162,20 @@ def conversation_for(thread: Thread, assistant: Found, *, shown: bool = True) ->
     return conversation
 
 
-@transaction.atomic
 def delete_thread(thread: Thread) -> None:
     """Its document stays."""
-    thread = locked(thread.pk)
-    if thread.conversation:
-        delete_conversation(thread.conversation)
-    else:
-        thread.delete()
+    with transaction.atomic():
+        thread = locked(thread.pk)
+        if not thread.conversation:
+            thread.delete()
+            return
+    delete_conversation(thread.conversation)
 
 
-@transaction.atomic
 def copy_thread(thread: Thread) -> Thread:
     """The copy works on the same document."""
-    copy = Thread.objects.create(
-        user=thread.user, metadata=thread.metadata, values=thread.values, document=thread.document
-    )
+    copy = Thread(user=thread.user, metadata=thread.metadata, values=thread.values, document=thread.document)
+    messages = []
     if old := thread.conversation:
         kept = {name: getattr(old, name) for name in ("user", "project", "mode", "title", "memory_paused")}
         copy.conversation = Conversation.objects.create(id=copy.pk, current=False, **kept)
@@ -192,5 +190,8 @@ def copy_thread(thread: Thread) -> Thread:
             }
             message.pk, message.conversation, message.run = uuid4(), copy.conversation, None
             message.awaits_reflection = False
+    # Until it has messages, the conversation is listed as no thread.
+    with transaction.atomic():
+        copy.save()
         Message.objects.bulk_create(messages)
-    return touch(copy, "conversation")
+    return copy

@@ -1,6 +1,7 @@
 """Finding conversations, and starting, changing and deleting them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -109,7 +110,8 @@ def delete_conversation(conversation: Conversation) -> None:
 
 def _deleting(conversation: Conversation) -> Iterator[None]:
     _claim_idle(conversation)
-    for _step in deleting(conversation.messages.reverse(), at_once=100):
+    messages = deleting(conversation.messages.reverse(), at_once=100)
+    for _step in chain(messages, deleting(conversation.attachments.all(), at_once=5)):
         yield
         # Between two batches, another tab may have begun a turn.
         _claim_idle(conversation)

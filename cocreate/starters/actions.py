@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
@@ -11,7 +12,7 @@ from cocreate.documents.actions import create_document, documents_in, set_phase
 from cocreate.documents.planning import plan_document, with_sources
 from cocreate.documents.versions import Author
 from cocreate.errors import Refusal
-from cocreate.projects.actions import create_project
+from cocreate.projects.actions import create_project, update_project
 from cocreate.projects.models import Project
 from cocreate.projects.phases import add_phase, phases_in
 from cocreate.starters.models import Template, TemplateDocument, TemplatePhase
@@ -38,15 +39,18 @@ def find_template(user: User, key: str) -> Template:
 
 
 def start_project(*, user: User, name: str, template: str | None = None) -> Project:
-    found = find_template(user, template) if template else None
-    project = create_project(user=user, name=name)
+    if not template:
+        return create_project(user=user, name=name)
+    found = find_template(user, template)
+    # It waits in the bin until it is whole, in case the server stops halfway.
+    with transaction.atomic():
+        project = update_project(project=create_project(user=user, name=name), status=Project.Status.BINNED)
     try:
-        if found:
-            lay_out(project, user, list(found.phases.all()), list(found.documents.all()))
+        lay_out(project, user, list(found.phases.all()), list(found.documents.all()))
     except Exception:
         project.delete()
         raise
-    return project
+    return update_project(project=project, status=Project.Status.ACTIVE)
 
 
 def lay_out(

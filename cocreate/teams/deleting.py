@@ -17,12 +17,13 @@ from cocreate.accounts.models import User
 from cocreate.accounts.passwords import confirm_password
 from cocreate.conversations.models import Message
 from cocreate.db import in_db
-from cocreate.documents.models import Draft, Version
+from cocreate.documents.models import Attachment, Draft, Version
 from cocreate.errors import Conflict, Refusal
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Membership, Project
+from cocreate.starters.models import TemplateDocument
 from cocreate.teams.members import announce_members, end_work, is_last_owner, remove_member
 from cocreate.transactions import deleting, in_batches
 from cocreate.web import SignedInRequest
@@ -102,7 +103,8 @@ def _erasing_project(project: Project) -> Iterator[object]:
     yield from deleting(Message.objects.filter(conversation__project=project), at_once=100)
     for texts in (Version.objects, Draft.objects):
         yield from deleting(texts.filter(document__project=project), at_once=5)
-    for rows in (project.documents, project.attachments, project.conversations):
+    files = Attachment.objects.filter(Q(project=project) | Q(conversation__project=project))
+    for rows in (project.documents, files, project.conversations):
         yield from deleting(rows.all(), at_once=5)
     project.delete()
 
@@ -110,6 +112,13 @@ def _erasing_project(project: Project) -> Iterator[object]:
 def _erasing_account(user: User) -> Iterator[object]:
     """With their private words in the rows that outlive them."""
     yield from deleting(Message.objects.filter(conversation__user=user), at_once=100)
+    files = Attachment.objects.filter(Q(conversation__user=user) | Q(mode__owner=user))
+    for texts in (
+        files,
+        TemplateDocument.objects.filter(template__owner=user),
+        Draft.objects.filter(user=user),
+    ):
+        yield from deleting(texts, at_once=5)
     yield from deleting(user.memories.filter(Q(project=None) | Q(private=True)), at_once=100)
     yield user.memories.update(quote="")
     yield MemoryChange.objects.filter(Q(project=None) | Q(private=True), owner=user).delete()
