@@ -11,9 +11,9 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.turn import Viewpoint
 from cocreate.documents.actions import documents_in
-from cocreate.llm.capabilities import Capabilities
+from cocreate.llm.capabilities import SAFE_OUTPUT, SAFE_WINDOW, Capabilities
 from cocreate.llm.choice import Model, chosen_model
-from cocreate.llm.providers import BUILTIN, SAFE_OUTPUT, SAFE_WINDOW
+from cocreate.llm.providers import BUILTIN
 from cocreate.llm.tokens import estimate_json, estimate_messages
 from cocreate.projects.models import Project
 from cocreate.web import SignedInRequest

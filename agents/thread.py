@@ -27,7 +27,7 @@ class Entry:
     message: Message
     # What its turn did to memory and what it cost, if this is the turn's last message.
     chips: list[Chip]
-    usage: usage.Totals | None
+    usage: usage.Spending | None
     proposal: Proposal | None
     replaced: list[Message]
 

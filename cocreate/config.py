@@ -8,23 +8,45 @@ import tempfile
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 from filelock import FileLock
 from platformdirs import user_data_path
-from pydantic import AnyUrl, Field, HttpUrl, UrlConstraints, ValidationError, field_validator, model_validator
+from pydantic import (
+    AnyUrl,
+    Field,
+    HttpUrl,
+    UrlConstraints,
+    ValidationError,
+    create_model,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from cocreate.errors import StartupError
-from cocreate.llm.providers import split_model_name
+from cocreate.llm.providers import ENDPOINTS, split_model_name
 from cocreate.text import decode, describe_errors
 
 SmtpUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["smtp", "smtp+tls", "smtps"], host_required=True)]
 
 
-class Config(BaseSettings):
+def _provider_variables() -> dict[str, Any]:
+    keys = {name.lower(): (str, "") for each in ENDPOINTS for name in each.key_variables}
+    return keys | {
+        name.lower(): (HttpUrl | None, None) for each in ENDPOINTS for name in each.address_variables
+    }
+
+
+if TYPE_CHECKING:
+    ProviderConfig = BaseSettings
+else:
+    ProviderConfig = create_model("ProviderConfig", __base__=BaseSettings, **_provider_variables())
+
+
+class Config(ProviderConfig):
     model_config = SettingsConfigDict(env_ignore_empty=True, str_strip_whitespace=True)
 
     cocreate_data_dir: Path = Field(default_factory=lambda: user_data_path("cocreate", appauthor=False))
@@ -32,6 +54,7 @@ class Config(BaseSettings):
     cocreate_model: str = ""
     cocreate_small_model: str = ""
     cocreate_context_window: int | None = Field(None, ge=4096)
+    cocreate_output_limit: int | None = Field(None, ge=256)
     cocreate_model_timeout: float | None = Field(None, gt=0, allow_inf_nan=False)
     cocreate_model_sees: bool | None = None
     cocreate_model_needs_guidance: bool = False
@@ -51,29 +74,8 @@ class Config(BaseSettings):
     cocreate_runs_at_once: int = Field(10, ge=1)
     cocreate_daily_tokens: int = Field(10_000_000, ge=1)
     cocreate_cors_origins: Annotated[list[HttpUrl], NoDecode] = []
-    openai_base_url: HttpUrl | None = None
-    openai_api_key: str = ""
-    azure_openai_endpoint: HttpUrl | None = None
-    azure_openai_api_key: str = ""
     openai_api_version: str = ""
-    anthropic_base_url: HttpUrl | None = None
-    anthropic_api_key: str = ""
-    google_gemini_base_url: HttpUrl | None = None
-    google_api_key: str = ""
-    gemini_api_key: str = ""
-    fireworks_base_url: HttpUrl | None = None
-    fireworks_api_base: HttpUrl | None = None
-    fireworks_api_key: str = ""
-    groq_base_url: HttpUrl | None = None
-    groq_api_base: HttpUrl | None = None
-    groq_api_key: str = ""
-    deepseek_api_key: str = ""
-    dashscope_api_key: str = ""
-    openrouter_api_key: str = ""
     ollama_host: str = ""
-    ollama_api_key: str = ""
-    openai_compatible_base_url: HttpUrl | None = None
-    openai_compatible_api_key: str = ""
     database_url: str = ""
     redis_url: str = ""
     cocreate_files_dir: Path | None = None

@@ -202,6 +202,8 @@ RUN_LEASE_SECONDS = 25
 JOB_LEASE_SECONDS = 30
 JOB_RETRY_SECONDS = [5, 60]
 MODEL_RETRY_SECONDS: list[float] = [1, 3, 8]
+# How long a model's first use waits to hear its limits from its server. With 0, no server is asked.
+MODEL_LOOKUP_SECONDS = 3
 BUILTIN_WARM_UP = "agents.graph.context.shared_prefix"
 AVAILABLE_MODELS = "cocreate.llm.choice.available_models"
 

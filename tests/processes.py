@@ -33,6 +33,7 @@ class Installation:
 
     def use(self, model):
         self.env |= {"COCREATE_MODEL": "openai:scripted", "OPENAI_BASE_URL": model.url}
+        self.env["COCREATE_CONTEXT_WINDOW"] = "8192"
 
     def run(self, *arguments, **env):
         options = {

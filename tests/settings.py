@@ -36,3 +36,5 @@ INSTALLED_APPS.append(OIDC_APP)
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 JOB_RETRY_SECONDS = [0, 0]
 MODEL_RETRY_SECONDS = []
+# Many tests name an address that is not theirs. Those that start a server of their own turn this on.
+MODEL_LOOKUP_SECONDS = 0

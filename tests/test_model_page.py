@@ -1,4 +1,6 @@
+import os
 import socket
+import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -8,7 +10,7 @@ from django.db import connection
 
 from cocreate.llm import local
 from cocreate.llm.choice import available_models, chosen_model
-from cocreate.llm.providers import ENDPOINTS
+from cocreate.llm.providers import ENDPOINTS, PROVIDERS
 from tests.clients import until
 from tests.scripted_model import calls, fails
 
@@ -69,9 +71,11 @@ class Stranger(BaseHTTPRequestHandler):
     """Notes all that it is sent, and wants a key."""
 
     def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.heard.append(f"{self.path} {self.headers}")
         self.send_error(401)
+
+    do_GET = do_POST
 
 
 @pytest.fixture
@@ -85,13 +89,15 @@ def stranger():
 
 @pytest.mark.parametrize("provider", ENDPOINTS, ids=lambda provider: provider.id)
 def test_the_environments_key_does_not_follow_a_new_address(
-    provider, browser, form, project, stranger, configure, monkeypatch
+    provider, browser, form, project, stranger, configure, monkeypatch, settings
 ):
+    settings.MODEL_LOOKUP_SECONDS = 20
     # Some SDKs read the variable by themselves.
     monkeypatch.setenv(provider.key_variables[0], "sk-from-env")
     configure(**{provider.key_variables[0].lower(): "sk-from-env"})
     form |= {"key": "", "base_url": stranger.url}
     assert "wants an API key" in browser.post(f"/settings/model/test?provider={provider.id}", form).text
+    browser.post(f"/settings/model/known?provider={provider.id}", form | {"list": ""})
     browser.post(f"/settings/model?provider={provider.id}", form)
     project.chat("Hi")
     assert len(stranger.heard) >= 2 and "sk-from-env" not in str(stranger.heard)
@@ -174,12 +180,58 @@ def test_the_test_button_names_a_wrong_address(browser, form, model):
 
 @pytest.mark.parametrize("provider", [provider.id for provider in ENDPOINTS])
 def test_each_preset_is_complete(browser, provider):
-    preset = browser.get(f"/settings/model?provider={provider}").context["form"].initial
+    initial = browser.get(f"/settings/model?provider={provider}").context["form"].initial
+    preset = {name: value for name, value in initial.items() if value is not None}
     if provider in ("azure", "compatible"):
         preset |= {"base_url": "http://127.0.0.1:1", "name": "mine"}
     assert browser.post(f"/settings/model?provider={provider}", preset).status_code == 302
     assert chosen_model().provider.id == provider
-    assert chosen_model().capabilities.images == preset["sees"]
+    assert chosen_model().capabilities.images == PROVIDERS[provider].sees
+    # The others have no preset model, or depend on their server's answer.
+    assert chosen_model().window_is_unknown == (provider in ("azure", "compatible", "ollama"))
+
+
+def test_a_new_name_gets_its_own_limits_unless_the_user_set_them(browser, form):
+    form |= {"window": "", "output_limit": "", "sees": ""}
+    for name, window in [("gpt-5.4-mini", 272_000), ("gpt-4o", 128_000)]:
+        assert browser.post(PAGE, {**form, "name": name}).url == "/"
+        assert chosen_model().window == window
+    assert browser.get(PAGE).context["form"]["window"].value() is None
+    browser.post(PAGE, {**form, "name": "gpt-4o", "window": 50_000, "sees": "False"})
+    assert (chosen_model().window, chosen_model().capabilities.images) == (50_000, False)
+    assert '<option value="False" selected>' in browser.get(PAGE).text
+
+
+def test_the_studio_asks_for_a_window_that_it_cannot_find(browser, form):
+    assert browser.post(PAGE, {**form, "window": ""}).url == PAGE
+    assert "context window of openai:mine is not known" in browser.get("/settings/model/status").text
+    browser.post(PAGE, form)
+    assert "not known" not in browser.get("/settings/model/status").text
+
+
+def test_the_start_up_message_asks_for_it_too(migrated, scripted):
+    migrated.use(scripted)
+    server = migrated.serve(COCREATE_CONTEXT_WINDOW="")
+    until(lambda: "8192 tokens are assumed. Set COCREATE_CONTEXT_WINDOW." in "".join(server.log))
+
+
+def test_one_entry_adds_a_provider(tmp_path, scripted):
+    """Its variables and its prefix need no other file."""
+    program = """
+from cocreate.llm import providers
+new = providers.Provider("acme", "Acme", key_variables=("ACME_KEY",), address_variables=("ACME_URL",))
+providers.ENDPOINTS.append(providers.PROVIDERS.setdefault("acme", new))
+import django
+django.setup()
+from cocreate.llm.choice import chosen_model
+from cocreate.llm.probe import health_of
+print(health_of(chosen_model()))
+"""
+    variables = {"COCREATE_MODEL": "acme:one", "ACME_KEY": "sk-acme", "ACME_URL": scripted.url}
+    variables |= {"COCREATE_DATA_DIR": str(tmp_path), "DJANGO_SETTINGS_MODULE": "cocreate.settings"}
+    scripted.will(calls("open_document", name="Outline"))
+    output = subprocess.check_output([sys.executable, "-c", program], env=os.environ | variables, text=True)
+    assert (output, scripted.requests[0]["key"]) == ("acme:one answers and calls tools.\n", "sk-acme")
 
 
 def test_a_model_without_tools_passes_the_test_with_its_limits_named(browser, form, model):

@@ -15,7 +15,7 @@ from cocreate.conversations.models import Conversation, Message, Proposal
 from cocreate.conversations.proposals import proposals_of, settle_proposal
 from cocreate.db import find, find_optional
 from cocreate.documents.files.names import safe_name
-from cocreate.llm.choice import Model, available_models
+from cocreate.llm.choice import Model, available_models, looked_up
 from cocreate.projects.actions import find_project
 from cocreate.web import SignedInRequest
 from modes.actions import find_mode
@@ -86,6 +86,10 @@ class ModelOut(Schema):
     def resolve_name(model: Model) -> str:
         return str(model)
 
+    @staticmethod
+    def resolve_sees(model: Model) -> bool:
+        return model.capabilities.images
+
 
 def _set(conversation: Conversation, body: Settings) -> Conversation:
     changes = body.model_dump(include=set(Settings.model_fields), exclude_unset=True)
@@ -98,7 +102,7 @@ def _set(conversation: Conversation, body: Settings) -> Conversation:
 @paginate
 def list_models(request: SignedInRequest) -> list[Model]:
     """Those that a conversation or a mode can choose, the studio's own first."""
-    return available_models()
+    return [looked_up(model) for model in available_models()]
 
 
 @router.get("/projects/{project_id}/conversations", response=list[ConversationOut])

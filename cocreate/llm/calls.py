@@ -40,12 +40,13 @@ async def ask(model: Model, request: Request) -> AIMessage:
             learn(model, tools=False)
         raise
     finally:
-        spent = reduce(usage.Totals.plus, (answer.spent for answer in answers), usage.Totals())
-        await usage.record(str(model), spent, background=request.background)
+        requests = [answer.spent for answer in answers]
+        await usage.record(model, requests, background=request.background)
     if request.tools:
         learn(model, tools=True)
     if thought := "".join(part for answer in answers for part in answer.thought):
         message.additional_kwargs["thought"] = thought
+    spent = reduce(usage.Totals.plus, requests)
     message.usage_metadata = {
         "input_tokens": spent.input_tokens,
         "output_tokens": spent.output_tokens,

@@ -1,11 +1,43 @@
 """What a model can do. Callers read a field of this, and never ask who the provider is."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
+
     from cocreate.llm.choice import Model
+
+# What a model is taken to manage while nothing is known about it.
+SAFE_WINDOW = 8192
+SAFE_OUTPUT = 4096
+# Some providers hold the whole cap against an account's credit or rate limit, so more is left to a setting.
+USUAL_OUTPUT = 32_768
+# OpenAI's tables and OpenRouter's list count 128,000 tokens that only an answer may use.
+GPT_INPUT_LIMITS = {400_000: 272_000, 1_050_000: 922_000}
+
+Source = Literal["setting", "server", "table", "unknown"]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What one source says of a model. None is what it does not say."""
+
+    window: int | None = None
+    output_limit: int | None = None
+    images: bool | None = None
+    tools: bool | None = None
+    # Where a smaller window was chosen to spare memory.
+    largest_window: int | None = None
+    price: "ModelInfo | None" = field(default=None, compare=False)
+
+
+def first_known(*sources: Facts) -> Facts:
+    def first(name: str) -> Any:
+        return next((value for each in sources if (value := getattr(each, name)) is not None), None)
+
+    return Facts(**{each.name: first(each.name) for each in fields(Facts)})
 
 
 @dataclass(frozen=True)
@@ -22,14 +54,48 @@ class Capabilities:
     calls_at_once: int = 8
     # A small model gets the aids in the `small_model` folders.
     needs_guidance: bool = False
+    window_from: Source = "table"
+    price: "ModelInfo | None" = field(default=None, compare=False)
+
+
+def combined(model: "Model", *, server: Facts, table: Facts) -> Capabilities:
+    """The user's settings come first, then the server's answer, then the tables."""
+    given, found = model.given, first_known(server, table)
+    window, output_limit = found.window, found.output_limit
+    if window and "gpt-" in model.name:
+        window = GPT_INPUT_LIMITS.get(window, window)
+    if model.shares_settings:
+        # They were chosen for the main model, and this one may manage less.
+        given = replace(
+            given,
+            window=_within(given.window, found.largest_window or window),
+            output_limit=_within(given.output_limit, output_limit),
+            images=False if found.images is False else given.images,
+        )
+    sources: dict[Source, int | None] = {"setting": given.window, "server": server.window, "table": window}
+    output_limit = output_limit or (2 * SAFE_OUTPUT if window and window > 128_000 else SAFE_OUTPUT)
+    window = given.window or window or SAFE_WINDOW
+    return replace(
+        model.capabilities,
+        window=window,
+        output_limit=given.output_limit or min(output_limit, USUAL_OUTPUT, max(window // 2, SAFE_OUTPUT)),
+        images=bool(first_known(given, found, Facts(images=model.provider.sees)).images),
+        tools=found.tools is not False,
+        window_from=next((source for source, value in sources.items() if value), "unknown"),
+        price=found.price,
+    )
+
+
+def _within(value: int | None, most: int | None) -> int | None:
+    return min(value, most) if value and most else value
 
 
 _learned: dict["Model", dict[str, Any]] = {}
 
 
-def learn(model: "Model", **fields: bool) -> None:
+def learn(model: "Model", **shown: bool) -> None:
     """Keep what a call has shown of the model, for as long as this process runs."""
-    _learned[model.identity] = _learned.get(model.identity, {}) | fields
+    _learned[model.identity] = _learned.get(model.identity, {}) | shown
 
 
 def capabilities_now(model: "Model") -> Capabilities:

@@ -5,16 +5,18 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils.translation import gettext as _
 from pydantic import HttpUrl
 
 from cocreate.jobs.queue import resume_paused
+from cocreate.llm import listing
 from cocreate.llm.builtin.engine import CONTEXT_WINDOW
-from cocreate.llm.capabilities import Capabilities
+from cocreate.llm.capabilities import SAFE_OUTPUT, SAFE_WINDOW, Capabilities, Facts, combined
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.models import ModelProfile
 from cocreate.llm.providers import BUILTIN, ENDPOINTS, OPENAI, PROVIDERS, Provider, split_model_name
+from cocreate.llm.tables import facts_in_tables
 
 # It has one slot for replies, and calls that queued for it could time out.
 BUILTIN_CAPABILITIES = Capabilities(CONTEXT_WINDOW, CONTEXT_WINDOW // 2, calls_at_once=1, needs_guidance=True)
@@ -31,6 +33,9 @@ class Model:
     chosen_by: str = ""
     key_from: str = ""
     temperature: float | None = None
+    # What the user set. The model for background work has no settings of its own, and shares the main one's.
+    given: Facts = field(default_factory=Facts)
+    shares_settings: bool = False
 
     def __str__(self) -> str:
         return f"{self.provider.id}:{self.name}" if self.name else self.provider.id
@@ -55,6 +60,14 @@ class Model:
     @property
     def host(self) -> str:
         return urlsplit(self.base_url).hostname or ""
+
+    @property
+    def is_at_own_host(self) -> bool:
+        return self.host == urlsplit(self.provider.base_url).hostname
+
+    @property
+    def window_is_unknown(self) -> bool:
+        return self.capabilities.window_from == "unknown"
 
     @property
     def is_local(self) -> bool:
@@ -106,7 +119,7 @@ def may_get_environments_key(provider: Provider, address: str) -> bool:
 
 
 def model_of(profile: ModelProfile, *, small: bool = False) -> Model:
-    """With `small`, its model for background work."""
+    """As it was set up, and not yet `looked_up`. With `small`, its model for background work."""
     small = small and bool(profile.small_name)
     provider = PROVIDERS[profile.provider]
     if provider is BUILTIN:
@@ -118,51 +131,66 @@ def model_of(profile: ModelProfile, *, small: bool = False) -> Model:
         provider,
         profile.small_name if small else profile.name,
         Capabilities(
-            profile.window,
-            profile.output_limit,
-            images=profile.sees,
+            SAFE_WINDOW,
+            SAFE_OUTPUT,
+            window_from="unknown",
             needs_guidance=profile.small_needs_guidance if small else profile.needs_guidance,
         ),
         base_url=provider.root_of(profile.base_url),
         api_key=key,
         key_from=key_from,
+        given=Facts(profile.window, profile.output_limit, profile.sees),
+        shares_settings=small,
     )
+
+
+def looked_up(model: Model, *, ask_server: bool = True) -> Model:
+    """With all that is known of it. The first time, this may wait a few seconds for its server."""
+    if model.is_builtin:
+        return model
+    table = facts_in_tables(model)
+    tables_suffice = table.window and model.is_at_own_host and not model.provider.lists_limits
+    if ask_server and not tables_suffice and listing.can_ask(model):
+        # On SQLite, every other writer would wait too.
+        listing.ask_server(model, wait=not connection.in_atomic_block)
+    return replace(model, capabilities=combined(model, server=listing.servers_facts(model), table=table))
 
 
 def _preset(provider: Provider, name: str) -> ModelProfile:
-    window, output_limit = provider.limits_of(name)
-    return ModelProfile(
-        provider=provider.id,
-        name=name,
-        base_url=usual_address(provider),
-        window=window,
-        output_limit=output_limit,
-        sees=provider.sees,
-    )
+    return ModelProfile(provider=provider.id, name=name, base_url=usual_address(provider))
 
 
-def _from_environment(value: str, variable: str, *, needs_guidance: bool) -> Model:
-    profile = _preset(*split_model_name(value))
-    profile.needs_guidance = needs_guidance
-    profile.window = settings.CONFIG.cocreate_context_window or profile.window
-    if settings.CONFIG.cocreate_model_sees is not None:
-        profile.sees = settings.CONFIG.cocreate_model_sees
-    return replace(model_of(profile), chosen_by=variable)
+def _from_environment(value: str, variable: str, *, small: bool = False) -> Model:
+    config, profile = settings.CONFIG, _preset(*split_model_name(value))
+    guided = config.cocreate_small_model_needs_guidance if small else config.cocreate_model_needs_guidance
+    profile.needs_guidance, profile.sees = guided, config.cocreate_model_sees
+    profile.window, profile.output_limit = config.cocreate_context_window, config.cocreate_output_limit
+    return replace(model_of(profile), chosen_by=variable, shares_settings=small)
+
+
+def configured_model(*, small: bool = False) -> Model | None:
+    """For a caller that needs to know only which it is. Nothing is looked up."""
+    config = settings.CONFIG
+    if small and config.cocreate_small_model:
+        return _from_environment(config.cocreate_small_model, "COCREATE_SMALL_MODEL", small=True)
+    if config.cocreate_model:
+        return _from_environment(config.cocreate_model, "COCREATE_MODEL")
+    if profile := ModelProfile.objects.filter(active=True).first():
+        return model_of(profile, small=small)
+    if key_variable(OPENAI):
+        return _from_environment(f"openai:{OPENAI.model}", "OPENAI_API_KEY")
+    return None
 
 
 def chosen_model(*, small: bool = False) -> Model | None:
-    config = settings.CONFIG
-    if small and config.cocreate_small_model:
-        guided = config.cocreate_small_model_needs_guidance
-        return _from_environment(config.cocreate_small_model, "COCREATE_SMALL_MODEL", needs_guidance=guided)
-    guided = config.cocreate_model_needs_guidance
-    if config.cocreate_model:
-        return _from_environment(config.cocreate_model, "COCREATE_MODEL", needs_guidance=guided)
-    if profile := ModelProfile.objects.filter(active=True).first():
-        return model_of(profile, small=small)
-    if config.openai_api_key:
-        return _from_environment(f"openai:{OPENAI.model}", "OPENAI_API_KEY", needs_guidance=guided)
-    return None
+    model = configured_model(small=small)
+    return looked_up(model) if model else None
+
+
+def with_unknown_windows() -> list[Model]:
+    """Those of the main model and the one for background work that the studio must ask about."""
+    models = {str(model): model for small in (True, False) if (model := chosen_model(small=small))}
+    return [model for model in models.values() if model.window_is_unknown]
 
 
 def require_model(*, small: bool = False) -> Model:
@@ -172,15 +200,15 @@ def require_model(*, small: bool = False) -> Model:
 
 
 def available_models() -> list[Model]:
-    """The default first, then every other model that is set up."""
-    found = [model] if (model := chosen_model()) else []
+    """The default first, then every other model that is set up. No server is asked."""
+    found = [model] if (model := configured_model()) else []
     profiles = list(ModelProfile.objects.order_by("created_at"))
     for profile in profiles:
         model = model_of(profile)
         # Only one built-in model can run at a time.
         if not (model.is_builtin and any(each.is_builtin for each in found)):
             found += [model, model_of(profile, small=True)]
-    if (small := chosen_model(small=True)) and not small.is_builtin:
+    if (small := configured_model(small=True)) and not small.is_builtin:
         found.append(small)
     saved = {profile.provider for profile in profiles}
     for provider in ENDPOINTS:
@@ -189,7 +217,7 @@ def available_models() -> list[Model]:
     by_name: dict[str, Model] = {}
     for model in found:
         by_name.setdefault(str(model), model)
-    return list(by_name.values())
+    return [looked_up(model, ask_server=False) for model in by_name.values()]
 
 
 def model_named(name: str, *, temperature: float | None = None, output_limit: int | None = None) -> Model:
@@ -199,6 +227,7 @@ def model_named(name: str, *, temperature: float | None = None, output_limit: in
     if model is None:
         message = _("The model “%(name)s” is not set up. Choose one of these: %(choices)s.")
         raise ModelError(message % {"name": name, "choices": ", ".join(map(str, models))}, Fault.SETUP)
+    model = looked_up(model) if models else model
     limit = min(model.output_limit, output_limit or model.output_limit)
     return replace(
         model, temperature=temperature, capabilities=replace(model.capabilities, output_limit=limit)
@@ -214,6 +243,8 @@ def saved_profile(provider: Provider) -> ModelProfile:
 def save_profile(profile: ModelProfile) -> None:
     """Offer its models, and leave the default as it is."""
     profile.save()
+    for small in (False, True):
+        listing.forget(model_of(profile, small=small))
     resume_paused()
 
 

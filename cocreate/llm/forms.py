@@ -9,7 +9,8 @@ from cocreate.llm.builtin.engine import check_source
 from cocreate.llm.models import ModelProfile
 from cocreate.llm.providers import PROVIDERS
 
-CHECKBOXES = ("sees", "needs_guidance", "small_needs_guidance")
+CHECKBOXES = ("needs_guidance", "small_needs_guidance")
+LIMITS = ("window", "output_limit", "sees")
 
 
 class BuiltinForm(forms.ModelForm[ModelProfile]):
@@ -46,11 +47,15 @@ class EndpointForm(forms.ModelForm[ModelProfile]):
 
     class Meta:
         model = ModelProfile
-        fields = ["base_url", "name", "small_name", "window", "output_limit", *CHECKBOXES]
+        fields = ["base_url", "name", "small_name", *LIMITS, *CHECKBOXES]
         help_texts = {
             "small_name": _("Optional: a cheaper model on the same server, for memory."),
-            "window": _("In tokens. Change it when you change the model."),
-            "output_limit": _("In tokens."),
+            "window": _("In tokens. Empty means that it is looked up."),
+            "output_limit": _("In tokens. Empty means that it is looked up."),
+        }
+        widgets = {
+            **{name: forms.TextInput(attrs={"list": "model-names"}) for name in ("name", "small_name")},
+            "sees": forms.Select(choices=[("", _("As looked up")), (True, _("Yes")), (False, _("No"))]),
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -64,7 +69,11 @@ class EndpointForm(forms.ModelForm[ModelProfile]):
 
     @property
     def text_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in CHECKBOXES]
+        return [field for field in self if field.name not in (*LIMITS, *CHECKBOXES)]
+
+    @property
+    def limit_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in LIMITS]
 
     def _root_of(self, address: str) -> str:
         return PROVIDERS[self.instance.provider].root_of(address)

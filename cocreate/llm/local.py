@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from cocreate.llm.builtin.engine import Engine, Status
 from cocreate.llm.builtin.gate import Gate
-from cocreate.llm.choice import Model, chosen_model, require_model
+from cocreate.llm.choice import Model, configured_model, require_model
 from cocreate.llm.errors import Fault, ModelError
 
 engine = Engine(settings.MODELS_DIR)
@@ -42,7 +42,7 @@ def _start(model: Model) -> None:
 
 def follow_choice() -> None:
     """Start the built-in model if it is the default. If not, free its memory unless it is at work."""
-    for model in (chosen_model(), chosen_model(small=True)):
+    for model in (configured_model(), configured_model(small=True)):
         if model and model.is_builtin:
             return _start(model)
     return None if _calls or gate.is_busy else engine.stop()

@@ -5,7 +5,6 @@ from django.utils.translation import gettext_lazy as _
 from encrypted_fields.fields import EncryptedTextField
 
 from cocreate.db import Record
-from cocreate.llm.providers import SAFE_OUTPUT, SAFE_WINDOW
 
 
 class ModelProfile(Record):
@@ -16,13 +15,14 @@ class ModelProfile(Record):
     small_name = models.CharField(_("model for background work"), max_length=200, blank=True)
     base_url = models.CharField(_("address"), max_length=500, blank=True)
     api_key = EncryptedTextField(_("API key"), null=True, blank=True)
+    # These three are null unless the user set them, and are then looked up.
     window = models.PositiveIntegerField(
-        _("context window"), default=SAFE_WINDOW, validators=[MinValueValidator(4096)]
+        _("context window"), null=True, blank=True, validators=[MinValueValidator(4096)]
     )
     output_limit = models.PositiveIntegerField(
-        _("output limit"), default=SAFE_OUTPUT, validators=[MinValueValidator(256)]
+        _("output limit"), null=True, blank=True, validators=[MinValueValidator(256)]
     )
-    sees = models.BooleanField(_("takes images"), default=False)
+    sees = models.BooleanField(_("takes images"), null=True, blank=True)
     needs_guidance = models.BooleanField(_("needs guidance"), default=False)
     small_needs_guidance = models.BooleanField(_("the background model needs guidance"), default=False)
     active = models.BooleanField(_("active"), default=False)
@@ -61,6 +61,8 @@ class Usage(Record):
     model = models.CharField(_("model"), max_length=530)
     input_tokens = models.PositiveIntegerField(_("input tokens"))
     output_tokens = models.PositiveIntegerField(_("output tokens"))
+    # At the price of that moment. Null if none was known.
+    cost = models.DecimalField(_("cost in US dollars"), max_digits=14, decimal_places=8, null=True)
     estimated = models.BooleanField(_("estimated"), default=False)
     background = models.BooleanField(_("background work"), default=False)
 

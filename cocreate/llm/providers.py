@@ -1,12 +1,12 @@
-"""The providers that the model page offers. Settings import this, so it needs nothing of Django's."""
+"""The providers. An entry in ENDPOINTS gives one its tab, its variables and its prefix in COCREATE_MODEL.
+
+Settings import this, so it needs nothing of Django's.
+"""
 
 import re
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
-# What a model is taken to manage when nothing is known about it.
-SAFE_WINDOW = 8192
-SAFE_OUTPUT = 4096
 OPENAI_WIRE = "cocreate.llm.openai_compatible.OpenAIWire"
 
 
@@ -17,15 +17,25 @@ class Provider:
     base_url: str = ""
     # Of several variables, the first that is set counts.
     key_variables: tuple[str, ...] = ()
+    # The preset, and its limits.
     model: str = ""
-    window: int = SAFE_WINDOW
-    output_limit: int = SAFE_OUTPUT
-    # Other models whose names start with one of these are taken to have a window of 128,000.
-    families: tuple[str, ...] = ()
+    window: int | None = None
+    output_limit: int | None = None
     address_variables: tuple[str, ...] = ()
     # The end of a pasted address that the provider's client adds by itself.
     own_path: str = ""
+    # Also taken for its other models, where nothing says otherwise.
     sees: bool = False
+    # Where it lists its models, and how that request carries the key.
+    models_path: str = "/models"
+    key_header: str = "Authorization"
+    headers: tuple[tuple[str, str], ...] = ()
+    # Otherwise its own host is asked only about a model that the tables lack.
+    lists_limits: bool = False
+    # It loads a model with the window that a request names, as Ollama does.
+    allocates_window: bool = False
+    # The LangChain package whose model profiles are this provider's.
+    profiles: str = ""
     wire: str = OPENAI_WIRE
     # The module that the extra of the same name as the provider installs.
     needs: str = ""
@@ -38,12 +48,6 @@ class Provider:
         address = address.rstrip("/").removesuffix("/chat/completions")
         return re.sub(f"(?<!/)({self.own_path})$", "", address) if self.own_path else address
 
-    def limits_of(self, name: str) -> tuple[int, int]:
-        """The context window and the output limit."""
-        if name == self.model:
-            return self.window, self.output_limit
-        return (128_000, 8192) if name.startswith(self.families) else (SAFE_WINDOW, SAFE_OUTPUT)
-
 
 BUILTIN = Provider("builtin", "Built-in")
 OPENAI = Provider(
@@ -54,7 +58,6 @@ OPENAI = Provider(
     "gpt-5.4-mini",
     272_000,
     32_768,
-    ("gpt-4o", "gpt-4.", "gpt-5", "gpt-6", "o3", "o4"),
     address_variables=("OPENAI_BASE_URL",),
     sees=True,
 )
@@ -66,6 +69,8 @@ AZURE = replace(
     key_variables=("AZURE_OPENAI_API_KEY",),
     address_variables=("AZURE_OPENAI_ENDPOINT",),
     own_path="/openai(/.*)?",
+    # A key can list the models on sale, but not the deployments that a request must name.
+    models_path="",
 )
 ENDPOINTS = [
     OPENAI,
@@ -78,9 +83,11 @@ ENDPOINTS = [
         "claude-sonnet-5-5",
         1_000_000,
         32_768,
-        ("claude-",),
         address_variables=("ANTHROPIC_BASE_URL",),
         own_path="/v1(/messages)?",
+        models_path="/v1/models?limit=1000",
+        key_header="x-api-key",
+        headers=(("anthropic-version", "2023-06-01"),),
         sees=True,
         wire="cocreate.llm.wires.anthropic.AnthropicWire",
         needs="langchain_anthropic",
@@ -93,9 +100,11 @@ ENDPOINTS = [
         "gemini-3.8-flash",
         1_048_576,
         32_768,
-        ("gemini-", "gemma-4"),
         address_variables=("GOOGLE_GEMINI_BASE_URL",),
         own_path="/v1(beta)?(/openai)?",
+        models_path="/v1beta/models?pageSize=1000",
+        key_header="x-goog-api-key",
+        profiles="langchain_google_genai",
         sees=True,
         wire="cocreate.llm.wires.gemini.GeminiWire",
         needs="langchain_google_genai",
@@ -108,9 +117,10 @@ ENDPOINTS = [
         "accounts/fireworks/models/deepseek-v4p1-flash",
         1_048_576,
         32_768,
-        ("accounts/fireworks/",),
         address_variables=("FIREWORKS_BASE_URL", "FIREWORKS_API_BASE"),
         own_path="/v1",
+        models_path="/v1/models",
+        profiles="langchain_fireworks",
         sees=True,
         wire="cocreate.llm.wires.fireworks.FireworksWire",
         needs="langchain_fireworks",
@@ -123,9 +133,10 @@ ENDPOINTS = [
         "openai/gpt-oss-120b",
         131_072,
         16_384,
-        ("openai/gpt-oss", "qwen/qwen3", "llama-3"),
         address_variables=("GROQ_BASE_URL", "GROQ_API_BASE"),
         own_path="/openai/v1",
+        models_path="/openai/v1/models",
+        profiles="langchain_groq",
         wire="cocreate.llm.wires.groq.GroqWire",
         needs="langchain_groq",
     ),
@@ -134,10 +145,9 @@ ENDPOINTS = [
         "DeepSeek",
         "https://api.deepseek.com",
         ("DEEPSEEK_API_KEY",),
-        "deepseek-v4-flash",
+        "deepseek-flash",
         1_000_000,
         32_768,
-        ("deepseek-",),
     ),
     Provider(
         "qwen",
@@ -147,7 +157,6 @@ ENDPOINTS = [
         "qwen-plus",
         1_000_000,
         32_768,
-        ("qwen-plus", "qwen-flash", "qwen3"),
     ),
     Provider(
         "openrouter",
@@ -157,7 +166,7 @@ ENDPOINTS = [
         "openai/gpt-5.4-mini",
         272_000,
         32_768,
-        ("openai/gpt-5", "openai/gpt-6", "anthropic/", "google/gemini"),
+        lists_limits=True,
         sees=True,
     ),
     Provider(
@@ -168,6 +177,7 @@ ENDPOINTS = [
         "qwen3:8b",
         address_variables=("OLLAMA_HOST",),
         own_path="/v1|/api(/chat)?",
+        allocates_window=True,
         wire="cocreate.llm.wires.ollama.OllamaWire",
     ),
     Provider(

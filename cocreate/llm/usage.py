@@ -1,12 +1,14 @@
-"""The tokens that model calls took, and whose they were."""
+"""The tokens that model calls took, what they cost, and whose they were."""
 
 import asyncio
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
-from typing import Any, NamedTuple
+from decimal import Decimal
+from functools import reduce
+from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import UUID
 
 from django.conf import settings
@@ -21,6 +23,9 @@ from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.models import Usage
 from cocreate.llm.providers import BUILTIN
 
+if TYPE_CHECKING:
+    from langchain_core.messages.ai import UsageMetadata
+
 logger = logging.getLogger(__name__)
 
 _payer: ContextVar[dict[str, UUID | None] | None] = ContextVar("payer", default=None)
@@ -28,21 +33,47 @@ SUMS = {
     "read": Sum("input_tokens", default=0),
     "written": Sum("output_tokens", default=0),
     "guesses": Count("pk", filter=Q(estimated=True)),
+    "dollars": Sum("cost"),
+    "unpriced": Count("pk", filter=Q(cost=None)),
 }
 
 
 class Totals(NamedTuple):
+    """The tokens of a request."""
+
     input_tokens: int = 0
     output_tokens: int = 0
     # Whether any part is an estimate.
     estimated: bool = False
+    # Parts of the input that have prices of their own.
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
 
     def plus(self, other: "Totals") -> "Totals":
         return Totals(
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             self.estimated or other.estimated,
+            self.cache_read_tokens + other.cache_read_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
         )
+
+    @classmethod
+    def of(cls, usage: "UsageMetadata") -> "Totals":
+        details: dict[str, Any] = dict(usage.get("input_token_details") or {})
+        # Where Anthropic counts by how long it keeps them, LangChain gives those counts instead of their sum.
+        lifetimes = sum(count or 0 for name, count in details.items() if name.startswith("ephemeral"))
+        read, written = details.get("cache_read") or 0, details.get("cache_creation") or lifetimes
+        return cls(usage["input_tokens"], usage["output_tokens"], False, read, written)
+
+
+class Spending(NamedTuple):
+    input_tokens: int
+    output_tokens: int
+    estimated: bool
+    # In US dollars, for the calls whose price was known.
+    cost: Decimal | None
+    unpriced_calls: int
 
 
 @contextmanager
@@ -84,14 +115,16 @@ async def check_allowance() -> None:
         raise ModelError(reason, Fault.SETUP)
 
 
-async def record(model: str, spent: Totals, *, background: bool) -> None:
-    if (payer := _payer.get()) and any(spent):
-        row = Usage(model=model, background=background, **payer, **spent._asdict())
+async def record(model: Model, requests: Sequence[Totals], *, background: bool) -> None:
+    if (payer := _payer.get()) and any(map(any, requests)):
+        row = Usage(model=str(model), background=background, **payer)
+        row.input_tokens, row.output_tokens, row.estimated = reduce(Totals.plus, requests)[:3]
         # A Stop must not cancel the record of what was spent before it.
-        await asyncio.shield(in_db(_save, row))
+        await asyncio.shield(in_db(_save, row, model, requests))
 
 
-def _save(row: Usage) -> None:
+def _save(row: Usage, model: Model, requests: Sequence[Totals]) -> None:
+    row.cost = _cost(model, requests)
     try:
         row.save()
     except DatabaseError:
@@ -99,15 +132,32 @@ def _save(row: Usage) -> None:
         logger.exception("The usage of a model call was not recorded.")
 
 
-def totals(**filters: Any) -> Totals:
+def _cost(model: Model, requests: Sequence[Totals]) -> Decimal | None:
+    """Each request by itself, since a long one can have a higher price."""
+    if not model.capabilities.price:
+        return None
+    from genai_prices import Usage as Counts
+
+    prices, cost = model.capabilities.price.get_prices(timezone.now()), Decimal(0)
+    for tokens in requests:
+        counts = {name: count for name, count in tokens._asdict().items() if name.endswith("_tokens")}
+        try:
+            cost += prices.calc_price(Counts(**counts))["total_price"]
+        except ValueError:
+            # The server's counts contradict each other.
+            return None
+    return cost
+
+
+def totals(**filters: Any) -> Spending:
     return _totals_of(Usage.objects.filter(**filters).aggregate(**SUMS))
 
 
-def by_run(run_ids: Iterable[UUID]) -> dict[UUID, Totals]:
+def by_run(run_ids: Iterable[UUID]) -> dict[UUID, Spending]:
     """A run that took no tokens is left out."""
     rows: Iterable[Any] = Usage.objects.filter(run_id__in=run_ids).values("run_id").annotate(**SUMS)
     return {row["run_id"]: _totals_of(row) for row in rows}
 
 
-def _totals_of(sums: dict[str, int]) -> Totals:
-    return Totals(sums["read"], sums["written"], sums["guesses"] > 0)
+def _totals_of(sums: dict[str, Any]) -> Spending:
+    return Spending(sums["read"], sums["written"], sums["guesses"] > 0, sums["dollars"], sums["unpriced"])

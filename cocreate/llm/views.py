@@ -1,5 +1,8 @@
 """The page that chooses the model."""
 
+from dataclasses import replace
+from typing import Any
+
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
@@ -9,18 +12,20 @@ from django.views.decorators.http import require_POST
 
 from cocreate.db import in_db
 from cocreate.errors import Forbidden
-from cocreate.llm import choice, local
-from cocreate.llm.choice import chosen_model, model_of, saved_profile
+from cocreate.llm import choice, listing, local
+from cocreate.llm.capabilities import Facts, combined
+from cocreate.llm.choice import Model, configured_model, looked_up, model_of, saved_profile
 from cocreate.llm.errors import ModelError, not_installed
 from cocreate.llm.forms import BuiltinForm, EndpointForm
 from cocreate.llm.providers import BUILTIN, PROVIDERS, Provider
+from cocreate.llm.tables import facts_in_tables
 from cocreate.web import SignedInRequest
 
 
 def _form(request: SignedInRequest) -> tuple[Provider, BuiltinForm | EndpointForm]:
     if not request.user.is_staff:
         raise Forbidden(_("Only staff can choose the model."))
-    current = chosen_model()
+    current = configured_model()
     provider = PROVIDERS.get(request.GET.get("provider", ""), current.provider if current else BUILTIN)
     kind = BuiltinForm if provider is BUILTIN else EndpointForm
     form = kind(request.POST if request.method == "POST" else None, instance=saved_profile(provider))
@@ -40,14 +45,15 @@ def model_page(request: SignedInRequest) -> HttpResponse:
         (choice.save_profile if only_save else choice.choose)(form.instance)
         local.follow_choice()
         messages.success(request, _("The model is saved."))
-        return redirect(f"{request.path}?provider={provider.id}" if only_save else "projects")
-    current = chosen_model()
+        stays = only_save or looked_up(model_of(form.instance)).window_is_unknown
+        return redirect(f"{request.path}?provider={provider.id}" if stays else "projects")
+    current = configured_model()
     context = {
         "providers": PROVIDERS.values(),
         "provider": provider,
         "form": form,
         "current": current,
-        "others": [model for model in choice.available_models() if model != current],
+        "others": [model for model in choice.available_models() if str(model) != str(current)],
         "is_saved": not form.instance._state.adding,
         "missing": "" if provider.is_installed else str(not_installed(provider)),
         "overridden": bool(settings.CONFIG.cocreate_model),
@@ -59,7 +65,44 @@ def model_page(request: SignedInRequest) -> HttpResponse:
 
 
 def model_if_needed(request: SignedInRequest) -> HttpResponse:
-    return redirect("projects" if chosen_model() else "model")
+    return redirect("projects" if configured_model() else "model")
+
+
+@require_POST
+async def known_models(request: SignedInRequest) -> HttpResponse:
+    """What is known of the models that the form names, and of the others on their server."""
+    provider, form = await in_db(_form, request)
+    profile = form.instance
+    profile.name = form.cleaned_data.get("name", "")
+    model = model_of(profile)
+    context: dict[str, Any] = {"provider": provider}
+    # A key may be typed before the address that it is for, so it goes out only once the user asks for the list.
+    if "list" in request.POST or request.POST.get("key_is_for") == model.base_url:
+        context["key_is_for"] = model.base_url
+    served: dict[str, Facts] = {}
+    if "base_url" in form.errors or "key" in form.errors or not listing.can_ask(model):
+        context["problem"] = _("It needs the address and the key above.")
+    elif "key_is_for" in context or not form.cleaned_data.get("key"):
+        try:
+            served = await listing.list_models(model, seconds=2 * settings.MODEL_LOOKUP_SECONDS)
+        except listing.NoListing as error:
+            context["problem"] = _("The server gave no list (%(cause)s).") % {"cause": error}
+    named = [model_of(profile, small=small) for small in (False, True)[: 1 + bool(profile.small_name)]]
+    listed = [replace(model, name=name, given=Facts()) for name in sorted(served)]
+    context["models"] = await in_db(_described, [each for each in named if each.name], served)
+    context["listed"] = await in_db(_described, listed, served)
+    context["largest_window"] = listing.facts_of(model, served).largest_window
+    return await in_db(render, request, "llm/known.html", context)
+
+
+def _described(models: list[Model], served: dict[str, Facts]) -> list[Model]:
+    return [
+        replace(
+            each,
+            capabilities=combined(each, server=listing.facts_of(each, served), table=facts_in_tables(each)),
+        )
+        for each in models
+    ]
 
 
 @require_POST
@@ -71,9 +114,9 @@ async def test_model(request: SignedInRequest) -> HttpResponse:
     calls_tools, has_small = False, bool(form.instance.small_name)
     if not problems:
         try:
-            calls_tools = await probe(model_of(form.instance))
+            calls_tools = await probe(await in_db(looked_up, model_of(form.instance)))
             if has_small:
-                await probe_background(model_of(form.instance, small=True))
+                await probe_background(await in_db(looked_up, model_of(form.instance, small=True)))
         except ModelError as error:
             problems = [str(error)]
     context = {"problems": problems, "calls_tools": calls_tools, "has_small": has_small}
@@ -81,9 +124,15 @@ async def test_model(request: SignedInRequest) -> HttpResponse:
 
 
 def model_status(request: SignedInRequest) -> HttpResponse:
-    """A notice for as long as the model cannot answer."""
+    """A notice for as long as the model cannot answer, or its window is not known."""
     if request.method == "POST" and request.user.is_staff:
         local.follow_choice()
     status = local.engine.status()
-    context = {"model": chosen_model(), "state": status.state, "progress": local.describe(status)}
+    context = {
+        "model": configured_model(),
+        "state": status.state,
+        "progress": local.describe(status),
+        # A notice of progress replaces itself every second, and would leave one of these behind each time.
+        "unknown": choice.with_unknown_windows() if status.state in ("ready", "absent") else [],
+    }
     return render(request, "llm/status.html", context)

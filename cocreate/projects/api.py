@@ -33,6 +33,10 @@ class UsageOut(Schema):
     input_tokens: int
     output_tokens: int
     estimated: bool = Field(description="A model's server gave no count for some of the calls.")
+    cost: float | None = Field(
+        description="In US dollars at list prices, for the calls whose price was known."
+    )
+    unpriced_calls: int
 
 
 @router.get("/projects/{project_id}", response=ProjectOut)

@@ -58,4 +58,4 @@ def token_usage(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         (_("Memory, titles and summaries"), usage.totals(project_id=project.pk, run_id__isnull=True)),
         (_("The whole project"), whole),
     ]
-    return render(request, "projects/usage.html", {"rows": rows, "estimated": whole.estimated})
+    return render(request, "projects/usage.html", {"rows": rows, "whole": whole})

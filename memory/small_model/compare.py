@@ -152,7 +152,9 @@ async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
     if WITHDRAWAL.search(new):
         # "Scrap the old rule" does not say which.
         return Relation.DROPPED if shares_a_word(old, new) else Relation.IN_DOUBT
-    is_on_subject = shares_a_word(second.old, second.new) or (shares_a_word(old, new) and third.note == "wrong")
+    is_on_subject = shares_a_word(second.old, second.new) or (
+        shares_a_word(old, new) and third.note == "wrong"
+    )
     return Relation.CHANGED if is_on_subject else Relation.IN_DOUBT
 
 

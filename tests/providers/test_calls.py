@@ -30,7 +30,12 @@ def endpoint(serve):
 
 def test_the_default_comes_first_then_all_else_that_is_set_up(db, configure):
     assert available_models() == []
-    configure(gemini_api_key="g", groq_api_key="q", azure_openai_api_key="but no endpoint")
+    configure(
+        gemini_api_key="g",
+        groq_api_key="q",
+        groq_base_url="http://localhost",
+        azure_openai_api_key="but no endpoint",
+    )
     save_profile(ModelProfile(provider="groq", name="big", small_name="small", base_url="http://localhost"))
     choose(ModelProfile(provider="ollama", name="qwen3:8b", base_url="http://localhost:11434/v1"))
     names = ["ollama:qwen3:8b", "groq:big", "groq:small", "gemini:gemini-3.8-flash"]
@@ -209,11 +214,17 @@ def test_usage_is_charged_also_for_a_call_that_fails_or_is_stopped(
     prompt = estimate_messages(QUESTION)
     with django_assert_num_queries(2):
         assert usage.by_run([first, second]) == {
-            first: (2 * READ, 2 * WRITTEN, False),
-            second: (prompt, 4, True),
+            first: (2 * READ, 2 * WRITTEN, False, None, 2),
+            second: (prompt, 4, True, None, 1),
         }
-        assert usage.totals(user=writer, project_id=project) == (2 * READ + prompt, 2 * WRITTEN + 4, True)
-    assert usage.totals(user=owner) == (0, 0, False)
+        assert usage.totals(user=writer, project_id=project) == (
+            2 * READ + prompt,
+            2 * WRITTEN + 4,
+            True,
+            None,
+            3,
+        )
+    assert usage.totals(user=owner) == (0, 0, False, None, 0)
     assert (Usage.objects.count(), Usage.objects.filter(background=True).count()) == (3, 1)
     client.force_login(owner)
     assert "compatible:local-model" in client.get("/admin/llm/usage/").text

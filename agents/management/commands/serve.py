@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import logging
 import signal
 import threading
 import time
@@ -9,6 +10,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
+from django.db import connection
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -21,11 +23,13 @@ from cocreate.conversations import runs
 from cocreate.jobs import queue
 from cocreate.jobs.embedded import worker_and_beat
 from cocreate.llm import local
-from cocreate.llm.choice import Model, chosen_model
+from cocreate.llm.choice import Model, configured_model, with_unknown_windows
 from cocreate.migrate import migrate
 from cocreate.operations.erasure import erasing
 from cocreate.operations.services import keep_pool_fresh, require_redis, sole_server
 from cocreate.server import WebServer, check_address
+
+logger = logging.getLogger(__name__)
 
 EVERYWHERE = ("0.0.0.0", "::")
 FIRST_PAGE_SECONDS = 0.5
@@ -54,7 +58,7 @@ class Command(BaseCommand):
                 runs.interrupt_lapsed(runs.active_runs(), by=timezone.now() + runs.LEASE)
                 interrupt_all()
                 queue.reclaim(lapsed_by=timezone.now() + queue.LEASE)
-            model = chosen_model()
+            model = configured_model()
             notes = _notes(model)
 
             def ready(port: int) -> None:
@@ -86,6 +90,18 @@ def _warm_up(model: Model | None) -> None:
     time.sleep(FIRST_PAGE_SECONDS)
     gc.enable()
     runner.warm_up(model)
+    # Here, so that neither the start nor the first turn waits for the model's server.
+    try:
+        for each in with_unknown_windows():
+            remedy = "Set COCREATE_CONTEXT_WINDOW." if each.chosen_by else "Enter it under Settings, Model."
+            logger.warning(
+                "The context window of %s is not known, so %d tokens are assumed. %s",
+                each,
+                each.window,
+                remedy,
+            )
+    finally:
+        connection.close()
 
 
 async def _drain() -> None:
