@@ -1,5 +1,6 @@
 """Reasoning that a server leaves in the text, between tags, instead of in a field of its own."""
 
+import re
 from collections.abc import Callable, Iterable
 
 TAGS = {
@@ -12,6 +13,11 @@ TAGS = {
     "◁think▷": "◁/think▷",
     "<|channel|>analysis": "<|channel|>final<|message|>",
 }
+END = "</think>"
+SENTENCE_END = re.compile(r"""[.!?…。！？]["'”’)）*`]*\s*$""")
+# A heading, JSON, a fence or a tag.
+STRUCTURE = re.compile(r"[#{\[]|```|<\w|\*\*\w")
+CLOSING_MARKS = tuple(",.;:!?)]”’，。、；：！？）」』")
 
 
 class ThinkingFilter:
@@ -56,10 +62,27 @@ class ThinkingFilter:
 def split_unopened_reasoning(text: str, *, prompt: Iterable[str]) -> tuple[str, str]:
     """The reasoning and the answer, where a chat template opened the tag in the prompt and only its end shows.
 
-    A tag that stands in code, or that the writer's own text has, is content.
+    A tag that stands in code or within a sentence, or that the writer's own text has, is content.
     """
-    before, found, after = text.partition("</think>")
-    in_code = before.count("```") % 2 or before.rpartition("\n")[2].replace("```", "").count("`") % 2
-    if not found or in_code or "<think>" in before or any(found in message for message in prompt):
+    if END not in text or any(END in message for message in prompt):
         return "", text
-    return before, after.lstrip()
+    for found in re.finditer(END, text):
+        before, after = text[: found.start()], text[found.end() :]
+        if ends_reasoning(before, after):
+            return before, after.lstrip()
+    return "", text
+
+
+def ends_reasoning(before: str, after: str) -> bool:
+    """Whether a closing tag between these stands where one text ends and another begins."""
+    line, rest = before.rpartition("\n")[2], after.partition("\n")[0]
+    in_code = before.count("```") % 2 or before.count("~~~") % 2 or line.replace("```", "").count("`") % 2
+    if in_code or "<think>" in before or (line.startswith(("    ", "\t")) and line.isspace()):
+        return False
+    ended = not line.strip() or bool(SENTENCE_END.search(line))
+    if not rest.strip():
+        return ended or (bool(after.strip()) and not line.endswith((" ", ":", "：")))
+    begins = rest.lstrip()[0].isupper() or bool(STRUCTURE.match(rest.lstrip()))
+    if rest[0].isspace():
+        return ended and begins
+    return not rest.startswith(CLOSING_MARKS) if ended else begins and not line.endswith("*")

@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+from cocreate.llm.thinking import END, ends_reasoning
+
 OPENINGS = ("<tool_call>", "</tool_call>", "</think>", '{"name"', '{\n  "name"')
 OPENING = re.compile("|".join(map(re.escape, OPENINGS)))
 TAGS = re.compile(r"</?tool_call>|</think>")
@@ -16,6 +18,7 @@ class StrayCallFilter:
 
     def __init__(self, tools: Collection[object]) -> None:
         self._tools = tools
+        self._shown: list[str] = []
         self._held = ""
 
     def feed(self, text: str) -> str:
@@ -28,6 +31,7 @@ class StrayCallFilter:
             ends = range(len(text) + 1)
             cut = next(at for at in ends if any(opening.startswith(text[at:]) for opening in OPENINGS))
         self._held = text[cut:]
+        self._shown.append(text[:cut])
         return text[:cut]
 
     def rest(self) -> tuple[str, list[dict[str, Any]]]:
@@ -43,5 +47,9 @@ class StrayCallFilter:
                 break
             calls.append(call)
             text = text.lstrip()[end:]
+        after = self._held.removeprefix(END)
+        spoken_of = after != self._held and after.strip() and not ends_reasoning("".join(self._shown), after)
+        if spoken_of and not calls:
+            return self._held, []
         # Words after a call were written before its result, and may claim what has not happened.
         return ("" if calls else text), calls
