@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import AIMessage, ToolCall, ToolCallChunk
 
 from cocreate.llm.choice import Model
+from cocreate.llm.errors import bad_call, broke_off
 from cocreate.llm.local import Progress
 from cocreate.llm.request import Request
 from cocreate.llm.small_model.stray_calls import StrayCallFilter
@@ -38,6 +39,8 @@ class Answer:
         self.model = model
         self.request = request
         self.finish_reason = ""
+        self.done = False
+        self.keeps_all_reasoning = False
         self.started = False
         self.counted = Totals()
         self.thinking = ThinkingFilter(self.think)
@@ -50,7 +53,10 @@ class Answer:
     def add(self, piece: Piece, *, usage_adds_up: bool) -> None:
         chunk, text = piece.chunk, piece.chunk.text
         self.started = self.started or bool(text or piece.thought or chunk.tool_call_chunks)
-        self.finish_reason = piece.finish or self.finish_reason
+        # Some gateways add a "stop" of their own after the model's bad ending.
+        if piece.finish and self.finish_reason in ("", "stop"):
+            self.finish_reason = piece.finish
+        self.done = self.done or piece.done
         if usage := chunk.usage_metadata:
             counted = Totals(usage["input_tokens"], usage["output_tokens"])
             self.counted = self.counted.plus(counted) if usage_adds_up else counted
@@ -67,15 +73,28 @@ class Answer:
             self.add_to_call(part)
 
     def add_to_call(self, part: ToolCallChunk) -> None:
-        call = next((call for call in reversed(self.calls) if call["index"] == part["index"]), None)
-        # Some servers give every call the same index, or none.
-        if call is None or (part["name"] and part["id"] and part["id"] != call["id"]):
-            call = {"index": part["index"], "id": part["id"], "name": "", "args": []}
+        """Some servers give every call the same index or id, or none. Some repeat them in every part."""
+        index, id, name, args = part["index"], part["id"], part["name"], part["args"] or ""
+        alike = [call for call in self.calls if call["index"] == index or index is None]
+        call = next(
+            (call for call in reversed(alike) if id and call["id"] == id), alike[-1] if alike else None
+        )
+        if call and name and call["name"] and (name != call["name"] or (id and id != call["id"])):
+            call = None
+        if call and args.lstrip().startswith("{") and _is_json(before := "".join(call["args"])):
+            # Arguments that are whole are followed by a repeat, by the real ones after none, or by another call's.
+            if before in (args, "{}"):
+                call["args"] = []
+            else:
+                name, call = call["name"], None
+        if call is None:
+            call = {"index": index, "id": id, "name": "", "args": []}
             self.calls.append(call)
-        call["name"] = part["name"] or call["name"]
-        call["args"].append(part["args"] or "")
+        call["name"] = name or call["name"]
+        call["args"].append(args)
 
-    def end(self) -> None:
+    def end(self, cap: int) -> None:
+        """Raises unless `finish_reason` is then stop, length or content_filter."""
         self.say(self.stray.feed(self.thinking.rest()))
         text, calls = self.stray.rest()
         self.say(text)
@@ -86,6 +105,18 @@ class Answer:
         thought, text = split_unopened_reasoning("".join(self.text), prompt=prompt)
         self.think(thought)
         self.text = [text] if text else []
+        if self.done and not self.finish_reason:
+            self.finish_reason = self.apparent_ending(cap)
+        if self.finish_reason == "bad_call":
+            raise bad_call()
+        if self.finish_reason not in ("stop", "length", "content_filter"):
+            raise broke_off(self.finish_reason)
+
+    def apparent_ending(self, cap: int) -> str:
+        if self.counted.output_tokens >= cap:
+            return "length"
+        whole_calls = all(_is_json("".join(call["args"]) or "{}") for call in self.calls)
+        return "stop" if (self.text or self.calls) and whole_calls else ""
 
     def say(self, text: str) -> None:
         if text := UNSTORABLE.sub("", text):
@@ -116,16 +147,14 @@ class Answer:
         return Totals(read or self.request.tokens, written or estimate(output), estimated=True)
 
     def message(self) -> AIMessage:
-        calls = [
-            ToolCall(
-                name=call["name"],
-                args=_arguments("".join(call["args"])),
-                id=call["id"] or uuid.uuid4().hex[:9],
-            )
-            for call in self.calls
-        ]
-        extra: dict[str, Any] = {"model": str(self.model)} if calls else {}
-        if calls and self.kept:
+        calls: list[ToolCall] = []
+        for call in self.calls:
+            usable = call["id"] and all(call["id"] != earlier["id"] for earlier in calls)
+            id = call["id"] if usable else uuid.uuid4().hex[:9]
+            calls.append(ToolCall(name=call["name"], args=_arguments("".join(call["args"])), id=id))
+        goes_back = bool(calls) or self.keeps_all_reasoning
+        extra: dict[str, Any] = {"model": str(self.model)} if goes_back else {}
+        if goes_back and self.kept:
             extra["reasoning"] = _storable({name: _joined(parts) for name, parts in self.kept.items()})
         return AIMessage(with_lf("".join(self.text)), tool_calls=calls, additional_kwargs=extra)
 
@@ -153,6 +182,14 @@ def _joined(parts: list[Any]) -> str | list[dict[str, Any]]:
 
 def _storable(value: object) -> Any:
     return json.loads(UNSTORABLE.sub("", json.dumps(value, ensure_ascii=False)))
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text, strict=False)
+    except ValueError:
+        return False
+    return True
 
 
 def _arguments(text: str) -> dict[str, Any]:

@@ -26,8 +26,6 @@ def proxy_variables(model: Model) -> str:
 
 
 def explain(error: Exception, model: Model, *, with_tools: bool) -> ModelError:
-    if isinstance(error, TimeoutError):
-        return ModelError(_("The model was silent for %(seconds)g seconds.") % {"seconds": model.timeout})
     # LangChain wraps the SDK's exception, which wraps that of httpx.
     causes: list[BaseException] = [error]
     while (deeper := causes[-1].__cause__ or causes[-1].__context__) and deeper not in causes:

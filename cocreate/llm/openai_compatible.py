@@ -1,41 +1,44 @@
 """The wire to OpenAI, Azure, the built-in model and every other server that speaks Chat Completions."""
 
 import json
-from dataclasses import dataclass
+import re
 from typing import Any
 
-import openai
 from django.conf import settings
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai.chat_models.base import BaseChatOpenAI
 
 from cocreate.llm.choice import Model
-from cocreate.llm.providers import AZURE
-from cocreate.llm.wires.base import Kept, Piece, Wire, thought_in_blocks
+from cocreate.llm.errors import ModelError
+from cocreate.llm.wires.base import Kept, Piece, Wire, ending, only, thought_in_blocks
+from cocreate.llm.wires.completion_stream import PlainCompletions
+from cocreate.llm.wires.openai_client import (
+    client_settings,
+    is_at_openai,
+    is_first_party,
+    within_strict_limits,
+)
+from cocreate.llm.wires.responses import ResponsesWire
 
 REASONING_FIELDS = ("reasoning_content", "reasoning")
-
-
-@dataclass(frozen=True)
-class PlainCompletions:
-    """Gives chunks as dictionaries. The SDK would make each a typed object, for LangChain to turn straight back."""
-
-    client: openai.AsyncOpenAI
-
-    async def create(self, *, extra_body: dict[str, Any], **body: Any) -> openai.AsyncStream[object]:
-        return await self.client.post(
-            "/chat/completions",
-            body=body | extra_body,
-            cast_to=object,
-            stream=True,
-            stream_cls=openai.AsyncStream[object],
-            options={"security": {"bearer_auth": True}},
-        )
+# In OpenAI's words and in Azure's.
+WANTS_RESPONSES = re.compile(
+    r"v1/responses|responses (api|endpoint)|not a chat model"
+    r"|chatCompletion operation does not work|requested operation is unsupported",
+    re.IGNORECASE,
+)
+# R1 takes none back, and is often run in a small window.
+WANTS_REASONING_BY_NAME = re.compile(r"deepseek(?!.*-r1)", re.IGNORECASE)
+WANTS_REASONING = re.compile(
+    r"reasoning_content.*(passed back|missing)|missing.*reasoning_content", re.IGNORECASE
+)
 
 
 class Chat(BaseChatOpenAI):
     """Keeps what the stock class drops: reasoning, and llama.cpp's progress through the prompt."""
+
+    wants_all_reasoning: bool = False
 
     def _convert_chunk_to_generation_chunk(
         self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: dict[str, Any] | None
@@ -44,8 +47,15 @@ class Chat(BaseChatOpenAI):
             chunk, default_chunk_class, base_generation_info
         )
         if converted:
-            delta = (chunk.get("choices") or [{}])[0].get("delta") or {}
-            extra = converted.message.additional_kwargs
+            choice = (chunk.get("choices") or [{}])[0]
+            delta, extra = choice.get("delta", {}), converted.message.additional_kwargs
+            # OpenRouter calls some bad endings "stop", and gives the model's own word beside it.
+            if (native := ending(choice.get("native_finish_reason"))) in ("length", "bad_call"):
+                extra["finish"] = native
+            if delta.get("refusal"):
+                extra["finish"] = "content_filter"
+            if chunk.get("done"):
+                extra["done"] = True
             if field := next((name for name in REASONING_FIELDS if isinstance(delta.get(name), str)), None):
                 extra["reasoning"] = {field: delta[field]}
             # OpenRouter's signatures. As text, or LangChain would try to merge them from chunk to chunk.
@@ -64,60 +74,62 @@ class Chat(BaseChatOpenAI):
         # Some servers refuse a tool call that comes back without the reasoning that led to it.
         for message, sent in zip(input_, payload["messages"], strict=True):
             sent.update(message.additional_kwargs.get("reasoning", {}))
-        if any("reasoning_content" in sent for sent in payload["messages"]) or "deepseek" in self.model_name:
+        if self.wants_all_reasoning or any("reasoning_content" in sent for sent in payload["messages"]):
+            everywhere = self.wants_all_reasoning and "tools" in payload["extra_body"]
             for sent in payload["messages"]:
-                if "tool_calls" in sent:
+                if "tool_calls" in sent or (everywhere and sent["role"] == "assistant"):
                     sent.setdefault("reasoning_content", "")
         return payload
 
 
 class OpenAIWire(Wire[Chat]):
     def connect(self, model: Model, key: str, http: dict[str, Any]) -> Chat:
-        # llama.cpp may close an idle connection just as the next request goes out on it.
-        headers = {"Connection": "close"} if model.is_builtin else {}
-
-        # With an async key LangChain builds no second, synchronous client, which would read the proxy variables.
-        async def async_key() -> str:
-            return key
-
         chat = Chat(
-            model=model.name or "builtin",
-            api_key=async_key,
-            http_async_client=openai.DefaultAsyncHttpxClient(**http, headers=headers),
-            http_socket_options=(),
-            openai_proxy=None,
-            timeout=http["timeout"],
-            # Its own time-out uses wait_for, which on Python 3.11 can swallow a Stop.
-            stream_chunk_timeout=None,
-            max_retries=0,
+            **client_settings(model, key, http, version=settings.CONFIG.openai_api_version),
             stream_usage=True,
             use_responses_api=False,
-            **(_azure_route(model, key) if model.provider is AZURE else {"base_url": model.base_url}),
+            wants_all_reasoning=self.wants_all_reasoning,
         )
         chat.async_client = PlainCompletions(chat.root_async_client)
         return chat
 
+    def better_for(self, model: Model) -> type[Wire[Any]] | None:
+        if WANTS_REASONING_BY_NAME.search(f"{model.name} {model.host}"):
+            return ThinkingWire
+        # As for a request with tools, so that all of a conversation goes one way.
+        chooser = self.chat.model_copy(update={"use_responses_api": None})
+        if is_first_party(model) and chooser._use_responses_api({"tools": [{"type": "function"}]}):
+            return ResponsesWire
+        return None
+
+    def asked_for(self, error: ModelError) -> type[Wire[Any]] | None:
+        if WANTS_RESPONSES.search(str(error)):
+            return ResponsesWire
+        return ThinkingWire if WANTS_REASONING.search(str(error)) and not self.wants_all_reasoning else None
+
     def options(self, model: Model, cap: int, body: dict[str, Any]) -> dict[str, Any]:
-        # OpenAI's newer models refuse the old name, and most other servers ignore the new one.
-        new = model.provider is AZURE or model.host.endswith(("openai.com", "openai.azure.com"))
-        return {"extra_body": {"max_completion_tokens" if new else "max_tokens": cap, **body}}
+        # OpenAI's newer models refuse the cap's old name, and most other servers ignore the new one.
+        if not is_first_party(model):
+            return {"extra_body": {"max_tokens": cap, **body}}
+        # OpenAI stores a new account's completions unless told not to. Azure's older versions refuse the word.
+        unstored = {"store": False} if is_at_openai(model) else {}
+        return {"extra_body": {"max_completion_tokens": cap, **unstored, **within_strict_limits(body)}}
 
     def with_kept(self, message: AIMessage, kept: Kept) -> AIMessage:
-        return super().with_kept(message, {"reasoning": kept})
+        # The same model may have answered through the Responses API before.
+        return super().with_kept(message, {"reasoning": only(kept, *REASONING_FIELDS, "reasoning_details")})
 
     def read(self, chunk: AIMessageChunk) -> Piece:
-        kept = dict(chunk.additional_kwargs.get("reasoning", {}))
+        extra = chunk.additional_kwargs
+        kept = dict(extra.get("reasoning", {}))
         thought = "".join(kept.values()) + thought_in_blocks(chunk)
-        if details := chunk.additional_kwargs.get("details"):
+        if details := extra.get("details"):
             kept["reasoning_details"] = json.loads(details)
-        return Piece(chunk, thought, kept, chunk.response_metadata.get("finish_reason") or "")
+        finish = extra.get("finish") or ending(chunk.response_metadata.get("finish_reason"))
+        return Piece(chunk, thought, kept, finish, done=extra.get("done", False))
 
 
-def _azure_route(model: Model, key: str) -> dict[str, Any]:
-    version = settings.CONFIG.openai_api_version
-    dated = version not in ("", "v1", "preview")
-    return {
-        "base_url": f"{model.base_url}/openai/" + (f"deployments/{model.name}" if dated else "v1"),
-        "default_query": {"api-version": version} if dated else None,
-        "default_headers": {"api-key": key},
-    }
+class ThinkingWire(OpenAIWire):
+    """DeepSeek refuses a request with tools unless every earlier reply comes with its reasoning."""
+
+    wants_all_reasoning = True

@@ -19,6 +19,7 @@ from cocreate.llm.providers import Provider
 from cocreate.llm.replay import replayed
 from cocreate.llm.wires.base import Wire
 
+NO_SUCH_ROUTE = (404, 405, 501)
 _wires: dict[str, type[Wire[Any]]] = {}
 
 
@@ -41,7 +42,8 @@ def _wire(model: Model, loop: asyncio.AbstractEventLoop) -> Wire[Any]:
             message % {"model": model, "variable": model.provider.address_variables[0]}, Fault.SETUP
         )
     try:
-        return _wires[model.provider.wire](model)
+        wire = _wires[model.provider.wire](model)
+        return better(model) if (better := wire.better_for(model)) else wire
     except Exception as error:
         if not (proxies := proxy_variables(model)):
             raise
@@ -54,12 +56,40 @@ async def stream_into(answer: Answer, *, cap: int, body: dict[str, Any]) -> None
     if model.provider.wire not in _wires:
         await asyncio.to_thread(load_wire, model.provider)
     wire = _wire(model.identity, asyncio.get_running_loop())
+    wire = wire.successor or wire
+    try:
+        await _stream(answer, wire, cap, body)
+        return
+    except ModelError as error:
+        if answer.started or not (other := wire.asked_for(error)):
+            raise
+        refusal = error
+    # Within the handler, a new error would be chained to the refusal, and explained by it.
+    successor = other(model)
+    try:
+        await _stream(answer, successor, cap, body)
+    except ModelError as error:
+        # A gateway may pass on a demand for an API that it does not serve itself.
+        if error.status in NO_SUCH_ROUTE:
+            raise refusal from error
+        raise
+    wire.successor = successor
+
+
+async def _stream(answer: Answer, wire: Wire[Any], cap: int, body: dict[str, Any]) -> None:
+    model, seconds = answer.model, wire.timeout(answer.model)
     messages = replayed(answer.request.messages, model, wire)
-    seconds = model.timeout
-    async with aclosing(wire.chat.astream(messages, **wire.options(model, cap, body))) as chunks:
-        while chunk := await _next(chunks, model, seconds, with_tools="tools" in body):
-            answer.add(wire.read(chunk), usage_adds_up=wire.usage_adds_up)
-    answer.end()
+    answer.keeps_all_reasoning = wire.wants_all_reasoning
+    try:
+        async with aclosing(wire.chat.astream(messages, **wire.options(model, cap, body))) as chunks:
+            while chunk := await _next(chunks, model, seconds, with_tools="tools" in body):
+                answer.add(wire.read(chunk), usage_adds_up=wire.usage_adds_up)
+        answer.end(cap)
+    except ModelError as error:
+        # A second try would say these words again.
+        if answer.text and error.fault is Fault.GARBLED:
+            error.retry_after = None
+        raise
 
 
 async def _next(
@@ -71,5 +101,7 @@ async def _next(
     except IncompleteStreamError:
         # The missing finish reason says the same, on every wire.
         return None
+    except TimeoutError as error:
+        raise ModelError(_("The model was silent for %(seconds)g seconds.") % {"seconds": seconds}) from error
     except Exception as error:
         raise explain(error, model, with_tools=with_tools) from error

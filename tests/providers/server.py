@@ -19,6 +19,12 @@ def sse(data, event=""):
     return (f"event: {event}\n" if event else "") + f"data: {json.dumps(data)}\n\n"
 
 
+def schemas_in(schema):
+    yield schema
+    for inner in [*schema.get("properties", {}).values(), *filter(None, [schema.get("items")])]:
+        yield from schemas_in(inner)
+
+
 def halves(arguments):
     text = json.dumps(arguments)
     return text[:5], text[5:]
@@ -45,7 +51,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self, dialect):
         super().__init__(("127.0.0.1", 0), Handler)
         self.dialect = dialect
-        self.replies, self.requests, self.complaints = deque(), [], []
+        self.replies, self.requests, self.complaints, self.detoured = deque(), [], [], []
         self.hung_up = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}{dialect.root}"
         threading.Thread(target=self.serve_forever, args=[0.002], daemon=True).start()
@@ -55,12 +61,14 @@ class Server(ThreadingHTTPServer):
         self.replies.extend(Refuses(*self.dialect.errors[r]) if isinstance(r, str) else r for r in replies)
 
     def answer(self, path, headers, request):
+        if refusal := getattr(self.dialect, "detours", {}).get(path):
+            self.detoured.append(path)
+            return Refuses(*refusal)
         self.requests.append(request)
         try:
             assert path == self.dialect.path, path
             assert headers.get(self.dialect.key_header, "").removeprefix("Bearer ") == KEY
-            self.dialect.check(request)
-            return self.replies.popleft()
+            return self.dialect.check(request) or self.replies.popleft()
         except (AssertionError, LookupError) as error:
             self.complaints.append((error, request))
             return Refuses(400, {"error": {"message": repr(error)}})

@@ -20,6 +20,7 @@ from tests.providers.dialects import DIALECTS
 from tests.providers.dialects.anthropic import Anthropic
 from tests.providers.dialects.chat_completions import Azure, Compatible, openai_error
 from tests.providers.dialects.gemini import Gemini, google_quota
+from tests.providers.dialects.responses import Responses
 from tests.providers.server import KEY, READ, WRITTEN, Refuses, Says
 
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
@@ -30,7 +31,7 @@ HELLO = Says(["Hel", "lo 你好"])
 CALLS = Says(thought=["I should ", "open both."], calls=[{"name": "Outline"}, {"name": "大纲"}])
 
 
-@pytest.fixture(params=DIALECTS, ids=lambda dialect: dialect.provider)
+@pytest.fixture(params=DIALECTS, ids=lambda dialect: dialect.__name__)
 def provider(request, serve, settings):
     settings.MODEL_RETRY_SECONDS = [0, 0]
     return serve(request.param)
@@ -72,14 +73,16 @@ def test_a_conversation_goes_on_after_every_other_provider_even_amid_a_turn(serv
     servers = [serve(dialect) for dialect in DIALECTS]
     history = list(QUESTION)
     for server in servers * 2:
-        server.will(replace(CALLS, thought=[f"Thought of {server.dialect.provider}."]))
+        server.will(replace(CALLS, thought=[f"Thought of {type(server.dialect).__name__}."]))
         history += stored_and_answered(ask(server.model, history, tools=[TOOL]))
     for server in servers:
         server.will(HELLO)
         assert ask(server.model, history, tools=[TOOL]).content == "Hello 你好"
         sent = json.dumps(server.requests[-1])
         assert sent.count("It is open.") == 4 * len(servers)
-        assert not any(f"of {other.dialect.provider}." in sent for other in servers if other is not server)
+        assert not any(
+            f"of {type(other.dialect).__name__}." in sent for other in servers if other is not server
+        )
 
 
 def test_an_image_reaches_only_a_model_that_sees(provider, ask):
@@ -100,8 +103,8 @@ def test_a_schema_and_a_temperature_are_sent_and_a_refused_schema_is_dropped(pro
     model, request = replace(provider.model, temperature=0.3), calls.Request(QUESTION, cap=100)
     for _ in range(2):
         assert run(ask_for_json(model, request, shape=Verdict, schema=schema)).kind == "rule"
-    # These two presets take no temperature.
-    temperature = None if isinstance(provider.dialect, Anthropic | Gemini) else 0.3
+    # These models take no temperature.
+    temperature = None if type(provider.dialect) in (Anthropic, Gemini, Responses) else 0.3
     assert provider.dialect.settings(provider.requests[0]) == (100, temperature, schema)
     assert provider.dialect.settings(provider.requests[2]) == (100, temperature, None)
 

@@ -9,18 +9,10 @@ from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_google_genai import ChatGoogleGenerativeAI
 
 from cocreate.llm.choice import Model
-from cocreate.llm.wires.base import Kept, Piece, Wire, only, thought_in_blocks
+from cocreate.llm.wires.base import Kept, Piece, Wire, ending, only, thought_in_blocks, with_schema_changed
 
 # Where LangChain puts the signatures of tool calls, by id, and looks for them again.
 SIGNATURES = "__gemini_function_call_thought_signatures__"
-FILTERS = ("SAFETY", "PROHIBITED_CONTENT", "BLOCKLIST", "RECITATION", "SPII", "IMAGE_SAFETY")
-FINISHES: dict[str | None, str] = {
-    None: "",
-    "STOP": "stop",
-    "MAX_TOKENS": "length",
-    "CONTINUATION": "length",
-    **dict.fromkeys(FILTERS, "content_filter"),
-}
 
 
 class GeminiWire(Wire[ChatGoogleGenerativeAI]):
@@ -49,6 +41,7 @@ class GeminiWire(Wire[ChatGoogleGenerativeAI]):
         return chat
 
     def options(self, model: Model, cap: int, body: dict[str, Any]) -> dict[str, Any]:
+        body = with_schema_changed(body, _bound_in_words)
         options = {"max_output_tokens": cap, **only(body, "tools", "response_format", "temperature")}
         # One call is one request, within its cap.
         options |= {"automatic_continuation": False, "automatic_function_calling": {"disable": True}}
@@ -62,5 +55,12 @@ class GeminiWire(Wire[ChatGoogleGenerativeAI]):
     def read(self, chunk: AIMessageChunk) -> Piece:
         metadata = chunk.response_metadata
         blocked = metadata.get("prompt_feedback", {}).get("block_reason")
-        finish = "content_filter" if blocked else FINISHES.get(metadata.get("finish_reason"), "error")
+        finish = "content_filter" if blocked else ending(metadata.get("finish_reason"))
         return Piece(chunk, thought_in_blocks(chunk), chunk.additional_kwargs.get(SIGNATURES, {}), finish)
+
+
+def _bound_in_words(schema: dict[str, Any]) -> dict[str, Any]:
+    """Gemini unrolls a bounded array into its grammar, and refuses the request if that grows too large."""
+    if (most := schema.pop("maxItems", None)) is not None:
+        schema["description"] = f"{schema.get('description', '')} At most {most} items.".lstrip()
+    return schema

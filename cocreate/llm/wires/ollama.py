@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessageChunk, BaseMessage
 from langchain_ollama import ChatOllama
 
 from cocreate.llm.choice import Model
-from cocreate.llm.wires.base import Piece, Wire, only
+from cocreate.llm.wires.base import Piece, Wire, ending, only
 
 
 class Chat(ChatOllama):
@@ -43,5 +43,5 @@ class OllamaWire(Wire[Chat]):
 
     def read(self, chunk: AIMessageChunk) -> Piece:
         metadata = chunk.response_metadata
-        finish = (metadata.get("done_reason") or "error") if metadata.get("done") else ""
+        finish = ending(metadata.get("done_reason") or "error") if metadata.get("done") else ""
         return replace(super().read(chunk), finish=finish)

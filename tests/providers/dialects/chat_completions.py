@@ -1,10 +1,19 @@
 import json
 
-from tests.providers.server import KEY, READ, TOOL, WRITTEN, halves, sse
+from tests.providers.server import KEY, READ, TOOL, WRITTEN, Refuses, halves, schemas_in, sse
 
 
 def openai_error(status, message, code=None):
     return status, {"error": {"message": message, "type": "invalid_request_error", "code": code}}
+
+
+def check_strict(schema):
+    """OpenAI's rules for a strict schema."""
+    for each in schemas_in(schema):
+        assert each["type"] != "array" or each["items"]
+        if each["type"] == "object":
+            assert each["additionalProperties"] is False and each["required"] == list(each["properties"])
+        assert not any('"' in str(value) or "\n" in str(value) for value in each.get("enum", []))
 
 
 class Compatible:
@@ -79,6 +88,16 @@ class Compatible:
         return request["messages"][-3].get("reasoning_content") == thought
 
 
+class DeepSeek(Compatible):
+    def check(self, request):
+        super().check(request)
+        replies = [message for message in request["messages"] if message["role"] == "assistant"]
+        if "tools" in request and not all("reasoning_content" in reply for reply in replies):
+            words = "The `reasoning_content` in the thinking mode must be passed back to the API."
+            return Refuses(*openai_error(400, words))
+        return None
+
+
 class OpenAI(Compatible):
     """Chat Completions shows no reasoning."""
 
@@ -96,6 +115,11 @@ class Azure(OpenAI):
     provider, name, variable = "azure", "my-deployment", "azure_openai"
     root, path, key_header = "/", "/openai/v1/chat/completions", "api-key"
     cap_name = "max_completion_tokens"
+
+    def check(self, request):
+        super().check(request)
+        if schema := self.settings(request)[2]:
+            check_strict(schema)
 
     def start(self, reply, request):
         verdicts = [{"prompt_index": 0, "content_filter_results": {"hate": {"filtered": False}}}]

@@ -1,7 +1,7 @@
 import base64
 import json
 
-from tests.providers.server import READ, SIGNATURE, TOOL, WRITTEN, sse
+from tests.providers.server import READ, SIGNATURE, TOOL, WRITTEN, schemas_in, sse
 
 
 def google_error(code, status, message, *details):
@@ -18,7 +18,12 @@ class Gemini:
     provider, name, variable = "gemini", "gemini-3.8-flash", "gemini"
     root, path, key_header = "", f"/v1beta/models/{name}:streamGenerateContent?alt=sse", "x-goog-api-key"
     content_type, thought_name = "text/event-stream", "thought"
-    finishes = {"stop": "STOP", "length": "MAX_TOKENS", "filter": "SAFETY"}
+    finishes = {
+        "stop": "STOP",
+        "length": "MAX_TOKENS",
+        "filter": "SAFETY",
+        "malformed": "MALFORMED_FUNCTION_CALL",
+    }
     errors = {
         "key": google_error(400, "INVALID_ARGUMENT", "API key not valid.", {"reason": "API_KEY_INVALID"}),
         "limit": google_quota("Minute", "0s"),
@@ -29,6 +34,8 @@ class Gemini:
     }
 
     def check(self, request):
+        # Its budget for them is not published, and has changed.
+        assert not any("maxItems" in each for each in schemas_in(self.settings(request)[2] or {}))
         contents = request["contents"]
         for content, following in zip(contents, [*contents[1:], {"parts": []}], strict=True):
             calls = [part for part in content["parts"] if "functionCall" in part]
