@@ -1,6 +1,7 @@
+import json
 import re
 
-from tests.providers.server import READ, SIGNATURE, TOOL, WRITTEN, halves, sse
+from tests.providers.server import READ, SIGNATURE, TOOL, WRITTEN, halves, schemas_in, sse
 
 
 def anthropic_error(status, kind, message):
@@ -23,6 +24,26 @@ class Anthropic:
         ),
     }
 
+    def __init__(self):
+        self.cache, self.read_from_cache = set(), []
+
+    def use_cache(self, request):
+        """A prompt is written at each mark, and looked for at each mark and the 20 blocks before it."""
+        prompt, blocks = json.dumps(request.get("tools")), []
+        for number, message in enumerate([{"content": request.get("system", [])}, *request["messages"]]):
+            content = message["content"]
+            for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+                prompt += json.dumps({**block, "cache_control": None}, sort_keys=True)
+                blocks.append((prompt, number, "cache_control" in block))
+                assert not ("cache_control" in block and "thinking" in block["type"])
+        marks = [at for at, (_, _, marked) in enumerate(blocks) if marked]
+        assert len(marks) <= 4
+        seen = [block for at in marks for block in blocks[max(at - 20, 0) : at + 1]]
+        self.read_from_cache.append(
+            max((number for text, number, _ in seen if text in self.cache), default=0)
+        )
+        self.cache |= {blocks[at][0] for at in marks}
+
     def check(self, request):
         assert request["stream"] and request["model"] == self.name and request["max_tokens"]
         assert {message["role"] for message in request["messages"]} <= {"user", "assistant"}
@@ -33,6 +54,8 @@ class Anthropic:
         assert all(block["text"].strip() for block in blocks if block["type"] == "text")
         assert all(block["signature"] == SIGNATURE for block in blocks if block["type"] == "thinking")
         assert not any("index" in block for block in blocks)
+        assert not any("maxItems" in each for each in schemas_in(self.settings(request)[2] or {}))
+        self.use_cache(request)
 
     def event(self, kind, **members):
         return sse({"type": kind, **members}, kind)
