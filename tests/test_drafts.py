@@ -5,7 +5,7 @@ import re
 import pytest
 
 from cocreate.documents.models import Draft
-from tests.clients import read_to
+from tests.clients import joined, read_to
 from tests.scripted_model import Hold, answers, calls, fails, says, text_of
 from tests.test_context import fits
 
@@ -98,6 +98,128 @@ def test_a_draft_that_is_begun_again_and_stopped_again_has_one_beginning(project
         project.api.ok("POST", f"/runs/{run_id}/cancel")
     kept = project.api.ok("POST", f"/drafts/{offer(project, stopped)['id']}/keep")
     assert kept["text"] == "A new beginning, and more"
+
+
+def marked(text, before="Sure! Here it is:\n\n", after="\n\nLet me know.", name="studio_draft"):
+    return f"{before}<{name}>\n{text}\n</{name}>{after}"
+
+
+SAID = "Sure! Here it is:\n\nLet me know.\n\n"
+CODE = "if a < b:\n    print('</p>')"
+
+
+@pytest.mark.parametrize(
+    ("answer", "text", "remarks"),
+    [
+        (marked(CODE), CODE, SAID),
+        (marked("  x = 1\n\ny = 2", "", ""), "  x = 1\n\ny = 2", ""),
+        (marked(CODE, "Sure! Here it is:\n```xml\n", "\n```\nLet me know."), CODE, SAID),
+        ("好的：<studio_draft>x = 1</studio_draft>还要改吗？", "x = 1", "好的：\n\n还要改吗？\n\n"),
+        ("Here it is <studio_draft>x = 1</studio_draft>", "x = 1", "Here it is\n\n"),
+        (marked(CODE, "With the <studio_draft> tag:\n", ""), CODE, "With the  tag:\n\n"),
+        (marked(CODE, "I need <studio_draft> and </studio_draft>.\n</think>\n", ""), CODE, ""),
+        (f"Sure!\n<studio_draft>\n{CODE}", CODE, "Sure!\n\n"),
+        (f"{CODE}\n</studio_draft>\nOK?", CODE, "OK?\n\n"),
+        (f"{CODE} <stu", f"{CODE} <stu", ""),
+    ],
+    ids=range(10),
+)
+def test_what_the_model_says_around_a_draft_goes_into_the_chat(project, model, answer, text, remarks):
+    for number, pieces in enumerate([[answer], answer]):
+        document = project.add_document(f"Script {number}", kind="code", language="python")
+        model.will(says(*pieces), "Done.")
+        events = project.events("Write it", document_id=document["id"], next="rewriteArtifact")
+        assert project.texts()[f"Script {number}"] == joined(events, "draft") == text
+        assert project.messages()[-1][1] == joined(events) == f"{remarks}Done."
+
+
+def test_the_agent_passes_on_its_remarks_and_a_fence_inside_the_markers_is_dropped(project, model):
+    write = calls("generate_field_content", name="Note", instruction="Write it")
+    model.will(write, marked("```markdown\n# Hi\n```"), "Done.")
+    assert (project.chat("A note")["reply"], project.texts()["Note"]) == (f"{SAID}Done.", "# Hi")
+    assert "Let me know." in model.requests[-1]["messages"][-1]["content"]
+
+
+def test_a_text_that_holds_the_markers_keeps_them(project, model):
+    text = marked("Inside.", "Write this:\n\n")
+    document = project.add_document("Manual", text)
+    model.will(marked(f"{text} Thanks.", name="studio_draft_2"), "Done.")
+    assert rewrite(project, document)["reply"] == f"{SAID}Done."
+    assert project.texts()["Manual"] == f"{text} Thanks."
+    assert "the line <studio_draft_2>" in text_of(model.requests[0])
+
+
+def test_each_part_of_a_long_draft_has_its_markers(project, model, book):
+    model.will(*[lambda request: marked(text) if (text := shout(request)) != "Done." else text] * 9)
+    events = project.events(document_id=book["id"], next="rewriteArtifact")
+    assert project.texts()["Book"] == joined(events, "draft") == BOOK.upper()
+    assert joined(events) == f"{SAID}Done."
+
+
+def stop_at(project, words, **fields):
+    """Gives the events up to those words."""
+    with project.stream(**fields) as events:
+        read = read_to(events, "draft")
+        while words not in read[-1]["text"]:
+            read += read_to(events, "draft")
+        project.api.ok("POST", f"/runs/{read[-1]['run_id']}/cancel")
+    return read
+
+
+def test_a_marked_draft_is_stopped_and_continued_without_its_remarks(project, model):
+    document = project.add_document("Essay", "My words.")
+    model.will(says("Sure:\n<studio_draft>\nA new beginning, and\n</stu", Hold()))
+    events = stop_at(project, "and", document_id=document["id"], next="rewriteArtifact")
+    assert joined(events, "draft") == offer(project, document)["text"] == "A new beginning, and"
+    model.will(marked("beginning, and an end."), "Done.")
+    assert project.chat(draft_id=offer(project, document)["id"])["reply"] == f"{SAID}Done."
+    assert project.texts()["Essay"] == "A new beginning, and an end."
+
+
+def test_an_unmarked_answer_streams_and_is_taken_back_if_it_was_a_long_preface(project, model):
+    document, hold = project.add_document("Essay", "My words."), Hold()
+    model.will(says(GERMAN, hold, "\n<studio_draft>\nNew words", Hold()))
+    with project.stream(document_id=document["id"], next="rewriteArtifact") as events:
+        assert next(event["text"] for event in events if event["type"] == "draft" and event["text"]) == GERMAN
+        hold.release()
+        taken_back, new = read_to(events, "draft")[-1], read_to(events, "draft")[-1]
+        project.api.ok("POST", f"/runs/{new['run_id']}/cancel")
+    assert (taken_back["replace"], taken_back["text"], new["text"]) == (True, "", "New words")
+    assert offer(project, document)["text"] == "New words"
+
+
+def test_a_preface_that_breaks_off_is_no_draft(project, model):
+    document = project.add_document("Essay", "My words.")
+    model.will(says("Here it is:\n\n<studio", finish="length"))
+    assert rewrite(project, document)["status"] == "error"
+    assert project.page(document)["drafts"] == []
+
+
+def test_remarks_reach_the_chat_where_no_follow_up_is_asked_for(project, model, api):
+    document = project.add_document("Essay", "My words.")
+    model.will(marked("My words.", "", "It needs no change."))
+    assert rewrite(project, document)["reply"] == "It needs no change."
+
+    model.will(marked("", "I will not write that."))
+    assert "I will not write that." in project.chat(next="generateArtifact")["error"]
+
+    phase = api.ok("POST", f"{project.path}/phases", name="Lessons")["id"]
+    for name in ("One", "Two", "Three"):
+        project.add_document(name, brief=f"About {name}.", phase_id=phase)
+    model.will(*(marked(f"Text {number}.", "", f"Remark {number}.") for number in range(3)))
+    assert [project.chat(write_all=phase)["reply"] for _ in range(2)] == [
+        "Remark 0.",
+        "Remark 1.\n\nRemark 2.",
+    ]
+
+
+def test_a_model_that_needs_guidance_is_not_asked_for_markers(project, model, configure):
+    configure(cocreate_model_needs_guidance=True)
+    document = project.add_document("Essay", "My words.")
+    model.will("Your words.", "Done.")
+    rewrite(project, document)
+    assert project.texts()["Essay"] == "Your words."
+    assert text_of(model.requests[0]).endswith("no code fence around it.")
 
 
 def will_judge(model, verdict):

@@ -8,12 +8,13 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import AnyMessage, HumanMessage
 
 from agents.graph.context import assemble, system_message
+from agents.graph.markers import DraftFilter
 from agents.graph.orders import Order
 from agents.graph.outside import sources_among
 from agents.graph.plan import language_sample, plan_text
 from agents.graph.prompting import prompting_for
 from agents.graph.state import State
-from agents.graph.transcript import before_open_calls
+from agents.graph.transcript import before_open_calls, with_last_words
 from agents.graph.updating import Update
 from agents.research.source_list import with_sources_listed
 from agents.turn import Turn
@@ -89,19 +90,24 @@ def start_draft(
     )
 
 
-async def write_draft(turn: Turn, state: State, draft: Draft) -> Document:
-    """Write the parts that are left. Afterwards `draft.hold` says if it went on offer instead of being saved."""
+async def write_draft(turn: Turn, state: State, draft: Draft) -> tuple[Document, str]:
+    """Write the parts that are left, and give the model's remarks on them too.
+
+    Afterwards `draft.hold` says if it went on offer instead of being saved.
+    """
     order = Order(**draft.order)
     stream = Stream(
         turn, draft, await in_db(_place_in_phase, turn, draft) if "write_all" in turn.run.input else ""
     )
     turn.broadcast.observer.draft_began(draft)
     stream.show("".join(draft.finished))
+    remarks: list[str] = []
     while len(draft.finished) < len(draft.sources):
-        draft.streamed = stream.length
+        draft.streamed = len(stream.text)
         await turn.write(lambda: draft.save(update_fields=["finished", "tail", "streamed"]))
         stream.begin_part()
-        text = await _write_part(turn, state, draft, order, stream)
+        text, said = await _write_part(turn, state, draft, order, stream)
+        remarks += [each for each in said if each not in remarks]
         draft.finished, draft.tail = [*draft.finished, text], ""
     hold = await prompting_for(turn.model).reason_to_hold(turn, state, draft, order)
     written, listed = draft.text, await in_db(_with_sources_listed, turn, state, draft)
@@ -116,7 +122,7 @@ async def write_draft(turn: Turn, state: State, draft: Draft) -> Document:
         draft.save(update_fields=["start", "end", "sources", "finished", "tail"])
         return finish_draft(draft=draft, author=turn.author, hold=hold)
 
-    return await turn.write(finish)
+    return await turn.write(finish), "\n\n".join(remarks)
 
 
 def _place_in_phase(turn: Turn, draft: Draft) -> str:
@@ -148,13 +154,27 @@ class Stream:
 
     def __init__(self, turn: Turn, draft: Draft, note: str) -> None:
         self.turn, self.draft, self.note = turn, draft, note
-        self.length = 0
+        self._shown: list[str] = []
+        # How many of those pieces came before the model's present answer.
+        self._settled = 0
         self._began = time.monotonic(), len(draft.finished)
 
+    @property
+    def text(self) -> str:
+        return "".join(self._shown)
+
     def show(self, text: str) -> None:
-        self.length += len(text)
+        self._shown.append(text)
+        self._emit(text=text)
+
+    def take_back(self) -> None:
+        """All that has been shown of the present answer."""
+        del self._shown[self._settled :]
+        self._emit(text=self.text, replace=True)
+
+    def _emit(self, **fields: object) -> None:
         place = {"document_id": str(self.draft.document_id), "start": self.draft.start, "end": self.draft.end}
-        self.turn.broadcast.emit("draft", **place, note=self.note, text=text)
+        self.turn.broadcast.emit("draft", **place, note=self.note, **fields)
 
     def begin_part(self) -> None:
         done, left = len(self.draft.finished), self.draft.sources[len(self.draft.finished) :]
@@ -170,9 +190,12 @@ class Stream:
                 wait = _("That is about %(minutes)d min.") % {"minutes": minutes}
                 self.note = join_sentences(self.note, wait)
         self.show(self.draft.tail)
+        self._settled = len(self._shown)
 
 
-async def _write_part(turn: Turn, state: State, draft: Draft, order: Order, stream: Stream) -> str:
+async def _write_part(
+    turn: Turn, state: State, draft: Draft, order: Order, stream: Stream
+) -> tuple[str, list[str]]:
     document, number = draft.document, len(draft.finished)
     source = draft.sources[number]
     before = draft.base_text[: draft.start] + "".join(draft.finished)
@@ -220,16 +243,30 @@ async def _write_part(turn: Turn, state: State, draft: Draft, order: Order, stre
             assemble, turn, narrowed, task=task, writes=document, reserve=reserve, language_of=language_of
         )
         messages = context.messages
-    answer = await ask(turn.model, Request(messages, on_text=stream.show, on_progress=turn.show_progress))
+    text, remarks = await _ask_for_text(turn, messages, stream, source)
 
-    text = unwrapped(continued(draft.tail, answer.text), source, is_code=document.is_code)
+    text = unwrapped(continued(draft.tail, text), source, is_code=document.is_code)
     if name == "write_here":
         text = prompting.new_part(text, sides["before"])
     if not (source + text).strip():
-        raise ModelError(_("The model wrote no text, so “%(name)s” is unchanged.") % {"name": document.name})
+        problem = _("The model wrote no text, so “%(name)s” is unchanged.") % {"name": document.name}
+        raise ModelError(join_sentences(problem, *remarks))
     if text.rstrip() == text:
         stream.show(source[len(source.rstrip()) :])
-    return fitted(text, source=source, before=before, after=after, is_code=document.is_code)
+    return fitted(text, source=source, before=before, after=after, is_code=document.is_code), remarks
+
+
+async def _ask_for_text(
+    turn: Turn, messages: list[AnyMessage], stream: Stream, source: str
+) -> tuple[str, list[str]]:
+    """The text for the page, and the remarks for the chat."""
+    request = Request(messages, on_text=stream.show, on_progress=turn.show_progress)
+    if not (markers := prompting_for(turn.model).markers(messages)):
+        return (await ask(turn.model, request)).text, []
+    marked = with_last_words(messages, markers.rule)
+    with DraftFilter(markers, source, show=stream.show, take_back=stream.take_back).streaming() as feed:
+        answer = await ask(turn.model, replace(request, messages=marked, on_text=feed))
+    return markers.split(answer.text)
 
 
 def _form(turn: Turn, draft: Draft, order: Order, sample: str) -> str:

@@ -8,6 +8,7 @@ from django.db.models.functions import Left
 from django.utils.translation import gettext as _
 from langchain_core.messages import AnyMessage
 
+from agents.graph.markers import Markers
 from agents.graph.orders import Order
 from agents.graph.state import State
 from agents.graph.vetting import reason_to_hold
@@ -92,6 +93,10 @@ class Prompting:
     def task_alone(self, order: Order, source: str, before: str) -> str:
         """A task for part of a document that goes without the conversation and the project, if it should."""
         return ""
+
+    def markers(self, messages: Sequence[AnyMessage]) -> Markers | None:
+        """What the draft is to stand between. With none, the whole answer is the draft."""
+        return Markers(messages)
 
     def new_part(self, text: str, before: str) -> str:
         """Of what the model wrote at the cursor."""

@@ -1,5 +1,6 @@
 """The agent's state. Its keys are Open Canvas's, camelCase included, because clients depend on them."""
 
+from itertools import takewhile
 from typing import Annotated, Any, TypedDict
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
@@ -109,6 +110,17 @@ def steps_of(state: State) -> list[AnyMessage]:
     while steps[1:] and (getattr(steps[1], "artifact", None) or {}).get("ahead"):
         steps = steps[2:]
     return steps
+
+
+def unsaid_remarks(state: State) -> str:
+    """What the model wrote around the drafts that it has just made. Its next message begins with that."""
+    results = list(takewhile(lambda each: isinstance(each, ToolMessage), reversed(state["_messages"])))
+    return "\n\n".join(filter(None, (each.additional_kwargs.get("remarks") for each in reversed(results))))
+
+
+def was_not_applied(state: State) -> bool:
+    """Of the draft that has just been written."""
+    return getattr(state["_messages"][-1], "artifact", {}).get("status") in ("offered", "error")
 
 
 def open_call(state: State) -> ToolCall | None:

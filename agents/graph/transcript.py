@@ -62,6 +62,14 @@ def with_images(messages: Messages, images: Sequence[dict[str, Any]]) -> Message
     ]
 
 
+def with_last_words(messages: Messages, words: str) -> Messages:
+    """At the end of the last message's text, which images may follow."""
+    last = messages[-1]
+    text = f"{last.text}\n\n{words}"
+    content = text if isinstance(last.content, str) else [{"type": "text", "text": text}, *last.content[1:]]
+    return [*messages[:-1], last.model_copy(update={"content": content})]
+
+
 def trimmed(messages: Sequence[AnyMessage], *, budget: int, step: int) -> Messages:
     """The newest whole turns within `budget`. The cut moves `step` tokens at a time, to keep prefix caches."""
     excess = estimate_messages(messages) - budget

@@ -32,6 +32,8 @@ class Telling(Observer):
         match event["type"]:
             case "token":
                 self.narrator.say(event["message_id"], event["text"])
+            case "draft" if self.canvas.tracer and event.get("replace"):
+                self.canvas.tracer.give_up()
             case "draft" if self.canvas.tracer:
                 self.canvas.tracer.hear(event["text"])
             case "progress":

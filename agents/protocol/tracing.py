@@ -33,6 +33,10 @@ class Tracer:
             self.pen.add(self._held[:sure])
             self._held = self._held[sure:]
 
+    def give_up(self) -> None:
+        """What was drawn is no part of the draft, so the stored text has to be drawn anew."""
+        self._is_lost = True
+
     def _open(self) -> bool:
         """Once it is clear whether the model wraps this part, all that comes before it is drawn."""
         draft, head = self.draft, self._held.lstrip()

@@ -84,6 +84,9 @@ class GuidedPrompting(Prompting):
         name = "rewrite_passage.bare" if source.strip() else "write_here.bare"
         return prompt(__file__, name, instruction=order.instruction, source=source, before=before).strip()
 
+    def markers(self, messages: Sequence[AnyMessage]) -> None:
+        """Its writing tasks were tuned without them."""
+
     def new_part(self, text: str, before: str) -> str:
         """It often begins by repeating what it was shown."""
         return continued(before.strip(), text).removeprefix(before.strip())

@@ -92,7 +92,7 @@ class Broadcast:
                 part = "text" if event["type"] == "token" else "reasoning"
                 replies[-1][part] = replies[-1].get(part, "") + event["text"]
             case "draft":
-                before = snapshot["draft"]["text"] if snapshot["draft"] else ""
+                before = snapshot["draft"]["text"] if snapshot["draft"] and not event.get("replace") else ""
                 place = {key: event[key] for key in ("document_id", "start", "end", "note")}
                 snapshot["draft"] = {**place, "text": before + event["text"]}
             case "tool":

@@ -10,7 +10,7 @@ from tests.protocol.conftest import said
 from tests.protocol.tabs import Tab, node_process
 from tests.research.conftest import internet  # noqa: F401
 from tests.scripted_model import calls, notes, says, text_of
-from tests.test_drafts import BOOK, ESSAY, shout
+from tests.test_drafts import BOOK, ESSAY, GERMAN, SAID, marked, shout
 
 POST = '# Rye 🍞\n\nRye is "dense", and keeps well.\n\n* Sour\n* Dark\n\nBake it slowly.\n'
 WARMER = POST.replace("keeps well", "keeps for a happy week")
@@ -164,7 +164,7 @@ def test_a_new_code_document_and_a_highlight_after_emoji(tab, model):
     assert (tab.screen["artifact"]["contents"], grew(tab)) == ([entry], True)
     tab.assert_stored()
 
-    model.will(streams("round(sum(items), 2)"), "Rounded.")
+    model.will(streams(marked("round(sum(items), 2)", "", "")), "Rounded.")
     tab.do("runOnCode", passage="sum(items)", say="Round it")
     assert "<passage>\nsum(items)\n</passage>" in text_of(model.requests[-2])
     assert tab.texts == [CODE, CODE.replace("sum(items)", "round(sum(items), 2)")]
@@ -340,3 +340,15 @@ def test_a_backslash_n_that_the_client_turns_into_a_break_stays_in_the_document(
     tab.run("Is it right?")
     assert (tab.texts[-1], tab.versions()) == (tip, [tip])
     tab.assert_stored(every_version=False)
+
+
+def test_remarks_around_a_draft_are_said_and_never_drawn(tab, model, post):
+    model.will(*rewrites("Post", marked(WARMER)), "Done.")
+    tab.run("Warmer")
+    assert (tab.texts, tab.said, grew(tab)) == ([POST, WARMER], ["Warmer", f"{SAID}Done."], True)
+
+
+def test_a_preface_so_long_that_it_was_drawn_is_replaced(tab, model, post):
+    model.will(*rewrites("Post", marked(WARMER, f"{GERMAN}\n")), "Done.")
+    tab.run("Warmer")
+    assert tab.texts == [POST, WARMER]

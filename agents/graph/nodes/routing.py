@@ -4,7 +4,7 @@ from langgraph.runtime import Runtime
 
 from agents.actions import CODE_KEYS, TEXT_KEYS, chosen
 from agents.graph.nodes.looking_up import urls_to_read
-from agents.graph.state import State, open_call
+from agents.graph.state import State, open_call, unsaid_remarks, was_not_applied
 from agents.tools.toolset import TOOLS
 from agents.turn import Turn
 
@@ -54,5 +54,4 @@ def after_work(state: State) -> str:
     """Started by the agent, its own closing message is the follow-up. A draft that was not applied needs none."""
     if state["next"] == REPLY:
         return _node_for_open_call(state) or REPLY
-    card = getattr(state["_messages"][-1], "artifact", {})
-    return "reflect" if card.get("status") in ("offered", "error") else "generateFollowup"
+    return "reflect" if was_not_applied(state) and not unsaid_remarks(state) else "generateFollowup"

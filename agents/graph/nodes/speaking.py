@@ -8,10 +8,10 @@ from langgraph.runtime import Runtime
 
 from agents.graph.commands import is_dictated, next_call
 from agents.graph.context import assemble
-from agents.graph.outside import sources_among
+from agents.graph.outside import is_exposed, sources_among
 from agents.graph.prompting import Steering, prompting_for
 from agents.graph.proposing import propose_edits
-from agents.graph.state import State, said, steps_of
+from agents.graph.state import State, said, steps_of, unsaid_remarks, was_not_applied
 from agents.research.sources import cited_in
 from agents.turn import Turn
 from cocreate.db import in_db
@@ -28,6 +28,8 @@ async def reply_to_general_input(state: State, runtime: Runtime[Turn]) -> State:
     turn, steps = runtime.context, steps_of(state)
     if is_dictated(turn, steps):
         call = await turn.write(lambda: next_call(turn))
+        if unsaid_remarks(state):
+            return said(await _only_remarks(turn, state, call))
         return said(call) if call else {}
     if turn.run.input.get("suggest"):
         if not steps:
@@ -47,7 +49,19 @@ async def reply_to_general_input(state: State, runtime: Runtime[Turn]) -> State:
 
 async def generate_followup(state: State, runtime: Runtime[Turn]) -> State:
     """A short word after a button's writing. Reads the context keys. Writes the messages."""
+    if was_not_applied(state):
+        return said(await _only_remarks(runtime.context, state))
     return said(await _speak(runtime.context, state, task=prompt(__file__, "followup"), cap=FOLLOWUP_TOKENS))
+
+
+async def _only_remarks(turn: Turn, state: State, call: AIMessage | None = None) -> AIMessage:
+    """Where the model is not asked to speak. They go with the next dictated call, if there is one."""
+    message = call or AIMessage("", id=str(uuid.uuid4()))
+    message.content = unsaid_remarks(state)
+    if await in_db(is_exposed, turn, state["_messages"]):
+        message.additional_kwargs["exposed"] = True
+    turn.broadcast.emit("token", message_id=message.id, text=message.text)
+    return message
 
 
 async def _speak(turn: Turn, state: State, *, task: str = "", cap: int | None = None) -> AIMessage:
@@ -56,6 +70,8 @@ async def _speak(turn: Turn, state: State, *, task: str = "", cap: int | None = 
     task = task or steering.task
     context = await in_db(assemble, turn, state, task=task)
     message_id = str(uuid.uuid4())
+    if remarks := unsaid_remarks(state):
+        turn.broadcast.emit("token", message_id=message_id, text=f"{remarks}\n\n")
     request = Request(
         context.messages,
         tools=[tool for tool in context.tools if steering.tool in ("", tool["function"]["name"])],
@@ -70,6 +86,8 @@ async def _speak(turn: Turn, state: State, *, task: str = "", cap: int | None = 
     reply.id = message_id
     if task:
         reply.tool_calls = []
+    if remarks:
+        reply.content = f"{remarks}\n\n{reply.text}".strip()
     if not reply.text.strip() and not reply.tool_calls:
         raise ModelError(_("The model gave an empty answer."))
     notes = {

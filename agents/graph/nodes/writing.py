@@ -212,7 +212,7 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
         return said(answer(call, await refused(turn, refusal)))
 
     is_new = not draft.base_text.strip()
-    document = await write_draft(turn, state, draft)
+    document, remarks = await write_draft(turn, state, draft)
     names = {"name": document.name}
     if draft.hold:
         told = f'The draft of "{document.name}" was NOT applied ({draft.hold}). The writer will keep or discard it.'
@@ -234,7 +234,11 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
         arguments = {"name": document.name, "instruction": draft.reason}
         record = [made := as_call(GenerateFieldContent if is_new else ModifyField, arguments)]
         call = made.tool_calls[0]
-    return {**said(*record, answer(call, result)), "artifact": artifact_of(document)}
+    outcome = answer(call, result)
+    if remarks:
+        outcome.content = f"{outcome.text}\n\n{prompt(__file__, 'remarked', remarks=remarks)}"
+        outcome.additional_kwargs["remarks"] = remarks
+    return {**said(*record, outcome), "artifact": artifact_of(document)}
 
 
 def _with_omissions(result: Result, turn: Turn, state: State, draft: Draft) -> Result:

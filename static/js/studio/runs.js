@@ -65,6 +65,7 @@ on("run-event", (event) => {
     reply[part] = (reply[part] ?? "") + event.text;
   } else if (event.type === "draft") {
     if (!run.draft) emit("draft-began", event.document_id);
+    if (event.replace) run.draft = null;
     run.draft = {
       ...event,
       id: run.draft?.id ?? `${run.id}:${event.seq}`,
