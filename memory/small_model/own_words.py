@@ -46,6 +46,12 @@ ANNOUNCES_RULE = re.compile(
 QUOTED = re.compile(r'\s*("[^"]*"|“[^”]*”|「[^」]*」)')
 
 
+def after_pasted(text: str) -> str:
+    """Nothing marks where a pasted text ends. A short last paragraph after a longer one may be the writer again."""
+    pasted, _, last = text.strip().rpartition("\n\n")
+    return last if len(last) < 200 and len(pasted) > 50 else ""
+
+
 def _without_material(text: str) -> str:
     kept = []
     while found := HANDS_OVER.search(text):
@@ -55,9 +61,7 @@ def _without_material(text: str) -> str:
         elif marked := QUOTED.match(rest) or SET_OFF.match(rest, len(rest) - len(rest.lstrip())):
             text = rest[marked.end() :]
         else:
-            # Nothing marks where it ends. A short last paragraph after a longer text may be the writer again.
-            pasted, _, last = rest.strip().rpartition("\n\n")
-            text = last if len(last) < 200 and len(pasted) > 50 else ""
+            text = after_pasted(rest)
         kept.append(before)
     return SET_OFF.sub("", "\n".join([*kept, text]))
 

@@ -21,7 +21,7 @@ from memory.small_model.dates import made_absolute
 from memory.small_model.findings import findings_in
 from memory.small_model.grounding import Fact, sourced
 from memory.small_model.mending import mended
-from memory.small_model.own_words import is_courtesy, statements
+from memory.small_model.own_words import after_pasted, is_courtesy, statements
 from memory.small_model.scope import EVERYWHERE, bound_by, may_meet
 from memory.small_model.secrets import names_secret
 from memory.small_model.terms import numbers, script_of, shares_a_word, terms
@@ -39,6 +39,8 @@ FOR_GOOD = re.compile(
     r"|(^|\W)(从今)?(以后|今后|往后)(?!再[说看聊])|改主意",
     re.IGNORECASE,
 )
+# One short sentence that ends in a colon, with a text of its own below it that is no list.
+LEAD_IN = re.compile(r"[^\n.。!！?？]{1,150}[:：] *\n\s*+(?![-*•\d])")
 CLAUSES = re.compile(r",? and |[,;] |[，；、]")
 
 
@@ -74,27 +76,33 @@ def _passages(sentences: list[str]) -> list[list[str]]:
 
 
 async def _facts_in(model: Model, message: str, reply: str) -> list[Fact]:
+    # Read with what follows it, a request to work on a text is overlooked, and the text taken for the writer's.
+    if (lead_in := LEAD_IN.match(message)) and (await _read(model, lead_in[0].strip())).kind == "task":
+        message = after_pasted(message[lead_in.end() :])
     facts: list[Fact] = []
     for number, sentences in enumerate(_passages(statements(message))):
         # An answer or a reference stands at the start of a message.
         words, before = " ".join(sentences), "" if number else reply
-        if is_courtesy(words) and not before.endswith(("?", "？")):
-            continue
-        language = ".zh" if script_of(words) == "han" else ""
-        partner, writer = SPEAKERS[language]
-        question = f"{partner}{before}\n{writer}{words}" if before else writer + words
-        answer = await consult(
-            model,
-            prompt(__file__, f"extract{language}"),
-            question,
-            Notes,
-            cap=200 + 3 * estimate(question),
-            kind=one_of(KEPT if FOR_GOOD.search(words) else KEPT + PASSING),
-            notes=list_of(TEXT, most=4),
-        )
-        notes = answer.notes if answer.kind in KEPT else []
-        facts += [fact for note in notes if (fact := sourced(note, sentences, before))]
+        if before.endswith(("?", "？")) or not is_courtesy(words):
+            answer = await _read(model, words, before)
+            notes = answer.notes if answer.kind in KEPT else []
+            facts += [fact for note in notes if (fact := sourced(note, sentences, before))]
     return list({fact.memory: fact for fact in facts if not names_secret(fact.memory)}.values())
+
+
+async def _read(model: Model, words: str, reply: str = "") -> Notes:
+    language = ".zh" if script_of(words) == "han" else ""
+    partner, writer = SPEAKERS[language]
+    question = f"{partner}{reply}\n{writer}{words}" if reply else writer + words
+    return await consult(
+        model,
+        prompt(__file__, f"extract{language}"),
+        question,
+        Notes,
+        cap=200 + 3 * estimate(question),
+        kind=one_of(KEPT if FOR_GOOD.search(words) else KEPT + PASSING),
+        notes=list_of(TEXT, most=4),
+    )
 
 
 async def _changes_from(
