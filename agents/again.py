@@ -16,18 +16,22 @@ from cocreate.conversations.models import Message, Proposal, Run
 from cocreate.db import find
 from cocreate.documents.actions import documents_in
 from cocreate.documents.drafts import discard_draft
-from cocreate.documents.history import undo_version
+from cocreate.documents.history import restore_version, undo_version
 from cocreate.documents.models import Draft, Version
 from cocreate.documents.versions import Author
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.phases import advance, phases_in
 from cocreate.projects.roles import may_edit
 from cocreate.transactions import restartable
-from memory.history import has_changed_since, undo_turn
+from memory.history import hand_over, has_changed_since, redo_turn, undo_turn
+from memory.models import MemoryChange
 from memory.queue import queue_reflection
+from memory.switches import is_paused
 
 # Work that has used up what it started from.
 UNREPEATABLE = ("write_all", "proposal_id", "draft_id")
+# In the `extra` of a message that was replaced: the versions that were undone with it.
+UNDONE = "undone_versions"
 
 
 @transaction.atomic
@@ -98,8 +102,8 @@ def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
 
     # The same words were said when they were first said, and must not outweigh what has been changed since.
     is_same = typed == first.input.get("typed", "")
-    repeated = is_same and (old.repeated or has_changed_since(old, last_attempt=old))
-    take_back(old, Author(user), keep_memories=repeated)
+    repeated = is_same and (old.repeated or is_paused(conversation) or has_changed_since(old))
+    undone = take_back(old, Author(user), keep_memories=repeated)
     input = _still_possible({**first.input, "typed": typed}, first)
     content = "\n".join(filter(None, [label, typed]))
     run = begin_turn(
@@ -112,13 +116,14 @@ def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
         repeated=repeated,
         off_record=is_same and old.off_record,
     )
+    Message.objects.filter(pk=old.pk).update(extra={**old.extra, UNDONE: [str(pk) for pk in undone]})
     conversation.messages.filter(Q(pk=old.pk) | Q(run__message=old) | Q(replaced_by=old)).update(
         replaced_by=run.message
     )
     return run
 
 
-@transaction.atomic
+@restartable
 def remove_turn(*, user: User, message_id: UUID) -> None:
     """Remove a user's message, its answers and what was remembered from it. What it did to documents stays.
 
@@ -138,36 +143,62 @@ def remove_turn(*, user: User, message_id: UUID) -> None:
 
 
 def _bring_back(answered: Message, *, in_place_of: Message) -> None:
-    is_read_again = not (answered.off_record or has_changed_since(answered, last_attempt=in_place_of))
-    others = in_place_of.conversation.messages.filter(replaced_by=in_place_of)
-    if not in_place_of.repeated:
-        undo_turn(in_place_of)
+    """With the memories and the writing that went when it was replaced."""
+    conversation = answered.conversation
+    if may_edit(conversation.user, conversation.project_id):
+        _remember_again(answered, in_place_of=in_place_of)
+        _write_again(answered)
+    others = conversation.messages.filter(replaced_by=in_place_of)
     others.filter(Q(pk=answered.pk) | Q(run__message=answered)).update(replaced_by=None)
     others.update(replaced_by=answered)
-    # What was remembered from it went when it was replaced.
-    if is_read_again and answered.runs.exclude(job=None).exists():
+
+
+def _remember_again(answered: Message, *, in_place_of: Message) -> None:
+    made = MemoryChange.objects.exclude(action=MemoryChange.Action.UNDONE)
+    is_settled = in_place_of.repeated or in_place_of.off_record or made.filter(message=in_place_of).exists()
+    if answered.content == in_place_of.content and is_settled:
+        hand_over(in_place_of, to=answered)
+        return
+    was_read = made.filter(message=answered).exists()
+    undo_turn(in_place_of)
+    redo_turn(answered, in_place_of=in_place_of)
+    if not (was_read or answered.off_record) and answered.runs.exclude(job=None).exists():
         queue_reflection(answered, due_at=None)
 
 
-def take_back(message: Message, author: Author, *, keep_memories: bool = False) -> None:
-    """What the turn remembered, proposed and wrote. A document that has been edited since is left alone."""
+def _write_again(answered: Message) -> None:
+    """A document that has been edited since it was taken back is left alone."""
+    author, ids = Author(answered.conversation.user), answered.extra.pop(UNDONE, [])
+    answered.save(update_fields=["extra"])
+    for version in Version.objects.filter(pk__in=ids, document__binned=False).order_by("number"):
+        before = version.document.versions.filter(number__lt=version.number).first()
+        if version.document.text == (before.text if before else ""):
+            restore_version(version=version, author=author)
+            Version.objects.filter(pk=version.pk).update(undone=False)
+
+
+def take_back(message: Message, author: Author, *, keep_memories: bool = False) -> list[UUID]:
+    """What the turn remembered, proposed and wrote. Gives the versions undone: a document edited since is left alone."""
     drop_summaries_of(message)
     Proposal.objects.filter(run__message=message, status=Proposal.Status.OPEN).update(
         status=Proposal.Status.DISMISSED
     )
     if not may_edit(author.user, message.conversation.project_id):
-        return
+        return []
     undo_turn(message, views_only=keep_memories)
     _restore_phase(message)
     own = list(message.runs.values_list("pk", flat=True))
     for draft in Draft.objects.filter(run_id__in=own):
         discard_draft(draft)
+    undone = []
     for version in Version.objects.filter(run_id__in=own, undone=False, document__binned=False).order_by(
         "-number"
     ):
         if version.text == version.document.text:
             with suppress(Conflict):
                 undo_version(version=version, author=author)
+                undone.append(version.pk)
+    return undone
 
 
 def _restore_phase(message: Message) -> None:

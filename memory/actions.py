@@ -134,6 +134,8 @@ def revise(
     if stored and base_content is not None and stored.content != base_content:
         message = _("This memory has changed meanwhile, and now says “%(memory)s”. Nothing was saved.")
         raise Conflict(message % {"memory": stored.content})
+    if stored and base_content is not None and stored.status == FORGOTTEN and status != ACTIVE:
+        raise Conflict(_("This memory has been forgotten meanwhile. Nothing was saved."))
     memory.content = memory.content if content is None else clean_content(content)
     memory.pinned = memory.pinned if pinned is None else pinned
     memory.status = status or memory.status
@@ -219,7 +221,12 @@ def record(memory: MemoryItem, action: str, **about: Any) -> MemoryChange:
         name: getattr(memory, name)
         for name in ("content", "status", "project_id", "owner_id", "binds_only", "private", "quote")
     }
-    return memory.changes.create(action=action, **stands, **about)
+    change = memory.changes.create(action=action, **stands, **about)
+    if memory.status == FORGOTTEN:
+        for withdrawal in MemoryItem.objects.filter(contradicts=memory, withdraws=True, status=ACTIVE):
+            withdrawal.status = FORGOTTEN
+            record(withdrawal, Action.OUTDATED, step=change.step)
+    return change
 
 
 def search_again(memory: MemoryItem) -> None:

@@ -26,6 +26,20 @@ class HistoryInline(admin.TabularInline[MemoryChange, MemoryItem]):
 
 
 class MemoryForm(forms.ModelForm[MemoryItem]):
+    # The newest change when the form was opened.
+    last_change = forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        changes = MemoryChange.objects.filter(memory=self.instance.pk)
+        self.initial["last_change"] = changes.values_list("pk", flat=True).last()
+
+    def clean(self) -> None:
+        super().clean()
+        if self.cleaned_data.get("last_change") not in (None, self.initial["last_change"]):
+            message = _("This memory has changed meanwhile, and now says “%(memory)s”. Nothing was saved.")
+            raise forms.ValidationError(message % {"memory": self.initial["content"]})
+
     def clean_content(self) -> str:
         try:
             return actions.clean_content(self.cleaned_data["content"])
@@ -54,6 +68,7 @@ class MemoryItemAdmin(admin.ModelAdmin[MemoryItem]):
         "binds_only",
         "quote",
         "preview",
+        "last_change",
     ]
     readonly_fields = ["quote", "preview"]
     inlines = [HistoryInline]

@@ -79,7 +79,9 @@ class MemoryOut(Said):
     related_blocks: list[str] = Field(description="The names of the documents that it concerns.")
     binds_only: bool = Field(description="It holds for those documents alone.")
     is_view: bool = Field(description="It is what `source_mode` found, not the user's wish.")
-    private: bool = Field(description="It is a view that you have not shared.")
+    private: bool = Field(
+        description="It is a view, or goes against a global memory, and you have not shared it."
+    )
     suggest_global: bool = Field(description="The user spoke of all their writing.")
     contradicts_id: UUID | None = Field(
         description="A memory that this one goes against, or that a proposal would replace."

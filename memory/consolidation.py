@@ -80,7 +80,7 @@ class Answer(BaseModel):
 
 def _open_to_change(project: Project) -> QuerySet[MemoryItem]:
     """Without those that the writer is being asked about."""
-    memories = project.memories.filter(status=ACTIVE, pinned=False, is_view=False)
+    memories = project.memories.filter(status=ACTIVE, pinned=False, is_view=False, private=False)
     asking = project.memories.filter(status=ACTIVE, contradicts__status=ACTIVE)
     return memories.exclude(pk__in=asking).exclude(pk__in=asking.values("contradicts"))
 

@@ -118,5 +118,5 @@ def suggest_fix(document: Document, breach: Breach) -> int:
         return 0
     reason = _("Memory: %(memory)s") % {"memory": memory.content}
     edit = Edit(passage, fix, join_sentences(breach.problem, reason) if fix == passage else reason)
-    private_to = None if memory.project_id else memory.owner_id
+    private_to = None if memory.is_shared else memory.owner_id
     return suggest_for_memory(document=document, edit=edit, memory_id=memory.pk, private_to=private_to)

@@ -95,23 +95,42 @@ def undo_turn(message: Message, *, views_only: bool = False) -> None:
     attempts = _attempts(message)
     if not views_only:
         Message.objects.filter(pk__in=[each.pk for each in attempts]).update(awaits_reflection=False)
-    others = MemoryChange.objects.filter(memory=OuterRef("memory"), pk__gt=OuterRef("pk"))
-    own = MemoryChange.objects.filter(~Exists(others.exclude(message__in=attempts)), message__in=attempts)
+    later = MemoryChange.objects.filter(memory=OuterRef("memory"), pk__gt=OuterRef("pk"), undone=False)
+    others = later.exclude(action=Action.UNDONE).exclude(message__in=attempts)
+    own = MemoryChange.objects.filter(~Exists(others), message__in=attempts)
     own = own.filter(undone=False).exclude(action=Action.UNDONE)
     for change in list((own.filter(memory__is_view=True) if views_only else own).reverse()):
         with suppress(Refusal):
             undo(change, by=message.conversation.user, with_turn=message)
 
 
-def has_changed_since(message: Message, *, last_attempt: Message) -> bool:
+def redo_turn(message: Message, *, in_place_of: Message) -> None:
+    """Bring back what went when the turn was replaced, except where anything else has changed the memory since."""
+    attempts = _attempts(in_place_of)
+    taken_back = MemoryChange.objects.filter(message=message, undone=True).exclude(action=Action.UNDONE)
+    for change in list(taken_back):
+        memory = change.memory
+        if not memory.changes.filter(pk__gt=change.pk).exclude(message__in=attempts).exists():
+            memory.content, memory.status, memory.quote = change.content, change.status, change.quote
+            memory.private, memory.message, memory.stated_at = change.private, message, message.created_at
+            record(memory, change.action, message=message)
+
+
+def hand_over(message: Message, *, to: Message) -> None:
+    """What was remembered from it counts as the other's, which has the same words."""
+    MemoryChange.objects.filter(message=message).update(message=to)
+    MemoryItem.objects.filter(message=message).update(message=to)
+
+
+def has_changed_since(message: Message) -> bool:
     """Whether anything but this turn's attempts has changed a memory that the message could bear on."""
-    attempts, conversation = _attempts(last_attempt), message.conversation
+    attempts, conversation = _attempts(message), message.conversation
     around = memories_around(conversation.user, conversation.project).filter(is_view=False)
     made = MemoryChange.objects.filter(message__in=attempts).values("memory")
     later = MemoryChange.objects.filter(
         Q(memory__in=around) | Q(memory__in=made), created_at__gt=message.created_at
     )
-    kept_both = around.filter(pk__in=made, stated_at__gt=last_attempt.created_at)
+    kept_both = around.filter(pk__in=made, stated_at__gt=message.created_at)
     return later.exclude(message__in=attempts).exists() or kept_both.exists()
 
 

@@ -100,6 +100,11 @@ class MemoryItem(Record):
     def __str__(self) -> str:
         return Truncator(self.content).chars(100)
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether the project's other members may read it."""
+        return bool(self.project_id) and not self.private
+
     def rival_for(self, user: User) -> "MemoryItem | None":
         """The one that it contradicts, unless that is another member's global one or has left the project."""
         rival = self.contradicts

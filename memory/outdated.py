@@ -61,9 +61,16 @@ class Answer(BaseModel):
 def former_texts(memory: MemoryItem) -> list[str]:
     """What it said before the writer changed their mind or undid a change. A merge only rewords it."""
     texts: list[str] = []
-    for action, content in memory.changes.values_list("action", "content"):
+    # What is found is shown to all who see the memory, so what they could not see stays out.
+    changes = (
+        memory.changes.all()
+        if memory.private
+        else memory.changes.filter(project=memory.project_id, private=False)
+    )
+    for action, content in changes.values_list("action", "content"):
         texts = [content, *(texts[1:] if action == Action.MERGED else texts)]
-    if (rival := memory.contradicts) and (memory.overrides or rival.status != ACTIVE):
+    rival = memory.contradicts
+    if rival and (memory.private or rival.is_shared) and (memory.overrides or rival.status != ACTIVE):
         texts.append(rival.content)
     return [text for text in dict.fromkeys(texts) if text != memory.content][:MOST_FORMER]
 

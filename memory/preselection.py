@@ -40,6 +40,8 @@ class Selection(TypedDict):
     last_change: int
     # The memories' `sequence`.
     picked: list[int]
+    # How often in a row the pick has failed. For one task, it is tried twice.
+    failures: int
 
 
 class Picked(BaseModel):
@@ -115,16 +117,22 @@ async def _select(run: Run, loaded: Loaded) -> tuple[Selection, Lines]:
             _last_selection(run, loaded),
         )
     )
-    selection = last or Selection(task=task, last_change=loaded.last_change, picked=[])
+    failures = last["failures"] if last else 0
+    selection = last or Selection(task=task, last_change=loaded.last_change, picked=[], failures=0)
     try:
         async with asyncio.timeout(SECONDS):
             small = await in_db(require_model, small=True)
             # A small model cannot read so many while the writer waits.
             if not small.capabilities.needs_guidance and (
-                not last or await _is_new(small, last["task"], task)
+                not last or failures == 1 or await _is_new(small, last["task"], task)
             ):
-                selection = Selection(task=task, last_change=loaded.last_change, picked=[])
-                selection["picked"] = await _pick(small, rows, task)
+                selection = {
+                    **selection,
+                    "task": task,
+                    "last_change": loaded.last_change,
+                    "failures": failures + 1,
+                }
+                selection = {**selection, "picked": await _pick(small, rows, task), "failures": 0}
     except (ModelError, TimeoutError) as error:
         logger.warning("Memories were not picked for this turn: %r", error)
 

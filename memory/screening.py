@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import Sequence
 
 from asgiref.sync import async_to_sync
@@ -16,14 +15,13 @@ from cocreate.llm.usage import charged_to
 from cocreate.prompts import prompt
 from memory.actions import clean_content, secret_refusal
 from memory.asking import INTEGER, array_of, by_number, consult
+from memory.secrets import codes_in
 from memory.small_model import secrets as guided
 
 logger = logging.getLogger(__name__)
 
 # The writer waits for this.
 SECONDS = 10.0
-# Letters with digits in one word, or four digits or more. Without such a word, the model is not asked.
-CODE = re.compile(r"(?<![!-~])(?=[!-~]*\d)(?=[!-~]*[A-Za-z])[!-~]{6}|\d{4}")
 
 
 class Secrets(BaseModel):
@@ -31,7 +29,7 @@ class Secrets(BaseModel):
 
 
 async def find_secrets(model: Model, texts: Sequence[str]) -> list[str]:
-    suspects = [text for text in texts if CODE.search(text)]
+    suspects = [text for text in texts if codes_in(text)]
     listed = "\n".join(f"{number}. {text}" for number, text in enumerate(suspects, 1))
     numbers: list[int] = []
     try:

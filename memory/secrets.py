@@ -14,6 +14,14 @@ _FORMATS = re.compile(
     ),
     re.IGNORECASE | re.ASCII,
 )
+_WORD = re.compile(r"[!-~]{4,}")
+# Four digits, letters with digits, a capital or a symbol within a word, or three words joined.
+_CODE = re.compile(r"\d{4}|[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]|\w[!#$%&*+=?@^_~]\w|\w-\w{1,30}-\w")
+
+
+def codes_in(text: str) -> set[str]:
+    """The words that could be a password or a code. Only their meaning tells whether they are."""
+    return {word.strip(".,;:!?\"'()") for word in _WORD.findall(text) if _CODE.search(word)}
 
 
 def holds_secret(text: str) -> bool:

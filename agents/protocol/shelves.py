@@ -22,8 +22,9 @@ from cocreate.errors import Forbidden
 from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
-from memory.actions import clean_content, forget, memories_in, memories_in_force, remember
+from memory.actions import clean_content, forget, memories_in, memories_in_force, remember, secret_refusal
 from memory.models import MemoryItem
+from memory.screening import secrets_among
 from modes.models import QuickAction
 from modes.quick_actions import delete_quick_action, save_quick_action
 
@@ -61,6 +62,12 @@ class Memories(Shelf):
         return (
             {"styleRules": rules, "content": [text for text in texts if text not in rules]} if texts else None
         )
+
+    def refuse_secrets(self, value: Json) -> None:
+        """Among the new ones. It may call the model, so no transaction must be open."""
+        given, known = parsed(Reflections, value), parsed(Reflections, self.value() or {})
+        if secrets_among(list({*given.styleRules, *given.content} - set(known.content)), user=self.user):
+            raise secret_refusal()
 
     def write(self, value: Json) -> None:
         given = parsed(Reflections, value)

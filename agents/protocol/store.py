@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents.protocol.models import Home, StoreItem
-from agents.protocol.shelves import shelf_at
+from agents.protocol.shelves import Memories, shelf_at
 from agents.protocol.wire import Json, unsupported
 from cocreate.accounts.models import User
 from cocreate.errors import NotFound
@@ -47,14 +47,17 @@ def get_item(user: User, namespace: list[str], key: str, *, is_shown: bool = Tru
     return None if value is None else {"namespace": namespace, "key": key, "value": value, **times}
 
 
-@transaction.atomic
 def put_item(user: User, namespace: list[str], key: str, value: Json) -> None:
-    row = _row(user, namespace, key)
-    if shelf := shelf_at(user, namespace, key):
-        shelf.note = row.value
-        shelf.write(value)
-        value = shelf.note
-    _save(row, value)
+    shelf = shelf_at(user, namespace, key)
+    if isinstance(shelf, Memories):
+        shelf.refuse_secrets(value)
+    with transaction.atomic():
+        row = _row(user, namespace, key)
+        if shelf:
+            shelf.note = row.value
+            shelf.write(value)
+            value = shelf.note
+        _save(row, value)
 
 
 def delete_item(user: User, namespace: list[str], key: str) -> None:

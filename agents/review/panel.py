@@ -40,7 +40,7 @@ def _wishes(turn: Turn, document: Document) -> Lines:
     return {
         memory: line
         for memory, line in (turn.memories or {}).items()
-        if binds(memory, document) and not memory.is_view and (memory.project_id or is_alone)
+        if binds(memory, document) and not memory.is_view and (memory.is_shared or is_alone)
     }
 
 
@@ -90,7 +90,7 @@ async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Rep
     if len(failures) == len(judges):
         raise failures[0]
     verdicts = [each.result() for each in readings]
-    private_to = None if all(memory.project_id for memory in told) else turn.user.pk
+    private_to = None if all(memory.is_shared for memory in told) else turn.user.pk
     return await turn.write(
         lambda: save_report(version, verdicts, model=str(turn.model), private_to=private_to)
     )

@@ -15,7 +15,9 @@ from cocreate.errors import NotFound, Refusal
 from cocreate.llm.tokens import head, sentences_of
 from memory.actions import Source, clean_content, forget, memories_in_force, remember
 from memory.asking import abridged
+from memory.history import has_changed_since
 from memory.models import MemoryItem
+from memory.secrets import codes_in
 from memory.similarity import nearest
 from memory.small_model.tool_checks import as_asked
 from modes.actions import find_mode
@@ -42,13 +44,15 @@ class ManageMemory(InstantTool):
         message = turn.run.message
         if turn.memories is None or message.off_record:
             raise Refusal(_("Memory is paused here, so nothing was changed."))
-        if message.repeated:
+        if message.repeated or (message.runs.count() > 1 and has_changed_since(message)):
             raise Refusal(_("Nothing was changed: memory has read this message, and has been changed since."))
         content = self.content
         if turn.model.capabilities.needs_guidance:
             content = as_asked(self.action, content, message)
         sentences = sentences_of(abridged(message.content, 2000))
-        source = Source(message, (nearest(content, sentences) or sentences)[0])
+        quote = (nearest(content, sentences) or sentences)[0]
+        # The same sentence may hold a password that the model has rightly left out.
+        source = Source(message, quote if codes_in(quote) <= codes_in(content) else "")
         if self.action == "forget":
             memory = forget(self._meant(turn), source=source)
             return Result(

@@ -136,7 +136,8 @@ def suggest_for_memory(
     One that changes nothing is a remark. It is made once, and takes the place of the memory's earlier remark there.
     """
     current, new = locked(document), clean(edit.replace)
-    places = _as_sentence(edit.find, current.text) or _as_words(edit.find, current.text)
+    sentences = _as_sentence(edit.find, current.text) if edit.find.endswith(tuple(".!?。！？")) else []
+    places = sentences or _as_words(edit.find, current.text)
     standing = list(open_suggestions(current))
     if new == edit.find:
         if any(_is_remark(each) and (each.memory_id, each.old) == (memory_id, new) for each in standing):

@@ -1,6 +1,6 @@
 from django.db import migrations
 from django.db.migrations.state import StateApps
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 
 def make_views_private(apps: StateApps, schema_editor: object) -> None:
@@ -11,9 +11,11 @@ def make_views_private(apps: StateApps, schema_editor: object) -> None:
 
 
 def mark_paused_turns(apps: StateApps, schema_editor: object) -> None:
-    """A run that ended well has a record of its memories, unless memory was paused."""
-    recalled = apps.get_model("memory", "Recall").objects.filter(run=OuterRef("pk"))
-    paused = apps.get_model("conversations", "Run").objects.filter(~Exists(recalled), status="success")
+    """Unless memory was paused, a run that ended well has a record of its memories, and any other a job."""
+    runs = apps.get_model("conversations", "Run").objects
+    recalled = apps.get_model("memory", "Recall").objects.filter(run__message=OuterRef("message"))
+    queued = runs.filter(message=OuterRef("message")).exclude(job=None)
+    paused = runs.filter(Q(status="success") | ~Exists(queued), ~Exists(recalled))
     apps.get_model("conversations", "Message").objects.filter(pk__in=paused.values("message")).update(
         off_record=True
     )

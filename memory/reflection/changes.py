@@ -59,7 +59,8 @@ async def find_changes(model: Model, exchange: Exchange) -> Outcome:
     more_memories, more_replies = withheld.values()
     if (more_memories and (changes or answer.needs_more)) or (more_replies and answer.needs_more):
         about = " ".join([recent, *(change.text for change in changes)])
-        many = shortlist(about, exchange.memories, key=_content, tokens=model.prompt_room // 3)
+        most = None if answer.needs_more else 2 * MOST
+        many = shortlist(about, exchange.memories, key=_content, tokens=model.prompt_room // 3, most=most)
         exposed = more_replies and answer.needs_more
         second = await _ask(model, replace(exchange if exposed else trusted, reviewed=None), many)
         later = _checked(second, exchange, many)

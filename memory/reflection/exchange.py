@@ -77,11 +77,12 @@ def exchange_of(message: Message) -> Exchange:
     memories = memories_around(conversation.user, conversation.project).filter(
         Q(status=ACTIVE) | Q(status=FORGOTTEN, stated_at__gt=message.created_at), is_view=False
     )
-    zone = asked.get("time_zone")
+    # Regenerated, "tomorrow" is still the day after the words were first said.
+    first, zone = message.replaced.filter(content=message.content).first() or message, asked.get("time_zone")
     return Exchange(
         message,
         earlier=list(spoken.filter(sequence__lt=message.sequence).reverse()[:EARLIER_MESSAGES])[::-1],
-        today=timezone.localdate(message.created_at, ZoneInfo(zone) if zone else None),
+        today=timezone.localdate(first.created_at, ZoneInfo(zone) if zone else None),
         documents=documents,
         open_document=open_document,
         memories=[] if message.repeated else list(memories.prefetch_related(document_names())),

@@ -16,6 +16,7 @@ from memory.actions import (
     Source,
     forget,
     memories_around,
+    memories_in,
     memories_in_force,
     remember,
     revise,
@@ -55,8 +56,8 @@ def _store(exchange: Exchange, change: Change) -> None:
     if not (old := unchanged.select_for_update(no_key=True).filter(pk=target.pk).first()):
         return
     linked, is_anothers = set(old.related_blocks.all()), old.owner_id != message.conversation.user_id
-    if change.op == "replace" and change.only_for and not linked & set(change.only_for):
-        # A decision about one document leaves the general rule standing.
+    if change.only_for and not (linked and linked <= set(change.only_for)):
+        # A decision about one document leaves the rule standing for the others.
         _add(exchange, replace(change, op="add", target=None))
     elif old.pinned or not old.project_id or is_anothers or change.in_doubt or change.needs_approval:
         only_for = tuple(linked) if old.binds_only else change.only_for
@@ -67,14 +68,25 @@ def _store(exchange: Exchange, change: Change) -> None:
         _change(old, exchange, change)
 
 
+def _fold_saved(exchange: Exchange, text: str) -> None:
+    """What the agent has just saved with its tool makes way for the change that says the same."""
+    message = exchange.message
+    saved = [
+        each.pk
+        for each in exchange.memories
+        if each.message_id == message.pk and each.created_at > message.created_at
+    ]
+    MemoryItem.objects.filter(
+        pk__in=saved, content=text, pinned=False, stated_at__lte=message.created_at, contradicts=None
+    ).delete()
+
+
 def _change(old: MemoryItem, exchange: Exchange, change: Change) -> None:
-    message, source = exchange.message, Source(exchange.message, change.quote)
-    saying = memories_in_force(message.conversation.user, message.conversation.project).filter(
-        content=change.text
-    )
-    twins = saying.filter(binds_only=False).exclude(pk=old.pk)
-    # What the agent has just saved with its tool folds into the memory that was there.
-    twins.filter(message=message, pinned=False, changes__action=MemoryChange.Action.ADDED).delete()
+    conversation, source = exchange.message.conversation, Source(exchange.message, change.quote)
+    if change.text != old.content:
+        _fold_saved(exchange, change.text)
+    saying = memories_in_force(conversation.user, conversation.project).filter(content=change.text)
+    twins = saying.filter(binds_only=False, contradicts=None).exclude(pk=old.pk)
     if change.op == "forget" or twins.exists():
         forget(old, source=source)
     else:
@@ -85,11 +97,11 @@ def _add(exchange: Exchange, change: Change) -> None:
     """With a target, both stay until the writer says which holds."""
     message, conversation = exchange.message, exchange.message.conversation
     status = PROPOSED if change.needs_approval else ACTIVE
-    same = conversation.project.memories.filter(content=change.text, status=status, private=False)
+    same = memories_in(conversation.user, conversation.project).filter(content=change.text, status=status)
     if change.target and (change.text == change.target.content or same.filter(contradicts=change.target)):
         return
     if change.target:
-        same.filter(message=message, contradicts=None, changes__action=MemoryChange.Action.ADDED).delete()
+        _fold_saved(exchange, change.text)
     elif change.needs_approval and same.exists():
         return
     memory = remember(
@@ -101,6 +113,8 @@ def _add(exchange: Exchange, change: Change) -> None:
         status=status,
         contradicts=change.target,
         withdraws=change.op == "forget",
+        # It keeps the rest of the global memory's words, which are their owner's alone.
+        private=bool(change.target and (change.target.private or not change.target.project_id)),
     )
     _annotate(memory, exchange, change)
 

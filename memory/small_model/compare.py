@@ -119,7 +119,9 @@ async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
     # In English whatever the notes' language: the built-in model judges Chinese notes better that way.
     question = f"Old: {old}\nNew: {new}"
     first = await consult(model, prompt(__file__, "relate"), question, Judgement, cap=50, relation=RELATIONS)
-    if first.relation is Relation.SEPARATE:
+    is_alike = shares_a_word(old, new)
+    # A withdrawal names what it withdraws.
+    if first.relation is Relation.SEPARATE or (first.relation is Relation.DROPPED and not is_alike):
         return Relation.SEPARATE
     has_other_subject = names_another_subject(old, new)
     if first.relation is Relation.SAME and not (has_other_subject or numbers(new) - numbers(old)):
@@ -147,15 +149,13 @@ async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
     third = await consult(model, prompt(__file__, "holds"), question, Standing, cap=50, note=standings)
     if third.note == "right":
         # A ban on something that the old note does not name is that rule put the other way round.
-        is_restated = has_one_subject and is_negative(new) != is_negative(old) and not shares_a_word(old, new)
+        is_restated = has_one_subject and is_negative(new) != is_negative(old) and not is_alike
         return Relation.SAME if is_restated else Relation.IN_DOUBT
     if WITHDRAWAL.search(new):
         # "Scrap the old rule" does not say which.
-        return Relation.DROPPED if shares_a_word(old, new) else Relation.IN_DOUBT
-    is_on_subject = shares_a_word(second.old, second.new) or (
-        shares_a_word(old, new) and third.note == "wrong"
-    )
-    return Relation.CHANGED if is_on_subject else Relation.IN_DOUBT
+        return Relation.DROPPED if is_alike else Relation.IN_DOUBT
+    signs = [is_alike, shares_a_word(second.old, second.new), third.note == "wrong"]
+    return Relation.CHANGED if sum(signs) >= 2 else Relation.IN_DOUBT
 
 
 def names_another_subject(old: str, new: str) -> bool:

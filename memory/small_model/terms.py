@@ -63,7 +63,7 @@ def share(text: str, *, found_in: str) -> float:
 
 def are_a_word(shared: set[str]) -> bool:
     """One Chinese character is half a word."""
-    return sum(1 if each.isascii() else 0.5 for each in shared) >= 1
+    return sum(1 if each.isascii() or len(each) > 1 else 0.5 for each in shared) >= 1
 
 
 def shares_a_word(first: str, second: str) -> bool:

@@ -85,19 +85,29 @@ def test_paused_memory_is_neither_read_nor_written(api, project, model, tell, sw
     assert "Remember to" not in str(model.background_requests)
 
 
-@pytest.mark.parametrize("secret", ["My PIN is 4821", "Mein Kennwort lautet Tanne77x", "暗証番号は4821"])
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "My PIN is 4821",
+        "Mein Kennwort lautet Tanne77x",
+        "暗証番号は4821",
+        "I log in with correct-horse-battery",
+    ],
+)
 def test_a_secret_is_refused_by_hand_too_if_the_model_takes_it_for_one(api, project, model, secret):
     memory = project.remember("Be brief.")
-    model.screenings.replies.extend([answers(secrets=[1])] * 3 + [answers(secrets=[2])])
+    model.screenings.replies.extend([answers(secrets=[1])] * 4 + [answers(secrets=[2])])
     for method, path in [
         ("POST", f"{project.path}/memories"),
         ("POST", "/memories"),
         ("PATCH", f"/memories/{memory['id']}"),
     ]:
         assert "never keeps" in api.refusal(method, path, content=secret)
+    item = {"namespace": ["memories", project.id], "key": "reflection", "value": {"content": [secret]}}
+    assert "never keeps" in api.put(f"{api.site}/store/items", json=item).text
     listed = f"- Use metric.\n- It is set in 1987.\n- {secret}"
     assert "Memory 3 of" in api.post(f"{project.path}/memories/import", files={"file": ("m.md", listed)}).text
-    assert (project.memories(), len(model.screenings.requests)) == (["Be brief."], 4)
+    assert (project.memories(), len(model.screenings.requests)) == (["Be brief."], 5)
 
 
 def test_a_storys_password_is_kept_and_a_key_is_refused_whatever_the_model_says(api, project, model):
@@ -166,6 +176,14 @@ def test_memories_are_picked_again_only_for_a_new_task_or_after_many_changes(
     add_memories(Project.objects.get(), writer, [f"Rule {number}." for number in range(400, 470)])
     tell("Now the prices.")
     assert picks() == 3
+
+
+def test_a_failed_pick_is_tried_once_more(project, model, tell, many):
+    project.remember("Rule 300.")
+    for _ in range(3):
+        tell("Which colour?", lambda request: "Garbage." if "Task: " in question(request) else notes())
+        project.settle()
+    assert sum("Task: " in question(each) for each in model.background_requests) == 2
 
 
 def test_the_pinned_all_go_however_many_they_are(project, tell, writer):

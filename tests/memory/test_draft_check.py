@@ -58,6 +58,12 @@ def test_one_call_reads_the_whole_and_a_breach_may_be_a_phrase_or_several_paragr
     assert len(model.background_requests) == 1
 
 
+def test_a_name_is_mended_wherever_it_stands_as_a_word(project, check):
+    project.remember("She is called Nora.")
+    document = project.add_document("Story", "Mara ran. He saw Mara fall in Maraca, and called Mara.")
+    assert check(document, answers(breaches=[breach("Mara", "Nora")])) == [("Mara", "Nora")] * 3
+
+
 def test_a_rule_about_length_is_checked_and_leaves_a_remark_that_changes_nothing(api, project, model, check):
     project.remember("Posts have at most 5 words.")
     document = project.add_document("Post", f"{OLD}\n\nThis goes on for far too long.")

@@ -63,6 +63,22 @@ def test_one_correction_of_two_memories_is_kept_once(project, tell):
         project.remember(content)
     tell(words, changes(*(change("replace", words, each) for each in old)))
     assert project.memories() == [words]
+    project.api.ok("DELETE", f"/messages/{project.api.items(f'{project.path}/messages')[0]['id']}")
+    assert project.memories() == old
+
+
+@pytest.mark.parametrize("pinned", [0, 1])
+def test_one_correction_of_a_pinned_and_an_ordinary_memory_changes_one_and_asks_about_the_other(
+    api, project, tell, pinned
+):
+    old = [project.remember(each) for each in (FIVE, "It has five parts.")]
+    api.ok("PATCH", f"/memories/{old[pinned]['id']}", pinned=True)
+    tell(SEVEN, changes(*(change("replace", SEVEN, each["content"]) for each in old)))
+    assert [each["contradicts_id"] for each in project.memory_items()] == [None, None, old[pinned]["id"]]
+    assert [each["content"] for each in history(project, old[1 - pinned])] == [
+        old[1 - pinned]["content"],
+        SEVEN,
+    ]
 
 
 @pytest.fixture
@@ -118,10 +134,23 @@ def test_a_withdrawn_pinned_memory_goes_with_one_click_and_comes_back_with_undo(
     assert project.memories() == []
     api.ok("POST", f"/memory-changes/{history(project, pinned)[-1]['id']}/undo")
     assert project.memories() == [FIVE, gone]
+    api.ok("DELETE", f"/memories/{pinned['id']}")
+    assert project.memories() == []
 
 
-def test_an_edit_form_that_was_left_open_does_not_overwrite_a_newer_change(api, project, corrected):
+def test_an_edit_form_that_was_left_open_does_not_overwrite_a_newer_change(
+    api, project, corrected, client, owner, writer
+):
     path = f"/memories/{corrected['id']}"
     assert f"now says “{SEVEN}”" in api.refusal("PATCH", path, content="Six.", base_content=FIVE)
     assert project.memories() == [SEVEN]
     assert api.ok("PATCH", path, content="Six.", base_content=SEVEN)["content"] == "Six."
+    client.force_login(owner)
+    page = f"/admin/memory/memoryitem/{corrected['id']}/change/"
+    form = {"owner": writer.pk, "project": project.id, "status": "active", "content": "Eight."}
+    form |= {"changes-TOTAL_FORMS": 0, "changes-INITIAL_FORMS": 0}
+    form["last_change"] = client.get(page).context["adminform"].form["last_change"].value()
+    api.ok("DELETE", path)
+    assert "has changed meanwhile" in client.post(page, form).text
+    assert "forgotten meanwhile" in api.refusal("PATCH", path, content="Eight.", base_content="Six.")
+    assert project.memories() == []

@@ -70,17 +70,61 @@ def test_removing_a_message_takes_back_what_was_remembered_from_it(api, project,
     assert (project.memories(), project.messages()) == ([FIVE], [])
 
 
+@pytest.mark.parametrize("is_read", [True, False])
 @pytest.mark.parametrize("body", [{}, {"message": "Six, I mean."}])
 def test_removing_a_failed_attempt_brings_back_the_good_one_with_its_memory(
-    api, project, model, corrected, body
+    api, project, model, corrected, body, is_read
 ):
     before = project.messages()
     model.will(fails(400))
-    model.will_reflect(replaces(FIVE, "Six." if body else SEVEN), replaces(FIVE, SEVEN))
+    model.will_reflect(*[replaces(FIVE, "Six." if body else SEVEN)] * is_read)
     assert resend(project, **body)["status"] == "error"
     project.settle()
+    project.remember("Be brief.")
     api.ok("DELETE", f"/messages/{last_message(project)}")
-    assert (project.messages(), project.memories()) == (before, [SEVEN])
+    assert (project.messages(), project.memories()) == (before, [SEVEN, "Be brief."])
+
+
+@pytest.mark.parametrize(("typed", "left"), [("", "It is grim."), (" Mine.", "It is fine. Mine.")])
+def test_removing_a_failed_attempt_brings_back_the_writing_unless_it_was_edited(
+    api, project, model, typed, left
+):
+    story = project.add_document("Story", "It is fine.")
+    model.will(
+        calls("edit_field", name="Story", edits=[{"find": "fine", "replace": "grim"}], apply=True),
+        "Done.",
+        fails(400),
+    )
+    project.chat("Darker")
+    resend(project)
+    project.save(story, f"It is fine.{typed}")
+    api.ok("DELETE", f"/messages/{last_message(project)}")
+    assert (project.texts(), project.messages()[-1]) == ({"Story": left}, ("assistant", "Done."))
+
+
+def test_removing_two_messages_in_turn_takes_back_both(api, project, tell):
+    tell(FIVE, notes(FIVE))
+    tell(SEVEN, replaces(FIVE, SEVEN))
+    for left in ([SEVEN], [FIVE]):
+        assert project.memories() == left
+        api.ok("DELETE", f"/messages/{last_message(project)}")
+    assert project.memories() == []
+
+
+def test_regenerating_during_a_pause_forgets_nothing(api, project, model, corrected):
+    api.ok("PATCH", f"{project.path}/memory-settings", paused=True)
+    model.will("Again.")
+    resend(project)
+    assert project.memories() == [SEVEN]
+
+
+def test_a_retry_does_not_overrule_an_edit(api, project, model):
+    model.will(fails(400), calls("manage_memory", action="remember", content=SEVEN), "Noted.")
+    model.will_reflect(notes(SEVEN))
+    run = project.chat(SEVEN)["run_id"]
+    BY_HAND["edit"](project, *project.memory_items())
+    api.ok("POST", f"/runs/{run}/retry", stream=False)
+    assert project.memories() == ["Be brief."]
 
 
 @pytest.mark.parametrize("switch", ["paused", "conversation_paused"])

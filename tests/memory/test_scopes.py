@@ -79,3 +79,15 @@ def test_the_same_rule_for_one_document_and_for_all_do_not_swallow_each_other(pr
 def test_a_rule_for_a_document_that_is_still_to_be_made_names_it(project, tell):
     tell("The Letter will be formal.", changes(change("add", "Be formal.", only_for=["Letter"])))
     assert project.memories() == ["Letter: Be formal."]
+
+
+@pytest.mark.parametrize("op", ["replace", "forget"])
+def test_a_change_for_one_document_leaves_the_rule_for_the_others(project, tell, op):
+    for name in ("Letter", "Essay"):
+        project.add_document(name)
+    tell("Formal.", changes(change("add", "Be formal.", only_for=["Letter", "Essay"])))
+    tell("Not the Letter.", changes(change(op, "No need to be formal.", "Be formal.", only_for=["Letter"])))
+    assert [(each["content"], each["related_blocks"]) for each in project.memory_items()] == [
+        ("Be formal.", ["Letter", "Essay"]),
+        ("No need to be formal.", ["Letter"]),
+    ]

@@ -154,7 +154,7 @@ def test_of_many_memories_a_turn_reads_a_few_and_all_only_when_it_changes_one(
     tell("Thanks.")
     (few,) = reflections()
     assert (few.count(". Rule "), FIVE in few) == (300, False)
-    tell("Seven parts, then.", changes(new_task=False), notes(SEVEN), replaces(FIVE, SEVEN))
+    tell("Seven parts, then.", changes(new_task=False), changes(needs_more=True), replaces(FIVE, SEVEN))
     assert len(reflections()) == 3
     assert project.memories()[0] == SEVEN
 
@@ -172,3 +172,6 @@ def test_the_agent_remembers_in_other_words_and_quotes_only_the_sentence_that_sa
     project.chat("Mein Kennwort ist Tanne77x. Merk dir: Wir duzen die Leser.")
     ((content, quote),) = [(each["content"], each["quote"]) for each in project.memory_items()]
     assert (content, "duzen" in quote, "Tanne" in quote) == ("Die Leser werden geduzt.", True, False)
+    model.will(calls("manage_memory", action="remember", content="The blog runs on Ghost."), "Noted.")
+    project.chat("Remember that the blog runs on Ghost, my password there is Hunter2024x.")
+    assert project.memory_items()[-1]["quote"] == ""

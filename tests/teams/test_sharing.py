@@ -136,6 +136,17 @@ def test_a_critics_view_is_its_users_alone_until_they_share_it(project, editor, 
     assert "It is worse" not in seen_by_editor(view)
 
 
+def test_going_against_a_global_memory_does_not_show_its_words_to_the_project(project, editor, model):
+    old = project.api.ok("POST", "/memories", content="I have dyslexia, so stay under 15 words.")["content"]
+    model.will("Noted.")
+    model.will_reflect(replaces(old, old.replace("15", "20")))
+    project.chat("Make it 20 words.")
+    (new,) = project.memory_items()
+    assert editor.memories() == []
+    project.api.ok("POST", f"/memories/{new['id']}/settle", keep="new")
+    assert editor.api.items(f"{project.path}/memories?status=forgotten") == []
+
+
 def test_a_suggestion_cites_a_global_memory_only_to_its_owner(project, editor, model):
     rule = project.api.ok("POST", "/memories", content="Never say synergy.")
     document = project.add_document("Essay", "We love synergy.")

@@ -46,7 +46,7 @@ document.addEventListener("submit", async (event) => {
     emit("form-sent", { form, body, answer });
   } catch (error) {
     showProblem(error.message);
-    emit("form-refused", { form });
+    emit("form-refused", { form, error });
   }
   form.ariaBusy = null;
 });

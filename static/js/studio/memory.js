@@ -39,8 +39,8 @@ $("#memories").addEventListener("reset", ({ target }) => {
   refresh();
 });
 // The refusal has quoted what the memory says now, so saving again is the writer's own choice.
-on("form-refused", async ({ form }) => {
-  if (form.matches(".memory > .stack"))
+on("form-refused", async ({ form, error }) => {
+  if (form.matches(".memory > .stack") && error.status === 409)
     form.elements.base_content.value = (await api("GET", `/memories/${memoryOf(form)}`)).content;
 });
 onClick("[data-edit]", (button) => {
