@@ -12,7 +12,7 @@ from cocreate.llm.answer import Answer
 from cocreate.llm.builtin.options import ASIDE, request_options
 from cocreate.llm.capabilities import capabilities_now, learn, refuses_as_such
 from cocreate.llm.choice import Model
-from cocreate.llm.errors import Fault, ModelError, broke_off, filtered
+from cocreate.llm.errors import Fault, ModelError, filtered
 from cocreate.llm.replay import without_reasoning
 from cocreate.llm.request import Request
 from cocreate.llm.retries import attempts
@@ -77,7 +77,7 @@ async def _ask(model: Model, request: Request, answers: list[Answer]) -> AIMessa
         if not answer.text or request.background:
             return await _ask(model, request, answers)
 
-    if answer.finish_reason in ("content_filter", "sensitive"):
+    if answer.finish_reason == "content_filter":
         raise filtered()
     if answer.finish_reason == "length" and not (request.may_be_cut and answer.text):
         raise ModelError(_("The model reached its output limit before it had finished."), Fault.CUT_OFF)
@@ -98,8 +98,9 @@ async def _accepted_answer(model: Model, request: Request, cap: int, answers: li
             if refuses_as_such("temperature", complaint):
                 learn(model, temperature=False)
             request = replace(request, body=request.body | {"temperature": None})
-        elif signed and "signature" in complaint:
+        elif signed and ("signature" in complaint or "encrypted" in complaint):
             # Anthropic signs reasoning for the prompt before it, which an edit or a new memory changes.
+            # OpenAI encrypts it for one organisation, which a new key may not belong to.
             request = replace(request, messages=without_reasoning(request.messages))
         else:
             raise
@@ -121,8 +122,6 @@ async def _whole_answer(
         with attempt:
             answers.append(answer := Answer(model, request))
             await stream_into(answer, cap=cap, body=body)
-            if answer.finish_reason in ("", "error", "abort", "insufficient_system_resource"):
-                raise broke_off()
     return answers[-1]
 
 

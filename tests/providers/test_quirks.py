@@ -103,6 +103,14 @@ def test_reasoning_from_the_responses_api_is_not_sent_to_chat_completions(serve,
     assert ask(second.model, history, tools=[TOOL]).content == "Hello 你好"
 
 
+def test_reasoning_that_was_encrypted_for_another_account_is_left_out(serve, ask):
+    server = serve(Responses)
+    refusal = openai_error(400, "The encrypted content could not be verified.", "invalid_encrypted_content")
+    server.will(CALLS, Refuses(*refusal), HELLO)
+    ask(server.model, [*QUESTION, *stored_and_answered(ask(server.model, tools=[TOOL]))], tools=[TOOL])
+    assert ["rs_1" in str(request) for request in server.requests] == [False, True, False]
+
+
 def test_a_response_that_fails_names_its_cause(serve, ask):
     server = serve(like(Responses, failure={"code": "context_length_exceeded", "message": "Too much input."}))
     server.will(Says(finish="error"))
