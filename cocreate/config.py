@@ -80,7 +80,7 @@ class Config(ProviderConfig):
     redis_url: str = ""
     cocreate_files_dir: Path | None = None
     cocreate_s3_bucket: str = ""
-    cocreate_log_format: Literal["text", "json"] = "text"
+    cocreate_log_format: Literal["text", "json", "full"] = "text"
     cocreate_metrics_token: str = ""
     cocreate_drain_seconds: float = Field(60, ge=0, allow_inf_nan=False)
     exa_api_key: str = ""

@@ -1,4 +1,4 @@
-"""The log's settings, and its JSON form, which is safe to hand to a log service."""
+"""The log's settings and forms. An exception's message can quote a manuscript or a key, so only "full" gives it."""
 
 import json
 import logging
@@ -9,6 +9,7 @@ from typing import Any
 
 from cocreate.outages import cause_code
 
+LINE = {"fmt": "{asctime} {levelname} {name}: {message}", "style": "{"}
 OURS = ("agents", "cocreate", "memory", "modes")
 # These keep data out of the first line of a message's template. Other libraries' messages are left out.
 DISCREET = ("asyncio", "celery", "daphne", "django", "kombu", "psycopg")
@@ -19,7 +20,8 @@ about: ContextVar[dict[str, Any] | None] = ContextVar("about", default=None)
 
 def log_settings(form: str) -> dict[str, Any]:
     formatters = {
-        "text": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"},
+        "text": {"()": TextFormatter, **LINE},
+        "full": {"()": logging.Formatter, **LINE},
         "json": {"()": JsonFormatter},
     }
     ours = {name: {"level": "INFO" if form == "json" else "WARNING"} for name in OURS}
@@ -33,9 +35,28 @@ def log_settings(form: str) -> dict[str, Any]:
     }
 
 
-class JsonFormatter(logging.Formatter):
-    """An exception's message can quote a manuscript or a key, so only its type, code and stack are given."""
+class TextFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        record.asctime, record.message = self.formatTime(record), _message(record)
+        error = record.exc_info[1] if record.exc_info else None
+        return "\n".join([self.formatMessage(record), *map(_traceback, reversed(_with_causes(error)))])
 
+
+def _with_causes(error: BaseException | None) -> list[BaseException]:
+    errors: list[BaseException] = []
+    while error and error not in errors:
+        errors.append(error)
+        error = error.__cause__ or error.__context__
+    return errors
+
+
+def _traceback(error: BaseException) -> str:
+    return "".join(
+        ["Traceback (most recent call last):\n", *traceback.format_tb(error.__traceback__), _named(error)]
+    )
+
+
+class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),

@@ -210,6 +210,6 @@ AVAILABLE_MODELS = "cocreate.llm.choice.available_models"
 NINJA_PAGINATION_CLASS = "cocreate.paging.Paging"
 
 LOGGING = log_settings(CONFIG.cocreate_log_format)
-if CONFIG.cocreate_log_format == "json":
+if CONFIG.cocreate_log_format != "full":
     # A library's warning can quote a model's output, and would be printed past the formatter.
     logging.captureWarnings(True)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import logging.config
 import signal
 import socket
 from io import StringIO
@@ -18,7 +19,7 @@ from cocreate.documents.models import Image
 from cocreate.errors import StartupError
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
-from cocreate.logs import JsonFormatter
+from cocreate.logs import JsonFormatter, log_settings
 from cocreate.operations import doctor
 from cocreate.operations.services import sole_server
 from tests.clients import joined, read_to, received, until
@@ -78,6 +79,29 @@ def test_a_json_line_names_an_error_and_its_place_but_quotes_nothing(name):
     assert "diary" not in line
     assert json.loads(line)["error"] == "IntegrityError"
     assert json.loads(line)["stack"][0].startswith("tests.test_operations:")
+
+
+@pytest.mark.parametrize("name", ["cocreate.api", "django.request", "pypdfium2"])
+def test_the_default_log_shows_where_an_error_came_from_and_only_the_full_one_quotes_it(name):
+    text = "my diary"
+    with pytest.raises(IntegrityError) as caught:
+        try:
+            int(text)
+        except ValueError as cause:
+            raise IntegrityError(text) from cause
+    error = caught.value
+    record = logging.LogRecord(name, logging.ERROR, "", 1, "Failed: %s", (error,), (None, error, None))
+
+    def logged(form):
+        config = log_settings(form)
+        return (
+            logging.config.DictConfigurator(config)
+            .configure_formatter(config["formatters"][form])
+            .format(record)
+        )
+
+    assert text in logged("full") and text not in logged("text")
+    assert all(part in logged("text") for part in ("ValueError", "int(text)", "IntegrityError"))
 
 
 def test_the_owner_sees_why_a_job_failed_and_retries_it(client, owner):
