@@ -81,7 +81,7 @@ async def known_models(request: SignedInRequest) -> HttpResponse:
         context["key_is_for"] = model.base_url
     served: dict[str, Facts] = {}
     if "base_url" in form.errors or "key" in form.errors or not listing.can_ask(model):
-        context["problem"] = _("It needs the address and the key above.")
+        context["problem"] = _("Enter the address and the key first.") if "list" in request.POST else ""
     elif "key_is_for" in context or not form.cleaned_data.get("key"):
         try:
             served = await listing.list_models(model, seconds=2 * settings.MODEL_LOOKUP_SECONDS)
