@@ -58,7 +58,7 @@ class Answer:
             self.finish_reason = piece.finish
         self.done = self.done or piece.done
         if usage := chunk.usage_metadata:
-            counted = Totals(usage["input_tokens"], usage["output_tokens"])
+            counted = Totals.of(usage)
             self.counted = self.counted.plus(counted) if usage_adds_up else counted
         self.think(piece.thought)
         self.say(self.stray.feed(self.thinking.feed(text)))
