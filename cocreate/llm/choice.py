@@ -189,8 +189,14 @@ def chosen_model(*, small: bool = False) -> Model | None:
 
 def with_unknown_windows() -> list[Model]:
     """Those of the main model and the one for background work that the studio must ask about."""
-    models = {str(model): model for small in (True, False) if (model := chosen_model(small=small))}
-    return [model for model in models.values() if model.window_is_unknown]
+    models = {str(model): model for small in (True, False) if (model := configured_model(small=small))}
+    # The tables take memory, so they wait for a model's first use unless the answer depends on them.
+    doubtful = (
+        model
+        for model in models.values()
+        if not (model.given.window or (model.provider.window and model.name == model.provider.model))
+    )
+    return [model for model in map(looked_up, doubtful) if model.window_is_unknown]
 
 
 def require_model(*, small: bool = False) -> Model:

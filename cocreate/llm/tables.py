@@ -44,7 +44,8 @@ def _facts(model: "Model") -> Facts:
     if is_hosted:
         found += [_profile(provider.profiles, name), _price_list(name, address=model.base_url)]
     if closed:
-        found.append(_price_list(closed[1]))
+        # LangChain drops older models, and the price list does not speak of images.
+        found += [_price_list(closed[1]), Facts(images=closed[2] in ("claude", "gemini") or None)]
     elif is_hosted and not first_known(*found).window:
         # What it costs is up to the seller.
         found += [replace(_price_list(name), price=None), _at_openrouter(name)]

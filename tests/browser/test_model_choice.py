@@ -7,7 +7,9 @@ from tests.providers.test_lookup import OPENROUTER, ROUTER, lister  # noqa: F401
 
 def test_a_model_is_picked_from_its_servers_list(page, owner, lister, configure):  # noqa: F811
     configure(cocreate_model="")
-    lister.answers = {"/v1/models": {"data": [OPENROUTER, ROUTER, {"id": "mystery"}, {"id": "claude-sonnet-4-5"}]}}
+    lister.answers = {
+        "/v1/models": {"data": [OPENROUTER, ROUTER, {"id": "mystery"}, {"id": "claude-sonnet-4-5"}]}
+    }
     page.goto("/settings/model?provider=compatible")
     page.get_by_label("Username").fill("owner")
     page.get_by_label("Password").fill(PASSWORD)

@@ -95,6 +95,11 @@ def limits(model):
     [
         ("openai:claude-sonnet-4-5", "http://localhost:4000", (200_000, 8192, True, "table")),
         ("compatible:anthropic/claude-haiku-4-5", "http://localhost:4000", (200_000, 32_768, True, "table")),
+        (
+            "compatible:us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+            "http://box",
+            (200_000, 8192, True, "table"),
+        ),
         ("openai:gpt-4o", None, (128_000, 16_384, True, "table")),
         ("openai:gpt-5.4-nano", None, (272_000, 32_768, True, "table")),
         ("gemini:gemini-2.5-pro", None, (1_048_576, 32_768, True, "table")),
@@ -275,9 +280,10 @@ def test_usage_shows_money_where_the_price_is_known(project, model, configure, c
     assert project.chat("Hi")["usage"]["cost"] is None
     assert "US$" not in client.get(f"{project.path}/usage").text
     configure(cocreate_model="openai:gpt-4o")
-    model.will(counted("Paid.", read=6000, written=1000))
-    # 6,000 at $2.50 a million, and 1,000 written at $10.
+    model.will(counted("Paid.", read=10_000, written=1000, cached=8000))
+    # 2,000 at $2.50 a million, 8,000 from the cache at $1.25, and 1,000 written at $10.
     assert project.chat("And now?")["usage"]["cost"] == 0.025
-    assert Usage.objects.get(input_tokens=6000).cost == Decimal("0.025")
+    assert Usage.objects.get(input_tokens=10_000).cost == Decimal("0.025")
     page = client.get(f"{project.path}/usage").text
     assert "US$0.0250" in page and "price is not known are left out" in page
+    assert "US$0.0250" in client.get(f"{project.path}/thread").text

@@ -90,7 +90,7 @@ def _warm_up(model: Model | None) -> None:
     time.sleep(FIRST_PAGE_SECONDS)
     gc.enable()
     runner.warm_up(model)
-    # Here, so that neither the start nor the first turn waits for the model's server.
+    # Here, so that the start does not wait for the model's server.
     try:
         for each in with_unknown_windows():
             remedy = "Set COCREATE_CONTEXT_WINDOW." if each.chosen_by else "Enter it under Settings, Model."
