@@ -84,10 +84,10 @@ def _step(name: str, request: HttpRequest, provider_id: str) -> HttpResponse:
     if not provider_name() or provider_id != PROVIDER_ID:
         raise Http404
     # Slow to import, and most studios have no provider.
-    from allauth.socialaccount.providers.openid_connect import views
+    from cocreate.accounts import oidc_views
 
     try:
-        response: HttpResponse = getattr(views, name)(request, provider_id)
+        response: HttpResponse = getattr(oidc_views, name)(request, provider_id)
     except (Refusal, OSError, KeyError) as error:
         messages.error(request, str(error if isinstance(error, Refusal) else _failed(repr(error))))
         return redirect("account" if request.user.is_authenticated else "login")

@@ -6,12 +6,12 @@ import json
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote_plus, urlencode, urlsplit
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import ec
 
-CLIENT, SECRET = "cocreate", "the client's secret"
+CLIENT, SECRET = "cocreate", "the client's secret+1"
 
 
 class IdentityProvider(ThreadingHTTPServer):
@@ -21,6 +21,8 @@ class IdentityProvider(ThreadingHTTPServer):
         self.key = ec.generate_private_key(ec.SECP256R1())
         self.claims = {"sub": "1", "preferred_username": "kim", "email": "kim@example.org"}
         self.audience = CLIENT
+        # What it lists, how this client has to authenticate, and how it reads the secret in a Basic header.
+        self.listed, self.method, self.unquote = {}, "client_secret_post", unquote_plus
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def close(self):
@@ -40,14 +42,21 @@ class Handler(BaseHTTPRequestHandler):
         else:
             paths = {"authorization_endpoint": "authorize", "token_endpoint": "token"}
             paths |= {"userinfo_endpoint": "userinfo", "jwks_uri": "keys"}
-            self.answer(200, {"issuer": provider.url, **{k: f"{provider.url}/{v}" for k, v in paths.items()}})
+            addresses = {name: f"{provider.url}/{path}" for name, path in paths.items()}
+            self.answer(200, {"issuer": provider.url, **addresses, **provider.listed})
 
     def do_POST(self):
         provider = self.server
         form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+        method, client = "client_secret_post", [form.get("client_id"), form.get("client_secret")]
+        if header := self.headers["Authorization"]:
+            pair = base64.b64decode(header.removeprefix("Basic ")).decode().split(":")
+            method, client = "client_secret_basic", [*map(provider.unquote, pair)]
+        if (method, client) != (provider.method, [CLIENT, SECRET]):
+            return self.answer(401, {"error": "invalid_client"})
         proof = base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest())
-        expected = ("granted", SECRET, provider.asked["code_challenge"])
-        if (form["code"], form["client_secret"], proof.decode().rstrip("=")) != expected:
+        expected = ("granted", provider.asked["code_challenge"])
+        if (form["code"], proof.decode().rstrip("=")) != expected:
             return self.answer(400, {"error": "invalid_grant"})
         claims = {"iss": provider.url, "aud": provider.audience, "exp": time.time() + 60, **provider.claims}
         token = jwt.encode(claims, provider.key, "ES256")

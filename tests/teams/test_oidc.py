@@ -48,6 +48,21 @@ def test_a_newcomer_gets_an_account_only_where_sign_up_allows_it(client, provide
     assert User.objects.count() == 2
 
 
+@pytest.mark.parametrize("listed", [[], ["basic"], ["basic", "post"]], ids=["none", "basic", "both"])
+@pytest.mark.parametrize("decodes", [True, False])
+def test_a_provider_may_want_the_secret_in_a_basic_header(client, provider, configure, listed, decodes):
+    configure(cocreate_sign_up="oidc")
+    provider.method = "client_secret_basic"
+    if listed:
+        provider.listed["token_endpoint_auth_methods_supported"] = [
+            f"client_secret_{each}" for each in listed
+        ]
+    if not decodes:
+        provider.unquote = str
+    through_provider(client)
+    assert get_user(client).username == "kim"
+
+
 def test_a_name_and_an_address_do_not_open_someone_elses_account(client, provider, configure, owner):
     User.objects.update(email="owner@example.org")
     configure(cocreate_sign_up="oidc")
