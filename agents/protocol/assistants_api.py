@@ -13,6 +13,8 @@ from agents.protocol.wire import Body, Config, Json, Metadata, Page, contains, s
 from cocreate.web import SignedInRequest
 
 router = Router()
+# The nodes of a graph that run another.
+SUBGRAPHS = {"agent": {"webSearch": "web_search"}}
 
 
 class Changes(Body):
@@ -130,6 +132,21 @@ def get_graph(request: SignedInRequest, assistant_id: str) -> Json:
 
 @router.get("/assistants/{assistant_id}/schemas")
 def get_schemas(request: SignedInRequest, assistant_id: str) -> Json:
+    return _schemas(assistant_named(request.user, assistant_id).graph_id)
+
+
+@router.get("/assistants/{assistant_id}/subgraphs")
+def get_subgraphs(request: SignedInRequest, assistant_id: str, recurse: bool = False) -> Json:
+    """No subgraph has any of its own, so `recurse` finds no more."""
     graph_id = assistant_named(request.user, assistant_id).graph_id
+    return {node: _schemas(inner) for node, inner in SUBGRAPHS.get(graph_id, {}).items()}
+
+
+@router.get("/assistants/{assistant_id}/subgraphs/{namespace}")
+def get_subgraph(request: SignedInRequest, assistant_id: str, namespace: str, recurse: bool = False) -> Json:
+    return {node: found for node, found in get_subgraphs(request, assistant_id).items() if node == namespace}
+
+
+def _schemas(graph_id: str) -> Json:
     others = dict.fromkeys(["output_schema", "state_schema", "config_schema", "context_schema"])
     return {"graph_id": graph_id, "input_schema": INPUTS[graph_id].model_json_schema(), **others}

@@ -31,6 +31,13 @@ def test_an_assistant_has_versions_a_graph_and_schemas(sdk, http):
     assert (back["name"], back["version"], back["context"]) == ("One", 1, {"systemPrompt": "First."})
     assert "generateArtifact" in [node["id"] for node in sdk.assistants.get_graph(id)["nodes"]]
     assert "highlightedCode" in sdk.assistants.get_schemas(id)["input_schema"]["properties"]
+    inner = {"webSearch": sdk.assistants.get_schemas("web_search")}
+    assert (
+        sdk.assistants.get_subgraphs(id, recurse=True)
+        == sdk.assistants.get_subgraphs(id, "webSearch")
+        == inner
+    )
+    assert sdk.assistants.get_subgraphs(id, "tools") == sdk.assistants.get_subgraphs("summarizer") == {}
     assert len(http.get("/assistants?limit=50").json()) == sdk.assistants.count() == 1 + 5 + 5
     assert refusal(sdk.assistants.create, "absent")[0] == 404
     assert refusal(sdk.assistants.create, "agent", assistant_id=id)[0] == 409

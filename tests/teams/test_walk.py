@@ -112,7 +112,12 @@ def test_the_walk(ids, project, viewer, api_of, model, client):
     del visitor.headers["Authorization"]
     run = project.api.post(f"{project.api.site}/threads/{ids['conversation_id']}/runs", json=LATER).json()
     before = everything(but=BOOKKEEPING)
-    walk_protocol({**ids, **run, "assistant_id": ids["mode_id"]}, visitor, stranger, viewer.api)
+    walk_protocol(
+        {**ids, **run, "assistant_id": ids["mode_id"], "namespace": "webSearch"},
+        visitor,
+        stranger,
+        viewer.api,
+    )
     walk_routes(ids, visitor, stranger, viewer.api)
     walk_pages(ids, client, outsider, User.objects.get(username="vi"))
     walk_socket(ids, visitor, stranger, viewer)
