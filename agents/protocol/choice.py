@@ -20,6 +20,12 @@ class Temperature(Body):
 
 class MaxTokens(Body):
     current: int | None = Field(None, ge=1)
+    default: int | None = None
+
+    @property
+    def chosen(self) -> int | None:
+        """Open Canvas sends a limit even if nobody has moved its slider, and that is too low for a long text."""
+        return None if self.current == self.default else self.current
 
 
 class ModelConfig(Body):
@@ -43,7 +49,7 @@ def model_settings(configurable: Json) -> Json:
     config = wish.modelConfig
     settings: Json = {
         "temperature": config.temperatureRange.current,
-        "output_limit": config.maxTokens.current,
+        "output_limit": config.maxTokens.chosen,
     }
     if wish.customModelName or config.provider:
         if not (model := _nearest(wish.customModelName, PROVIDER_IDS.get(config.provider, config.provider))):

@@ -264,6 +264,18 @@ def test_a_run_chooses_among_the_studios_models_and_changes_no_conversation(sdk,
     assert not project.conversation()["model"]
 
 
+def test_open_canvass_token_limit_counts_only_once_the_writer_has_moved_it(sdk, thread, model):
+    ModelProfile.objects.create(
+        provider="compatible", name="large", base_url=model.url, window=64_000, output_limit=16_000
+    )
+    for current in (4096, 5000):
+        model.will("Hi.")
+        slider = {"min": 1, "max": 16_384, "default": 4096, "current": current}
+        configurable = {"customModelName": "large", "modelConfig": {"maxTokens": slider}}
+        sdk.runs.wait(thread, "agent", input=ask(), config={"configurable": configurable})
+    assert [each["max_tokens"] for each in model.requests] == [16_000, 5000]
+
+
 def test_rolling_back_a_run_with_no_input_keeps_the_message_that_it_answered(sdk, thread, model, project):
     project.add_document("Post", "Old text.")
     checkpoint = sdk.threads.update_state(thread, ask("Added"))["checkpoint"]
