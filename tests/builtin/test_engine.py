@@ -12,7 +12,7 @@ import httpx
 import psutil
 import pytest
 
-from cocreate.llm.builtin.engine import CONTEXT_WINDOW, Status, request_options
+from cocreate.llm.builtin.engine import CONTEXT_WINDOW, Status, check_source, request_options
 from tests.builtin.watching import PROMPT, children, is_gone, post, settle, until
 
 ROOT = Path(__file__).parents[2]
@@ -141,6 +141,22 @@ def test_a_gguf_that_llama_cpp_cannot_load_is_named(engine, tiny_gguf, tmp_path)
     (tmp_path / "cut.gguf").write_bytes(tiny_gguf.read_bytes()[:-5000])
 
     assert "could not be loaded" in settle(engine, str(tmp_path / "cut.gguf")).error
+
+
+def test_without_its_engine_it_says_so_and_downloads_nothing(engine, hub, monkeypatch):
+    monkeypatch.setitem(sys.modules, "xllamacpp", None)
+    with pytest.raises(ValueError, match="cannot run here"):
+        check_source("")
+    assert "cannot run here" in settle(engine, "").error
+    assert not list(engine.folder.glob("*"))
+
+
+def test_a_system_library_that_the_engine_lacks_is_named(engine, tiny_gguf, tmp_path, monkeypatch):
+    (tmp_path / "xllamacpp.py").write_text(
+        "raise ImportError('libgomp.so.1: cannot open shared object file')"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "libgomp.so.1" in settle(engine, str(tiny_gguf)).error
 
 
 def test_a_missing_file_is_named(engine, tmp_path):

@@ -126,6 +126,9 @@ def main(task: str) -> None:
     except Failure as failure:
         traceback.print_exc()
         parent.send(cause=failure.cause, detail=failure.detail)
+    except ImportError as error:
+        traceback.print_exc()
+        parent.send(cause=Cause.MISSING_LIBRARY, detail=str(error))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,14 @@ from typing import Any, Literal
 from cocreate.llm.builtin.child import LOG_NAME, Child
 from cocreate.llm.builtin.failure import Cause, Failure
 from cocreate.llm.builtin.options import CONTEXT_WINDOW, request_options
-from cocreate.llm.builtin.source import HubFile, check_source, find_model, parse_source, require_gguf
+from cocreate.llm.builtin.source import (
+    HubFile,
+    check_source,
+    find_model,
+    parse_source,
+    require_engine,
+    require_gguf,
+)
 from cocreate.llm.builtin.warm_up import read_prefix
 
 __all__ = ["CONTEXT_WINDOW", "Endpoint", "Engine", "State", "Status", "check_source", "request_options"]
@@ -123,6 +130,7 @@ class Attempt:
         try:
             # First, so that two models are never in memory together.
             self._end_replaced()
+            require_engine()
             source = parse_source(self.source)
             self.folder.mkdir(parents=True, exist_ok=True)
             if isinstance(source, HubFile) and not find_model(source, self.folder):

@@ -6,6 +6,8 @@ from pathlib import Path
 
 
 class Cause(StrEnum):
+    NO_ENGINE = auto()
+    MISSING_LIBRARY = auto()
     BAD_SOURCE = auto()
     NO_SUCH_FILE = auto()
     NOT_GGUF = auto()
@@ -38,6 +40,13 @@ class Failure(Exception):
         from django.utils.translation import gettext as _
 
         sentences = {
+            Cause.NO_ENGINE: _(
+                "The built-in model cannot run here. Its engine, xllamacpp, is installed only on the kinds of computer "
+                "that it has a ready build for. Choose another model."
+            ),
+            Cause.MISSING_LIBRARY: _(
+                "The built-in model needs a library that could not be loaded (%(detail)s)."
+            ),
             Cause.BAD_SOURCE: _(
                 "Name a GGUF file as owner/repository/file.gguf, by its huggingface.co address, "
                 "or by its full path on this computer."

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -85,9 +86,15 @@ def require_gguf(path: Path) -> None:
         raise Failure(Cause.NOT_GGUF, path.name)
 
 
+def require_engine() -> None:
+    if not find_spec("xllamacpp"):
+        raise Failure(Cause.NO_ENGINE)
+
+
 def check_source(source: str) -> None:
     """Raises ValueError, with a sentence for a form, for what can be seen to be wrong without the network."""
     try:
+        require_engine()
         parsed = parse_source(source)
         if isinstance(parsed, Path):
             require_gguf(parsed)
