@@ -5,8 +5,11 @@ SCRATCH := COCREATE_DATA_DIR=.venv/scratch
 # Those that lean on locks, constraints, ordering or JSON, where the two databases differ.
 DATABASE_TESTS := tests/test_jobs.py tests/test_runs.py tests/test_documents.py tests/test_conversations.py \
 	tests/memory/test_accountability.py
+# Where the pinned versions must install without a compiler.
+PLATFORMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 x86_64-pc-windows-msvc x86_64-apple-darwin aarch64-apple-darwin
+WHEEL_CHECKS := $(foreach python,3.11 3.12 3.13 3.14,$(PLATFORMS:%=wheels/$(python)/%))
 
-.PHONY: run test test-cluster test-cluster-quick faults release-fixture test-live test-slow fuzz bench bench-editor lint lint-js vendor js-sdk messages constraints
+.PHONY: run test test-cluster test-cluster-quick faults release-fixture test-live test-slow fuzz bench bench-editor lint lint-js vendor js-sdk messages constraints wheels
 
 run: .venv/installed
 	$(BIN)/cocreate $(ARGS)
@@ -69,6 +72,12 @@ messages: .venv/installed-dev
 
 constraints:
 	uv pip compile --universal --python-version 3.11 --extra dev --no-header --no-annotate -q pyproject.toml -o constraints.txt
+
+wheels: $(WHEEL_CHECKS)
+
+$(WHEEL_CHECKS): wheels/%: .venv/installed-dev
+	@MACOSX_DEPLOYMENT_TARGET=13.0 $(BIN)/uv pip compile -q --only-binary :all: --python-version $(*D) --python-platform $(*F) \
+		-c constraints.txt --extra fireworks --extra groq --extra s3 pyproject.toml >/dev/null
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Cocreate needs Python 3.11 or newer. Try: make run PYTHON=python3.12")'

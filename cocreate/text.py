@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-import chardetng_py
 import webencodings
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
@@ -15,11 +14,42 @@ if TYPE_CHECKING:
     from django.db.models import Model
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
+MULTI_BYTE = ["gb18030", "big5hkscs", "cp932", "euc_jp", "iso2022_jp", "cp949"]
+# Those of the web. Given all that it knows, the detector takes ordinary Western text for a rare one.
+SINGLE_BYTE = [
+    *(f"cp{number}" for number in [866, 874, *range(1250, 1259)]),
+    *(f"iso8859-{number}" for number in (2, 5, 6, 7, 8)),
+    "koi8-r",
+    "koi8-u",
+]
 
 
-def decode(data: bytes) -> str:
-    text: str = webencodings.decode(data, chardetng_py.detect(data, allow_utf8=True), errors="strict")[0]
-    return text
+def decode(data: bytes, declared: str = "") -> str:
+    """`declared` is the charset that came with it, which narrows what the detector may find."""
+    # Here, since most starts decode nothing.
+    import chardet
+
+    codec = _codec_for(declared)
+    # Many servers declare UTF-8 or ISO-8859-1 whatever they send.
+    others = {"utf-8": MULTI_BYTE + SINGLE_BYTE, "cp1252": MULTI_BYTE}.get(codec, [])
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=[*UNICODE, codec, *others],
+        no_match_encoding=codec,
+        compat_names=False,
+    )
+    return data.decode(found["encoding"] or codec)
+
+
+def _codec_for(charset: str) -> str:
+    """As a browser understands the name."""
+    encoding = webencodings.lookup(charset)
+    if not encoding or encoding.name in ("replacement", "x-user-defined"):
+        return "utf-8"
+    codec: str = encoding.codec_info.name
+    return codec
 
 
 def with_lf(text: str) -> str:

@@ -3,9 +3,11 @@ FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/cocreate \
-    && /opt/cocreate/bin/pip install --no-cache-dir -c constraints.txt ".[anthropic,fireworks,gemini,groq,s3]"
+    && /opt/cocreate/bin/pip install --no-cache-dir -c constraints.txt ".[fireworks,groq,s3]"
 
 FROM python:3.11-slim-bookworm
+# The built-in model's engine is linked against libgomp.
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --user-group --home-dir /data --create-home cocreate
 COPY --from=build /opt/cocreate /opt/cocreate
 ENV PATH=/opt/cocreate/bin:$PATH COCREATE_DATA_DIR=/data COCREATE_LOG_FORMAT=json

@@ -4,6 +4,7 @@ import re
 import socket
 import subprocess
 import sys
+import tomllib
 
 import httpx
 import pytest
@@ -138,3 +139,12 @@ def test_the_wheel_runs_outside_the_checkout(installation, scripted, tmp_path):
     assert project.memories() == ["Write briefly."]
     assert next(tmp_path.glob("[sL]*/**/cocreate/secret_key")).stat().st_mode & 0o077 == 0
     assert server.interrupt() == ""
+
+
+def test_a_plain_install_and_the_image_have_what_the_models_in_the_readme_need():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    plain = {re.match(r"[\w-]+", each)[0] for each in project["dependencies"]}
+    assert {"langchain-anthropic", "langchain-google-genai", "langchain-ollama", "xllamacpp"} <= plain
+    assert {"anthropic", "gemini"} <= set(project["optional-dependencies"])
+    last_stage = (ROOT / "deploy/Dockerfile").read_text().rpartition("\nFROM ")[2]
+    assert re.search(r"apt-get install .*\blibgomp1\b", last_stage)
