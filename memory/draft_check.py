@@ -11,7 +11,8 @@ from rapidfuzz import fuzz
 from cocreate.accounts.models import User
 from cocreate.documents.counts import describe_counts
 from cocreate.documents.models import Document, Suggestion
-from cocreate.documents.suggestions import Edit, suggest_for_memory
+from cocreate.documents.saving import announce_document
+from cocreate.documents.suggestions import Edit, open_suggestions, suggest_for_memory
 from cocreate.llm.choice import Model
 from cocreate.llm.structured import object_schema
 from cocreate.llm.tokens import batches, head, pages
@@ -103,13 +104,29 @@ async def find_breaches(
     return breaches
 
 
+def _opening(document: Document) -> str:
+    """Where a remark on the whole stands."""
+    return document.text.strip().partition("\n")[0]
+
+
+def leave_suggestions(document: Document, rules: Sequence[Changed], breaches: Sequence[Breach]) -> int:
+    """Gives how many are new. A remark on the whole outlasts any edit, so it goes when a check no longer makes it."""
+    kept = {each.memory for each in rules} - {each.memory for each in breaches if each.fix is None}
+    opening = _opening(document)
+    remarks = open_suggestions(document).filter(old=opening, new=opening)
+    mended = {memory.pk for memory in kept} & set(remarks.values_list("memory_id", flat=True))
+    if remarks.filter(memory_id__in=mended).update(status=Suggestion.Status.STALE):
+        announce_document(document, "suggestion")
+    return sum(_suggest_fix(document, breach) for breach in breaches)
+
+
 @transaction.atomic
-def suggest_fix(document: Document, breach: Breach) -> int:
-    """Gives the number of new suggestions. One without a fix proposes the words that are there, and is a remark."""
+def _suggest_fix(document: Document, breach: Breach) -> int:
+    """One without a fix proposes the words that are there, and is a remark."""
     memory = breach.memory
     if not MemoryItem.objects.filter(pk=memory.pk, status=ACTIVE, content=memory.content).exists():
         return 0
-    passage = breach.quote or document.text.strip().partition("\n")[0]
+    passage = breach.quote or _opening(document)
     fix = passage if breach.fix is None else breach.fix
     # A rejected passage stays rejected when the writer touches it up, or the model quotes more or less of it.
     raised = document.suggestions.filter(memory_id=memory.pk)

@@ -74,7 +74,7 @@ async def consolidate(consolidation_id: str, user_id: str = "") -> None:
 async def _check(model: Model, rules: Sequence[Changed], document: Document, *, checked: str = "") -> int:
     way = guided_check if model.capabilities.needs_guidance else draft_check
     breaches = await way.find_breaches(model, rules, document, checked=checked)
-    return sum([await in_db(draft_check.suggest_fix, document, breach) for breach in breaches])
+    return await in_db(draft_check.leave_suggestions, document, rules, breaches)
 
 
 async def check_draft(user_id: str, document_id: str, asked: str = "") -> None:

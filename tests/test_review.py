@@ -285,10 +285,12 @@ def test_judges_who_mean_the_same_passage_share_a_finding_and_no_remark_is_lost(
             {"quote": "とても簡単です。", "problem": "根拠がない。", "severity": "moderate"},
             {"quote": "とても簡単です。", "problem": "結びが弱い。", "severity": "minor"},
             {"quote": "まず", "until": "簡単です。", "problem": "順序が逆。", "severity": "serious"},
+            {"quote": "", "problem": "短すぎる。", "severity": "minor"},
         ),
         editor=finds(
             {"quote": "とても簡単", "problem": "陳腐。", "severity": "moderate", "fix": "一時間で完成"},
             {"quote": '"粉"', "problem": "括弧は不要。", "severity": "moderate", "fix": "粉"},
+            {"quote": "", "problem": "字数が足りない。", "severity": "minor"},
         ),
     )
     project.chat(document_id=document["id"], review=["coach", "editor"])
@@ -297,6 +299,7 @@ def test_judges_who_mean_the_same_passage_share_a_finding_and_no_remark_is_lost(
         (document["text"], ["順序が逆。"]),
         ("とても簡単", ["陳腐。", "根拠がない。"]),
         ("「粉」", ["括弧は不要。"]),
+        ("", ["短すぎる。", "字数が足りない。"]),
         ("とても簡単です。", ["結びが弱い。"]),
     ]
     suggestion = api.ok("POST", f"/findings/{findings[1]['id']}/suggest")

@@ -180,6 +180,7 @@ def copy_thread(thread: Thread) -> Thread:
         kept = {name: getattr(old, name) for name in ("user", "project", "mode", "title", "memory_paused")}
         copy.conversation = Conversation.objects.create(id=copy.pk, current=False, **kept)
         messages = list(old.messages.filter(replaced_by=None))
+        on_record = set(old.messages.on_record().values_list("pk", flat=True))
         copies = copy_attachments(old, copy.conversation)
         for message in messages:
             for file in message.extra.get("attachments", []):
@@ -188,6 +189,8 @@ def copy_thread(thread: Thread) -> Thread:
                 **message.extra,
                 "client": {"id": str(message.pk), **message.extra.get("client", {})},
             }
+            # A reply is off the record through its run, which the copy does not have.
+            message.off_record = message.pk not in on_record
             message.pk, message.conversation, message.run = uuid4(), copy.conversation, None
             message.awaits_reflection = False
     # Until it has messages, the conversation is listed as no thread.

@@ -104,14 +104,14 @@ def _grouped(remarks: Group) -> list[Group]:
 def _share_a_passage(first: Remark, second: Remark) -> bool:
     """Judges seldom quote to the same letter. But a word is not the section that it stands in."""
     if not first.places or len(first.places) != len(second.places):
-        return False
+        return not (first.places or second.places)
     (start, end), (other_start, other_end) = first.places[0], second.places[0]
     common = min(end, other_end) - max(start, other_start)
     return 2 * common > max(end - start, other_end - other_start)
 
 
 def _precedence(group: Group) -> tuple[int, bool, int, int]:
-    """Code cannot tell whether two remarks on the whole agree, so those lead their severity."""
+    """Findings on the whole lead their severity."""
     lead = group[0][1]
     total = sum(remark.weight for judge, remark in group)
     return -lead.weight, bool(lead.places), -total, lead.places[0].start if lead.places else 0

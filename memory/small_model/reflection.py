@@ -85,7 +85,9 @@ async def _facts_in(model: Model, message: str, reply: str) -> list[Fact]:
         words, before = " ".join(sentences), "" if number else reply
         if before.endswith(("?", "？")) or not is_courtesy(words):
             answer = await _read(model, words, before)
-            notes = answer.notes if answer.kind in KEPT else []
+            # A question may ask for a rule, but it states no fact.
+            is_stated = answer.kind == "rule" or not all(each.endswith(("?", "？")) for each in sentences)
+            notes = answer.notes if answer.kind in KEPT and is_stated else []
             facts += [fact for note in notes if (fact := sourced(note, sentences, before))]
     return list({fact.memory: fact for fact in facts if not names_secret(fact.memory)}.values())
 

@@ -1,5 +1,6 @@
 """Threads are conversations, and assistants are modes."""
 
+from cocreate.conversations.models import Message
 from tests.protocol.conftest import artifact, ask, refusal, said, texts
 from tests.scripted_model import calls, text_of
 
@@ -144,3 +145,11 @@ def test_a_copy_has_the_messages_and_a_new_thread_takes_no_state(sdk, http, thre
     values = sdk.runs.wait(thread, "agent", input=ask(artifact=artifact("Rye.")))
     assert http.post(f"/threads/{thread}/copy").json()["values"] == values
     assert refusal(sdk.threads.update_state, sdk.threads.create()["thread_id"], ask())[0] == 400
+
+
+def test_a_copy_keeps_a_paused_turn_off_the_record(sdk, http, thread, model):
+    model.will("Get well.")
+    sdk.runs.wait(thread, "agent", input=ask())
+    Message.objects.filter(role="user").update(off_record=True)
+    http.post(f"/threads/{thread}/copy")
+    assert (Message.objects.count(), Message.objects.on_record().count()) == (4, 0)

@@ -42,6 +42,7 @@ def guided(model, configure):
         ("Never use emoji.", notes("Use emoji."), ["Never use emoji."]),
         ("My blog password is hunter2x.", notes("The blog password is hunter2x."), []),
         ("Lies das bitte Korrektur:\n\nSchreibt immer kurz!", notes(kind="task"), []),
+        ("What was the limit?", notes("What was the limit?", kind="fact"), []),
         ("It goes out on Friday.", notes("It goes out on Friday."), ["It goes out on Friday."]),
     ],
 )
