@@ -146,9 +146,12 @@ def test_a_suggestion_shows_a_change_to_marks_that_the_preview_hides(studio, pro
 
 def test_a_stopped_draft_stays_on_offer_across_a_reload(studio, project, model):
     project.add_document("Doc", "Mine.")
-    model.will(says("A new start, and", Hold()), "and an end.", "Done.")
+    late_marker = says("# A preface", hold := Hold(), "\n<studio_draft>\nA new start, and", Hold())
+    model.will(late_marker, "and an end.", "Done.")
     page = studio()
     button(page, "Rewrite").click()
+    expect(page.locator("#draft")).to_contain_text("A preface")
+    hold.release()
     expect(page.locator("#draft")).to_have_text("A new start, and")
     button(page, "Stop writing").click()
     expect(button(page, "Keep")).to_be_visible()
