@@ -33,14 +33,19 @@ def abridged(text: str, tokens: int) -> str:
     return text if estimate(text) <= tokens else f"{head(text, tokens // 2)}\n[…]\n{tail(text, tokens // 2)}"
 
 
+def with_scope(memory: MemoryItem) -> str:
+    """One that is confined must come with its documents."""
+    if not memory.binds_only:
+        return memory.content
+    return f"{memory.content} [only for: {', '.join(each.name for each in memory.related_blocks.all())}]"
+
+
 def numbered(memories: Sequence[MemoryItem], *, saved_by: Message | None = None) -> str:
-    """Counted from 1. Those that are confined must come with their documents."""
+    """Counted from 1."""
     lines = []
     for number, memory in enumerate(memories, 1):
-        line = f"{number}. {memory.content}"
-        if memory.binds_only:
-            line += f" [only for: {', '.join(each.name for each in memory.related_blocks.all())}]"
-        if saved_by and memory.message_id == saved_by.pk:
+        line = f"{number}. {with_scope(memory)}"
+        if saved_by and memory.message_id == saved_by.pk and memory.status == MemoryItem.Status.ACTIVE:
             line += (
                 " [just saved from the newest message; if it corrects another, replace that with this text]"
             )

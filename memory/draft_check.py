@@ -19,7 +19,7 @@ from cocreate.llm.tokens import batches, head, pages
 from cocreate.prompts import prompt
 from cocreate.text import join_sentences
 from memory.actions import ACTIVE
-from memory.asking import INTEGER, TEXT, array_of, by_number, consult, tagged
+from memory.asking import INTEGER, TEXT, array_of, by_number, consult, tagged, with_scope
 from memory.models import MemoryItem
 from memory.outdated import Changed
 from memory.recall import MOST, applicable, binds
@@ -71,7 +71,7 @@ async def find_breaches(
     """A part whose lines all stand in `checked` is passed over."""
     parts = pages(document.text, min(model.prompt_room // 3, LARGEST_PART))
     lines = [
-        f"{number}. {each.memory.content}" + "".join(f" [it used to say: {text}]" for text in each.former)
+        f"{number}. {with_scope(each.memory)}" + "".join(f" [it used to say: {text}]" for text in each.former)
         for number, each in enumerate(rules, 1)
     ]
     old, breaches = set(checked.splitlines()), []

@@ -17,10 +17,9 @@ from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
 from cocreate.prompts import prompt
 from memory.actions import ACTIVE, Action, announce_memory, document_names
-from memory.asking import INTEGER, TEXT, array_of, by_number, consult, tagged
+from memory.asking import INTEGER, TEXT, array_of, by_number, consult, tagged, with_scope
 from memory.models import MemoryItem, OutdatedPassage
 from memory.queue import UNDER_WAY, jobs_of
-from memory.recall import binds
 from memory.similarity import shortlist, verbatim
 
 # In tokens. Nobody asks for this search, so it reads no more of a long project. Update all reads the whole.
@@ -86,13 +85,12 @@ def due_in(project: Project) -> tuple[list[Changed], list[Document]]:
 async def find_outdated(model: Model, changed: Sequence[Changed], documents: Sequence[Document]) -> Found:
     """One call for all the changes."""
     listed = "\n".join(
-        f"{number}. Now: {each.memory.content}" + "".join(f"\n   Before: {text}" for text in each.former)
+        f"{number}. Now: {with_scope(each.memory)}" + "".join(f"\n   Before: {text}" for text in each.former)
         for number, each in enumerate(changed, 1)
     )
     paragraphs = [
         (document, part)
         for document in documents
-        if any(binds(each.memory, document) for each in changed)
         for paragraph in document.text.split("\n\n")
         for part in pages(paragraph.strip(), 1000)
     ]
@@ -129,7 +127,7 @@ def save_found(memories: Sequence[MemoryItem], found: Found) -> None:
     for memory in memories:
         if MemoryItem.objects.filter(pk=memory.pk, content=memory.content).update(search=search):
             memory.outdated_passages.all().delete()
-            own = (each for each in found.passages if each.memory == memory and binds(memory, each.document))
+            own = (each for each in found.passages if each.memory == memory)
             OutdatedPassage.objects.bulk_create({(each.document, each.text): each for each in own}.values())
             announce_memory(memory)
 

@@ -18,7 +18,6 @@ from memory import consolidation, draft_check, outdated, proposals
 from memory.actions import ACTIVE, document_names
 from memory.models import Consolidation, MemoryItem
 from memory.outdated import Changed, Found
-from memory.recall import binds
 from memory.small_model import consolidation as guided_consolidation
 from memory.small_model import draft_check as guided_check
 from memory.small_model import reflection as guided_reflection
@@ -107,7 +106,7 @@ async def update_documents(user_id: str, memory_id: str) -> None:
         rule, count = Changed(memory, await in_db(outdated.former_texts, memory)), 0
         async with small_model(UUID(user_id), project.pk) as model:
             for document in await in_db(lambda: list(documents_in(project).exclude(digest=""))):
-                count += await _check(model, [rule], document) if binds(memory, document) else 0
+                count += await _check(model, [rule], document)
         await in_db(outdated.save_found, [memory], Found([]))
         await _tell(UUID(user_id), "checked", count)
 

@@ -392,3 +392,13 @@ def test_a_text_that_deserves_no_edit_is_no_error(project, model, document, conf
     model.will(answer)
     result = project.chat(document_id=document["id"], suggest=True)
     assert (result["status"], result["reply"]) == ("success", reply)
+
+
+def test_the_agent_is_told_the_word_count_and_the_suggestions_that_wait(project, model):
+    document = project.add_document("Post", "It is very good.")
+    edit = calls("edit_field", name="Post", edits=[{"find": "very good", "replace": "good"}])
+    model.will(edit, "Left one.", answers(findings=[], summary="Fine."))
+    project.chat("Any good?", document_id=document["id"])
+    project.chat(document_id=document["id"], suggest=True)
+    assert 'Words in "Post": 4' in text_of(model.requests[0])
+    assert '- "very good" to "good"' in model.requests[-1]["messages"][-1]["content"]

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import F
 from django.db.models.functions import Left, Length
 from django.utils import timezone
+from django.utils.text import Truncator
 
 from agents.comments import open_comments
 from agents.graph.outside import unseen_images
@@ -15,6 +16,7 @@ from agents.graph.state import State
 from agents.material import excerpt
 from agents.turn import Viewpoint
 from cocreate.documents.actions import documents_in
+from cocreate.documents.counts import count_words
 from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Attachment, Document, Suggestion
 from cocreate.documents.planning import for_lags, lag_of
@@ -46,7 +48,7 @@ def brief(
 ) -> Briefing:
     listed = documents_in(view.project).only("project", "name", "brief", "basis")
     index = for_lags(
-        listed.annotate(length=Length("text"), opening=Left("text", GIST), phase_name=F("phase__name"))
+        listed.annotate(length=Length("text"), opening=Left("text", 2 * GIST), phase_name=F("phase__name"))
     )
     open_id = UUID(artifact["id"]) if (artifact := state.get("artifact")) else None
     wanted = [each for each in index if each.pk == open_id] + named_in(message, index, prefix="@")
@@ -87,9 +89,14 @@ def brief(
 
     excerpted = []
     for number, document in enumerate(shown):
-        share = (budget - estimate("\n".join(parts))) // (len(shown) - number) - estimate(document.name) - 40
+        share = (
+            (budget - estimate("\n".join(parts))) // (len(shown) - number) - 2 * estimate(document.name) - 50
+        )
         if estimate(document.text) > share:
             excerpted.append(document.name)
+        elif isinstance(document, Document) and document.text.strip() and not document.is_code:
+            # A model cannot count, and a writer's limits are in words.
+            parts.append(f'Words in "{document.name}": {count_words(document.text)}')
         if document.text.strip():
             parts.append(
                 excerpt(
@@ -129,7 +136,7 @@ def _others(view: Viewpoint, budget: int) -> list[str]:
 def _verdicts(view: Viewpoint, budget: int) -> list[str]:
     rejected = Suggestion.objects.filter(
         document__in=documents_in(view.project), status=Suggestion.Status.REJECTED
-    )
+    ).exclude(old=F("new"))
     newest = rejected.order_by("-created_at").values_list("document__name", "old", "new")[:20]
     lines = head(
         "".join(f'- in "{name}": "{old[:80]}" to "{new[:80]}"\n' for name, old, new in newest), budget
@@ -145,7 +152,7 @@ def _index(documents: Sequence[Document], open_id: UUID | None, budget: int) -> 
         notes += filter(None, [document.__dict__["phase_name"]])
         notes.append(f"{length} characters" if length else "empty")
         notes += ["may be out of date"] if lag_of(document) else []
-        about = " ".join((document.brief or opening).split())[:GIST] if gist else ""
+        about = Truncator(" ".join((document.brief or opening).split())).chars(GIST) if gist else ""
         return f'- "{document.name}" ({", ".join(notes)})' + (f": {about}" if about else "")
 
     if not documents:

@@ -33,7 +33,7 @@ def plan_text(document: Document, model: Model, *, whole: bool) -> str:
         shown = _excerpts(sources, _budget(model) - estimate(recaps))
         if sources:
             parts += [
-                f'"{document.name}" builds on these, and must agree with them:',
+                f'"{document.name}" builds on these, and must agree with them unless the Memory section differs:',
                 *(shown[each] for each in sources),
             ]
         parts.append(recaps)

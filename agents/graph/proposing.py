@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import F
 from django.utils.translation import gettext as _
 from langchain_core.messages import AIMessage
 from pydantic import BaseModel
@@ -25,6 +26,7 @@ from cocreate.documents.actions import documents_in
 from cocreate.documents.diff import changes, moved
 from cocreate.documents.files.escaping import escape
 from cocreate.documents.models import Document
+from cocreate.documents.suggestions import open_suggestions
 from cocreate.errors import Conflict
 from cocreate.llm.calls import Request
 from cocreate.llm.structured import ask_for_json, object_schema
@@ -64,7 +66,9 @@ def _scope(text: str, selection: dict[str, Any] | None) -> Span:
 async def find_edits(turn: Turn, state: State, document: Document, scope: Span) -> Critique:
     model, text = turn.model, document.text
     brief = document.brief and tagged("brief", head(document.brief, model.window // 12))
-    counts = await asyncio.to_thread(counts_note, model, text)
+    counts = paragraphs(
+        await asyncio.to_thread(counts_note, model, text), await in_db(_waiting, document, model.window // 16)
+    )
 
     def task_for(shown: str) -> str:
         return prompt(__file__, "propose", text=shown, findings=findings_note(model))
@@ -84,6 +88,12 @@ async def find_edits(turn: Turn, state: State, document: Document, scope: Span) 
         remarks += [each.placed_in(text, span) for each in answer.findings]
         summaries.append(storable(answer.summary))
     return Critique(remarks, paragraphs(*summaries))
+
+
+def _waiting(document: Document, tokens: int) -> str:
+    edits = open_suggestions(document).exclude(old=F("new")).values_list("old", "new")
+    listed = "\n".join(f'- "{abridged(old)}" to "{abridged(new)}"' for old, new in edits)
+    return listed and prompt(__file__, "waiting", edits=head(listed, tokens))
 
 
 def _reply(turn: Turn, read: Document, critique: Critique) -> AIMessage:

@@ -75,7 +75,7 @@ def exchange_of(message: Message) -> Exchange:
         reply.content if reply and conversation.mode.name in JUDGING_MODES and not is_exposed(reply) else ""
     )
     memories = memories_around(conversation.user, conversation.project).filter(
-        Q(status=ACTIVE) | Q(status=FORGOTTEN, stated_at__gt=message.created_at), is_view=False
+        Q(status=ACTIVE) | Q(status=FORGOTTEN, stated_at__gte=message.created_at), is_view=False
     )
     # Regenerated, "tomorrow" is still the day after the words were first said.
     first, zone = message.replaced.filter(content=message.content).first() or message, asked.get("time_zone")

@@ -15,6 +15,7 @@ from memory.asking import consult
 from memory.draft_check import Breach
 from memory.models import OutdatedPassage
 from memory.outdated import Changed, Found
+from memory.recall import binds
 from memory.small_model.mending import mended
 from memory.small_model.terms import are_a_word, numbers, whole_words
 
@@ -45,7 +46,9 @@ async def find_breaches(
     model: Model, rules: Sequence[Changed], document: Document, *, checked: str = ""
 ) -> list[Breach]:
     suspects = [(rule.memory, each) for rule in rules for each in _still_saying(rule, document)]
-    memories = {rule.memory.content: rule.memory for rule in rules if not rule.former}
+    memories = {
+        rule.memory.content: rule.memory for rule in rules if not rule.former and binds(rule.memory, document)
+    }
     new = [each for each in _sentences(document.text) if each not in checked]
     for notes in batches(memories, min(model.window // 5, NOTES)):
         for sentences in batches(new, PART):
@@ -84,7 +87,9 @@ async def find_outdated(model: Model, changed: Sequence[Changed], documents: Seq
 
 
 def _still_saying(changed: Changed, document: Document) -> list[str]:
-    wordings = [OldWording(old, changed.memory.content) for old in changed.former]
+    wordings = [
+        OldWording(old, changed.memory.content) for old in changed.former if binds(changed.memory, document)
+    ]
 
     def is_old(text: str) -> bool:
         return any(wording.stands_in(text) for wording in wordings)

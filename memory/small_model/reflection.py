@@ -53,7 +53,11 @@ async def find_changes(model: Model, exchange: Exchange) -> Outcome:
     message = exchange.message
     last = next((each for each in exchange.earlier[-1:] if each.role == Message.Role.ASSISTANT), None)
     reply = tail(" ".join(last.content.split()), REPLY) if last else ""
-    saved = [each for each in exchange.memories if each.message_id == message.pk]
+    saved = [
+        each
+        for each in exchange.memories
+        if each.message_id == message.pk and each.status == each.Status.ACTIVE
+    ]
     older = [each for each in exchange.memories if each not in saved]
     changes = []
     for memory in saved:

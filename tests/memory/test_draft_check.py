@@ -131,6 +131,16 @@ def test_a_changed_decision_shows_the_documents_that_lag_and_updates_them(api, p
     assert project.suggestions(flyer) == []
 
 
+def test_a_rule_for_one_document_is_also_looked_for_in_those_that_speak_of_it(api, project, model):
+    project.add_document("Article", "Text.")
+    project.add_document("Intent", "The article has 350 words.")
+    memory = project.remember("The Article has 350 words.")
+    model.searches.replies.append(stale((2, "The article has 350 words.")))
+    api.ok("PATCH", f"/memories/{memory['id']}", content="The Article has 250 words.", binds_only=True)
+    assert lagging(project, memory) == [("Intent", ["The article has 350 words."])]
+    assert "250 words. [only for: Article]" in question(model.searches.requests[0])
+
+
 def test_undo_looks_for_the_passages_that_followed_the_change(api, project, model, corrected, client, writer):
     project.add_document("Plan", "There are seven.")
     model.searches.replies.append(stale((1, "There are seven.")))
