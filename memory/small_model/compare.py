@@ -123,7 +123,7 @@ async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
     # A withdrawal names what it withdraws.
     if first.relation is Relation.SEPARATE or (first.relation is Relation.DROPPED and not is_alike):
         return Relation.SEPARATE
-    has_other_subject = names_another_subject(old, new)
+    has_other_subject = names_another_subject(old, new) or names_another_subject(old, said)
     if first.relation is Relation.SAME and not (has_other_subject or numbers(new) - numbers(old)):
         return Relation.SAME
     # That quick answer retires too much. Made to name both subjects first, the model errs the other way.
@@ -175,4 +175,4 @@ def names_another_subject(old: str, new: str) -> bool:
     is_exchanged = set(first[start:end]).isdisjoint(second) and set(second[new_start:new_end]).isdisjoint(
         first
     )
-    return start < 2 and end < 4 and is_exchanged
+    return start < 3 and end - start < 4 and is_exchanged

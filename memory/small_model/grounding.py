@@ -62,6 +62,8 @@ def _strays(note: str, quoted: list[str], source: str) -> bool:
         numbers(note) - numbers(source)
         or any(each not in note for each in spelled_out)
         or (LAPSED.search(note) and not GIVES_UP.search(source))
+        # The same sentence without its opening, which may say where it holds.
+        or re.fullmatch(rf"[\w ]+ {re.escape(note)}", quote, re.IGNORECASE)
         # The same sentence with one word exchanged, or with its sense reversed.
         or (len(omitted) == 1 and terms(note) - terms(source) and not numbers(quote))
         or (not omitted and is_negative(quote) and not is_negative(note) and not CONTRAST.search(quote))
