@@ -24,14 +24,14 @@ def unreadable(url: str, media_type: str) -> ResearchError:
     return ResearchError(message % {"address": url, "type": one_line(media_type)})
 
 
-def extract_page(url: str, media_type: str, data: bytes) -> Page:
+def extract_page(url: str, media_type: str, charset: str, data: bytes) -> Page:
     name = unquote(PurePosixPath(urlsplit(url).path).name)
     if data.startswith(b"%PDF-") or media_type.endswith("pdf"):
         page = Page(url, name, _pdf_text(Upload(url, data)))
     elif media_type in HTML:
-        page = _from_html(url, _text(url, data))
+        page = _from_html(url, _text(url, data, charset or _charset_in(data)))
     elif is_text(media_type):
-        page = Page(url, name, _text(url, data))
+        page = Page(url, name, _text(url, data, charset))
     else:
         raise unreadable(url, media_type)
     if not page.text:
@@ -42,13 +42,19 @@ def extract_page(url: str, media_type: str, data: bytes) -> Page:
     return page
 
 
-def _text(url: str, data: bytes) -> str:
+def _text(url: str, data: bytes, charset: str) -> str:
     try:
-        return UNSTORABLE.sub("", decode(data))
+        return UNSTORABLE.sub("", decode(data, charset))
     except UnicodeError as error:
         raise ResearchError(
             _("“%(name)s” is not text, or its encoding is damaged.") % {"name": url}
         ) from error
+
+
+def _charset_in(html: bytes) -> str:
+    from bs4.dammit import EncodingDetector
+
+    return EncodingDetector.find_declared_encoding(html, is_html=True) or ""
 
 
 def _pdf_text(file: Upload) -> str:

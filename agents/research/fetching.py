@@ -40,7 +40,7 @@ async def fetch_page(url: str) -> Page:
         raise ResearchError(message % {"address": download[0]}) from error
 
 
-async def _download(url: str) -> tuple[str, str, bytes]:
+async def _download(url: str) -> tuple[str, str, str, bytes]:
     allowance = Allowance.parse((await in_db(SearchSettings.load)).allowed)
     transport = GuardedTransport(allowance, await asyncio.to_thread(tls_context))
     # A proxy would resolve the name again, out of the guard's sight.
@@ -62,7 +62,8 @@ async def _download(url: str) -> tuple[str, str, bytes]:
     raise ResearchError(message % {"host": request.url.host, "limit": MAX_REDIRECTS})
 
 
-async def _read(response: httpx.Response) -> tuple[str, str, bytes]:
+async def _read(response: httpx.Response) -> tuple[str, str, str, bytes]:
+    """Its address, media type, charset and body."""
     url = str(response.url.copy_with(userinfo=b""))
     if not response.is_success:
         raise ResearchError(_cause(response.status_code) % {"address": url, "status": response.status_code})
@@ -70,7 +71,7 @@ async def _read(response: httpx.Response) -> tuple[str, str, bytes]:
     if not is_text(media_type) and media_type not in MAYBE_PDF:
         raise unreadable(url, media_type)
     megabytes = TEXT_MEGABYTES if is_text(media_type) else PDF_MEGABYTES
-    return url, media_type, await read_body(response, megabytes=megabytes)
+    return url, media_type, response.charset_encoding or "", await read_body(response, megabytes=megabytes)
 
 
 def _cause(status: int) -> str:

@@ -114,6 +114,35 @@ def test_the_encoding_does_not_matter_even_when_misdeclared(web, sentence, encod
     assert sentence in fetch().text
 
 
+@pytest.mark.parametrize(
+    ("text", "charset", "encoding"),
+    [
+        ("Price: 5 €", "ISO-8859-15", "iso8859-15"),
+        ("è", "iso-8859-1", "cp1252"),
+        ("Да", '"koi8-r"', "koi8-r"),
+        ("中文", "big5", "big5"),
+        ("镕𠮷", "gb2312", "gb18030"),
+        ("日本", "Shift_JIS", "cp932"),
+        ("Café", "utf-16le", "utf-16-le"),
+        ("Café", "koi8-r", "utf-8"),
+        (CHINESE, "utf-8", "gb18030"),
+        (CHINESE, "nonsense", "gb18030"),
+    ],
+    ids=range(10),
+)
+def test_a_text_is_read_in_the_charset_that_its_server_declares(web, text, charset, encoding):
+    web.pages["/"] = Reply(text.encode(encoding), type=f"text/plain; charset={charset}")
+    assert fetch().text == text
+
+
+def test_a_page_is_read_in_the_charset_that_its_markup_declares(web):
+    sentence = "The boats came in before dawn, and a crate of fish was sold for 5 € on the quay. "
+    web.pages["/"] = Reply(
+        article(sentence, '<meta charset="iso-8859-15">').encode("iso8859-15"), type="text/html"
+    )
+    assert sentence in fetch().text
+
+
 def test_plain_text_and_pdf_are_read(web):
     web.pages["/notes.txt"] = Reply("<b>One</b>\r\nTwo", type="text/plain")
     web.pages["/get"] = Reply(sample("libreoffice.pdf"), type="application/octet-stream")
