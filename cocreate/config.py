@@ -83,6 +83,7 @@ class Config(ProviderConfig):
     cocreate_log_format: Literal["text", "json", "full"] = "text"
     cocreate_metrics_token: str = ""
     cocreate_drain_seconds: float = Field(60, ge=0, allow_inf_nan=False)
+    cocreate_contact: str = ""
     exa_api_key: str = ""
     exa_base_url: HttpUrl | None = None
     searxng_url: HttpUrl | None = None
@@ -119,6 +120,13 @@ class Config(ProviderConfig):
             host = f"localhost{value}" if value.startswith(":") else value
             value = f"http://{host}" if re.search(r":\d+(/|$)", host) else f"http://{host}:11434"
         return re.sub(r"//(0\.0\.0\.0|\[::\])", "//localhost", value)
+
+    @field_validator("cocreate_contact")
+    @classmethod
+    def _fits_a_header(cls, value: str) -> str:
+        if not re.fullmatch("[ -~]*", value):
+            raise ValueError("it must be an email or web address, in ASCII")
+        return value
 
     @field_validator("database_url")
     @classmethod

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from agents.research.addresses import is_web_address
 from agents.research.models import EngineKind, SearchSettings
 from agents.research.pages import Page, ResearchError, one_line
-from agents.research.transfer import HEADERS, exchange, read_body, tls_context
+from agents.research.transfer import exchange, read_body, request_headers, tls_context
 from cocreate.db import in_db
 from cocreate.text import join_sentences
 
@@ -131,7 +131,9 @@ def _client(engine: Engine) -> httpx.AsyncClient:
         raise ResearchError(_("A key has no spaces or accented letters. Paste it again."))
     tls = tls_context()
     try:
-        return httpx.AsyncClient(headers=HEADERS, verify=tls, timeout=None, trust_env=not engine.is_nearby)
+        return httpx.AsyncClient(
+            headers=request_headers(), verify=tls, timeout=None, trust_env=not engine.is_nearby
+        )
     except (ValueError, ImportError, httpx.InvalidURL) as error:
         message = _("The proxy in %(names)s cannot be used. Correct or unset it, then restart Cocreate.")
         raise ResearchError(message % {"names": "HTTPS_PROXY / HTTP_PROXY / ALL_PROXY"}) from error

@@ -14,9 +14,10 @@ from agents.research.extraction import MAYBE_PDF, extract_page, is_text, unreada
 from agents.research.guard import Allowance, GuardedTransport
 from agents.research.models import SearchSettings
 from agents.research.pages import Page, ResearchError, require_web_address
-from agents.research.transfer import HEADERS, exchange, read_body, tls_context
+from agents.research.transfer import contact, exchange, read_body, request_headers, tls_context
 from cocreate.db import in_db
 from cocreate.documents.files.uploads import MAX_MEGABYTES as PDF_MEGABYTES
+from cocreate.text import join_sentences
 
 TEXT_MEGABYTES = 5
 MAX_REDIRECTS = 8
@@ -46,7 +47,7 @@ async def _download(url: str) -> tuple[str, str, str, bytes]:
     # A proxy would resolve the name again, out of the guard's sight.
     has_proxy = getproxies().keys() & {"http", "https", "all"}
     advice = _("Pages are read directly, not through this machine's proxy.") if has_proxy else ""
-    headers = {**HEADERS, "Accept": ACCEPT}
+    headers = {**request_headers(), "Accept": ACCEPT}
     async with (
         exchange(urlsplit(url).hostname or "", advice=advice),
         httpx.AsyncClient(transport=transport, headers=headers, trust_env=False) as client,
@@ -66,12 +67,21 @@ async def _read(response: httpx.Response) -> tuple[str, str, str, bytes]:
     """Its address, media type, charset and body."""
     url = str(response.url.copy_with(userinfo=b""))
     if not response.is_success:
-        raise ResearchError(_cause(response.status_code) % {"address": url, "status": response.status_code})
+        status = response.status_code
+        raise ResearchError(
+            join_sentences(_cause(status) % {"address": url, "status": status}, _advice(status))
+        )
     media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     if not is_text(media_type) and media_type not in MAYBE_PDF:
         raise unreadable(url, media_type)
     megabytes = TEXT_MEGABYTES if is_text(media_type) else PDF_MEGABYTES
     return url, media_type, response.charset_encoding or "", await read_body(response, megabytes=megabytes)
+
+
+def _advice(status: int) -> str:
+    if status not in (403, 429) or contact():
+        return ""
+    return _("Some sites admit only programs that give a contact address, which COCREATE_CONTACT sets.")
 
 
 def _cause(status: int) -> str:

@@ -10,14 +10,28 @@ from functools import cache
 from io import BytesIO
 
 import httpx
+from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agents.research.pages import ResearchError, one_line
+from cocreate.config import origin_of
 from cocreate.text import join_sentences
 
 SECONDS = 30.0
 MEGABYTE = 1024 * 1024
-HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Cocreate)", "Accept-Encoding": "gzip"}
+
+
+def contact() -> str:
+    """How a site can reach whoever runs this studio. Wikipedia, for one, turns away programs that give none."""
+    config = settings.CONFIG
+    return config.cocreate_contact or (
+        origin_of(config.cocreate_public_url) if config.cocreate_public_url else ""
+    )
+
+
+def request_headers() -> dict[str, str]:
+    about = "; ".join(filter(None, ["compatible", "Cocreate", contact()]))
+    return {"User-Agent": f"Mozilla/5.0 ({about})", "Accept-Encoding": "gzip"}
 
 
 @cache

@@ -143,6 +143,19 @@ def test_a_page_is_read_in_the_charset_that_its_markup_declares(web):
     assert sentence in fetch().text
 
 
+def test_a_site_is_told_the_contact_that_the_operator_has_given(web, configure):
+    web.pages["/closed"] = Reply(status=403)
+    assert "COCREATE_CONTACT" in refusal("http://site.test/closed")
+    configure(cocreate_public_url="https://write.example.org")
+    assert "COCREATE_CONTACT" not in refusal("http://site.test/closed")
+    configure(cocreate_contact="studio@example.org")
+    fetch()
+    assert [request["headers"]["user-agent"] for request in web.requests] == [
+        f"Mozilla/5.0 (compatible; Cocreate{contact})"
+        for contact in ("", "; https://write.example.org", "; studio@example.org")
+    ]
+
+
 def test_plain_text_and_pdf_are_read(web):
     web.pages["/notes.txt"] = Reply("<b>One</b>\r\nTwo", type="text/plain")
     web.pages["/get"] = Reply(sample("libreoffice.pdf"), type="application/octet-stream")
