@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -61,7 +62,7 @@ def test_erased_words_leave_the_files_while_the_server_runs(migrated, scripted):
 @on_sqlite
 def test_a_long_reader_only_puts_the_emptying_of_the_log_off(transactional_db, writer):
     path = connection.settings_dict["NAME"]
-    log = path.with_name(f"{path.name}-wal")
+    log = Path(f"{path}-wal")
     with closing(sqlite3.connect(path, isolation_level=None)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM accounts_user").fetchall()

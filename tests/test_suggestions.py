@@ -91,6 +91,7 @@ def test_a_review_is_turned_into_suggestions_without_the_model_choosing_a_tool(p
         ("The end.", "The end."),
     ]
     model.will(
+        "ask",
         "The praise is empty.",
         json.dumps({"edits": [{"find": a, "replace": b, "reason": "Why"} for a, b in edits]}),
         "There.",
@@ -99,5 +100,5 @@ def test_a_review_is_turned_into_suggestions_without_the_model_choosing_a_tool(p
     assert project.chat(document_id=document["id"], mode="critic", suggest=True)["reply"] == "There."
     page = project.page(document)
     assert ([each["new"] for each in page["suggestions"]], page["revision"]) == (["It shone."], 1)
-    assert "The praise is empty." in text_of(model.requests[1])
-    assert not any("tools" in request for request in model.requests[1:])
+    assert "The praise is empty." in text_of(model.requests[2])
+    assert not any("tools" in request for request in model.requests[2:])

@@ -154,8 +154,17 @@ async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
     if WITHDRAWAL.search(new):
         # "Scrap the old rule" does not say which.
         return Relation.DROPPED if is_alike else Relation.IN_DOUBT
+    # Each opens with something that the other never names, so they may be about two things.
+    if not (_opening(old) <= terms(f"{new} {said}") or _opening(new) <= terms(old)):
+        return Relation.IN_DOUBT
     signs = [is_alike, shares_a_word(second.old, second.new), third.note == "wrong"]
     return Relation.CHANGED if sum(signs) >= 2 else Relation.IN_DOUBT
+
+
+def _opening(text: str) -> set[str]:
+    """Its first telling word, which in Chinese is two characters."""
+    words = telling_words(text)
+    return terms(" ".join(words[: 2 if words and len(words[0]) == 1 else 1]))
 
 
 def names_another_subject(old: str, new: str) -> bool:

@@ -188,6 +188,6 @@ def test_the_inline_commands_of_an_operator_run(site, model, monkeypatch, settin
         assert "answers and calls tools" in run(span("docs/deploy.md", "cocreate doctor"))
 
     settings.DATA_DIR = tmp_path
-    cases = str(ROOT / span("docs/memory.md", "tests/memory/unseen"))
+    cases = str(ROOT / span("docs/memory.md", "tests/memory/neighbours"))
     report = run(span("docs/memory.md", "cocreate eval_memory PATH"), PATH=cases, N="1")
     assert report.splitlines()[-1].split()[:2] == ["all", "1"]

@@ -41,7 +41,7 @@ def test_each_listed_graph_runs_on_a_scratch_project(tmp_path, scripted):
     assert done.returncode == 0, done.stderr
 
     reflected, written, paused, resumed, titled, summed, searched = map(json.loads, done.stdout.splitlines())
-    assert list(reflected) == ["extract", "reconcile", "store"]
+    assert list(reflected) == ["read", "judge", "store"]
     assert RULE in scripted.requests[0]["messages"][0]["content"]
     assert list(written)[:3] == ["generatePath", "replyToGeneralInput", "generateArtifact"]
     assert list(paused) == ["generatePath", "__interrupt__"]

@@ -87,6 +87,7 @@ def test_what_it_takes_from_a_reply_written_after_a_file_is_only_proposed(projec
         (FIVE, SEVEN, [*CHANGED[:2], answers(note="right")], ["old", "new"], True),
         ("Chapter 3 is set in Paris.", "Chapter 5 is set in Rome.", CHANGED, ["old", "new"], True),
         ("用户的责任编辑是周敏。", "不要使用‘赋能’一词。", [relates("dropped")] * 2, ["old", "new"], False),
+        ("公众号文章每周五晚上发布。", "小红书那边定下来了，固定周三中午发。", CHANGED, ["old", "new"], True),
         ("Avoid jargon.", "No specialist terminology.", [relates("same")], ["old"], False),
         ("Put sources in footnotes.", "The rule about footnotes no longer applies.", CHANGED, [], False),
     ],
