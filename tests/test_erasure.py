@@ -18,13 +18,13 @@ from tests.teams.stock import everything
 on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL's files are its own")
 
 
-def in_files(folder, words):
-    return any(words.encode() in path.read_bytes() for path in folder.glob("cocreate.sqlite3*"))
+def in_files(folder, words, name="cocreate.sqlite3"):
+    return any(words.encode() in path.read_bytes() for path in folder.glob(f"{name}*"))
 
 
-def leave_a_stray_copy(folder, words):
+def leave_a_stray_copy(folder, words, name="cocreate.sqlite3"):
     """As SQLite does now and then when it moves rows, and always without `secure_delete`."""
-    with closing(sqlite3.connect(folder / "cocreate.sqlite3", isolation_level=None)) as database:
+    with closing(sqlite3.connect(folder / name, isolation_level=None)) as database:
         database.execute("PRAGMA secure_delete=OFF")
         database.execute("CREATE TABLE stray AS SELECT ?", [words * 20_000])
         database.execute("DROP TABLE stray")
@@ -57,6 +57,18 @@ def test_erased_words_leave_the_files_while_the_server_runs(migrated, scripted):
     project.add_document("Diary", "I saw an axolotl.")
     goes("axolotl", "POST", "/account/delete", username="ada")
     assert server.interrupt() == ""
+
+
+@on_sqlite
+def test_a_large_file_is_rebuilt_once_nobody_writes(transactional_db, monkeypatch):
+    monkeypatch.setattr(erasure, "MOST_BYTES_TO_REBUILD", 0)
+    monkeypatch.setattr(erasure, "PAUSE_SECONDS", 0.01)
+    path = Path(connection.settings_dict["NAME"])
+    with erasure.erasing():
+        leave_a_stray_copy(path.parent, "No okapis.", path.name)
+        assert in_files(path.parent, "No okapis.", path.name)
+        erasure.note_deletion()
+        until(lambda: not in_files(path.parent, "No okapis.", path.name))
 
 
 @on_sqlite

@@ -34,8 +34,9 @@ PRIVATE = {
 # The arguments of jobs that hold a user's text.
 TEXT_ARGUMENTS = ["guide"]
 PAUSE_SECONDS = 2
-# Writers wait while the file is rebuilt, so a larger one is rebuilt at the next start.
+# Writers wait while the file is rebuilt, so a larger one is rebuilt once nobody has written for some pauses.
 MOST_BYTES_TO_REBUILD = 8 * 1024 * 1024
+IDLE_PAUSES = 5
 # Writers also wait while emptying the log waits for readers.
 LOCK_WAIT_SECONDS = 0.1
 
@@ -52,11 +53,13 @@ def erasing() -> Iterator[None]:
     stopping = threading.Event()
 
     def work() -> None:
+        pauses = 0
         while not stopping.wait(PAUSE_SECONDS):
-            _erase()
-        _erase()
+            pauses = 0 if _log_has_writes() else pauses + 1
+            _erase(idle=pauses == IDLE_PAUSES)
+        _erase(idle=False)
 
-    _erase(at_start=True)
+    _erase(idle=True)
     thread = threading.Thread(target=work, name="erasure", daemon=True)
     thread.start()
     try:
@@ -66,16 +69,16 @@ def erasing() -> Iterator[None]:
         thread.join(5)
 
 
-def _erase(*, at_start: bool = False) -> None:
+def _erase(*, idle: bool) -> None:
     """What fails is tried again the next time."""
     follows_deletion = _deleted.is_set()
     try:
         if follows_deletion:
             _deleted.clear()
             ask_for_rebuild()
-        if follows_deletion or (at_start and _rebuild_mark().exists()):
+        if follows_deletion or (idle and _rebuild_mark().exists()):
             delete_quotations()
-            _rebuild(at_any_size=at_start)
+            _rebuild(at_any_size=idle)
     except (DatabaseError, OSError) as error:
         _deleted.set()
         logger.info("The copies of deleted rows are still there: %r", error)
@@ -129,18 +132,21 @@ def _rebuild(*, at_any_size: bool) -> None:
         _rebuild_mark().unlink()
 
 
+def _log_has_writes() -> bool:
+    try:
+        return connection.vendor == "sqlite" and Path(f"{_database_file()}-wal").stat().st_size > 0
+    except FileNotFoundError:
+        return False
+
+
 def empty_log() -> None:
     """SQLite's write-ahead log keeps earlier states of pages until they happen to be overwritten."""
-    if connection.vendor != "sqlite":
+    if not _log_has_writes():
         return
     try:
-        if not Path(f"{_database_file()}-wal").stat().st_size:
-            return
         with closing(sqlite3.connect(_database_file(), timeout=LOCK_WAIT_SECONDS)) as database:
             # The first does the copying, and blocks nobody.
             database.execute("PRAGMA wal_checkpoint(PASSIVE)")
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    except FileNotFoundError:
-        return
     except sqlite3.Error as error:
         logger.info("The write-ahead log was not emptied: %r", error)
