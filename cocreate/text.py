@@ -43,6 +43,15 @@ def decode(data: bytes, declared: str = "") -> str:
     return data.decode(found["encoding"] or codec)
 
 
+def decode_html(data: bytes, declared: str) -> str:
+    """A page's author has seen it in a browser, which believes these charsets and passes over a damaged byte."""
+    encoding = webencodings.lookup(declared)
+    if encoding and encoding.codec_info.name in ("utf-8", "gbk", *MULTI_BYTE):
+        text: str = webencodings.decode(data, "gb18030" if encoding.name == "gbk" else encoding)[0]
+        return text
+    return decode(data, declared)
+
+
 def _codec_for(charset: str) -> str:
     """As a browser understands the name."""
     encoding = webencodings.lookup(charset)

@@ -121,8 +121,11 @@ CODE = "if a < b:\n    print('</p>')"
         (f"Sure!\n<studio_draft>\n{CODE}", CODE, "Sure!\n\n"),
         (f"{CODE}\n</studio_draft>\nOK?", CODE, "OK?\n\n"),
         (f"{CODE} <stu", f"{CODE} <stu", ""),
+        (marked("x = 1", "", "\nAnd:\n") + marked("y = 2", "", ""), "x = 1\n\ny = 2", "And:\n\n"),
+        (f"<studio_draft>\n{CODE}\n<studio_draft>\nOK?", CODE, "OK?\n\n"),
+        (f"<studio_draft>\n{CODE}\n</studio_draft", CODE, ""),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_what_the_model_says_around_a_draft_goes_into_the_chat(project, model, answer, text, remarks):
     for number, pieces in enumerate([[answer], answer]):
@@ -131,6 +134,16 @@ def test_what_the_model_says_around_a_draft_goes_into_the_chat(project, model, a
         events = project.events("Write it", document_id=document["id"], next="rewriteArtifact")
         assert project.texts()[f"Script {number}"] == joined(events, "draft") == text
         assert project.messages()[-1][1] == joined(events) == f"{remarks}Done."
+
+
+@pytest.mark.parametrize(
+    "before", ["Format: <studio_draft>…</studio_draft>\n", "Here (<studio_draft> too):\n"]
+)
+def test_a_marker_that_the_preface_speaks_of_does_not_open_the_draft(project, model, before):
+    document = project.add_document("Script", kind="code", language="python")
+    model.will(says(*marked(CODE, before, "")), "Done.")
+    project.events("Write it", document_id=document["id"], next="rewriteArtifact")
+    assert project.texts()["Script"] == CODE
 
 
 def test_the_agent_passes_on_its_remarks_and_a_fence_inside_the_markers_is_dropped(project, model):

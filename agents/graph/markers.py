@@ -36,17 +36,27 @@ class Markers:
         self.opening = re.compile(
             rf"""(?:(?<![\w`"'“])(?<![\w,] )|(?=<{name}>\r?\n)){self._any_opening.pattern}"""
         )
-        self.closing = re.compile(rf"(?:\r?\n[ \t]*)?</{name}>")
+        self._opening_of_lines = re.compile(rf"<{name}>(?:[ \t]*\r?\n)+")
+        self._closing = re.compile(rf"(?:\r?\n[ \t]*)?</{name}(?:>|\s*\Z)")
 
     def split(self, answer: str) -> tuple[str, list[str]]:
-        """The draft and the remarks. Either marker may be missing."""
-        opened = self.opening.search(answer) or self._any_opening.search(answer)
+        """The draft and the remarks. Either marker may be missing, and the draft may come in several pairs."""
+        openings = (self._opening_of_lines, self.opening, self._any_opening)
+        opened = next(filter(None, (each.search(answer) for each in openings)), None)
         before, rest = (answer[: opened.start()], answer[opened.end() :]) if opened else ("", answer)
-        draft, after = [*self.closing.split(rest, maxsplit=1), ""][:2]
+        if not self._closing.search(rest):
+            # The model may have left the slash out.
+            rest = self._any_opening.sub(lambda found: found[0].replace("<", "</"), rest, count=1)
+        first, *others = self._closing.split(rest)
+        parts, between, after = [first], [], others.pop() if others else ""
+        for other in others:
+            remark, *part = self._opening_of_lines.split(other, maxsplit=1)
+            between.append(remark)
+            parts += part
         if (fence := OPEN_FENCE.search(before)) and after.lstrip().startswith("```"):
             before, after = before[: fence.start()], after.lstrip().lstrip("`")
-        remarks = (self.either.sub("", each).strip() for each in (before, after))
-        return self.either.sub("", draft), [each for each in remarks if each]
+        remarks = (self.either.sub("", each).strip() for each in (before, *between, after))
+        return self.either.sub("", "\n\n".join(parts)), [each for each in remarks if each]
 
 
 class DraftFilter:
@@ -63,6 +73,8 @@ class DraftFilter:
         self._source_opening = source.strip()[:SOURCE_OPENING]
         # All that the model has written, and how far that has been shown or skipped.
         self._text, self._passed = "", 0
+        # Where the text that is being shown begins.
+        self._start = 0
         self._is_open = False
         self._pause: asyncio.TimerHandle | None = None
 
@@ -87,7 +99,7 @@ class DraftFilter:
                 return
             if self._passed:
                 self._take_back()
-            self._is_open, self._passed = True, opened.end()
+            self._is_open, self._start, self._passed = True, opened.end(), opened.end()
         if self._passed or self._is_no_preface():
             self._pass_to(self._sure_end())
         else:
@@ -114,11 +126,7 @@ class DraftFilter:
         return self._passed + len(sure.rstrip() if found or self._is_open else sure)
 
     def _finish(self) -> None:
-        rest = self._text[self._passed :]
-        if self._is_open:
-            self._show(self._markers.either.sub("", self._markers.closing.split(rest, maxsplit=1)[0]))
-            return
-        draft, shown = self._markers.split(self._text)[0], self._text[: self._passed]
+        draft, shown = self._markers.split(self._text)[0], self._text[self._start : self._passed]
         if not draft.startswith(shown):
             self._take_back()
         self._show(draft.removeprefix(shown))

@@ -1,5 +1,6 @@
 """The main text of a downloaded page. Its libraries are slow to load, so each is imported on first use."""
 
+from collections.abc import Callable
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -8,7 +9,7 @@ from django.utils.translation import gettext as _
 from agents.research.pages import Page, ResearchError, one_line
 from cocreate.documents.files.uploads import Upload
 from cocreate.errors import Refusal
-from cocreate.text import UNSTORABLE, decode
+from cocreate.text import UNSTORABLE, decode, decode_html
 
 HTML = ("text/html", "application/xhtml+xml", "")
 # Many servers send a PDF as a download of no particular type.
@@ -29,9 +30,9 @@ def extract_page(url: str, media_type: str, charset: str, data: bytes) -> Page:
     if data.startswith(b"%PDF-") or media_type.endswith("pdf"):
         page = Page(url, name, _pdf_text(Upload(url, data)))
     elif media_type in HTML:
-        page = _from_html(url, _text(url, data, charset or _charset_in(data)))
+        page = _from_html(url, _text(url, data, charset or _charset_in(data), decode_html))
     elif is_text(media_type):
-        page = Page(url, name, _text(url, data, charset))
+        page = Page(url, name, _text(url, data, charset, decode))
     else:
         raise unreadable(url, media_type)
     if not page.text:
@@ -42,9 +43,9 @@ def extract_page(url: str, media_type: str, charset: str, data: bytes) -> Page:
     return page
 
 
-def _text(url: str, data: bytes, charset: str) -> str:
+def _text(url: str, data: bytes, charset: str, read: Callable[[bytes, str], str]) -> str:
     try:
-        return UNSTORABLE.sub("", decode(data, charset))
+        return UNSTORABLE.sub("", read(data, charset))
     except UnicodeError as error:
         raise ResearchError(
             _("“%(name)s” is not text, or its encoding is damaged.") % {"name": url}

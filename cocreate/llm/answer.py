@@ -113,7 +113,7 @@ class Answer:
             raise broke_off(self.finish_reason)
 
     def apparent_ending(self, cap: int) -> str:
-        if self.counted.output_tokens >= cap:
+        if (self.counted.output_tokens or estimate("".join(self.text))) >= cap:
             return "length"
         whole_calls = all(_is_json("".join(call["args"]) or "{}") for call in self.calls)
         return "stop" if (self.text or self.calls) and whole_calls else ""

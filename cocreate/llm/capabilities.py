@@ -114,4 +114,5 @@ def refuses_as_such(feature: str, complaint: str) -> bool:
     pattern = (
         rf"({lacks})[^.]{{0,40}}({feature})|({feature})([^.:]{{0,30}}|: |: extra inputs are )({is_lacking})"
     )
-    return bool(re.search(pattern, complaint, re.IGNORECASE)) and "invalid schema" not in complaint.lower()
+    of_one_schema = re.search(r"invalid schema|schema (contains|field|keyword|feature)", complaint.lower())
+    return bool(re.search(pattern, complaint, re.IGNORECASE)) and not of_one_schema

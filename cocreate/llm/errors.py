@@ -85,7 +85,8 @@ REGION_SIGNS = ("unsupported_country", "location is not supported", "your region
 ALIBABA = re.compile(r"aliyun|alibabacloud")
 ABOUT_THE_KEY = re.compile(r"api[ _-]?key|unauthori[sz]ed|authenticat|credential|invalid token")
 MARKUP = re.compile(r"\s*<[!?a-z]", re.IGNORECASE)
-TOOLS = r"(\btools\b|tool[ _-](use|call(ing|s)?|choice)\b(?! ids?\b| blocks?\b)|function[ _-]call(ing|s)?\b)"
+# Not one tool's field, and not several calls at once.
+TOOLS = r"(?<!parallel[ _])(\btools\b(?![\[.]\d)|tool[ _-](use|call(ing|s)?|choice)\b(?! ids?\b| blocks?\b)|function[ _-]call(ing|s)?\b)"
 NO_TOOLS = re.compile(
     rf"(not support|n't support|unsupported|that support|unrecognized|unknown (field|parameter))[^.]{{0,40}}{TOOLS}"
     rf"|{TOOLS}[^.]{{0,25}}(not (currently )?(supported|enabled|permitted)|unsupported|requires --)",

@@ -33,6 +33,7 @@ WANTS_REASONING_BY_NAME = re.compile(r"deepseek(?!.*-r1)", re.IGNORECASE)
 WANTS_REASONING = re.compile(
     r"reasoning_content.*(passed back|missing)|missing.*reasoning_content", re.IGNORECASE
 )
+BAD_ENDINGS = ("length", "bad_call", "content_filter", "repetition", "error")
 
 
 class Chat(BaseChatOpenAI):
@@ -50,7 +51,7 @@ class Chat(BaseChatOpenAI):
             choice = (chunk.get("choices") or [{}])[0]
             delta, extra = choice.get("delta", {}), converted.message.additional_kwargs
             # OpenRouter calls some bad endings "stop", and gives the model's own word beside it.
-            if (native := ending(choice.get("native_finish_reason"))) in ("length", "bad_call"):
+            if (native := ending(choice.get("native_finish_reason"))) in BAD_ENDINGS:
                 extra["finish"] = native
             if delta.get("refusal"):
                 extra["finish"] = "content_filter"

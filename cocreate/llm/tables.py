@@ -18,7 +18,12 @@ if TYPE_CHECKING:
     from cocreate.llm.choice import Model
 
 # Models that nobody can run for themselves, so their limits hold behind any gateway, whatever prefix it adds.
-CLOSED = re.compile(r"(?:^|[/.])((claude|gemini|grok|gpt(?!-oss)|o\d)\b.*)")
+CLOSED = re.compile(r"(?:^|^databricks-|^azure-|[/.])((claude|gemini|grok|gpt(?!-oss)|o\d)\b.*)")
+# For those that LangChain has dropped: the price list has no output limits, and takes a chat model for its namesake.
+FAMILIES = {
+    r"gpt-5.*-chat": Facts(128_000, 16_384),
+    r"claude-[a-z]+-[4-9]|gpt-[5-9]|o\d|gemini-(2\.5|[3-9])": Facts(output_limit=32_000),
+}
 MAKERS_PROFILES = {
     "claude": "langchain_anthropic",
     "gemini": "langchain_google_genai",
@@ -39,6 +44,8 @@ def _facts(model: "Model") -> Facts:
     closed = CLOSED.search(name)
     if closed and (package := MAKERS_PROFILES.get(closed[2])):
         found.append(_profile(package, closed[1]))
+    if closed:
+        found += [facts for family, facts in FAMILIES.items() if re.match(family, closed[1])]
     # Whoever serves open weights chooses the window, so a table cannot know that of a server of one's own.
     is_hosted = model.base_url.startswith("https:") and not model.is_local
     if is_hosted:

@@ -17,6 +17,7 @@ END = "</think>"
 SENTENCE_END = re.compile(r"""[.!?…。！？]["'”’)）*`]*\s*$""")
 # A heading, JSON, a fence or a tag.
 STRUCTURE = re.compile(r"[#{\[]|```|<\w|\*\*\w")
+CJK = re.compile(r"[\u3040-\u9fff]")
 CLOSING_MARKS = tuple(",.;:!?)]”’，。、；：！？）」』")
 
 
@@ -81,8 +82,12 @@ def ends_reasoning(before: str, after: str) -> bool:
         return False
     ended = not line.strip() or bool(SENTENCE_END.search(line))
     if not rest.strip():
+        if not line.strip() and before.strip() and not SENTENCE_END.search(before[-80:]):
+            return not after.lstrip()[:1].islower()
         return ended or (bool(after.strip()) and not line.endswith((" ", ":", "：")))
-    begins = rest.lstrip()[0].isupper() or bool(STRUCTURE.match(rest.lstrip()))
+    # Among Chinese or Japanese characters, a capital begins a name and not a sentence.
+    is_capital = rest.lstrip()[0].isupper() and not CJK.fullmatch(line[-1:])
+    begins = is_capital or bool(STRUCTURE.match(rest.lstrip()))
     if rest[0].isspace():
         return ended and begins
     return not rest.startswith(CLOSING_MARKS) if ended else begins and not line.endswith("*")

@@ -145,6 +145,8 @@ class Quote(BaseModel):
             True,
         ),
         ("output_config.format.schema: For 'array' type, property 'maxItems' is not supported", True),
+        ("The provided JSON schema contains features not supported by xgrammar.", True),
+        ("Unsupported JSON schema fields in schema with keys: dict_keys(['maxItems'])", True),
         ("Bad request", True),
     ],
 )
@@ -166,6 +168,8 @@ def test_only_a_refusal_of_schemas_as_such_turns_them_off(endpoint, run, words, 
         (400, "`tool_use` ids were found without `tool_result` blocks", True),
         (400, "Invalid schema for function 'x': 'format' is not permitted.", True),
         (400, "tools.0.parameters: the keyword 'default' is not supported", True),
+        (400, "Unsupported parameter: 'tools[0].function.strict'", True),
+        (400, "This model does not support parallel tool calls", True),
     ],
 )
 def test_only_a_refusal_of_tools_as_such_turns_them_off(endpoint, ask, status, words, takes_tools):

@@ -93,12 +93,14 @@ def limits(model):
 @pytest.mark.parametrize(
     ("name", "address", "known"),
     [
-        ("openai:claude-sonnet-4-5", "http://localhost:4000", (200_000, 8192, True, "table")),
+        ("openai:claude-sonnet-4-5", "http://localhost:4000", (200_000, 32_000, True, "table")),
+        ("compatible:databricks-claude-sonnet-4-5", "http://box", (200_000, 32_000, True, "table")),
+        ("openai:gpt-5-chat-latest", None, (128_000, 16_384, True, "table")),
         ("compatible:anthropic/claude-haiku-4-5", "http://localhost:4000", (200_000, 32_768, True, "table")),
         (
             "compatible:us.anthropic.claude-sonnet-4-5-20250929-v1:0",
             "http://box",
-            (200_000, 8192, True, "table"),
+            (200_000, 32_000, True, "table"),
         ),
         ("openai:gpt-4o", None, (128_000, 16_384, True, "table")),
         ("openai:gpt-5.4-nano", None, (272_000, 32_768, True, "table")),

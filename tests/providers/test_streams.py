@@ -70,7 +70,12 @@ def test_a_whole_answer_is_taken(answer_to, ending):
             [sse({"choices": [{"finish_reason": "stop", "native_finish_reason": "MAX_TOKENS"}]})],
             "output limit",
         ),
+        (
+            [sse({"choices": [{"finish_reason": "stop", "native_finish_reason": "repetition"}]})],
+            "broke off.*repetition",
+        ),
         ([sse({"usage": {"prompt_tokens": 9, "completion_tokens": 50}}), DONE], "output limit"),
+        ([frame(content="on and " * 50), DONE], "output limit"),
         ([frame(tool_calls=[call(A[:5], index=0)]), DONE], "broke off"),
         ([sse({"object": "error", "message": "Out of memory."}), DONE], "Out of memory"),
         ([sse({"detail": "Out of memory."}, "error"), DONE], "Out of memory"),
@@ -123,6 +128,8 @@ def test_a_closing_tag_that_is_spoken_of_stays_with_all_before_it(answer_to, gui
         "The tag is </think>\n\nThe answer follows it.",
         "答案在</think>标签之后。",
         "答案在 </think> 之后。",
+        "用</think>API来结束",
+        "Parsers split on the tag\n</think>\nand keep the rest.",
         "Like this:\n\n    </think>\n\nSee?",
     ):
         pieces = [frame(content=text[at : at + 6]) for at in range(0, len(text), 6)]

@@ -143,6 +143,13 @@ def test_a_page_is_read_in_the_charset_that_its_markup_declares(web):
     assert sentence in fetch().text
 
 
+@pytest.mark.parametrize("charset", ["utf-8", "gbk"])
+def test_one_damaged_character_does_not_spoil_a_page(web, charset):
+    body = article(CHINESE, "<!-- teaser -->").encode(charset).replace(b"teaser", "港".encode(charset)[:-1])
+    web.pages["/"] = Reply(body, type=f"text/html; charset={charset}")
+    assert CHINESE in fetch().text
+
+
 def test_a_site_is_told_the_contact_that_the_operator_has_given(web, configure):
     web.pages["/closed"] = Reply(status=403)
     assert "COCREATE_CONTACT" in refusal("http://site.test/closed")
