@@ -3,8 +3,7 @@ BIN := .venv/bin
 # Checks load the settings, which must not touch the user's data folder.
 SCRATCH := COCREATE_DATA_DIR=.venv/scratch
 # Those that lean on locks, constraints, ordering or JSON, where the two databases differ.
-DATABASE_TESTS := tests/test_jobs.py tests/test_runs.py tests/test_documents.py tests/test_conversations.py \
-	tests/memory/test_accountability.py
+DATABASE_TESTS := tests/test_jobs.py tests/test_runs.py tests/test_documents.py
 # Where the pinned versions must install without a compiler.
 PLATFORMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 x86_64-pc-windows-msvc x86_64-apple-darwin aarch64-apple-darwin
 WHEEL_CHECKS := $(foreach python,3.11 3.12 3.13 3.14,$(PLATFORMS:%=wheels/$(python)/%))
@@ -23,7 +22,7 @@ test-cluster: .venv/installed-dev
 	TEST_ON_CLUSTER=1 $(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 test-cluster-quick: .venv/installed-dev
-	QUICK=1 TEST_ON_CLUSTER=1 $(BIN)/pytest -n 3 --dist loadfile -m 'not live and not bench' -k 'not one_machine' \
+	QUICK=1 TEST_ON_CLUSTER=1 $(BIN)/pytest -n 3 --dist loadfile -m 'not live and not bench and not slow' -k 'not one_machine' \
 		tests/faults tests/cluster/test_two_servers.py tests/cluster/test_moving.py $(DATABASE_TESTS)
 
 # As root, to mount a disk to fill. FAULTS, SEED and MINUTES change the round.

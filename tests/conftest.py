@@ -21,13 +21,15 @@ from tests.processes import Installation
 from tests.scripted_model import ScriptedModel
 
 PASSWORD = "a quiet harbour"
+CONSTANT_TABLES = ["auth_permission", "django_content_type"]
 
 
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker):
     """After each test, the rows of a new database are put back. Making them anew would take half of its time."""
     with django_db_blocker.unblock():
-        rows = {table: list(table._base_manager.all()) for table in apps.get_models()}
+        tables = [table for table in apps.get_models() if table._meta.db_table not in CONSTANT_TABLES]
+        rows = {table: list(table._base_manager.all()) for table in tables}
 
     def put_back(*_):
         with transaction.atomic():
@@ -38,7 +40,13 @@ def django_db_setup(django_db_setup, django_db_blocker):
     # It is patched on the class, because under Playwright's event loop a test has another connection.
     operations = type(connection.ops)
     flush = retry(stop=stop_after_attempt(3), reraise=True)(operations.execute_sql_flush)
+    sql_flush = operations.sql_flush
+
+    def sql_flush_of_the_rest(self, style, tables, **options):
+        return sql_flush(self, style, [each for each in tables if each not in CONSTANT_TABLES], **options)
+
     with (
+        mock.patch.object(operations, "sql_flush", sql_flush_of_the_rest),
         mock.patch("django.core.management.commands.flush.emit_post_migrate_signal", put_back),
         mock.patch.object(operations, "execute_sql_flush", flush),
     ):

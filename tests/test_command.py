@@ -113,6 +113,7 @@ def test_after_a_stop_mid_reply_the_conversation_and_its_reflection_are_there(mi
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.slow
 def test_the_wheel_runs_outside_the_checkout(installation, scripted, tmp_path):
     def run(*command):
         subprocess.run([*map(str, command)], check=True, capture_output=True, env=installation.env)

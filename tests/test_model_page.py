@@ -209,6 +209,7 @@ def test_the_studio_asks_for_a_window_that_it_cannot_find(browser, form):
     assert "not known" not in browser.get("/settings/model/status").text
 
 
+@pytest.mark.slow
 def test_the_start_up_message_asks_for_it_too(migrated, scripted):
     migrated.use(scripted)
     server = migrated.serve(COCREATE_CONTEXT_WINDOW="")

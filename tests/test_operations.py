@@ -188,6 +188,7 @@ def test_a_page_says_when_the_database_is_out(site, monkeypatch, error, status, 
     assert (page.status_code, words in page.text) == (status, True)
 
 
+@pytest.mark.slow
 def test_a_reset_link_names_the_port_that_the_server_took(migrated):
     server = migrated.serve()
     migrated.api(server)

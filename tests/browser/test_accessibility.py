@@ -52,6 +52,7 @@ def tab_to(page, target, key="Tab"):
     pytest.fail(f"{key} does not reach {target}")
 
 
+@pytest.mark.slow
 def test_the_main_job_takes_only_a_keyboard_and_a_reply_is_announced_once(page, writer, owner, model):
     keys = page.keyboard
     page.goto("/")

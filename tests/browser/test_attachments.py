@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from cocreate.documents.models import Attachment
@@ -30,6 +31,7 @@ def test_a_file_is_private_follows_its_message_and_is_shared_or_left_out_with_a_
     assert [each["name"] for each in project.api.items(f"{project.path}/attachments")] == ["rye.txt"]
 
 
+@pytest.mark.slow
 def test_write_all_turns_to_the_assistant_and_an_action_makes_a_new_document(studio, project, model, api):
     api.ok("POST", f"{project.path}/phases", name="Lessons")
     for name in ("Flour", "Water"):

@@ -1,5 +1,6 @@
 """The agent on the page: selections, suggestions, drafts and history."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import editor, say
@@ -41,6 +42,7 @@ def test_a_keyboard_selection_is_changed_while_the_writer_types_elsewhere(studio
     expect(editor(page)).to_have_text("Typed 😀𠮷 Same.Same.")
 
 
+@pytest.mark.slow
 def test_a_mouse_selection_takes_an_action_or_a_question_and_a_reply_goes_onto_the_page(
     studio, project, model
 ):
@@ -73,6 +75,7 @@ def test_a_mouse_selection_takes_an_action_or_a_question_and_a_reply_goes_onto_t
     )
 
 
+@pytest.mark.slow
 def test_a_custom_action_is_made_and_run(studio, project, model):
     project.add_document("Doc", "Old")
     model.will("New", "Done.")
@@ -123,6 +126,7 @@ def test_suggestions_follow_typing_and_are_settled_by_keyboard(studio, project, 
     expect(editor(page)).to_have_text("Hi 😀 one cattwo dogs三只鹅four fis")
 
 
+@pytest.mark.slow
 def test_a_suggestion_shows_a_change_to_marks_that_the_preview_hides(studio, project, model):
     pairs = [
         ("[map](http://127.0.0.1:1/old)", "[map](http://127.0.0.1:1/new)"),
@@ -163,6 +167,7 @@ def test_a_stopped_draft_stays_on_offer_across_a_reload(studio, project, model):
     expect(page.locator("#offer")).to_be_empty()
 
 
+@pytest.mark.slow
 def test_a_draft_does_not_take_the_keys_from_someone_typing(studio, project, model):
     project.add_document("Doc", "Start.")
     call, before, during = calls("modify_field", instruction="x"), Hold(), Hold()
@@ -210,6 +215,7 @@ def test_what_keep_would_change_follows_the_text(studio, project, model):
     expect(editor(page)).to_have_text("Theirs one.End.")
 
 
+@pytest.mark.slow
 def test_a_phone_shows_the_progress_and_the_failure_of_write_all(studio, project, page, model):
     phase = project.api.ok("POST", f"{project.path}/phases", name="Lessons")
     for name in ("Flour", "Water"):
@@ -227,6 +233,7 @@ def test_a_phone_shows_the_progress_and_the_failure_of_write_all(studio, project
     expect(page.locator("#problem")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_versions_are_stepped_through_compared_and_named(studio, project):
     document = project.add_document("Doc", "red fox runs")
     project.save(document, "grey fox runs")

@@ -44,6 +44,7 @@ def test_the_preview_never_reformats_the_source(studio, project):
     until(lambda: project.texts()["Doc"] == AWKWARD + "!")
 
 
+@pytest.mark.slow
 def test_marks_hide_until_the_cursor_is_there_and_a_remote_image_waits_for_a_click(studio, project):
     project.add_document(
         "Doc", "# Head\n\n- **bold** [link](http://127.0.0.1:1/)\n\n![x](http://127.0.0.1:1/a.png)\n\n."
@@ -56,6 +57,7 @@ def test_marks_hide_until_the_cursor_is_there_and_a_remote_image_waits_for_a_cli
     expect(editor(page)).to_contain_text("**bold** link")
 
 
+@pytest.mark.slow
 def test_emphasis_beside_chinese_punctuation_is_read_alike_in_the_editor_and_the_chat(studio):
     cases = json.loads((Path(__file__).parents[1] / "files/emphasis.json").read_text("utf-8"))
     found = studio().evaluate(
@@ -77,6 +79,7 @@ def test_emphasis_beside_chinese_punctuation_is_read_alike_in_the_editor_and_the
     assert found == [[case["strong"], case["em"]] * 2 for case in cases]
 
 
+@pytest.mark.slow
 def test_a_reply_that_is_nested_very_deep_is_drawn_whole(studio):
     words = [f"level{depth}." for depth in range(120)]
     texts = [
@@ -101,6 +104,7 @@ def test_offsets_convert_between_code_points_and_the_browsers_units(studio):
     ) == [units, list(range(len(units)))]
 
 
+@pytest.mark.slow
 def test_formatting_find_and_replace_the_outline_and_the_count(studio, project):
     project.add_document("Doc", "It’s a well-known cat, 3.5 只小猫 cat")
     page = studio()
@@ -118,6 +122,7 @@ def test_formatting_find_and_replace_the_outline_and_the_count(studio, project):
     until(lambda: project.texts()["Doc"] == "# It’s a well-known dog, 3.5 只小猫 **dog**")
 
 
+@pytest.mark.slow
 def test_pasted_html_becomes_markdown_and_a_pasted_image_is_stored(studio, project):
     project.add_document("Doc")
     page = studio()
@@ -130,6 +135,7 @@ def test_pasted_html_becomes_markdown_and_a_pasted_image_is_stored(studio, proje
     until(lambda: "**bold**![](/api/v1/images/" in project.texts()["Doc"])
 
 
+@pytest.mark.slow
 def test_every_language_is_highlighted(studio, project):
     samples = {
         "html": '<a b="s">',
@@ -146,6 +152,7 @@ def test_every_language_is_highlighted(studio, project):
         expect(editor(page).locator(".code-string")).to_have_count(0 if language == "other" else 1)
 
 
+@pytest.mark.slow
 def test_documents_are_renamed_duplicated_reordered_binned_and_restored(studio, project):
     project.add_document("One", "text")
     page = studio()
@@ -170,6 +177,7 @@ def test_documents_are_renamed_duplicated_reordered_binned_and_restored(studio, 
     expect(listed).to_have_text(["First", "First (copy)"])
 
 
+@pytest.mark.slow
 def test_files_are_imported_together_and_exported(studio, project, context, faults):
     page = studio()
     files = {
@@ -254,6 +262,7 @@ def test_typing_outlives_closed_tabs_whose_saves_went_unanswered(studio, project
         ("**one**", ["Control+a", "Control+b"], "one"),
     ],
 )
+@pytest.mark.slow
 def test_bold_writes_valid_markdown(studio, project, text, keys, result):
     project.add_document("Doc", text)
     page = studio()
@@ -331,6 +340,7 @@ def test_a_file_dropped_on_code_is_imported_and_the_code_stays(studio, project):
     assert project.texts() == {"rise.py": "days = 2", "notes": "# Dropped"}
 
 
+@pytest.mark.slow
 def test_the_browsers_own_print_gives_the_whole_document_and_not_the_studio(studio, project):
     project.add_document("Doc", "\n\n".join(f"Paragraph **{number}**." for number in range(120)))
     printed = pypdfium2.PdfDocument(studio().pdf())

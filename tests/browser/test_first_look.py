@@ -5,6 +5,7 @@ from cocreate.documents.models import Suggestion
 from tests.browser.conftest import editor, sign_in
 
 
+@pytest.mark.slow
 def test_a_new_user_tries_the_sample_and_finds_the_shortcuts(page, writer, owner):
     page.goto("/")
     sign_in(page)
@@ -22,6 +23,7 @@ def test_a_new_user_tries_the_sample_and_finds_the_shortcuts(page, writer, owner
 
 
 @pytest.mark.parametrize(("language", "name"), [("en", "Sample: "), ("zh-CN", "示例：")])
+@pytest.mark.slow
 def test_the_sample_is_in_the_users_language_and_offered_until_they_have_a_project(
     client, writer, language, name
 ):

@@ -1,11 +1,13 @@
 """Where the keyboard and the notices go when a menu, a dialog or a version closes."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import editor
 from tests.browser.screens import click
 
 
+@pytest.mark.slow
 def test_a_menu_closes_on_a_choice_and_has_the_keyboard_after_the_dialog(studio):
     page = studio()
     click(page, "[data-dialog='#shortcuts']")
@@ -15,6 +17,7 @@ def test_a_menu_closes_on_a_choice_and_has_the_keyboard_after_the_dialog(studio)
     expect(page.get_by_label("Settings", exact=True)).to_be_focused()
 
 
+@pytest.mark.slow
 def test_news_shows_in_front_of_a_dialog_and_outlasts_it(studio, context):
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     page = studio()
@@ -27,6 +30,7 @@ def test_news_shows_in_front_of_a_dialog_and_outlasts_it(studio, context):
     expect(page.locator("#notices #news")).to_be_attached()
 
 
+@pytest.mark.slow
 def test_closing_a_version_gives_the_keyboard_back_to_the_page(studio, project):
     page = studio()
     page.get_by_role("button", name="Versions").click()

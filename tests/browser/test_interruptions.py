@@ -1,5 +1,6 @@
 """What the writer is in the middle of outlasts slow answers, redrawn parts and a lost connection."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import editor, say
@@ -117,6 +118,7 @@ def test_a_half_typed_reply_outlasts_a_switch_a_reload_and_its_thread(studio, pr
     expect(reply).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_sent_message_leaves_its_box_only_once_the_input_method_is_done(studio, project, model):
     project.add_document("Essay")
     page = studio()
@@ -132,6 +134,7 @@ def test_a_sent_message_leaves_its_box_only_once_the_input_method_is_done(studio
     expect(page.get_by_label("Message", exact=True)).to_have_value("你")
 
 
+@pytest.mark.slow
 def test_an_input_methods_enter_and_escape_do_nothing_else_on_the_page(studio, project):
     project.add_document("Essay", "早")
     page = studio()
@@ -150,6 +153,7 @@ def test_an_input_methods_enter_and_escape_do_nothing_else_on_the_page(studio, p
     expect(page.locator("#actions > summary")).to_be_focused()
 
 
+@pytest.mark.slow
 def test_a_passage_quoted_into_the_message_outlasts_a_reload(studio, project):
     project.add_document("Essay", "We walked.")
     page = studio()
@@ -159,6 +163,7 @@ def test_a_passage_quoted_into_the_message_outlasts_a_reload(studio, project):
     expect(page.get_by_label("Message", exact=True)).to_have_value("> We walked.\n\n")
 
 
+@pytest.mark.slow
 def test_a_message_being_edited_stays_open_when_a_turn_starts_elsewhere(studio, project, model):
     model.will("Zephyr.", "Too grand.")
     project.chat("Name my boat")
@@ -170,6 +175,7 @@ def test_a_message_being_edited_stays_open_when_a_turn_starts_elsewhere(studio, 
     expect(page.get_by_label("Your message")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_phone_that_is_cut_off_says_so_and_keeps_its_buttons_in_view(studio, project, page):
     project.add_document("Essay", "Words.")
     page.set_viewport_size({"width": 390, "height": 720})

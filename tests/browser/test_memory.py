@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import editor, say
@@ -36,6 +37,7 @@ def test_a_change_of_mind_shows_as_a_chip_that_updates_documents_and_can_be_undo
     assert project.memories() == [FIVE]
 
 
+@pytest.mark.slow
 def test_the_panel_searches_pins_moves_restores_erases_and_pauses(studio, project, api, model):
     project.remember("Be brief.")
     api.ok("PATCH", f"/memories/{project.remember(FIVE)['id']}", content=SEVEN)
@@ -69,6 +71,7 @@ def test_the_panel_searches_pins_moves_restores_erases_and_pauses(studio, projec
     expect(page.locator("#memories")).not_to_contain_text("paused")
 
 
+@pytest.mark.slow
 def test_a_guide_is_approved_and_the_page_is_checked_against_it(studio, project, model):
     rule = "Never use exclamation marks."
     project.add_document("Post", "Welcome aboard!")

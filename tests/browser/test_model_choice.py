@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from cocreate.llm.choice import chosen_model
@@ -5,6 +6,7 @@ from tests.conftest import PASSWORD
 from tests.providers.test_lookup import OPENROUTER, ROUTER, lister  # noqa: F401
 
 
+@pytest.mark.slow
 def test_a_model_is_picked_from_its_servers_list(page, owner, lister, configure):  # noqa: F811
     configure(cocreate_model="")
     lister.answers = {

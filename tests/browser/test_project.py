@@ -1,5 +1,6 @@
 """From a template to a reviewed lesson, and the conversation's controls."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import editor, say, sign_in
@@ -96,6 +97,7 @@ def test_a_course_goes_from_its_template_to_a_reviewed_lesson(page, writer, owne
     expect(page.get_by_role("img", name="May be out of date")).to_have_count(1)
 
 
+@pytest.mark.slow
 def test_names_complete_after_an_at_sign_and_a_proposal_takes_a_click(studio, project, model):
     for name in ("Launch plan", "Launch email", "第一章 初见"):
         project.add_document(name, f"Text of {name}.")
@@ -147,6 +149,7 @@ def test_a_reply_is_regenerated_a_message_edited_and_conversations_switched(stud
     expect(page.locator(".thread > .reply")).to_have_text(["Rex."])
 
 
+@pytest.mark.slow
 def test_a_mode_is_made_used_and_deleted_in_the_studio(studio, model):
     page = studio()
     press(page, "Your own modes")
@@ -168,6 +171,7 @@ def test_a_mode_is_made_used_and_deleted_in_the_studio(studio, model):
     expect(page.locator(".modes [value=assistant]")).to_be_checked()
 
 
+@pytest.mark.slow
 def test_on_a_phone_a_panel_takes_the_place_of_the_documents(studio, project, page):
     project.add_document("Doc", "Text.")
     studio().set_viewport_size({"width": 390, "height": 800})

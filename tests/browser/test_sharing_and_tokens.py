@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from cocreate.accounts.models import User
@@ -12,6 +13,7 @@ def click_twice(page, button, *, between):
     page.mouse.up(click_count=2)
 
 
+@pytest.mark.slow
 def test_the_share_window_makes_one_link_and_follows_the_members(studio, project, api_of):
     page = studio()
     page.get_by_role("button", name="Share", exact=True).click()
@@ -32,6 +34,7 @@ def test_the_share_window_makes_one_link_and_follows_the_members(studio, project
     expect(link).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_new_token_is_copied_and_made_once_and_the_browser_names_its_zone(studio, page, writer):
     page.context.new_cdp_session(page).send("Emulation.setTimezoneOverride", {"timezoneId": "Asia/Tokyo"})
     writer.tokens.update(created_at="2030-03-01T20:00Z")

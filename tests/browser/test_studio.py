@@ -1,3 +1,4 @@
+import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
@@ -71,6 +72,7 @@ def test_typing_is_saved_and_write_becomes_rewrite_with_versions_to_restore(stud
     assert project.texts() == {"Untitled": "My words."}
 
 
+@pytest.mark.slow
 def test_the_memory_panel_adds_edits_and_forgets(studio, project):
     page = studio()
     page.get_by_role("button", name="Memory", exact=True).click()
@@ -117,6 +119,7 @@ def test_a_reload_mid_stream_shows_every_chunk_once(studio, model):
     expect(page.locator("#live")).to_be_empty()
 
 
+@pytest.mark.slow
 def test_streaming_follows_the_end_until_the_reader_scrolls_up(studio, model):
     hold = Hold()
     model.will(says("Line.\n\n" * 60, hold, "More.\n\n" * 30, "The end."))
@@ -152,6 +155,7 @@ def test_switching_mode_or_document_mid_reply_leaves_the_text_with_its_own(studi
     assert project.texts() == {"First": "New text.", "Second": "Untouched."}
 
 
+@pytest.mark.slow
 def test_an_error_and_a_stop_each_offer_retry(studio, model):
     model.will(fails(500), says("Partly", Hold()), "<script>x</script> ![a](http://127.0.0.1:1/a.png)")
     page = studio()

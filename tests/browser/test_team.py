@@ -65,6 +65,7 @@ def test_a_demoted_editor_copies_out_what_was_not_saved(studio, project, writer,
     assert project.page(document)["text"] == "Ours.\n\nEnd."
 
 
+@pytest.mark.slow
 def test_empty_places_tell_a_viewer_of_nothing_that_only_editors_can_do(studio, project, writer):
     Membership.objects.filter(user=writer).update(role="viewer")
     page = studio()

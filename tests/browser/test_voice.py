@@ -1,11 +1,13 @@
 from datetime import timedelta
 
+import pytest
 from playwright.sync_api import expect
 
 from memory import habits
 from tests.memory.test_habits import DRAFT, EDITED, RULE, finds
 
 
+@pytest.mark.slow
 def test_a_habit_is_noticed_and_a_voice_is_described(studio, api, project, model, monkeypatch):
     model.will(DRAFT, "Done.")
     project.save(project.chat(next="generateArtifact")["documents"][0], EDITED)

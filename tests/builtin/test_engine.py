@@ -210,6 +210,7 @@ def test_a_child_dies_with_its_parent_even_while_native_code_holds_the_interpret
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Sends a POSIX signal.")
+@pytest.mark.slow
 def test_ctrl_c_prints_nothing_and_leaves_nothing_running(hub, tiny_gguf, tmp_path):
     with python(SERVER, tmp_path, str(tiny_gguf)) as server:
         assert server.stdout.readline()

@@ -203,6 +203,7 @@ def test_a_failed_or_slow_preselection_gives_the_pinned_and_the_newest(
     assert rest == [f"Rule {number}." for number in range(300 - len(rest), 300)]
 
 
+@pytest.mark.slow
 def test_earlier_history_gains_its_project_and_steps_of_its_own(project, corrected):
     executor = MigrationExecutor(connection)
     latest = executor.loader.graph.leaf_nodes()

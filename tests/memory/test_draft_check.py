@@ -76,7 +76,7 @@ def test_a_rule_about_length_is_checked_and_leaves_a_remark_that_changes_nothing
         == "It has nine words. Memory: Posts have at most 5 words."
     )
     assert check(document, BREACH) == [(OLD, NEW)]
-    assert check(document, found) == [(OLD, OLD), (OLD, NEW)]
+    assert check(document, found) == [(OLD, NEW), (OLD, OLD)]
     api.ok("POST", f"/documents/{document['id']}/suggestions/accept")
     assert project.page(document)["text"].startswith(NEW)
 

@@ -93,6 +93,7 @@ def test_a_conversation_is_played_without_its_labels(evaluate, model):
     assert "Jazz" not in text_of(model.background_requests[0])
 
 
+@pytest.mark.slow
 def test_obedience_compares_memory_with_the_request_and_with_neither(installation, model):
     rule = "Never use commas"
     derived = {

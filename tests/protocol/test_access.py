@@ -75,6 +75,7 @@ def test_cors_is_off_by_default():
     assert "Access-Control-Allow-Origin" not in Client().options("/threads", headers=asking)
 
 
+@pytest.mark.slow
 def test_cors_opens_only_these_routes_to_the_origins_that_are_set(migrated):
     server = migrated.serve(COCREATE_CORS_ORIGINS="http://localhost:3000/, https://canvas.test")
 

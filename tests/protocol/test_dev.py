@@ -18,6 +18,7 @@ RULE = "Always use British spelling."
 LISTING = ROOT / "langgraph.json"
 
 
+@pytest.mark.slow
 def test_each_listed_graph_runs_on_a_scratch_project(tmp_path, scripted):
     runs = [
         ("reflection", ask(RULE), {}),

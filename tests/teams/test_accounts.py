@@ -210,6 +210,7 @@ def test_guessing_is_throttled_on_every_door_and_lapses(writer, owner, configure
     assert sign_in(PASSWORD, "owner").status_code == 302
 
 
+@pytest.mark.slow
 def test_guesses_from_many_addresses_are_throttled_too(writer, configure):
     configure(cocreate_public_url="https://write.example.org")
     answers = [sign_in("wrong", HTTP_X_FORWARDED_FOR=f"192.0.2.{n}").status_code for n in range(51)]

@@ -98,6 +98,7 @@ def test_a_bad_answer_or_a_dead_provider_signs_nobody_in(client, provider, confi
 
 
 @pytest.mark.parametrize(("is_set", "status"), [(True, 302), (False, 404)])
+@pytest.mark.slow
 def test_a_real_start_offers_the_provider_only_if_it_is_set(installation, is_set, status):
     with closing(IdentityProvider()) as provider:
         variables = {"COCREATE_OIDC_ISSUER": provider.url, "COCREATE_OIDC_CLIENT_ID": CLIENT}
