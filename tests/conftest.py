@@ -21,7 +21,7 @@ from tests.processes import Installation
 from tests.scripted_model import ScriptedModel
 
 PASSWORD = "a quiet harbour"
-CONSTANT_TABLES = ["auth_permission", "django_content_type"]
+CONSTANT_TABLES = {"auth_permission", "django_content_type"}
 
 
 @pytest.fixture(scope="session")
@@ -40,13 +40,13 @@ def django_db_setup(django_db_setup, django_db_blocker):
     # It is patched on the class, because under Playwright's event loop a test has another connection.
     operations = type(connection.ops)
     flush = retry(stop=stop_after_attempt(3), reraise=True)(operations.execute_sql_flush)
-    sql_flush = operations.sql_flush
 
-    def sql_flush_of_the_rest(self, style, tables, **options):
-        return sql_flush(self, style, [each for each in tables if each not in CONSTANT_TABLES], **options)
+    def sql_flush(style, connection, **options):
+        names = connection.introspection.django_table_names(only_existing=True, include_views=False)
+        return connection.ops.sql_flush(style, list(set(names) - CONSTANT_TABLES), **options)
 
     with (
-        mock.patch.object(operations, "sql_flush", sql_flush_of_the_rest),
+        mock.patch("django.core.management.commands.flush.sql_flush", sql_flush),
         mock.patch("django.core.management.commands.flush.emit_post_migrate_signal", put_back),
         mock.patch.object(operations, "execute_sql_flush", flush),
     ):
