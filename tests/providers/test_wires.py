@@ -169,9 +169,15 @@ def test_stop_and_silence_both_close_the_connection(provider, ask, run, configur
     assert run(stopped())
     provider.hung_up.clear()
     configure(cocreate_model_timeout=0.3)
-    with pytest.raises(ModelError, match="silent"):
-        ask(provider.model)
-    assert provider.hung_up.wait(5)
+    # A pause of this process, as for a collection, can use up that time before the request is out.
+    for _ in range(5):
+        with pytest.raises(ModelError, match="silent"):
+            ask(provider.model)
+        # The loop must run meanwhile, as it does in a server.
+        if hung_up := run(asyncio.to_thread(provider.hung_up.wait, 3)):
+            break
+        assert len(provider.requests) == 1
+    assert hung_up
 
 
 def test_loopback_is_reached_past_an_unusable_proxy(provider, ask, monkeypatch):
