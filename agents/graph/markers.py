@@ -73,9 +73,8 @@ class DraftFilter:
         self._source_opening = source.strip()[:SOURCE_OPENING]
         # All that the model has written, and how far that has been shown or skipped.
         self._text, self._passed = "", 0
-        # Where the text that is being shown begins.
+        # Where the opening marker ends, once there is one.
         self._start = 0
-        self._is_open = False
         self._pause: asyncio.TimerHandle | None = None
 
     @contextmanager
@@ -94,12 +93,12 @@ class DraftFilter:
     def _feed(self, text: str) -> None:
         self._cancel_pause()
         self._text += text
-        if not self._is_open and (opened := self._markers.opening.search(self._text, self._passed)):
+        if not self._start and (opened := self._markers.opening.search(self._text, self._passed)):
             if not self._text[opened.end() :].strip():
                 return
             if self._passed:
                 self._take_back()
-            self._is_open, self._start, self._passed = True, opened.end(), opened.end()
+            self._start = self._passed = opened.end()
         if self._passed or self._is_no_preface():
             self._pass_to(self._sure_end())
         else:
@@ -123,7 +122,7 @@ class DraftFilter:
         rest = self._text[self._passed :]
         found = self._markers.either.search(rest) or re.search(r"</?\w*\Z", rest)
         sure = rest[: found.start()] if found else rest
-        return self._passed + len(sure.rstrip() if found or self._is_open else sure)
+        return self._passed + len(sure.rstrip() if found or self._start else sure)
 
     def _finish(self) -> None:
         draft, shown = self._markers.split(self._text)[0], self._text[self._start : self._passed]
