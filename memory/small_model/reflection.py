@@ -86,14 +86,24 @@ async def _facts_in(model: Model, message: str, reply: str) -> list[Fact]:
     facts: list[Fact] = []
     for number, sentences in enumerate(_passages(statements(message))):
         # An answer or a reference stands at the start of a message.
-        words, before = " ".join(sentences), "" if number else reply
-        if before.endswith(("?", "？")) or not is_courtesy(words):
-            answer = await _read(model, words, before)
-            # A question may ask for a rule, but it states no fact.
-            is_stated = answer.kind == "rule" or not all(each.endswith(("?", "？")) for each in sentences)
-            notes = answer.notes if answer.kind in KEPT and is_stated else []
-            facts += [fact for note in notes if (fact := sourced(note, sentences, before))]
+        found = await _facts_of(model, sentences, "" if number else reply)
+        # Of two statements side by side, it often notes only one.
+        passed_over = [each for each in sentences if all(each not in fact.quote for fact in found)]
+        facts += found
+        if found and passed_over:
+            facts += await _facts_of(model, passed_over)
     return list({fact.memory: fact for fact in facts if not names_secret(fact.memory)}.values())
+
+
+async def _facts_of(model: Model, sentences: list[str], reply: str = "") -> list[Fact]:
+    words = " ".join(sentences)
+    if is_courtesy(words) and not reply.endswith(("?", "？")):
+        return []
+    answer = await _read(model, words, reply)
+    # A question may ask for a rule, but it states no fact.
+    is_stated = answer.kind == "rule" or not all(each.endswith(("?", "？")) for each in sentences)
+    notes = answer.notes if answer.kind in KEPT and is_stated else []
+    return [fact for note in notes if (fact := sourced(note, sentences, reply))]
 
 
 async def _read(model: Model, words: str, reply: str = "") -> Notes:
