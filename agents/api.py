@@ -9,20 +9,20 @@ from django.http import StreamingHttpResponse
 from ninja import Router, Schema
 
 from agents import runner
-from agents.again import remove_turn, reopen_turn, resend
 from agents.chat import open_turn
 from agents.chat_input import ChatIn, ResendIn
+from agents.retry import remove_turn, reopen_turn, resend
 from cocreate.conversations.follow import follow
 from cocreate.conversations.models import Message, Run
 from cocreate.conversations.runs import find_run
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.documents.api import DocumentOut
 from cocreate.documents.models import Document
-from cocreate.documents.planning import with_sources
-from cocreate.events import Event, to_json
+from cocreate.documents.planning.briefs import with_sources
 from cocreate.llm import usage
 from cocreate.projects.api import UsageOut
-from cocreate.web import STREAM_HEADERS, SignedInRequest
+from cocreate.server.events import Event, to_json
+from cocreate.web.http import STREAM_HEADERS, SignedInRequest
 
 router = Router(tags=["chat"])
 

@@ -17,23 +17,24 @@ from cocreate.conversations.actions import (
     conversations_of,
     current_conversation,
     model_of,
+    proposals_of,
+    settle_proposal,
 )
 from cocreate.conversations.models import Conversation, Message, Proposal, Run
-from cocreate.conversations.proposals import proposals_of, settle_proposal
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.documents.actions import create_document, documents_in
+from cocreate.documents.editing.versions import Author
+from cocreate.documents.feedback.anchors import selected_text
 from cocreate.documents.files.attachments import attachments_in
-from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Document, Draft
-from cocreate.documents.selections import selected_text
-from cocreate.documents.versions import Author
+from cocreate.documents.search import named_in
 from cocreate.errors import Refusal
 from cocreate.llm.errors import ModelError
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
 from cocreate.projects.roles import may_edit
-from cocreate.text import clean_text
-from memory.queue import queue_reflection
+from cocreate.text.plain import clean_text
+from memory.jobs import queue_reflection
 from memory.switches import is_paused
 from modes.actions import find_mode
 

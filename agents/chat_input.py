@@ -12,7 +12,7 @@ from agents import actions
 from cocreate.documents.actions import language_id
 from cocreate.documents.models import LANGUAGES
 from cocreate.errors import Refusal
-from cocreate.text import clean_text
+from cocreate.text.plain import clean_text
 
 _time_zones = cache(available_timezones)
 

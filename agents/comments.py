@@ -1,8 +1,8 @@
 """A document's open comments, as the model is shown them."""
 
-from agents.material import tagged
+from agents.prompt_tags import tagged
 from agents.turn import Viewpoint
-from cocreate.documents.comments import threads_on
+from cocreate.documents.feedback.comments import threads_on
 from cocreate.documents.models import Comment, Document
 from cocreate.llm.tokens import batches, head
 from cocreate.projects.roles import VIEWER

@@ -16,21 +16,20 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from agents import runner
-from agents.again import reopen_turn, resend
 from agents.chat import open_turn
 from agents.chat_input import ChatIn, ResendIn
+from agents.retry import reopen_turn, resend
 from cocreate.accounts.auth import user_of_socket
-from cocreate.accounts.limits import count_change
 from cocreate.accounts.models import User
+from cocreate.accounts.rate_limits import count_change
 from cocreate.conversations.follow import follow
 from cocreate.conversations.runs import active_runs, find_run
-from cocreate.db import in_db
-from cocreate.errors import Refusal
-from cocreate.events import Event, project_group, subscribe, to_json, user_group
-from cocreate.json_input import parse_json
-from cocreate.outages import DATABASE_OUT, explained
+from cocreate.db.threads import in_db
+from cocreate.errors import DATABASE_OUT, Refusal, explained
 from cocreate.projects.actions import projects_of
-from cocreate.text import describe_errors
+from cocreate.server.events import Event, project_group, subscribe, to_json, user_group
+from cocreate.text.plain import describe_errors
+from cocreate.web.api_input import parse_json
 
 logger = logging.getLogger(__name__)
 

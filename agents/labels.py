@@ -5,9 +5,9 @@ from django.utils.translation import gettext as _
 from agents import actions
 from agents.chat_input import ChatIn
 from cocreate.accounts.models import User
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.documents.models import Document
-from cocreate.documents.planning import unwritten
+from cocreate.documents.planning.briefs import unwritten
 from cocreate.errors import Refusal
 from cocreate.projects.models import Project
 from cocreate.projects.phases import phases_in

@@ -16,7 +16,7 @@ from cocreate.llm.choice import Model, chosen_model
 from cocreate.llm.providers import BUILTIN
 from cocreate.llm.tokens import estimate_json, estimate_messages
 from cocreate.projects.models import Project
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 from memory.recall import recall
 from modes.models import AgentMode
 

@@ -14,18 +14,17 @@ from django.utils import translation
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
-from cocreate import logs
+from cocreate.config import logs
 from cocreate.conversations import runs
 from cocreate.conversations.broadcast import Broadcast, Observer
 from cocreate.conversations.follow import follow, identify
 from cocreate.conversations.models import Run
-from cocreate.db import in_db, in_db_patiently
-from cocreate.errors import Refusal
-from cocreate.events import Event
+from cocreate.db.threads import in_db, in_db_patiently
+from cocreate.errors import Refusal, explained
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import ModelError
 from cocreate.operations.metrics import run_ended
-from cocreate.outages import explained
+from cocreate.server.events import Event
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +42,7 @@ def warm_up(model: Model | None) -> None:
     load_graph()
     if model:
         with suppress(ModelError):
-            import_string("cocreate.llm.streaming.load_wire")(model.provider)
+            import_string("cocreate.llm.streaming.load_adapter")(model.provider)
     # What is imported stays, so no collection need walk it again.
     gc.freeze()
 

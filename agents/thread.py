@@ -6,15 +6,15 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from agents.again import can_resend
+from agents.retry import can_resend
 from cocreate.conversations.actions import current_messages, find_own_message
 from cocreate.conversations.models import Message, Proposal, Run
-from cocreate.documents.planning import unwritten
+from cocreate.documents.planning.briefs import unwritten
 from cocreate.llm import usage
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
 from cocreate.projects.phases import phases_in
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 from memory.history import Chip, chips_of
 from memory.switches import as_they_stand
 from modes.actions import find_mode

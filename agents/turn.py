@@ -9,10 +9,10 @@ from cocreate.accounts.models import User
 from cocreate.conversations.broadcast import Broadcast
 from cocreate.conversations.models import Run
 from cocreate.conversations.runs import fenced
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
+from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.attachments import attachments_for
 from cocreate.documents.models import Attachment
-from cocreate.documents.versions import Author
 from cocreate.llm.choice import Model
 from cocreate.llm.local import Progress
 from cocreate.projects.models import Project

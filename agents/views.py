@@ -8,12 +8,12 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from agents import actions
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.documents.models import LANGUAGES, Attachment
 from cocreate.llm.choice import available_models
-from cocreate.markup import icon_names
 from cocreate.projects.actions import find_project
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
+from cocreate.web.template_tags import icon_names
 from modes.actions import modes_of
 from modes.presets import DEFAULT_MODE
 

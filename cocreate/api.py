@@ -9,10 +9,9 @@ from ninja import NinjaAPI, Schema, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.params.models import ParamModel
 
-from cocreate.errors import NotFound, Refusal
-from cocreate.json_input import BoundedParser
-from cocreate.outages import explained
-from cocreate.text import describe_errors
+from cocreate.errors import NotFound, Refusal, explained
+from cocreate.text.plain import describe_errors
+from cocreate.web.api_input import BoundedParser
 
 logger = logging.getLogger(__name__)
 
@@ -39,10 +38,10 @@ for module in (
     "cocreate.projects.phases_api",
     "cocreate.projects.personas_api",
     "cocreate.documents.api",
-    "cocreate.documents.history_api",
-    "cocreate.documents.review_api",
-    "cocreate.documents.comments_api",
-    "cocreate.documents.planning_api",
+    "cocreate.documents.editing.api",
+    "cocreate.documents.feedback.suggestions_api",
+    "cocreate.documents.feedback.comments_api",
+    "cocreate.documents.planning.api",
     "cocreate.documents.files.api",
     "cocreate.documents.files.attachments_api",
     "cocreate.documents.files.samples_api",

@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from cocreate.config import load_env_file
+from cocreate.config.environment import load_env_file
 from cocreate.errors import StartupError
 
 

@@ -5,10 +5,10 @@ from typing import Any
 import django_stubs_ext
 from tzlocal import get_localzone_name
 
-from cocreate import backends
-from cocreate.config import open_data_folder, origin_of, read_config, stored_secret_key
-from cocreate.logs import log_settings
-from cocreate.security import PROTOCOL, content_policy
+from cocreate.config import backends
+from cocreate.config.environment import open_data_folder, origin_of, read_config, stored_secret_key
+from cocreate.config.logs import log_settings
+from cocreate.web.security import PROTOCOL, content_policy
 
 django_stubs_ext.monkeypatch()
 
@@ -92,11 +92,11 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "cocreate.accounts.middleware.SignInMiddleware",
-    "cocreate.web.RefusalMiddleware",
+    "cocreate.web.http.RefusalMiddleware",
 ]
 CONTENT_SECURITY_POLICY = {"DIRECTIVES": content_policy(CONFIG)}
 if public and public.scheme == "https":
-    MIDDLEWARE.insert(1, "cocreate.security.UnknownProtocolMiddleware")
+    MIDDLEWARE.insert(1, "cocreate.web.security.UnknownProtocolMiddleware")
     SECURE_PROXY_SSL_HEADER = (PROTOCOL, "https")
     SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
     # Less than the year that browsers' preload lists ask for, so nobody can enter the host there.
@@ -108,7 +108,11 @@ TEMPLATES = [
         "DIRS": [ASSETS_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["cocreate.markup", "django.templatetags.i18n", "django.templatetags.static"],
+            "builtins": [
+                "cocreate.web.template_tags",
+                "django.templatetags.i18n",
+                "django.templatetags.static",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.template.context_processors.i18n",
@@ -207,7 +211,7 @@ MODEL_LOOKUP_SECONDS = 3
 BUILTIN_WARM_UP = "agents.graph.context.shared_prefix"
 AVAILABLE_MODELS = "cocreate.llm.choice.available_models"
 
-NINJA_PAGINATION_CLASS = "cocreate.paging.Paging"
+NINJA_PAGINATION_CLASS = "cocreate.web.api_input.Paging"
 
 LOGGING = log_settings(CONFIG.cocreate_log_format)
 if CONFIG.cocreate_log_format != "full":

@@ -8,7 +8,7 @@ from django.views.i18n import JavaScriptCatalog, set_language
 
 from cocreate.api import api, no_route
 
-handler500 = "cocreate.web.server_error"
+handler500 = "cocreate.web.http.server_error"
 admin.site.site_header = admin.site.site_title = _("Cocreate admin")
 
 

@@ -12,19 +12,19 @@ from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message
-from cocreate.db import find, next_number
+from cocreate.db.rows import find, next_number
 from cocreate.documents.actions import documents_in
-from cocreate.documents.mentions import named_in
+from cocreate.documents.feedback.suggestions import withdraw_for_memory
 from cocreate.documents.models import Document
-from cocreate.documents.suggestions import withdraw_for_memory
+from cocreate.documents.search import named_in
 from cocreate.errors import Conflict, Forbidden, Refusal
-from cocreate.events import announce, project_group, user_group
 from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, Role, require_role
-from cocreate.text import clean_line
+from cocreate.server.events import announce, project_group, user_group
+from cocreate.text.plain import clean_line
+from memory.jobs import queue_job
 from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
-from memory.queue import queue_job
 from memory.secrets import holds_secret
 
 Action = MemoryChange.Action

@@ -11,7 +11,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
 
 from cocreate.errors import Refusal
-from cocreate.web import ReadOnlyAdmin
+from cocreate.web.http import ReadOnlyAdmin
 from memory import actions, consolidation, history
 from memory.models import Consolidation, MemoryChange, MemoryItem, ProjectMemory
 from memory.screening import secrets_among

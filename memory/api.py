@@ -8,12 +8,12 @@ from ninja.pagination import paginate
 
 from cocreate.accounts.models import User
 from cocreate.conversations.runs import find_run
-from cocreate.db import find
-from cocreate.paging import Page
+from cocreate.db.rows import find
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR
-from cocreate.web import SignedInRequest, caller
-from memory import actions, conflicts, history, queue
+from cocreate.web.api_input import Page
+from cocreate.web.http import SignedInRequest, caller
+from memory import actions, conflicts, history, jobs
 from memory.models import MemoryChange, MemoryItem
 from memory.screening import refuse_secret
 from memory.search import Search
@@ -121,7 +121,7 @@ def _page(user: User, memories: QuerySet[MemoryItem], query: MemoryFilter, *, pe
 def list_memories(request: SignedInRequest, project_id: UUID, query: Query[MemoryFilter]) -> dict[str, Any]:
     project = find_project(request.user, project_id)
     # Counted first, so that a list with nothing pending is complete.
-    pending = queue.pending(project.pk)
+    pending = jobs.pending(project.pk)
     return _page(request.user, actions.memories_in(request.user, project), query, pending=pending)
 
 

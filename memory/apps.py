@@ -8,7 +8,7 @@ class MemoryConfig(AppConfig):
 
     def ready(self) -> None:
         from cocreate.jobs.queue import attempt_ended
-        from memory.queue import announce_attempt, announce_failure
+        from memory.jobs import announce_attempt, announce_failure
 
         attempt_ended.connect(announce_attempt)
         attempt_ended.connect(announce_failure)

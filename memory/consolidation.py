@@ -21,11 +21,11 @@ from cocreate.llm.structured import object_schema, one_of
 from cocreate.llm.tokens import batches
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, FORGOTTEN, Action, clean_content, document_names, record
-from memory.asking import INTEGER, TEXT, array_of, by_number, consult, numbered, tagged
+from memory.jobs import UNDER_WAY, jobs_of, queue_job
+from memory.model_calls import INTEGER, TEXT, array_of, by_number, consult, numbered, tagged
 from memory.models import Consolidation, MemoryItem
-from memory.queue import UNDER_WAY, jobs_of, queue_job
 from memory.recall import MOST as MOST_SHOWN
 from memory.similarity import shortlist
 from memory.switches import require_unpaused, switches_of

@@ -9,17 +9,17 @@ from pydantic import BaseModel
 from rapidfuzz import fuzz
 
 from cocreate.accounts.models import User
-from cocreate.documents.counts import describe_counts
+from cocreate.documents.editing.saving import announce_document
+from cocreate.documents.feedback.suggestions import Edit, open_suggestions, suggest_for_memory
 from cocreate.documents.models import Document, Suggestion
-from cocreate.documents.saving import announce_document
-from cocreate.documents.suggestions import Edit, open_suggestions, suggest_for_memory
 from cocreate.llm.choice import Model
 from cocreate.llm.structured import object_schema
 from cocreate.llm.tokens import batches, head, pages
-from cocreate.prompts import prompt
-from cocreate.text import join_sentences
+from cocreate.text.counts import describe_counts
+from cocreate.text.plain import join_sentences
+from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE
-from memory.asking import INTEGER, TEXT, array_of, by_number, consult, tagged, with_scope
+from memory.model_calls import INTEGER, TEXT, array_of, by_number, consult, tagged, with_scope
 from memory.models import MemoryItem
 from memory.outdated import Changed
 from memory.recall import MOST, applicable, binds

@@ -13,10 +13,10 @@ from django.db.models import Max, Q, QuerySet
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Run
 from cocreate.documents.actions import documents_in
-from cocreate.documents.diff import Change, Segment, changes, segments, splice
 from cocreate.documents.models import Document, Suggestion, Version
 from cocreate.llm.tokens import sentences_of
 from cocreate.projects.models import Project
+from cocreate.text.diff import Change, Segment, changes, segments, splice
 from memory.secrets import holds_secret
 from memory.switches import switches_of
 

@@ -12,10 +12,9 @@ from pydantic import BaseModel
 
 from cocreate.accounts.models import User
 from cocreate.celery import app
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.documents.models import Suggestion, Version
 from cocreate.errors import Refusal
-from cocreate.events import announce, user_group
 from cocreate.jobs.models import Job
 from cocreate.llm.background import small_model
 from cocreate.llm.choice import Model
@@ -24,12 +23,13 @@ from cocreate.llm.tokens import batches
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Membership, Project
 from cocreate.projects.roles import VIEWER
-from cocreate.prompts import prompt
+from cocreate.server.events import announce, user_group
+from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, FORGOTTEN, PROPOSED, Action, memories_around, remember
-from memory.asking import consult
 from memory.edit_pairs import TYPED, Pair, pairs_of
+from memory.jobs import jobs_of, queue_job
+from memory.model_calls import consult
 from memory.models import MAX_LENGTH, HabitCheck, MemoryChange, MemoryItem
-from memory.queue import jobs_of, queue_job
 from memory.secrets import holds_secret
 from memory.switches import require_unpaused, switches_of
 

@@ -15,9 +15,9 @@ from cocreate.accounts.models import User
 from cocreate.conversations.models import Message, Run
 from cocreate.documents.models import Suggestion
 from cocreate.errors import Conflict, Forbidden, Refusal
-from cocreate.events import announce
 from cocreate.projects.actions import projects_of
 from cocreate.projects.roles import EDITOR, require_role
+from cocreate.server.events import announce
 from memory.actions import (
     ACTIVE,
     FORGOTTEN,

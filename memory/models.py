@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message, Run
-from cocreate.db import Record
+from cocreate.db.rows import Record
 from cocreate.documents.models import Document
 from cocreate.projects.models import Membership, Phase, Project
 from modes.models import AgentMode

@@ -15,11 +15,11 @@ from cocreate.llm.choice import Model
 from cocreate.llm.structured import object_schema
 from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, Action, announce_memory, document_names
-from memory.asking import INTEGER, TEXT, array_of, by_number, consult, tagged, with_scope
+from memory.jobs import UNDER_WAY, jobs_of
+from memory.model_calls import INTEGER, TEXT, array_of, by_number, consult, tagged, with_scope
 from memory.models import MemoryItem, OutdatedPassage
-from memory.queue import UNDER_WAY, jobs_of
 from memory.similarity import shortlist, verbatim
 
 # In tokens. Nobody asks for this search, so it reads no more of a long project. Update all reads the whole.

@@ -11,16 +11,16 @@ from pydantic import BaseModel
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Run
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.llm.choice import Model, require_model
 from cocreate.llm.errors import ModelError
 from cocreate.llm.structured import list_of
 from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 from memory.actions import memories_in_force
-from memory.asking import INTEGER, abridged, consult
+from memory.model_calls import INTEGER, abridged, consult
 from memory.models import MemoryChange, MemoryItem, Recall
 from memory.recall import Lines, applicable, applying, foremost, lines_of, with_bounds, within_budget
 from memory.similarity import nearest

@@ -14,12 +14,12 @@ from cocreate.llm.choice import Model
 from cocreate.llm.structured import object_schema
 from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
-from cocreate.prompts import prompt
-from cocreate.text import clean_text
+from cocreate.text.plain import clean_text
+from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, PROPOSED, document_names, memories_around, remember
-from memory.asking import INTEGER, TEXT, array_of, by_number, consult, numbered, tagged
+from memory.jobs import queue_job
+from memory.model_calls import INTEGER, TEXT, array_of, by_number, consult, numbered, tagged
 from memory.models import MemoryItem
-from memory.queue import queue_job
 from memory.reflection.exchange import Change
 from memory.secrets import holds_secret
 from memory.similarity import shortlist, verbatim

@@ -12,9 +12,9 @@ from cocreate.llm.choice import Model, chosen_model
 from cocreate.llm.errors import ModelError
 from cocreate.llm.tokens import pages
 from cocreate.llm.usage import charged_to
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 from memory.actions import clean_content, secret_refusal
-from memory.asking import INTEGER, array_of, by_number, consult
+from memory.model_calls import INTEGER, array_of, by_number, consult
 from memory.secrets import codes_in
 from memory.small_model import secrets as guided
 

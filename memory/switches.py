@@ -6,9 +6,9 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Conversation
 from cocreate.errors import Conflict
-from cocreate.events import announce, project_group, user_group
 from cocreate.llm.choice import chosen_model
 from cocreate.projects.models import Project
+from cocreate.server.events import announce, project_group, user_group
 from memory.models import ProjectMemory
 from modes.models import AgentMode
 

@@ -6,14 +6,14 @@ from uuid import UUID
 from cocreate.accounts.models import User
 from cocreate.celery import app
 from cocreate.conversations.models import Message
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
-from cocreate.events import announce, user_group
 from cocreate.jobs.queue import GiveUp
 from cocreate.llm.background import small_model
 from cocreate.llm.choice import Model
 from cocreate.projects.models import Project
+from cocreate.server.events import announce, user_group
 from memory import consolidation, draft_check, outdated, proposals
 from memory.actions import ACTIVE, document_names
 from memory.models import Consolidation, MemoryItem

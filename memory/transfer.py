@@ -16,18 +16,18 @@ from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from cocreate.accounts.models import User
-from cocreate.db import next_number
+from cocreate.db.rows import next_number
 from cocreate.documents.actions import documents_in
 from cocreate.documents.files.uploads import Upload
-from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Document
+from cocreate.documents.search import named_in
 from cocreate.errors import Refusal
-from cocreate.events import announce
-from cocreate.json_input import parse_json
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
-from cocreate.text import clean_text, describe_errors
+from cocreate.server.events import announce
+from cocreate.text.plain import clean_text, describe_errors
+from cocreate.web.api_input import parse_json
 from memory.actions import (
     ACTIVE,
     Action,

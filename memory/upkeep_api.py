@@ -11,13 +11,14 @@ from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
 from cocreate.conversations.actions import current_conversation
-from cocreate.db import find, in_db
+from cocreate.db.rows import find
+from cocreate.db.threads import in_db
 from cocreate.documents.actions import find_document
 from cocreate.jobs.models import Job
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.roles import EDITOR, require_role
-from cocreate.web import SignedInRequest
-from memory import consolidation, habits, proposals, queue, switches
+from cocreate.web.http import SignedInRequest
+from memory import consolidation, habits, jobs, proposals, switches
 from memory.actions import find_memory, memories_of
 from memory.api import ChangeOut
 from memory.models import Consolidation
@@ -106,7 +107,7 @@ def set_switches(
 @paginate
 def list_jobs(request: SignedInRequest, project_id: UUID) -> QuerySet[Job]:
     """Without other members', the newest first. A route that answers 202 gives one of these."""
-    return queue.jobs_for(request.user, find_project(request.user, project_id).pk).reverse()
+    return jobs.jobs_for(request.user, find_project(request.user, project_id).pk).reverse()
 
 
 @router.post("/documents/{document_id}/check", response={202: JobOut})
@@ -114,7 +115,7 @@ def check_document(request: SignedInRequest, document_id: UUID) -> Job:
     """The draft check. Each breach of a memory becomes a suggestion."""
     document = find_document(request.user, document_id, role=EDITOR)
     switches.require_unpaused(document.project)
-    return queue.queue_check(document, user=request.user, asked=True)
+    return jobs.queue_check(document, user=request.user, asked=True)
 
 
 @router.get("/memories/{memory_id}/outdated", response=list[OutdatedOut])
@@ -136,7 +137,7 @@ def update_documents(request: SignedInRequest, memory_id: UUID) -> Job:
     assert memory.project
     require_role(request.user, memory.project.pk, EDITOR)
     switches.require_unpaused(memory.project)
-    return queue.queue_job(memory.project.pk, "document_update", user_id=request.user.pk, memory_id=memory.pk)
+    return jobs.queue_job(memory.project.pk, "document_update", user_id=request.user.pk, memory_id=memory.pk)
 
 
 @router.post("/projects/{project_id}/memories/from-guide", response={202: JobOut})

@@ -11,11 +11,11 @@ from cocreate.documents.actions import documents_in
 from cocreate.jobs.models import Job
 from cocreate.llm.choice import chosen_model
 from cocreate.projects.actions import find_project
-from cocreate.text import describe_errors
-from cocreate.web import SignedInRequest
-from memory import queue
+from cocreate.text.plain import describe_errors
+from cocreate.web.http import SignedInRequest
 from memory.actions import ACTIVE, PROPOSED, find_memory, memories_around, with_sources
 from memory.history import changes_of, given_to
+from memory.jobs import UNDER_WAY, jobs_for
 from memory.outdated import outdated_passages
 from memory.preselection import left_out
 from memory.search import Search
@@ -33,7 +33,7 @@ def memory_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         return HttpResponseBadRequest(describe_errors(error.errors()), content_type="text/plain")
     around = with_sources(memories_around(request.user, project))
     found = search.among(around, request.user).reverse()
-    jobs, model = queue.jobs_for(request.user, project.pk), chosen_model()
+    jobs, model = jobs_for(request.user, project.pk), chosen_model()
     last = jobs.last()
     switches = as_they_stand(request.user, project, find_mode(request.user, request.GET.get("mode")))
     shown = list(found if request.GET.get("all") else found[:PAGE])
@@ -47,7 +47,7 @@ def memory_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "lagging": outdated_passages([memory.pk for memory in shown]),
         "count": found.count(),
         "left_out": left_out(request.user, project, model=model) if model and not switches["paused"] else [],
-        "working": jobs.filter(status__in=queue.UNDER_WAY).first(),
+        "working": jobs.filter(status__in=UNDER_WAY).first(),
         "paused": jobs.filter(status=Job.Status.PAUSED).last(),
         "failed": last if last and last.status == Job.Status.FAILED else None,
         "switches": switches,

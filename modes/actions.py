@@ -10,9 +10,9 @@ from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from cocreate.errors import Forbidden, NotFound, Refusal
-from cocreate.events import announce, user_group
-from cocreate.markup import icon_names
-from cocreate.text import clean_line, clean_text, join_sentences
+from cocreate.server.events import announce, user_group
+from cocreate.text.plain import clean_line, clean_text, join_sentences
+from cocreate.web.template_tags import icon_names
 from modes.models import AgentMode
 from modes.presets import DEFAULT_MODE
 

@@ -9,8 +9,8 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from cocreate.errors import Refusal
-from cocreate.markup import icon_names
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
+from cocreate.web.template_tags import icon_names
 from modes import actions
 from modes.models import AgentMode, QuickAction
 from modes.presets import reset_mode

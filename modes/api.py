@@ -4,8 +4,8 @@ from django.db.models import QuerySet
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
-from cocreate.db import find
-from cocreate.web import SignedInRequest
+from cocreate.db.rows import find
+from cocreate.web.http import SignedInRequest
 from modes import actions
 from modes.models import AgentMode
 

@@ -4,7 +4,7 @@ from django.db import models
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from cocreate.db import Record
+from cocreate.db.rows import Record
 
 
 class AgentMode(Record):

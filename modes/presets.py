@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext_noop
 
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 from modes.models import AgentMode
 
 DEFAULT_MODE = "assistant"

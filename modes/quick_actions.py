@@ -3,8 +3,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from cocreate.errors import Refusal
-from cocreate.events import announce, user_group
-from cocreate.text import clean_line, clean_text
+from cocreate.server.events import announce, user_group
+from cocreate.text.plain import clean_line, clean_text
 from modes.models import QuickAction
 
 

@@ -4,8 +4,8 @@ from django.db.models import QuerySet
 from ninja import Router, Schema
 from ninja.pagination import paginate
 
-from cocreate.db import find
-from cocreate.web import SignedInRequest
+from cocreate.db.rows import find
+from cocreate.web.http import SignedInRequest
 from modes.models import QuickAction
 from modes.quick_actions import delete_quick_action, save_quick_action
 

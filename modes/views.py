@@ -1,7 +1,7 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 
 def quick_actions(request: SignedInRequest) -> HttpResponse:

@@ -13,7 +13,7 @@ from tenacity import retry, stop_after_attempt
 
 from cocreate.accounts.models import User
 from cocreate.accounts.tokens import create_token
-from cocreate.config import Config
+from cocreate.config.environment import Config
 from cocreate.conversations.runs import active_runs
 from cocreate.jobs.models import Job
 from tests.clients import Api, until
@@ -59,7 +59,7 @@ def server(django_db_setup, django_db_blocker):
     from cocreate.asgi import application
     from cocreate.celery import app
     from cocreate.jobs.embedded import worker_and_beat
-    from cocreate.server import WebServer
+    from cocreate.server.launcher import WebServer
 
     # Beat would reach for the database between tests, so tests of the sweeps call them.
     app.conf.beat_schedule.clear()

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 
 from cocreate.cli import collect_garbage_seldom
-from cocreate.config import Config
+from cocreate.config.environment import Config
 from tests.cluster.services import Services
 
 collect_garbage_seldom()

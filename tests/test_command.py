@@ -9,7 +9,7 @@ import tomllib
 import httpx
 import pytest
 
-from cocreate.config import Config, load_env_file
+from cocreate.config.environment import Config, load_env_file
 from tests.clients import Api, read_to, until
 from tests.processes import ROOT, one_line
 from tests.scripted_model import Hold, notes, says

@@ -4,8 +4,8 @@ from functools import partial
 import pytest
 from django.utils import timezone
 
-from cocreate.documents.merge import merge
 from cocreate.documents.models import Version
+from cocreate.text.merge import merge
 
 
 @pytest.fixture

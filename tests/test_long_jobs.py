@@ -10,18 +10,19 @@ from django.core.files.storage import FileSystemStorage
 from django.db import OperationalError, connection, connections
 from django.utils import timezone
 
-from cocreate import transactions
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message
-from cocreate.documents import diff, outline_parts
+from cocreate.db import transactions
+from cocreate.documents.editing.saving import save_text
+from cocreate.documents.editing.versions import Author
 from cocreate.documents.models import Attachment, Document, Image, Version
-from cocreate.documents.saving import save_text
-from cocreate.documents.versions import Author
+from cocreate.documents.planning import outline_parser
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
 from cocreate.projects.models import Project
 from cocreate.starters.models import Template, TemplateDocument
 from cocreate.teams import deleting
+from cocreate.text import diff
 from tests.bench.stock import stock
 from tests.clients import until
 from tests.conftest import PASSWORD
@@ -160,7 +161,7 @@ def test_what_another_saves_during_a_long_merge_is_kept(project, document, write
 
 
 def test_no_outline_is_parsed_and_no_file_stored_while_the_database_is_held(project, before):
-    parsing, storing = before(outline_parts, "_entries"), before(FileSystemStorage, "_save")
+    parsing, storing = before(outline_parser, "_entries"), before(FileSystemStorage, "_save")
     outline = project.add_document("Outline", "# Chapter 1\n\nRain.\n\n# Chapter 2\n\nSun.")
     first, _second = project.api.ok("POST", f"/documents/{outline['id']}/split")
     project.api.ok("PATCH", f"/documents/{first['id']}", brief="Hail.")

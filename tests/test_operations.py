@@ -15,11 +15,11 @@ from django.db import IntegrityError, OperationalError
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
+from cocreate.config.logs import JsonFormatter, log_settings
 from cocreate.documents.models import Image
 from cocreate.errors import StartupError
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
-from cocreate.logs import JsonFormatter, log_settings
 from cocreate.operations import doctor
 from cocreate.operations.services import sole_server
 from tests.clients import joined, read_to, received, until
@@ -140,7 +140,7 @@ def test_the_doctor_passes_a_sound_studio_and_names_each_mend(project, model, mo
 def test_a_client_that_stops_reading_is_cut_off_and_one_that_reads_gets_everything(project, monkeypatch):
     document = project.add_document("Tome", "一" * 2_000_000)
     assert len(project.page(document)["text"]) == 2_000_000
-    monkeypatch.setattr("cocreate.server.STALL_SECONDS", 0.2)
+    monkeypatch.setattr("cocreate.server.launcher.STALL_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
         deaf.connect(("127.0.0.1", project.api.base_url.port))

@@ -3,7 +3,7 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from cocreate.documents.outline_parts import Part, parts_of
+from cocreate.documents.planning.outline_parser import Part, parts_of
 from cocreate.starters.models import Template
 from tests.scripted_model import calls, text_of
 

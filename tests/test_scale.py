@@ -16,11 +16,11 @@ from agents.chat_input import ChatIn
 from agents.graph.context import assemble
 from agents.graph.drive import _prepare
 from agents.turn import Turn
-from cocreate import server
 from cocreate.conversations.actions import model_of
-from cocreate.documents.planning import plan_document
+from cocreate.documents.planning.briefs import plan_document
 from cocreate.llm import tokens
 from cocreate.projects.actions import create_project
+from cocreate.server import launcher
 from memory.recall import recall
 from tests.bench.stock import stock, stock_book
 from tests.bench.workload import LONG_MESSAGES, PARAGRAPH, studio_requests
@@ -165,7 +165,7 @@ def test_the_server_keeps_few_of_the_long_requests_that_it_has_answered(project,
     text = PARAGRAPH * 100
     document = project.add_document("Book", text)
     monkeypatch.setattr(ASGIHandler, "create_request", watched)
-    monkeypatch.setattr(server, "BYTES_BETWEEN_COLLECTIONS", 8 * len(text))
+    monkeypatch.setattr(launcher, "BYTES_BETWEEN_COLLECTIONS", 8 * len(text))
     gc.collect()
     for key in range(1, 21):
         project.api.ok("PUT", f"/documents/{document['id']}", text=text + "x" * key, base_revision=key)

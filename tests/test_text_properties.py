@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from cocreate.documents.diff import Change, changes, moved, segments, splice
-from cocreate.documents.merge import merge
 from cocreate.llm.tokens import estimate, pages
+from cocreate.text.diff import Change, changes, moved, segments, splice
+from cocreate.text.merge import merge
 
 PIECES = [
     "the",

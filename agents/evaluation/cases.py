@@ -9,7 +9,7 @@ from pydantic import AliasPath, BaseModel, Field, TypeAdapter, ValidationError, 
 
 from agents.evaluation.rules import RULES
 from cocreate.errors import StartupError
-from cocreate.text import decode, describe_errors, is_chinese, with_lf
+from cocreate.text.plain import decode, describe_errors, is_chinese, with_lf
 
 
 class Expecting(BaseModel):

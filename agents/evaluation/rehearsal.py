@@ -14,9 +14,9 @@ from cocreate.accounts.models import User
 from cocreate.conversations import runs
 from cocreate.conversations.actions import add_message, current_conversation
 from cocreate.conversations.models import Message, Run
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.documents.actions import create_document
-from cocreate.documents.versions import Author
+from cocreate.documents.editing.versions import Author
 from cocreate.llm.choice import require_model
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.projects.actions import create_project, projects_of

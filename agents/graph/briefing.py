@@ -13,17 +13,17 @@ from agents.comments import open_comments
 from agents.graph.outside import unseen_images
 from agents.graph.prompting import prompting_for
 from agents.graph.state import State
-from agents.material import excerpt
+from agents.prompt_tags import excerpt
 from agents.turn import Viewpoint
 from cocreate.documents.actions import documents_in
-from cocreate.documents.counts import count_words
-from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Attachment, Document, Suggestion
-from cocreate.documents.planning import for_lags, lag_of
+from cocreate.documents.planning.briefs import for_lags, lag_of
+from cocreate.documents.search import named_in
 from cocreate.llm.tokens import estimate, head
 from cocreate.projects.phases import phases_in
 from cocreate.projects.roles import VIEWER, role_in
-from cocreate.prompts import prompt
+from cocreate.text.counts import count_words
+from cocreate.text.prompts import prompt
 from memory.recall import unread_words
 from modes.presets import READER_MODE
 

@@ -13,13 +13,13 @@ from agents.tools.toolset import TOOLS
 from agents.tools.web import ReadUrl
 from agents.turn import Turn
 from cocreate.conversations.models import Message, Proposal
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.documents.actions import documents_in
-from cocreate.documents.planning import unwritten
+from cocreate.documents.planning.briefs import unwritten
 from cocreate.errors import Conflict, NotFound
 from cocreate.projects.actions import announce_project
 from cocreate.projects.phases import phases_in
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 COMMANDS = ("review", "proposal_id", "write_all")
 

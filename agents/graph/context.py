@@ -16,7 +16,7 @@ from cocreate.conversations.history import is_summary
 from cocreate.documents.models import Document
 from cocreate.llm.calls import takes_tools
 from cocreate.llm.tokens import estimate, estimate_json, estimate_messages
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 from modes.models import AgentMode
 from modes.presets import DEFAULT_MODE
 

@@ -18,17 +18,17 @@ from agents.graph.transcript import before_open_calls, with_last_words
 from agents.graph.updating import Update
 from agents.research.source_list import with_sources_listed
 from agents.turn import Turn
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
-from cocreate.documents.drafts import finish_draft
-from cocreate.documents.fitting import continued, fitted, unwrapped
+from cocreate.documents.editing.drafts import finish_draft
+from cocreate.documents.editing.splicing import continued, fitted, unwrapped
 from cocreate.documents.models import LANGUAGES, Document, Draft
-from cocreate.documents.planning import follow_outline
+from cocreate.documents.planning.briefs import follow_outline
 from cocreate.llm.calls import Request, ask, too_long
 from cocreate.llm.errors import ModelError
 from cocreate.llm.tokens import estimate, estimate_messages, head, pages, tail
-from cocreate.prompts import prompt
-from cocreate.text import join_sentences
+from cocreate.text.plain import join_sentences
+from cocreate.text.prompts import prompt
 from memory.recall import binds
 
 # For the task's own wording, the document index and a little of the conversation.

@@ -15,7 +15,7 @@ from cocreate.conversations.actions import model_of
 from cocreate.conversations.broadcast import Broadcast
 from cocreate.conversations.history import load_history, save_output
 from cocreate.conversations.models import Run
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.errors import Conflict

@@ -1,11 +1,11 @@
 """The parts of the system message that say who the agent is, and for whom it writes."""
 
-from agents.material import excerpt
+from agents.prompt_tags import excerpt
 from agents.turn import Viewpoint
 from cocreate.llm.tokens import estimate, head
 from cocreate.projects.models import Persona
 from cocreate.projects.voice import room_in_a_turn, sample_texts, tagged_samples
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 # The rules, the tools' descriptions and a short message. A tool's result takes a sixth of the window besides.
 FIXED_TOKENS = 2600

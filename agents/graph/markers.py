@@ -10,7 +10,7 @@ from langchain_core.messages import AnyMessage
 
 from cocreate.llm.errors import ModelError
 from cocreate.llm.tokens import estimate
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 NAME = "studio_draft"
 # An answer that has run this long without a marker, in tokens, or falls silent this long, is shown as a draft.

@@ -4,15 +4,15 @@ import math
 
 from django.db.models.functions import Left
 
-from agents.material import excerpt
+from agents.prompt_tags import excerpt
 from agents.turn import Turn
 from cocreate.conversations.runs import typed_in
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
-from cocreate.documents.planning import written_before
+from cocreate.documents.planning.briefs import written_before
 from cocreate.llm.choice import Model
 from cocreate.llm.tokens import estimate, head, sentences_of
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 RECAP = 200
 SHORTEST_RECAP = 40

@@ -12,12 +12,12 @@ from agents.graph.markers import Markers
 from agents.graph.orders import Order
 from agents.graph.state import State
 from agents.graph.vetting import reason_to_hold
-from agents.material import tagged
+from agents.prompt_tags import tagged
 from agents.turn import Turn
 from cocreate.documents.models import Document, Draft
 from cocreate.llm.choice import Model
 from cocreate.llm.tokens import head
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 # Of the documents in which the Reader looks for its audience: how many, and how many characters of each.
 MOST_OPENINGS = 8

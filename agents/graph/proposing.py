@@ -14,24 +14,25 @@ from agents.graph.context import assemble, system_message
 from agents.graph.nodes.acting import as_call
 from agents.graph.outside import is_exposed
 from agents.graph.state import State
-from agents.material import tagged
+from agents.prompt_tags import tagged
 from agents.review.models import abridged
 from agents.review.reading import counts_note, findings_note, paragraphs, parts_within
 from agents.review.remarks import REMARKS_SCHEMA, Critique, Remark, RemarkIn, Span, storable
 from agents.small_model import suggesting
 from agents.tools.documents import EditField
 from agents.turn import Turn
-from cocreate.db import find, in_db
+from cocreate.db.rows import find
+from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
-from cocreate.documents.diff import changes, moved
+from cocreate.documents.feedback.suggestions import open_suggestions
 from cocreate.documents.files.escaping import escape
 from cocreate.documents.models import Document
-from cocreate.documents.suggestions import open_suggestions
 from cocreate.errors import Conflict
 from cocreate.llm.calls import Request
 from cocreate.llm.structured import ask_for_json, object_schema
 from cocreate.llm.tokens import estimate, estimate_messages, head
-from cocreate.prompts import prompt
+from cocreate.text.diff import changes, moved
+from cocreate.text.prompts import prompt
 
 
 class Answer(BaseModel):

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from agents.graph.plan import shown_whole
-from agents.material import tagged
-from cocreate.documents.diff import Change, changes, splice
+from agents.prompt_tags import tagged
 from cocreate.documents.models import Document, digest_of
-from cocreate.documents.planning import follow_outline, lag_of
+from cocreate.documents.planning.briefs import follow_outline, lag_of
 from cocreate.llm.choice import Model
 from cocreate.llm.tokens import estimate
-from cocreate.prompts import prompt
+from cocreate.text.diff import Change, changes, splice
+from cocreate.text.prompts import prompt
 
 # The characters of its paragraph that are shown on each side of a change.
 MARGIN = 300

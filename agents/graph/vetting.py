@@ -13,14 +13,14 @@ from pydantic import BaseModel
 
 from agents.graph.orders import Order
 from agents.graph.state import State
-from agents.material import tagged
+from agents.prompt_tags import tagged
 from agents.turn import Turn
 from cocreate.documents.models import Draft
 from cocreate.llm.calls import Request
 from cocreate.llm.errors import ModelError
 from cocreate.llm.structured import ask_for_json, object_schema, one_of
 from cocreate.llm.tokens import estimate, head, tail
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 PROMPT_TAG = re.compile(r"</?(before|after|passage|so_far|context)>")
 # A line that is all in brackets, or opens with an ellipsis, after any marks of emphasis or of a comment.

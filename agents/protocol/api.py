@@ -18,8 +18,8 @@ from cocreate import api as rest
 from cocreate.accounts.auth import Token
 from cocreate.accounts.models import User
 from cocreate.errors import NotFound, Refusal
-from cocreate.json_input import parse_json
-from cocreate.text import clean_text
+from cocreate.text.plain import clean_text
+from cocreate.web.api_input import parse_json
 
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 

@@ -14,14 +14,14 @@ from agents.protocol.inputs import ArtifactIn, Entry
 from agents.protocol.models import Thread
 from agents.protocol.wire import Json
 from cocreate.conversations.models import Conversation
+from cocreate.db.transactions import slow
 from cocreate.documents.actions import create_document, documents_in, free_name, update_document
-from cocreate.documents.diff import changes
+from cocreate.documents.editing.saving import locked, save_text, write_in_turn
+from cocreate.documents.editing.versions import Author, seal_newest
 from cocreate.documents.models import Document, Version
-from cocreate.documents.saving import locked, save_text, write_in_turn
-from cocreate.documents.versions import Author, seal_newest
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
-from cocreate.transactions import slow
+from cocreate.text.diff import changes
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from cocreate.accounts.models import User
 from cocreate.errors import Conflict, Forbidden, NotFound, Refusal
 from cocreate.projects.actions import create_project, projects_of
 from cocreate.projects.models import Project
-from cocreate.text import clean_line
+from cocreate.text.plain import clean_line
 from modes.actions import archive_mode, create_mode, modes_of, update_mode
 from modes.models import AgentMode
 

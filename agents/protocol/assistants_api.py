@@ -10,7 +10,7 @@ from agents.protocol import assistants
 from agents.protocol.assistants import GRAPHS, assistant_named, assistants_of, find_assistant, record_of
 from agents.protocol.inputs import INPUTS
 from agents.protocol.wire import Body, Config, Json, Metadata, Page, contains, selected, unsupported
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router()
 # The nodes of a graph that run another.

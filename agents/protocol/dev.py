@@ -16,7 +16,7 @@ from uuid import uuid4
 import django
 from django.conf import settings
 
-from cocreate.config import load_env_file
+from cocreate.config.environment import load_env_file
 from cocreate.errors import StartupError
 
 # Beside the development server's threads, so that they are kept and deleted together.
@@ -59,11 +59,11 @@ from cocreate.conversations.broadcast import Broadcast
 from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.conversations.runs import active_runs, end_run
 from cocreate.conversations.titles import Setting
-from cocreate.db import in_db
+from cocreate.db.migrate import migrate
+from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
 from cocreate.llm.choice import require_model
 from cocreate.llm.errors import ModelError
-from cocreate.migrate import migrate
 from memory.reflection.graph import Setting as ReflectionSetting
 
 migrate()

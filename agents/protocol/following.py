@@ -10,8 +10,8 @@ from agents.protocol import runs
 from agents.protocol.models import Frame, ThreadRun
 from agents.protocol.outlet import frame, stream_group
 from agents.protocol.wire import Json
-from cocreate.db import in_db
-from cocreate.events import Event, subscribe
+from cocreate.db.threads import in_db
+from cocreate.server.events import Event, subscribe
 
 SILENCE_SECONDS = 2.0
 HEARTBEAT = ": heartbeat\r\n\r\n"

@@ -17,7 +17,7 @@ from agents.protocol.state import keep_values, values_of
 from agents.protocol.threads import find_thread, update_metadata
 from agents.protocol.wire import Json
 from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
 from cocreate.llm.choice import require_model
 from cocreate.llm.usage import charged_to

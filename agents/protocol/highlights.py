@@ -4,11 +4,11 @@ from django.utils.translation import gettext as _
 
 from agents.chat_input import Selection
 from agents.protocol.inputs import AgentInput, CodeHighlight, TextHighlight
-from cocreate.documents.diff import changes, moved
-from cocreate.documents.selections import require_within
+from cocreate.db.transactions import slow
+from cocreate.documents.feedback.anchors import require_within
 from cocreate.errors import Conflict, Refusal
-from cocreate.text import with_lf
-from cocreate.transactions import slow
+from cocreate.text.diff import changes, moved
+from cocreate.text.plain import with_lf
 
 
 def _up_to(text: str, units: int) -> str:

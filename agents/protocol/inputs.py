@@ -9,7 +9,7 @@ from agents.actions import CODE_KEYS, TEXT_KEYS
 from agents.protocol.files import ContextDocument
 from agents.protocol.wire import Body, Json, Metadata, unsupported
 from cocreate.errors import Refusal
-from cocreate.text import with_lf
+from cocreate.text.plain import with_lf
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from cocreate.conversations.models import Conversation, Run
-from cocreate.db import Record
+from cocreate.db.rows import Record
 from cocreate.documents.models import Document
 from cocreate.projects.models import Project
 from modes.models import AgentMode

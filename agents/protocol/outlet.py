@@ -7,8 +7,8 @@ from uuid import UUID
 from agents.protocol.models import Frame, ThreadRun
 from agents.protocol.wire import Json
 from cocreate.conversations.broadcast import keep_flushing
-from cocreate.db import in_db
-from cocreate.events import publish, to_json
+from cocreate.db.threads import in_db
+from cocreate.server.events import publish, to_json
 
 
 def stream_group(run_id: UUID) -> str:

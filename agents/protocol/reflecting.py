@@ -15,12 +15,12 @@ from agents.protocol.state import keep_values, values_of
 from agents.protocol.threads import conversation_for, project_for
 from agents.protocol.wire import Json
 from cocreate.conversations.models import Message
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.errors import Conflict, Refusal
 from cocreate.jobs.models import Job
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
-from memory.queue import KIND, UNDER_WAY, jobs_for, queue_reflection
+from memory.jobs import KIND, UNDER_WAY, jobs_for, queue_reflection
 from memory.switches import is_paused, require_unpaused
 
 POLL_SECONDS = 0.2

@@ -24,10 +24,10 @@ from agents.protocol.state import values_of
 from agents.protocol.threads import delete_thread, in_reach
 from agents.protocol.wire import Json
 from cocreate.conversations.runs import draining
-from cocreate.db import in_db, in_db_patiently
+from cocreate.db.threads import in_db, in_db_patiently
 from cocreate.errors import NotFound, Refusal
 from cocreate.llm.errors import ModelError
-from memory.queue import UNDER_WAY
+from memory.jobs import UNDER_WAY
 
 logger = logging.getLogger(__name__)
 

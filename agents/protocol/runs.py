@@ -8,17 +8,17 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from agents.again import take_back
 from agents.protocol.assistants import Found
 from agents.protocol.models import Frame, Thread, ThreadRun
 from agents.protocol.run_body import RunIn
 from agents.protocol.threads import in_reach, locked, touch
 from agents.protocol.wire import Json
+from agents.retry import take_back
 from cocreate.conversations import runs as turns
 from cocreate.conversations.actions import announce_conversation, drop_summaries_of
 from cocreate.conversations.models import Run
-from cocreate.db import next_number
-from cocreate.documents.versions import Author
+from cocreate.db.rows import next_number
+from cocreate.documents.editing.versions import Author
 from cocreate.errors import Conflict
 from memory.history import undo_turn
 

@@ -17,9 +17,10 @@ from agents.protocol.models import ThreadRun
 from agents.protocol.run_body import MODES, RunIn
 from agents.protocol.threads import find_thread
 from agents.protocol.wire import Json, Page
-from cocreate.db import find, in_db
+from cocreate.db.rows import find
+from cocreate.db.threads import in_db
 from cocreate.errors import Conflict, NotFound, Refusal
-from cocreate.web import STREAM_HEADERS, SignedInRequest
+from cocreate.web.http import STREAM_HEADERS, SignedInRequest
 
 router = Router()
 

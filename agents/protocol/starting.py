@@ -16,8 +16,8 @@ from agents.protocol.threads import create_thread, find_thread
 from agents.protocol.turns import check_turn, prepare_turn
 from agents.protocol.wire import parsed
 from cocreate.accounts.models import User
+from cocreate.db.transactions import restartable
 from cocreate.errors import Forbidden
-from cocreate.transactions import restartable
 
 PREPARERS = {
     "thread_title": graphs.prepare_title,

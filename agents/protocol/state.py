@@ -18,8 +18,8 @@ from agents.protocol.models import Thread
 from agents.protocol.threads import conversation_for, created_at, locked, metadata_of, touch, updated_at
 from agents.protocol.wire import Json, contains, unsupported
 from cocreate.conversations.models import Message
+from cocreate.db.transactions import restartable
 from cocreate.errors import Conflict, Refusal
-from cocreate.transactions import restartable
 
 
 class NoGraph(Refusal):

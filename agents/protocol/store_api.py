@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from agents.protocol import store
 from agents.protocol.wire import Body, Json, Page, parsed
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router()
 

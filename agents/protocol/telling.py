@@ -14,9 +14,9 @@ from agents.protocol.state import values_of
 from agents.protocol.wire import Json
 from cocreate.conversations.broadcast import Observer
 from cocreate.conversations.models import Run
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.documents.models import Document, Draft
-from cocreate.events import Event
+from cocreate.server.events import Event
 
 
 class Telling(Observer):

@@ -20,7 +20,7 @@ from cocreate.conversations.actions import (
     update_conversation,
 )
 from cocreate.conversations.models import Conversation, Message
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.documents.files.attachments import copy_attachments
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.actions import find_project, projects_of

@@ -12,9 +12,9 @@ from agents.protocol.run_body import AtCheckpoint
 from agents.protocol.state import checkpoints_of, record_of
 from agents.protocol.threads import find_thread
 from agents.protocol.wire import Body, Json, Metadata, Page, contains, parsed, selected
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.errors import NotFound
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router()
 

@@ -3,7 +3,7 @@
 import re
 
 from agents.protocol.pens import Pen
-from cocreate.documents.fitting import unopened
+from cocreate.documents.editing.splicing import unopened
 from cocreate.documents.models import Draft
 
 # White space, and whatever may become a closing fence or tag.

@@ -7,7 +7,6 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from agents import runner
-from agents.again import reopen_turn
 from agents.chat import open_turn
 from agents.chat_input import ChatIn
 from agents.protocol.artifacts import artifact_of, document_of, take_artifact
@@ -24,9 +23,10 @@ from agents.protocol.state import values_of
 from agents.protocol.telling import Telling
 from agents.protocol.threads import conversation_for
 from agents.protocol.wire import Json, parsed
+from agents.retry import reopen_turn
 from cocreate.conversations.actions import drop_summaries_of
 from cocreate.conversations.models import Conversation, Message, Run
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.documents.files.attachments import attaching
 from cocreate.errors import Refusal
 from cocreate.projects.roles import EDITOR, require_role

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
 from cocreate.errors import Refusal
-from cocreate.text import describe_errors
+from cocreate.text.plain import describe_errors
 
 Json = dict[str, Any]
 T = TypeVar("T")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from urllib.parse import urlsplit
 
-from cocreate.commonmark import is_cjk
+from cocreate.text.commonmark import is_cjk
 
 MAX_URL = 2000
 START = re.compile("https?://", re.IGNORECASE | re.ASCII)

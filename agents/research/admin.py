@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from agents.research.models import SearchSettings
-from cocreate.web import ReadOnlyAdmin
+from cocreate.web.http import ReadOnlyAdmin
 
 
 @admin.register(SearchSettings)

@@ -10,12 +10,13 @@ from agents.research import engines, sources
 from agents.research.addresses import urls_in
 from agents.research.fetching import fetch_page
 from agents.research.models import Source
-from cocreate.db import find, in_db
+from cocreate.db.rows import find
+from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.roles import EDITOR, require_role
-from cocreate.text import clean_line
-from cocreate.web import SignedInRequest
+from cocreate.text.plain import clean_line
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["research"])
 

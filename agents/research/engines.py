@@ -16,8 +16,8 @@ from agents.research.addresses import is_web_address
 from agents.research.models import EngineKind, SearchSettings
 from agents.research.pages import Page, ResearchError, one_line
 from agents.research.transfer import exchange, read_body, request_headers, tls_context
-from cocreate.db import in_db
-from cocreate.text import join_sentences
+from cocreate.db.threads import in_db
+from cocreate.text.plain import join_sentences
 
 EXA_ADDRESS = "https://api.exa.ai"
 EXA_CHARACTERS = 10_000

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from agents.research.pages import Page, ResearchError, one_line
 from cocreate.documents.files.uploads import Upload
 from cocreate.errors import Refusal
-from cocreate.text import UNSTORABLE, decode, decode_html
+from cocreate.text.plain import UNSTORABLE, decode, decode_html
 
 HTML = ("text/html", "application/xhtml+xml", "")
 # Many servers send a PDF as a download of no particular type.

@@ -15,9 +15,9 @@ from agents.research.guard import Allowance, GuardedTransport
 from agents.research.models import SearchSettings
 from agents.research.pages import Page, ResearchError, require_web_address
 from agents.research.transfer import contact, exchange, read_body, request_headers, tls_context
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.documents.files.uploads import MAX_MEGABYTES as PDF_MEGABYTES
-from cocreate.text import join_sentences
+from cocreate.text.plain import join_sentences
 
 TEXT_MEGABYTES = 5
 MAX_REDIRECTS = 8

@@ -5,7 +5,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 from encrypted_fields.fields import EncryptedTextField
 
-from cocreate.db import Record
+from cocreate.db.rows import Record
 from cocreate.projects.models import Project
 
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from agents.research.addresses import is_web_address
 from cocreate.errors import Refusal
-from cocreate.text import UNSTORABLE, with_lf
+from cocreate.text.plain import UNSTORABLE, with_lf
 
 MAX_LINE = 300
 MAX_TEXT = 200_000

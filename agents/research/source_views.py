@@ -8,7 +8,7 @@ from agents.research.engines import chosen_engine
 from agents.research.sources import sources_in
 from cocreate.documents.files.attachments import attachments_of
 from cocreate.projects.actions import find_project
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 
 def source_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from agents.research.models import Source
 from agents.research.pages import Page
-from cocreate.db import next_number
+from cocreate.db.rows import next_number
 from cocreate.projects.actions import announce_project, lock_project
 from cocreate.projects.models import Project
 

@@ -14,8 +14,8 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agents.research.pages import ResearchError, one_line
-from cocreate.config import origin_of
-from cocreate.text import join_sentences
+from cocreate.config.environment import origin_of
+from cocreate.text.plain import join_sentences
 
 SECONDS = 30.0
 MEGABYTE = 1024 * 1024

@@ -10,9 +10,9 @@ from agents.research.engines import VARIABLES, chosen_engine, in_environment, se
 from agents.research.forms import AllowanceForm, EngineForm, ExaForm, SearxngForm
 from agents.research.models import EngineKind, SearchSettings
 from agents.research.pages import Page, ResearchError
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.errors import Forbidden
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 FORMS: dict[str, type[EngineForm]] = {form.kind: form for form in (ExaForm, SearxngForm)}
 TEST_QUERY = "history of writing"

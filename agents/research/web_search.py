@@ -12,13 +12,13 @@ from langgraph.runtime import Runtime
 
 from agents.research import engines
 from agents.research.pages import Page, ResearchError
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import ModelError
 from cocreate.llm.local import Progress
 from cocreate.llm.tokens import head
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from agents.review.models import Finding, OwnJudge, Report
-from cocreate.web import ReadOnlyAdmin
+from cocreate.web.http import ReadOnlyAdmin
 
 
 class FindingInline(admin.TabularInline[Finding, Report]):

@@ -7,14 +7,14 @@ from ninja.pagination import paginate
 
 from agents.review import judges, reports
 from agents.review.models import Finding, Report
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.documents.actions import find_document
 from cocreate.documents.api import SuggestionOut
+from cocreate.documents.editing.versions import Author
 from cocreate.documents.models import Suggestion
-from cocreate.documents.versions import Author
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR, require_role
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["review"])
 

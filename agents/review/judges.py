@@ -11,8 +11,8 @@ from agents.review.models import OwnJudge
 from cocreate.errors import NotFound
 from cocreate.projects.actions import announce_project, lock_project
 from cocreate.projects.models import Persona, Project
-from cocreate.prompts import prompt
-from cocreate.text import set_texts
+from cocreate.text.plain import set_texts
+from cocreate.text.prompts import prompt
 
 STANDARD = {
     "coach": gettext_lazy("Coach"),

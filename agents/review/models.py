@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
 from cocreate.accounts.models import User
-from cocreate.db import Record
+from cocreate.db.rows import Record
 from cocreate.documents.models import Suggestion, Version
 from cocreate.projects.models import Membership, Project
 

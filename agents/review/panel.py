@@ -13,13 +13,13 @@ from agents.review.remarks import Critique
 from agents.review.reports import Verdict, save_report
 from agents.small_model import reviewing
 from agents.turn import Turn
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
+from cocreate.documents.editing.saving import locked
 from cocreate.documents.models import Document, Version
-from cocreate.documents.saving import locked
 from cocreate.errors import Refusal
 from cocreate.llm.errors import ModelError
 from cocreate.llm.local import Progress
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 from memory.recall import Lines, binds
 
 

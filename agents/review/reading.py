@@ -6,15 +6,15 @@ from statistics import fmean
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
-from agents.material import tagged
+from agents.prompt_tags import tagged
 from agents.review.judges import Judge
 from agents.review.remarks import REMARKS_SCHEMA, Critique, RemarkIn, Span, storable
-from cocreate.documents.counts import describe_counts
 from cocreate.llm.calls import Request, too_long
 from cocreate.llm.choice import Model
 from cocreate.llm.structured import ask_for_json, object_schema
 from cocreate.llm.tokens import estimate, estimate_messages, head, pages
-from cocreate.prompts import prompt
+from cocreate.text.counts import describe_counts
+from cocreate.text.prompts import prompt
 
 SCORE_SCHEMA = {"type": "integer", "enum": list(range(1, 11))}
 # For the tags around a text, and the note on its part.

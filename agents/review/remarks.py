@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 from rapidfuzz import fuzz
 
-from cocreate.commonmark import is_cjk
 from cocreate.llm.structured import object_schema, one_of
-from cocreate.text import UNSTORABLE, with_lf
+from cocreate.text.commonmark import is_cjk
+from cocreate.text.plain import UNSTORABLE, with_lf
 
 SEVERITIES = ("minor", "moderate", "serious")
 # Models retype each of these as another of its group.

@@ -15,13 +15,13 @@ from agents.review.models import Finding, Report, abridged
 from agents.review.remarks import SEVERITIES, Critique, Remark, Span, occurrences
 from cocreate.accounts.models import User
 from cocreate.documents.actions import documents_of
-from cocreate.documents.diff import changes, moved
+from cocreate.documents.editing.versions import Author
+from cocreate.documents.feedback.suggestions import Edit, suggest, suggest_throughout
 from cocreate.documents.models import Document, Suggestion, Version
-from cocreate.documents.suggestions import Edit, suggest, suggest_throughout
-from cocreate.documents.versions import Author
 from cocreate.errors import Conflict, Refusal
 from cocreate.llm.tokens import batches, estimate, head
 from cocreate.projects.actions import announce_project
+from cocreate.text.diff import changes, moved
 
 SENTENCE_ENDS = tuple(".!?。！？")
 # What several judges say of one passage.

@@ -9,7 +9,7 @@ from agents.review.judges import judges_of
 from agents.review.reports import reports_on, with_changes
 from cocreate.documents.actions import find_document
 from cocreate.projects.actions import find_project
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 
 def panel_choice(request: SignedInRequest, project_id: UUID) -> HttpResponse:

@@ -11,11 +11,11 @@ from django.views.decorators.http import require_POST
 
 from cocreate.accounts.models import User
 from cocreate.documents.actions import create_document
-from cocreate.documents.suggestions import Edit, suggest_for_memory
-from cocreate.documents.versions import Author
+from cocreate.documents.editing.versions import Author
+from cocreate.documents.feedback.suggestions import Edit, suggest_for_memory
 from cocreate.projects.actions import create_project
 from cocreate.projects.models import Project
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 from memory.actions import remember
 
 

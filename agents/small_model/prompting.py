@@ -11,11 +11,11 @@ from agents.graph.state import State
 from agents.small_model import vetting
 from agents.small_model.steering import steering
 from agents.turn import Turn
-from cocreate.documents.fitting import continued
+from cocreate.documents.editing.splicing import continued
 from cocreate.documents.models import Document, Draft
 from cocreate.llm.small_model.language import writes_chinese
 from cocreate.llm.tokens import head
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 from memory.recall import VIEW
 
 REMINDED = 6

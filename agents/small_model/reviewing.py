@@ -11,7 +11,7 @@ from typing import Literal
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
-from agents.material import tagged
+from agents.prompt_tags import tagged
 from agents.review.judges import Judge
 from agents.review.models import Report
 from agents.review.reading import SCORE_SCHEMA, Case
@@ -20,8 +20,8 @@ from agents.review.reports import headline
 from cocreate.llm.calls import Request
 from cocreate.llm.structured import ask_for_json, list_of, object_schema, one_of
 from cocreate.llm.tokens import head, pages, sentences_of
-from cocreate.prompts import prompt
-from cocreate.text import is_chinese
+from cocreate.text.plain import is_chinese
+from cocreate.text.prompts import prompt
 
 # In each part. On a CPU a finding takes ten seconds.
 MOST_FINDINGS = 2

@@ -23,7 +23,7 @@ from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
 from cocreate.llm.small_model.language import writes_chinese
 from cocreate.llm.tokens import head, tail
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 
 @dataclass(frozen=True)

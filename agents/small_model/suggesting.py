@@ -8,12 +8,12 @@ from agents.review.remarks import Critique, Remark, Span
 from agents.small_model.reviewing import LARGEST_PART, WORDS
 from agents.tools.documents import Replacement
 from agents.turn import Turn
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.documents.models import Document
 from cocreate.llm.calls import Request
 from cocreate.llm.structured import ask_for_json, list_of, object_schema, one_of
 from cocreate.llm.tokens import pages, sentences_of
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 # In each part.
 MOST_EDITS = 5

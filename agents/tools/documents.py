@@ -10,11 +10,11 @@ from agents.research.source_list import with_sources_listed
 from agents.tools.tool import InstantTool, Result, WritingTool, changed, named
 from agents.turn import Turn
 from cocreate.conversations.runs import typed_in
-from cocreate.db import Record
+from cocreate.db.rows import Record
 from cocreate.documents.actions import create_document, documents_in
-from cocreate.documents.mentions import named_in
+from cocreate.documents.feedback.suggestions import Edit, apply_edits, suggest
 from cocreate.documents.models import Document
-from cocreate.documents.suggestions import Edit, apply_edits, suggest
+from cocreate.documents.search import named_in
 from cocreate.errors import NotFound, Refusal
 
 

@@ -12,7 +12,8 @@ from agents.tools.documents import document_named
 from agents.tools.tool import InstantTool, Result, SlowTool, describe_change, named, page_size
 from agents.turn import Turn
 from cocreate.conversations.actions import current_conversation, update_conversation
-from cocreate.db import Record, in_db
+from cocreate.db.rows import Record
+from cocreate.db.threads import in_db
 from cocreate.errors import NotFound
 from cocreate.llm.tokens import head
 from cocreate.projects.models import Persona

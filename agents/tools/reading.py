@@ -2,7 +2,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from agents.comments import open_comments
-from agents.material import tagged
+from agents.prompt_tags import tagged
 from agents.tools.tool import InstantTool, Result, named, page_size
 from agents.turn import Turn
 from cocreate.documents.actions import documents_in

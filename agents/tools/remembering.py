@@ -4,18 +4,18 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 from rapidfuzz import fuzz, process, utils
 
-from agents.material import tagged
+from agents.prompt_tags import tagged
 from agents.tools.tool import InstantTool, Result
 from agents.turn import Turn
 from cocreate.conversations.actions import current_messages
 from cocreate.conversations.history import holds_outside_text, load_history
 from cocreate.conversations.models import Message
-from cocreate.db import Record
+from cocreate.db.rows import Record
 from cocreate.errors import NotFound, Refusal
 from cocreate.llm.tokens import head, sentences_of
 from memory.actions import Source, clean_content, forget, memories_in_force, remember
-from memory.asking import abridged
 from memory.history import has_changed_since
+from memory.model_calls import abridged
 from memory.models import MemoryItem
 from memory.secrets import codes_in
 from memory.similarity import nearest

@@ -6,7 +6,7 @@ from pydantic import Field
 from agents.tools.documents import document_named, is_at_hand
 from agents.tools.tool import InstantTool, Result, WritingTool, named, page_size
 from agents.turn import Turn
-from cocreate.db import Record
+from cocreate.db.rows import Record
 from cocreate.documents.models import Document
 from cocreate.errors import Conflict
 from cocreate.llm.tokens import head

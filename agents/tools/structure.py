@@ -7,12 +7,12 @@ from pydantic import Field
 from agents.tools.documents import document_named, is_at_hand
 from agents.tools.tool import InstantTool, Result, describe_change, named
 from agents.turn import Turn
-from cocreate.db import Record
+from cocreate.db.rows import Record
 from cocreate.documents.actions import create_document, set_phase, update_document
 from cocreate.documents.models import Document
-from cocreate.documents.outline_parts import sections_of
-from cocreate.documents.outlines import made_from, split_outline
-from cocreate.documents.planning import plan_document
+from cocreate.documents.planning.briefs import plan_document
+from cocreate.documents.planning.outline_parser import sections_of
+from cocreate.documents.planning.outlines import made_from, split_outline
 from cocreate.errors import Refusal
 from cocreate.projects import phases
 from cocreate.projects.models import Phase

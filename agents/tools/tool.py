@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from rapidfuzz import process, utils
 
 from agents.turn import Turn
-from cocreate.db import Record
+from cocreate.db.rows import Record
 from cocreate.documents.models import Document
 from cocreate.errors import NotFound
-from cocreate.text import join_sentences
+from cocreate.text.plain import join_sentences
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ from agents.tools.structure import AdvanceToPhase, ManageStructure
 from agents.tools.tool import Tool
 from agents.tools.web import ReadUrl, RunResearch
 from cocreate.errors import Refusal
-from cocreate.text import describe_errors
+from cocreate.text.plain import describe_errors
 
 TOOLS: dict[str, type[Tool]] = {
     tool.id: tool

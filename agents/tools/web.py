@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from agents.material import tagged
+from agents.prompt_tags import tagged
 from agents.research.addresses import urls_in
 from agents.research.fetching import fetch_page
 from agents.research.pages import Page
@@ -13,10 +13,10 @@ from agents.tools.reading import page_of
 from agents.tools.tool import Result, SlowTool, page_size
 from agents.turn import Turn
 from cocreate.conversations.runs import typed_in
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.llm.local import Progress
 from cocreate.llm.tokens import head
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 
 async def search_result(turn: Turn, query: str, pages: Sequence[Page], problem: str = "") -> Result:

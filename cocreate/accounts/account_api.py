@@ -4,7 +4,7 @@ from ninja import Field, Router, Schema
 
 from cocreate.accounts import passwords
 from cocreate.accounts.models import User
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["account"])
 

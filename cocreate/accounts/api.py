@@ -8,7 +8,7 @@ from ninja.pagination import paginate
 
 from cocreate.accounts import tokens
 from cocreate.accounts.models import ApiToken
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["tokens"])
 

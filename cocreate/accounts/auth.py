@@ -8,8 +8,8 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest
 from ninja.security import HttpBearer, SessionAuth
 
-from cocreate.accounts.limits import SAFE_METHODS, count_change
 from cocreate.accounts.models import User
+from cocreate.accounts.rate_limits import SAFE_METHODS, count_change
 from cocreate.accounts.tokens import user_of_token
 
 

@@ -8,9 +8,9 @@ from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils import timezone
 
-from cocreate.accounts.limits import SAFE_METHODS, count_change
+from cocreate.accounts.rate_limits import SAFE_METHODS, count_change
 from cocreate.errors import TooMany
-from cocreate.web import API_NAMESPACES
+from cocreate.web.http import API_NAMESPACES
 
 
 class SignInMiddleware(LoginRequiredMiddleware):

@@ -4,7 +4,7 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from cocreate.db import Record
+from cocreate.db.rows import Record
 
 MAX_SAMPLES = 10
 MAX_SAMPLE_LENGTH = 100_000

@@ -14,9 +14,8 @@ from django.urls import reverse_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from cocreate.accounts.limits import client_address
-from cocreate.accounts.tallies import Allowance
-from cocreate.web import public_address
+from cocreate.accounts.rate_limits import Allowance, client_address
+from cocreate.web.http import public_address
 
 
 class ForgottenView(views.PasswordResetView):

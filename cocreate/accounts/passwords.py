@@ -13,11 +13,11 @@ from django.utils.encoding import force_bytes
 from django.utils.http import urlsafe_base64_encode
 from django.utils.translation import gettext as _
 
-from cocreate.accounts.limits import password_attempt
 from cocreate.accounts.models import User
+from cocreate.accounts.rate_limits import password_attempt
 from cocreate.errors import Forbidden, Refusal
-from cocreate.text import clean_text, join_sentences
-from cocreate.web import SignedInRequest, public_address
+from cocreate.text.plain import clean_text, join_sentences
+from cocreate.web.http import SignedInRequest, public_address
 
 
 def _clean(password: str) -> str:

@@ -6,9 +6,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import MAX_SAMPLE_LENGTH, MAX_SAMPLES, CreatorProfile, User, WritingSample
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.errors import Conflict, Refusal
-from cocreate.text import clean_text, set_texts
+from cocreate.text.plain import clean_text, set_texts
 
 
 def find_profile(user: User, profile_id: UUID) -> CreatorProfile:

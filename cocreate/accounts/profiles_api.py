@@ -6,7 +6,7 @@ from ninja.pagination import paginate
 
 from cocreate.accounts.models import CreatorProfile
 from cocreate.accounts.profiles import find_profile, save_profile
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["creator profiles"])
 

@@ -11,9 +11,8 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.first_run import is_first_run
-from cocreate.accounts.limits import client_address
 from cocreate.accounts.models import User
-from cocreate.accounts.tallies import Allowance
+from cocreate.accounts.rate_limits import Allowance, client_address
 from cocreate.errors import Forbidden
 
 # The session's key for the secret of the invitation that a visitor has opened.

@@ -9,9 +9,9 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import ApiToken, User
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.errors import Forbidden
-from cocreate.text import clean_line
+from cocreate.text.plain import clean_line
 
 
 def digest_of(secret: str) -> str:

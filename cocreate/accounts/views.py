@@ -20,7 +20,7 @@ from cocreate.accounts.passwords import change_email, change_password
 from cocreate.accounts.sign_up import may_sign_up, sign_up
 from cocreate.accounts.tokens import create_own_token, revoke_token
 from cocreate.errors import Refusal
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 
 class SignInView(LoginView):

@@ -12,16 +12,16 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.conversations.models import Conversation, Message, Messages, Run
-from cocreate.db import find, next_number
+from cocreate.conversations.models import Conversation, Message, Messages, Proposal, Run
+from cocreate.db.rows import find, next_number
+from cocreate.db.transactions import deleting, in_batches
 from cocreate.errors import Conflict, Refusal
-from cocreate.events import announce, user_group
 from cocreate.llm.choice import Model, model_named
 from cocreate.llm.errors import ModelError
 from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Project
-from cocreate.text import clean_text, set_texts
-from cocreate.transactions import deleting, in_batches
+from cocreate.server.events import announce, user_group
+from cocreate.text.plain import clean_text, set_texts
 from modes.models import AgentMode
 
 MAX_MESSAGE_LENGTH = 200_000
@@ -152,3 +152,13 @@ def find_own_message(user: User, message_id: UUID) -> Message:
 def drop_summaries_of(message: Message) -> None:
     """They would keep in the prompt what has been taken out of the conversation."""
     message.conversation.messages.filter(role=Message.Role.SUMMARY, covers__gte=message.sequence).delete()
+
+
+def proposals_of(user: User) -> QuerySet[Proposal]:
+    return Proposal.objects.filter(run__conversation__in=conversations_of(user))
+
+
+def settle_proposal(proposal: Proposal, status: Proposal.Status) -> None:
+    if not Proposal.objects.filter(pk=proposal.pk, status=Proposal.Status.OPEN).update(status=status):
+        raise Conflict(_("That proposal has already been confirmed or dismissed."))
+    announce_conversation(proposal.run.conversation)

@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from cocreate.conversations.models import Conversation, Message, Run
-from cocreate.web import ReadOnlyAdmin
+from cocreate.web.http import ReadOnlyAdmin
 
 
 class MessageInline(admin.TabularInline[Message, Conversation]):

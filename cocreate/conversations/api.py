@@ -10,14 +10,14 @@ from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
 from cocreate.conversations import actions
+from cocreate.conversations.actions import proposals_of, settle_proposal
 from cocreate.conversations.exporting import as_markdown
 from cocreate.conversations.models import Conversation, Message, Proposal
-from cocreate.conversations.proposals import proposals_of, settle_proposal
-from cocreate.db import find, find_optional
+from cocreate.db.rows import find, find_optional
 from cocreate.documents.files.names import safe_name
 from cocreate.llm.choice import Model, available_models, looked_up
 from cocreate.projects.actions import find_project
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 from modes.actions import find_mode
 
 router = Router(tags=["conversations"])

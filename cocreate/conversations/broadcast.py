@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from cocreate.documents.models import Draft
-from cocreate.events import Event, publish, run_group
+from cocreate.server.events import Event, publish, run_group
 
 COALESCE_SECONDS = 0.03
 LONGEST_EXTRA_PAUSE = 0.25

@@ -6,8 +6,8 @@ from contextlib import suppress
 from uuid import UUID
 
 from cocreate.conversations.models import Message, Run
-from cocreate.db import in_db_patiently
-from cocreate.events import Event, run_group, subscribe
+from cocreate.db.threads import in_db_patiently
+from cocreate.server.events import Event, run_group, subscribe
 
 QUIET_SECONDS = 1.5
 

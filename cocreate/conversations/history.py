@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 
 from cocreate.conversations.actions import add_message
 from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message, Run
-from cocreate.db import next_number
+from cocreate.db.rows import next_number
 
 STEP = 200
 # All that `from_row` reads.

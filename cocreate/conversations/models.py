@@ -3,7 +3,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from cocreate.db import Record
+from cocreate.db.rows import Record
 from cocreate.jobs.models import Job
 from cocreate.projects.models import Persona, Project
 from modes.models import AgentMode

@@ -14,19 +14,18 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.accounts.tallies import Allowance
+from cocreate.accounts.rate_limits import Allowance
 from cocreate.conversations.actions import add_message, conversations_of, lock_conversation, model_of
 from cocreate.conversations.models import Conversation, Message, Run
-from cocreate.db import find, next_number
-from cocreate.documents.drafts import offer_unfinished
-from cocreate.errors import Conflict, TooMany
-from cocreate.events import announce, user_group
+from cocreate.db.rows import find, next_number
+from cocreate.db.transactions import restartable
+from cocreate.documents.editing.drafts import offer_unfinished
+from cocreate.errors import Conflict, TooMany, Unavailable
 from cocreate.jobs import queue
 from cocreate.llm.errors import ModelError
 from cocreate.llm.usage import is_metered, out_of_tokens
-from cocreate.outages import Unavailable
 from cocreate.projects.roles import EDITOR, VIEWER, require_role
-from cocreate.transactions import restartable
+from cocreate.server.events import announce, user_group
 
 T = TypeVar("T")
 

@@ -13,12 +13,12 @@ from cocreate.conversations.actions import add_message
 from cocreate.conversations.history import STEP, as_summary, attachments_among, holds_outside_text, is_summary
 from cocreate.conversations.models import Conversation, Message
 from cocreate.conversations.titles import Setting
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import ModelError
 from cocreate.llm.tokens import estimate_messages, pages
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 MOST_CHARACTERS = 300_000
 

@@ -4,7 +4,7 @@ from cocreate.celery import app
 from cocreate.conversations.actions import model_of
 from cocreate.conversations.models import Conversation
 from cocreate.conversations.runs import active_runs, interrupt_lapsed
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.llm.background import small_model
 
 

@@ -11,11 +11,11 @@ from langgraph.runtime import Runtime
 from cocreate.conversations.actions import announce_conversation
 from cocreate.conversations.models import Conversation
 from cocreate.conversations.small_model.titles import in_chinese
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
 from cocreate.llm.tokens import head
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 
 @dataclass(frozen=True)

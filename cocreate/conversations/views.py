@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from cocreate.conversations.actions import find_conversation, listed
 from cocreate.llm.choice import available_models
 from cocreate.projects.actions import find_project
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 from modes.actions import find_mode
 from modes.presets import READER_MODE
 

@@ -8,15 +8,15 @@ from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.db import find, next_number, place, update_rows
+from cocreate.db.rows import find, next_number, place, update_rows
+from cocreate.documents.editing.saving import announce_document, clean
+from cocreate.documents.editing.versions import Author, record_version
 from cocreate.documents.models import LANGUAGES, Document
-from cocreate.documents.saving import announce_document, clean
-from cocreate.documents.versions import Author, record_version
 from cocreate.errors import Conflict
 from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Phase, Project
 from cocreate.projects.roles import Role, require_role
-from cocreate.text import clean_line
+from cocreate.text.plain import clean_line
 
 
 def documents_in(project: Project) -> QuerySet[Document]:

@@ -4,7 +4,7 @@ from django.http import HttpRequest
 
 from cocreate.documents.files.attachments import delete_attachment
 from cocreate.documents.models import Attachment, Comment, Document
-from cocreate.web import ReadOnlyAdmin
+from cocreate.web.http import ReadOnlyAdmin
 
 
 @admin.register(Document)

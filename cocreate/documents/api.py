@@ -8,20 +8,20 @@ from django.utils.translation import gettext as _
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
-from cocreate.db import find, find_optional
+from cocreate.db.rows import find, find_optional
+from cocreate.db.transactions import restartable
 from cocreate.documents import actions
-from cocreate.documents.diff import Segment, segments
-from cocreate.documents.drafts import offered
+from cocreate.documents.editing.drafts import offered
+from cocreate.documents.editing.saving import save_text
+from cocreate.documents.editing.versions import Author
+from cocreate.documents.feedback.suggestions import open_suggestions
 from cocreate.documents.models import Document, Suggestion
-from cocreate.documents.planning import lag_of, plan_document, with_sources
-from cocreate.documents.saving import save_text
-from cocreate.documents.suggestions import open_suggestions
-from cocreate.documents.versions import Author
+from cocreate.documents.planning.briefs import lag_of, plan_document, with_sources
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
 from cocreate.projects.roles import EDITOR, require_membership
-from cocreate.transactions import restartable
-from cocreate.web import SignedInRequest, caller
+from cocreate.text.diff import Segment, segments
+from cocreate.web.http import SignedInRequest, caller
 
 router = Router(tags=["documents"])
 

@@ -6,8 +6,8 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from cocreate.accounts.models import User
-from cocreate.db import Record
-from cocreate.documents.fitting import fitted
+from cocreate.db.rows import Record
+from cocreate.documents.editing.splicing import fitted
 from cocreate.projects.models import Phase, Project
 from modes.models import AgentMode
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import pairwise
+from typing import TypeVar
 from unicodedata import normalize
 
 from django.utils.translation import gettext as _
@@ -12,7 +13,7 @@ from django.utils.translation import gettext as _
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Attachment, Document
 from cocreate.projects.models import Project
-from cocreate.text import clean_line
+from cocreate.text.plain import clean_line
 
 # The characters shown on each side of a match.
 MARGIN = 80
@@ -79,3 +80,26 @@ def _passages(place: Document | Attachment, patterns: dict[str, re.Pattern[str]]
             before = ("…" if start > MARGIN else "") + text[max(start - MARGIN, 0) : start]
             after = text[end : end + MARGIN] + ("…" if len(text) > end + MARGIN else "")
             yield Passage(place, line.start() + start, before, text[start:end], after, sum(map(len, matches)))
+
+
+Named = TypeVar("Named", Document, Attachment)
+
+
+def named_in(text: str, documents: Iterable[Named], *, prefix: str = "") -> list[Named]:
+    """The documents whose names stand in the text, each after `prefix`.
+
+    The longest name wins, so "Part 10" does not name "Part 1". Chinese needs no space after a name.
+    """
+    text = text.casefold().replace("＠", "@")
+    if prefix not in text:
+        return []
+    found = []
+    for document in sorted(documents, key=lambda document: -len(document.name)):
+        name = f"{prefix}{document.name}".casefold()
+        if name in text:
+            before = "(?<![a-z0-9])" if name[0].isascii() else ""
+            after = "(?![a-z0-9])" if name[-1].isascii() else ""
+            text, count = re.subn(before + re.escape(name) + after, " ", text)
+            if count:
+                found.append(document)
+    return found

@@ -1,6 +1,7 @@
 from django.urls import path
 
-from cocreate.documents import planning_views, views
+from cocreate.documents import views
+from cocreate.documents.planning import views as planning_views
 
 urlpatterns = [
     path("projects/<uuid:project_id>/documents", planning_views.document_list, name="document-list"),

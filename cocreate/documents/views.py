@@ -6,12 +6,12 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from cocreate.documents.actions import find_document
-from cocreate.documents.comments import threads_on
-from cocreate.documents.diff import segments
-from cocreate.documents.drafts import offered, outcome
-from cocreate.documents.history import find_version
+from cocreate.documents.editing.drafts import offered, outcome
+from cocreate.documents.editing.history import find_version
+from cocreate.documents.feedback.comments import threads_on
 from cocreate.projects.roles import OWNER, role_in
-from cocreate.web import SignedInRequest
+from cocreate.text.diff import segments
+from cocreate.web.http import SignedInRequest
 
 
 def version_list(request: SignedInRequest, document_id: UUID) -> HttpResponse:

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
-from cocreate.web import ReadOnlyAdmin
+from cocreate.web.http import ReadOnlyAdmin
 
 
 @admin.register(Job)

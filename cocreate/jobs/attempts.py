@@ -9,10 +9,10 @@ from contextlib import suppress
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from cocreate import logs
+from cocreate.config import logs
+from cocreate.errors import DATABASE_OUT
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
-from cocreate.outages import DATABASE_OUT
 
 logger = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from cocreate.llm.models import Usage
-from cocreate.web import ReadOnlyAdmin
+from cocreate.web.http import ReadOnlyAdmin
 
 
 @admin.register(Usage)

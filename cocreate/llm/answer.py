@@ -8,6 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from langchain_core.messages import AIMessage, ToolCall, ToolCallChunk
 
+from cocreate.llm.adapters.base import Piece
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import bad_call, broke_off
 from cocreate.llm.local import Progress
@@ -16,8 +17,7 @@ from cocreate.llm.small_model.stray_calls import StrayCallFilter
 from cocreate.llm.thinking import ThinkingFilter, split_unopened_reasoning
 from cocreate.llm.tokens import estimate
 from cocreate.llm.usage import Totals
-from cocreate.llm.wires.base import Piece
-from cocreate.text import UNSTORABLE, with_lf
+from cocreate.text.plain import UNSTORABLE, with_lf
 
 STREAMED_MEMBERS = ("thinking", "text", "summary", "signature")
 

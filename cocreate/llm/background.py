@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from uuid import UUID
 
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.jobs.queue import GiveUp, Pause
 from cocreate.llm.choice import Model, require_model
 from cocreate.llm.errors import Fault, ModelError

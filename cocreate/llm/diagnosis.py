@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import ModelError, from_answer
-from cocreate.text import join_sentences
+from cocreate.text.plain import join_sentences
 
 PROXY_VARIABLES = ("https_proxy", "http_proxy", "all_proxy")
 # Where the status and the server's words are: in most SDKs, in Google's, and in Ollama's.

@@ -11,7 +11,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from cocreate.llm.providers import Provider
-from cocreate.text import join_sentences
+from cocreate.text.plain import join_sentences
 
 if TYPE_CHECKING:
     from cocreate.llm.choice import Model

@@ -11,8 +11,8 @@ from cocreate.llm.calls import Request, ask
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.structured import object_schema
-from cocreate.prompts import prompt
-from cocreate.text import join_sentences
+from cocreate.text.plain import join_sentences
+from cocreate.text.prompts import prompt
 
 MODEL_SECONDS = 120
 TOOL = {

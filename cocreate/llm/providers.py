@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
-OPENAI_WIRE = "cocreate.llm.openai_compatible.OpenAIWire"
+OPENAI_WIRE = "cocreate.llm.adapters.chat_completions.OpenAIAdapter"
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Provider:
     allocates_window: bool = False
     # The LangChain package whose model profiles are this provider's.
     profiles: str = ""
-    wire: str = OPENAI_WIRE
+    adapter: str = OPENAI_WIRE
     # The module that the extra of the same name as the provider installs.
     needs: str = ""
 
@@ -89,7 +89,7 @@ ENDPOINTS = [
         key_header="x-api-key",
         headers=(("anthropic-version", "2023-06-01"),),
         sees=True,
-        wire="cocreate.llm.wires.anthropic.AnthropicWire",
+        adapter="cocreate.llm.adapters.anthropic.AnthropicAdapter",
         needs="langchain_anthropic",
     ),
     Provider(
@@ -106,7 +106,7 @@ ENDPOINTS = [
         key_header="x-goog-api-key",
         profiles="langchain_google_genai",
         sees=True,
-        wire="cocreate.llm.wires.gemini.GeminiWire",
+        adapter="cocreate.llm.adapters.gemini.GeminiAdapter",
         needs="langchain_google_genai",
     ),
     Provider(
@@ -122,7 +122,7 @@ ENDPOINTS = [
         models_path="/v1/models",
         profiles="langchain_fireworks",
         sees=True,
-        wire="cocreate.llm.wires.fireworks.FireworksWire",
+        adapter="cocreate.llm.adapters.fireworks.FireworksAdapter",
         needs="langchain_fireworks",
     ),
     Provider(
@@ -137,7 +137,7 @@ ENDPOINTS = [
         own_path="/openai/v1",
         models_path="/openai/v1/models",
         profiles="langchain_groq",
-        wire="cocreate.llm.wires.groq.GroqWire",
+        adapter="cocreate.llm.adapters.groq.GroqAdapter",
         needs="langchain_groq",
     ),
     Provider(
@@ -178,7 +178,7 @@ ENDPOINTS = [
         address_variables=("OLLAMA_HOST",),
         own_path="/v1|/api(/chat)?",
         allocates_window=True,
-        wire="cocreate.llm.wires.ollama.OllamaWire",
+        adapter="cocreate.llm.adapters.ollama.OllamaAdapter",
     ),
     Provider(
         "compatible",

@@ -7,15 +7,15 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
+from cocreate.llm.adapters.base import Adapter
 from cocreate.llm.choice import Model
 from cocreate.llm.tokens import count_images
-from cocreate.llm.wires.base import Wire
 
 # Anthropic's alphabet and OpenAI's length.
 PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 
 
-def replayed(messages: Sequence[BaseMessage], model: Model, wire: Wire[Any]) -> list[BaseMessage]:
+def replayed(messages: Sequence[BaseMessage], model: Model, adapter: Adapter[Any]) -> list[BaseMessage]:
     sent: list[BaseMessage] = []
     used: set[str] = set()
     awaited: list[tuple[str | None, str]] = []
@@ -36,14 +36,14 @@ def replayed(messages: Sequence[BaseMessage], model: Model, wire: Wire[Any]) -> 
             calls = [{**call, "id": new} for call, (_, new) in zip(message.tool_calls, awaited, strict=True)]
             bare = AIMessage(message.text, tool_calls=calls)
             kept = message.additional_kwargs.get("reasoning")
-            sent.append(wire.with_kept(bare, kept) if own and kept else bare)
+            sent.append(adapter.with_kept(bare, kept) if own and kept else bare)
         elif isinstance(message, ToolMessage):
             if pair := next((pair for pair in awaited if pair[0] == message.tool_call_id), None):
                 awaited.remove(pair)
             sent.append(message.model_copy(update={"tool_call_id": pair[1]}) if pair else message)
         else:
             sent.append(message if model.capabilities.images else _without_images(message))
-    return wire.arrange(sent)
+    return adapter.arrange(sent)
 
 
 def without_reasoning(messages: Sequence[BaseMessage]) -> list[BaseMessage]:

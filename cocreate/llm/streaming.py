@@ -1,4 +1,4 @@
-"""One request to a model's server, on whichever wire it speaks."""
+"""One request to a model's server, on whichever adapter it speaks."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -11,22 +11,22 @@ from django.utils.translation import gettext as _
 from langchain_core.exceptions import IncompleteStreamError
 from langchain_core.messages import AIMessageChunk
 
+from cocreate.llm.adapters.base import Adapter
 from cocreate.llm.answer import Answer
 from cocreate.llm.choice import Model
 from cocreate.llm.diagnosis import explain, proxy_variables
 from cocreate.llm.errors import Fault, ModelError, not_installed
 from cocreate.llm.providers import Provider
 from cocreate.llm.replay import replayed
-from cocreate.llm.wires.base import Wire
 
 NO_SUCH_ROUTE = (404, 405, 501)
-_wires: dict[str, type[Wire[Any]]] = {}
+_adapters: dict[str, type[Adapter[Any]]] = {}
 
 
-def load_wire(provider: Provider) -> None:
+def load_adapter(provider: Provider) -> None:
     """Import the provider's package, which takes seconds."""
     try:
-        _wires[provider.wire] = import_string(provider.wire)
+        _adapters[provider.adapter] = import_string(provider.adapter)
     except ImportError as error:
         if not provider.needs:
             raise
@@ -34,7 +34,7 @@ def load_wire(provider: Provider) -> None:
 
 
 @lru_cache(maxsize=16)
-def _wire(model: Model, loop: asyncio.AbstractEventLoop) -> Wire[Any]:
+def _adapter(model: Model, loop: asyncio.AbstractEventLoop) -> Adapter[Any]:
     """One for each model and loop, since each holds a pool of connections."""
     if not model.base_url:
         message = _("%(model)s has no address. Set %(variable)s.")
@@ -42,8 +42,8 @@ def _wire(model: Model, loop: asyncio.AbstractEventLoop) -> Wire[Any]:
             message % {"model": model, "variable": model.provider.address_variables[0]}, Fault.SETUP
         )
     try:
-        wire = _wires[model.provider.wire](model)
-        return better(model) if (better := wire.better_for(model)) else wire
+        adapter = _adapters[model.provider.adapter](model)
+        return better(model) if (better := adapter.better_for(model)) else adapter
     except Exception as error:
         if not (proxies := proxy_variables(model)):
             raise
@@ -53,15 +53,15 @@ def _wire(model: Model, loop: asyncio.AbstractEventLoop) -> Wire[Any]:
 
 async def stream_into(answer: Answer, *, cap: int, body: dict[str, Any]) -> None:
     model = answer.model
-    if model.provider.wire not in _wires:
-        await asyncio.to_thread(load_wire, model.provider)
-    wire = _wire(model.identity, asyncio.get_running_loop())
-    wire = wire.successor or wire
+    if model.provider.adapter not in _adapters:
+        await asyncio.to_thread(load_adapter, model.provider)
+    adapter = _adapter(model.identity, asyncio.get_running_loop())
+    adapter = adapter.successor or adapter
     try:
-        await _stream(answer, wire, cap, body)
+        await _stream(answer, adapter, cap, body)
         return
     except ModelError as error:
-        if answer.started or not (other := wire.asked_for(error)):
+        if answer.started or not (other := adapter.asked_for(error)):
             raise
         refusal = error
     # Within the handler, a new error would be chained to the refusal, and explained by it.
@@ -73,17 +73,17 @@ async def stream_into(answer: Answer, *, cap: int, body: dict[str, Any]) -> None
         if error.status in NO_SUCH_ROUTE:
             raise refusal from error
         raise
-    wire.successor = successor
+    adapter.successor = successor
 
 
-async def _stream(answer: Answer, wire: Wire[Any], cap: int, body: dict[str, Any]) -> None:
-    model, seconds = answer.model, wire.timeout(answer.model)
-    messages = replayed(answer.request.messages, model, wire)
-    answer.keeps_all_reasoning = wire.wants_all_reasoning
+async def _stream(answer: Answer, adapter: Adapter[Any], cap: int, body: dict[str, Any]) -> None:
+    model, seconds = answer.model, adapter.timeout(answer.model)
+    messages = replayed(answer.request.messages, model, adapter)
+    answer.keeps_all_reasoning = adapter.wants_all_reasoning
     try:
-        async with aclosing(wire.chat.astream(messages, **wire.options(model, cap, body))) as chunks:
+        async with aclosing(adapter.chat.astream(messages, **adapter.options(model, cap, body))) as chunks:
             while chunk := await _next(chunks, model, seconds, with_tools="tools" in body):
-                answer.add(wire.read(chunk), usage_adds_up=wire.usage_adds_up)
+                answer.add(adapter.read(chunk), usage_adds_up=adapter.usage_adds_up)
         answer.end(cap)
     except ModelError as error:
         # A second try would say these words again.
@@ -99,7 +99,7 @@ async def _next(
         async with asyncio.timeout(seconds):
             return await anext(chunks, None)
     except IncompleteStreamError:
-        # The missing finish reason says the same, on every wire.
+        # The missing finish reason says the same, on every adapter.
         return None
     except TimeoutError as error:
         raise ModelError(_("The model was silent for %(seconds)g seconds.") % {"seconds": seconds}) from error

@@ -17,7 +17,7 @@ from django.db.models import Count, Q, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.llm.choice import Model
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.models import Usage

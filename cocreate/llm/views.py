@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.errors import Forbidden
 from cocreate.llm import choice, listing, local
 from cocreate.llm.capabilities import Facts, combined
@@ -19,7 +19,7 @@ from cocreate.llm.errors import ModelError, not_installed
 from cocreate.llm.forms import BuiltinForm, EndpointForm
 from cocreate.llm.providers import BUILTIN, PROVIDERS, Provider
 from cocreate.llm.tables import facts_in_tables
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 
 def _form(request: SignedInRequest) -> tuple[Provider, BuiltinForm | EndpointForm]:

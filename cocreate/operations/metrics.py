@@ -11,11 +11,10 @@ from prometheus_client.registry import Collector
 
 from cocreate.conversations.models import Run
 from cocreate.conversations.runs import active_runs
-from cocreate.errors import StartupError
+from cocreate.errors import DATABASE_OUT, StartupError
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
 from cocreate.operations.services import require_database
-from cocreate.outages import DATABASE_OUT
 
 logger = logging.getLogger(__name__)
 

@@ -16,8 +16,8 @@ from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
+from cocreate.db.migrate import migrate
 from cocreate.errors import StartupError
-from cocreate.migrate import migrate
 from cocreate.operations import tables
 from cocreate.operations.backup import FORMAT, MANIFEST, dated_name, write_backup
 from cocreate.operations.services import sole_server

@@ -5,12 +5,12 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import CreatorProfile, User
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.errors import Refusal
-from cocreate.events import announce, project_group
 from cocreate.projects.models import Membership, Project
 from cocreate.projects.roles import Role, require_role
-from cocreate.text import clean_line
+from cocreate.server.events import announce, project_group
+from cocreate.text.plain import clean_line
 
 
 def projects_of(user: User, *, with_bin: bool = False) -> QuerySet[Project]:

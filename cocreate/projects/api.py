@@ -4,12 +4,12 @@ from uuid import UUID
 
 from ninja import Field, Router, Schema
 
-from cocreate.db import find_optional
+from cocreate.db.rows import find_optional
 from cocreate.llm import usage
 from cocreate.projects import actions
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, OWNER
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["projects"])
 

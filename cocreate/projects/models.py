@@ -4,7 +4,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from cocreate.accounts.models import CreatorProfile
-from cocreate.db import Record
+from cocreate.db.rows import Record
 
 
 class Project(Record):

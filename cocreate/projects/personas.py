@@ -4,12 +4,12 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.errors import Conflict
 from cocreate.projects.actions import announce_project, lock_project, projects_of
 from cocreate.projects.models import Persona
 from cocreate.projects.roles import EDITOR, require_role
-from cocreate.text import set_texts
+from cocreate.text.plain import set_texts
 
 
 def find_persona(user: User, persona_id: UUID) -> Persona:

@@ -8,7 +8,7 @@ from cocreate.projects import personas
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Persona
 from cocreate.projects.roles import EDITOR
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["personas"])
 

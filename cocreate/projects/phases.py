@@ -7,12 +7,12 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.db import find, next_number, place
+from cocreate.db.rows import find, next_number, place
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.actions import announce_project, lock_project, projects_of
 from cocreate.projects.models import Phase, Project
 from cocreate.projects.roles import EDITOR, require_role
-from cocreate.text import set_texts
+from cocreate.text.plain import set_texts
 
 
 def phases_in(project: Project) -> QuerySet[Phase]:

@@ -4,12 +4,12 @@ from django.db.models import QuerySet
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
-from cocreate.db import find_optional
+from cocreate.db.rows import find_optional
 from cocreate.projects import phases
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Phase
 from cocreate.projects.roles import EDITOR
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["phases"])
 

@@ -7,14 +7,14 @@ from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import CreatorProfile, WritingSample
 from cocreate.accounts.profiles import store_description
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
 from cocreate.llm.choice import Model, require_model
 from cocreate.llm.errors import ModelError
 from cocreate.llm.request import Request
 from cocreate.llm.tokens import estimate, head
 from cocreate.llm.usage import charged_to
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 SAMPLE_TAG = re.compile(r"<(?=/?\s*sample\b)", re.IGNORECASE)
 SMALL_WINDOW = 8192

@@ -8,16 +8,16 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
+from cocreate.db.transactions import deleting, in_batches
 from cocreate.documents.actions import create_document, documents_in, set_phase
-from cocreate.documents.planning import plan_document, with_sources
-from cocreate.documents.versions import Author
+from cocreate.documents.editing.versions import Author
+from cocreate.documents.planning.briefs import plan_document, with_sources
 from cocreate.errors import Refusal
 from cocreate.projects.actions import create_project, update_project
 from cocreate.projects.models import Project
 from cocreate.projects.phases import add_phase, phases_in
 from cocreate.starters.models import Template, TemplateDocument, TemplatePhase
-from cocreate.text import set_texts
-from cocreate.transactions import deleting, in_batches
+from cocreate.text.plain import set_texts
 
 T = TypeVar("T")
 

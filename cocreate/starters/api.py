@@ -4,13 +4,13 @@ from django.db.models import QuerySet
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.api import ProjectOut
 from cocreate.projects.models import Project
 from cocreate.starters import actions
 from cocreate.starters.models import Template
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["projects"])
 

@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from cocreate.db import Record
+from cocreate.db.rows import Record
 from cocreate.documents.models import MAX_BRIEF, Document
 
 

@@ -6,11 +6,11 @@ from django.shortcuts import redirect, render
 from django.utils.translation import get_language
 from django.views.decorators.http import require_POST
 
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.starters.actions import start_project, templates_of
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 
 def project_list(request: SignedInRequest) -> HttpResponse:

@@ -9,7 +9,7 @@ from ninja import Field, Router
 from cocreate.accounts.account_api import Confirmed
 from cocreate.teams.deleting import delete_own_account
 from cocreate.teams.exporting import export_account
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["account"])
 

@@ -8,6 +8,7 @@ from django.utils.text import capfirst
 
 from cocreate.accounts.admin import AccountAdmin
 from cocreate.accounts.models import User
+from cocreate.db.transactions import restartable, slow
 from cocreate.documents.models import Document
 from cocreate.projects.admin import ProjectAdmin
 from cocreate.projects.models import Membership, Project
@@ -15,8 +16,7 @@ from cocreate.projects.roles import Role
 from cocreate.teams import members
 from cocreate.teams.deleting import delete_accounts, delete_project, projects_lost_with
 from cocreate.teams.models import Invitation
-from cocreate.transactions import restartable, slow
-from cocreate.web import ReadOnlyAdmin
+from cocreate.web.http import ReadOnlyAdmin
 from memory.models import MemoryItem
 
 

@@ -12,7 +12,7 @@ from cocreate.projects.models import Membership, Project
 from cocreate.projects.roles import OWNER
 from cocreate.teams import invitations, members
 from cocreate.teams.models import Invitation
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["members"])
 

@@ -16,7 +16,8 @@ from cocreate.accounts.first_run import require_another_owner
 from cocreate.accounts.models import User
 from cocreate.accounts.passwords import confirm_password
 from cocreate.conversations.models import Message
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
+from cocreate.db.transactions import deleting, in_batches
 from cocreate.documents.models import Attachment, Draft, Version
 from cocreate.errors import Conflict, Refusal
 from cocreate.jobs import queue
@@ -25,10 +26,9 @@ from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Membership, Project
 from cocreate.starters.models import TemplateDocument
 from cocreate.teams.members import announce_members, end_work, is_last_owner, remove_member
-from cocreate.transactions import deleting, in_batches
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
+from memory.jobs import jobs_of
 from memory.models import MemoryChange
-from memory.queue import jobs_of
 
 
 def delete_own_account(request: SignedInRequest, *, username: str, password: str) -> None:

@@ -14,7 +14,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.accounts.tallies import Allowance
+from cocreate.accounts.rate_limits import Allowance
 from cocreate.conversations.exporting import as_markdown
 from cocreate.conversations.models import Message
 from cocreate.documents.actions import documents_in

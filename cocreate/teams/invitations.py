@@ -14,14 +14,14 @@ from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
 from cocreate.accounts.tokens import digest_of
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.errors import NotFound
 from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.projects.roles import OWNER, Role, require_role, role_in
 from cocreate.teams.members import announce_members
 from cocreate.teams.models import Invitation
-from cocreate.web import public_address
+from cocreate.web.http import public_address
 
 LIFE = timedelta(days=7)
 

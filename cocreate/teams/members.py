@@ -9,14 +9,14 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.conversations import runs
 from cocreate.conversations.models import Message, Run
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.errors import Conflict
-from cocreate.events import announce, project_group
 from cocreate.jobs.models import Job
 from cocreate.projects.actions import choose_profile, lock_project, projects_of
 from cocreate.projects.models import Membership, Project
 from cocreate.projects.roles import OWNER, VIEWER, Role, require_role
-from memory.queue import jobs_of
+from cocreate.server.events import announce, project_group
+from memory.jobs import jobs_of
 
 
 def members_of(project: Project) -> QuerySet[Membership]:

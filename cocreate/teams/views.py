@@ -12,14 +12,14 @@ from django.views.decorators.http import require_POST
 
 from cocreate.accounts.oidc import provider_name
 from cocreate.accounts.sign_up import INVITATION, may_sign_up
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.errors import Refusal
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import OWNER, Role, role_in
 from cocreate.teams import invitations
 from cocreate.teams.deleting import delete_own_account
 from cocreate.teams.members import members_of
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 
 @never_cache

@@ -10,8 +10,8 @@ from cocreate.conversations.models import Message
 from cocreate.llm.choice import Model
 from cocreate.llm.structured import object_schema, one_of
 from cocreate.llm.tokens import head
-from cocreate.prompts import prompt
-from memory.asking import INTEGER, TEXT, abridged, array_of, by_number, consult, numbered, tagged
+from cocreate.text.prompts import prompt
+from memory.model_calls import INTEGER, TEXT, abridged, array_of, by_number, consult, numbered, tagged
 from memory.models import MemoryItem
 from memory.recall import MOST
 from memory.reflection.exchange import Change, Exchange, Outcome, is_exposed

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from cocreate.conversations.models import Message
 from cocreate.documents.actions import documents_in
-from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Document
+from cocreate.documents.search import named_in
 from memory.actions import ACTIVE, FORGOTTEN, document_names, memories_around
 from memory.models import MemoryItem
 

@@ -7,7 +7,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.runtime import Runtime
 
 from cocreate.conversations.models import Message
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.llm.choice import Model
 from memory.reflection import changes
 from memory.reflection.exchange import Exchange, Outcome, exchange_of

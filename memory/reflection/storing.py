@@ -6,7 +6,7 @@ from dataclasses import replace
 from django.db import transaction
 
 from cocreate.conversations.models import Message
-from cocreate.documents.mentions import named_in
+from cocreate.documents.search import named_in
 from cocreate.errors import Refusal
 from cocreate.projects.actions import lock_project
 from cocreate.projects.roles import may_edit

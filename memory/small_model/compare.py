@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from cocreate.llm.choice import Model
 from cocreate.llm.structured import garbled, one_of, picked
 from cocreate.llm.tokens import estimate, head
-from cocreate.prompts import prompt
-from memory.asking import TEXT, consult
+from cocreate.text.prompts import prompt
+from memory.model_calls import TEXT, consult
 from memory.similarity import shortlist
 from memory.small_model.grounding import Fact
 from memory.small_model.terms import (

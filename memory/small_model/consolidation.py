@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from cocreate.llm.choice import Model
 from cocreate.llm.structured import one_of
 from cocreate.llm.tokens import estimate
-from cocreate.prompts import prompt
-from memory.asking import TEXT, consult
+from cocreate.text.prompts import prompt
 from memory.consolidation import GRACE, GROWN, Plan, Proposal, may_meet
+from memory.model_calls import TEXT, consult
 from memory.models import MemoryItem
 from memory.similarity import nearest
 from memory.small_model.compare import Relation, compare

@@ -10,13 +10,13 @@ from cocreate.documents.models import Document
 from cocreate.llm.choice import Model
 from cocreate.llm.structured import list_of, object_schema, one_of, picked
 from cocreate.llm.tokens import batches, sentences_of
-from cocreate.prompts import prompt
-from memory.asking import consult
+from cocreate.text.prompts import prompt
 from memory.draft_check import Breach
+from memory.model_calls import consult
 from memory.models import OutdatedPassage
 from memory.outdated import Changed, Found
 from memory.recall import binds
-from memory.small_model.mending import mended
+from memory.small_model.rewording import mended
 from memory.small_model.terms import are_a_word, numbers, whole_words
 
 # In tokens. In a longer part a small model misses breaches.

@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from cocreate.llm.choice import Model
 from cocreate.llm.structured import list_of, one_of, picked
 from cocreate.llm.tokens import head, sentences_of
-from cocreate.prompts import prompt
-from memory.asking import consult
+from cocreate.text.prompts import prompt
+from memory.model_calls import consult
 from memory.small_model.secrets import names_secret
 
 MOST = 2

@@ -3,7 +3,7 @@
 import re
 
 from cocreate.llm.tokens import sentences_of
-from memory.asking import abridged
+from memory.model_calls import abridged
 from memory.secrets import holds_secret
 from memory.small_model.secrets import names_secret
 from memory.small_model.terms import terms

@@ -11,8 +11,8 @@ from cocreate.conversations.models import Message
 from cocreate.llm.choice import Model
 from cocreate.llm.structured import list_of, one_of
 from cocreate.llm.tokens import batches, estimate, sentences_of, tail
-from cocreate.prompts import prompt
-from memory.asking import TEXT, consult
+from cocreate.text.prompts import prompt
+from memory.model_calls import TEXT, consult
 from memory.models import MemoryItem
 from memory.reflection.exchange import Change, Exchange, Outcome, is_exposed
 from memory.similarity import share
@@ -20,8 +20,8 @@ from memory.small_model.compare import WITHDRAWAL, Relation, counterparts
 from memory.small_model.dates import made_absolute
 from memory.small_model.findings import findings_in
 from memory.small_model.grounding import Fact, sourced
-from memory.small_model.mending import mended
 from memory.small_model.own_words import after_pasted, is_courtesy, statements
+from memory.small_model.rewording import mended
 from memory.small_model.scope import EVERYWHERE, bound_by, may_meet
 from memory.small_model.secrets import names_secret
 from memory.small_model.terms import numbers, script_of, shares_a_word, terms

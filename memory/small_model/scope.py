@@ -2,8 +2,8 @@
 
 import re
 
-from cocreate.documents.mentions import named_in
 from cocreate.documents.models import Document
+from cocreate.documents.search import named_in
 from memory.models import MemoryItem
 from memory.reflection.exchange import Exchange
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cocreate.config import read_config
+from cocreate.config.environment import read_config
 from cocreate.errors import StartupError
 from tests.cluster.services import free_port
 from tests.processes import one_line

@@ -11,7 +11,7 @@ from itertools import pairwise
 import yaml
 from django.core.management import get_commands, load_command_class
 
-from cocreate.config import Config
+from cocreate.config.environment import Config
 from tests.processes import ROOT
 
 DEPLOY = ROOT / "deploy"

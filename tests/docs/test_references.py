@@ -11,7 +11,7 @@ from django.urls import resolve
 
 from agents.chat_input import ChatIn
 from cocreate.api import api
-from cocreate.config import Config
+from cocreate.config.environment import Config
 from tests.docs.pages import PAGES, inline, spans
 from tests.processes import ROOT
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from bs4 import BeautifulSoup
 
-from cocreate.commonmark import parser
+from cocreate.text.commonmark import parser
 
 CASES = json.loads(Path(__file__).with_name("emphasis.json").read_text("utf-8"))
 

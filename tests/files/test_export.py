@@ -9,7 +9,7 @@ import PIL.Image
 import pytest
 from bs4 import BeautifulSoup
 
-from cocreate.markup import markdown
+from cocreate.web.template_tags import markdown
 from tests.files.conftest import SAMPLES, Desk, picture
 
 ESSAY = """# The harbour

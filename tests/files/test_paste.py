@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from cocreate.commonmark import parser
+from cocreate.text.commonmark import parser
 from tests.files.conftest import picture
 
 

@@ -20,7 +20,7 @@ from cocreate.llm.tokens import estimate_messages
 from tests.providers.conftest import QUESTION
 from tests.providers.dialects.chat_completions import Compatible, openai_error
 from tests.providers.server import READ, WRITTEN, Refuses, Says
-from tests.providers.test_wires import HELLO, PICTURE
+from tests.providers.test_adapters import HELLO, PICTURE
 
 
 @pytest.fixture
@@ -71,8 +71,8 @@ def test_what_is_missing_is_named(configure, ask, monkeypatch):
     with pytest.raises(ModelError, match="Set AZURE_OPENAI_ENDPOINT"):
         ask(model_named(""))
     configure(cocreate_model="groq:any", groq_base_url="http://127.0.0.1:1")
-    monkeypatch.setattr(streaming, "_wires", {})
-    monkeypatch.delitem(sys.modules, "cocreate.llm.wires.groq", raising=False)
+    monkeypatch.setattr(streaming, "_adapters", {})
+    monkeypatch.delitem(sys.modules, "cocreate.llm.adapters.groq", raising=False)
     monkeypatch.setitem(sys.modules, "langchain_groq", None)
     with pytest.raises(ModelError, match=r"pip install .*\[groq\]") as caught:
         ask(model_named(""))

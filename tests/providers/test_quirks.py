@@ -10,12 +10,12 @@ from pydantic import BaseModel
 from agents.review.reading import SCORE_SCHEMA
 from agents.review.remarks import REMARKS_SCHEMA
 from cocreate.llm import calls
+from cocreate.llm.adapters.chat_completions import OpenAIAdapter
+from cocreate.llm.adapters.responses import ResponsesAdapter
 from cocreate.llm.errors import Fault, ModelError
-from cocreate.llm.openai_compatible import OpenAIWire
 from cocreate.llm.probe import TOOL
 from cocreate.llm.providers import PROVIDERS
 from cocreate.llm.structured import ask_for_json, list_of, object_schema, one_of
-from cocreate.llm.wires.responses import ResponsesWire
 from memory.reflection.changes import CHANGE
 from tests.providers.conftest import QUESTION
 from tests.providers.dialects import DIALECTS
@@ -24,7 +24,7 @@ from tests.providers.dialects.chat_completions import Azure, Compatible, DeepSee
 from tests.providers.dialects.gemini import Gemini
 from tests.providers.dialects.responses import AzureResponses, Responses
 from tests.providers.server import Refuses, Says
-from tests.providers.test_wires import CALLS, HELLO, stored_and_answered
+from tests.providers.test_adapters import CALLS, HELLO, stored_and_answered
 
 NO_TOOLS_HERE = openai_error(
     400,
@@ -82,10 +82,14 @@ def test_a_gateway_without_the_responses_api_gives_its_first_refusal_and_still_c
 def test_at_openai_the_name_picks_the_api_and_nothing_is_stored(serve):
     # No request is made.
     model = replace(serve(OpenAI).model, base_url=PROVIDERS["openai"].base_url)
-    for name, better in {"gpt-6-sol": ResponsesWire, "gpt-5.5-pro": ResponsesWire, "gpt-5.4": None}.items():
-        wire = OpenAIWire(named := replace(model, name=name))
-        assert wire.better_for(named) is better
-    assert wire.options(model, 9, {}) == {"extra_body": {"max_completion_tokens": 9, "store": False}}
+    for name, better in {
+        "gpt-6-sol": ResponsesAdapter,
+        "gpt-5.5-pro": ResponsesAdapter,
+        "gpt-5.4": None,
+    }.items():
+        adapter = OpenAIAdapter(named := replace(model, name=name))
+        assert adapter.better_for(named) is better
+    assert adapter.options(model, 9, {}) == {"extra_body": {"max_completion_tokens": 9, "store": False}}
 
 
 def test_azure_serves_responses_under_v1_whatever_version_is_set(serve, ask, configure):

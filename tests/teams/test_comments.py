@@ -1,8 +1,8 @@
 import pytest
 
-from cocreate.documents.anchors import PositionMap
-from cocreate.documents.diff import changes
+from cocreate.documents.feedback.anchors import PositionMap
 from cocreate.documents.models import Comment
+from cocreate.text.diff import changes
 from tests.clients import read_to, received
 from tests.scripted_model import calls, text_of
 

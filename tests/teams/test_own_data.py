@@ -10,7 +10,7 @@ from cocreate.accounts.models import User
 from cocreate.documents.models import Image
 from cocreate.projects.models import Project
 from cocreate.teams.exporting import OWN_ROWS
-from memory.queue import jobs_of
+from memory.jobs import jobs_of
 from tests.conftest import PASSWORD
 from tests.memory.conftest import FIVE
 from tests.scripted_model import notes

@@ -13,10 +13,10 @@ from agents.tools.tool import InstantTool, Result, SlowTool, Tool
 from agents.tools.toolset import parse_call
 from agents.tools.viewers import leaves_project_alone
 from agents.turn import Turn
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
 from cocreate.projects.roles import EDITOR, require_role
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 
 class Unconfirmed(Refusal):

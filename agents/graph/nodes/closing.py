@@ -7,10 +7,10 @@ from agents.graph.state import DEFAULT_INPUTS, State
 from agents.turn import Turn
 from cocreate.conversations.models import Run
 from cocreate.conversations.summaries import fullness
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.jobs import queue
-from memory.queue import queue_check
+from memory.jobs import queue_check
 from memory.switches import checks_drafts
 
 

@@ -16,7 +16,7 @@ from agents.research.web_search import Setting, pages_of, web_search
 from agents.tools.tool import Result, Tool, page_size
 from agents.tools.web import ReadUrl, RunResearch, search_result
 from agents.turn import Turn
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
 from cocreate.llm.local import model_for_asides
 from cocreate.projects.roles import may_edit

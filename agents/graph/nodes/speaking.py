@@ -14,10 +14,10 @@ from agents.graph.proposing import propose_edits
 from agents.graph.state import State, said, steps_of, unsaid_remarks, was_not_applied
 from agents.research.sources import cited_in
 from agents.turn import Turn
-from cocreate.db import in_db
+from cocreate.db.threads import in_db
 from cocreate.llm.calls import Request, ask, takes_tools
 from cocreate.llm.errors import Fault, ModelError
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 STEP_LIMIT = 10
 FOLLOWUP_TOKENS = 250

@@ -24,13 +24,14 @@ from agents.tools.documents import GenerateFieldContent, ModifyField
 from agents.tools.skills import ManageSkill
 from agents.tools.tool import Result, WritingTool, changed
 from agents.turn import Turn
-from cocreate.db import find, in_db
+from cocreate.db.rows import find
+from cocreate.db.threads import in_db
 from cocreate.documents.actions import derive_document, documents_in
+from cocreate.documents.editing.saving import announce_document
 from cocreate.documents.models import LANGUAGES, Document, Draft
-from cocreate.documents.saving import announce_document
 from cocreate.errors import Refusal
-from cocreate.prompts import prompt
-from cocreate.text import join_sentences
+from cocreate.text.plain import join_sentences
+from cocreate.text.prompts import prompt
 from modes.models import QuickAction
 
 GROWTH = {

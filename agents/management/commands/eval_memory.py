@@ -11,12 +11,12 @@ from agents.evaluation.cases import Case, read_cases
 from agents.evaluation.rehearsal import remove_leftovers
 from agents.evaluation.report import report
 from agents.evaluation.trials import Result, try_case
-from cocreate.db import in_db
+from cocreate.db.migrate import migrate
+from cocreate.db.threads import in_db
 from cocreate.errors import Refusal, StartupError
 from cocreate.llm import local
 from cocreate.llm.choice import require_model
 from cocreate.llm.errors import ModelError
-from cocreate.migrate import migrate
 
 
 class Command(BaseCommand):

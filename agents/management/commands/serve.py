@@ -20,14 +20,14 @@ from agents.protocol.runs import interrupt_all
 from cocreate.accounts.first_run import is_first_run
 from cocreate.accounts.passwords import remember_address
 from cocreate.conversations import runs
+from cocreate.db.migrate import migrate
 from cocreate.jobs import queue
 from cocreate.jobs.embedded import worker_and_beat
 from cocreate.llm import local
 from cocreate.llm.choice import Model, configured_model, with_unknown_windows
-from cocreate.migrate import migrate
 from cocreate.operations.erasure import erasing
 from cocreate.operations.services import keep_pool_fresh, require_redis, sole_server
-from cocreate.server import WebServer, check_address
+from cocreate.server.launcher import WebServer, check_address
 
 logger = logging.getLogger(__name__)
 

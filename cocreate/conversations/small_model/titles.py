@@ -1,7 +1,7 @@
 """Asked in English, a small model gives a Chinese conversation an English title."""
 
 from cocreate.llm.small_model.language import writes_chinese
-from cocreate.prompts import prompt
+from cocreate.text.prompts import prompt
 
 
 def in_chinese(asked: str, answer: str) -> str:

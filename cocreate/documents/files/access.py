@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from ninja.security.base import AuthBase
 
 from cocreate.accounts.auth import Browser, Token
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.documents.actions import find_document
 from cocreate.projects.actions import find_project
 from modes.actions import modes_of

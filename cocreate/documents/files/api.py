@@ -7,15 +7,15 @@ from ninja import File, Form, Query, Router, Schema, UploadedFile
 
 from cocreate.documents.actions import find_document
 from cocreate.documents.api import DocumentOut
+from cocreate.documents.editing.versions import Author
 from cocreate.documents.files import exporting, images, importing
 from cocreate.documents.files.access import MEMBER_AUTH
 from cocreate.documents.files.to_html import CONTENT_POLICY
 from cocreate.documents.files.uploads import read_upload
 from cocreate.documents.models import Document
-from cocreate.documents.versions import Author
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["files"], auth=MEMBER_AUTH)
 

@@ -10,7 +10,8 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.db import find, find_optional
+from cocreate.db.rows import find, find_optional
+from cocreate.db.transactions import slow
 from cocreate.documents.actions import unused_name
 from cocreate.documents.files.images import add_image, bytes_of
 from cocreate.documents.files.importing import text_of
@@ -18,11 +19,10 @@ from cocreate.documents.files.names import split_name
 from cocreate.documents.files.uploads import Upload
 from cocreate.documents.models import Attachment, Image
 from cocreate.errors import Refusal
-from cocreate.events import announce, user_group
 from cocreate.projects.actions import announce_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
-from cocreate.transactions import slow
+from cocreate.server.events import announce, user_group
 from modes.actions import check_may_edit, modes_of
 from modes.models import AgentMode
 

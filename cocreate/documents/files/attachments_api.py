@@ -4,14 +4,14 @@ from django.db.models import QuerySet
 from ninja import Field, File, Router, Schema, UploadedFile
 from ninja.pagination import paginate
 
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.documents.files import attachments
 from cocreate.documents.files.access import MEMBER_AUTH
 from cocreate.documents.files.uploads import read_upload
 from cocreate.documents.models import Attachment
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 from modes.actions import modes_of
 
 router = Router(tags=["attachments"], auth=MEMBER_AUTH)

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.documents.actions import documents_in
 from cocreate.documents.files.manuscript import Manuscript, manuscript_of
 from cocreate.documents.files.names import safe_name, source_name

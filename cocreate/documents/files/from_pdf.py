@@ -10,11 +10,11 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 from django.utils.translation import gettext as _
 
-from cocreate.commonmark import is_cjk
+from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.files.escaping import escape
 from cocreate.documents.files.uploads import Upload
-from cocreate.documents.saving import MAX_LENGTH
 from cocreate.errors import Refusal
+from cocreate.text.commonmark import is_cjk
 
 BULLET = re.compile(r"[•◦▪■●○‣\uf0b7\uf0a7]\s*")
 NUMBER = re.compile(r"\d{1,3}[.)] ")

@@ -13,7 +13,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.db import find
+from cocreate.db.rows import find
 from cocreate.documents.files.uploads import Upload
 from cocreate.documents.models import Image
 from cocreate.errors import NotFound, Refusal

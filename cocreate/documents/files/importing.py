@@ -10,16 +10,16 @@ from itertools import accumulate
 from django.utils.translation import gettext as _
 
 from cocreate.documents.actions import create_document, free_name
+from cocreate.documents.editing.saving import MAX_LENGTH
+from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.images import NewImages
 from cocreate.documents.files.names import EXTENSIONS, PROSE, language_of, split_name
 from cocreate.documents.files.uploads import Upload, too_many_tags
 from cocreate.documents.models import Document
-from cocreate.documents.saving import MAX_LENGTH
-from cocreate.documents.versions import Author
 from cocreate.errors import Refusal
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
-from cocreate.text import UNSTORABLE, clean_text
+from cocreate.text.plain import UNSTORABLE, clean_text
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 CONVERTED = (".pdf", ".docx", ".doc")

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 from markdown_it.token import Token
 
-from cocreate.commonmark import parser
 from cocreate.documents.files.escaping import escape, fenced
 from cocreate.documents.files.images import own_image
 from cocreate.documents.models import Document
 from cocreate.errors import Refusal
 from cocreate.projects.models import Project
+from cocreate.text.commonmark import parser
 
 FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*\n(?:.+\n)*?(?:---|\.\.\.)(?:\n|\Z)")
 LINKABLE = re.compile("https?://|mailto:|#", re.IGNORECASE)

@@ -9,12 +9,13 @@ from ninja.pagination import paginate
 from cocreate.accounts.models import CreatorProfile, WritingSample
 from cocreate.accounts.profiles import add_sample, find_profile
 from cocreate.accounts.profiles_api import ProfileOut
-from cocreate.db import find, in_db
+from cocreate.db.rows import find
+from cocreate.db.threads import in_db
 from cocreate.documents.actions import find_document
 from cocreate.documents.files.importing import text_of
 from cocreate.documents.files.uploads import read_upload
 from cocreate.projects.voice import describe_voice
-from cocreate.web import SignedInRequest
+from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["creator profiles"])
 

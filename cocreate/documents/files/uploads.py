@@ -6,7 +6,7 @@ from django.core.files import File
 from django.utils.translation import gettext as _
 
 from cocreate.errors import Refusal
-from cocreate.text import decode
+from cocreate.text.plain import decode
 
 MAX_MEGABYTES = 16
 MAX_BYTES = MAX_MEGABYTES * 1024 * 1024

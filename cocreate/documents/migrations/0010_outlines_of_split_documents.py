@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db import migrations
 
-from cocreate.documents.outline_parts import same_part, sections_of
+from cocreate.documents.planning.outline_parser import same_part, sections_of
 
 
 def link_to_outlines(apps: Any, schema_editor: Any) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from cocreate.text import is_chinese
+from cocreate.text.plain import is_chinese
 
 # Japanese and Korean can be mostly Chinese characters too.
 KANA_OR_HANGUL = re.compile(r"[\u3041-\u30fa\uac00-\ud7a3]")

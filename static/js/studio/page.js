@@ -1,9 +1,9 @@
 // Which document is on the page, and keeping the opened ones in step with the server.
 import { api } from "../api.js";
+import { isRefusal, RETRY_MS } from "./autosave.js";
 import { showProblem } from "./notices.js";
+import { Sheet } from "./open_document.js";
 import { wasStartedHere } from "./runs.js";
-import { isRefusal, RETRY_MS } from "./saver.js";
-import { Sheet } from "./sheet.js";
 import { $, emit, notes, on, onClick } from "./studio.js";
 import { storeUnsaved, unsavedTexts } from "./unsaved.js";
 

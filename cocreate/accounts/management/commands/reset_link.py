@@ -4,7 +4,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from cocreate.accounts.models import User
 from cocreate.accounts.passwords import last_address, reset_link
-from cocreate.migrate import migrate
+from cocreate.db.migrate import migrate
 
 
 class Command(BaseCommand):

@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from cocreate.accounts.models import User
 from cocreate.accounts.tokens import create_token
-from cocreate.migrate import migrate
+from cocreate.db.migrate import migrate
 
 
 class Command(BaseCommand):

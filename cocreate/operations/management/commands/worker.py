@@ -6,12 +6,12 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand
 
-from cocreate import events
+from cocreate.db.migrate import migrate
 from cocreate.errors import StartupError
 from cocreate.jobs.embedded import worker_and_beat
 from cocreate.llm import local
-from cocreate.migrate import migrate
 from cocreate.operations.services import keep_pool_fresh, require_redis
+from cocreate.server import events
 
 
 class Command(BaseCommand):

@@ -1,0 +1,102 @@
+"""What can be done with a version."""
+
+import re
+from bisect import bisect_left
+from uuid import UUID
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from cocreate.accounts.models import User
+from cocreate.db.rows import find
+from cocreate.db.transactions import restartable, slow
+from cocreate.documents.actions import documents_of
+from cocreate.documents.editing.saving import announce_document, locked, write
+from cocreate.documents.editing.versions import Author
+from cocreate.documents.models import Document, Draft, Version
+from cocreate.errors import Conflict
+from cocreate.projects.roles import Role, require_role
+from cocreate.text.diff import Change, changes, splice
+from cocreate.text.merge import merge
+from cocreate.text.plain import clean_text
+
+
+def find_version(user: User, version_id: UUID, *, role: Role | None = None) -> Version:
+    version = find(
+        Version.objects.filter(document__in=documents_of(user).filter(binned=False)), pk=version_id
+    )
+    if role:
+        require_role(user, version.document.project_id, role)
+    return version
+
+
+def _before(version: Version) -> Version | None:
+    return version.document.versions.filter(number__lt=version.number).first()
+
+
+def text_before(version: Version) -> str:
+    earlier = _before(version)
+    return earlier.text if earlier else ""
+
+
+@transaction.atomic
+def name_version(*, version: Version, name: str) -> Version:
+    version.name = clean_text(" ".join(name.split()), what=_("The name"), limit=100)
+    version.sealed = True
+    version.save(update_fields=["name", "sealed"])
+    announce_document(version.document)
+    return version
+
+
+@restartable
+def restore_version(*, version: Version, author: Author) -> Document:
+    reason = _("Restored version %(number)d") % {"number": version.number}
+    return write(
+        locked(version.document), version.text, author=author, reason=reason, language=version.language
+    )
+
+
+@restartable
+def undo_version(*, version: Version, author: Author) -> Document:
+    """Take back what one version changed, and keep what was typed since.
+
+    A paragraph in which the two collide stays as it is, since half an undo would garble it, and its undo goes on offer.
+    """
+    current = locked(version.document)
+    earlier = _before(version)
+    before, after = earlier.text if earlier else "", version.text
+    if before == current.text or not Version.objects.filter(pk=version.pk, undone=False).update(undone=True):
+        raise Conflict(_("That change is already undone. Any version can be restored under Versions."))
+    text, partly, kept = _undone(before, after, current.text)
+    reason = _("Undid version %(number)d") % {"number": version.number}
+    language = earlier.language if earlier and earlier.language != version.language else ""
+    write(current, text, author=author, reason=reason, language="" if kept else language)
+    if kept:
+        whole = {
+            "base_text": partly,
+            "start": 0,
+            "end": len(partly),
+            "sources": [partly],
+            "finished": [before],
+        }
+        current.drafts.create(
+            user=author.user, hold=Draft.Hold.UNDO, reason=reason, new_language=language, **whole
+        )
+        announce_document(current, "suggestion")
+    return current
+
+
+@slow
+def _undone(before: str, after: str, current: str) -> tuple[str, str, bool]:
+    """`current` and `after`, each without what can be taken back, and whether a paragraph had to stay."""
+    if current == after:
+        return before, before, False
+    line_ends = [found.start() for found in re.finditer("\n", after)]
+
+    def lines_of(change: Change) -> range:
+        return range(bisect_left(line_ends, change.start), bisect_left(line_ends, change.end) + 1)
+
+    overlaps = merge(after, before, current).overlaps
+    kept = {line for overlap in overlaps for change in overlap.mine for line in lines_of(change)}
+    partly = splice(after, [each for each in changes(after, before) if kept.isdisjoint(lines_of(each))])
+    return merge(after, partly, current).text(keep="theirs"), partly, bool(kept)

@@ -1,0 +1,151 @@
+"""Changing a document's text. Every change, whoever makes it, goes through `write`."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal, NamedTuple
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from cocreate.db.rows import find
+from cocreate.db.transactions import restartable, slow
+from cocreate.documents.editing.versions import Author, record_version
+from cocreate.documents.feedback.anchors import follow
+from cocreate.documents.models import Document, Version
+from cocreate.errors import Conflict
+from cocreate.server.events import announce, project_group
+from cocreate.text.diff import Change
+from cocreate.text.merge import merge
+from cocreate.text.plain import clean_text, with_lf
+
+MAX_LENGTH = 2_000_000
+
+
+def clean(text: str) -> str:
+    return clean_text(text, what=_("The document"), limit=MAX_LENGTH)
+
+
+def locked(document: Document) -> Document:
+    """The document as it is now, held for the rest of the transaction."""
+    return find(Document.objects.select_for_update(no_key=True), pk=document.pk, binned=False)
+
+
+@restartable
+def save_text(
+    *,
+    document: Document,
+    text: str,
+    base_revision: int,
+    author: Author,
+    base_text: str | None = None,
+    keep: Literal["mine", "theirs"] | None = None,
+    reason: str = "",
+    autosave: bool = False,
+    save_id: str | None = None,
+) -> Document:
+    """Save a text that was made from `base_revision`.
+
+    If the document has changed since, the changes are merged from `base_text`. Without that, or
+    where they overlap and `keep` does not say whose to keep, the save is refused with the current text.
+    """
+    current, text = locked(document), clean(text)
+    if save_id:
+        if save_id in current.save_ids:
+            return current
+        # One for each editor, whose ids are its own prefix and a count.
+        editor = save_id.rpartition(":")[0] + ":"
+        current.save_ids = [
+            *[each for each in current.save_ids if not each.startswith(editor)][-50:],
+            save_id,
+        ]
+        current.save(update_fields=["save_ids"])
+    if current.revision == base_revision:
+        return write(current, text, author=author, reason=reason, autosave=autosave)
+    merged = None if base_text is None else _merged(base_text, text, current.text, keep)
+    if merged is None or merged.passages:
+        raise Conflict(
+            _("“%(name)s” was changed by someone else meanwhile, so this text was not saved.")
+            % {"name": current.name},
+            text=current.text,
+            revision=current.revision,
+            overlaps=merged.passages if merged else [],
+        )
+    if merged.overlaps and keep == "theirs":
+        record_version(current, text=text, author=author, reason=_("Set aside in a conflict"), autosave=False)
+        record_version(
+            current, text=current.text, author=author, reason=_("Kept in a conflict"), autosave=False
+        )
+    # A version of its own, so that the other side's text stays in the history.
+    return write(current, merged.text, author=author, reason=reason)
+
+
+class Merged(NamedTuple):
+    text: str
+    overlaps: bool
+    # Those on which the writer has yet to choose a side.
+    passages: list[dict[str, str]]
+
+
+@slow
+def _merged(base: str, mine: str, theirs: str, keep: str | None) -> Merged:
+    merged = merge(with_lf(base), mine, theirs)
+    passages = merged.passages() if merged.overlaps and not keep else []
+    return Merged(merged.text(keep=keep or "mine"), bool(merged.overlaps), passages)
+
+
+def write(
+    document: Document,
+    text: str,
+    *,
+    author: Author,
+    reason: str,
+    autosave: bool = False,
+    edits: Sequence[Change] | None = None,
+    language: str = "",
+) -> Document:
+    """For a locked document. `edits` say exactly what changed, where the caller knows."""
+    text = clean(text)
+    if text == document.text:
+        return document
+    follow(document, text, edits)
+    was_empty = document.is_empty
+    document.set_text(text)
+    document.language = language or document.language
+    document.revision += 1
+    document.save(update_fields=["text", "digest", "language", "basis", "revision", "updated_at"])
+    record_version(document, text=text, author=author, reason=reason, autosave=autosave)
+    return announce_document(document, edited=was_empty == document.is_empty, run_id=author.run_id)
+
+
+def write_in_turn(document: Document, texts: Sequence[str], *, author: Author, reason: str) -> Document:
+    """For a document that has just been created empty. Each text that differs from the one before gets a version."""
+    *earlier, last = [text for before, text in pairwise(["", *map(clean, texts)]) if text != before] or [""]
+    Version.objects.bulk_create(
+        Version(
+            document=document,
+            number=number,
+            text=text,
+            language=document.language,
+            user=author.user,
+            reason=reason,
+        )
+        for number, text in enumerate(earlier, 1)
+    )
+    document.text = earlier[-1] if earlier else ""
+    return write(document, last, author=author, reason=reason)
+
+
+def announce_document(
+    document: Document, kind: str = "document", *, edited: bool = False, run_id: UUID | None = None
+) -> Document:
+    """`edited` says that only the text has changed, and not from or to nothing."""
+    # The text stays out, because a socket closes on a message over 1 MiB.
+    event = {"document_id": document.pk, "name": document.name, "revision": document.revision}
+    if run_id:
+        # Not `run_id`, by which clients know a run's own events.
+        event["written_by"] = str(run_id)
+    announce(
+        project_group(document.project_id),
+        {"type": kind, "binned": document.binned, "edited": edited, **event},
+    )
+    return document

@@ -1,0 +1,121 @@
+"""Keeping suggestions and comments on their passages while the text changes."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from cocreate.db.rows import update_rows
+from cocreate.db.transactions import slow
+from cocreate.documents.models import Comment, Document, Suggestion
+from cocreate.errors import Conflict, Refusal
+from cocreate.text.diff import Change, changes
+
+NOT_BLANK = re.compile(r"\S")
+Status = Suggestion.Status
+
+
+def follow(document: Document, text: str, edits: Sequence[Change] | None) -> None:
+    """For a locked document that is about to get `text`."""
+    suggestions = list(document.suggestions.filter(status=Status.OPEN).values_list("pk", "start", "old"))
+    threads = list(document.comments.filter(thread=None).values_list("pk", "start", "end", "quote"))
+    if suggestions or threads:
+        of_suggestions, of_threads = _moves(document.text, text, edits, suggestions, threads)
+        update_rows(Suggestion, ["start", "status"], of_suggestions)
+        update_rows(Comment, ["start", "end"], of_threads)
+
+
+@slow
+def _moves(
+    before: str,
+    text: str,
+    edits: Sequence[Change] | None,
+    suggestions: Sequence[tuple[UUID, int, str]],
+    threads: Sequence[tuple[UUID, int, int, str]],
+) -> tuple[dict[UUID, tuple[int, str]], dict[UUID, tuple[int, int]]]:
+    """The new values of the rows that change."""
+    positions = PositionMap(before, text, edits or changes(before, text))
+    return {
+        pk: (start, Status.STALE.value) if now is None else (now, Status.OPEN.value)
+        for pk, start, old in suggestions
+        if (now := positions.start_of(start, start + len(old))) != start
+    }, {
+        pk: place
+        for pk, start, end, quote in threads
+        if (place := positions.place_of_comment(start, end, quote)) != (start, end)
+    }
+
+
+class PositionMap:
+    """Where the passages of `before` are in `text`."""
+
+    def __init__(self, before: str, text: str, edits: Sequence[Change]) -> None:
+        self.before, self.text = before, text
+        ordered = sorted(edits)
+        self.starts, self.ends = [edit.start for edit in ordered], [edit.end for edit in ordered]
+        # By how much the text has grown before each edit, and after the last.
+        self.growth = list(accumulate((len(new) - (end - start) for start, end, new in ordered), initial=0))
+
+    def _touching(self, start: int, end: int) -> range:
+        """The numbers of the edits that change a passage."""
+        return range(bisect_right(self.ends, start), bisect_left(self.starts, end))
+
+    def start_of(self, start: int, end: int) -> int | None:
+        """Of a passage that still reads the same."""
+        if not (touching := self._touching(start, end)):
+            return start + self.growth[touching.start]
+        # A diff may blame an edit on an untouched neighbour, and a passage may have been moved whole.
+        passage = self.before[start:end]
+        now = _only_start(passage, self.text)
+        return None if now is None or _only_start(passage, self.before) is None else now
+
+    def place_of_comment(self, start: int, end: int, quote: str) -> tuple[int, int]:
+        """Unlike a suggestion, a comment stays on a passage that is reworded: often, that is the answer to it."""
+        if start == end:
+            return _only_place(quote, self.text) if self._brings_back(quote) else (0, 0)
+        if (same := self.start_of(start, end)) is not None:
+            return same, same + end - start
+        touching = self._touching(start, end)
+        first = min(start, self.starts[touching[0]]) + self.growth[touching.start]
+        last = max(end, self.ends[touching[-1]]) + self.growth[touching.stop]
+        return (first, last) if NOT_BLANK.search(self.text, first, last) else (0, 0)
+
+    def _brings_back(self, quote: str) -> bool:
+        """Looks around the edits first, or each keystroke would search the whole text for each lost comment."""
+        first, last = max(self.starts[0] - len(quote), 0), self.ends[-1] + self.growth[-1] + len(quote)
+        return self.text.find(quote, first, last) >= 0 and quote not in self.before
+
+
+def _only_start(passage: str, text: str) -> int | None:
+    start = text.find(passage)
+    return start if start >= 0 and text.find(passage, start + len(passage)) < 0 else None
+
+
+def _only_place(quote: str, text: str) -> tuple[int, int]:
+    start = _only_start(quote, text)
+    return (0, 0) if start is None else (start, start + len(quote))
+
+
+def place_on_reopening(thread: Comment, text: str) -> tuple[int, int]:
+    """Its first words come before its range, which older releases left behind once it was resolved."""
+    if text[thread.start : thread.end] == thread.quote:
+        return thread.start, thread.end
+    found = _only_place(thread.quote, text)
+    return found if any(found) or thread.end > len(text) else (thread.start, thread.end)
+
+
+def require_within(start: int, end: int, *, length: int) -> None:
+    if not 0 <= start <= end <= length:
+        raise Refusal(
+            _("The selection is not within the document's %(length)d characters.") % {"length": length}
+        )
+
+
+def selected_text(document: Document, start: int, end: int, *, revision: int | None) -> str:
+    if revision not in (None, document.revision):
+        raise Conflict(_("The document has changed since this was selected. Select it again."))
+    require_within(start, end, length=len(document.text))
+    return document.text[start:end]

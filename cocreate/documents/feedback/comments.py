@@ -1,0 +1,87 @@
+"""What members say about a passage. Viewers take part like anyone else."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Prefetch, QuerySet
+from django.utils.translation import gettext as _
+
+from cocreate.accounts.models import User
+from cocreate.db.rows import find, next_number
+from cocreate.documents.actions import documents_of
+from cocreate.documents.editing.saving import announce_document, locked
+from cocreate.documents.feedback.anchors import place_on_reopening, selected_text
+from cocreate.documents.models import Comment, Document
+from cocreate.errors import Forbidden, Refusal
+from cocreate.projects.roles import OWNER, role_in
+from cocreate.text.plain import clean_text
+
+MAX_LENGTH = 10_000
+MOST_OPEN = 2000
+
+
+def threads_on(document: Document, *, resolved: bool = False) -> QuerySet[Comment]:
+    replies = Prefetch("replies", Comment.objects.select_related("user").order_by("number"))
+    threads = document.comments.filter(thread=None, resolved=resolved)
+    return threads.select_related("user").prefetch_related(replies)
+
+
+def find_comment(user: User, comment_id: UUID) -> Comment:
+    return find(Comment.objects.filter(document__in=documents_of(user).filter(binned=False)), pk=comment_id)
+
+
+@transaction.atomic
+def add_comment(
+    *, user: User, document: Document, text: str, start: int, end: int, revision: int | None = None
+) -> Comment:
+    current = locked(document)
+    quote = clean_text(
+        selected_text(current, start, end, revision=revision), what=_("The passage"), limit=MAX_LENGTH
+    )
+    if not quote.strip():
+        raise Refusal(_("Select the passage that the comment is about."))
+    return _add(current, user, text, start=start, end=end, quote=quote)
+
+
+@transaction.atomic
+def reply(*, user: User, comment: Comment, text: str) -> Comment:
+    """It opens a resolved thread again, or nobody would see it."""
+    thread = set_resolved(comment=comment, resolved=False)
+    return _add(thread.document, user, text, thread=thread)
+
+
+def _add(document: Document, user: User, text: str, **place: object) -> Comment:
+    text = clean_text(text, what=_("The comment"), limit=MAX_LENGTH).strip()
+    if not text:
+        raise Refusal(_("%(what)s is empty.") % {"what": _("The comment")})
+    if document.comments.filter(resolved=False).count() >= MOST_OPEN:
+        message = _("This document has %(most)d open comments, which is the limit. Resolve some first.")
+        raise Refusal(message % {"most": MOST_OPEN})
+    number = next_number(document.comments.all(), "number")
+    announce_document(document, "comment")
+    return document.comments.create(number=number, user=user, text=text, **place)
+
+
+@transaction.atomic
+def set_resolved(*, comment: Comment, resolved: bool) -> Comment:
+    """The whole thread that the comment is in. Gives its first comment."""
+    current = locked(comment.document)
+    thread = find(current.comments.all(), pk=comment.thread_id or comment.pk)
+    if thread.resolved and not resolved:
+        thread.start, thread.end = place_on_reopening(thread, current.text)
+    thread.resolved = resolved
+    thread.save(update_fields=["resolved", "start", "end"])
+    thread.replies.update(resolved=resolved)
+    announce_document(current, "comment")
+    return thread
+
+
+@transaction.atomic
+def delete_comment(*, user: User, comment: Comment) -> None:
+    """With its replies."""
+    current = locked(comment.document)
+    is_own = comment.user_id == user.pk and not comment.replies.exclude(user=user).exists()
+    if not is_own and role_in(user, current.project_id) != OWNER:
+        raise Forbidden(_("Only an owner can delete what others wrote. You can resolve it instead."))
+    comment.delete()
+    announce_document(current, "comment")

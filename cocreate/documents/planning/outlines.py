@@ -1,0 +1,81 @@
+"""Making a document of each lesson or chapter in an outline."""
+
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
+
+from cocreate.db.transactions import restartable
+from cocreate.documents.actions import add_empty_documents, documents_in
+from cocreate.documents.editing.versions import Author
+from cocreate.documents.models import Document
+from cocreate.documents.planning.briefs import plan_document, take_part
+from cocreate.documents.planning.outline_parser import Part, parts_of, same_part, sections_of
+from cocreate.errors import Refusal
+from cocreate.projects.actions import lock_project
+from cocreate.projects.models import Phase
+from cocreate.projects.phases import phase_after
+from cocreate.projects.roles import EDITOR, require_role
+from cocreate.text.plain import set_texts
+
+MOST = 100
+
+
+def made_from(outline: Document) -> list[Document]:
+    """The documents that its parts already have."""
+    return list(_documents_of(outline, parts_of(outline.text)).values())
+
+
+def _documents_of(outline: Document, parts: Sequence[Part]) -> dict[str, Document]:
+    """By the name of their part. One that still has that name comes before one that had another number."""
+    names = {part.name for part in parts}
+    linked = documents_in(outline.project).filter(builds_on=outline)
+    known = {each.split_name if each.split_from_id == outline.pk else each.name: each for each in linked}
+    found: dict[str, Document] = {}
+    for name in sorted(known, key=lambda name: name not in names):
+        if (name in names or known[name].split_from_id == outline.pk) and (part := same_part(name, parts)):
+            found.setdefault(part.name, known[name])
+    return found
+
+
+def phase_for_parts(outline: Document) -> Phase | None:
+    return outline.phase and (phase_after(outline.phase) or outline.phase)
+
+
+@restartable
+def split_outline(
+    *, outline: Document, author: Author, parts: Sequence[Part] | None = None, phase: Phase | None = None
+) -> list[Document]:
+    """By default all its parts, in the phase after its own. A part made before only gets its new brief, unless that was edited."""
+    parts = parts_of(outline.text) if parts is None else parts
+    if not parts:
+        raise Refusal(
+            _("No lessons or chapters were found in “%(name)s”. Give each a heading or a list item.")
+            % {"name": outline.name}
+        )
+    if len(parts) > MOST:
+        raise Refusal(
+            _("That would make %(count)d documents; the limit is %(limit)d.")
+            % {"count": len(parts), "limit": MOST}
+        )
+    project, phase = outline.project, phase or phase_for_parts(outline)
+    parts = [Part(" ".join(part.name.split()), part.brief) for part in parts]
+    own = {(part.name, part.brief) for part in sections_of(outline.text)}
+    lock_project(project.pk)
+    require_role(author.user, project.pk, EDITOR)
+    known, made, new = _documents_of(outline, parts), [], []
+    for part in parts:
+        # A part that the caller worded is not the outline's to change.
+        source = outline if (part.name, part.brief) in own else None
+        if document := known.pop(part.name, None):
+            take_part(document, part, outline=source)
+            made.append(plan_document(document=document))
+        else:
+            document = Document(name=part.name, phase=phase, split_from=source, split_name=part.name[:200])
+            set_texts(document, brief=part.brief)
+            document.split_brief = document.brief
+            made.append(document)
+            new.append(document)
+    add_empty_documents(project=project, documents=new)
+    link = Document.builds_on.through
+    link.objects.bulk_create(link(from_document=each, to_document=outline) for each in new)
+    return made

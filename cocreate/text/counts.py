@@ -1,0 +1,38 @@
+"""What can be counted in a text. A model cannot count, so it is given these figures to judge a rule about length."""
+
+import re
+import unicodedata
+from itertools import pairwise
+
+from cocreate.text.commonmark import parser
+
+# These three match the studio's own count, in static/js/editor/count.js.
+CHARACTER = re.compile(
+    "[々〇ぁ-ゖゝ-ゟァ-ヺヽ-ヿ\u3400-\u9fff\uf900-\ufaff\uff66-\uff9d\U00020000-\U000323af]"
+)
+WORD = re.compile(r"[^\W_]+(?:(?:['’-]|(?<=\d)[.,](?=\d))[^\W_]+)*")
+MARKUP = re.compile(r"\]\([^)\n]{0,2000}\)|^[ \t]*\d+[.)] |^```.*", re.MULTILINE)
+
+
+def count_words(markdown: str) -> int:
+    """As publishers count: each Chinese or Japanese character is one, and so is each word of other scripts."""
+    text, characters = CHARACTER.subn(" ", MARKUP.sub(" ", markdown))
+    # To `re`, an accent or a vowel sign would end the word.
+    marks = {ord(each): None for each in set(text) if unicodedata.category(each).startswith("M")}
+    return characters + len(WORD.findall(text.translate(marks)))
+
+
+def describe_counts(markdown: str) -> str:
+    """For a prompt: the length of the whole, and then of the text under each heading."""
+    tokens, lines = parser().parse(markdown), markdown.split("\n")
+    paragraphs = sum(token.type == "paragraph_open" and token.level == 0 for token in tokens)
+    headings = [token.map for token in tokens if token.type == "heading_open" and token.map]
+    sections = [
+        f"{lines[first].strip()[:100]} (words: {count_words(chr(10).join(lines[body:end]))})"
+        for (first, body), (end, _) in pairwise([*headings, [len(lines), len(lines)]])
+    ]
+    whole = (
+        f"Words: {count_words(markdown)} (a Chinese or Japanese character counts as one). "
+        f"Characters, with spaces: {len(markdown.strip())}. Paragraphs: {paragraphs}."
+    )
+    return "\n".join([whole, *sections])

@@ -1,0 +1,29 @@
+"""Bringing one sentence into line with a memory."""
+
+from pydantic import BaseModel
+
+from cocreate.llm.choice import Model
+from cocreate.llm.tokens import estimate
+from cocreate.text.prompts import prompt
+from memory.model_calls import consult
+from memory.small_model.terms import same_script
+
+
+class Mended(BaseModel):
+    keeps_to_it: bool
+    sentence: str = ""
+
+
+async def mended(model: Model, sentence: str, *, note: str) -> str:
+    """Empty if the sentence needs no change, or the model's is unusable."""
+    answer = await consult(
+        model,
+        prompt(__file__, "mend"),
+        f"Note: {note}\nSentence: {sentence}",
+        Mended,
+        cap=100 + 3 * estimate(sentence),
+        keeps_to_it={"type": "boolean"},
+        sentence={"type": "string"},
+    )
+    new = answer.sentence.strip()
+    return "" if answer.keeps_to_it or new == sentence or not same_script(new, sentence) else new
