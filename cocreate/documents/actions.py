@@ -15,7 +15,7 @@ from cocreate.documents.models import LANGUAGES, Document
 from cocreate.errors import Conflict
 from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Phase, Project
-from cocreate.projects.roles import Role, require_role
+from cocreate.projects.roles import EDITOR, Role, require_role
 from cocreate.text.plain import clean_line
 
 
@@ -59,6 +59,7 @@ def create_document(
 ) -> Document:
     """By default in the current phase."""
     lock_project(project.pk)
+    require_role(author.user, project.pk, EDITOR)
     document = Document(
         project=project,
         phase=phase or project.current_phase,

@@ -6,13 +6,19 @@ from zipfile import ZipFile
 
 import pytest
 from django.apps import apps
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from websockets.exceptions import ConnectionClosed
 
 from agents.review.models import Report
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Run
-from cocreate.documents.models import Version
+from cocreate.documents.actions import create_document
+from cocreate.documents.editing.saving import save_text
+from cocreate.documents.editing.versions import Author
+from cocreate.documents.models import Document, Version
+from cocreate.errors import Forbidden
 from cocreate.teams.models import Invitation
 from tests.clients import read_to, received
 from tests.conftest import PASSWORD
@@ -258,3 +264,18 @@ def test_a_member_who_becomes_a_viewer_no_longer_steers_the_agent_through_their_
     model.will("Hello.")
     project.chat("Hi")
     assert "SHOUTING" not in text_of(model.requests[-1])
+
+
+@pytest.mark.parametrize("way", ["save", "conflict", "create"])
+def test_a_viewers_text_is_refused_before_anything_is_written(project, viewer, way):
+    document = Document.objects.get(pk=project.add_document("Post", "Theirs.")["id"])
+    sent = {"text": "Mine.", "author": Author(User.objects.get(username="vi"))}
+    stale = {"base_revision": -1, "base_text": "Base.", "keep": "theirs"}
+    with CaptureQueriesContext(connection) as queries, pytest.raises(Forbidden):
+        if way == "create":
+            create_document(project=document.project, **sent)
+        else:
+            save_text(
+                document=document, **sent, **{"base_revision": document.revision} if way == "save" else stale
+            )
+    assert not [each for each in queries if each["sql"].startswith(("INSERT", "UPDATE", "DELETE"))]

@@ -13,6 +13,7 @@ from cocreate.documents.editing.versions import Author, record_version
 from cocreate.documents.feedback.anchors import follow
 from cocreate.documents.models import Document, Version
 from cocreate.errors import Conflict
+from cocreate.projects.roles import EDITOR, require_role
 from cocreate.server.events import announce, project_group
 from cocreate.text.diff import Change
 from cocreate.text.merge import merge
@@ -71,6 +72,7 @@ def save_text(
             overlaps=merged.passages if merged else [],
         )
     if merged.overlaps and keep == "theirs":
+        require_role(author.user, current.project_id, EDITOR)
         record_version(current, text=text, author=author, reason=_("Set aside in a conflict"), autosave=False)
         record_version(
             current, text=current.text, author=author, reason=_("Kept in a conflict"), autosave=False
@@ -103,10 +105,11 @@ def write(
     edits: Sequence[Change] | None = None,
     language: str = "",
 ) -> Document:
-    """For a locked document. `edits` say exactly what changed, where the caller knows."""
+    """For a locked document. Refuses a viewer. `edits` say exactly what changed, where the caller knows."""
     text = clean(text)
     if text == document.text:
         return document
+    require_role(author.user, document.project_id, EDITOR)
     follow(document, text, edits)
     was_empty = document.is_empty
     document.set_text(text)
@@ -119,6 +122,7 @@ def write(
 
 def write_in_turn(document: Document, texts: Sequence[str], *, author: Author, reason: str) -> Document:
     """For a document that has just been created empty. Each text that differs from the one before gets a version."""
+    require_role(author.user, document.project_id, EDITOR)
     *earlier, last = [text for before, text in pairwise(["", *map(clean, texts)]) if text != before] or [""]
     Version.objects.bulk_create(
         Version(
