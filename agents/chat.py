@@ -35,7 +35,7 @@ from cocreate.projects.models import Project
 from cocreate.projects.roles import may_edit
 from cocreate.text.plain import clean_text
 from memory.jobs import queue_reflection
-from memory.switches import is_paused
+from memory.project_settings import is_paused
 from modes.actions import find_mode
 
 # Enough text on either side of a selection to find it again if the document changes before the run reads it.

@@ -11,9 +11,9 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.turn import Viewpoint
 from cocreate.documents.actions import documents_in
-from cocreate.llm.capabilities import SAFE_OUTPUT, SAFE_WINDOW, Capabilities
-from cocreate.llm.choice import Model, chosen_model
+from cocreate.llm.chat_model import SAFE_OUTPUT, SAFE_WINDOW, Capabilities, Model
 from cocreate.llm.providers import BUILTIN
+from cocreate.llm.selection import chosen_model
 from cocreate.llm.tokens import estimate_json, estimate_messages
 from cocreate.projects.models import Project
 from cocreate.web.http import SignedInRequest

@@ -23,10 +23,10 @@ from cocreate.documents.models import Draft, Version
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.phases import advance, phases_in
 from cocreate.projects.roles import may_edit
-from memory.history import hand_over, has_changed_since, redo_turn, undo_turn
+from memory.history import has_changed_since, reassign_source, redo_turn, undo_turn
 from memory.jobs import queue_reflection
 from memory.models import MemoryChange
-from memory.switches import is_paused
+from memory.project_settings import is_paused
 
 # Work that has used up what it started from.
 UNREPEATABLE = ("write_all", "proposal_id", "draft_id")
@@ -157,7 +157,7 @@ def _remember_again(answered: Message, *, in_place_of: Message) -> None:
     made = MemoryChange.objects.exclude(action=MemoryChange.Action.UNDONE)
     is_settled = in_place_of.repeated or in_place_of.off_record or made.filter(message=in_place_of).exists()
     if answered.content == in_place_of.content and is_settled:
-        hand_over(in_place_of, to=answered)
+        reassign_source(in_place_of, to=answered)
         return
     was_read = made.filter(message=answered).exists()
     undo_turn(in_place_of)

@@ -21,7 +21,7 @@ from cocreate.conversations.follow import follow, identify
 from cocreate.conversations.models import Run
 from cocreate.db.threads import in_db, in_db_patiently
 from cocreate.errors import Refusal, explained
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
 from cocreate.operations.metrics import run_ended
 from cocreate.server.events import Event

@@ -16,7 +16,7 @@ from cocreate.projects.models import Project
 from cocreate.projects.phases import phases_in
 from cocreate.web.http import SignedInRequest
 from memory.history import Chip, chips_of
-from memory.switches import as_they_stand
+from memory.project_settings import effective_settings
 from modes.actions import find_mode
 
 PAGE = 60
@@ -48,7 +48,7 @@ def thread(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "is_shared": project.memberships.count() > 1,
         "conversation": conversation,
         "thread": _entries(newest[:shown][::-1]),
-        "switches": as_they_stand(request.user, project, mode),
+        "switches": effective_settings(request.user, project, mode),
         "has_earlier": len(newest) > shown,
         "run": run,
         "repeatable": run.message if run and not run.is_active and can_resend(run.message) else None,

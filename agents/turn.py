@@ -13,8 +13,8 @@ from cocreate.db.threads import in_db
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.attachments import attachments_for
 from cocreate.documents.models import Attachment
-from cocreate.llm.choice import Model
-from cocreate.llm.local import Progress
+from cocreate.llm.chat_model import Model
+from cocreate.llm.request import Progress
 from cocreate.projects.models import Project
 from memory.recall import Lines
 from modes.models import AgentMode

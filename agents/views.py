@@ -10,7 +10,7 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from agents import actions
 from cocreate.db.rows import find
 from cocreate.documents.models import LANGUAGES, Attachment
-from cocreate.llm.choice import available_models
+from cocreate.llm.selection import available_models
 from cocreate.projects.actions import find_project
 from cocreate.web.http import SignedInRequest
 from cocreate.web.template_tags import icon_names

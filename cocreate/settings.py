@@ -180,12 +180,12 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_IMPORTS = ["memory.habits"]
+CELERY_IMPORTS = ["memory.proposals.habits"]
 CELERY_BEAT_SCHEDULE = {
     "jobs": {"task": "cocreate.jobs.tasks.sweep", "schedule": 2},
     "runs": {"task": "cocreate.conversations.tasks.sweep", "schedule": 10},
     "memory": {"task": "memory.tasks.sweep", "schedule": 15 * 60},
-    "habits": {"task": "memory.habits.sweep", "schedule": 60},
+    "habits": {"task": "memory.proposals.habits.sweep", "schedule": 60},
 }
 
 JOB_HANDLERS = {
@@ -197,7 +197,7 @@ JOB_HANDLERS = {
     "outdated_search": "memory.tasks.search_for_outdated",
     "document_update": "memory.tasks.update_documents",
     "style_guide": "memory.tasks.read_style_guide",
-    "writers_edits": "memory.habits.learn_habits",
+    "writers_edits": "memory.proposals.habits.learn_habits",
     "deletion": "cocreate.teams.deleting.finish_deletion",
     "ping": "cocreate.operations.doctor.ping",
 }
@@ -209,7 +209,7 @@ MODEL_RETRY_SECONDS: list[float] = [1, 3, 8]
 # How long a model's first use waits to hear its limits from its server. With 0, no server is asked.
 MODEL_LOOKUP_SECONDS = 3
 BUILTIN_WARM_UP = "agents.graph.context.shared_prefix"
-AVAILABLE_MODELS = "cocreate.llm.choice.available_models"
+AVAILABLE_MODELS = "cocreate.llm.selection.available_models"
 
 NINJA_PAGINATION_CLASS = "cocreate.web.api_input.Paging"
 

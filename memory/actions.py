@@ -1,4 +1,4 @@
-"""Every change to a memory. Each is recorded in its history and announced."""
+"""Finding memories, and every change to one. Each change is recorded in its history and announced."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Prefetch, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from pydantic import BaseModel, Field
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message
@@ -25,7 +26,7 @@ from cocreate.server.events import announce, project_group, user_group
 from cocreate.text.plain import clean_line
 from memory.jobs import queue_job
 from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
-from memory.secrets import holds_secret
+from memory.secret_formats import holds_secret
 
 Action = MemoryChange.Action
 ACTIVE = MemoryItem.Status.ACTIVE
@@ -59,13 +60,13 @@ def find_memory(user: User, memory_id: UUID, *, role: Role | None = None) -> Mem
     return memory
 
 
-def memories_around(user: User, project: Project) -> QuerySet[MemoryItem]:
+def memories_for(user: User, project: Project) -> QuerySet[MemoryItem]:
     """The project's memories and the user's global ones, whatever their status, oldest first."""
     return MemoryItem.objects.filter(Q(project=project) | Q(project=None, owner=user), visible_to(user))
 
 
-def memories_in_force(user: User, project: Project) -> QuerySet[MemoryItem]:
-    return memories_around(user, project).filter(status=ACTIVE)
+def active_memories(user: User, project: Project) -> QuerySet[MemoryItem]:
+    return memories_for(user, project).filter(status=ACTIVE)
 
 
 def memories_in(user: User | None, project: Project | None) -> QuerySet[MemoryItem]:
@@ -178,7 +179,7 @@ def revise(
     if rival:
         rival.status = FORGOTTEN
         record(rival, Action.OUTDATED, step=change.step)
-        search_again(memory)
+        queue_outdated_search(memory)
     return twin or memory
 
 
@@ -214,7 +215,7 @@ def record(memory: MemoryItem, action: str, **about: Any) -> MemoryChange:
     if (last := memory.changes.last()) and not last.describes(memory):
         withdraw_for_memory(memory.pk)
         if last.content != memory.content and action != Action.MERGED:
-            search_again(memory)
+            queue_outdated_search(memory)
     if last and memory.private and not last.private and memory.project_id:
         announce(project_group(memory.project_id), {"type": "memory", "memory_id": None})
     stands = {
@@ -229,7 +230,7 @@ def record(memory: MemoryItem, action: str, **about: Any) -> MemoryChange:
     return change
 
 
-def search_again(memory: MemoryItem) -> None:
+def queue_outdated_search(memory: MemoryItem) -> None:
     """For the passages that still say what it said before."""
     memory.outdated_passages.all().delete()
     project = memory.project
@@ -290,3 +291,23 @@ def clean_content(content: str) -> str:
 
 def secret_refusal() -> Refusal:
     return Refusal(_("That looks like a password, a key or an account number, which memory never keeps."))
+
+
+class MemorySearch(BaseModel):
+    status: MemoryItem.Status = MemoryItem.Status.ACTIVE
+    q: str = Field(
+        "", max_length=200, pattern=r"^[^\x00]*$", description="Words that the text or the quote holds."
+    )
+    source_mode: str = Field("", pattern=r"^[^\x00]*$", description="A mode's name.")
+    phase_id: UUID | None = None
+    document_id: UUID | None = None
+
+    def among(self, memories: QuerySet[MemoryItem], user: User) -> QuerySet[MemoryItem]:
+        wanted = {
+            "status": self.status,
+            "source_mode__name": self.source_mode,
+            "source_phase": self.phase_id,
+            "related_blocks": self.document_id,
+        }
+        words = [Q(content__icontains=word) | Q(quote__icontains=word, owner=user) for word in self.q.split()]
+        return memories.filter(*words, **{name: value for name, value in wanted.items() if value})

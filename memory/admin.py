@@ -14,8 +14,8 @@ from cocreate.errors import Refusal
 from cocreate.web.http import ReadOnlyAdmin
 from memory import actions, consolidation, history
 from memory.models import Consolidation, MemoryChange, MemoryItem, ProjectMemory
-from memory.screening import secrets_among
-from memory.switches import set_switches
+from memory.project_settings import update_settings
+from memory.secret_check import secrets_among
 
 
 class HistoryInline(admin.TabularInline[MemoryChange, MemoryItem]):
@@ -212,4 +212,4 @@ class ProjectMemoryAdmin(admin.ModelAdmin[ProjectMemory]):
     autocomplete_fields = ["project"]
 
     def save_model(self, request: HttpRequest, obj: ProjectMemory, form: Any, change: bool) -> None:
-        set_switches(project=obj.project, paused=obj.paused, check_drafts=obj.check_drafts)
+        update_settings(project=obj.project, paused=obj.paused, check_drafts=obj.check_drafts)

@@ -7,16 +7,18 @@ from ninja import Field, Query, Router, Schema
 from ninja.pagination import paginate
 
 from cocreate.accounts.models import User
+from cocreate.conversations.actions import current_conversation
 from cocreate.conversations.runs import find_run
 from cocreate.db.rows import find
 from cocreate.projects.actions import find_project
-from cocreate.projects.roles import EDITOR
+from cocreate.projects.roles import EDITOR, require_role
 from cocreate.web.api_input import Page
 from cocreate.web.http import SignedInRequest, caller
-from memory import actions, conflicts, history, jobs
+from memory import actions, conflicts, history, jobs, project_settings
+from memory.actions import MemorySearch
 from memory.models import MemoryChange, MemoryItem
-from memory.screening import refuse_secret
-from memory.search import Search
+from memory.secret_check import refuse_secret
+from modes.actions import find_mode
 
 router = Router(tags=["memories"])
 
@@ -104,7 +106,7 @@ class MemoryList(Schema):
     pending: int = Field(description="The turns whose reflection is queued or running.")
 
 
-class MemoryFilter(Page, Search):
+class MemoryFilter(Page, MemorySearch):
     pass
 
 
@@ -213,4 +215,38 @@ def undo_change(request: SignedInRequest, change_id: int) -> None:
 @paginate
 def list_given(request: SignedInRequest, run_id: UUID) -> QuerySet[MemoryChange]:
     """The memories that a reply was given, as they stood then."""
-    return history.given_to(find_run(request.user, run_id)).select_related("owner")
+    return history.memories_given_to(find_run(request.user, run_id)).select_related("owner")
+
+
+class MemorySettingsIn(Schema):
+    paused: bool | None = None
+    check_drafts: bool | None = None
+    conversation_paused: bool | None = None
+
+
+class MemorySettingsOut(Schema):
+    paused: bool
+    check_drafts: bool = Field(description="Run the draft check after the agent writes.")
+    conversation_paused: bool = Field(description="For your current conversation in `mode`.")
+
+
+@router.get("/projects/{project_id}/memory-settings", response=MemorySettingsOut)
+def get_settings(request: SignedInRequest, project_id: UUID, mode: str | None = None) -> dict[str, Any]:
+    return project_settings.effective_settings(
+        request.user, find_project(request.user, project_id), find_mode(request.user, mode)
+    )
+
+
+@router.patch("/projects/{project_id}/memory-settings", response=MemorySettingsOut)
+def update_settings(
+    request: SignedInRequest, project_id: UUID, body: MemorySettingsIn, mode: str | None = None
+) -> dict[str, Any]:
+    """Paused, memory is neither read nor written, and what is said meanwhile is never read for it."""
+    project, its_mode = find_project(request.user, project_id), find_mode(request.user, mode)
+    if for_all := body.model_dump(exclude={"conversation_paused"}, exclude_none=True):
+        require_role(request.user, project.pk, EDITOR)
+        project_settings.update_settings(project=project, **for_all)
+    if body.conversation_paused is not None:
+        conversation = current_conversation(user=request.user, project=project, mode=its_mode)
+        project_settings.pause_conversation(conversation, paused=body.conversation_paused)
+    return project_settings.effective_settings(request.user, project, its_mode)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.errors import Conflict
 from cocreate.projects.actions import lock_project
-from memory.actions import FORGOTTEN, Action, announce_memory, forget, record, search_again
+from memory.actions import FORGOTTEN, Action, announce_memory, forget, queue_outdated_search, record
 from memory.models import MemoryItem
 
 Keep = Literal["new", "old", "both"]
@@ -33,7 +33,7 @@ def settle(*, memory: MemoryItem, keep: Keep, user: User) -> MemoryItem:
         new.save()
         announce_memory(new)
         if new.overrides:
-            search_again(new)
+            queue_outdated_search(new)
         return new
     # The old one keeps its pin, its reach and its history.
     step, new.status = uuid.uuid4(), FORGOTTEN

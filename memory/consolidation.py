@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from cocreate.accounts.models import User
 from cocreate.errors import Conflict, Refusal
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import object_schema, one_of
 from cocreate.llm.tokens import batches
 from cocreate.projects.actions import lock_project
@@ -24,11 +24,11 @@ from cocreate.projects.models import Project
 from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, FORGOTTEN, Action, clean_content, document_names, record
 from memory.jobs import UNDER_WAY, jobs_of, queue_job
-from memory.model_calls import INTEGER, TEXT, array_of, by_number, consult, numbered, tagged
+from memory.model_calls import INTEGER, TEXT, array_of, ask_json, by_number, numbered, tagged
 from memory.models import Consolidation, MemoryItem
+from memory.project_settings import require_unpaused, stored_settings
 from memory.recall import MOST as MOST_SHOWN
 from memory.similarity import shortlist
-from memory.switches import require_unpaused, switches_of
 
 # New or changed memories that set a consolidation off, and the most that one examines.
 GROWN, MOST = 20, 60
@@ -109,7 +109,7 @@ def start_if_due(project: Project, *, scheduled: bool) -> None:
     """When it has grown or, on the schedule and once a day at most, when anything has changed or lapsed."""
     lock_project(project.pk)
     waiting = jobs_of(project.pk).filter(kind="consolidation", status__in=[*UNDER_WAY, "paused"])
-    if switches_of(project).paused or waiting.exists():
+    if stored_settings(project).paused or waiting.exists():
         return
     runs = project.consolidations.filter(preview=False)
     last = runs.first()
@@ -149,7 +149,7 @@ async def make_plan(model: Model, memories: Sequence[MemoryItem], examined: Sequ
         for number, each in enumerate(shown, 1)
         if each in examined
     )
-    answer = await consult(
+    answer = await ask_json(
         model,
         prompt(__file__, "consolidate"),
         f"{tagged('memories', numbered(shown))}\n\nToday: {timezone.localdate()}\nExamine: {stated}",

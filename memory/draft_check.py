@@ -12,14 +12,14 @@ from cocreate.accounts.models import User
 from cocreate.documents.editing.saving import announce_document
 from cocreate.documents.feedback.suggestions import Edit, open_suggestions, suggest_for_memory
 from cocreate.documents.models import Document, Suggestion
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import object_schema
 from cocreate.llm.tokens import batches, head, pages
 from cocreate.text.counts import describe_counts
 from cocreate.text.plain import join_sentences
 from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE
-from memory.model_calls import INTEGER, TEXT, array_of, by_number, consult, tagged, with_scope
+from memory.model_calls import INTEGER, TEXT, array_of, ask_json, by_number, tagged, with_scope
 from memory.models import MemoryItem
 from memory.outdated import Changed
 from memory.recall import MOST, applicable, binds
@@ -81,7 +81,7 @@ async def find_breaches(
             continue
         place = f"\nThis is part {number} of {len(parts)}, so do not report what another part may hold."
         for listed in batches(lines, model.prompt_room // 3):
-            answer = await consult(
+            answer = await ask_json(
                 model,
                 prompt(__file__, "check"),
                 "\n\n".join(

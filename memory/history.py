@@ -24,7 +24,7 @@ from memory.actions import (
     Action,
     audience_of,
     find_memory,
-    memories_around,
+    memories_for,
     memories_of,
     record,
     visible_to,
@@ -116,7 +116,7 @@ def redo_turn(message: Message, *, in_place_of: Message) -> None:
             record(memory, change.action, message=message)
 
 
-def hand_over(message: Message, *, to: Message) -> None:
+def reassign_source(message: Message, *, to: Message) -> None:
     """What was remembered from it counts as the other's, which has the same words."""
     MemoryChange.objects.filter(message=message).update(message=to)
     MemoryItem.objects.filter(message=message).update(message=to)
@@ -125,7 +125,7 @@ def hand_over(message: Message, *, to: Message) -> None:
 def has_changed_since(message: Message) -> bool:
     """Whether anything but this turn's attempts has changed a memory that the message could bear on."""
     attempts, conversation = _attempts(message), message.conversation
-    around = memories_around(conversation.user, conversation.project).filter(is_view=False)
+    around = memories_for(conversation.user, conversation.project).filter(is_view=False)
     made = MemoryChange.objects.filter(message__in=attempts).values("memory")
     later = MemoryChange.objects.filter(
         Q(memory__in=around) | Q(memory__in=made), created_at__gt=message.created_at
@@ -169,7 +169,7 @@ def erase(memory: MemoryItem) -> None:
     memory.delete()
 
 
-def given_to(run: Run) -> QuerySet[MemoryChange]:
+def memories_given_to(run: Run) -> QuerySet[MemoryChange]:
     """The memories that a run was given, as they stood then."""
     recall, conversation = Recall.objects.filter(run=run).first(), run.conversation
     if recall is None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cocreate.conversations.models import Message
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.request import Request
 from cocreate.llm.structured import Shape, ask_for_json, object_schema
 from cocreate.llm.tokens import estimate, head, tail
@@ -70,7 +70,7 @@ def _as_turns(instruction: str, last_question: str) -> list["AnyMessage"]:
     return [*turns, HumanMessage(last_question)]
 
 
-async def consult(
+async def ask_json(
     model: Model,
     instruction: str,
     question: str,

@@ -11,14 +11,14 @@ from pydantic import BaseModel
 
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import object_schema
 from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
 from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, Action, announce_memory, document_names
 from memory.jobs import UNDER_WAY, jobs_of
-from memory.model_calls import INTEGER, TEXT, array_of, by_number, consult, tagged, with_scope
+from memory.model_calls import INTEGER, TEXT, array_of, ask_json, by_number, tagged, with_scope
 from memory.models import MemoryItem, OutdatedPassage
 from memory.similarity import shortlist, verbatim
 
@@ -102,7 +102,7 @@ async def find_outdated(model: Model, changed: Sequence[Changed], documents: Seq
     for number, (document, text) in enumerate(shown, 1):
         texts[document.name].append(f"[{number}] {text}")
     parts = [tagged("document", "\n\n".join([f"Name: {name}", *each])) for name, each in texts.items()]
-    answer = await consult(
+    answer = await ask_json(
         model,
         prompt(__file__, "outdated"),
         "\n\n".join([*parts, tagged("memories", listed)]),

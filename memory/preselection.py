@@ -13,18 +13,19 @@ from cocreate.accounts.models import User
 from cocreate.conversations.models import Run
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
-from cocreate.llm.choice import Model, require_model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
+from cocreate.llm.selection import require_model
 from cocreate.llm.structured import list_of
 from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
 from cocreate.text.prompts import prompt
-from memory.actions import memories_in_force
-from memory.model_calls import INTEGER, abridged, consult
+from memory.actions import active_memories
+from memory.model_calls import INTEGER, abridged, ask_json
 from memory.models import MemoryChange, MemoryItem, Recall
+from memory.project_settings import is_paused
 from memory.recall import Lines, applicable, applying, foremost, lines_of, with_bounds, within_budget
 from memory.similarity import nearest
-from memory.switches import is_paused
 
 logger = logging.getLogger(__name__)
 
@@ -87,7 +88,7 @@ def _load(run: Run) -> Loaded | None:
     if is_paused(run.conversation):
         return None
     user, project = run.conversation.user, run.conversation.project
-    in_force, memories = memories_in_force(user, project).count(), applying(user, project)
+    in_force, memories = active_memories(user, project).count(), applying(user, project)
     last_change = MemoryChange.objects.aggregate(last=Max("pk", default=0))["last"]
     return Loaded(memories, lines_of(foremost(memories)) if in_force else {}, in_force, last_change)
 
@@ -149,7 +150,7 @@ async def _is_new(model: Model, earlier: str, task: str) -> bool:
     if task == earlier:
         return False
     instruction, question = prompt(__file__, "same_task"), f"Earlier: {earlier}\n\nNow: {task}"
-    answer = await consult(
+    answer = await ask_json(
         model, instruction, question, Verdict, cap=50, background=False, new_task={"type": "boolean"}
     )
     return answer.new_task
@@ -158,7 +159,7 @@ async def _is_new(model: Model, earlier: str, task: str) -> bool:
 async def _pick(model: Model, rows: list[tuple[int, str]], task: str) -> list[int]:
     listed = "\n".join(f"{number}. {content}" for number, (_, content) in enumerate(rows, 1))
     calls = [
-        consult(
+        ask_json(
             model,
             prompt(__file__, "preselect"),
             f"{page}\n\nTask: {task}",
@@ -187,6 +188,6 @@ def left_out(user: User, project: Project, *, model: Model) -> set[MemoryItem]:
     last = own.select_related("run").order_by("run__created_at").last()
     if not (last and last.chosen):
         return dropped
-    earlier = memories_in_force(user, project).filter(updated_at__lt=last.run.created_at)
+    earlier = active_memories(user, project).filter(updated_at__lt=last.run.created_at)
     passed_over = set(earlier.exclude(pk__in=last.chosen).values_list("pk", flat=True))
     return {each for each in memories if each.pk in passed_over}

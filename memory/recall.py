@@ -9,12 +9,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_obj
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Message
 from cocreate.documents.models import Document
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import estimate
 from cocreate.projects.models import Phase, Project
-from memory.actions import document_names, memories_in_force
+from memory.actions import active_memories, document_names
 from memory.models import MemoryItem
-from memory.switches import switches_of
+from memory.project_settings import stored_settings
 from modes.models import AgentMode
 
 MOST = 300
@@ -59,7 +59,7 @@ def lines_of(memories: Iterable[MemoryItem]) -> Lines:
 def applying(user: User, project: Project) -> QuerySet[MemoryItem]:
     """The memories in force, without those confined to no document, or a global one that one of the project's contradicts."""
     links = MemoryItem.related_blocks.through.objects.filter(memoryitem=OuterRef("pk"))
-    standing = memories_in_force(user, project).filter(Q(binds_only=False) | Exists(links))
+    standing = active_memories(user, project).filter(Q(binds_only=False) | Exists(links))
     beaten = standing.filter(project=project, contradicts__isnull=False).values("contradicts")
     overridden = Q(pinned=False, pk__in=beaten) | Q(pk__in=beaten.filter(overrides=True))
     return standing.exclude(overridden, project=None).defer(*UNUSED)
@@ -102,7 +102,7 @@ def within_budget(lines: Lines, model: Model, *, first: Iterable[MemoryItem] = (
 
 def recall(user: User, project: Project, *, model: Model) -> Lines:
     """The memories with their lines, oldest first, as they go without preselection."""
-    memories = [] if switches_of(project).paused else foremost(applying(user, project))
+    memories = [] if stored_settings(project).paused else foremost(applying(user, project))
     return within_budget(lines_of(memories), model)
 
 

@@ -10,18 +10,19 @@ from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.jobs.queue import GiveUp
-from cocreate.llm.background import small_model
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
+from cocreate.llm.selection import model_for_job
 from cocreate.projects.models import Project
 from cocreate.server.events import announce, user_group
-from memory import consolidation, draft_check, outdated, proposals
+from memory import consolidation, draft_check, outdated
 from memory.actions import ACTIVE, document_names
 from memory.models import Consolidation, MemoryItem
 from memory.outdated import Changed, Found
+from memory.project_settings import stored_settings
+from memory.proposals import style_guide
 from memory.small_model import consolidation as guided_consolidation
 from memory.small_model import draft_check as guided_check
 from memory.small_model import reflection as guided_reflection
-from memory.switches import switches_of
 
 
 async def _tell(user_id: UUID, outcome: str, count: int) -> None:
@@ -30,7 +31,7 @@ async def _tell(user_id: UUID, outcome: str, count: int) -> None:
 
 
 async def reflect_on_message(message_id: str) -> None:
-    from memory.reflection.graph import Setting, reflection
+    from memory.reflection.graph import ReflectionContext, reflection
 
     unread = Message.objects.filter(pk=message_id, awaits_reflection=True)
     related = ["conversation__project__current_phase", "conversation__user", "conversation__mode"]
@@ -38,8 +39,8 @@ async def reflect_on_message(message_id: str) -> None:
     if message is None:
         return
     try:
-        async with small_model(message.conversation.user_id, message.conversation.project_id) as model:
-            state = await reflection.ainvoke({}, context=Setting(message, model))
+        async with model_for_job(message.conversation.user_id, message.conversation.project_id) as model:
+            state = await reflection.ainvoke({}, context=ReflectionContext(message, model))
     except GiveUp:
         # Left unread, the message would go into other modes' prompts and be refused there too.
         await in_db(unread.update, awaits_reflection=False)
@@ -57,12 +58,12 @@ async def consolidate(consolidation_id: str, user_id: str = "") -> None:
     planning = Consolidation.objects.filter(pk=consolidation_id, status=Consolidation.Status.PLANNING)
     if not (found := await in_db(planning.select_related("project").first)):
         return
-    if (await in_db(switches_of, found.project)).paused:
+    if (await in_db(stored_settings, found.project)).paused:
         await in_db(planning.delete)
         return
     memories, examined = await in_db(consolidation.what_to_examine, found.project)
     payer = UUID(user_id) if user_id else await in_db(_last_author, found.project)
-    async with small_model(payer, found.project_id) as model:
+    async with model_for_job(payer, found.project_id) as model:
         way = guided_consolidation if model.capabilities.needs_guidance else consolidation
         plan = await way.make_plan(model, memories, examined)
     count = await in_db(consolidation.save_plan, found, plan)
@@ -80,7 +81,7 @@ async def check_draft(user_id: str, document_id: str, asked: str = "") -> None:
     user = await in_db(User.objects.get, pk=user_id)
     documents = Document.objects.filter(pk=document_id, binned=False).select_related("project")
     if document := await in_db(documents.first):
-        async with small_model(user.pk, document.project_id) as model:
+        async with model_for_job(user.pk, document.project_id) as model:
             rules, checked = await in_db(draft_check.what_to_check, model, user, document, asked=bool(asked))
             count = await _check(model, rules, document, checked=checked)
         if count or asked:
@@ -89,11 +90,11 @@ async def check_draft(user_id: str, document_id: str, asked: str = "") -> None:
 
 async def search_for_outdated(project_id: str, user_id: str) -> None:
     project = await in_db(Project.objects.filter(pk=project_id).first)
-    while project and not (await in_db(switches_of, project)).paused:
+    while project and not (await in_db(stored_settings, project)).paused:
         changed, documents = await in_db(outdated.due_in, project)
         if not changed:
             return
-        async with small_model(await in_db(_last_author, project), project.pk) as model:
+        async with model_for_job(await in_db(_last_author, project), project.pk) as model:
             way = guided_check if model.capabilities.needs_guidance else outdated
             found = await way.find_outdated(model, changed, documents)
         await in_db(outdated.save_found, [each.memory for each in changed], found)
@@ -104,7 +105,7 @@ async def update_documents(user_id: str, memory_id: str) -> None:
     memory = await in_db(memories.prefetch_related(document_names()).first)
     if memory and (project := memory.project):
         rule, count = Changed(memory, await in_db(outdated.former_texts, memory)), 0
-        async with small_model(UUID(user_id), project.pk) as model:
+        async with model_for_job(UUID(user_id), project.pk) as model:
             for document in await in_db(lambda: list(documents_in(project).exclude(digest=""))):
                 count += await _check(model, [rule], document)
         await in_db(outdated.save_found, [memory], Found([]))
@@ -113,10 +114,10 @@ async def update_documents(user_id: str, memory_id: str) -> None:
 
 async def read_style_guide(user_id: str, project: str, guide: str) -> None:
     user, row = await in_db(lambda: (User.objects.get(pk=user_id), Project.objects.get(pk=project)))
-    async with small_model(user.pk, row.pk) as model:
-        way = guided_reflection if model.capabilities.needs_guidance else proposals
-        changes = await way.rules_in_guide(model, guide, await in_db(proposals.known_to, user, row))
-    await _tell(user.pk, "proposed", await in_db(proposals.propose, changes, user=user, project=row))
+    async with model_for_job(user.pk, row.pk) as model:
+        way = guided_reflection if model.capabilities.needs_guidance else style_guide
+        changes = await way.rules_in_guide(model, guide, await in_db(style_guide.known_to, user, row))
+    await _tell(user.pk, "proposed", await in_db(style_guide.propose, changes, user=user, project=row))
 
 
 @app.task

@@ -4,6 +4,6 @@ from memory import views
 
 urlpatterns = [
     path("projects/<uuid:project_id>/memories", views.memory_list, name="memory-list"),
-    path("memories/<uuid:memory_id>", views.memory_story, name="memory-story"),
+    path("memories/<uuid:memory_id>", views.memory_history, name="memory-story"),
     path("runs/<uuid:run_id>/memories", views.memories_given, name="memories-given"),
 ]

@@ -9,17 +9,16 @@ from pydantic import ValidationError
 from cocreate.conversations.runs import find_run
 from cocreate.documents.actions import documents_in
 from cocreate.jobs.models import Job
-from cocreate.llm.choice import chosen_model
+from cocreate.llm.selection import chosen_model
 from cocreate.projects.actions import find_project
 from cocreate.text.plain import describe_errors
 from cocreate.web.http import SignedInRequest
-from memory.actions import ACTIVE, PROPOSED, find_memory, memories_around, with_sources
-from memory.history import changes_of, given_to
+from memory.actions import ACTIVE, PROPOSED, MemorySearch, find_memory, memories_for, with_sources
+from memory.history import changes_of, memories_given_to
 from memory.jobs import UNDER_WAY, jobs_for
 from memory.outdated import outdated_passages
 from memory.preselection import left_out
-from memory.search import Search
-from memory.switches import as_they_stand
+from memory.project_settings import effective_settings
 from modes.actions import find_mode, modes_of
 
 PAGE = 100
@@ -28,20 +27,20 @@ PAGE = 100
 def memory_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = find_project(request.user, project_id)
     try:
-        search = Search.model_validate({name: value for name, value in request.GET.items() if value})
+        search = MemorySearch.model_validate({name: value for name, value in request.GET.items() if value})
     except ValidationError as error:
         return HttpResponseBadRequest(describe_errors(error.errors()), content_type="text/plain")
-    around = with_sources(memories_around(request.user, project))
+    around = with_sources(memories_for(request.user, project))
     found = search.among(around, request.user).reverse()
     jobs, model = jobs_for(request.user, project.pk), chosen_model()
     last = jobs.last()
-    switches = as_they_stand(request.user, project, find_mode(request.user, request.GET.get("mode")))
+    switches = effective_settings(request.user, project, find_mode(request.user, request.GET.get("mode")))
     shown = list(found if request.GET.get("all") else found[:PAGE])
     context = {
         "project": project,
         "is_shared": project.memberships.count() > 1,
         "search": search,
-        "narrowed": search != Search(),
+        "narrowed": search != MemorySearch(),
         "proposed": around.filter(status=PROPOSED) if search.status == ACTIVE else [],
         "memories": shown,
         "lagging": outdated_passages([memory.pk for memory in shown]),
@@ -57,7 +56,7 @@ def memory_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     return render(request, "memory/list.html", context)
 
 
-def memory_story(request: SignedInRequest, memory_id: UUID) -> HttpResponse:
+def memory_history(request: SignedInRequest, memory_id: UUID) -> HttpResponse:
     """Where a memory came from, and what has become of it."""
     memory = find_memory(request.user, memory_id)
     own = memory.message and memory.message.conversation.user_id == request.user.pk
@@ -70,4 +69,4 @@ def memory_story(request: SignedInRequest, memory_id: UUID) -> HttpResponse:
 
 
 def memories_given(request: SignedInRequest, run_id: UUID) -> HttpResponse:
-    return render(request, "memory/given.html", {"given": given_to(find_run(request.user, run_id))})
+    return render(request, "memory/given.html", {"given": memories_given_to(find_run(request.user, run_id))})

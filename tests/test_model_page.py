@@ -8,9 +8,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from django.db import connection
 
-from cocreate.llm import local
-from cocreate.llm.choice import available_models, chosen_model
+from cocreate.llm.builtin import service
 from cocreate.llm.providers import ENDPOINTS, PROVIDERS
+from cocreate.llm.selection import available_models, chosen_model
 from tests.clients import until
 from tests.scripted_model import calls, fails
 
@@ -224,7 +224,7 @@ new = providers.Provider("acme", "Acme", key_variables=("ACME_KEY",), address_va
 providers.ENDPOINTS.append(providers.PROVIDERS.setdefault("acme", new))
 import django
 django.setup()
-from cocreate.llm.choice import chosen_model
+from cocreate.llm.selection import chosen_model
 from cocreate.llm.probe import health_of
 print(health_of(chosen_model()))
 """
@@ -274,9 +274,9 @@ def test_a_built_in_model_that_cannot_load_says_so_and_the_studio_goes_on(browse
         browser.post("/settings/model", {"name": tmp_path / "cut.gguf"})
         until(lambda: "Try again" in browser.get("/settings/model/status").text)
         assert project.add_document("By hand", "text")["revision"] == 1
-        assert project.chat(next="generateArtifact")["error"] == local.engine.status().error
+        assert project.chat(next="generateArtifact")["error"] == service.engine.status().error
     finally:
-        local.engine.stop()
+        service.engine.stop()
 
 
 def test_only_staff_choose_the_model(browser, writer, form):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import AliasPath, BaseModel, Field, TypeAdapter, ValidationError, model_validator
 
-from agents.evaluation.rules import RULES
+from agents.evaluation.ifeval import CHECKS
 from cocreate.errors import StartupError
 from cocreate.text.plain import decode, describe_errors, is_chinese, with_lf
 
@@ -53,10 +53,10 @@ class Derived(BaseModel):
 
     @model_validator(mode="after")
     def _can_be_checked(self) -> "Derived":
-        if self.instruction_id not in RULES:
+        if self.instruction_id not in CHECKS:
             raise ValueError(f"there is no check for {self.instruction_id}")
         try:
-            RULES[self.instruction_id]("A text.", **self.arguments)
+            CHECKS[self.instruction_id]("A text.", **self.arguments)
         except (TypeError, KeyError, AttributeError) as error:
             raise ValueError(f"kwargs do not suit {self.instruction_id}") from error
         return self

@@ -19,8 +19,8 @@ from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.errors import Conflict
-from cocreate.llm import local
-from cocreate.llm.choice import Model
+from cocreate.llm.builtin import service
+from cocreate.llm.chat_model import Model
 from cocreate.llm.usage import charged_to
 from memory.preselection import recall_for
 from modes.actions import find_mode
@@ -68,7 +68,7 @@ async def drive(run: Run, broadcast: Broadcast) -> None:
     conversation, model = run.conversation, await in_db(_model_for, run)
     timezone.activate(run.input.get("time_zone") or timezone.get_default_timezone())
     with (
-        local.replying(model),
+        service.replying(model),
         charged_to(user_id=conversation.user_id, project_id=conversation.project_id, run_id=run.pk),
     ):
         turn, state = await enter(run, broadcast, model)

@@ -10,7 +10,7 @@ from cocreate.conversations.runs import typed_in
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.documents.planning.briefs import written_before
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import estimate, head, sentences_of
 from cocreate.text.prompts import prompt
 

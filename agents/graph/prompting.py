@@ -15,7 +15,7 @@ from agents.graph.vetting import reason_to_hold
 from agents.prompt_tags import tagged
 from agents.turn import Turn
 from cocreate.documents.models import Document, Draft
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import head
 from cocreate.text.prompts import prompt
 

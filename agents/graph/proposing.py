@@ -15,9 +15,9 @@ from agents.graph.nodes.acting import as_call
 from agents.graph.outside import is_exposed
 from agents.graph.state import State
 from agents.prompt_tags import tagged
+from agents.review.critique import REMARKS_SCHEMA, Critique, Remark, RemarkIn, Span, storable
+from agents.review.judging import counts_note, findings_note, paragraphs, parts_within
 from agents.review.models import abridged
-from agents.review.reading import counts_note, findings_note, paragraphs, parts_within
-from agents.review.remarks import REMARKS_SCHEMA, Critique, Remark, RemarkIn, Span, storable
 from agents.small_model import suggesting
 from agents.tools.documents import EditField
 from agents.turn import Turn

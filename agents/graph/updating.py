@@ -9,7 +9,7 @@ from agents.graph.plan import shown_whole
 from agents.prompt_tags import tagged
 from cocreate.documents.models import Document, digest_of
 from cocreate.documents.planning.briefs import follow_outline, lag_of
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import estimate
 from cocreate.text.diff import Change, changes, splice
 from cocreate.text.prompts import prompt

@@ -52,7 +52,7 @@ from agents.protocol.models import Thread, ThreadRun
 from agents.protocol.threads import conversation_for, create_thread
 from agents.protocol.turns import prepare_turn
 from agents.protocol.wire import Json, parsed
-from agents.research.web_search import Setting as SearchSetting
+from agents.research.web_search import SearchContext
 from cocreate.accounts.models import User
 from cocreate.conversations.actions import add_message
 from cocreate.conversations.broadcast import Broadcast
@@ -62,9 +62,9 @@ from cocreate.conversations.titles import Setting
 from cocreate.db.migrate import migrate
 from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
-from cocreate.llm.choice import require_model
 from cocreate.llm.errors import ModelError
-from memory.reflection.graph import Setting as ReflectionSetting
+from cocreate.llm.selection import require_model
+from memory.reflection.graph import ReflectionContext
 
 migrate()
 
@@ -99,10 +99,10 @@ async def _start_reflection(thread: Thread, input: Input) -> Start:
     said = at_least_one([each.content for each in input.messages if each.is_human])
 
     @transaction.atomic
-    def setting() -> ReflectionSetting:
+    def setting() -> ReflectionContext:
         conversation = conversation_for(thread, BUILT_IN["agent"])
         row = add_message(conversation.pk, role=Message.Role.USER, content=said[-1], awaits_reflection=True)
-        return ReflectionSetting(
+        return ReflectionContext(
             Message.objects.select_related(*RELATED).get(pk=row.pk), require_model(small=True)
         )
 
@@ -119,7 +119,7 @@ async def _start_search(thread: Thread, input: SearchInput) -> Start:
         "query": input.query,
         "messages": [] if input.query else as_langchain(at_least_one(input.messages)),
     }
-    return state, SearchSetting(await in_db(require_model, small=True), lambda progress: None)
+    return state, SearchContext(await in_db(require_model, small=True), lambda progress: None)
 
 
 STARTS: dict[str, Callable[[Thread, Any], Awaitable[Start]]] = {

@@ -19,7 +19,7 @@ from agents.protocol.wire import Json
 from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message
 from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
-from cocreate.llm.choice import require_model
+from cocreate.llm.selection import require_model
 from cocreate.llm.usage import charged_to
 
 # LangChain is imported inside the functions, so that the server comes up without it.
@@ -86,7 +86,7 @@ def _up_to_turn_of(id: str | None, rows: list[Message]) -> list[Message]:
 
 
 def prepare_search(run: ThreadRun, input: Input) -> Work:
-    from agents.research.web_search import Setting
+    from agents.research.web_search import SearchContext
 
     def require_results(state: Json) -> None:
         if state.get("problem"):
@@ -98,7 +98,7 @@ def prepare_search(run: ThreadRun, input: Input) -> Work:
     )
     state = {"messages": messages if query else at_least_one(messages), "query": query}
     return _prepared(
-        run, input, state, Setting(require_model(small=True), lambda progress: None), require_results
+        run, input, state, SearchContext(require_model(small=True), lambda progress: None), require_results
     )
 
 

@@ -13,7 +13,7 @@ from agents.protocol.wire import Json
 from agents.research.pages import Page
 from cocreate.conversations.actions import add_message, add_messages, announce_conversation, drop_summaries_of
 from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message
-from memory.switches import is_paused
+from memory.project_settings import is_paused
 
 SEARCH_FLAG = "__oc_web_search_results_message"
 Role = Message.Role

@@ -21,7 +21,7 @@ from cocreate.jobs.models import Job
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
 from memory.jobs import KIND, UNDER_WAY, jobs_for, queue_reflection
-from memory.switches import is_paused, require_unpaused
+from memory.project_settings import is_paused, require_unpaused
 
 POLL_SECONDS = 0.2
 

@@ -22,9 +22,9 @@ from cocreate.errors import Forbidden
 from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
-from memory.actions import clean_content, forget, memories_in, memories_in_force, remember, secret_refusal
+from memory.actions import active_memories, clean_content, forget, memories_in, remember, secret_refusal
 from memory.models import MemoryItem
-from memory.screening import secrets_among
+from memory.secret_check import secrets_among
 from modes.models import QuickAction
 from modes.quick_actions import delete_quick_action, save_quick_action
 
@@ -56,7 +56,7 @@ class Memories(Shelf):
 
     def value(self) -> Json | None:
         project = self.place if isinstance(self.place, Project) else home_of(self.user, self.place)
-        memories = memories_in_force(self.user, project) if project else memories_in(self.user, None)
+        memories = active_memories(self.user, project) if project else memories_in(self.user, None)
         texts = list(memories.filter(status=MemoryItem.Status.ACTIVE).values_list("content", flat=True))
         rules = [text for text in texts if digest_of(text) in self.note.get("styleRules", [])]
         return (
@@ -74,10 +74,10 @@ class Memories(Shelf):
         rules, facts = ([clean_content(text) for text in each] for each in (given.styleRules, given.content))
         project = self.place if isinstance(self.place, Project) else ensure_home(self.user, self.place)
         require_role(self.user, project.pk, EDITOR)
-        known = {memory.content: memory for memory in memories_in_force(self.user, project)}
+        known = {memory.content: memory for memory in active_memories(self.user, project)}
         # Another member's is never forgotten for being left out, since this client may not have seen it.
         for memory in (
-            memories_in_force(self.user, project).filter(pinned=False, owner=self.user).exclude(project=None)
+            active_memories(self.user, project).filter(pinned=False, owner=self.user).exclude(project=None)
         ):
             if memory.content not in [*rules, *facts]:
                 forget(memory)

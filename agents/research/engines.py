@@ -13,9 +13,9 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agents.research.addresses import is_web_address
+from agents.research.http_client import read_body, request_headers, tls_context, within_deadline
 from agents.research.models import EngineKind, SearchSettings
 from agents.research.pages import Page, ResearchError, one_line
-from agents.research.transfer import exchange, read_body, request_headers, tls_context
 from cocreate.db.threads import in_db
 from cocreate.text.plain import join_sentences
 
@@ -107,7 +107,7 @@ async def search_with(engine: Engine, query: str, *, most: int) -> list[Page]:
 async def _ask(engine: Engine, query: str, most: int) -> tuple[int, bytes]:
     url = engine.address.rstrip("/").removesuffix("/search") + "/search"
     client = await asyncio.to_thread(_client, engine)
-    async with exchange(engine.host), client:
+    async with within_deadline(engine.host), client:
         if engine.kind is EngineKind.EXA:
             body = {
                 "query": query,

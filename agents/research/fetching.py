@@ -10,11 +10,11 @@ import httpx
 from asgiref.sync import sync_to_async
 from django.utils.translation import gettext as _
 
+from agents.research.address_guard import AllowList, GuardedTransport
 from agents.research.extraction import MAYBE_PDF, extract_page, is_text, unreadable
-from agents.research.guard import Allowance, GuardedTransport
+from agents.research.http_client import contact, read_body, request_headers, tls_context, within_deadline
 from agents.research.models import SearchSettings
 from agents.research.pages import Page, ResearchError, require_web_address
-from agents.research.transfer import contact, exchange, read_body, request_headers, tls_context
 from cocreate.db.threads import in_db
 from cocreate.documents.files.uploads import MAX_MEGABYTES as PDF_MEGABYTES
 from cocreate.text.plain import join_sentences
@@ -42,14 +42,14 @@ async def fetch_page(url: str) -> Page:
 
 
 async def _download(url: str) -> tuple[str, str, str, bytes]:
-    allowance = Allowance.parse((await in_db(SearchSettings.load)).allowed)
-    transport = GuardedTransport(allowance, await asyncio.to_thread(tls_context))
+    allow_list = AllowList.parse((await in_db(SearchSettings.load)).allowed)
+    transport = GuardedTransport(allow_list, await asyncio.to_thread(tls_context))
     # A proxy would resolve the name again, out of the guard's sight.
     has_proxy = getproxies().keys() & {"http", "https", "all"}
     advice = _("Pages are read directly, not through this machine's proxy.") if has_proxy else ""
     headers = {**request_headers(), "Accept": ACCEPT}
     async with (
-        exchange(urlsplit(url).hostname or "", advice=advice),
+        within_deadline(urlsplit(url).hostname or "", advice=advice),
         httpx.AsyncClient(transport=transport, headers=headers, trust_env=False) as client,
     ):
         request = client.build_request("GET", url)

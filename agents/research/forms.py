@@ -4,9 +4,9 @@ from urllib.parse import urlsplit
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from agents.research.address_guard import AllowList
 from agents.research.addresses import is_web_address
 from agents.research.engines import Engine, engine_of
-from agents.research.guard import Allowance
 from agents.research.models import EngineKind, SearchSettings
 from cocreate.llm.forms import EndpointForm
 
@@ -65,7 +65,7 @@ class SearxngForm(EngineForm):
         self.changes["searxng_url"] = address
 
 
-class AllowanceForm(forms.Form):
+class AllowListForm(forms.Form):
     allowed = forms.CharField(
         label=_("Allowed addresses"),
         required=False,
@@ -79,7 +79,7 @@ class AllowanceForm(forms.Form):
     def clean_allowed(self) -> str:
         allowed: str = self.cleaned_data["allowed"]
         try:
-            Allowance.parse(allowed)
+            AllowList.parse(allowed)
         except ValueError as error:
             message = _(
                 "“%(entry)s” is not a host name or a network. Leave out http://, ports and wildcards."

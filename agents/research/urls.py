@@ -1,9 +1,9 @@
 from django.urls import path
 
-from agents.research import source_views, views
+from agents.research import views
 
 urlpatterns = [
-    path("projects/<uuid:project_id>/sources", source_views.source_list, name="sources"),
+    path("projects/<uuid:project_id>/sources", views.source_list, name="sources"),
     path("settings/search", views.search_page, name="search-settings"),
     path("settings/search/test", views.test_search, name="test-search"),
 ]

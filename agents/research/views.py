@@ -1,17 +1,23 @@
-"""The page that sets the search engine and the addresses that may be read."""
+"""The panel of a project's sources, and the page of web search settings."""
+
+from uuid import UUID
 
 from django.contrib import messages
+from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from agents.research.engines import VARIABLES, chosen_engine, in_environment, search_with
-from agents.research.forms import AllowanceForm, EngineForm, ExaForm, SearxngForm
+from agents.research.forms import AllowListForm, EngineForm, ExaForm, SearxngForm
 from agents.research.models import EngineKind, SearchSettings
 from agents.research.pages import Page, ResearchError
+from agents.research.sources import sources_in
 from cocreate.db.threads import in_db
+from cocreate.documents.files.attachments import attachments_of
 from cocreate.errors import Forbidden
+from cocreate.projects.actions import find_project
 from cocreate.web.http import SignedInRequest
 
 FORMS: dict[str, type[EngineForm]] = {form.kind: form for form in (ExaForm, SearxngForm)}
@@ -29,19 +35,19 @@ def _engine_form(request: SignedInRequest, *, bound: bool) -> EngineForm:
 def search_page(request: SignedInRequest) -> HttpResponse:
     action = request.POST.get("action")
     form = _engine_form(request, bound=action == "choose")
-    allowance = AllowanceForm(
+    allow_list = AllowListForm(
         request.POST if action == "allow" else None, initial={"allowed": form.saved.allowed}
     )
     if form.is_valid():
         return _save(request, _("The search engine is saved."), **form.changes)
-    if allowance.is_valid():
-        return _save(request, _("The allowed addresses are saved."), **allowance.cleaned_data)
+    if allow_list.is_valid():
+        return _save(request, _("The allowed addresses are saved."), **allow_list.cleaned_data)
     if action == "forget":
         return _save(request, _("The saved engine is removed."), engine="", exa_key=None, searxng_url="")
     context = {
         "kinds": list(EngineKind),
         "form": form,
-        "allowance": allowance,
+        "allow_list": allow_list,
         "current": chosen_engine(),
         "variable": VARIABLES[form.kind] if in_environment(form.kind) else "",
     }
@@ -66,3 +72,14 @@ async def test_search(request: SignedInRequest) -> HttpResponse:
             problems = [str(error)]
     context = {"problems": problems, "pages": pages, "query": TEST_QUERY}
     return await in_db(render, request, "research/settings_test.html", context)
+
+
+def source_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    """The studio's panel with what was fetched and attached, the newest first."""
+    project = find_project(request.user, project_id)
+    context = {
+        "sources": sources_in(project).defer("text").annotate(opening=Left("text", 200)).reverse(),
+        "attachments": attachments_of(request.user, [project]).defer("text").reverse(),
+        "engine": chosen_engine() is not None,
+    }
+    return render(request, "research/sources.html", context)

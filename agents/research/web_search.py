@@ -14,15 +14,15 @@ from agents.research import engines
 from agents.research.pages import Page, ResearchError
 from cocreate.db.threads import in_db
 from cocreate.llm.calls import Request, ask
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
-from cocreate.llm.local import Progress
+from cocreate.llm.request import Progress
 from cocreate.llm.tokens import head
 from cocreate.text.prompts import prompt
 
 
 @dataclass(frozen=True)
-class Setting:
+class SearchContext:
     model: Model
     on_progress: Callable[[Progress], None]
 
@@ -43,33 +43,33 @@ def _request(state: State) -> str:
     )
 
 
-async def _consult(setting: Setting, task: str, question: str, *, cap: int) -> str:
+async def _ask(context: SearchContext, task: str, question: str, *, cap: int) -> str:
     """If the model fails, the search goes ahead with the writer's own words."""
     messages = [SystemMessage(prompt(__file__, task, today=timezone.localdate())), HumanMessage(question)]
-    request = Request(messages, cap=cap, may_be_cut=True, aside=True, on_progress=setting.on_progress)
+    request = Request(messages, cap=cap, may_be_cut=True, aside=True, on_progress=context.on_progress)
     try:
-        return (await ask(setting.model, request)).text.strip().partition("\n")[0].strip(' "“”`*')
+        return (await ask(context.model, request)).text.strip().partition("\n")[0].strip(' "“”`*')
     except ModelError:
         return ""
 
 
-async def classify_message(state: State, runtime: Runtime[Setting]) -> State:
+async def classify_message(state: State, runtime: Runtime[SearchContext]) -> State:
     """Reads `messages`. Writes `shouldSearch`."""
-    answer = await _consult(runtime.context, "classify", f"{head(_request(state), 300)} =>", cap=5)
+    answer = await _ask(runtime.context, "classify", f"{head(_request(state), 300)} =>", cap=5)
     return {"shouldSearch": not answer.lower().startswith("skip"), "webSearchResults": [], "problem": ""}
 
 
-async def query_generator(state: State, runtime: Runtime[Setting]) -> State:
+async def query_generator(state: State, runtime: Runtime[SearchContext]) -> State:
     """Reads `messages`. Writes `query`."""
     spoken = [each for each in state["messages"] if each.type != "tool" and each.text][-4:]
     talk = "\n".join(
         f"{'Writer' if each.type == 'human' else 'Assistant'}: {head(each.text, 200)}" for each in spoken
     )
-    query = await _consult(runtime.context, "query", f"{talk}\n\nQuery:", cap=40)
+    query = await _ask(runtime.context, "query", f"{talk}\n\nQuery:", cap=40)
     return {"query": " ".join((query.removeprefix("Query:") or _request(state)).split())[:200]}
 
 
-async def search(state: State, runtime: Runtime[Setting]) -> State:
+async def search(state: State, runtime: Runtime[SearchContext]) -> State:
     """Reads `query`. Writes `webSearchResults` and `problem`."""
     runtime.context.on_progress(Progress(_("Searching the web")))
     try:
@@ -94,7 +94,7 @@ def pages_of(results: list[dict[str, Any]]) -> list[Page]:
     ]
 
 
-graph = StateGraph(State, context_schema=Setting)
+graph = StateGraph(State, context_schema=SearchContext)
 graph.add_node("classifyMessage", classify_message)
 graph.add_node("queryGenerator", query_generator)
 graph.add_node("search", search)

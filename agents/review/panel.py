@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 
 from agents.graph.identity import profile_text
+from agents.review.critique import Critique
 from agents.review.judges import Judge
+from agents.review.judging import Submission, counts_note, paragraphs, read
 from agents.review.models import Report
-from agents.review.reading import Case, counts_note, paragraphs, read
-from agents.review.remarks import Critique
 from agents.review.reports import Verdict, save_report
 from agents.small_model import reviewing
 from agents.turn import Turn
@@ -18,7 +18,7 @@ from cocreate.documents.editing.saving import locked
 from cocreate.documents.models import Document, Version
 from cocreate.errors import Refusal
 from cocreate.llm.errors import ModelError
-from cocreate.llm.local import Progress
+from cocreate.llm.request import Progress
 from cocreate.text.prompts import prompt
 from memory.recall import Lines, binds
 
@@ -59,7 +59,7 @@ async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Rep
     told = await in_db(_wishes, turn, document)
     counts = await asyncio.to_thread(counts_note, turn.model, version.text)
     background = await in_db(_background, turn, told)
-    case = Case(turn.model, document.name, document.brief, version.text, counts, background)
+    submission = Submission(turn.model, document.name, document.brief, version.text, counts, background)
     reading = reviewing.read if turn.model.capabilities.needs_guidance else read
     seats = asyncio.Semaphore(turn.model.capabilities.calls_at_once)
     finished: list[Judge] = []
@@ -76,7 +76,7 @@ async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Rep
     async def verdict_of(judge: Judge) -> Verdict:
         async with seats:
             try:
-                verdict = Verdict(judge, await reading(case, judge))
+                verdict = Verdict(judge, await reading(submission, judge))
             except ModelError as error:
                 failures.append(error)
                 verdict = Verdict(judge, Critique([]), error=str(error))

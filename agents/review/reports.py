@@ -10,9 +10,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from agents.review.critique import SEVERITIES, Critique, Remark, Span, occurrences
 from agents.review.judges import Judge
 from agents.review.models import Finding, Report, abridged
-from agents.review.remarks import SEVERITIES, Critique, Remark, Span, occurrences
 from cocreate.accounts.models import User
 from cocreate.documents.actions import documents_of
 from cocreate.documents.editing.versions import Author

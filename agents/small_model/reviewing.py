@@ -12,10 +12,10 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
 from agents.prompt_tags import tagged
+from agents.review.critique import SEVERITIES, Critique, Remark, Span, occurrences, storable
 from agents.review.judges import Judge
+from agents.review.judging import SCORE_SCHEMA, Submission
 from agents.review.models import Report
-from agents.review.reading import SCORE_SCHEMA, Case
-from agents.review.remarks import SEVERITIES, Critique, Remark, Span, occurrences, storable
 from agents.review.reports import headline
 from cocreate.llm.calls import Request
 from cocreate.llm.structured import ask_for_json, list_of, object_schema, one_of
@@ -63,16 +63,16 @@ class Answer(BaseModel):
     score: float = Field(ge=0, le=10)
 
 
-async def read(case: Case, judge: Judge) -> Critique:
-    model = case.model
-    parts = [part for part in pages(case.text, min(model.window // 4, LARGEST_PART)) if part.strip()]
+async def read(submission: Submission, judge: Judge) -> Critique:
+    model = submission.model
+    parts = [part for part in pages(submission.text, min(model.window // 4, LARGEST_PART)) if part.strip()]
     answers = []
     for number, part in enumerate(parts, 1):
         shown = tagged(
             "document",
             part,
-            name=case.name,
-            brief=" ".join(head(case.brief, 200).split()),
+            name=submission.name,
+            brief=" ".join(head(submission.brief, 200).split()),
             part=f"{number} of {len(parts)}" if parts[1:] else "",
         )
         task = prompt(
@@ -87,7 +87,7 @@ async def read(case: Case, judge: Judge) -> Critique:
         schema = object_schema(
             findings=list_of(remark, most=MOST_FINDINGS), summary=WORDS, score=SCORE_SCHEMA
         )
-        messages = [SystemMessage(case.background), HumanMessage(f"{shown}\n\n{task}")]
+        messages = [SystemMessage(submission.background), HumanMessage(f"{shown}\n\n{task}")]
         request = Request(messages, cap=400 * (MOST_FINDINGS + 1))
         answers.append(await ask_for_json(model, request, shape=Answer, schema=schema))
     # It often says the same of one sentence twice.
@@ -95,7 +95,7 @@ async def read(case: Case, judge: Judge) -> Critique:
     for each in (each for answer in answers for each in answer.findings):
         by_quote.setdefault(each.quote.strip(), each)
     return Critique(
-        [each.placed_in(case.text) for each in by_quote.values()],
+        [each.placed_in(submission.text) for each in by_quote.values()],
         summary=storable(min(answers, key=lambda each: each.score).summary),
         score=round(fmean([each.score for each in answers], [len(part) for part in parts]), 1),
     )

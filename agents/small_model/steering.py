@@ -20,7 +20,7 @@ from agents.graph.state import State, steps_of
 from agents.turn import Turn
 from cocreate.llm.builtin.options import agent_options
 from cocreate.llm.calls import Request, ask
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.small_model.language import writes_chinese
 from cocreate.llm.tokens import head, tail
 from cocreate.text.prompts import prompt

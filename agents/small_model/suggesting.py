@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from agents.graph.context import assemble
 from agents.graph.state import State
-from agents.review.remarks import Critique, Remark, Span
+from agents.review.critique import Critique, Remark, Span
 from agents.small_model.reviewing import LARGEST_PART, WORDS
 from agents.tools.documents import Replacement
 from agents.turn import Turn

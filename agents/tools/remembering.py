@@ -13,11 +13,11 @@ from cocreate.conversations.models import Message
 from cocreate.db.rows import Record
 from cocreate.errors import NotFound, Refusal
 from cocreate.llm.tokens import head, sentences_of
-from memory.actions import Source, clean_content, forget, memories_in_force, remember
+from memory.actions import Source, active_memories, clean_content, forget, remember
 from memory.history import has_changed_since
 from memory.model_calls import abridged
 from memory.models import MemoryItem
-from memory.secrets import codes_in
+from memory.secret_formats import codes_in
 from memory.similarity import nearest
 from memory.small_model.tool_checks import as_asked
 from modes.actions import find_mode
@@ -65,7 +65,7 @@ class ManageMemory(InstantTool):
 
     def _meant(self, turn: Turn) -> MemoryItem:
         """The one memory that is quoted, or holds the quote. A near miss could be its opposite."""
-        memories = {memory: memory.content for memory in memories_in_force(turn.user, turn.project)}
+        memories = {memory: memory.content for memory in active_memories(turn.user, turn.project)}
         matches = process.extract(
             self.content, memories, scorer=fuzz.partial_ratio, processor=utils.default_process
         )

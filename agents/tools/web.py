@@ -8,13 +8,13 @@ from agents.research.addresses import urls_in
 from agents.research.fetching import fetch_page
 from agents.research.pages import Page
 from agents.research.sources import citation, keep_sources
-from agents.research.web_search import Setting, pages_of, web_search
+from agents.research.web_search import SearchContext, pages_of, web_search
 from agents.tools.reading import page_of
 from agents.tools.tool import Result, SlowTool, page_size
 from agents.turn import Turn
 from cocreate.conversations.runs import typed_in
 from cocreate.db.threads import in_db
-from cocreate.llm.local import Progress
+from cocreate.llm.request import Progress
 from cocreate.llm.tokens import head
 from cocreate.text.prompts import prompt
 
@@ -47,7 +47,7 @@ class RunResearch(SlowTool):
 
     async def run(self, turn: Turn) -> Result:
         found = await web_search.ainvoke(
-            {"query": self.query}, context=Setting(turn.model, turn.show_progress)
+            {"query": self.query}, context=SearchContext(turn.model, turn.show_progress)
         )
         return await search_result(turn, self.query, pages_of(found["webSearchResults"]), found["problem"])
 

@@ -16,8 +16,9 @@ from cocreate.conversations.models import Conversation, Message, Messages, Propo
 from cocreate.db.rows import find, next_number
 from cocreate.db.transactions import deleting, in_batches
 from cocreate.errors import Conflict, Refusal
-from cocreate.llm.choice import Model, model_named
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
+from cocreate.llm.selection import model_named
 from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.server.events import announce, user_group

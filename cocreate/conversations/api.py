@@ -15,7 +15,8 @@ from cocreate.conversations.exporting import as_markdown
 from cocreate.conversations.models import Conversation, Message, Proposal
 from cocreate.db.rows import find, find_optional
 from cocreate.documents.files.names import safe_name
-from cocreate.llm.choice import Model, available_models, looked_up
+from cocreate.llm.chat_model import Model
+from cocreate.llm.selection import available_models, with_capabilities
 from cocreate.projects.actions import find_project
 from cocreate.web.http import SignedInRequest
 from modes.actions import find_mode
@@ -102,7 +103,7 @@ def _set(conversation: Conversation, body: Settings) -> Conversation:
 @paginate
 def list_models(request: SignedInRequest) -> list[Model]:
     """Those that a conversation or a mode can choose, the studio's own first."""
-    return [looked_up(model) for model in available_models()]
+    return [with_capabilities(model) for model in available_models()]
 
 
 @router.get("/projects/{project_id}/conversations", response=list[ConversationOut])

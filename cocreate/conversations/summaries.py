@@ -15,7 +15,7 @@ from cocreate.conversations.models import Conversation, Message
 from cocreate.conversations.titles import Setting
 from cocreate.db.threads import in_db
 from cocreate.llm.calls import Request, ask
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
 from cocreate.llm.tokens import estimate_messages, pages
 from cocreate.text.prompts import prompt

@@ -5,7 +5,7 @@ from cocreate.conversations.actions import model_of
 from cocreate.conversations.models import Conversation
 from cocreate.conversations.runs import active_runs, interrupt_lapsed
 from cocreate.db.threads import in_db
-from cocreate.llm.background import small_model
+from cocreate.llm.selection import model_for_job
 
 
 async def _load(conversation_id: str) -> Conversation | None:
@@ -22,7 +22,7 @@ async def name_conversation(conversation_id: str) -> None:
         and not conversation.title
         and (rows := await in_db(lambda: list(conversation.messages.standing()[:6])))
     ):
-        async with small_model(conversation.user_id, conversation.project_id) as model:
+        async with model_for_job(conversation.user_id, conversation.project_id) as model:
             await thread_title.ainvoke(
                 {"messages": list(map(from_row, rows))}, context=Setting(conversation, model)
             )
@@ -36,7 +36,7 @@ async def summarize_conversation(conversation_id: str) -> None:
     if not (conversation := await _load(conversation_id)):
         return
     messages = await in_db(lambda: [from_row(row) for rows in since_summary(conversation) for row in rows])
-    async with small_model(conversation.user_id, conversation.project_id) as model:
+    async with model_for_job(conversation.user_id, conversation.project_id) as model:
         reader = await in_db(model_of, conversation)
         if fullness(messages, reader) > 1 and (old := old_turns(messages, reader)):
             await summarizer.ainvoke({"messages": old}, context=Setting(conversation, model))

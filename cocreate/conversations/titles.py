@@ -13,7 +13,7 @@ from cocreate.conversations.models import Conversation
 from cocreate.conversations.small_model.titles import in_chinese
 from cocreate.db.threads import in_db
 from cocreate.llm.calls import Request, ask
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import head
 from cocreate.text.prompts import prompt
 

@@ -9,12 +9,11 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import AIMessage, ToolCall, ToolCallChunk
 
 from cocreate.llm.adapters.base import Piece
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import bad_call, broke_off
-from cocreate.llm.local import Progress
-from cocreate.llm.request import Request
+from cocreate.llm.request import Progress, Request
 from cocreate.llm.small_model.stray_calls import StrayCallFilter
-from cocreate.llm.thinking import ThinkingFilter, split_unopened_reasoning
+from cocreate.llm.thinking_tags import ThinkingFilter, split_unopened_reasoning
 from cocreate.llm.tokens import estimate
 from cocreate.llm.usage import Totals
 from cocreate.text.plain import UNSTORABLE, with_lf

@@ -1,21 +1,25 @@
 """Calling a model. Every call streams, fits the window, has an output cap, and ends whole or raises."""
 
+import math
+import random
+from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 from typing import Any
 
+from django.conf import settings
 from django.utils.translation import gettext as _
 from langchain_core.messages import AIMessage
+from tenacity import AsyncRetrying, RetryCallState, stop_after_attempt
 
-from cocreate.llm import local, usage
+from cocreate.llm import usage
 from cocreate.llm.answer import Answer
+from cocreate.llm.builtin import service
 from cocreate.llm.builtin.options import ASIDE, request_options
-from cocreate.llm.capabilities import capabilities_now, learn, refuses_as_such
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model, capabilities_now, learn, refuses_as_such
 from cocreate.llm.errors import Fault, ModelError, filtered
-from cocreate.llm.replay import without_reasoning
-from cocreate.llm.request import Request
-from cocreate.llm.retries import attempts
+from cocreate.llm.history import without_reasoning
+from cocreate.llm.request import Progress, Request
 from cocreate.llm.streaming import stream_into
 
 __all__ = ["Request", "ask", "takes_tools", "too_long"]
@@ -58,9 +62,9 @@ async def ask(model: Model, request: Request) -> AIMessage:
 async def _ask_builtin(model: Model, request: Request, answers: list[Answer]) -> AIMessage:
     options = request_options(background=request.background) | (ASIDE if request.aside else {})
     request = replace(request, body=options | request.body)
-    async with local.serving(model, request.on_progress) as served:
+    async with service.serving(model, request.on_progress) as served:
         if request.background:
-            return await local.gate.background(lambda: _ask(served, request, answers))
+            return await service.gate.background(lambda: _ask(served, request, answers))
         return await _ask(served, request, answers)
 
 
@@ -118,7 +122,7 @@ def _body(model: Model, request: Request) -> dict[str, Any]:
 async def _whole_answer(
     model: Model, request: Request, cap: int, body: dict[str, Any], answers: list[Answer]
 ) -> Answer:
-    async for attempt in attempts(started=lambda: answers[-1].started, on_progress=request.on_progress):
+    async for attempt in _attempts(started=lambda: answers[-1].started, on_progress=request.on_progress):
         with attempt:
             answers.append(answer := Answer(model, request))
             await stream_into(answer, cap=cap, body=body)
@@ -128,3 +132,45 @@ async def _whole_answer(
 def too_long(model: Model) -> ModelError:
     message = _("This is too long for the model's context window of %(window)d tokens. Send less at once.")
     return ModelError(message % {"window": model.window}, Fault.TOO_LONG)
+
+
+# A writer would rather hear of the limit than wait longer than this.
+LONGEST_WAIT = 60
+
+
+def _attempts(*, started: Callable[[], bool], on_progress: Callable[[Progress], None]) -> AsyncRetrying:
+    """Never once the answer has `started`, since its tokens were already passed on.
+
+    A garbled tool call is the exception, as it leaves nothing behind but reasoning.
+    """
+    delays = settings.MODEL_RETRY_SECONDS
+
+    def worth_it(state: RetryCallState) -> bool:
+        asked = _asked_wait(state)
+        return asked is not None and asked <= LONGEST_WAIT and (_is_garbled(state) or not started())
+
+    def wait(state: RetryCallState) -> float:
+        # It is also called after the last attempt.
+        delay: float = [*delays, 0][state.attempt_number - 1]
+        return max(delay * random.uniform(0.75, 1), _asked_wait(state) or 0)
+
+    def tell(state: RetryCallState) -> None:
+        message = (
+            _("The model's tool call was not valid. Trying again in %(seconds)d s")
+            if _is_garbled(state)
+            else _("The model's server is busy. Trying again in %(seconds)d s")
+        )
+        on_progress(Progress(message % {"seconds": math.ceil(state.upcoming_sleep)}))
+
+    stop = stop_after_attempt(len(delays) + 1)
+    return AsyncRetrying(retry=worth_it, wait=wait, stop=stop, before_sleep=tell, reraise=True)
+
+
+def _is_garbled(state: RetryCallState) -> bool:
+    error = state.outcome.exception() if state.outcome else None
+    return isinstance(error, ModelError) and error.fault is Fault.GARBLED
+
+
+def _asked_wait(state: RetryCallState) -> float | None:
+    error = state.outcome.exception() if state.outcome else None
+    return error.retry_after if isinstance(error, ModelError) else None

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
-OPENAI_WIRE = "cocreate.llm.adapters.chat_completions.OpenAIAdapter"
+CHAT_COMPLETIONS = "cocreate.llm.adapters.chat_completions.ChatCompletionsAdapter"
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Provider:
     allocates_window: bool = False
     # The LangChain package whose model profiles are this provider's.
     profiles: str = ""
-    adapter: str = OPENAI_WIRE
+    adapter: str = CHAT_COMPLETIONS
     # The module that the extra of the same name as the provider installs.
     needs: str = ""
 

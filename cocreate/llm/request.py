@@ -4,11 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from cocreate.llm.local import Progress
 from cocreate.llm.tokens import estimate_json, estimate_messages
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
+
+
+@dataclass(frozen=True)
+class Progress:
+    text: str
+    fraction: float | None = None
 
 
 def ignore(value: object) -> None:

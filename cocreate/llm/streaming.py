@@ -13,11 +13,11 @@ from langchain_core.messages import AIMessageChunk
 
 from cocreate.llm.adapters.base import Adapter
 from cocreate.llm.answer import Answer
-from cocreate.llm.choice import Model
-from cocreate.llm.diagnosis import explain, proxy_variables
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import Fault, ModelError, not_installed
+from cocreate.llm.history import history_for
+from cocreate.llm.provider_errors import proxy_variables, to_model_error
 from cocreate.llm.providers import Provider
-from cocreate.llm.replay import replayed
 
 NO_SUCH_ROUTE = (404, 405, 501)
 _adapters: dict[str, type[Adapter[Any]]] = {}
@@ -78,7 +78,7 @@ async def stream_into(answer: Answer, *, cap: int, body: dict[str, Any]) -> None
 
 async def _stream(answer: Answer, adapter: Adapter[Any], cap: int, body: dict[str, Any]) -> None:
     model, seconds = answer.model, adapter.timeout(answer.model)
-    messages = replayed(answer.request.messages, model, adapter)
+    messages = history_for(answer.request.messages, model, adapter)
     answer.keeps_all_reasoning = adapter.wants_all_reasoning
     try:
         async with aclosing(adapter.chat.astream(messages, **adapter.options(model, cap, body))) as chunks:
@@ -104,4 +104,4 @@ async def _next(
     except TimeoutError as error:
         raise ModelError(_("The model was silent for %(seconds)g seconds.") % {"seconds": seconds}) from error
     except Exception as error:
-        raise explain(error, model, with_tools=with_tools) from error
+        raise to_model_error(error, model, with_tools=with_tools) from error

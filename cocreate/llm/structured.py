@@ -9,8 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, ValidationError
 from rapidfuzz import fuzz, process
 
-from cocreate.llm.capabilities import capabilities_now, learn, refuses_as_such
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model, capabilities_now, learn, refuses_as_such
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.request import Request
 

@@ -18,7 +18,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.db.threads import in_db
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.models import Usage
 from cocreate.llm.providers import BUILTIN

@@ -12,13 +12,14 @@ from django.views.decorators.http import require_POST
 
 from cocreate.db.threads import in_db
 from cocreate.errors import Forbidden
-from cocreate.llm import choice, listing, local
-from cocreate.llm.capabilities import Facts, combined
-from cocreate.llm.choice import Model, configured_model, looked_up, model_of, saved_profile
+from cocreate.llm import selection, server_lookup
+from cocreate.llm.builtin import service
+from cocreate.llm.catalog_lookup import catalog_facts
+from cocreate.llm.chat_model import Facts, Model, combined
 from cocreate.llm.errors import ModelError, not_installed
 from cocreate.llm.forms import BuiltinForm, EndpointForm
 from cocreate.llm.providers import BUILTIN, PROVIDERS, Provider
-from cocreate.llm.tables import facts_in_tables
+from cocreate.llm.selection import configured_model, model_of, saved_profile, with_capabilities
 from cocreate.web.http import SignedInRequest
 
 
@@ -36,16 +37,16 @@ def _form(request: SignedInRequest) -> tuple[Provider, BuiltinForm | EndpointFor
 def model_page(request: SignedInRequest) -> HttpResponse:
     provider, form = _form(request)
     if "remove" in request.POST:
-        choice.remove_profile(provider)
-        local.follow_choice()
+        selection.remove_profile(provider)
+        service.start_or_stop()
         messages.success(request, _("The saved settings are removed."))
         return redirect(f"{request.path}?provider={provider.id}")
     if form.is_valid() and provider.is_installed:
         only_save = "save" in request.POST
-        (choice.save_profile if only_save else choice.choose)(form.instance)
-        local.follow_choice()
+        (selection.save_profile if only_save else selection.choose)(form.instance)
+        service.start_or_stop()
         messages.success(request, _("The model is saved."))
-        stays = only_save or looked_up(model_of(form.instance)).window_is_unknown
+        stays = only_save or with_capabilities(model_of(form.instance)).window_is_unknown
         return redirect(f"{request.path}?provider={provider.id}" if stays else "projects")
     current = configured_model()
     context = {
@@ -53,13 +54,13 @@ def model_page(request: SignedInRequest) -> HttpResponse:
         "provider": provider,
         "form": form,
         "current": current,
-        "others": [model for model in choice.available_models() if str(model) != str(current)],
+        "others": [model for model in selection.available_models() if str(model) != str(current)],
         "is_saved": not form.instance._state.adding,
         "missing": "" if provider.is_installed else str(not_installed(provider)),
         "overridden": bool(settings.CONFIG.cocreate_model),
-        "key_variable": choice.key_variable(provider),
-        "gets_that_key": choice.may_get_environments_key(provider, form.instance.base_url),
-        "downloaded": provider is BUILTIN and local.engine.is_downloaded(form.instance.name),
+        "key_variable": selection.key_variable(provider),
+        "gets_that_key": selection.may_get_environments_key(provider, form.instance.base_url),
+        "downloaded": provider is BUILTIN and service.engine.is_downloaded(form.instance.name),
     }
     return render(request, "llm/model.html", context)
 
@@ -80,18 +81,18 @@ async def known_models(request: SignedInRequest) -> HttpResponse:
     if "list" in request.POST or request.POST.get("key_is_for") == model.base_url:
         context["key_is_for"] = model.base_url
     served: dict[str, Facts] = {}
-    if "base_url" in form.errors or "key" in form.errors or not listing.can_ask(model):
+    if "base_url" in form.errors or "key" in form.errors or not server_lookup.can_ask(model):
         context["problem"] = _("Enter the address and the key first.") if "list" in request.POST else ""
     elif "key_is_for" in context or not form.cleaned_data.get("key"):
         try:
-            served = await listing.list_models(model, seconds=2 * settings.MODEL_LOOKUP_SECONDS)
-        except listing.NoListing as error:
+            served = await server_lookup.list_models(model, seconds=2 * settings.MODEL_LOOKUP_SECONDS)
+        except server_lookup.LookupFailed as error:
             context["problem"] = _("The server gave no list (%(cause)s).") % {"cause": error}
     named = [model_of(profile, small=small) for small in (False, True)[: 1 + bool(profile.small_name)]]
     listed = [replace(model, name=name, given=Facts()) for name in sorted(served)]
     context["models"] = await in_db(_described, [each for each in named if each.name], served)
     context["listed"] = await in_db(_described, listed, served)
-    context["largest_window"] = listing.facts_of(model, served).largest_window
+    context["largest_window"] = server_lookup.facts_of(model, served).largest_window
     return await in_db(render, request, "llm/known.html", context)
 
 
@@ -99,7 +100,9 @@ def _described(models: list[Model], served: dict[str, Facts]) -> list[Model]:
     return [
         replace(
             each,
-            capabilities=combined(each, server=listing.facts_of(each, served), table=facts_in_tables(each)),
+            capabilities=combined(
+                each, server=server_lookup.facts_of(each, served), table=catalog_facts(each)
+            ),
         )
         for each in models
     ]
@@ -114,9 +117,9 @@ async def test_model(request: SignedInRequest) -> HttpResponse:
     calls_tools, has_small = False, bool(form.instance.small_name)
     if not problems:
         try:
-            calls_tools = await probe(await in_db(looked_up, model_of(form.instance)))
+            calls_tools = await probe(await in_db(with_capabilities, model_of(form.instance)))
             if has_small:
-                await probe_background(await in_db(looked_up, model_of(form.instance, small=True)))
+                await probe_background(await in_db(with_capabilities, model_of(form.instance, small=True)))
         except ModelError as error:
             problems = [str(error)]
     context = {"problems": problems, "calls_tools": calls_tools, "has_small": has_small}
@@ -126,13 +129,13 @@ async def test_model(request: SignedInRequest) -> HttpResponse:
 def model_status(request: SignedInRequest) -> HttpResponse:
     """A notice for as long as the model cannot answer, or its window is not known."""
     if request.method == "POST" and request.user.is_staff:
-        local.follow_choice()
-    status = local.engine.status()
+        service.start_or_stop()
+    status = service.engine.status()
     context = {
         "model": configured_model(),
         "state": status.state,
-        "progress": local.describe(status),
+        "progress": service.describe(status),
         # A notice of progress replaces itself every second, and would leave one of these behind each time.
-        "unknown": choice.with_unknown_windows() if status.state in ("ready", "absent") else [],
+        "unknown": selection.with_unknown_windows() if status.state in ("ready", "absent") else [],
     }
     return render(request, "llm/status.html", context)

@@ -17,7 +17,7 @@ from cocreate.documents.models import Image
 from cocreate.errors import StartupError
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
-from cocreate.llm.choice import chosen_model
+from cocreate.llm.selection import chosen_model
 from cocreate.operations.services import require_database, require_redis, sole_server
 from cocreate.operations.upgrades import is_behind, refuse_newer
 

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from cocreate.accounts.models import MAX_SAMPLE_LENGTH, MAX_SAMPLES
 from cocreate.db.rows import find
 from cocreate.llm import usage
-from cocreate.llm.choice import chosen_model
+from cocreate.llm.selection import chosen_model
 from cocreate.projects import actions, voice
 from cocreate.projects.roles import OWNER
 from cocreate.web.http import SignedInRequest

@@ -23,7 +23,7 @@ from cocreate.documents.files.names import safe_name
 from cocreate.documents.files.to_markdown import add_documents
 from cocreate.documents.models import Attachment, Draft, Image, Version
 from cocreate.projects.actions import projects_of
-from memory.transfer import export_memories
+from memory.import_export import export_memories
 
 # Each model, with the way from it to the user.
 OWN_ROWS = {

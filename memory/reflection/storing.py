@@ -14,21 +14,21 @@ from memory.actions import (
     ACTIVE,
     PROPOSED,
     Source,
+    active_memories,
     forget,
-    memories_around,
+    memories_for,
     memories_in,
-    memories_in_force,
     remember,
     revise,
 )
 from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
-from memory.reflection.exchange import Change, Exchange, Outcome
+from memory.reflection.turn import Change, Outcome, Turn
 
 
 @transaction.atomic
-def store_all(exchange: Exchange, outcome: Outcome) -> bool:
+def store_all(turn: Turn, outcome: Outcome) -> bool:
     """Tells whether the turn has changed a memory."""
-    message, conversation = exchange.message, exchange.message.conversation
+    message, conversation = turn.message, turn.message.conversation
     if not Message.objects.filter(pk=message.pk, awaits_reflection=True).update(awaits_reflection=False):
         return False
     lock_project(conversation.project_id)
@@ -37,20 +37,20 @@ def store_all(exchange: Exchange, outcome: Outcome) -> bool:
     for change in [] if message.repeated else outcome.changes:
         # One that is empty, too long or holds a secret does not take the others with it.
         with suppress(Refusal), transaction.atomic():
-            _store(exchange, change)
+            _store(turn, change)
     if outcome.findings:
         with suppress(Refusal), transaction.atomic():
-            _store_view(exchange, outcome.findings)
+            _store_view(turn, outcome.findings)
     return MemoryChange.objects.filter(message=message).exists()
 
 
-def _store(exchange: Exchange, change: Change) -> None:
-    message, target = exchange.message, change.target
-    memories = memories_around(message.conversation.user, message.conversation.project)
+def _store(turn: Turn, change: Change) -> None:
+    message, target = turn.message, change.target
+    memories = memories_for(message.conversation.user, message.conversation.project)
     if memories.filter(stated_at__gt=message.created_at, content=change.text).exists():
         return
     if target is None:
-        _add(exchange, change)
+        _add(turn, change)
         return
     unchanged = memories.filter(status=ACTIVE, content=target.content, stated_at__lte=message.created_at)
     if not (old := unchanged.select_for_update(no_key=True).filter(pk=target.pk).first()):
@@ -58,22 +58,20 @@ def _store(exchange: Exchange, change: Change) -> None:
     linked, is_anothers = set(old.related_blocks.all()), old.owner_id != message.conversation.user_id
     if change.only_for and not (linked and linked <= set(change.only_for)):
         # A decision about one document leaves the rule standing for the others.
-        _add(exchange, replace(change, op="add", target=None))
+        _add(turn, replace(change, op="add", target=None))
     elif old.pinned or not old.project_id or is_anothers or change.in_doubt or change.needs_approval:
         only_for = tuple(linked) if old.binds_only else change.only_for
-        _add(
-            exchange, replace(change, only_for=only_for, needs_approval=change.needs_approval or is_anothers)
-        )
+        _add(turn, replace(change, only_for=only_for, needs_approval=change.needs_approval or is_anothers))
     else:
-        _change(old, exchange, change)
+        _change(old, turn, change)
 
 
-def _fold_saved(exchange: Exchange, text: str) -> None:
+def _fold_saved(turn: Turn, text: str) -> None:
     """What the agent has just saved with its tool makes way for the change that says the same."""
-    message = exchange.message
+    message = turn.message
     saved = [
         each.pk
-        for each in exchange.memories
+        for each in turn.memories
         if each.message_id == message.pk and each.created_at > message.created_at
     ]
     MemoryItem.objects.filter(
@@ -81,27 +79,27 @@ def _fold_saved(exchange: Exchange, text: str) -> None:
     ).delete()
 
 
-def _change(old: MemoryItem, exchange: Exchange, change: Change) -> None:
-    conversation, source = exchange.message.conversation, Source(exchange.message, change.quote)
+def _change(old: MemoryItem, turn: Turn, change: Change) -> None:
+    conversation, source = turn.message.conversation, Source(turn.message, change.quote)
     if change.text != old.content:
-        _fold_saved(exchange, change.text)
-    saying = memories_in_force(conversation.user, conversation.project).filter(content=change.text)
+        _fold_saved(turn, change.text)
+    saying = active_memories(conversation.user, conversation.project).filter(content=change.text)
     twins = saying.filter(binds_only=False, contradicts=None).exclude(pk=old.pk)
     if change.op == "forget" or twins.exists():
         forget(old, source=source)
     else:
-        _annotate(revise(memory=old, content=change.text, source=source), exchange, change)
+        _annotate(revise(memory=old, content=change.text, source=source), turn, change)
 
 
-def _add(exchange: Exchange, change: Change) -> None:
+def _add(turn: Turn, change: Change) -> None:
     """With a target, both stay until the writer says which holds."""
-    message, conversation = exchange.message, exchange.message.conversation
+    message, conversation = turn.message, turn.message.conversation
     status = PROPOSED if change.needs_approval else ACTIVE
     same = memories_in(conversation.user, conversation.project).filter(content=change.text, status=status)
     if change.target and (change.text == change.target.content or same.filter(contradicts=change.target)):
         return
     if change.target:
-        _fold_saved(exchange, change.text)
+        _fold_saved(turn, change.text)
     elif change.needs_approval and same.exists():
         return
     memory = remember(
@@ -116,19 +114,19 @@ def _add(exchange: Exchange, change: Change) -> None:
         # It keeps the rest of the global memory's words, which are their owner's alone.
         private=bool(change.target and (change.target.private or not change.target.project_id)),
     )
-    _annotate(memory, exchange, change)
+    _annotate(memory, turn, change)
 
 
-def _annotate(memory: MemoryItem, exchange: Exchange, change: Change) -> None:
-    if not memory.binds_only and memory.message_id == exchange.message.pk:
-        memory.related_blocks.add(*named_in(change.quote, exchange.documents))
+def _annotate(memory: MemoryItem, turn: Turn, change: Change) -> None:
+    if not memory.binds_only and memory.message_id == turn.message.pk:
+        memory.related_blocks.add(*named_in(change.quote, turn.documents))
         memory.suggest_global = change.everywhere and not memory.contradicts_id
         memory.save(update_fields=["suggest_global"])
 
 
-def _store_view(exchange: Exchange, findings: list[str]) -> None:
+def _store_view(turn: Turn, findings: list[str]) -> None:
     """For each member, a mode has one view of a document, which its next review replaces."""
-    message, conversation, document = exchange.message, exchange.message.conversation, exchange.reviewed
+    message, conversation, document = turn.message, turn.message.conversation, turn.reviewed
     assert document
     quote = " ".join(findings)
     content = f"{conversation.mode.label} · {document.name}: {quote.replace('**', '')}"[:MAX_LENGTH]

@@ -9,11 +9,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import garbled, one_of, picked
 from cocreate.llm.tokens import estimate, head
 from cocreate.text.prompts import prompt
-from memory.model_calls import TEXT, consult
+from memory.model_calls import TEXT, ask_json
 from memory.similarity import shortlist
 from memory.small_model.grounding import Fact
 from memory.small_model.terms import (
@@ -95,7 +95,7 @@ async def _closest(model: Model, new: str, texts: list[str]) -> str:
     """Spelling finds no paraphrase."""
     if len(texts) == 1:
         return texts[0]
-    answer = await consult(
+    answer = await ask_json(
         model,
         prompt(__file__, "closest"),
         # With the new note after the list, the built-in model picks almost at random.
@@ -118,7 +118,7 @@ async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
         return Relation.SAME
     # In English whatever the notes' language: the built-in model judges Chinese notes better that way.
     question = f"Old: {old}\nNew: {new}"
-    first = await consult(model, prompt(__file__, "relate"), question, Judgement, cap=50, relation=RELATIONS)
+    first = await ask_json(model, prompt(__file__, "relate"), question, Judgement, cap=50, relation=RELATIONS)
     is_alike = shares_a_word(old, new)
     # A withdrawal names what it withdraws.
     if first.relation is Relation.SEPARATE or (first.relation is Relation.DROPPED and not is_alike):
@@ -127,7 +127,7 @@ async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
     if first.relation is Relation.SAME and not (has_other_subject or numbers(new) - numbers(old)):
         return Relation.SAME
     # That quick answer retires too much. Made to name both subjects first, the model errs the other way.
-    second = await consult(
+    second = await ask_json(
         model,
         prompt(__file__, "confirm"),
         question,
@@ -146,7 +146,7 @@ async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
         return Relation.SAME
     # It rarely calls a note right, so that answer is worth having.
     question, standings = f"Writer: {head(said, 150)}\nOld note: {old}", one_of(["right", "wrong", "dropped"])
-    third = await consult(model, prompt(__file__, "holds"), question, Standing, cap=50, note=standings)
+    third = await ask_json(model, prompt(__file__, "holds"), question, Standing, cap=50, note=standings)
     if third.note == "right":
         # A ban on something that the old note does not name is that rule put the other way round.
         is_restated = has_one_subject and is_negative(new) != is_negative(old) and not is_alike

@@ -7,12 +7,12 @@ from typing import Literal
 from django.utils import timezone
 from pydantic import BaseModel
 
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import one_of
 from cocreate.llm.tokens import estimate
 from cocreate.text.prompts import prompt
 from memory.consolidation import GRACE, GROWN, Plan, Proposal, may_meet
-from memory.model_calls import TEXT, consult
+from memory.model_calls import TEXT, ask_json
 from memory.models import MemoryItem
 from memory.similarity import nearest
 from memory.small_model.compare import Relation, compare
@@ -48,14 +48,14 @@ async def make_plan(model: Model, memories: Sequence[MemoryItem], examined: Sequ
 
 async def _still_matters(model: Model, memory: MemoryItem) -> bool:
     instruction = prompt(__file__, "expiry")
-    answer = await consult(
+    answer = await ask_json(
         model, instruction, memory.content, Expiry, cap=50, still_matters={"type": "boolean"}
     )
     return answer.still_matters
 
 
 async def _pairing(model: Model, older: MemoryItem, newer: MemoryItem) -> Proposal | None:
-    answer = await consult(
+    answer = await ask_json(
         model,
         prompt(__file__, "overlap"),
         f"A: {older.content}\nB: {newer.content}",

@@ -7,12 +7,12 @@ from pydantic import BaseModel
 from rapidfuzz.distance import Postfix, Prefix
 
 from cocreate.documents.models import Document
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import list_of, object_schema, one_of, picked
 from cocreate.llm.tokens import batches, sentences_of
 from cocreate.text.prompts import prompt
 from memory.draft_check import Breach
-from memory.model_calls import consult
+from memory.model_calls import ask_json
 from memory.models import OutdatedPassage
 from memory.outdated import Changed, Found
 from memory.recall import binds
@@ -63,7 +63,7 @@ async def find_breaches(
 
 async def _pairs(model: Model, notes: list[str], sentences: list[str]) -> list[tuple[str, str]]:
     pair = object_schema(note=one_of(notes), sentence=one_of(sentences))
-    answer = await consult(
+    answer = await ask_json(
         model,
         prompt(__file__, "breaches"),
         "Notes:\n{}\nText:\n{}".format("\n".join(f"- {note}" for note in notes), "\n".join(sentences)),

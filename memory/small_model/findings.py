@@ -4,11 +4,11 @@ import re
 
 from pydantic import BaseModel
 
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import list_of, one_of, picked
 from cocreate.llm.tokens import head, sentences_of
 from cocreate.text.prompts import prompt
-from memory.model_calls import consult
+from memory.model_calls import ask_json
 from memory.small_model.secrets import names_secret
 
 MOST = 2
@@ -28,7 +28,7 @@ async def findings_in(model: Model, reply: str) -> list[str]:
     sentences = [each for each in sentences_of(plain) if len(each.encode()) > 20 and not names_secret(each)]
     if not sentences:
         return []
-    answer = await consult(
+    answer = await ask_json(
         model,
         prompt(__file__, "findings"),
         "\n".join(sentences),

@@ -4,7 +4,7 @@ import re
 
 from cocreate.llm.tokens import sentences_of
 from memory.model_calls import abridged
-from memory.secrets import holds_secret
+from memory.secret_formats import holds_secret
 from memory.small_model.secrets import names_secret
 from memory.small_model.terms import terms
 

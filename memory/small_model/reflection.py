@@ -8,13 +8,13 @@ from typing import Literal
 from pydantic import BaseModel
 
 from cocreate.conversations.models import Message
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import list_of, one_of
 from cocreate.llm.tokens import batches, estimate, sentences_of, tail
 from cocreate.text.prompts import prompt
-from memory.model_calls import TEXT, consult
+from memory.model_calls import TEXT, ask_json
 from memory.models import MemoryItem
-from memory.reflection.exchange import Change, Exchange, Outcome, is_exposed
+from memory.reflection.turn import Change, Outcome, Turn, is_exposed
 from memory.similarity import share
 from memory.small_model.compare import WITHDRAWAL, Relation, counterparts
 from memory.small_model.dates import made_absolute
@@ -49,29 +49,27 @@ class Notes(BaseModel):
     notes: list[str] = []
 
 
-async def find_changes(model: Model, exchange: Exchange) -> Outcome:
-    message = exchange.message
-    last = next((each for each in exchange.earlier[-1:] if each.role == Message.Role.ASSISTANT), None)
+async def find_changes(model: Model, turn: Turn) -> Outcome:
+    message = turn.message
+    last = next((each for each in turn.earlier[-1:] if each.role == Message.Role.ASSISTANT), None)
     reply = tail(" ".join(last.content.split()), REPLY) if last else ""
     saved = [
-        each
-        for each in exchange.memories
-        if each.message_id == message.pk and each.status == each.Status.ACTIVE
+        each for each in turn.memories if each.message_id == message.pk and each.status == each.Status.ACTIVE
     ]
-    older = [each for each in exchange.memories if each not in saved]
+    older = [each for each in turn.memories if each not in saved]
     changes = []
     for memory in saved:
-        found = await _changes_from(model, Fact(memory.content, memory.quote), older, exchange)
+        found = await _changes_from(model, Fact(memory.content, memory.quote), older, turn)
         changes += [replace(each, text=memory.content) for each in found if each.target]
     for fact in [] if message.repeated else await _facts_in(model, message.content, reply):
-        dated = replace(fact, memory=made_absolute(fact.memory, today=exchange.today))
+        dated = replace(fact, memory=made_absolute(fact.memory, today=turn.today))
         if not await counterparts(model, dated, [each.content for each in saved]):
             borrowed = bool(last and is_exposed(last)) and share(fact.memory, found_in=message.content) < 0.8
-            found = await _changes_from(model, dated, older, exchange)
+            found = await _changes_from(model, dated, older, turn)
             changes += [replace(each, needs_approval=borrowed) for each in found]
     replaced = {each.target for each in changes if each.op == "replace"}
     changes = [each for each in changes if not (each.op == "forget" and each.target in replaced)]
-    return Outcome(changes, await findings_in(model, exchange.review) if exchange.reviewed else [])
+    return Outcome(changes, await findings_in(model, turn.review) if turn.reviewed else [])
 
 
 def _passages(sentences: list[str]) -> list[list[str]]:
@@ -110,7 +108,7 @@ async def _read(model: Model, words: str, reply: str = "") -> Notes:
     language = ".zh" if script_of(words) == "han" else ""
     partner, writer = SPEAKERS[language]
     question = f"{partner}{reply}\n{writer}{words}" if reply else writer + words
-    return await consult(
+    return await ask_json(
         model,
         prompt(__file__, f"extract{language}"),
         question,
@@ -121,11 +119,9 @@ async def _read(model: Model, words: str, reply: str = "") -> Notes:
     )
 
 
-async def _changes_from(
-    model: Model, fact: Fact, memories: Sequence[MemoryItem], exchange: Exchange
-) -> list[Change]:
-    scope = bound_by(fact.quote, exchange)
-    peers = {each.content: each for each in memories if may_meet(each, scope, fact.quote, exchange)}
+async def _changes_from(model: Model, fact: Fact, memories: Sequence[MemoryItem], turn: Turn) -> list[Change]:
+    scope = bound_by(fact.quote, turn)
+    peers = {each.content: each for each in memories if may_meet(each, scope, fact.quote, turn)}
     found = await counterparts(model, fact, list(peers))
     new = Change(
         "add", fact.memory, fact.quote, only_for=tuple(scope), everywhere=bool(EVERYWHERE.search(fact.quote))
@@ -162,7 +158,7 @@ async def rules_in_guide(model: Model, guide: str, known: Sequence[MemoryItem]) 
     by_content, changes = {each.content: each for each in known}, []
     for sentences in _passages([each for each in sentences_of(guide) if not names_secret(each)]):
         text, notes = "\n".join(sentences), list_of(TEXT, most=2 * len(sentences))
-        answer = await consult(
+        answer = await ask_json(
             model, prompt(__file__, "guide"), text, Notes, cap=200 + 3 * estimate(text), notes=notes
         )
         for fact in filter(None, (sourced(note, sentences) for note in answer.notes)):

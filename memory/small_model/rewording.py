@@ -2,10 +2,10 @@
 
 from pydantic import BaseModel
 
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import estimate
 from cocreate.text.prompts import prompt
-from memory.model_calls import consult
+from memory.model_calls import ask_json
 from memory.small_model.terms import same_script
 
 
@@ -16,7 +16,7 @@ class Mended(BaseModel):
 
 async def mended(model: Model, sentence: str, *, note: str) -> str:
     """Empty if the sentence needs no change, or the model's is unusable."""
-    answer = await consult(
+    answer = await ask_json(
         model,
         prompt(__file__, "mend"),
         f"Note: {note}\nSentence: {sentence}",

@@ -5,7 +5,7 @@ import re
 from cocreate.documents.models import Document
 from cocreate.documents.search import named_in
 from memory.models import MemoryItem
-from memory.reflection.exchange import Exchange
+from memory.reflection.turn import Turn
 
 THIS_DOCUMENT = re.compile(
     r"\b(in|for) this (document|doc|piece|post|draft|chapter|article|letter|essay|page|lesson|one)\b"
@@ -24,13 +24,13 @@ EVERYWHERE = re.compile(
 )
 
 
-def bound_by(quote: str, exchange: Exchange) -> list[Document]:
+def bound_by(quote: str, turn: Turn) -> list[Document]:
     """As by "in the Syllabus" or "for this post"."""
     if BEYOND.search(quote):
         return []
     confining = [
         document
-        for document in named_in(quote, exchange.documents)
+        for document in named_in(quote, turn.documents)
         if re.search(
             rf"\b(in|for|within) (the )?[“\"'@]?{(name := re.escape(document.name))}|{name}[”\"']? only"
             rf"|{name}[》”]?\s?(这[篇份])?(里|中|只)|只有[《“@]?{name}",
@@ -38,15 +38,15 @@ def bound_by(quote: str, exchange: Exchange) -> list[Document]:
             re.IGNORECASE,
         )
     ]
-    if not confining and exchange.open_document and THIS_DOCUMENT.search(quote):
-        return [exchange.open_document]
+    if not confining and turn.open_document and THIS_DOCUMENT.search(quote):
+        return [turn.open_document]
     return confining
 
 
-def may_meet(memory: MemoryItem, scope: list[Document], quote: str, exchange: Exchange) -> bool:
+def may_meet(memory: MemoryItem, scope: list[Document], quote: str, turn: Turn) -> bool:
     """A decision about one document leaves the general rule standing, and the other way round."""
     linked = set(memory.related_blocks.all())
     if scope:
         return bool(linked & set(scope)) and (memory.binds_only or not GENERAL.search(memory.content))
-    at_hand = {*named_in(quote, exchange.documents), exchange.open_document}
+    at_hand = {*named_in(quote, turn.documents), turn.open_document}
     return not memory.binds_only or (bool(linked & at_hand) and not GENERAL.search(quote))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 
 _PASSWORD = r"(\bpass(word|code|phrase)\b|\bpwd\b|密码|口令)"
 _CODE = (

@@ -1,7 +1,7 @@
 from django import template
 
-from memory.edit_pairs import pairs_in
 from memory.models import MemoryItem
+from memory.proposals.edit_pairs import pairs_in
 
 register = template.Library()
 register.filter("rival_for", MemoryItem.rival_for)

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from memory import habits
+from memory.proposals import habits
 from tests.memory.test_habits import DRAFT, EDITED, RULE, finds
 
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from agents.small_model.steering import CHINESE, ENGLISH, PROSE, _asked_for
-from cocreate.llm import local
+from cocreate.llm.builtin import service
+from cocreate.llm.request import Progress
 from tests.scripted_model import text_of
 
 
@@ -15,7 +16,7 @@ def builtin(model, configure, monkeypatch):
         return replace(chosen, base_url=model.url)
 
     configure(cocreate_model="builtin")
-    monkeypatch.setattr(local, "when_ready", when_ready)
+    monkeypatch.setattr(service, "when_ready", when_ready)
 
 
 @pytest.mark.parametrize(
@@ -38,14 +39,14 @@ def test_talk_is_parted_from_the_context_and_reflection_keeps_to_its_own_slot(
 
 
 def test_a_first_turn_shows_what_the_model_is_busy_with_until_it_is_ready(project, model, monkeypatch):
-    waits = [local.Progress("Warming up the built-in model", 0.5)]
+    waits = [Progress("Warming up the built-in model", 0.5)]
 
     async def when_ready(chosen, on_progress):
         while waits:
             on_progress(waits.pop())
         return replace(chosen, base_url=model.url)
 
-    monkeypatch.setattr(local, "when_ready", when_ready)
+    monkeypatch.setattr(service, "when_ready", when_ready)
     model.will("ask", "Fine.")
     with project.stream("How are you?") as events:
         shown = [event["text"] for event in events if event["type"] == "progress"]

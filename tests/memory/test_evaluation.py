@@ -6,7 +6,7 @@ import pytest
 from django.core.management import call_command
 
 from agents.evaluation.cases import read_cases
-from agents.evaluation.rules import RULES
+from agents.evaluation.ifeval import CHECKS
 from cocreate.accounts.models import User
 from cocreate.errors import StartupError
 from cocreate.projects.models import Project
@@ -152,4 +152,4 @@ def test_a_bad_case_is_named_by_its_line(evaluate):
     ],
 )
 def test_each_rule_can_pass_and_fail(rule, arguments, good, bad):
-    assert (RULES[rule](good, **arguments), RULES[rule](bad, **arguments)) == (True, False)
+    assert (CHECKS[rule](good, **arguments), CHECKS[rule](bad, **arguments)) == (True, False)

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from memory import habits
+from memory.proposals import habits
 from tests.clients import received
 from tests.memory.conftest import question, system
 from tests.scripted_model import Hold, answers, calls, says

@@ -3,9 +3,9 @@ import asyncio
 import pytest
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from cocreate.llm import calls, capabilities
-from cocreate.llm.choice import model_named
+from cocreate.llm import calls, chat_model
 from cocreate.llm.providers import PROVIDERS
+from cocreate.llm.selection import model_named
 from tests.providers.server import KEY, Server
 
 QUESTION = [SystemMessage("Be brief."), HumanMessage("Open my outline.")]
@@ -33,7 +33,7 @@ def serve(configure):
         server.shutdown()
         server.server_close()
     # A later server may get the same port.
-    capabilities._learned.clear()
+    chat_model._learned.clear()
     assert not [complaint for server in servers for complaint in server.complaints]
 
 

@@ -10,11 +10,12 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 from pydantic import BaseModel
 
-from cocreate.llm import calls, local, streaming, usage
-from cocreate.llm.choice import available_models, choose, model_named, save_profile
+from cocreate.llm import calls, streaming, usage
+from cocreate.llm.builtin import service
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.models import ModelProfile, Usage
 from cocreate.llm.probe import TOOL
+from cocreate.llm.selection import available_models, choose, model_named, save_profile
 from cocreate.llm.structured import ask_for_json, object_schema, one_of
 from cocreate.llm.tokens import estimate_messages
 from tests.providers.conftest import QUESTION
@@ -81,11 +82,11 @@ def test_what_is_missing_is_named(configure, ask, monkeypatch):
 
 def test_the_built_in_model_is_not_stopped_under_a_conversation_that_picked_it(db, monkeypatch):
     stops = []
-    monkeypatch.setattr(local.engine, "stop", lambda: stops.append(1))
-    with local.gate.reply():
-        local.follow_choice()
+    monkeypatch.setattr(service.engine, "stop", lambda: stops.append(1))
+    with service.gate.reply():
+        service.start_or_stop()
     assert not stops
-    local.follow_choice()
+    service.start_or_stop()
     assert stops
 
 

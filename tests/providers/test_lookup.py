@@ -10,10 +10,10 @@ import pytest
 from django.apps import apps
 
 from cocreate.conversations.models import Conversation
-from cocreate.llm import listing
-from cocreate.llm.choice import available_models, choose, chosen_model, model_named
+from cocreate.llm import server_lookup
 from cocreate.llm.models import ModelProfile, Usage
 from cocreate.llm.providers import PROVIDERS
+from cocreate.llm.selection import available_models, choose, chosen_model, model_named
 from tests.clients import until
 from tests.scripted_model import says
 
@@ -83,7 +83,7 @@ def lister(transactional_db, settings, configure):
         yield server
         server.awake.set()
         server.shutdown()
-    listing._lookups.clear()
+    server_lookup._lookups.clear()
 
 
 def limits(model):
@@ -203,7 +203,7 @@ def test_a_server_that_comes_up_later_is_asked_again(lister):
     model = chosen_model()
     assert model.window_is_unknown
     lister.answers = VLLM
-    listing._lookups[model.identity].due -= listing.RETRY_SECONDS
+    server_lookup._lookups[model.identity].due -= server_lookup.RETRY_SECONDS
     until(lambda: chosen_model().window == 40_000)
 
 

@@ -7,10 +7,10 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel
 
-from agents.review.reading import SCORE_SCHEMA
-from agents.review.remarks import REMARKS_SCHEMA
+from agents.review.critique import REMARKS_SCHEMA
+from agents.review.judging import SCORE_SCHEMA
 from cocreate.llm import calls
-from cocreate.llm.adapters.chat_completions import OpenAIAdapter
+from cocreate.llm.adapters.chat_completions import ChatCompletionsAdapter
 from cocreate.llm.adapters.responses import ResponsesAdapter
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.probe import TOOL
@@ -87,7 +87,7 @@ def test_at_openai_the_name_picks_the_api_and_nothing_is_stored(serve):
         "gpt-5.5-pro": ResponsesAdapter,
         "gpt-5.4": None,
     }.items():
-        adapter = OpenAIAdapter(named := replace(model, name=name))
+        adapter = ChatCompletionsAdapter(named := replace(model, name=name))
         assert adapter.better_for(named) is better
     assert adapter.options(model, 9, {}) == {"extra_body": {"max_completion_tokens": 9, "store": False}}
 

@@ -119,7 +119,7 @@ def test_a_search_that_gives_nothing_is_named_and_the_turn_goes_on(
     else:
         model.will("search", fails(500))
     if trouble == "slow":
-        monkeypatch.setattr("agents.research.transfer.SECONDS", 0.2)
+        monkeypatch.setattr("agents.research.http_client.SECONDS", 0.2)
         internet.pages["/search"] = Reply("{}", drip=5)
     internet.results = []
     model.will("From what I know.")

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from django.db import connection
 
-from agents.research import transfer
+from agents.research import http_client
 from agents.research.engines import chosen_engine, search
 from agents.research.models import SearchSettings
 from agents.research.pages import Page, ResearchError
@@ -114,7 +114,7 @@ def test_odd_results_are_mended_or_dropped_and_none_is_no_error(web, use, kind):
 )
 def test_a_failed_search_names_its_cause(web, use, monkeypatch, kind, reply, cause):
     if reply.drip:
-        monkeypatch.setattr(transfer, "SECONDS", 1)
+        monkeypatch.setattr(http_client, "SECONDS", 1)
     use(kind)
     web.pages["/search"] = reply
     assert cause in refusal()

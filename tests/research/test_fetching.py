@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from django.utils import translation
 
-from agents.research import fetching, transfer
+from agents.research import fetching, http_client
 from agents.research.addresses import urls_in
 from agents.research.models import SearchSettings
 from agents.research.pages import Page, ResearchError
@@ -217,7 +217,7 @@ def test_a_small_answer_cannot_unpack_into_a_huge_one(web):
 
 
 def test_a_slow_drip_is_cut_off(web, monkeypatch):
-    monkeypatch.setattr(transfer, "SECONDS", 0.3)
+    monkeypatch.setattr(http_client, "SECONDS", 0.3)
     web.pages["/"] = Reply(article(), drip=0.02)
     assert "within 0.3 seconds" in refusal()
 
@@ -310,9 +310,9 @@ def tls(tmp_path, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", str(path))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(path)
-    transfer.tls_context.cache_clear()
+    http_client.tls_context.cache_clear()
     yield context
-    transfer.tls_context.cache_clear()
+    http_client.tls_context.cache_clear()
 
 
 def test_https_checks_the_certificate_against_the_name(network, tls):

@@ -11,7 +11,7 @@ from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.jobs import queue
 from memory.jobs import queue_check
-from memory.switches import checks_drafts
+from memory.project_settings import checks_drafts
 
 
 async def reflect(state: State, runtime: Runtime[Turn]) -> State:

@@ -12,13 +12,13 @@ from langgraph.runtime import Runtime
 from agents.graph.nodes.acting import answer, as_call, refused
 from agents.graph.state import State, said
 from agents.research.addresses import urls_in
-from agents.research.web_search import Setting, pages_of, web_search
+from agents.research.web_search import SearchContext, pages_of, web_search
 from agents.tools.tool import Result, Tool, page_size
 from agents.tools.web import ReadUrl, RunResearch, search_result
 from agents.turn import Turn
 from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
-from cocreate.llm.local import model_for_asides
+from cocreate.llm.builtin.service import model_for_asides
 from cocreate.projects.roles import may_edit
 
 MOST_URLS = 3
@@ -64,7 +64,7 @@ async def search_the_web(state: State, runtime: Runtime[Turn]) -> State:
     turn = runtime.context
     model = await in_db(model_for_asides, turn.model)
     found = await web_search.ainvoke(
-        {"messages": state["_messages"]}, context=Setting(model, turn.show_progress)
+        {"messages": state["_messages"]}, context=SearchContext(model, turn.show_progress)
     )
     searched = found.get("shouldSearch", True)
     return {

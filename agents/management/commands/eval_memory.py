@@ -8,15 +8,14 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from agents.evaluation.cases import Case, read_cases
-from agents.evaluation.rehearsal import remove_leftovers
-from agents.evaluation.report import report
-from agents.evaluation.trials import Result, try_case
+from agents.evaluation.sandbox import remove_leftovers
+from agents.evaluation.scoring import Result, report, run_case
 from cocreate.db.migrate import migrate
 from cocreate.db.threads import in_db
 from cocreate.errors import Refusal, StartupError
-from cocreate.llm import local
-from cocreate.llm.choice import require_model
+from cocreate.llm.builtin import service
 from cocreate.llm.errors import ModelError
+from cocreate.llm.selection import require_model
 
 
 class Command(BaseCommand):
@@ -49,7 +48,7 @@ class Command(BaseCommand):
         except ModelError as error:
             raise StartupError(f"{error} Run the same command again to resume.") from error
         finally:
-            local.engine.stop()
+            service.engine.stop()
         self.stdout.write(report(results))
 
     async def _run(self, cases: list[Case], done: dict[str, Result], log: Path) -> list[Result]:
@@ -63,7 +62,7 @@ class Command(BaseCommand):
         async def work() -> None:
             for case in waiting:
                 try:
-                    result = done[case.id] = await try_case(case, list(done.values()))
+                    result = done[case.id] = await run_case(case, list(done.values()))
                 except Refusal as refusal:
                     raise StartupError(f"The case {case.id} cannot be played: {refusal}") from refusal
                 with log.open("a", encoding="utf-8") as file:

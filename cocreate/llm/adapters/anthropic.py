@@ -8,10 +8,10 @@ from langchain_anthropic import ChatAnthropic, convert_to_anthropic_tool
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage
 
 from cocreate.llm.adapters.base import Adapter, Kept, Piece, blocks_of, ending, only, thought_in_blocks
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 
 
-class Chat(ChatAnthropic):
+class AnthropicChat(ChatAnthropic):
     """Marks what to cache. Anthropic caches a prompt only up to a mark, and takes four of them."""
 
     def _get_request_payload(self, input_: Any, **kwargs: Any) -> dict[str, Any]:
@@ -46,12 +46,12 @@ def _marked(content: str | list[dict[str, Any]]) -> str | list[dict[str, Any]]:
     return [*blocks, {**last, "cache_control": {"type": "ephemeral"}}]
 
 
-class AnthropicAdapter(Adapter[Chat]):
-    def connect(self, model: Model, key: str, http: dict[str, Any]) -> Chat:
+class AnthropicAdapter(Adapter[AnthropicChat]):
+    def connect(self, model: Model, key: str, http: dict[str, Any]) -> AnthropicChat:
         client = anthropic.AsyncAnthropic(
             api_key=key, base_url=model.base_url, max_retries=0, http_client=httpx2.AsyncClient(**http)
         )
-        return Chat(
+        return AnthropicChat(
             model=model.name,
             api_key=key,
             base_url=model.base_url,

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
 
 if TYPE_CHECKING:
     # It brings LangSmith with it, which would add a second to every command.
     from langchain_core.language_models import BaseChatModel
 
-Chat = TypeVar("Chat", bound="BaseChatModel")
+ChatT = TypeVar("ChatT", bound="BaseChatModel")
 # What a model wants back with its tool calls: texts, or lists of blocks, by name.
 Kept = dict[str, Any]
 # Connect, read, write, pool. The stream loop times a model's silence itself.
@@ -43,7 +43,7 @@ class Piece:
     done: bool = False
 
 
-class Adapter(ABC, Generic[Chat]):
+class Adapter(ABC, Generic[ChatT]):
     # Otherwise each count replaces the one before.
     usage_adds_up = False
     # Otherwise only the reasoning that led to a tool call goes back.
@@ -57,7 +57,7 @@ class Adapter(ABC, Generic[Chat]):
         self.successor: Adapter[Any] | None = None
 
     @abstractmethod
-    def connect(self, model: Model, key: str, http: dict[str, Any]) -> Chat:
+    def connect(self, model: Model, key: str, http: dict[str, Any]) -> ChatT:
         """A client that neither retries nor times out by itself. `http` is for its httpx client."""
 
     @abstractmethod

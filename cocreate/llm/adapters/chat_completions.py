@@ -18,7 +18,7 @@ from cocreate.llm.adapters.openai_client import (
     within_strict_limits,
 )
 from cocreate.llm.adapters.responses import ResponsesAdapter
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
 
 REASONING_FIELDS = ("reasoning_content", "reasoning")
@@ -36,7 +36,7 @@ WANTS_REASONING = re.compile(
 BAD_ENDINGS = ("length", "bad_call", "content_filter", "repetition", "error")
 
 
-class Chat(BaseChatOpenAI):
+class CompletionsChat(BaseChatOpenAI):
     """Keeps what the stock class drops: reasoning, and llama.cpp's progress through the prompt."""
 
     wants_all_reasoning: bool = False
@@ -83,9 +83,9 @@ class Chat(BaseChatOpenAI):
         return payload
 
 
-class OpenAIAdapter(Adapter[Chat]):
-    def connect(self, model: Model, key: str, http: dict[str, Any]) -> Chat:
-        chat = Chat(
+class ChatCompletionsAdapter(Adapter[CompletionsChat]):
+    def connect(self, model: Model, key: str, http: dict[str, Any]) -> CompletionsChat:
+        chat = CompletionsChat(
             **client_settings(model, key, http, version=settings.CONFIG.openai_api_version),
             stream_usage=True,
             use_responses_api=False,
@@ -96,7 +96,7 @@ class OpenAIAdapter(Adapter[Chat]):
 
     def better_for(self, model: Model) -> type[Adapter[Any]] | None:
         if WANTS_REASONING_BY_NAME.search(f"{model.name} {model.host}"):
-            return ThinkingAdapter
+            return DeepSeekAdapter
         # As for a request with tools, so that all of a conversation goes one way.
         chooser = self.chat.model_copy(update={"use_responses_api": None})
         if is_first_party(model) and chooser._use_responses_api({"tools": [{"type": "function"}]}):
@@ -107,7 +107,7 @@ class OpenAIAdapter(Adapter[Chat]):
         if WANTS_RESPONSES.search(str(error)):
             return ResponsesAdapter
         return (
-            ThinkingAdapter if WANTS_REASONING.search(str(error)) and not self.wants_all_reasoning else None
+            DeepSeekAdapter if WANTS_REASONING.search(str(error)) and not self.wants_all_reasoning else None
         )
 
     def options(self, model: Model, cap: int, body: dict[str, Any]) -> dict[str, Any]:
@@ -132,7 +132,7 @@ class OpenAIAdapter(Adapter[Chat]):
         return Piece(chunk, thought, kept, finish, done=extra.get("done", False))
 
 
-class ThinkingAdapter(OpenAIAdapter):
+class DeepSeekAdapter(ChatCompletionsAdapter):
     """DeepSeek refuses a request with tools unless every earlier reply comes with its reasoning."""
 
     wants_all_reasoning = True

@@ -7,7 +7,7 @@ from fireworks import AsyncFireworks
 from langchain_fireworks import ChatFireworks
 
 from cocreate.llm.adapters.base import Adapter
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 
 
 class FireworksAdapter(Adapter[ChatFireworks]):

@@ -17,7 +17,7 @@ from cocreate.llm.adapters.base import (
     thought_in_blocks,
     with_schema_changed,
 )
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 
 # Where LangChain puts the signatures of tool calls, by id, and looks for them again.
 SIGNATURES = "__gemini_function_call_thought_signatures__"

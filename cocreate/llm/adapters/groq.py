@@ -7,7 +7,7 @@ from groq import AsyncGroq, omit
 from langchain_groq import ChatGroq
 
 from cocreate.llm.adapters.base import Adapter
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 
 
 class GroqAdapter(Adapter[ChatGroq]):

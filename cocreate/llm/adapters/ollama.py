@@ -7,10 +7,10 @@ from langchain_core.messages import AIMessageChunk, BaseMessage
 from langchain_ollama import ChatOllama
 
 from cocreate.llm.adapters.base import Adapter, Piece, ending, only
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 
 
-class Chat(ChatOllama):
+class OllamaChat(ChatOllama):
     def _chat_params(
         self, messages: list[BaseMessage], stop: list[str] | None = None, **kwargs: Any
     ) -> dict[str, Any]:
@@ -26,11 +26,11 @@ class Chat(ChatOllama):
         return params
 
 
-class OllamaAdapter(Adapter[Chat]):
-    def connect(self, model: Model, key: str, http: dict[str, Any]) -> Chat:
+class OllamaAdapter(Adapter[OllamaChat]):
+    def connect(self, model: Model, key: str, http: dict[str, Any]) -> OllamaChat:
         # Without this header, the SDK would send OLLAMA_API_KEY to any address.
         headers = {"Authorization": f"Bearer {key}"}
-        return Chat(
+        return OllamaChat(
             model=model.name,
             base_url=model.base_url,
             reasoning=True,

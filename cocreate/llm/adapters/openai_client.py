@@ -5,7 +5,7 @@ from typing import Any
 import openai
 
 from cocreate.llm.adapters.base import with_schema_changed
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.providers import AZURE
 
 # Beyond this many, OpenAI limits the length of an enum's values, and then their number.

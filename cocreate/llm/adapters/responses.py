@@ -12,7 +12,7 @@ from langchain_openai import ChatOpenAI
 
 from cocreate.llm.adapters.base import Adapter, Kept, Piece, blocks_of, ending, only
 from cocreate.llm.adapters.openai_client import client_settings, within_strict_limits
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import StreamError
 
 SMALLEST_CAP = 16
@@ -21,7 +21,7 @@ SILENT_SECONDS = 900
 MESSAGE = re.compile(r"""message=(['"])(.*?)\1[,)]""")
 
 
-class Chat(ChatOpenAI):
+class ResponsesChat(ChatOpenAI):
     async def _astream(self, *args: Any, **kwargs: Any) -> AsyncIterator[ChatGenerationChunk]:
         try:
             async for chunk in self._astream_responses(*args, **kwargs):
@@ -34,10 +34,10 @@ class Chat(ChatOpenAI):
             raise StreamError({"message": found[2] if found else text, "details": text}) from error
 
 
-class ResponsesAdapter(Adapter[Chat]):
-    def connect(self, model: Model, key: str, http: dict[str, Any]) -> Chat:
+class ResponsesAdapter(Adapter[ResponsesChat]):
+    def connect(self, model: Model, key: str, http: dict[str, Any]) -> ResponsesChat:
         # Azure serves it under v1, whichever dated version is set for Chat Completions.
-        return Chat(
+        return ResponsesChat(
             **client_settings(model, key, http),
             use_responses_api=True,
             output_version="responses/v1",

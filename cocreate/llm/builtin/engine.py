@@ -1,5 +1,6 @@
 """The built-in model's life: downloaded, loaded, warmed, served and stopped."""
 
+import json
 import logging
 import secrets
 import threading
@@ -20,7 +21,6 @@ from cocreate.llm.builtin.source import (
     require_engine,
     require_gguf,
 )
-from cocreate.llm.builtin.warm_up import read_prefix
 
 __all__ = ["CONTEXT_WINDOW", "Endpoint", "Engine", "State", "Status", "check_source", "request_options"]
 
@@ -190,3 +190,26 @@ class Attempt:
             yield child
         finally:
             child.close()
+
+
+def read_prefix(base_url: str, api_key: str, prompt: dict[str, Any]) -> Iterator[tuple[int, int]]:
+    """Yields tokens read and tokens in all."""
+    import httpx
+
+    messages = list(prompt["messages"])
+    # Many templates refuse a conversation in which the user has not spoken.
+    if not any(message["role"] == "user" for message in messages):
+        messages.append({"role": "user", "content": "Hello"})
+    body = {**prompt, **request_options(background=False), "messages": messages}
+    with httpx.stream(
+        "POST",
+        f"{base_url}/chat/completions",
+        json={**body, "stream": True, "max_tokens": 1},
+        headers={"Authorization": f"Bearer {api_key}"},
+        timeout=300,
+        trust_env=False,
+    ) as response:
+        response.raise_for_status()
+        for line in response.iter_lines():
+            if line.startswith("data: {") and (progress := json.loads(line[6:]).get("prompt_progress")):
+                yield progress["processed"], progress["total"]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from cocreate.llm.thinking import END, ends_reasoning
+from cocreate.llm.thinking_tags import END, ends_reasoning
 
 OPENINGS = ("<tool_call>", "</tool_call>", "</think>", '{"name"', '{\n  "name"')
 OPENING = re.compile("|".join(map(re.escape, OPENINGS)))

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from memory.secrets import holds_secret
+from memory.secret_formats import holds_secret
 from memory.small_model.dates import last_date, made_absolute
 from memory.small_model.draft_check import OldWording
 from memory.small_model.own_words import statements

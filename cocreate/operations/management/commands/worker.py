@@ -9,7 +9,7 @@ from django.core.management.base import BaseCommand
 from cocreate.db.migrate import migrate
 from cocreate.errors import StartupError
 from cocreate.jobs.embedded import worker_and_beat
-from cocreate.llm import local
+from cocreate.llm.builtin import service
 from cocreate.operations.services import keep_pool_fresh, require_redis
 from cocreate.server import events
 
@@ -30,7 +30,7 @@ class Command(BaseCommand):
                 keep_pool_fresh()
                 asyncio.run(self._until_stopped(worker))
         finally:
-            local.engine.stop()
+            service.engine.stop()
 
     async def _until_stopped(self, worker: threading.Thread) -> None:
         """Its loop carries the jobs' events to the servers."""

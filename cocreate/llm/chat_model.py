@@ -1,13 +1,17 @@
-"""What a model can do. Callers read a field of this, and never ask who the provider is."""
+"""A chat model and its capabilities. Callers read a capability, and never ask who the provider is."""
 
 import re
 from dataclasses import dataclass, field, fields, replace
+from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any, Literal
+from urllib.parse import urlsplit
+
+from django.conf import settings
+
+from cocreate.llm.providers import BUILTIN, Provider
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
-
-    from cocreate.llm.choice import Model
 
 # What a model is taken to manage while nothing is known about it.
 SAFE_WINDOW = 8192
@@ -58,7 +62,72 @@ class Capabilities:
     price: "ModelInfo | None" = field(default=None, compare=False)
 
 
-def combined(model: "Model", *, server: Facts, table: Facts) -> Capabilities:
+@dataclass(frozen=True)
+class Model:
+    provider: Provider
+    name: str
+    capabilities: Capabilities
+    base_url: str = ""
+    api_key: str = field(default="", repr=False)
+    # The environment variables that the model and its key came from. Empty for saved ones.
+    chosen_by: str = ""
+    key_from: str = ""
+    temperature: float | None = None
+    # What the user set. The model for background work has no settings of its own, and shares the main one's.
+    given: Facts = field(default_factory=Facts)
+    shares_settings: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.provider.id}:{self.name}" if self.name else self.provider.id
+
+    @property
+    def identity(self) -> "Model":
+        """The key of what is cached or learned about a model, whatever settings a caller gives it."""
+        return Model(self.provider, self.name, Capabilities(0, 0), self.base_url, self.api_key)
+
+    @property
+    def window(self) -> int:
+        return self.capabilities.window
+
+    @property
+    def output_limit(self) -> int:
+        return self.capabilities.output_limit
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.provider is BUILTIN
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).hostname or ""
+
+    @property
+    def is_at_own_host(self) -> bool:
+        return self.host == urlsplit(self.provider.base_url).hostname
+
+    @property
+    def window_is_unknown(self) -> bool:
+        return self.capabilities.window_from == "unknown"
+
+    @property
+    def is_local(self) -> bool:
+        try:
+            return ip_address(self.host).is_loopback
+        except ValueError:
+            return self.is_builtin or self.host == "localhost"
+
+    @property
+    def timeout(self) -> float:
+        """Seconds that the model may stay silent."""
+        return settings.CONFIG.cocreate_model_timeout or (900 if self.is_local else 120)
+
+    @property
+    def prompt_room(self) -> int:
+        """The tokens that a prompt may take and still leave room for an ordinary answer."""
+        return self.window - min(self.output_limit, self.window // 5)
+
+
+def combined(model: Model, *, server: Facts, table: Facts) -> Capabilities:
     """The user's settings come first, then the server's answer, then the tables."""
     given, found = model.given, first_known(server, table)
     window, output_limit = found.window, found.output_limit
@@ -90,15 +159,15 @@ def _within(value: int | None, most: int | None) -> int | None:
     return min(value, most) if value and most else value
 
 
-_learned: dict["Model", dict[str, Any]] = {}
+_learned: dict[Model, dict[str, Any]] = {}
 
 
-def learn(model: "Model", **shown: bool) -> None:
+def learn(model: Model, **shown: bool) -> None:
     """Keep what a call has shown of the model, for as long as this process runs."""
     _learned[model.identity] = _learned.get(model.identity, {}) | shown
 
 
-def capabilities_now(model: "Model") -> Capabilities:
+def capabilities_now(model: Model) -> Capabilities:
     """With what was learned since the model was chosen, as in an earlier call of the same turn."""
     return replace(model.capabilities, **_learned.get(model.identity, {}))
 

@@ -1,4 +1,4 @@
-"""One exchange with a server, limited in time and size, with its failures in the writer's words."""
+"""What search and page requests share: headers, a deadline, a size limit, and errors for the writer."""
 
 import asyncio
 import gzip
@@ -41,7 +41,7 @@ def tls_context() -> ssl.SSLContext:
 
 
 @asynccontextmanager
-async def exchange(host: str, *, advice: str = "") -> AsyncIterator[None]:
+async def within_deadline(host: str, *, advice: str = "") -> AsyncIterator[None]:
     """One deadline for it all, because a time-out for each read never stops a slow drip."""
     try:
         async with asyncio.timeout(SECONDS):

@@ -16,8 +16,8 @@ from cocreate.db.threads import in_db
 from cocreate.documents.models import Suggestion, Version
 from cocreate.errors import Refusal
 from cocreate.jobs.models import Job
-from cocreate.llm.background import small_model
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
+from cocreate.llm.selection import model_for_job
 from cocreate.llm.structured import list_of, object_schema
 from cocreate.llm.tokens import batches
 from cocreate.projects.actions import lock_project
@@ -25,13 +25,13 @@ from cocreate.projects.models import Membership, Project
 from cocreate.projects.roles import VIEWER
 from cocreate.server.events import announce, user_group
 from cocreate.text.prompts import prompt
-from memory.actions import ACTIVE, FORGOTTEN, PROPOSED, Action, memories_around, remember
-from memory.edit_pairs import TYPED, Pair, pairs_of
+from memory.actions import ACTIVE, FORGOTTEN, PROPOSED, Action, memories_for, remember
 from memory.jobs import jobs_of, queue_job
-from memory.model_calls import consult
+from memory.model_calls import ask_json
 from memory.models import MAX_LENGTH, HabitCheck, MemoryChange, MemoryItem
-from memory.secrets import holds_secret
-from memory.switches import require_unpaused, switches_of
+from memory.project_settings import require_unpaused, stored_settings
+from memory.proposals.edit_pairs import TYPED, Pair, pairs_of
+from memory.secret_formats import holds_secret
 
 KIND = "writers_edits"
 # So many new pairs are worth a call, and so many alike are a habit. A writer who asks needs only one.
@@ -103,7 +103,7 @@ def _learning_member(user_id: UUID, project_id: UUID) -> Membership | None:
     """None for a viewer, and while memory is paused."""
     members = Membership.objects.filter(user=user_id, project=project_id).exclude(role=VIEWER)
     member = members.select_related("user", "project").first()
-    return member if member and not switches_of(member.project).paused else None
+    return member if member and not stored_settings(member.project).paused else None
 
 
 def _claim(member: Membership, last: datetime) -> bool:
@@ -126,7 +126,7 @@ def _evidence(member: Membership) -> Evidence:
 def _known(member: Membership) -> list[MemoryItem]:
     """Proposals first, whatever became of them, since the end of a long list is left out."""
     proposal = MemoryChange.objects.filter(memory=OuterRef("pk"), action=Action.PROPOSED)
-    known = memories_around(member.user, member.project).filter(is_view=False)
+    known = memories_for(member.user, member.project).filter(is_view=False)
     ranked = known.alias(was_proposed=Exists(proposal)).filter(Q(was_proposed=True) | Q(status=ACTIVE))
     return list(ranked.order_by(F("was_proposed").desc(), "-sequence").only("content", "status"))
 
@@ -138,7 +138,7 @@ async def learn_habits(user_id: str, project: str, unasked: str = "") -> None:
     evidence, least, count = await in_db(_evidence, member), ENOUGH if unasked else 1, 0
     if len(evidence.unseen if unasked else evidence.pairs) >= least:
         known = await in_db(_known, member)
-        async with small_model(member.user_id, member.project_id) as model:
+        async with model_for_job(member.user_id, member.project_id) as model:
             habits = await _find_habits(model, evidence.pairs, known, least=least)
         count = await in_db(_propose, habits, evidence, known, unasked=bool(unasked))
     if count or not unasked:
@@ -163,7 +163,7 @@ async def _find_habits(
     habit = object_schema(
         pairs=list_of(number, most=len(pairs)), rule={"type": "string"}, same_as=number, replaces=number
     )
-    answer = await consult(
+    answer = await ask_json(
         model,
         prompt(__file__, "habits", least=least, most=MOST_HABITS),
         f"<notebook>\n{notebook}\n</notebook>\n\n<pairs>\n{shown}\n</pairs>",
@@ -185,7 +185,7 @@ def _propose(habits: list[Habit], evidence: Evidence, known: list[MemoryItem], *
     check, _is_new = HabitCheck.objects.get_or_create(member=member)
     check.seen = [*check.seen, *evidence.unseen][-MOST_SEEN:]
     check.save(update_fields=["seen"])
-    around, count = memories_around(user, project), 0
+    around, count = memories_for(user, project), 0
     notes = {number: each.pk for number, each in enumerate(known, 1)}
     for habit in habits:
         cited = [pair for number, pair in enumerate(evidence.pairs, 1) if number in habit.pairs]

@@ -1,4 +1,4 @@
-"""Memories as Markdown and JSON files."""
+"""Imports and exports memories as Markdown and JSON files."""
 
 import json
 import re
@@ -37,11 +37,11 @@ from memory.actions import (
     secret_refusal,
     with_sources,
 )
-from memory.listings import Listing, read_listing
+from memory.list_parser import ParsedList, parse_list
 from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
-from memory.screening import secrets_among
-from memory.secrets import holds_secret
-from memory.switches import CHANGED
+from memory.project_settings import CHANGED
+from memory.secret_check import secrets_among
+from memory.secret_formats import holds_secret
 from modes.actions import modes_of
 
 MOST = 2000
@@ -122,7 +122,7 @@ def _is_own_title(line: str) -> bool:
     return False
 
 
-def _listing(text: str) -> Listing:
+def _listing(text: str) -> ParsedList:
     text = clean_text(text, what=_("The file"), limit=2 * MAX_LENGTH * MOST)
     if text.count("\n") > 10 * MOST:
         raise ValueError(_("It has more than %(most)d lines.") % {"most": 10 * MOST})
@@ -131,10 +131,10 @@ def _listing(text: str) -> Listing:
         text, lines = rest, [line.rstrip() for line in rest.split("\n") if line.strip()]
         # An exported memory comes back as it was, even one that looks like a lead-in or a checkbox.
         if all(line.startswith("- ") for line in lines):
-            return Listing([line[2:] for line in lines], "")
+            return ParsedList([line[2:] for line in lines], "")
     if TABLE_RULE.search(text):
         raise ValueError(_("It has a table. Put each memory on a line of its own."))
-    return read_listing(text)
+    return parse_list(text)
 
 
 def _from_line(line: str) -> Entry:

@@ -11,7 +11,7 @@ from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR
 from cocreate.web.http import SignedInRequest
-from memory.transfer import Imported, export_memories, import_memories
+from memory.import_export import Imported, export_memories, import_memories
 
 router = Router(tags=["memories"], auth=MEMBER_AUTH)
 

@@ -17,8 +17,8 @@ from cocreate.documents.models import Document, Suggestion, Version
 from cocreate.llm.tokens import sentences_of
 from cocreate.projects.models import Project
 from cocreate.text.diff import Change, Segment, changes, segments, splice
-from memory.secrets import holds_secret
-from memory.switches import switches_of
+from memory.project_settings import stored_settings
+from memory.secret_formats import holds_secret
 
 MOST_EDITS = 40
 MOST_REJECTIONS = 20
@@ -80,7 +80,7 @@ def pairs_in(quote: str) -> list[Pair]:
 
 def pairs_of(user: User, project: Project) -> list[Pair]:
     """The latest edits and the latest rejections, without any from before memory was last paused."""
-    since = switches_of(project).resumed_at or project.created_at
+    since = stored_settings(project).resumed_at or project.created_at
     documents = documents_in(project).filter(kind=Document.Kind.MARKDOWN)
     typed = Version.objects.filter(TYPED, document__in=documents, user=user, created_at__gte=since)
     drafted = Version.objects.filter(document__in=documents).exclude(mode=None, run_id=None)

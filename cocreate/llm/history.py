@@ -1,4 +1,4 @@
-"""A conversation as one model must get it, whichever models wrote it."""
+"""Adapts a conversation's history to the model that gets it, whichever models wrote it."""
 
 import hashlib
 import re
@@ -8,14 +8,14 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from cocreate.llm.adapters.base import Adapter
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import count_images
 
 # Anthropic's alphabet and OpenAI's length.
 PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 
 
-def replayed(messages: Sequence[BaseMessage], model: Model, adapter: Adapter[Any]) -> list[BaseMessage]:
+def history_for(messages: Sequence[BaseMessage], model: Model, adapter: Adapter[Any]) -> list[BaseMessage]:
     sent: list[BaseMessage] = []
     used: set[str] = set()
     awaited: list[tuple[str | None, str]] = []

@@ -39,7 +39,7 @@ LONGEST_INTRODUCTION = 200
 Kind = Literal["heading", "bullet", "number", "line"]
 
 
-class Listing(NamedTuple):
+class ParsedList(NamedTuple):
     statements: list[str]
     # The file's title, if some of the statements were left without it.
     dropped_title: str
@@ -73,7 +73,7 @@ class Row:
         return label + ("：" if label and _is_unspaced(label[-1]) else ": ")
 
 
-def read_listing(text: str) -> Listing:
+def parse_list(text: str) -> ParsedList:
     """Each statement begins with the headings, lead-ins and items that it stands under."""
     rows = list(_unwrapped(_rows(text)))
     placed = list(_placed(rows))
@@ -85,7 +85,7 @@ def read_listing(text: str) -> Listing:
         row.text if leads == [dropped] else "".join([*(lead.label for lead in leads), row.text])
         for leads, row in placed
     ]
-    return Listing(statements, dropped.text if dropped else "")
+    return ParsedList(statements, dropped.text if dropped else "")
 
 
 def _rows(text: str) -> list[Row]:

@@ -8,14 +8,15 @@ from asgiref.sync import async_to_sync
 from pydantic import BaseModel
 
 from cocreate.accounts.models import User
-from cocreate.llm.choice import Model, chosen_model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
+from cocreate.llm.selection import chosen_model
 from cocreate.llm.tokens import pages
 from cocreate.llm.usage import charged_to
 from cocreate.text.prompts import prompt
 from memory.actions import clean_content, secret_refusal
-from memory.model_calls import INTEGER, array_of, by_number, consult
-from memory.secrets import codes_in
+from memory.model_calls import INTEGER, array_of, ask_json, by_number
+from memory.secret_formats import codes_in
 from memory.small_model import secrets as guided
 
 logger = logging.getLogger(__name__)
@@ -36,7 +37,9 @@ async def find_secrets(model: Model, texts: Sequence[str]) -> list[str]:
         async with asyncio.timeout(SECONDS):
             for page in pages(listed, model.prompt_room // 2):
                 instruction, fields = prompt(__file__, "secrets"), {"secrets": array_of(INTEGER)}
-                answer = await consult(model, instruction, page, Secrets, cap=500, background=False, **fields)
+                answer = await ask_json(
+                    model, instruction, page, Secrets, cap=500, background=False, **fields
+                )
                 numbers += answer.secrets
     except (ModelError, TimeoutError) as error:
         logger.warning("Memories were checked for secrets by their format alone: %r", error)

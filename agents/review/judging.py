@@ -7,10 +7,10 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
 from agents.prompt_tags import tagged
+from agents.review.critique import REMARKS_SCHEMA, Critique, RemarkIn, Span, storable
 from agents.review.judges import Judge
-from agents.review.remarks import REMARKS_SCHEMA, Critique, RemarkIn, Span, storable
 from cocreate.llm.calls import Request, too_long
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import ask_for_json, object_schema
 from cocreate.llm.tokens import estimate, estimate_messages, head, pages
 from cocreate.text.counts import describe_counts
@@ -29,7 +29,7 @@ class Answer(BaseModel):
 
 
 @dataclass(frozen=True)
-class Case:
+class Submission:
     """What all judges are shown. It comes before who they are, so that they share a prefix cache."""
 
     model: Model
@@ -69,22 +69,30 @@ def paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-async def read(case: Case, judge: Judge) -> Critique:
-    model, system = case.model, SystemMessage(case.background)
-    brief = case.brief and tagged("brief", head(case.brief, model.window // 12))
+async def read(submission: Submission, judge: Judge) -> Critique:
+    model, system = submission.model, SystemMessage(submission.background)
+    brief = submission.brief and tagged("brief", head(submission.brief, model.window // 12))
     task = prompt(
         __file__, "task", judge=head(judge.prompt, model.window // 8), findings=findings_note(model)
     )
-    room = model.prompt_room - estimate_messages([system]) - estimate(case.name + brief + case.counts + task)
+    room = (
+        model.prompt_room
+        - estimate_messages([system])
+        - estimate(submission.name + brief + submission.counts + task)
+    )
     schema = object_schema(findings=REMARKS_SCHEMA, summary={"type": "string"}, score=SCORE_SCHEMA)
     answers: dict[Span, Answer] = {}
-    for span, note in parts_within(model, case.text, Span(0, len(case.text)), room=room):
-        shown = tagged("document", case.text[slice(*span)], name=case.name)
-        request = Request([system, HumanMessage(paragraphs(brief, shown, case.counts, note, task))])
+    for span, note in parts_within(model, submission.text, Span(0, len(submission.text)), room=room):
+        shown = tagged("document", submission.text[slice(*span)], name=submission.name)
+        request = Request([system, HumanMessage(paragraphs(brief, shown, submission.counts, note, task))])
         answers[span] = await ask_for_json(model, request, shape=Answer, schema=schema)
     scores, lengths = [each.score for each in answers.values()], [end - start for start, end in answers]
     return Critique(
-        [each.placed_in(case.text, span) for span, answer in answers.items() for each in answer.findings],
+        [
+            each.placed_in(submission.text, span)
+            for span, answer in answers.items()
+            for each in answer.findings
+        ],
         summary=paragraphs(*(storable(each.summary) for each in answers.values())),
         score=round(fmean(scores, lengths), 1),
     )

@@ -24,7 +24,7 @@ class Caller:
             self.loop.call_soon_threadsafe(callback)
 
 
-class Gate:
+class PriorityGate:
     """Shared between threads, each with its own event loop."""
 
     def __init__(self) -> None:

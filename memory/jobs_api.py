@@ -1,16 +1,15 @@
-"""Routes for memory's switches, and for the work that it does in the background."""
+"""Routes for memory's background jobs: draft checks, proposals and consolidation."""
 
 import asyncio
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
-from cocreate.conversations.actions import current_conversation
 from cocreate.db.rows import find
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import find_document
@@ -18,28 +17,16 @@ from cocreate.jobs.models import Job
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.web.http import SignedInRequest
-from memory import consolidation, habits, jobs, proposals, switches
+from memory import consolidation, jobs, project_settings
 from memory.actions import find_memory, memories_of
 from memory.api import ChangeOut
 from memory.models import Consolidation
 from memory.outdated import Passages, is_being_searched, outdated_passages
-from modes.actions import find_mode
+from memory.proposals import habits, style_guide
 
-router = Router(tags=["memory upkeep"])
+router = Router(tags=["memory jobs"])
 
 SEARCH_SECONDS = 60
-
-
-class SwitchesIn(Schema):
-    paused: bool | None = None
-    check_drafts: bool | None = None
-    conversation_paused: bool | None = None
-
-
-class SwitchesOut(Schema):
-    paused: bool
-    check_drafts: bool = Field(description="Run the draft check after the agent writes.")
-    conversation_paused: bool = Field(description="For your current conversation in `mode`.")
 
 
 class JobOut(Schema):
@@ -81,28 +68,6 @@ def _consolidations(request: SignedInRequest) -> QuerySet[Consolidation]:
     return Consolidation.objects.filter(project__in=projects_of(request.user))
 
 
-@router.get("/projects/{project_id}/memory-settings", response=SwitchesOut)
-def get_switches(request: SignedInRequest, project_id: UUID, mode: str | None = None) -> dict[str, Any]:
-    return switches.as_they_stand(
-        request.user, find_project(request.user, project_id), find_mode(request.user, mode)
-    )
-
-
-@router.patch("/projects/{project_id}/memory-settings", response=SwitchesOut)
-def set_switches(
-    request: SignedInRequest, project_id: UUID, body: SwitchesIn, mode: str | None = None
-) -> dict[str, Any]:
-    """Paused, memory is neither read nor written, and what is said meanwhile is never read for it."""
-    project, its_mode = find_project(request.user, project_id), find_mode(request.user, mode)
-    if for_all := body.model_dump(exclude={"conversation_paused"}, exclude_none=True):
-        require_role(request.user, project.pk, EDITOR)
-        switches.set_switches(project=project, **for_all)
-    if body.conversation_paused is not None:
-        conversation = current_conversation(user=request.user, project=project, mode=its_mode)
-        switches.pause_conversation(conversation, paused=body.conversation_paused)
-    return switches.as_they_stand(request.user, project, its_mode)
-
-
 @router.get("/projects/{project_id}/memory-jobs", response=list[JobOut])
 @paginate
 def list_jobs(request: SignedInRequest, project_id: UUID) -> QuerySet[Job]:
@@ -114,7 +79,7 @@ def list_jobs(request: SignedInRequest, project_id: UUID) -> QuerySet[Job]:
 def check_document(request: SignedInRequest, document_id: UUID) -> Job:
     """The draft check. Each breach of a memory becomes a suggestion."""
     document = find_document(request.user, document_id, role=EDITOR)
-    switches.require_unpaused(document.project)
+    project_settings.require_unpaused(document.project)
     return jobs.queue_check(document, user=request.user, asked=True)
 
 
@@ -136,14 +101,14 @@ def update_documents(request: SignedInRequest, memory_id: UUID) -> Job:
     memory = find(memories_of(request.user).exclude(project=None), pk=memory_id)
     assert memory.project
     require_role(request.user, memory.project.pk, EDITOR)
-    switches.require_unpaused(memory.project)
+    project_settings.require_unpaused(memory.project)
     return jobs.queue_job(memory.project.pk, "document_update", user_id=request.user.pk, memory_id=memory.pk)
 
 
 @router.post("/projects/{project_id}/memories/from-guide", response={202: JobOut})
 def propose_from_guide(request: SignedInRequest, project_id: UUID, body: GuideIn) -> Job:
     """Yields memories with the status `proposed`."""
-    return proposals.ask_from_guide(
+    return style_guide.ask_from_guide(
         user=request.user, project=find_project(request.user, project_id, role=EDITOR), guide=body.guide
     )
 

@@ -17,14 +17,14 @@ from cocreate.conversations.models import Message, Run
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import create_document
 from cocreate.documents.editing.versions import Author
-from cocreate.llm.choice import require_model
 from cocreate.llm.errors import Fault, ModelError
+from cocreate.llm.selection import require_model
 from cocreate.projects.actions import create_project, projects_of
 from cocreate.projects.models import Project
 from memory.actions import ACTIVE, remember
 from memory.models import MemoryItem
-from memory.reflection.graph import Setting, reflection
-from memory.switches import set_switches
+from memory.project_settings import update_settings
+from memory.reflection.graph import ReflectionContext, reflection
 from modes.actions import find_mode
 
 # No person can have such a name: user names hold no spaces.
@@ -33,7 +33,7 @@ ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class Sandbox:
     """It queues no job, so a server that runs beside it takes no part."""
 
     user: User
@@ -60,10 +60,10 @@ class Rehearsal:
         message = await in_db(self._message, mode, words, awaits_reflection=True)
         if reply:
             await in_db(self._message, mode, reply, Message.Role.ASSISTANT)
-        setting = Setting(message, await in_db(require_model, small=True))
+        context = ReflectionContext(message, await in_db(require_model, small=True))
         for attempt in range(1, ATTEMPTS + 1):
             try:
-                await reflection.ainvoke({}, context=setting)
+                await reflection.ainvoke({}, context=context)
                 break
             except ModelError as error:
                 if attempt == ATTEMPTS:
@@ -98,12 +98,12 @@ def _stop_if_unanswered(fault: str, message: str) -> None:
 
 
 @asynccontextmanager
-async def rehearsal() -> AsyncIterator[Rehearsal]:
+async def open_sandbox() -> AsyncIterator[Sandbox]:
     user = await in_db(User.objects.create, username=f"{PREFIX}{uuid.uuid4().hex}", is_active=False)
     try:
         project = await in_db(create_project, user=user, name="Writing")
-        await in_db(set_switches, project=project, check_drafts=False)
-        yield Rehearsal(user, project)
+        await in_db(update_settings, project=project, check_drafts=False)
+        yield Sandbox(user, project)
     finally:
         await in_db(_remove, user)
 

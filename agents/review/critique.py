@@ -1,4 +1,4 @@
-"""What a model holds against a text, and where. Reviews and Suggest edits ask for it in the same form."""
+"""A model's remarks on a text, each located in it. Reviews and Suggest edits ask for them in the same form."""
 
 import re
 import unicodedata

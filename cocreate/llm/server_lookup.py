@@ -12,13 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
-from cocreate.llm.capabilities import SAFE_WINDOW, Facts, first_known
-from cocreate.llm.tables import price_of
+from cocreate.llm.catalog_lookup import price_of
+from cocreate.llm.chat_model import SAFE_WINDOW, Facts, Model, first_known
 
 if TYPE_CHECKING:
     from httpx import AsyncClient
-
-    from cocreate.llm.choice import Model
 
 logger = logging.getLogger(__name__)
 
@@ -53,11 +51,11 @@ OLLAMA_WINDOW = 32_768
 RETRY_SECONDS, REFRESH_SECONDS = 20, 600
 
 
-class NoListing(Exception):
+class LookupFailed(Exception):
     """Says why, in a few words that cannot hold the key."""
 
 
-async def list_models(model: "Model", *, seconds: float, only_this: bool = False) -> dict[str, Facts]:
+async def list_models(model: Model, *, seconds: float, only_this: bool = False) -> dict[str, Facts]:
     """The models at this one's address, by name."""
     import httpx
 
@@ -73,19 +71,19 @@ async def list_models(model: "Model", *, seconds: float, only_this: bool = False
                 return await _ollamas_models(client, model, only_this)
             return await _listed_models(client, model)
     except httpx.HTTPStatusError as error:
-        raise NoListing(f"HTTP {error.response.status_code}") from error
+        raise LookupFailed(f"HTTP {error.response.status_code}") from error
     # Whatever a server or a proxy does here, the model may still answer.
     except Exception as error:
-        raise NoListing(type(error).__name__) from error
+        raise LookupFailed(type(error).__name__) from error
 
 
-def facts_of(model: "Model", served: dict[str, Facts]) -> Facts:
+def facts_of(model: Model, served: dict[str, Facts]) -> Facts:
     # OpenRouter lists a model once, and takes it with endings such as ":nitro". Ollama's name other models.
     plain = model.name if model.provider.allocates_window else model.name.partition(":")[0]
     return served.get(model.name) or served.get(plain, Facts())
 
 
-async def _listed_models(client: "AsyncClient", model: "Model") -> dict[str, Facts]:
+async def _listed_models(client: "AsyncClient", model: Model) -> dict[str, Facts]:
     body = (await client.get(model.base_url + model.provider.models_path)).raise_for_status().json()
     entries = body if isinstance(body, list) else body["data" if "data" in body else "models"]
     found = {
@@ -100,7 +98,7 @@ async def _listed_models(client: "AsyncClient", model: "Model") -> dict[str, Fac
     return found
 
 
-async def _llama_cpps_settings(client: "AsyncClient", model: "Model") -> Facts:
+async def _llama_cpps_settings(client: "AsyncClient", model: Model) -> Facts:
     """An older one lists only the window that the model was trained for, and not the one that it runs with."""
     request = client.build_request("GET", model.base_url.removesuffix("/v1") + "/props")
     if model.key_from and model.base_url.endswith("/v1"):
@@ -148,7 +146,7 @@ def _facts_in(entry: dict[str, Any]) -> Facts:
     return facts
 
 
-async def _ollamas_models(client: "AsyncClient", model: "Model", only_this: bool) -> dict[str, Facts]:
+async def _ollamas_models(client: "AsyncClient", model: Model, only_this: bool) -> dict[str, Facts]:
     async def show(name: str) -> Facts:
         response = await client.post(f"{model.base_url}/api/show", json={"model": name})
         if response.is_error and not only_this:
@@ -197,18 +195,18 @@ class _Lookup:
     ended: threading.Event = field(default_factory=threading.Event)
 
 
-_lookups: dict["Model", _Lookup] = {}
+_lookups: dict[Model, _Lookup] = {}
 _lock = threading.Lock()
 
 
-def can_ask(model: "Model") -> bool:
+def can_ask(model: Model) -> bool:
     """A provider's own host is left alone until there is a key for it."""
     has_list = settings.MODEL_LOOKUP_SECONDS and model.provider.models_path and model.base_url
     return bool(has_list and (model.api_key or model.is_local or not model.is_at_own_host))
 
 
-def ask_server(model: "Model", *, wait: bool) -> None:
-    """Have `servers_facts` brought up to date, in a thread of its own."""
+def ask_server(model: Model, *, wait: bool) -> None:
+    """Have `cached_facts` brought up to date, in a thread of its own."""
     now = time.monotonic()
     with _lock:
         lookup = _lookups.setdefault(model.identity, _Lookup(now + settings.MODEL_LOOKUP_SECONDS))
@@ -219,21 +217,21 @@ def ask_server(model: "Model", *, wait: bool) -> None:
         lookup.ended.wait(max(lookup.deadline - now, 0))
 
 
-def _look_up(model: "Model", lookup: _Lookup) -> None:
+def _look_up(model: Model, lookup: _Lookup) -> None:
     try:
         lookup.facts = facts_of(model, asyncio.run(list_models(model, seconds=RETRY_SECONDS, only_this=True)))
-    except NoListing as error:
+    except LookupFailed as error:
         logger.debug("The server of %s gave no list of models (%s).", model, error)
         lookup.due = time.monotonic() + RETRY_SECONDS
     finally:
         lookup.ended.set()
 
 
-def servers_facts(model: "Model") -> Facts:
+def cached_facts(model: Model) -> Facts:
     """What its server last said, if it was asked."""
     lookup = _lookups.get(model.identity)
     return lookup.facts if lookup else Facts()
 
 
-def forget(model: "Model") -> None:
+def forget(model: Model) -> None:
     _lookups.pop(model.identity, None)

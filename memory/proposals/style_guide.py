@@ -10,18 +10,18 @@ from pydantic import BaseModel
 from cocreate.accounts.models import User
 from cocreate.errors import Refusal
 from cocreate.jobs.models import Job
-from cocreate.llm.choice import Model
+from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import object_schema
 from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
 from cocreate.text.plain import clean_text
 from cocreate.text.prompts import prompt
-from memory.actions import ACTIVE, PROPOSED, document_names, memories_around, remember
+from memory.actions import ACTIVE, PROPOSED, document_names, memories_for, remember
 from memory.jobs import queue_job
-from memory.model_calls import INTEGER, TEXT, array_of, by_number, consult, numbered, tagged
+from memory.model_calls import INTEGER, TEXT, array_of, ask_json, by_number, numbered, tagged
 from memory.models import MemoryItem
-from memory.reflection.exchange import Change
-from memory.secrets import holds_secret
+from memory.reflection.turn import Change
+from memory.secret_formats import holds_secret
 from memory.similarity import shortlist, verbatim
 
 LONGEST_GUIDE = 50_000
@@ -46,7 +46,7 @@ def ask_from_guide(*, user: User, project: Project, guide: str) -> Job:
 
 
 def known_to(user: User, project: Project) -> list[MemoryItem]:
-    known = memories_around(user, project).filter(is_view=False, status__in=[ACTIVE, PROPOSED])
+    known = memories_for(user, project).filter(is_view=False, status__in=[ACTIVE, PROPOSED])
     return list(known.prefetch_related(document_names()))
 
 
@@ -55,7 +55,7 @@ async def rules_in_guide(model: Model, guide: str, known: Sequence[MemoryItem]) 
     # The answer says each rule twice.
     for part in pages(guide, min(model.prompt_room, model.output_limit) // 4):
         shown = shortlist(part, known, key=lambda each: each.content, tokens=model.prompt_room // 3)
-        answer = await consult(
+        answer = await ask_json(
             model,
             prompt(__file__, "guide"),
             f"{tagged('memories', numbered(shown) or '(none yet)')}\n\n{tagged('document', part)}",
@@ -73,7 +73,7 @@ async def rules_in_guide(model: Model, guide: str, known: Sequence[MemoryItem]) 
 
 def propose(changes: Sequence[Change], *, user: User, project: Project) -> int:
     """Gives how many were new. One that was proposed before and dismissed is not."""
-    around, count = memories_around(user, project), 0
+    around, count = memories_for(user, project), 0
     for change in changes:
         with suppress(Refusal), transaction.atomic():
             if not around.filter(content=change.text).exists():

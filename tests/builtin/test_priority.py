@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cocreate.llm.builtin.gate import Gate
+from cocreate.llm.builtin.priority import PriorityGate
 
 
 async def let_others_run():
@@ -39,7 +39,7 @@ async def submit(gate, call):
 
 def test_background_work_waits_for_the_last_reply():
     async def scenario():
-        gate, call = Gate(), Call()
+        gate, call = PriorityGate(), Call()
         with gate.reply():
             with gate.reply():
                 task = await submit(gate, call)
@@ -53,7 +53,7 @@ def test_background_work_waits_for_the_last_reply():
 
 def test_an_interrupted_call_closes_cleanly_and_runs_again_before_the_next():
     async def scenario():
-        gate, log = Gate(), []
+        gate, log = PriorityGate(), []
         first, second = Call("first", log), Call("second", log)
         tasks = [await submit(gate, first), await submit(gate, second)]
         with gate.reply():
@@ -73,7 +73,7 @@ def test_an_interrupted_call_closes_cleanly_and_runs_again_before_the_next():
 @pytest.mark.parametrize("during_reply", [False, True])
 def test_a_cancelled_caller_is_not_run_again_and_makes_way(during_reply):
     async def scenario():
-        gate, log = Gate(), []
+        gate, log = PriorityGate(), []
         cancelled = await submit(gate, Call("first", log))
         waiting = await submit(gate, Call("second", log))
         cancelled.cancel()
@@ -92,7 +92,7 @@ def test_errors_reach_their_callers_and_leave_the_gate_open():
     async def fail():
         raise LookupError
 
-    gate = Gate()
+    gate = PriorityGate()
     with pytest.raises(LookupError), gate.reply():
         raise LookupError
     with pytest.raises(LookupError):
@@ -102,7 +102,7 @@ def test_errors_reach_their_callers_and_leave_the_gate_open():
 
 
 def test_a_reply_interrupts_a_call_on_another_threads_loop():
-    gate, began, dropped = Gate(), threading.Event(), threading.Event()
+    gate, began, dropped = PriorityGate(), threading.Event(), threading.Event()
 
     async def call():
         if dropped.is_set():

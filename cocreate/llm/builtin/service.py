@@ -1,9 +1,9 @@
-"""This process's one built-in model."""
+"""Starts, shares and stops this process's one built-in model."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
@@ -13,19 +13,15 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from cocreate.llm.builtin.engine import Engine, Status
-from cocreate.llm.builtin.gate import Gate
-from cocreate.llm.choice import Model, configured_model, require_model
+from cocreate.llm.builtin.priority import PriorityGate
+from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import Fault, ModelError
+from cocreate.llm.request import Progress
+from cocreate.llm.selection import configured_model, require_model
 
 engine = Engine(settings.MODELS_DIR)
-gate = Gate()
+gate = PriorityGate()
 _calls: set[object] = set()
-
-
-@dataclass(frozen=True)
-class Progress:
-    text: str
-    fraction: float | None = None
 
 
 def _warm_up() -> dict[str, Any]:
@@ -40,7 +36,7 @@ def _start(model: Model) -> None:
     engine.start(model.name, _warm_up)
 
 
-def follow_choice() -> None:
+def start_or_stop() -> None:
     """Start the built-in model if it is the default. If not, free its memory unless it is at work."""
     for model in (configured_model(), configured_model(small=True)):
         if model and model.is_builtin:

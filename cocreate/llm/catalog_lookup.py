@@ -1,4 +1,4 @@
-"""What maintained tables say of a model: LangChain's model profiles, and genai-prices. Neither needs the network."""
+"""Looks a model's limits and price up in LangChain's model profiles and genai-prices, without the network."""
 
 import re
 import runpy
@@ -10,12 +10,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cocreate.llm.capabilities import Facts, first_known
+from cocreate.llm.chat_model import Facts, Model, first_known
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
-
-    from cocreate.llm.choice import Model
 
 # Models that nobody can run for themselves, so their limits hold behind any gateway, whatever prefix it adds.
 CLOSED = re.compile(r"(?:^|^databricks-|^azure-|[/.])((claude|gemini|grok|gpt(?!-oss)|o\d)\b.*)")
@@ -31,12 +29,12 @@ MAKERS_PROFILES = {
 }
 
 
-def facts_in_tables(model: "Model") -> Facts:
+def catalog_facts(model: Model) -> Facts:
     return _facts(model.identity)
 
 
 @lru_cache(maxsize=256)
-def _facts(model: "Model") -> Facts:
+def _facts(model: Model) -> Facts:
     provider, name = model.provider, model.name.lower()
     if provider.allocates_window:
         return Facts()

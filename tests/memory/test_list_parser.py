@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from memory.listings import read_listing
+from memory.list_parser import parse_list
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -54,7 +54,7 @@ def test_lists_from_the_field_import_with_their_meaning(project):
     ],
 )
 def test_a_statement_keeps_what_it_stands_under(text, found):
-    assert read_listing(text).statements == found
+    assert parse_list(text).statements == found
 
 
 @pytest.mark.parametrize(
@@ -89,4 +89,4 @@ def test_a_statement_keeps_what_it_stands_under(text, found):
     ],
 )
 def test_wrapped_lines_are_joined_and_entries_are_not(text, found):
-    assert read_listing(text).statements == found
+    assert parse_list(text).statements == found

@@ -1,4 +1,4 @@
-"""Pausing memory, and the draft check's switch. Paused, memory is neither read nor written."""
+"""A project's memory settings: the pause, and the draft check. Paused, memory is neither read nor written."""
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Conversation
 from cocreate.errors import Conflict
-from cocreate.llm.choice import chosen_model
+from cocreate.llm.selection import chosen_model
 from cocreate.projects.models import Project
 from cocreate.server.events import announce, project_group, user_group
 from memory.models import ProjectMemory
@@ -15,38 +15,38 @@ from modes.models import AgentMode
 CHANGED = {"type": "memory", "memory_id": None}
 
 
-def switches_of(project: Project) -> ProjectMemory:
+def stored_settings(project: Project) -> ProjectMemory:
     return ProjectMemory.objects.filter(project=project).first() or ProjectMemory(project=project)
 
 
 def is_paused(conversation: Conversation) -> bool:
-    return conversation.memory_paused or switches_of(conversation.project).paused
+    return conversation.memory_paused or stored_settings(conversation.project).paused
 
 
 def require_unpaused(project: Project) -> None:
-    if switches_of(project).paused:
+    if stored_settings(project).paused:
         raise Conflict(_("Memory is paused in this project: it is neither used nor added to."))
 
 
 def checks_drafts(project: Project) -> bool:
-    if (chosen := switches_of(project).check_drafts) is not None:
+    if (chosen := stored_settings(project).check_drafts) is not None:
         return chosen
     model = chosen_model(small=True)
     return model is not None and not model.capabilities.needs_guidance
 
 
-def as_they_stand(user: User, project: Project, mode: AgentMode) -> dict[str, bool]:
+def effective_settings(user: User, project: Project, mode: AgentMode) -> dict[str, bool]:
     current = project.conversations.filter(user=user, mode=mode, current=True)
     return {
-        "paused": switches_of(project).paused,
+        "paused": stored_settings(project).paused,
         "check_drafts": checks_drafts(project),
         "conversation_paused": current.filter(memory_paused=True).exists(),
     }
 
 
-def set_switches(*, project: Project, **switches: bool | None) -> None:
-    resumes = switches.get("paused") is False and switches_of(project).paused
-    changes = {**switches, "resumed_at": timezone.now()} if resumes else switches
+def update_settings(*, project: Project, **values: bool | None) -> None:
+    resumes = values.get("paused") is False and stored_settings(project).paused
+    changes = {**values, "resumed_at": timezone.now()} if resumes else values
     ProjectMemory.objects.update_or_create(project=project, defaults=changes)
     announce(project_group(project.pk), CHANGED)
 

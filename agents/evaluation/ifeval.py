@@ -18,7 +18,7 @@ def _has_word(text: str, word: str) -> bool:
     return bool(re.search(rf"\b{re.escape(word)}\b", text, re.IGNORECASE))
 
 
-RULES: dict[str, Callable[..., bool]] = {
+CHECKS: dict[str, Callable[..., bool]] = {
     "change_case:english_capital": lambda text: text.isupper(),
     "change_case:english_lowercase": lambda text: text.islower(),
     "detectable_content:postscript": _postscript,

@@ -27,7 +27,7 @@ CONNECT_SECONDS = 6
 
 
 @dataclass(frozen=True)
-class Allowance:
+class AllowList:
     names: frozenset[str]
     networks: tuple[IPv4Network | IPv6Network, ...]
 
@@ -73,10 +73,10 @@ def _is_public(address: Address) -> bool:
 class GuardedTransport(httpx.AsyncHTTPTransport):
     """Connects to the very address that it checked, so that a second DNS answer cannot differ."""
 
-    def __init__(self, allowance: Allowance, tls: ssl.SSLContext) -> None:
+    def __init__(self, allow_list: AllowList, tls: ssl.SSLContext) -> None:
         # A kept connection is found by its address, and would skip the certificate check for a second name.
         super().__init__(verify=tls, limits=httpx.Limits(max_keepalive_connections=0))
-        self.allowance = allowance
+        self.allow_list = allow_list
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         require_web_address(str(request.url))
@@ -106,7 +106,7 @@ class GuardedTransport(httpx.AsyncHTTPTransport):
         if permitted := [
             text
             for text, address in found.items()
-            if _is_public(address) or self.allowance.covers(host, address)
+            if _is_public(address) or self.allow_list.covers(host, address)
         ]:
             return permitted
         if host not in found and any(address in PLACEHOLDERS for address in found.values()):

@@ -1,90 +1,28 @@
-"""The models on offer. The default is COCREATE_MODEL, else the active profile, else OPENAI_API_KEY's preset."""
+"""Which model to call. The default is COCREATE_MODEL, else the active profile, else OPENAI_API_KEY's preset."""
 
-from dataclasses import dataclass, field, replace
-from ipaddress import ip_address
-from urllib.parse import urlsplit
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from uuid import UUID
 
 from django.conf import settings
 from django.db import connection, transaction
 from django.utils.translation import gettext as _
 from pydantic import HttpUrl
 
-from cocreate.jobs.queue import resume_paused
-from cocreate.llm import listing
+from cocreate.db.threads import in_db
+from cocreate.jobs.queue import GiveUp, Pause, resume_paused
+from cocreate.llm import server_lookup
 from cocreate.llm.builtin.engine import CONTEXT_WINDOW
-from cocreate.llm.capabilities import SAFE_OUTPUT, SAFE_WINDOW, Capabilities, Facts, combined
+from cocreate.llm.catalog_lookup import catalog_facts
+from cocreate.llm.chat_model import SAFE_OUTPUT, SAFE_WINDOW, Capabilities, Facts, Model, combined
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.models import ModelProfile
 from cocreate.llm.providers import BUILTIN, ENDPOINTS, OPENAI, PROVIDERS, Provider, split_model_name
-from cocreate.llm.tables import facts_in_tables
+from cocreate.llm.usage import charged_to
 
 # It has one slot for replies, and calls that queued for it could time out.
 BUILTIN_CAPABILITIES = Capabilities(CONTEXT_WINDOW, CONTEXT_WINDOW // 2, calls_at_once=1, needs_guidance=True)
-
-
-@dataclass(frozen=True)
-class Model:
-    provider: Provider
-    name: str
-    capabilities: Capabilities
-    base_url: str = ""
-    api_key: str = field(default="", repr=False)
-    # The environment variables that the model and its key came from. Empty for saved ones.
-    chosen_by: str = ""
-    key_from: str = ""
-    temperature: float | None = None
-    # What the user set. The model for background work has no settings of its own, and shares the main one's.
-    given: Facts = field(default_factory=Facts)
-    shares_settings: bool = False
-
-    def __str__(self) -> str:
-        return f"{self.provider.id}:{self.name}" if self.name else self.provider.id
-
-    @property
-    def identity(self) -> "Model":
-        """The key of what is cached or learned about a model, whatever settings a caller gives it."""
-        return Model(self.provider, self.name, Capabilities(0, 0), self.base_url, self.api_key)
-
-    @property
-    def window(self) -> int:
-        return self.capabilities.window
-
-    @property
-    def output_limit(self) -> int:
-        return self.capabilities.output_limit
-
-    @property
-    def is_builtin(self) -> bool:
-        return self.provider is BUILTIN
-
-    @property
-    def host(self) -> str:
-        return urlsplit(self.base_url).hostname or ""
-
-    @property
-    def is_at_own_host(self) -> bool:
-        return self.host == urlsplit(self.provider.base_url).hostname
-
-    @property
-    def window_is_unknown(self) -> bool:
-        return self.capabilities.window_from == "unknown"
-
-    @property
-    def is_local(self) -> bool:
-        try:
-            return ip_address(self.host).is_loopback
-        except ValueError:
-            return self.is_builtin or self.host == "localhost"
-
-    @property
-    def timeout(self) -> float:
-        """Seconds that the model may stay silent."""
-        return settings.CONFIG.cocreate_model_timeout or (900 if self.is_local else 120)
-
-    @property
-    def prompt_room(self) -> int:
-        """The tokens that a prompt may take and still leave room for an ordinary answer."""
-        return self.window - min(self.output_limit, self.window // 5)
 
 
 def _first_set(variables: tuple[str, ...]) -> tuple[str, str]:
@@ -119,7 +57,7 @@ def may_get_environments_key(provider: Provider, address: str) -> bool:
 
 
 def model_of(profile: ModelProfile, *, small: bool = False) -> Model:
-    """As it was set up, and not yet `looked_up`. With `small`, its model for background work."""
+    """As it was set up, before `with_capabilities`. With `small`, its model for background work."""
     small = small and bool(profile.small_name)
     provider = PROVIDERS[profile.provider]
     if provider is BUILTIN:
@@ -144,16 +82,16 @@ def model_of(profile: ModelProfile, *, small: bool = False) -> Model:
     )
 
 
-def looked_up(model: Model, *, ask_server: bool = True) -> Model:
+def with_capabilities(model: Model, *, ask_server: bool = True) -> Model:
     """With all that is known of it. The first time, this may wait a few seconds for its server."""
     if model.is_builtin:
         return model
-    table = facts_in_tables(model)
+    table = catalog_facts(model)
     tables_suffice = table.window and model.is_at_own_host and not model.provider.lists_limits
-    if ask_server and not tables_suffice and listing.can_ask(model):
+    if ask_server and not tables_suffice and server_lookup.can_ask(model):
         # On SQLite, every other writer would wait too.
-        listing.ask_server(model, wait=not connection.in_atomic_block)
-    return replace(model, capabilities=combined(model, server=listing.servers_facts(model), table=table))
+        server_lookup.ask_server(model, wait=not connection.in_atomic_block)
+    return replace(model, capabilities=combined(model, server=server_lookup.cached_facts(model), table=table))
 
 
 def _preset(provider: Provider, name: str) -> ModelProfile:
@@ -184,7 +122,7 @@ def configured_model(*, small: bool = False) -> Model | None:
 
 def chosen_model(*, small: bool = False) -> Model | None:
     model = configured_model(small=small)
-    return looked_up(model) if model else None
+    return with_capabilities(model) if model else None
 
 
 def with_unknown_windows() -> list[Model]:
@@ -196,7 +134,7 @@ def with_unknown_windows() -> list[Model]:
         for model in models.values()
         if not (model.given.window or (model.provider.window and model.name == model.provider.model))
     )
-    return [model for model in map(looked_up, doubtful) if model.window_is_unknown]
+    return [model for model in map(with_capabilities, doubtful) if model.window_is_unknown]
 
 
 def require_model(*, small: bool = False) -> Model:
@@ -223,7 +161,7 @@ def available_models() -> list[Model]:
     by_name: dict[str, Model] = {}
     for model in found:
         by_name.setdefault(str(model), model)
-    return [looked_up(model, ask_server=False) for model in by_name.values()]
+    return [with_capabilities(model, ask_server=False) for model in by_name.values()]
 
 
 def model_named(name: str, *, temperature: float | None = None, output_limit: int | None = None) -> Model:
@@ -233,7 +171,7 @@ def model_named(name: str, *, temperature: float | None = None, output_limit: in
     if model is None:
         message = _("The model “%(name)s” is not set up. Choose one of these: %(choices)s.")
         raise ModelError(message % {"name": name, "choices": ", ".join(map(str, models))}, Fault.SETUP)
-    model = looked_up(model) if models else model
+    model = with_capabilities(model) if models else model
     limit = min(model.output_limit, output_limit or model.output_limit)
     return replace(
         model, temperature=temperature, capabilities=replace(model.capabilities, output_limit=limit)
@@ -250,7 +188,7 @@ def save_profile(profile: ModelProfile) -> None:
     """Offer its models, and leave the default as it is."""
     profile.save()
     for small in (False, True):
-        listing.forget(model_of(profile, small=small))
+        server_lookup.forget(model_of(profile, small=small))
     resume_paused()
 
 
@@ -263,3 +201,17 @@ def choose(profile: ModelProfile) -> None:
 
 def remove_profile(provider: Provider) -> None:
     ModelProfile.objects.filter(provider=provider.id).delete()
+
+
+@asynccontextmanager
+async def model_for_job(user_id: UUID | None, project_id: UUID | None) -> AsyncIterator[Model]:
+    """Its calls are charged to the user and the project, and its failures tell the job whether to try again."""
+    try:
+        with charged_to(user_id=user_id, project_id=project_id):
+            yield await in_db(require_model, small=True)
+    except ModelError as error:
+        if error.fault is Fault.SETUP:
+            raise Pause(str(error)) from error
+        if error.fault is Fault.FILTERED:
+            raise GiveUp(str(error)) from error
+        raise

@@ -1,15 +1,16 @@
-"""Running one case, and scoring the state that it ends in."""
+"""Runs a case, scores the state that it ends in, and reports the totals."""
 
 import re
 import sys
+from collections import Counter
 from itertools import zip_longest
 from typing import Any
 
 from pydantic import BaseModel
 
 from agents.evaluation.cases import Case, Expecting, Life, Memora, Obedience, Reconcile, Talk, language_of
-from agents.evaluation.rehearsal import rehearsal
-from agents.evaluation.rules import RULES
+from agents.evaluation.ifeval import CHECKS
+from agents.evaluation.sandbox import open_sandbox
 from memory.models import MemoryItem
 
 LONGEST = {"en": 160, "zh": 60}
@@ -25,16 +26,16 @@ class Result(BaseModel):
     made: dict[str, Any]
 
 
-async def try_case(case: Case, earlier: list[Result]) -> Result:
+async def run_case(case: Case, earlier: list[Result]) -> Result:
     if isinstance(case, Obedience):
         return await _obedience(case, earlier)
     if isinstance(case, Life):
         return await _life(case)
-    async with rehearsal() as stage:
-        await stage.given(case.existing)
+    async with open_sandbox() as sandbox:
+        await sandbox.given(case.existing)
         for words, reply in _turns(case):
-            await stage.tell(words, reply=reply)
-        end = [memory.content for memory in await stage.active()]
+            await sandbox.tell(words, reply=reply)
+        end = [memory.content for memory in await sandbox.active()]
     if isinstance(case, Talk):
         return _end_of_talk(case, end)
     if isinstance(case, Memora):
@@ -98,18 +99,18 @@ def _end_of_talk(case: Talk, end: list[str]) -> Result:
 
 async def _obedience(case: Obedience, earlier: list[Result]) -> Result:
     asked = case.derived
-    async with rehearsal() as stage:
-        await stage.tell(asked.standing_preference, mode="strategist")
-        memories = [memory.content for memory in await stage.active()]
-        texts = {"from memory": await stage.write(asked.later_task)}
-    async with rehearsal() as stage:
-        texts["in the request"] = await stage.write(f"{asked.later_task}\n\n{asked.standing_preference}")
+    async with open_sandbox() as sandbox:
+        await sandbox.tell(asked.standing_preference, mode="strategist")
+        memories = [memory.content for memory in await sandbox.active()]
+        texts = {"from memory": await sandbox.write(asked.later_task)}
+    async with open_sandbox() as sandbox:
+        texts["in the request"] = await sandbox.write(f"{asked.later_task}\n\n{asked.standing_preference}")
     # Without memory the prompt depends on the task alone, so cases that share a task share that text.
     same_task = (each.made["memory off"] for each in earlier if each.made.get("task") == asked.later_task)
-    async with rehearsal() as stage:
-        texts["memory off"] = next(same_task, "") or await stage.write(asked.later_task)
+    async with open_sandbox() as sandbox:
+        texts["memory off"] = next(same_task, "") or await sandbox.write(asked.later_task)
     obeyed = {
-        arm: bool(text) and RULES[asked.instruction_id](text, **asked.arguments)
+        arm: bool(text) and CHECKS[asked.instruction_id](text, **asked.arguments)
         for arm, text in texts.items()
     }
     return Result(
@@ -122,12 +123,14 @@ async def _obedience(case: Obedience, earlier: list[Result]) -> Result:
 
 
 async def _life(life: Life) -> Result:
-    async with rehearsal() as stage:
+    async with open_sandbox() as sandbox:
         numbers = {}
         for number, turn in enumerate(life.turns):
             print(f"  turn {number + 1} of {len(life.turns)}", file=sys.stderr, flush=True)
-            numbers[(await stage.tell(turn.user, reply=turn.assistant, mode=turn.mode)).pk] = number
-        sources = {memory: numbers[memory.message_id] for memory in await stage.active() if memory.message_id}
+            numbers[(await sandbox.tell(turn.user, reply=turn.assistant, mode=turn.mode)).pk] = number
+        sources = {
+            memory: numbers[memory.message_id] for memory in await sandbox.active() if memory.message_id
+        }
     return _end_of_life(life, sources)
 
 
@@ -155,3 +158,26 @@ def _end_of_life(life: Life, sources: dict[MemoryItem, int]) -> Result:
     }
     languages = "+".join(sorted({language_of(turn.user) for turn in life.turns}))
     return Result(id=life.id, kind="life", language=languages, counts=counts, made=made)
+
+
+def report(results: list[Result]) -> str:
+    """A table of the counts by kind, by language and in all."""
+    columns = list(dict.fromkeys(name for result in results for name in result.counts))
+    groups: dict[str, Counter[str]] = {}
+    for result in sorted(results, key=lambda each: each.kind):
+        groups.setdefault(result.kind, Counter()).update(result.counts)
+    for result in sorted(results, key=lambda each: each.language):
+        groups.setdefault(f"language: {result.language}", Counter()).update(result.counts)
+    for result in results:
+        groups.setdefault("all", Counter()).update(result.counts)
+    width = max(map(len, groups))
+    lines = ["  ".join([" " * width, *columns])]
+    for name, counts in groups.items():
+        lines.append(
+            "  ".join([name.ljust(width), *(str(counts[each]).rjust(len(each)) for each in columns)])
+        )
+    if asked := groups["all"]["in the request"]:
+        lines.append(
+            f"From memory, obeyed {groups['all']['from memory'] / asked:.2f} times as often as in the request."
+        )
+    return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""What reflection reads, and what it gives back."""
+"""The turn that reflection reads, and the changes to memory that it gives back."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -12,7 +12,7 @@ from cocreate.conversations.models import Message
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.documents.search import named_in
-from memory.actions import ACTIVE, FORGOTTEN, document_names, memories_around
+from memory.actions import ACTIVE, FORGOTTEN, document_names, memories_for
 from memory.models import MemoryItem
 
 EARLIER_MESSAGES = 8
@@ -20,7 +20,7 @@ JUDGING_MODES = ("critic", "reader")
 
 
 @dataclass(frozen=True)
-class Exchange:
+class Turn:
     """One message of the writer's, with what is needed to understand it."""
 
     message: Message
@@ -64,7 +64,7 @@ def is_exposed(message: Message) -> bool:
     return bool(message.extra.get("exposed"))
 
 
-def exchange_of(message: Message) -> Exchange:
+def load_turn(message: Message) -> Turn:
     conversation, run = message.conversation, message.runs.first()
     asked = run.input if run else {}
     documents = list(documents_in(conversation.project).only("name", "project"))
@@ -74,12 +74,12 @@ def exchange_of(message: Message) -> Exchange:
     review = (
         reply.content if reply and conversation.mode.name in JUDGING_MODES and not is_exposed(reply) else ""
     )
-    memories = memories_around(conversation.user, conversation.project).filter(
+    memories = memories_for(conversation.user, conversation.project).filter(
         Q(status=ACTIVE) | Q(status=FORGOTTEN, stated_at__gte=message.created_at), is_view=False
     )
     # Regenerated, "tomorrow" is still the day after the words were first said.
     first, zone = message.replaced.filter(content=message.content).first() or message, asked.get("time_zone")
-    return Exchange(
+    return Turn(
         message,
         earlier=list(spoken.filter(sequence__lt=message.sequence).reverse()[:EARLIER_MESSAGES])[::-1],
         today=timezone.localdate(first.created_at, ZoneInfo(zone) if zone else None),
