@@ -61,14 +61,14 @@ def test_the_files_and_settings_that_are_named_exist():
 
 
 def test_the_table_of_a_turns_members_is_whole():
-    names = " ".join(re.findall(r"(?m)^\| (.*?) \|", section("docs/api.md", "A turn")))
+    names = " ".join(re.findall(r"(?m)^\| (.*?) \|", section("docs/api.md", "Take a turn")))
     assert {*re.findall(r"`(\w+)`", names), "stream"} == set(ChatIn.model_fields)
 
 
 def test_the_tables_of_routes_are_true_and_whole():
     listed, whole = set(), ""
     for route in re.findall(
-        r"`(?:[A-Z]+ )?(…?/.*?)`", section("docs/api.md", "REST") + section("docs/files.md", "API")
+        r"`(?:[A-Z]+ )?(…?/.*?)`", section("docs/api.md", "Routes") + section("docs/files.md", "API")
     ):
         if route.startswith("…"):
             # It goes on from the last whole route, or takes the place of that one's last part.
