@@ -199,3 +199,16 @@ def test_a_save_that_is_sent_again_counts_once(api, project, document, save):
 def test_api_errors_are_json(api):
     assert "limit" in api.get(f"/projects?limit={10**20}").json()["detail"]
     assert "GET" in api.put("/projects").json()["detail"]
+
+
+def test_a_word_goal_is_kept_with_the_document_and_its_copy(project, api):
+    document = project.add_document("Essay", "First words.", word_goal=500)
+    path = f"/documents/{document['id']}"
+    assert api.ok("PATCH", path, name="Letter")["word_goal"] == 500
+    assert api.ok("PATCH", path, word_goal=800)["word_goal"] == 800
+    assert api.ok("POST", f"{path}/duplicate")["word_goal"] == 800
+    for wrong in (-1, 2**40, 1.5, "many"):
+        refusal = api.patch(path, json={"word_goal": wrong})
+        assert refusal.is_client_error and "word_goal" in refusal.json()["detail"]
+    assert api.ok("GET", path)["word_goal"] == 800
+    assert api.ok("PATCH", path, word_goal=0)["word_goal"] == 0

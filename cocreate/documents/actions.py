@@ -56,6 +56,7 @@ def create_document(
     kind: str = Document.Kind.MARKDOWN,
     language: str = "",
     phase: Phase | None = None,
+    word_goal: int = 0,
 ) -> Document:
     """By default in the current phase."""
     lock_project(project.pk)
@@ -66,6 +67,7 @@ def create_document(
         kind=kind,
         language=language_id(language) if kind == Document.Kind.CODE else "",
         position=next_number(project.documents.all(), "position"),
+        word_goal=word_goal,
     )
     document.name = free_name(project, _("Untitled")) if name is None else _checked_name(document, name)
     document.set_text(clean(text))
@@ -89,7 +91,7 @@ def add_empty_documents(*, project: Project, documents: Sequence[Document]) -> N
 
 @transaction.atomic
 def derive_document(
-    *, source: Document, author: Author, label: str, text: str, language: str = ""
+    *, source: Document, author: Author, label: str, text: str, language: str = "", word_goal: int = 0
 ) -> Document:
     """A new document straight after `source`, named after it."""
     document = create_document(
@@ -99,6 +101,7 @@ def derive_document(
         text=text,
         kind=source.kind,
         language=language or source.language,
+        word_goal=word_goal,
     )
     others = documents_in(source.project).exclude(pk=document.pk).values_list("pk", flat=True)
     return update_document(
@@ -120,6 +123,7 @@ def update_document(
     binned: bool | None = None,
     language: str | None = None,
     index: int | None = None,
+    word_goal: int | None = None,
 ) -> Document:
     lock_project(document.project_id)
     if name is not None:
@@ -131,6 +135,9 @@ def update_document(
     if language is not None and document.is_code:
         document.language = language_id(language)
     document.save(update_fields=["name", "binned", "language"])
+    if word_goal is not None:
+        document.word_goal = word_goal
+        document.save(update_fields=["word_goal"])
     if index is not None:
         others = list(documents_in(document.project).exclude(pk=document.pk).only("position", "project"))
         ordered = place(document, among=others, index=index)

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from django.db import transaction
@@ -15,7 +15,7 @@ from cocreate.documents.editing.drafts import offered
 from cocreate.documents.editing.saving import save_text
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.feedback.suggestions import open_suggestions
-from cocreate.documents.models import Document, Suggestion
+from cocreate.documents.models import MAX_WORD_GOAL, Document, Suggestion
 from cocreate.documents.planning.briefs import lag_of, plan_document, with_sources
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
@@ -24,6 +24,10 @@ from cocreate.text.diff import Segment, segments
 from cocreate.web.http import SignedInRequest, caller
 
 router = Router(tags=["documents"])
+
+WordGoal = Annotated[
+    int, Field(ge=0, le=MAX_WORD_GOAL, description="0 for none. A Chinese character counts as a word.")
+]
 
 
 class PlanIn(Schema):
@@ -37,6 +41,7 @@ class DocumentIn(PlanIn):
     text: str = ""
     kind: Document.Kind | None = None
     language: str | None = Field(None, description="The programming language of a code document.")
+    word_goal: WordGoal | None = None
 
 
 class TextIn(Schema):
@@ -62,6 +67,7 @@ class DocumentChanges(PlanIn):
     binned: bool | None = None
     language: str | None = None
     index: int | None = Field(None, ge=0, description="Its new place among the project's documents.")
+    word_goal: WordGoal | None = None
 
 
 class DocumentOut(Schema):
@@ -76,6 +82,7 @@ class DocumentOut(Schema):
     phase_id: UUID | None
     brief: str
     builds_on: list[UUID]
+    word_goal: WordGoal
     out_of_date: bool = Field(
         description="Its brief or a document that it builds on has changed since it was written."
     )
@@ -206,7 +213,7 @@ def save_document(request: SignedInRequest, document_id: UUID, body: TextIn) -> 
 
 @router.patch("/documents/{document_id}", response=DocumentOut)
 def update_document(request: SignedInRequest, document_id: UUID, body: DocumentChanges) -> Document:
-    """Rename, move, plan, set the language, or restore from the bin."""
+    """Rename, move, plan, set the language or the word goal, or restore from the bin."""
     document = actions.find_document(request.user, document_id, with_bin=True, role=EDITOR)
     return _changed(document, body)
 
@@ -228,5 +235,9 @@ def bin_document(request: SignedInRequest, document_id: UUID) -> None:
 def duplicate_document(request: SignedInRequest, document_id: UUID) -> Document:
     source = actions.find_document(request.user, document_id, role=EDITOR)
     return actions.derive_document(
-        source=source, author=Author(request.user), label=_("copy"), text=source.text
+        source=source,
+        author=Author(request.user),
+        label=_("copy"),
+        text=source.text,
+        word_goal=source.word_goal,
     )

@@ -12,6 +12,7 @@ from cocreate.projects.models import Phase, Project
 from modes.models import AgentMode
 
 MAX_BRIEF = 4000
+MAX_WORD_GOAL = 2_000_000
 LANGUAGES = {
     "typescript": "TypeScript",
     "javascript": "JavaScript",
@@ -51,6 +52,8 @@ class Document(Record):
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.MARKDOWN)
     language = models.CharField(_("programming language"), max_length=30, blank=True)
     brief = models.TextField(_("brief"), max_length=MAX_BRIEF, blank=True)
+    # 0 without a goal.
+    word_goal = models.PositiveIntegerField(_("word goal"), default=0)
     # The outline that it follows, and the name and brief as that gave them. Those that differ are the writer's own.
     split_from = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="+")
     split_name = models.CharField(max_length=200, blank=True, editable=False)
