@@ -9,9 +9,9 @@ from django.http import StreamingHttpResponse
 from ninja import Router, Schema
 
 from agents import runner
-from agents.chat import open_turn
-from agents.chat_input import ChatIn, ResendIn
-from agents.retry import remove_turn, reopen_turn, resend
+from agents.turns.chat_input import ChatIn, ResendIn
+from agents.turns.retry import remove_turn, reopen_turn, resend
+from agents.turns.start import open_turn
 from cocreate.conversations.follow import follow
 from cocreate.conversations.models import Message, Run
 from cocreate.conversations.runs import find_run

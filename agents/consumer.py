@@ -16,9 +16,9 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from agents import runner
-from agents.chat import open_turn
-from agents.chat_input import ChatIn, ResendIn
-from agents.retry import reopen_turn, resend
+from agents.turns.chat_input import ChatIn, ResendIn
+from agents.turns.retry import reopen_turn, resend
+from agents.turns.start import open_turn
 from cocreate.accounts.auth import user_of_socket
 from cocreate.accounts.models import User
 from cocreate.accounts.rate_limits import count_change

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
-from agents.turn import Viewpoint
+from agents.turns.context import Viewpoint
 from cocreate.documents.actions import documents_in
 from cocreate.llm.chat_model import SAFE_OUTPUT, SAFE_WINDOW, Capabilities, Model
 from cocreate.llm.providers import BUILTIN
@@ -33,8 +33,8 @@ def prompt_preview(request: SignedInRequest) -> HttpResponse:
     """The admin's view of what the model is sent on a first turn, with the first document open."""
     from langchain_core.messages import HumanMessage
 
-    from agents.graph.context import assemble
     from agents.graph.state import initial_state
+    from agents.prompting.assembly import assemble
 
     form = PreviewForm(
         {

@@ -33,7 +33,7 @@ CHECKPOINT_SECONDS = 1.0
 
 def load_graph() -> Callable[[Run, Broadcast], Awaitable[None]]:
     """LangGraph takes seconds to import, so the server comes up without it."""
-    drive: Callable[[Run, Broadcast], Awaitable[None]] = import_string("agents.graph.drive.drive")
+    drive: Callable[[Run, Broadcast], Awaitable[None]] = import_string("agents.graph.execution.drive")
     return drive
 
 

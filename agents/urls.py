@@ -1,14 +1,14 @@
 from django.contrib import admin
 from django.urls import path
 
-from agents import thread, views
+from agents import views
 from agents.prompt_preview import prompt_preview
 from agents.sample.project import open_sample
 
 urlpatterns = [
     path("projects/<uuid:project_id>", views.studio, name="studio"),
-    path("projects/<uuid:project_id>/thread", thread.thread, name="thread"),
-    path("messages/<uuid:message_id>/edit", thread.edit_message),
+    path("projects/<uuid:project_id>/thread", views.thread, name="thread"),
+    path("messages/<uuid:message_id>/edit", views.edit_message),
     path("sample", open_sample, name="sample"),
     path("modes", views.mode_editor, name="mode-editor"),
     path("modes/switch", views.mode_switch, name="mode-switch"),

@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from uuid import UUID
 
 from csp.decorators import csp_update
@@ -7,14 +8,23 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from agents import actions
+from agents import builtin_actions
+from agents.turns.retry import can_resend
+from cocreate.conversations.actions import current_messages, find_own_message
+from cocreate.conversations.models import Message, Proposal, Run
 from cocreate.db.rows import find
 from cocreate.documents.models import LANGUAGES, Attachment
+from cocreate.documents.planning.briefs import unwritten
+from cocreate.llm import usage
 from cocreate.llm.selection import available_models
 from cocreate.projects.actions import find_project
+from cocreate.projects.models import Project
+from cocreate.projects.phases import phases_in
 from cocreate.web.http import SignedInRequest
 from cocreate.web.template_tags import icon_names
-from modes.actions import modes_of
+from memory.history import Chip, chips_of
+from memory.project_settings import effective_settings
+from modes.actions import find_mode, modes_of
 from modes.presets import DEFAULT_MODE
 
 
@@ -31,7 +41,7 @@ def studio(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "modes": modes_of(request.user),
         "default_mode": DEFAULT_MODE,
         "languages": LANGUAGES,
-        "actions": actions,
+        "actions": builtin_actions,
     }
     return render(request, "studio/studio.html", context)
 
@@ -52,3 +62,79 @@ def mode_editor(request: SignedInRequest) -> HttpResponse:
         "icons": icon_names(),
     }
     return render(request, "modes/editor.html", context)
+
+
+PAGE = 60
+
+
+@dataclass(frozen=True)
+class Entry:
+    message: Message
+    # What its turn did to memory and what it cost, if this is the turn's last message.
+    chips: list[Chip]
+    usage: usage.Spending | None
+    proposal: Proposal | None
+    replaced: list[Message]
+
+
+def thread(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    """The fragment with the end of a mode's current conversation."""
+    mode = find_mode(request.user, request.GET.get("mode"))
+    project = find_project(request.user, project_id)
+    messages = current_messages(user=request.user, project=project, mode=mode)
+    pages = request.GET.get("pages", "")
+    shown = PAGE * (int(pages[:4]) if pages.isdecimal() else 1)
+    newest = list(messages.reverse()[: shown + 1])
+    conversation = project.conversations.filter(user=request.user, mode=mode, current=True).first()
+    run = conversation.runs.filter(message__replaced_by=None).last() if conversation else None
+    context = {
+        "mode": mode,
+        "project": project,
+        "is_shared": project.memberships.count() > 1,
+        "conversation": conversation,
+        "thread": _entries(newest[:shown][::-1]),
+        "switches": effective_settings(request.user, project, mode),
+        "has_earlier": len(newest) > shown,
+        "run": run,
+        "repeatable": run.message if run and not run.is_active and can_resend(run.message) else None,
+        "unwritten": _left_to_write(project, run),
+    }
+    return render(request, "conversations/thread.html", context)
+
+
+def _left_to_write(project: Project, run: Run | None) -> int:
+    if not (run and run.status == Run.Status.SUCCESS and "write_all" in run.input):
+        return 0
+    return sum(len(unwritten(phase)) for phase in phases_in(project).filter(pk=run.input["write_all"]))
+
+
+def _entries(messages: list[Message]) -> list[Entry]:
+    run_ids = {message.run_id for message in messages if message.run_id}
+    chips, costs = chips_of(messages), usage.by_run(run_ids)
+    proposals = {str(each.pk): each for each in Proposal.objects.filter(run__in=run_ids)}
+    replaced = list(Message.objects.filter(replaced_by__in=messages))
+    entries = []
+    asked = None
+    for message, following in zip(messages, [*messages[1:], None], strict=False):
+        asked = message.pk if message.role == Message.Role.USER else asked
+        ends_turn = following is None or following.role == Message.Role.USER
+        entries.append(
+            Entry(
+                message,
+                chips=chips.get(asked, []) if ends_turn else [],
+                usage=costs.get(message.run_id) if ends_turn and message.run_id else None,
+                proposal=proposals.get(message.card.get("proposal_id")),
+                replaced=[each for each in replaced if each.replaced_by_id == message.pk],
+            )
+        )
+    return entries
+
+
+def edit_message(request: SignedInRequest, message_id: UUID) -> HttpResponse:
+    message = find_own_message(request.user, message_id)
+    first = message.runs.first()
+    return render(
+        request,
+        "conversations/edit.html",
+        {"message": message, "typed": first and first.input.get("typed", "")},
+    )

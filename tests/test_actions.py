@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.graph.nodes.routing import generate_path
+from agents.graph.graph import generate_path
 from tests.scripted_model import calls, fails, text_of
 
 RANGE = {"start": 0, "end": 3}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agents.graph.nodes.closing import clean_state
+from agents.graph.nodes.jobs import clean_state
 from agents.graph.state import DEFAULT_INPUTS
 from cocreate.projects.models import Project
 from modes.models import AgentMode

@@ -11,11 +11,11 @@ from django.core.handlers.asgi import ASGIHandler
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agents.chat import open_turn
-from agents.chat_input import ChatIn
-from agents.graph.context import assemble
-from agents.graph.drive import _prepare
-from agents.turn import Turn
+from agents.graph.execution import _prepare
+from agents.prompting.assembly import assemble
+from agents.turns.chat_input import ChatIn
+from agents.turns.context import Turn
+from agents.turns.start import open_turn
 from cocreate.conversations.actions import model_of
 from cocreate.documents.planning.briefs import plan_document
 from cocreate.llm import tokens

@@ -6,8 +6,8 @@ from typing import Annotated, Any, TypedDict
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
 from langgraph.graph import add_messages
 
-from agents.graph.identity import mode_and_profile
-from agents.turn import Viewpoint
+from agents.prompting.system_message import mode_and_profile
+from agents.turns.context import Viewpoint
 from cocreate.conversations.summaries import add_model_messages
 from cocreate.documents.models import Document
 from cocreate.projects.models import Persona

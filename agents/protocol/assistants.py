@@ -20,7 +20,7 @@ from modes.actions import archive_mode, create_mode, modes_of, update_mode
 from modes.models import AgentMode
 
 GRAPHS = {
-    "agent": "agents.graph.wiring.agent",
+    "agent": "agents.graph.graph.agent",
     "reflection": "memory.reflection.graph.reflection",
     "thread_title": "cocreate.conversations.titles.thread_title",
     "summarizer": "cocreate.conversations.summaries.summarizer",

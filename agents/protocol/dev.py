@@ -44,7 +44,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
-from agents.graph.drive import enter
+from agents.graph.execution import enter
 from agents.protocol.assistants import BUILT_IN, GRAPHS
 from agents.protocol.graphs import as_langchain
 from agents.protocol.inputs import INPUTS, AgentInput, Input, SearchInput, at_least_one

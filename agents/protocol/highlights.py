@@ -2,8 +2,8 @@
 
 from django.utils.translation import gettext as _
 
-from agents.chat_input import Selection
 from agents.protocol.inputs import AgentInput, CodeHighlight, TextHighlight
+from agents.turns.chat_input import Selection
 from cocreate.db.transactions import slow
 from cocreate.documents.feedback.anchors import require_within
 from cocreate.errors import Conflict, Refusal

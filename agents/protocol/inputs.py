@@ -5,7 +5,7 @@ from typing import Any, Literal, Self, TypeVar
 from django.utils.translation import gettext as _
 from pydantic import AliasChoices, ConfigDict, Field, field_validator, model_validator
 
-from agents.actions import CODE_KEYS, TEXT_KEYS
+from agents.builtin_actions import CODE_KEYS, TEXT_KEYS
 from agents.protocol.files import ContextDocument
 from agents.protocol.wire import Body, Json, Metadata, unsupported
 from cocreate.errors import Refusal

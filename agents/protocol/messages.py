@@ -7,10 +7,10 @@ brought the message, and the text `shown` to it where the studio shows another.
 from collections.abc import Sequence
 from uuid import UUID
 
-from agents.chat import clean_message
 from agents.protocol.inputs import Input, MessageIn
 from agents.protocol.wire import Json
 from agents.research.pages import Page
+from agents.turns.start import clean_message
 from cocreate.conversations.actions import add_message, add_messages, announce_conversation, drop_summaries_of
 from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message
 from memory.project_settings import is_paused

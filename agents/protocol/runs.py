@@ -13,7 +13,7 @@ from agents.protocol.models import Frame, Thread, ThreadRun
 from agents.protocol.run_body import RunIn
 from agents.protocol.threads import in_reach, locked, touch
 from agents.protocol.wire import Json
-from agents.retry import take_back
+from agents.turns.retry import take_back
 from cocreate.conversations import runs as turns
 from cocreate.conversations.actions import announce_conversation, drop_summaries_of
 from cocreate.conversations.models import Run

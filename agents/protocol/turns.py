@@ -7,8 +7,6 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from agents import runner
-from agents.chat import open_turn
-from agents.chat_input import ChatIn
 from agents.protocol.artifacts import artifact_of, document_of, take_artifact
 from agents.protocol.assistants import Found
 from agents.protocol.canvas import Canvas
@@ -23,7 +21,9 @@ from agents.protocol.state import values_of
 from agents.protocol.telling import Telling
 from agents.protocol.threads import conversation_for
 from agents.protocol.wire import Json, parsed
-from agents.retry import reopen_turn
+from agents.turns.chat_input import ChatIn
+from agents.turns.retry import reopen_turn
+from agents.turns.start import open_turn
 from cocreate.conversations.actions import drop_summaries_of
 from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.db.threads import in_db

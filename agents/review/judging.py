@@ -6,7 +6,7 @@ from statistics import fmean
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
-from agents.prompt_tags import tagged
+from agents.prompting.tags import tagged
 from agents.review.critique import REMARKS_SCHEMA, Critique, RemarkIn, Span, storable
 from agents.review.judges import Judge
 from cocreate.llm.calls import Request, too_long

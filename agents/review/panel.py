@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from agents.graph.identity import profile_text
+from agents.prompting.system_message import profile_text
 from agents.review.critique import Critique
 from agents.review.judges import Judge
 from agents.review.judging import Submission, counts_note, paragraphs, read
 from agents.review.models import Report
 from agents.review.reports import Verdict, save_report
-from agents.small_model import reviewing
-from agents.turn import Turn
+from agents.small_model import review as guided
+from agents.turns.context import Turn
 from cocreate.db.threads import in_db
 from cocreate.documents.editing.saving import locked
 from cocreate.documents.models import Document, Version
@@ -60,7 +60,7 @@ async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Rep
     counts = await asyncio.to_thread(counts_note, turn.model, version.text)
     background = await in_db(_background, turn, told)
     submission = Submission(turn.model, document.name, document.brief, version.text, counts, background)
-    reading = reviewing.read if turn.model.capabilities.needs_guidance else read
+    reading = guided.read if turn.model.capabilities.needs_guidance else read
     seats = asyncio.Semaphore(turn.model.capabilities.calls_at_once)
     finished: list[Judge] = []
     failures: list[ModelError] = []

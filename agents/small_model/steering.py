@@ -15,9 +15,9 @@ from dataclasses import dataclass
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from agents.graph.prompting import Steering
 from agents.graph.state import State, steps_of
-from agents.turn import Turn
+from agents.prompting.guidance import Steering
+from agents.turns.context import Turn
 from cocreate.llm.builtin.options import agent_options
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.chat_model import Model

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from agents.research.source_list import with_sources_listed
-from agents.tools.tool import InstantTool, Result, WritingTool, changed, named
-from agents.turn import Turn
+from agents.tools.base import InstantTool, Result, WritingTool, changed, named
+from agents.turns.context import Turn
 from cocreate.conversations.runs import typed_in
 from cocreate.db.rows import Record
 from cocreate.documents.actions import create_document, documents_in

@@ -1,10 +1,10 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from agents.comments import open_comments
-from agents.prompt_tags import tagged
-from agents.tools.tool import InstantTool, Result, named, page_size
-from agents.turn import Turn
+from agents.prompting.comments import open_comments
+from agents.prompting.tags import tagged
+from agents.tools.base import InstantTool, Result, named, page_size
+from agents.turns.context import Turn
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Attachment, Document
 from cocreate.documents.search import find_passages

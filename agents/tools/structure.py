@@ -4,9 +4,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from pydantic import Field
 
+from agents.tools.base import InstantTool, Result, describe_change, named
 from agents.tools.documents import document_named, is_at_hand
-from agents.tools.tool import InstantTool, Result, describe_change, named
-from agents.turn import Turn
+from agents.turns.context import Turn
 from cocreate.db.rows import Record
 from cocreate.documents.actions import create_document, set_phase, update_document
 from cocreate.documents.models import Document

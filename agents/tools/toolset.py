@@ -4,13 +4,13 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import ToolCall
 from pydantic import ValidationError
 
+from agents.tools.base import Tool
+from agents.tools.custom_actions import ManageSkill
 from agents.tools.documents import EditField, GenerateFieldContent, ModifyField
-from agents.tools.readers import ManagePersona, RunEvaluation
+from agents.tools.memory import ManageMemory, ReadModeHistory
 from agents.tools.reading import ReadField, SearchFields
-from agents.tools.remembering import ManageMemory, ReadModeHistory
-from agents.tools.skills import ManageSkill
+from agents.tools.review import ManagePersona, RunEvaluation
 from agents.tools.structure import AdvanceToPhase, ManageStructure
-from agents.tools.tool import Tool
 from agents.tools.web import ReadUrl, RunResearch
 from cocreate.errors import Refusal
 from cocreate.text.plain import describe_errors
@@ -53,3 +53,12 @@ def parse_call(call: ToolCall, *, open_name: str | None) -> Tool:
     except ValidationError as error:
         problems = {"tool": call["name"], "problems": describe_errors(error.errors())}
         raise Refusal(_("Wrong arguments for %(tool)s: %(problems)s") % problems) from error
+
+
+def leaves_project_alone(tool: Tool) -> bool:
+    match tool:
+        case ReadField() | SearchFields() | ReadModeHistory():
+            return True
+        case ManagePersona(action="read" | "choose") | ManageSkill(action="list" | "save"):
+            return True
+    return False

@@ -3,15 +3,15 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from agents.prompt_tags import tagged
+from agents.prompting.tags import tagged
 from agents.research.addresses import urls_in
 from agents.research.fetching import fetch_page
 from agents.research.pages import Page
 from agents.research.sources import citation, keep_sources
 from agents.research.web_search import SearchContext, pages_of, web_search
+from agents.tools.base import Result, SlowTool, page_size
 from agents.tools.reading import page_of
-from agents.tools.tool import Result, SlowTool, page_size
-from agents.turn import Turn
+from agents.turns.context import Turn
 from cocreate.conversations.runs import typed_in
 from cocreate.db.threads import in_db
 from cocreate.llm.request import Progress

@@ -2,8 +2,8 @@
 
 import pytest
 
-from agents.graph.orders import Order
-from agents.small_model.vetting import allowing
+from agents.small_model.draft_checks import allowing
+from agents.writing.write_request import WriteRequest
 from tests.clients import until
 from tests.scripted_model import calls, says, text_of
 from tests.test_drafts import ESSAY, JAPANESE, offer, rewrite
@@ -103,5 +103,5 @@ def test_a_rewrite_that_was_not_asked_for_is_offered_instead_of_applied(
     ids=range(8),
 )
 def test_only_a_real_wish_for_less_or_for_another_language_lifts_the_guard(wish, shrinks, translates):
-    order = allowing(Order(""), wish)
+    order = allowing(WriteRequest(""), wish)
     assert (order.may_shrink, order.may_change_language) == (shrinks, translates)

@@ -135,7 +135,7 @@ def test_the_openid_settings_are_enough_for_sign_up(example):
 
 @examples(("docs/architecture.md", "flowchart"))
 def test_the_diagram_has_the_graphs_nodes_and_only_its_edges(example):
-    from agents.graph.wiring import WRITERS, agent
+    from agents.graph.graph import WRITERS, agent
 
     graph = agent.get_graph()
     edges = {(edge.source, edge.target) for edge in graph.edges}

@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 from django.urls import resolve
 
-from agents.chat_input import ChatIn
+from agents.turns.chat_input import ChatIn
 from cocreate.api import api
 from cocreate.config.environment import Config
 from tests.docs.pages import PAGES, inline, spans

@@ -12,18 +12,18 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import AnyMessage
 from langgraph.runtime import Runtime
 
-from agents import actions
-from agents.graph.drafting import start_draft, write_draft
-from agents.graph.nodes.acting import answer, as_call, refused, tool_for
-from agents.graph.orders import Order
-from agents.graph.outside import attached, unseen_images
-from agents.graph.prompting import prompting_for
+from agents import builtin_actions
+from agents.graph.nodes.tool_calls import answer, as_call, refused, tool_for
 from agents.graph.state import State, artifact_of, open_call, said
-from agents.graph.updating import Update, update_of
+from agents.prompting.guidance import guidance_for
+from agents.prompting.untrusted_content import attached, unseen_images
+from agents.tools.base import Result, WritingTool, changed
+from agents.tools.custom_actions import ManageSkill
 from agents.tools.documents import GenerateFieldContent, ModifyField
-from agents.tools.skills import ManageSkill
-from agents.tools.tool import Result, WritingTool, changed
-from agents.turn import Turn
+from agents.turns.context import Turn
+from agents.writing.drafts import start_draft, write_draft
+from agents.writing.source_material import Update, update_of
+from agents.writing.write_request import WriteRequest
 from cocreate.db.rows import find
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import derive_document, documents_in
@@ -71,12 +71,12 @@ async def update_artifact(state: State, runtime: Runtime[Turn]) -> State:
 
 async def rewrite_artifact_theme(state: State, runtime: Runtime[Turn]) -> State:
     """Also reads `language`, `artifactLength`, `readingLevel` and `regenerateWithEmojis`."""
-    return await _built_in(state, runtime.context, actions.chosen(actions.TEXT_KEYS, state))
+    return await _built_in(state, runtime.context, builtin_actions.chosen(builtin_actions.TEXT_KEYS, state))
 
 
 async def rewrite_code_artifact_theme(state: State, runtime: Runtime[Turn]) -> State:
     """Also reads `addComments`, `addLogs`, `fixBugs` and `portLanguage`."""
-    return await _built_in(state, runtime.context, actions.chosen(actions.CODE_KEYS, state))
+    return await _built_in(state, runtime.context, builtin_actions.chosen(builtin_actions.CODE_KEYS, state))
 
 
 async def custom_action(state: State, runtime: Runtime[Turn]) -> State:
@@ -97,15 +97,15 @@ async def custom_action(state: State, runtime: Runtime[Turn]) -> State:
     return await _write(state, turn, start)
 
 
-def _order_of(action: QuickAction, turn: Turn) -> Order:
+def _order_of(action: QuickAction, turn: Turn) -> WriteRequest:
     preamble = [prompt(__file__, "actions/preamble")] if action.include_preamble else []
-    order = Order(
+    order = WriteRequest(
         "\n".join([*preamble, action.prompt, turn.run.input["typed"]]).strip(),
         growth=1.5,
         with_memories=action.include_memories,
         with_history=action.include_history,
     )
-    return prompting_for(turn.model).allowing(order, action.prompt)
+    return guidance_for(turn.model).allowing(order, action.prompt)
 
 
 async def _as_told(state: State, turn: Turn) -> State:
@@ -116,7 +116,9 @@ async def _as_told(state: State, turn: Turn) -> State:
     def start() -> Draft:
         if not (call := open_call(state)):
             is_whole = not (state.get("highlightedText") or state.get("highlightedCode"))
-            order = Order(wish, with_sources=is_whole, in_projects_language=not turn.run.input["typed"])
+            order = WriteRequest(
+                wish, with_sources=is_whole, in_projects_language=not turn.run.input["typed"]
+            )
             return _on_open_document(state, turn, order, update=update)
         tool = tool_for(turn, state, call)
         assert isinstance(tool, WritingTool)
@@ -124,10 +126,12 @@ async def _as_told(state: State, turn: Turn) -> State:
         if "write_all" in turn.run.input:
             if stopped := document.drafts.filter(user=turn.user, hold=Draft.Hold.UNFINISHED).last():
                 return _resume(turn, str(stopped.pk))
-            order = Order(instruction, with_sources=True, in_projects_language=True)
+            order = WriteRequest(instruction, with_sources=True, in_projects_language=True)
             return start_draft(turn, state, order, document=document, reason=wish)
-        prompting = prompting_for(turn.model)
-        order = prompting.allowing(Order(prompting.instruction(instruction, wish), with_sources=True), wish)
+        guidance = guidance_for(turn.model)
+        order = guidance.allowing(
+            WriteRequest(guidance.instruction(instruction, wish), with_sources=True), wish
+        )
         return start_draft(turn, state, order, document=document, reason=instruction)
 
     return await _write(state, turn, start)
@@ -142,13 +146,13 @@ async def _built_in(state: State, turn: Turn, chosen: dict[str, Any]) -> State:
         (TONGUE_NAMES.get(value) or str(LANGUAGES.get(value, value)) for value in into.values()), ""
     )
     sentences = [prompt(__file__, f"actions/{name}", language=language) for name in names.values()]
-    order = Order(
+    order = WriteRequest(
         " ".join([*sentences, turn.run.input["typed"]]).strip(),
         growth=max(GROWTH.get(name, 1.2) for name in [*names.values(), *into.values()]),
         may_shrink=chosen.get("artifactLength") in ("short", "shortest"),
         may_change_language=bool(into),
     )
-    label = actions.target_of(*next(iter(into.items()))) if into else actions.label(chosen)
+    label = builtin_actions.target_of(*next(iter(into.items()))) if into else builtin_actions.label(chosen)
     ported = into.get("portLanguage", "")
     return await _write(
         state, turn, lambda: _on_open_document(state, turn, order, label=label, ported=ported)
@@ -165,13 +169,19 @@ def _update(state: State, turn: Turn) -> Update:
 
 
 def _on_open_document(
-    state: State, turn: Turn, order: Order, *, label: str = "", ported: str = "", update: Update | None = None
+    state: State,
+    turn: Turn,
+    order: WriteRequest,
+    *,
+    label: str = "",
+    ported: str = "",
+    update: Update | None = None,
 ) -> Draft:
     """An action's `label` goes into the name of the new document, if the result is to be one."""
     document = _open_document(state, turn)
     highlight = state.get("highlightedText") or state.get("highlightedCode")
     span = (highlight["start"], highlight["end"]) if highlight else None
-    order = prompting_for(turn.model).allowing(order, turn.run.input["typed"])
+    order = guidance_for(turn.model).allowing(order, turn.run.input["typed"])
     reason = turn.run.message.content
     if not (label and turn.run.input.get("as_new_document")):
         return start_draft(
@@ -245,7 +255,7 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
 def _with_omissions(result: Result, turn: Turn, state: State, draft: Draft) -> Result:
     """What the model wrote without. A reply names the images that it has not seen, but not all drafts get one."""
     notes = []
-    if unseen := Order(**draft.order).unseen:
+    if unseen := WriteRequest(**draft.order).unseen:
         note = _(
             "The model could not be shown all that changed in %(names)s, so the text may still be out of date."
         )

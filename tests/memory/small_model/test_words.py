@@ -118,7 +118,7 @@ def test_relative_dates_become_absolute(said, kept):
         ("2027年1月8日交稿", date(2027, 1, 8)),
         ("Founded on 3 May 1999.", None),
         ("Due on 31 February.", None),
-        ("Order 12 markers.", None),
+        ("WriteRequest 12 markers.", None),
         ("Chapter 3 may be cut.", None),
     ],
 )

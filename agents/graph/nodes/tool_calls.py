@@ -1,0 +1,154 @@
+"""The node that answers tool calls."""
+
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from django.utils.translation import gettext as _
+from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
+from langgraph.runtime import Runtime
+
+from agents.graph.state import State, open_call, said
+from agents.prompting.untrusted_content import is_exposed
+from agents.tools.base import InstantTool, Result, SlowTool, Tool
+from agents.tools.documents import GenerateFieldContent
+from agents.tools.review import RunEvaluation
+from agents.tools.toolset import TOOLS, leaves_project_alone, parse_call
+from agents.tools.web import ReadUrl
+from agents.turns.context import Turn
+from cocreate.conversations.models import Message, Proposal
+from cocreate.db.rows import find
+from cocreate.db.threads import in_db
+from cocreate.documents.actions import documents_in
+from cocreate.documents.planning.briefs import unwritten
+from cocreate.errors import Conflict, NotFound, Refusal
+from cocreate.projects.actions import announce_project
+from cocreate.projects.phases import phases_in
+from cocreate.projects.roles import EDITOR, require_role
+from cocreate.text.prompts import prompt
+
+
+class Unconfirmed(Refusal):
+    """The call is sound, but the writer has to confirm it. The message says what it would do."""
+
+    def __init__(self, description: str, tool: Tool, subjects: list[str]) -> None:
+        super().__init__(description)
+        self.tool, self.subjects = tool, subjects
+
+
+async def tools(state: State, runtime: Runtime[Turn]) -> State:
+    """Answers one call, so that calls run in order. Reads `_messages` and `artifact`. Writes the messages."""
+    turn = runtime.context
+    call = open_call(state)
+    assert call
+    try:
+        tool = await in_db(tool_for, turn, state, call)
+        assert isinstance(tool, InstantTool | SlowTool)
+        if isinstance(tool, SlowTool):
+            result = await tool.run(turn)
+        else:
+            result = await turn.write(partial(tool.run, turn))
+    except Refusal as refusal:
+        result = await refused(turn, refusal)
+    return said(answer(call, result))
+
+
+def tool_for(turn: Turn, state: State, call: ToolCall) -> Tool:
+    """Every call passes here, whichever node answers it."""
+    artifact, messages = state.get("artifact"), state["_messages"]
+    tool = parse_call(call, open_name=artifact["name"] if artifact else None)
+    if not leaves_project_alone(tool):
+        require_role(turn.user, turn.project.pk, EDITOR)
+    caller = next(message for message in reversed(messages) if isinstance(message, AIMessage))
+    if (
+        not caller.additional_kwargs.get("dictated")
+        and (tool.is_irreversible or is_exposed(turn, messages))
+        and (description := tool.to_confirm(turn))
+    ):
+        raise Unconfirmed(description, tool, tool.subject_ids(turn))
+    return tool
+
+
+def as_call(tool: type[Tool], arguments: dict[str, Any]) -> AIMessage:
+    """A message in which the agent calls the tool, for work that the writer asked for directly."""
+    call = ToolCall(name=tool.id, args=arguments, id=uuid.uuid4().hex[:9])
+    return AIMessage("", id=str(uuid.uuid4()), tool_calls=[call], additional_kwargs={"dictated": True})
+
+
+async def refused(turn: Turn, refusal: Refusal) -> Result:
+    if not isinstance(refusal, Unconfirmed):
+        return Result(f"Error: {refusal}", str(refusal), status="error")
+    call = {"tool": refusal.tool.id, "arguments": refusal.tool.model_dump(mode="json", exclude_unset=True)}
+    proposal = await turn.write(
+        lambda: turn.run.proposals.create(description=str(refusal), subjects=refusal.subjects, **call)
+    )
+    more: dict[str, Any] = {"proposal_id": str(proposal.pk)}
+    if refusal.tool.is_irreversible:
+        more["irreversible"] = True
+    why = "This cannot be undone" if refusal.tool.is_irreversible else "You have read text from outside"
+    return Result(prompt(__file__, "proposed", why=why), str(refusal), status="proposed", more=more)
+
+
+def answer(call: ToolCall, result: Result) -> ToolMessage:
+    card = {
+        "name": call["name"],
+        "status": result.status,
+        "text": result.card,
+        "document_id": str(result.document.pk) if result.document else None,
+        "version_id": str(result.version_id) if result.version_id else None,
+        **result.more,
+    }
+    return ToolMessage(result.for_model, id=str(uuid.uuid4()), tool_call_id=call["id"], artifact=card)
+
+
+COMMANDS = ("review", "proposal_id", "write_all")
+
+
+def is_dictated(turn: Turn, steps: Sequence[AnyMessage]) -> bool:
+    """Once a confirmed fetch is done, the agent goes on by itself."""
+    read = any(
+        isinstance(step, ToolMessage) and (step.artifact or {}).get("name") == ReadUrl.id for step in steps
+    )
+    return any(name in turn.run.input for name in COMMANDS) and not read
+
+
+def next_call(turn: Turn) -> AIMessage | None:
+    """None ends the turn. What a failed run has left in the turn does not count, so a retry calls again."""
+    asked = turn.run.input
+    last = turn.run.output.filter(role=Message.Role.TOOL).last()
+    if "write_all" in asked:
+        return _next_to_write(turn, last)
+    if last:
+        return None
+    if "review" in asked:
+        document = find(documents_in(turn.project), pk=asked["document_id"])
+        return as_call(RunEvaluation, {"name": document.name, "panel": asked["review"]})
+    return _confirmed(turn, find(Proposal.objects.all(), pk=asked["proposal_id"]))
+
+
+def _confirmed(turn: Turn, proposal: Proposal) -> AIMessage:
+    """A call goes by names, and by now one of them may be another thing's."""
+    tool = TOOLS[proposal.tool]
+    with suppress(NotFound):
+        if tool.model_validate(proposal.arguments).subject_ids(turn) == proposal.subjects:
+            return as_call(tool, proposal.arguments)
+    raise Conflict(
+        _("What this proposal was about has been renamed or removed, so nothing was done. Ask again.")
+    )
+
+
+def _next_to_write(turn: Turn, last: Message | None) -> AIMessage | None:
+    phase = find(phases_in(turn.project), pk=turn.run.input["write_all"])
+    if last and last.card["status"] != "success":
+        return None
+    left = unwritten(phase)
+    if not left or (last and not phase.sampled):
+        phase.sampled = bool(left)
+        phase.save(update_fields=["sampled"])
+        announce_project(turn.project.pk)
+        return None
+    return as_call(
+        GenerateFieldContent, {"name": left[0].name, "instruction": prompt(__file__, "from_brief")}
+    )
