@@ -23,7 +23,7 @@ from cocreate.db.threads import in_db, in_db_patiently
 from cocreate.errors import Refusal, explained
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
-from cocreate.operations.metrics import run_ended
+from cocreate.operations.monitoring import run_ended
 from cocreate.server.events import Event
 
 logger = logging.getLogger(__name__)

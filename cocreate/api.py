@@ -7,6 +7,7 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 from ninja import NinjaAPI, Schema, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.operation import Operation
 from ninja.params.models import ParamModel
 
 from cocreate.errors import NotFound, Refusal, explained
@@ -18,7 +19,14 @@ logger = logging.getLogger(__name__)
 # Each route builds its validators when it is first called, and not all of them before the first page.
 Schema.model_config["defer_build"] = ParamModel.model_config["defer_build"] = True
 
-api = NinjaAPI(
+
+class Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        """Generated clients name their methods by it, so it must not change when a function moves."""
+        return operation.view_func.__name__
+
+
+api = Api(
     title="Cocreate API",
     version="1",
     urls_namespace="api",
@@ -27,35 +35,35 @@ api = NinjaAPI(
     # Swagger would otherwise send the schema to its makers' validator.
     docs=Swagger(settings={"validatorUrl": None}),
 )
-for module in (
-    "modes.api",
-    "modes.quick_actions_api",
-    "cocreate.accounts.api",
-    "cocreate.accounts.account_api",
-    "cocreate.accounts.profiles_api",
-    "cocreate.starters.api",
-    "cocreate.projects.api",
-    "cocreate.projects.phases_api",
-    "cocreate.projects.personas_api",
-    "cocreate.documents.api",
-    "cocreate.documents.editing.api",
-    "cocreate.documents.feedback.suggestions_api",
-    "cocreate.documents.feedback.comments_api",
-    "cocreate.documents.planning.api",
-    "cocreate.documents.files.api",
-    "cocreate.documents.files.attachments_api",
-    "cocreate.documents.files.samples_api",
-    "cocreate.conversations.api",
-    "memory.import_export_api",
-    "memory.api",
-    "memory.jobs_api",
-    "cocreate.teams.api",
-    "cocreate.teams.account_api",
-    "agents.api",
-    "agents.review.api",
-    "agents.research.api",
+for router in (
+    "modes.api.router",
+    "modes.api.custom_actions_router",
+    "cocreate.accounts.api.tokens_router",
+    "cocreate.accounts.api.router",
+    "cocreate.accounts.api.profiles_router",
+    "cocreate.project_templates.api.router",
+    "cocreate.projects.api.router",
+    "cocreate.projects.api.phases_router",
+    "cocreate.projects.api.personas_router",
+    "cocreate.documents.api.router",
+    "cocreate.documents.editing.api.router",
+    "cocreate.documents.feedback.suggestions_api.router",
+    "cocreate.documents.feedback.comments_api.router",
+    "cocreate.documents.planning.api.router",
+    "cocreate.documents.files.api.router",
+    "cocreate.documents.files.attachments_api.router",
+    "cocreate.documents.files.samples_api.router",
+    "cocreate.conversations.api.router",
+    "memory.import_export_api.router",
+    "memory.api.router",
+    "memory.jobs_api.router",
+    "cocreate.projects.api.members_router",
+    "cocreate.user_data.views.router",
+    "agents.api.router",
+    "agents.review.api.router",
+    "agents.research.api.router",
 ):
-    api.add_router("", f"{module}.router")
+    api.add_router("", router)
 
 
 @api.exception_handler(Refusal)

@@ -48,18 +48,18 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 INSTALLED_APPS = [
     "agents",
     "agents.protocol",
-    "agents.research",
-    "agents.review",
-    "cocreate.teams",
+    "cocreate.apps.ResearchConfig",
+    "cocreate.apps.ReviewConfig",
+    "cocreate.apps.UserDataConfig",
     "memory",
     "cocreate.operations",
-    "cocreate.starters",
+    "cocreate.project_templates",
     "cocreate.conversations",
     "cocreate.documents",
-    "cocreate.projects",
-    "cocreate.llm",
-    "cocreate.jobs",
-    "cocreate.accounts",
+    "cocreate.apps.ProjectsConfig",
+    "cocreate.apps.LlmConfig",
+    "cocreate.apps.JobsConfig",
+    "cocreate.apps.AccountsConfig",
     "modes",
     "ninja",
     "allauth",
@@ -78,20 +78,20 @@ if CONFIG.cocreate_oidc_issuer:
     INSTALLED_APPS.append(OIDC_APP)
 MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
-    "cocreate.operations.middleware.MonitoringMiddleware",
+    "cocreate.operations.monitoring.MonitoringMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "corsheaders.middleware.CorsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
-    "cocreate.accounts.middleware.TimeZoneMiddleware",
+    "cocreate.web.http.TimeZoneMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "cocreate.accounts.middleware.SignInMiddleware",
+    "cocreate.accounts.auth.SignInMiddleware",
     "cocreate.web.http.RefusalMiddleware",
 ]
 CONTENT_SECURITY_POLICY = {"DIRECTIVES": content_policy(CONFIG)}
@@ -136,7 +136,7 @@ LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "projects"
 LOGOUT_REDIRECT_URL = "login"
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
-INVITATIONS = "cocreate.teams.invitations"
+INVITATIONS = "cocreate.projects.members"
 # For the export of a user's data: the models of `agents`, each with the way from it to the user.
 EXPORTED_ROWS = {
     "protocol.Assistant": "mode__owner",
@@ -149,10 +149,10 @@ EXPORTED_ROWS = {
     "review.Report": "version__document__project__memberships__user",
     "review.Finding": "report__version__document__project__memberships__user",
 }
-EMAIL_BACKEND = "cocreate.accounts.mail.Backend"
+EMAIL_BACKEND = "cocreate.accounts.passwords.MailBackend"
 
-ACCOUNT_ADAPTER = "cocreate.accounts.oidc.Accounts"
-SOCIALACCOUNT_ADAPTER = "cocreate.accounts.oidc.Identities"
+ACCOUNT_ADAPTER = "cocreate.accounts.oidc.AccountAdapter"
+SOCIALACCOUNT_ADAPTER = "cocreate.accounts.oidc.SocialAccountAdapter"
 ACCOUNT_DEFAULT_HTTP_PROTOCOL = public.scheme if public else "http"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_UNIQUE_EMAIL = False
@@ -198,7 +198,7 @@ JOB_HANDLERS = {
     "document_update": "memory.tasks.update_documents",
     "style_guide": "memory.tasks.read_style_guide",
     "writers_edits": "memory.proposals.habits.learn_habits",
-    "deletion": "cocreate.teams.deleting.finish_deletion",
+    "deletion": "cocreate.user_data.deletion.finish_deletion",
     "ping": "cocreate.operations.doctor.ping",
 }
 # How long the work of a process that has died stays claimed.

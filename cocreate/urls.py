@@ -19,7 +19,7 @@ def health(request: HttpRequest) -> JsonResponse:
 
 urlpatterns = [
     path("health", health),
-    path("", include("cocreate.operations.urls")),
+    path("", include("cocreate.operations.monitoring")),
     path("strings.js", login_not_required(JavaScriptCatalog.as_view(packages=["agents"])), name="strings"),
     path("language", login_not_required(set_language), name="language"),
     path("api/v1/", api.urls),
@@ -29,10 +29,10 @@ urlpatterns = [
     path("", include("cocreate.projects.urls")),
     path("", include("cocreate.documents.urls")),
     path("", include("cocreate.conversations.urls")),
-    path("", include("cocreate.starters.urls")),
-    path("", include("modes.urls")),
+    path("", include("cocreate.project_templates.urls")),
+    path("", include("modes.views")),
     path("", include("memory.urls")),
-    path("", include("cocreate.teams.urls")),
+    path("", include("cocreate.user_data.views")),
     path("", include("agents.urls")),
     path("", include("agents.research.urls")),
     path("", include("agents.review.urls")),

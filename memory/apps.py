@@ -8,7 +8,9 @@ class MemoryConfig(AppConfig):
 
     def ready(self) -> None:
         from cocreate.jobs.queue import attempt_ended
-        from memory.jobs import announce_attempt, announce_failure
+        from cocreate.projects.members import edit_access_lost
+        from memory.jobs import announce_attempt, announce_failure, cancel_members_jobs
 
         attempt_ended.connect(announce_attempt)
         attempt_ended.connect(announce_failure)
+        edit_access_lost.connect(cancel_members_jobs)

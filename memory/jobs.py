@@ -13,6 +13,7 @@ from cocreate.conversations.models import Message
 from cocreate.documents.models import Document
 from cocreate.jobs.models import Job
 from cocreate.jobs.queue import enqueue
+from cocreate.projects.models import Membership
 from cocreate.server.events import announce, project_group, user_group
 
 KIND = "reflection"
@@ -76,3 +77,10 @@ def announce_failure(job: Job, **signal: Any) -> None:
         return
     if ended := Job.objects.filter(pk=job.pk, status__in=[Job.Status.FAILED, Job.Status.PAUSED]).first():
         announce(user_group(user_id), {"type": "memory", "memory_id": None, "error": ended.error})
+
+
+def cancel_members_jobs(member: Membership, **signal: Any) -> None:
+    said = Message.objects.filter(conversation__project=member.project_id, conversation__user=member.user_id)
+    said.filter(awaits_reflection=True).update(awaits_reflection=False)
+    waiting = jobs_of(member.project_id).filter(status__in=[Job.Status.QUEUED, Job.Status.PAUSED])
+    waiting.filter(arguments__user_id=str(member.user_id)).delete()

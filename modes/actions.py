@@ -1,3 +1,5 @@
+"""Finding and changing modes and custom actions."""
+
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +15,7 @@ from cocreate.errors import Forbidden, NotFound, Refusal
 from cocreate.server.events import announce, user_group
 from cocreate.text.plain import clean_line, clean_text, join_sentences
 from cocreate.web.template_tags import icon_names
-from modes.models import AgentMode
+from modes.models import AgentMode, QuickAction
 from modes.presets import DEFAULT_MODE
 
 if TYPE_CHECKING:
@@ -142,3 +144,20 @@ def restore_mode(*, user: "User", mode: AgentMode) -> AgentMode:
 def check_may_edit(user: "User", mode: AgentMode) -> None:
     if mode.owner_id != user.pk and not user.is_staff:
         raise Forbidden(_("Only staff can change this mode. You can make a copy of your own."))
+
+
+def save_quick_action(action: QuickAction, **fields: Any) -> QuickAction:
+    for field, value in fields.items():
+        setattr(action, field, value)
+    action.title = clean_line(action.title, what=_("The title"), limit=80)
+    action.prompt = clean_text(action.prompt, what=_("The prompt"), limit=10_000).strip()
+    if not action.prompt:
+        raise Refusal(_("%(what)s is empty.") % {"what": _("The prompt")})
+    action.save()
+    announce(user_group(action.owner_id), {"type": "actions"})
+    return action
+
+
+def delete_quick_action(action: QuickAction) -> None:
+    action.delete()
+    announce(user_group(action.owner_id), {"type": "actions"})

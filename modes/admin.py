@@ -12,9 +12,9 @@ from cocreate.errors import Refusal
 from cocreate.web.http import SignedInRequest
 from cocreate.web.template_tags import icon_names
 from modes import actions
+from modes.actions import save_quick_action
 from modes.models import AgentMode, QuickAction
 from modes.presets import reset_mode
-from modes.quick_actions import save_quick_action
 
 
 class ModeForm(ModelForm[AgentMode]):

@@ -1,3 +1,5 @@
+"""The routes for modes and custom actions."""
+
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -7,7 +9,8 @@ from ninja.pagination import paginate
 from cocreate.db.rows import find
 from cocreate.web.http import SignedInRequest
 from modes import actions
-from modes.models import AgentMode
+from modes.actions import delete_quick_action, save_quick_action
+from modes.models import AgentMode, QuickAction
 
 router = Router(tags=["modes"])
 
@@ -80,3 +83,50 @@ def delete_mode(request: SignedInRequest, mode_id: UUID) -> None:
 def restore_mode(request: SignedInRequest, mode_id: UUID) -> AgentMode:
     """Bring back one of your own that you deleted."""
     return actions.restore_mode(user=request.user, mode=find(request.user.modes.all(), pk=mode_id))
+
+
+custom_actions_router = Router(tags=["custom actions"])
+
+
+class ActionChanges(Schema):
+    title: str | None = None
+    prompt: str | None = None
+    include_memories: bool | None = None
+    include_history: bool | None = None
+    include_preamble: bool | None = None
+
+
+class ActionIn(Schema):
+    title: str
+    prompt: str
+    include_memories: bool = True
+    include_history: bool = True
+    include_preamble: bool = True
+
+
+class ActionOut(ActionIn):
+    id: UUID
+
+
+@custom_actions_router.get("/actions", response=list[ActionOut])
+@paginate
+def list_actions(request: SignedInRequest) -> QuerySet[QuickAction]:
+    """To run one, send its id to the chat route as `customQuickActionId`."""
+    return request.user.quick_actions.all()
+
+
+@custom_actions_router.post("/actions", response={201: ActionOut})
+def create_action(request: SignedInRequest, body: ActionIn) -> QuickAction:
+    return save_quick_action(QuickAction(owner=request.user), **body.model_dump())
+
+
+@custom_actions_router.patch("/actions/{action_id}", response=ActionOut)
+def update_action(request: SignedInRequest, action_id: UUID, body: ActionChanges) -> QuickAction:
+    return save_quick_action(
+        find(request.user.quick_actions.all(), pk=action_id), **body.model_dump(exclude_none=True)
+    )
+
+
+@custom_actions_router.delete("/actions/{action_id}", response={204: None})
+def delete_action(request: SignedInRequest, action_id: UUID) -> None:
+    delete_quick_action(find(request.user.quick_actions.all(), pk=action_id))

@@ -58,7 +58,7 @@ def server(django_db_setup, django_db_blocker):
     from agents import runner
     from cocreate.asgi import application
     from cocreate.celery import app
-    from cocreate.jobs.embedded import worker_and_beat
+    from cocreate.jobs.worker import worker_and_beat
     from cocreate.server.launcher import WebServer
 
     # Beat would reach for the database between tests, so tests of the sweeps call them.

@@ -9,6 +9,7 @@ from django.contrib.sessions.models import Session
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from cocreate.accounts.models import User
+from cocreate.api import api as rest_api
 from tests.clients import received
 from tests.conftest import PASSWORD
 
@@ -72,3 +73,10 @@ def test_the_api_docs_load_nothing_from_another_host(api):
     assert not re.findall(r'(?:src|href)="(?:https?:)?//', api.get("/docs").text)
     assert "/api/v1/projects/{project_id}/chat" in api.get("/openapi.json").json()["paths"]
     assert api.get("/nothing").json()["detail"].startswith("No such route")
+
+
+def test_each_operation_has_an_id_of_its_own_that_names_no_module():
+    paths = rest_api.get_openapi_schema()["paths"]
+    ids = [operation["operationId"] for methods in paths.values() for operation in methods.values()]
+    assert len(ids) == len(set(ids))
+    assert paths["/api/v1/projects"]["get"]["operationId"] == "list_projects"

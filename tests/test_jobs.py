@@ -27,13 +27,13 @@ def test_a_lane_runs_one_job_at_a_time_in_order_and_lanes_are_independent():
     job = queue.claim(first)
     assert (queue.claim(first), queue.claim(second)) == (None, None)
     assert queue.claim(other)
-    queue.settle(job, None)
+    queue.finish_attempt(job, None)
     assert queue.claim(second)
 
 
 def test_a_job_that_waits_for_another_attempt_lets_the_next_go():
     first, second = add(), add()
-    queue.settle(queue.claim(first), ValueError("no"))
+    queue.finish_attempt(queue.claim(first), ValueError("no"))
     assert [job.pk for job in queue.ready()] == [second]
 
 
@@ -51,5 +51,5 @@ def test_a_lapsed_job_is_taken_over_and_its_old_worker_is_ignored(settings):
     assert queue.claim(lost.pk) is None
     queue.reclaim(lapsed_by=timezone.now() + queue.LEASE)
     assert queue.claim(lost.pk).attempts == 2
-    queue.settle(lost, None)
+    queue.finish_attempt(lost, None)
     assert (queue.renew(lost), Job.objects.get().status) == (False, "running")

@@ -19,10 +19,10 @@ from cocreate.documents.models import Attachment, Document, Image, Version
 from cocreate.documents.planning import outline_parser
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
+from cocreate.project_templates.models import Template, TemplateDocument
 from cocreate.projects.models import Project
-from cocreate.starters.models import Template, TemplateDocument
-from cocreate.teams import deleting
 from cocreate.text import diff
+from cocreate.user_data import deletion
 from tests.bench.stock import stock
 from tests.clients import until
 from tests.conftest import PASSWORD
@@ -240,7 +240,7 @@ def test_a_project_is_listed_only_once_its_template_has_been_applied_whole(api, 
 def test_a_deletion_that_is_cut_short_shuts_the_account_at_once_and_is_finished_later(project, monkeypatch):
     project.add_document("Diary", "Dear diary.")
     with monkeypatch.context() as outage:
-        outage.setattr(deleting, "in_batches", Mock(side_effect=OperationalError))
+        outage.setattr(deletion, "in_batches", Mock(side_effect=OperationalError))
         project.api.post("/account/delete", json={"username": "ada", "password": PASSWORD})
     assert (project.api.get("/projects").status_code, Document.objects.exists()) == (401, True)
     Job.objects.update(due_at=timezone.now())

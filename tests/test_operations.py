@@ -116,7 +116,7 @@ def test_a_job_s_end_hands_out_only_its_own_lane_and_a_wordless_error_is_named(d
     sent = []
     monkeypatch.setattr(queue.app, "send_task", lambda name, args: sent.extend(args))
     jobs = [queue.enqueue(kind="ping", lane=lane, arguments={}).pk for lane in "aba"]
-    queue.settle(queue.claim(jobs[0]), queue.GiveUp())
+    queue.finish_attempt(queue.claim(jobs[0]), queue.GiveUp())
     assert (sent, Job.objects.first().error) == ([jobs[2]], "GiveUp")
 
 

@@ -4,7 +4,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from cocreate.documents.planning.outline_parser import Part, parts_of
-from cocreate.starters.models import Template
+from cocreate.project_templates.models import Template
 from tests.scripted_model import calls, text_of
 
 

@@ -25,8 +25,8 @@ from cocreate.projects.roles import EDITOR, require_role
 from memory.actions import active_memories, clean_content, forget, memories_in, remember, secret_refusal
 from memory.models import MemoryItem
 from memory.secret_check import secrets_among
+from modes.actions import delete_quick_action, save_quick_action
 from modes.models import QuickAction
-from modes.quick_actions import delete_quick_action, save_quick_action
 
 
 class Shelf(ABC):

@@ -10,8 +10,8 @@ from cocreate.db.rows import Record
 from cocreate.documents.models import Document
 from cocreate.errors import Conflict
 from cocreate.llm.tokens import head
+from modes.actions import save_quick_action
 from modes.models import QuickAction
-from modes.quick_actions import save_quick_action
 
 
 class ManageSkill(InstantTool, WritingTool):

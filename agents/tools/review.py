@@ -16,8 +16,8 @@ from cocreate.db.rows import Record
 from cocreate.db.threads import in_db
 from cocreate.errors import NotFound
 from cocreate.llm.tokens import head
+from cocreate.projects.actions import delete_persona, save_persona
 from cocreate.projects.models import Persona
-from cocreate.projects.personas import delete_persona, save_persona
 from modes.actions import find_mode
 from modes.presets import READER_MODE
 

@@ -1,19 +1,22 @@
-"""Who is calling the API or the socket: the holder of a token, or a signed-in browser."""
+"""Authentication for pages, the API and the socket: by API token, or by a browser's session."""
 
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth import get_user
+from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.sessions.backends.db import SessionStore
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from ninja.security import HttpBearer, SessionAuth
 
 from cocreate.accounts.models import User
 from cocreate.accounts.rate_limits import SAFE_METHODS, count_change
 from cocreate.accounts.tokens import user_of_token
+from cocreate.errors import TooMany
+from cocreate.web.http import API_NAMESPACES
 
 
-def _counted(request: HttpRequest, user: User | None) -> User | None:
+def _count_request(request: HttpRequest, user: User | None) -> User | None:
     if user and request.method not in SAFE_METHODS:
         count_change(user)
     return user
@@ -23,7 +26,7 @@ class Token(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
         if user := user_of_token(token):
             request.user = user
-        return _counted(request, user)
+        return _count_request(request, user)
 
 
 class Browser(SessionAuth):
@@ -31,7 +34,7 @@ class Browser(SessionAuth):
         # Ninja checks CSRF first, which would answer a missing or wrong token with 403 instead of 401.
         if request.headers.get("Authorization", "").lower().startswith("bearer"):
             return None
-        return _counted(request, super().__call__(request)) if request.user.is_authenticated else None
+        return _count_request(request, super().__call__(request)) if request.user.is_authenticated else None
 
 
 API_AUTH = [Token(), Browser()]
@@ -46,3 +49,21 @@ def user_of_socket(headers: dict[str, str], cookies: dict[str, str]) -> User | N
     request.session = SessionStore(cookies.get(settings.SESSION_COOKIE_NAME))
     user = get_user(request)
     return user if isinstance(user, User) else None
+
+
+class SignInMiddleware(LoginRequiredMiddleware):
+    """Every page needs a login unless it says otherwise. The APIs do their own check, for tokens."""
+
+    def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:
+        if request.resolver_match and request.resolver_match.namespace in API_NAMESPACES:
+            return None
+        response = super().process_view(request, *view)
+        if response and "HX-Request" in request.headers:
+            # A redirect would put the sign-in page inside a panel.
+            return HttpResponse(status=401)
+        if request.method not in SAFE_METHODS and request.user.is_authenticated:
+            try:
+                count_change(request.user)
+            except TooMany as refusal:
+                return HttpResponse(str(refusal), content_type="text/plain; charset=utf-8", status=429)
+        return response

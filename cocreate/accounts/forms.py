@@ -9,9 +9,9 @@ from django.contrib.auth.forms import (
     UserCreationForm,
 )
 
-from cocreate.accounts.first_run import OWNER_FLAGS, require_another_owner
 from cocreate.accounts.models import User
 from cocreate.accounts.rate_limits import password_attempt
+from cocreate.accounts.sign_up import OWNER_FLAGS, require_another_owner
 from cocreate.accounts.tokens import revoke_other_tokens
 from cocreate.errors import Conflict, TooMany
 

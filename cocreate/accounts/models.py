@@ -65,8 +65,8 @@ class WritingSample(Record):
         return self.name
 
 
-class Tally(models.Model):
-    """How often something has happened in a period."""
+class RateLimitCounter(models.Model):
+    """The hits of one rate limit in its current period."""
 
     key = models.CharField(max_length=64, primary_key=True)
     count = models.PositiveIntegerField()

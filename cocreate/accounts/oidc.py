@@ -37,12 +37,12 @@ def _failed(cause: object) -> Refusal:
     )
 
 
-class Accounts(DefaultAccountAdapter):
+class AccountAdapter(DefaultAccountAdapter):
     def add_message(self, *args: Any, **kwargs: Any) -> None:
         """Signing in needs no announcement."""
 
 
-class Identities(DefaultSocialAccountAdapter):
+class SocialAccountAdapter(DefaultSocialAccountAdapter):
     """An identity is never matched to an account by name or email address, which its holder may choose."""
 
     def list_apps(self, request: HttpRequest, provider: Any = None, client_id: Any = None) -> list[SocialApp]:
@@ -80,7 +80,7 @@ class Identities(DefaultSocialAccountAdapter):
         raise _failed(exception or error)
 
 
-def _step(name: str, request: HttpRequest, provider_id: str) -> HttpResponse:
+def _call_view(name: str, request: HttpRequest, provider_id: str) -> HttpResponse:
     if not provider_name() or provider_id != PROVIDER_ID:
         raise Http404
     # Slow to import, and most studios have no provider.
@@ -97,9 +97,9 @@ def _step(name: str, request: HttpRequest, provider_id: str) -> HttpResponse:
 @login_not_required
 @require_POST
 def start(request: HttpRequest, provider_id: str) -> HttpResponse:
-    return _step("login", request, provider_id)
+    return _call_view("login", request, provider_id)
 
 
 @login_not_required
 def callback(request: HttpRequest, provider_id: str) -> HttpResponse:
-    return _step("callback", request, provider_id)
+    return _call_view("callback", request, provider_id)

@@ -1,13 +1,16 @@
-"""Proving, changing and resetting a password, and the address that a reset goes to."""
+"""Checking, changing and resetting a password, and sending the mail for a reset."""
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
 
 from django.conf import settings
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.password_validation import validate_password
 from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import ValidationError
+from django.core.mail.backends import smtp
 from django.urls import reverse
 from django.utils.encoding import force_bytes
 from django.utils.http import urlsafe_base64_encode
@@ -78,3 +81,24 @@ def last_address() -> str:
     """Where the server listens, or last did."""
     path = Path(settings.DATA_DIR, "address")
     return (path.exists() and path.read_text()) or "http://127.0.0.1:8000/"
+
+
+SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
+
+
+class MailBackend(smtp.EmailBackend):
+    """Sends through COCREATE_SMTP_URL."""
+
+    def __init__(self, **options: Any) -> None:
+        url = settings.CONFIG.cocreate_smtp_url
+        assert url
+        super().__init__(
+            host=url.host,
+            port=url.port or SMTP_PORTS[url.scheme],
+            username=unquote(url.username or ""),
+            password=unquote(url.password or ""),
+            use_tls=url.scheme == "smtp+tls",
+            use_ssl=url.scheme == "smtps",
+            timeout=10,
+            **options,
+        )

@@ -14,14 +14,14 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from cocreate.accounts.models import Tally, User
+from cocreate.accounts.models import RateLimitCounter, User
 from cocreate.errors import TooMany
 from cocreate.text.plain import join_sentences
 
 
 @dataclass(frozen=True)
-class Allowance:
-    """So many of something in a period, which starts with the first."""
+class RateLimit:
+    """Allows `most` hits in a period, which starts with the first hit."""
 
     what: str
     most: int
@@ -32,18 +32,18 @@ class Allowance:
         # What was typed as a username may be a password.
         return hashlib.sha256(self.what.encode(errors="replace")).hexdigest()
 
-    def spend(self, refusal: str) -> None:
-        """Inside a transaction, this holds up others who spend the same allowance until it ends."""
-        now, own = timezone.now(), Tally.objects.filter(key=self.key)
+    def hit(self, refusal: str) -> None:
+        """Counts one hit, or raises TooMany. In a transaction, others who hit the same limit wait until it ends."""
+        now, own = timezone.now(), RateLimitCounter.objects.filter(key=self.key)
         with_room = own.filter(until__gt=now, count__lt=self.most)
         if with_room.update(count=F("count") + 1):
             return
         fresh = {"count": 1, "until": now + self.period}
         if own.filter(until__lte=now).update(**fresh):
             return
-        tally, is_new = Tally.objects.get_or_create(key=self.key, defaults=fresh)
+        counter, is_new = RateLimitCounter.objects.get_or_create(key=self.key, defaults=fresh)
         if not is_new and not with_room.update(count=F("count") + 1):
-            seconds = ceil((tally.until - now).total_seconds())
+            seconds = ceil((counter.until - now).total_seconds())
             wait = (
                 _("Try again in %(count)d minutes.") % {"count": ceil(seconds / 60)}
                 if seconds > 60
@@ -51,12 +51,12 @@ class Allowance:
             )
             raise TooMany(join_sentences(refusal, wait), retry_after=seconds)
 
-    def give_back(self) -> None:
-        Tally.objects.filter(key=self.key, count__gt=0).update(count=F("count") - 1)
+    def refund(self) -> None:
+        RateLimitCounter.objects.filter(key=self.key, count__gt=0).update(count=F("count") - 1)
 
 
-def drop_lapsed() -> None:
-    Tally.objects.filter(until__lte=timezone.now()).delete()
+def delete_expired_counters() -> None:
+    RateLimitCounter.objects.filter(until__lte=timezone.now()).delete()
 
 
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -68,7 +68,7 @@ def count_change(user: User) -> None:
     if settings.CONFIG.cocreate_rate_limits:
         most = settings.CONFIG.cocreate_changes_per_minute
         refusal = _("You have made %(most)d changes in a minute, which is the limit.") % {"most": most}
-        Allowance(f"changes {user.pk}", most).spend(refusal)
+        RateLimit(f"changes {user.pk}", most).hit(refusal)
 
 
 def client_address(request: HttpRequest) -> str:
@@ -79,18 +79,18 @@ def client_address(request: HttpRequest) -> str:
 
 @contextmanager
 def password_attempt(request: HttpRequest, username: str) -> Iterator[None]:
-    """It counts unless the block ends normally. Counted beforehand, guesses sent at once cannot pass the limit."""
+    """Counts a wrong password if the block raises. It counts first, so guesses sent at once cannot pass the limit."""
     address, name = client_address(request), username.casefold()
-    allowances = [
+    limits = [
         # The tightest names both, so that a stranger's guesses do not soon lock the user out.
-        Allowance(f"password {address} {name}", 10, GUESSING_PERIOD),
-        Allowance(f"password of {name}", 50, GUESSING_PERIOD),
-        Allowance(f"password from {address}", 200, GUESSING_PERIOD),
+        RateLimit(f"password {address} {name}", 10, GUESSING_PERIOD),
+        RateLimit(f"password of {name}", 50, GUESSING_PERIOD),
+        RateLimit(f"password from {address}", 200, GUESSING_PERIOD),
     ]
-    drop_lapsed()
+    delete_expired_counters()
     with transaction.atomic():
-        for allowance in allowances:
-            allowance.spend(_("Too many wrong passwords."))
+        for limit in limits:
+            limit.hit(_("Too many wrong passwords."))
     yield
-    for allowance in allowances:
-        allowance.give_back()
+    for limit in limits:
+        limit.refund()

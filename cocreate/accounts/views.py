@@ -1,26 +1,32 @@
+"""The pages for first run, sign-in, sign-up, a forgotten password, the account and its tokens."""
+
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import AuthenticationForm
-from django.contrib.auth.views import LoginView
+from django.contrib.auth.forms import AuthenticationForm, PasswordResetForm
+from django.contrib.auth.views import LoginView, PasswordResetConfirmView, PasswordResetView
+from django.contrib.messages.views import SuccessMessageMixin
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext
+from django.urls import reverse_lazy
+from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from cocreate.accounts.first_run import create_owner, is_at_this_machine, is_first_run
 from cocreate.accounts.forms import OwnerForm, SignInForm, SignUpForm
 from cocreate.accounts.oidc import provider_name
 from cocreate.accounts.passwords import change_email, change_password
-from cocreate.accounts.sign_up import may_sign_up, sign_up
+from cocreate.accounts.rate_limits import RateLimit, client_address
+from cocreate.accounts.sign_up import create_owner, is_at_this_machine, is_first_run, may_sign_up, sign_up
 from cocreate.accounts.tokens import create_own_token, revoke_token
 from cocreate.errors import Refusal
-from cocreate.web.http import SignedInRequest
+from cocreate.web.http import SignedInRequest, public_address
 
 
 class SignInView(LoginView):
@@ -93,6 +99,36 @@ def tokens(request: SignedInRequest) -> HttpResponse:
 
 
 @require_POST
-def revoke(request: SignedInRequest, token_id: UUID) -> HttpResponse:
+def revoke_token_form(request: SignedInRequest, token_id: UUID) -> HttpResponse:
     revoke_token(user=request.user, token_id=token_id)
     return redirect("tokens")
+
+
+class ForgotPasswordView(PasswordResetView):
+    template_name = "accounts/forgotten.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**context, sends_mail=bool(settings.CONFIG.cocreate_smtp_url))
+
+    def form_valid(self, form: PasswordResetForm) -> HttpResponse:
+        if not settings.CONFIG.cocreate_smtp_url:
+            return self.form_invalid(form)
+        for what, most in (client_address(self.request), 30), (form.cleaned_data["email"].casefold(), 5):
+            RateLimit(f"reset {what}", most, timedelta(hours=1)).hit(
+                gettext("Too many links were asked for.")
+            )
+        form.save(
+            request=self.request,
+            from_email=settings.CONFIG.cocreate_mail_from,
+            subject_template_name="accounts/reset_subject.txt",
+            email_template_name="accounts/reset_mail.txt",
+            extra_email_context={"site": public_address("", otherwise=self.request.build_absolute_uri("/"))},
+        )
+        messages.success(self.request, gettext("If an account has that address, a link is on its way there."))
+        return redirect("login")
+
+
+class ResetPasswordView(SuccessMessageMixin[Any], PasswordResetConfirmView):
+    template_name = "accounts/reset.html"
+    success_url = reverse_lazy("login")
+    success_message = gettext_lazy("Your password is changed.")

@@ -5,3 +5,9 @@ from django.utils.translation import gettext_lazy as _
 class ConversationsConfig(AppConfig):
     name = "cocreate.conversations"
     verbose_name = _("Conversations")
+
+    def ready(self) -> None:
+        from cocreate.conversations.runs import end_members_runs
+        from cocreate.projects.members import edit_access_lost
+
+        edit_access_lost.connect(end_members_runs)

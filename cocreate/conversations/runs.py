@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.accounts.rate_limits import Allowance
+from cocreate.accounts.rate_limits import RateLimit
 from cocreate.conversations.actions import add_message, conversations_of, lock_conversation, model_of
 from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.db.rows import find, next_number
@@ -24,6 +24,7 @@ from cocreate.errors import Conflict, TooMany, Unavailable
 from cocreate.jobs import queue
 from cocreate.llm.errors import ModelError
 from cocreate.llm.usage import is_metered, out_of_tokens
+from cocreate.projects.models import Membership
 from cocreate.projects.roles import EDITOR, VIEWER, require_role
 from cocreate.server.events import announce, user_group
 
@@ -79,7 +80,7 @@ def count_turn(user_id: UUID, *, of: str = "turns", other_runs: QuerySet[Any] | 
     if not config.cocreate_rate_limits:
         return
     # First, because it makes the user's turns start one at a time, so that the count of their runs is right.
-    Allowance(f"{of} {user_id}", most := config.cocreate_turns_per_minute).spend(
+    RateLimit(f"{of} {user_id}", most := config.cocreate_turns_per_minute).hit(
         _("You have sent %(most)d messages in a minute, which is the limit.") % {"most": most}
     )
     own = active_runs().filter(conversation__user=user_id, lease_until__gt=timezone.now())
@@ -164,6 +165,15 @@ def end_run(
     if status == Run.Status.SUCCESS:
         # The model has just answered, so whatever paused the jobs may be mended.
         queue.resume_paused()
+
+
+def end_members_runs(member: Membership, **signal: Any) -> None:
+    """A run that has ended can write nothing more, whichever server it is on."""
+    for run in active_runs().filter(
+        conversation__project=member.project_id, conversation__user=member.user_id
+    ):
+        request_stop(run)
+        _interrupt(run)
 
 
 def interrupt_lapsed(runs: QuerySet[Run], *, by: datetime | None = None) -> None:

@@ -1,4 +1,4 @@
-"""The life of a job row. Each step is a conditional update, so the database settles races."""
+"""Queueing, claiming and finishing jobs. Each step is a conditional update, so the database settles races."""
 
 import logging
 from datetime import datetime, timedelta
@@ -102,12 +102,12 @@ def renew(job: Job) -> bool:
     return bool(_held(job).update(due_at=timezone.now() + LEASE))
 
 
-def hand_back(job: Job) -> None:
-    """The worker is stopping, which is not the job's fault."""
+def requeue(job: Job) -> None:
+    """Does not count the attempt, since it was the worker that stopped."""
     _held(job).update(status=Status.QUEUED, attempts=job.attempts - 1, due_at=timezone.now())
 
 
-def settle(job: Job, error: BaseException | None) -> None:
+def finish_attempt(job: Job, error: BaseException | None) -> None:
     delays = settings.JOB_RETRY_SECONDS
     changes: dict[str, Any]
     if error is None:
@@ -133,4 +133,4 @@ def _reason(error: BaseException | None) -> str:
 
 def reclaim(*, lapsed_by: datetime) -> None:
     for job in Job.objects.filter(status=Status.RUNNING, due_at__lte=lapsed_by):
-        settle(job, TimeoutError("The worker stopped before the job ended."))
+        finish_attempt(job, TimeoutError("The worker stopped before the job ended."))

@@ -60,7 +60,7 @@ def _fill(archive: ZipFile) -> Contents:
             raise StartupError("The database is empty. Check COCREATE_DATA_DIR or DATABASE_URL.")
         for name, table in tables.tables_at(applied, loader=loader).items():
             with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as member:
-                for line in tables.dump(table):
+                for line in tables.dump_table(table):
                     member.write(line)
                     contents.rows += 1
             names |= tables.file_names(table)

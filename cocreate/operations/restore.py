@@ -117,7 +117,7 @@ def _load_tables(archive: ZipFile, steps: list[Step]) -> None:
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(found)))
     for name, table in found.items():
         with archive.open(f"tables/{name}.jsonl") as lines:
-            tables.load(table, lines)
+            tables.load_table(table, lines)
     connection.check_constraints()
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), list(found.values())):

@@ -1,4 +1,4 @@
-"""Reaching the database and Redis."""
+"""Checking that the database and Redis can be reached, and that only one server uses SQLite."""
 
 import threading
 import time

@@ -39,7 +39,7 @@ def _as_text(value: object) -> str:
     return duration_iso_string(value) if isinstance(value, timedelta) else str(value)
 
 
-def dump(table: Table) -> Iterator[bytes]:
+def dump_table(table: Table) -> Iterator[bytes]:
     fields = _fields(table)
     secret = {name: field for name, field in fields.items() if isinstance(field, EncryptedFieldMixin)}
     for row in table._base_manager.order_by("pk").values(*fields).iterator(BATCH):
@@ -47,7 +47,7 @@ def dump(table: Table) -> Iterator[bytes]:
         yield json.dumps({**row, **sealed}, default=_as_text).encode() + b"\n"
 
 
-def load(table: Table, lines: Iterable[bytes]) -> None:
+def load_table(table: Table, lines: Iterable[bytes]) -> None:
     fields = _fields(table)
     for field in fields.values():
         # They would stamp every row with the time of the restore. The app's own models are other classes.

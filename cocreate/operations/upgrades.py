@@ -1,4 +1,4 @@
-"""What surrounds a migration: taking turns, refusing newer data, and a copy to go back to."""
+"""Safeguards for migrations: a lock, a check for data from a newer release, and a copy to go back to."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator

@@ -1,3 +1,5 @@
+"""Finding, creating and changing projects and their personas."""
+
 from uuid import UUID
 
 from django.db import transaction
@@ -6,11 +8,11 @@ from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import CreatorProfile, User
 from cocreate.db.rows import find
-from cocreate.errors import Refusal
-from cocreate.projects.models import Membership, Project
-from cocreate.projects.roles import Role, require_role
+from cocreate.errors import Conflict, Refusal
+from cocreate.projects.models import Membership, Persona, Project
+from cocreate.projects.roles import EDITOR, Role, require_role
 from cocreate.server.events import announce, project_group
-from cocreate.text.plain import clean_line
+from cocreate.text.plain import clean_line, set_texts
 
 
 def projects_of(user: User, *, with_bin: bool = False) -> QuerySet[Project]:
@@ -61,3 +63,27 @@ def choose_profile(*, project: Project, profile: CreatorProfile | None) -> None:
     project.creator_profile = profile
     project.save(update_fields=["creator_profile"])
     announce_project(project.pk)
+
+
+def find_persona(user: User, persona_id: UUID) -> Persona:
+    """In order to change it."""
+    persona = find(Persona.objects.filter(project__in=projects_of(user)), pk=persona_id)
+    require_role(user, persona.project_id, EDITOR)
+    return persona
+
+
+@transaction.atomic
+def save_persona(persona: Persona, **fields: str | None) -> Persona:
+    lock_project(persona.project_id)
+    set_texts(persona, **fields)
+    others = persona.project.personas.exclude(pk=persona.pk)
+    if persona.name.casefold() in {other.name.casefold() for other in others}:
+        raise Conflict(_("This project already has a persona named “%(name)s”.") % {"name": persona.name})
+    persona.save()
+    announce_project(persona.project_id)
+    return persona
+
+
+def delete_persona(persona: Persona) -> None:
+    persona.delete()
+    announce_project(persona.project_id)

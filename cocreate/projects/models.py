@@ -80,6 +80,28 @@ class Membership(Record):
         return str(self.user)
 
 
+class Invitation(Record):
+    """A link that lets one person join. Only its digest is stored, and the row goes when it is used."""
+
+    project = models.ForeignKey(
+        Project, models.CASCADE, related_name="invitations", verbose_name=_("project")
+    )
+    inviter = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="invitations", verbose_name=_("invited by")
+    )
+    role = models.CharField(_("role"), max_length=10, choices=Membership.Role)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    expires_at = models.DateTimeField(_("expires"))
+
+    class Meta:
+        ordering = ["created_at"]
+        verbose_name = _("invitation")
+        verbose_name_plural = _("invitations")
+
+    def __str__(self) -> str:
+        return f"{self.project}: {self.get_role_display()}"
+
+
 class Persona(Record):
     """One imagined reader, whom the reader mode plays and the review panel can include."""
 

@@ -8,4 +8,7 @@ urlpatterns = [
     path("projects/<uuid:project_id>/personas", views.personas, name="personas"),
     path("projects/<uuid:project_id>/profiles", views.profiles, name="profiles"),
     path("projects/<uuid:project_id>/usage", views.token_usage, name="usage"),
+    path("projects/<uuid:project_id>/sharing", views.sharing, name="sharing"),
+    path("projects/<uuid:project_id>/sharing-note", views.sharing_note, name="sharing-note"),
+    path("join/<slug:secret>", views.join, name="join"),
 ]

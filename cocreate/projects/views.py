@@ -1,16 +1,24 @@
+"""The studio's windows for a project's settings and members, and the page of an invitation."""
+
 from uuid import UUID
 
-from django.http import HttpResponse
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from cocreate.accounts.models import MAX_SAMPLE_LENGTH, MAX_SAMPLES
+from cocreate.accounts.oidc import provider_name
+from cocreate.accounts.sign_up import INVITATION, may_sign_up
 from cocreate.db.rows import find
+from cocreate.errors import Refusal
 from cocreate.llm import usage
 from cocreate.llm.selection import chosen_model
-from cocreate.projects import actions, voice
-from cocreate.projects.roles import OWNER
+from cocreate.projects import actions, members, voice
+from cocreate.projects.roles import OWNER, Role, role_in
 from cocreate.web.http import SignedInRequest
 
 
@@ -59,3 +67,49 @@ def token_usage(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         (_("The whole project"), whole),
     ]
     return render(request, "projects/usage.html", {"rows": rows, "whole": whole})
+
+
+@never_cache
+def sharing(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    """The studio's window of members. A POST makes an invitation, and shows its link."""
+    project, made, link = actions.find_project(request.user, project_id), None, ""
+    if request.method == "POST":
+        if (role := request.POST.get("role")) not in Role.values:
+            raise Refusal(_("A member is an owner, an editor or a viewer."))
+        made, secret = members.invite(user=request.user, project=project, role=Role(role))
+        link = members.invitation_link(secret, site=request.build_absolute_uri("/"))
+    is_owner = role_in(request.user, project.pk) == OWNER
+    context = {
+        "project": project,
+        "members": members.members_of(project),
+        "roles": Role.choices,
+        "is_owner": is_owner,
+        "invitations": members.open_invitations().filter(project=project) if is_owner else [],
+        "made": made,
+        "link": link,
+        "is_local": members.is_for_this_machine_only(link),
+        "admits_newcomers": request.user.is_staff or settings.CONFIG.cocreate_sign_up != "closed",
+    }
+    return render(request, "projects/sharing.html", context)
+
+
+def sharing_note(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    """What the composer says about who will learn what."""
+    memberships = actions.find_project(request.user, project_id).memberships
+    context = {"member": find(memberships.all(), user=request.user), "is_shared": memberships.count() > 1}
+    return render(request, "projects/sharing_note.html", context)
+
+
+@never_cache
+@login_not_required
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    """Only a POST accepts, since mail programs and chats fetch links to preview them."""
+    user, invitation = request.user, members.invitation_for(secret)
+    if invitation is None:
+        return render(request, "projects/join.html", status=404)
+    if not user.is_authenticated:
+        request.session[INVITATION] = secret
+    elif request.method == "POST" or role_in(user, invitation.project_id):
+        return redirect(members.accept_invitation(user=user, secret=secret))
+    context = {"invitation": invitation, "may_sign_up": may_sign_up(request), "oidc": provider_name()}
+    return render(request, "projects/join.html", context)

@@ -24,7 +24,7 @@ MOST_IN_A_TURN = 30_000
 MOST_TO_DESCRIBE = 100_000
 
 
-class NotDescribed(Refusal):
+class DescriptionFailed(Refusal):
     status = 502
 
 
@@ -79,7 +79,7 @@ async def describe_voice(profile: CreatorProfile) -> CreatorProfile:
         with charged_to(user_id=profile.user_id, project_id=None):
             answer = await ask(model, Request(messages, cap=1500))
     except ModelError as error:
-        raise NotDescribed(str(error)) from error
+        raise DescriptionFailed(str(error)) from error
     if not answer.text.strip():
-        raise NotDescribed(_("The model gave no description. Try again."))
+        raise DescriptionFailed(_("The model gave no description. Try again."))
     return await in_db(store_description, profile, answer.text)

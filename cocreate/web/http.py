@@ -1,14 +1,19 @@
 """What the views, routers and admins of all apps share."""
 
 import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
+from zoneinfo import ZoneInfo
 
+from asgiref.sync import markcoroutinefunction
 from django.conf import settings
 from django.contrib import admin, messages
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
+from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
@@ -64,6 +69,24 @@ class RefusalMiddleware(MiddlewareMixin):
         messages.error(request, str(error))
         page = request.headers.get("Referer", "")
         return redirect(page if url_has_allowed_host_and_scheme(page, request.get_host()) else "/")
+
+
+class TimeZoneMiddleware:
+    """Shows times in the zone that the browser has put in a cookie."""
+
+    # A MiddlewareMixin would cost each request two trips to a thread.
+    sync_capable, async_capable = False, True
+
+    def __init__(self, get_response: Callable[[HttpRequest], Awaitable[HttpResponseBase]]) -> None:
+        self.get_response = get_response
+        markcoroutinefunction(self)
+
+    async def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        zone = None
+        with suppress(KeyError, ValueError, OSError):
+            zone = ZoneInfo(request.COOKIES["cocreate_time_zone"])
+        with timezone.override(zone):
+            return await self.get_response(request)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from cocreate.projects.members import announce_members
 from cocreate.projects.models import Membership
-from cocreate.teams.members import announce_members
 from tests.browser.conftest import editor
 from tests.clients import until
 from tests.conftest import PASSWORD

@@ -41,6 +41,23 @@ def test_an_upgrade_leaves_no_deleted_words_and_no_copy_of_a_clients_style_rules
     assert item["value"]["styleRules"] == ["Write briefly."]
 
 
+def test_invitations_and_the_permissions_for_them_move_to_their_new_table(installation, scripted):
+    sample = Sample(FOLDER / "3-release-0.1.0.zip", installation, scripted)
+    sample.sql(
+        "INSERT INTO teams_invitation (id, created_at, role, digest, expires_at, inviter_id, project_id)"
+        " SELECT id, created_at, 'viewer', 'a digest', '2999-01-01', user_id, project_id"
+        " FROM projects_membership LIMIT 1"
+    )
+    permissions = (
+        "SELECT p.id, codename FROM auth_permission p JOIN django_content_type t ON t.id = content_type_id"
+        " WHERE model = 'invitation' AND app_label = ? ORDER BY p.id"
+    )
+    before = sample.sql(permissions, "teams"), sample.sql("SELECT * FROM teams_invitation")
+    assert len(before[0]) == 4
+    assert installation.run("migrate").returncode == 0
+    assert (sample.sql(permissions, "projects"), sample.sql("SELECT * FROM projects_invitation")) == before
+
+
 def test_a_part_that_was_renamed_before_the_upgrade_keeps_its_name_and_follows_its_outline(project):
     text = "# Chapter 1: Rain\n\nWet.\n\n# Chapter 2: Sun\n\nDry.\n\n# Chapter 3: Fog\n\nGrey."
     outline = project.add_document("Outline", text)

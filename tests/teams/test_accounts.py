@@ -12,7 +12,7 @@ from django.utils import timezone
 from pydantic import ValidationError
 from websockets.exceptions import ConnectionClosed
 
-from cocreate.accounts.models import Tally, User
+from cocreate.accounts.models import RateLimitCounter, User
 from cocreate.accounts.passwords import reset_link
 from tests.clients import received
 from tests.conftest import PASSWORD
@@ -161,7 +161,7 @@ class Smtp(socketserver.StreamRequestHandler):
 
 @pytest.fixture
 def mails(configure, settings):
-    settings.EMAIL_BACKEND = "cocreate.accounts.mail.Backend"
+    settings.EMAIL_BACKEND = "cocreate.accounts.passwords.MailBackend"
     with socketserver.TCPServer(("127.0.0.1", 0), Smtp) as server:
         server.mails = []
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -206,7 +206,7 @@ def test_guessing_is_throttled_on_every_door_and_lapses(writer, owner, configure
     assert "Try again in 15 minutes" in sign_in(PASSWORD, "owner", "/admin/login/").text
     assert sign_in(PASSWORD, "owner", REMOTE_ADDR="192.0.2.7").status_code == 302
     assert sign_in(PASSWORD).status_code == 302
-    Tally.objects.update(until=timezone.now())
+    RateLimitCounter.objects.update(until=timezone.now())
     assert sign_in(PASSWORD, "owner").status_code == 302
 
 

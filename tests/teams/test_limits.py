@@ -3,7 +3,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from cocreate.accounts.models import Tally
+from cocreate.accounts.models import RateLimitCounter
 from cocreate.llm.models import ModelProfile, Usage
 from tests.clients import until
 from tests.scripted_model import Hold, calls, says
@@ -18,7 +18,7 @@ def test_changes_sent_at_once_stop_at_the_users_limit(api, api_of, owner, config
     assert 0 < int(refused[0].headers["Retry-After"]) <= 61
     assert len(api.items("/projects")) == 5
     api_of(owner).project()
-    Tally.objects.update(until=timezone.now())
+    RateLimitCounter.objects.update(until=timezone.now())
     api.project()
 
 

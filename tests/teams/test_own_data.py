@@ -9,7 +9,7 @@ from django.conf import settings
 from cocreate.accounts.models import User
 from cocreate.documents.models import Image
 from cocreate.projects.models import Project
-from cocreate.teams.exporting import OWN_ROWS
+from cocreate.user_data.export import OWN_ROWS
 from memory.jobs import jobs_of
 from tests.conftest import PASSWORD
 from tests.memory.conftest import FIVE

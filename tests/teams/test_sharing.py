@@ -19,7 +19,7 @@ from cocreate.documents.editing.saving import save_text
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.models import Document, Version
 from cocreate.errors import Forbidden
-from cocreate.teams.models import Invitation
+from cocreate.projects.models import Invitation
 from tests.clients import read_to, received
 from tests.conftest import PASSWORD
 from tests.memory.conftest import FIVE, SEVEN

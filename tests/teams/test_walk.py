@@ -83,7 +83,7 @@ CHANGING_TOOLS = {
     "run_research": {"query": "x"},
 }
 LATER = {"assistant_id": "agent", "input": {"messages": ["Private"]}, "after_seconds": 3600}
-BOOKKEEPING = ["accounts.Tally", "accounts.User", "sessions.Session", "conversations.Conversation"]
+BOOKKEEPING = ["accounts.RateLimitCounter", "accounts.User", "sessions.Session", "conversations.Conversation"]
 
 
 def shared():

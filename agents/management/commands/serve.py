@@ -17,12 +17,12 @@ from django.utils.module_loading import import_string
 from agents import runner
 from agents.protocol import running
 from agents.protocol.runs import interrupt_all
-from cocreate.accounts.first_run import is_first_run
 from cocreate.accounts.passwords import remember_address
+from cocreate.accounts.sign_up import is_first_run
 from cocreate.conversations import runs
 from cocreate.db.migrate import migrate
 from cocreate.jobs import queue
-from cocreate.jobs.embedded import worker_and_beat
+from cocreate.jobs.worker import worker_and_beat
 from cocreate.llm.builtin import service
 from cocreate.llm.chat_model import Model
 from cocreate.llm.selection import configured_model, with_unknown_windows

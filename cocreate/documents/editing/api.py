@@ -65,7 +65,7 @@ def name_version(request: SignedInRequest, version_id: UUID, body: VersionChange
 
 
 @router.get("/versions/{version_id}/diff", response=DiffOut)
-def compare(
+def diff_version(
     request: SignedInRequest, version_id: UUID, against: UUID | None = None
 ) -> dict[str, list[Segment]]:
     """From the version `against`, by default the one before, to this one."""

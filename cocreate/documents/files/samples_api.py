@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 from ninja import File, Router, Schema, UploadedFile
 from ninja.pagination import paginate
 
+from cocreate.accounts.api import ProfileOut
 from cocreate.accounts.models import CreatorProfile, WritingSample
 from cocreate.accounts.profiles import add_sample, find_profile
-from cocreate.accounts.profiles_api import ProfileOut
 from cocreate.db.rows import find
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import find_document

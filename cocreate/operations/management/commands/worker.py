@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand
 
 from cocreate.db.migrate import migrate
 from cocreate.errors import StartupError
-from cocreate.jobs.embedded import worker_and_beat
+from cocreate.jobs.worker import worker_and_beat
 from cocreate.llm.builtin import service
 from cocreate.operations.services import keep_pool_fresh, require_redis
 from cocreate.server import events

@@ -1,20 +1,28 @@
+"""The routes and the form that export or delete a user's own data."""
+
 import asyncio
 from collections.abc import AsyncIterator
 from typing import IO
 
-from django.http import StreamingHttpResponse
+from django.contrib import messages
+from django.contrib.auth import logout
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.urls import path
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 from ninja import Field, Router
 
-from cocreate.accounts.account_api import Confirmed
-from cocreate.teams.deleting import delete_own_account
-from cocreate.teams.exporting import export_account
+from cocreate.accounts.api import CurrentPasswordIn
+from cocreate.user_data.deletion import delete_own_account
+from cocreate.user_data.export import export_account
 from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["account"])
 
 
-class DeletionIn(Confirmed):
+class DeletionIn(CurrentPasswordIn):
     username: str = Field(description="Your own, to show that you mean it.")
 
 
@@ -40,3 +48,15 @@ async def _blocks(file: IO[bytes]) -> AsyncIterator[bytes]:
 def delete_account(request: SignedInRequest, body: DeletionIn) -> None:
     """For good, with the projects that only you are in. A shared project's last owner gets 409."""
     delete_own_account(request, **body.model_dump())
+
+
+@require_POST
+def delete_account_form(request: SignedInRequest) -> HttpResponse:
+    sent = request.POST
+    delete_own_account(request, username=sent.get("username", ""), password=sent.get("password", ""))
+    logout(request)
+    messages.success(request, _("Your account is deleted."))
+    return redirect("login")
+
+
+urlpatterns = [path("settings/account/delete", delete_account_form, name="delete-account")]

@@ -7,9 +7,9 @@ from django.utils.translation import get_language
 from django.views.decorators.http import require_POST
 
 from cocreate.db.rows import find
+from cocreate.project_templates.actions import start_project, templates_of
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.models import Project
-from cocreate.starters.actions import start_project, templates_of
 from cocreate.web.http import SignedInRequest
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from cocreate.starters import views
+from cocreate.project_templates import views
 
 urlpatterns = [
     path("", views.project_list, name="projects"),

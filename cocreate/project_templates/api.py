@@ -5,11 +5,11 @@ from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
 from cocreate.db.rows import find
+from cocreate.project_templates import actions
+from cocreate.project_templates.models import Template
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.api import ProjectOut
 from cocreate.projects.models import Project
-from cocreate.starters import actions
-from cocreate.starters.models import Template
 from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["projects"])

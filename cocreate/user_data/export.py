@@ -14,7 +14,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.accounts.rate_limits import Allowance
+from cocreate.accounts.rate_limits import RateLimit
 from cocreate.conversations.exporting import as_markdown
 from cocreate.conversations.models import Message
 from cocreate.documents.actions import documents_in
@@ -42,7 +42,7 @@ OWN_ROWS = {
     "starters.Template": "owner",
     "starters.TemplateDocument": "template__owner",
     "starters.TemplatePhase": "template__owner",
-    "teams.Invitation": "inviter",
+    "projects.Invitation": "inviter",
     # What all members of their projects see.
     "documents.Document": "project__memberships__user",
     "projects.Persona": "project__memberships__user",
@@ -54,7 +54,7 @@ OWN_ROWS = {
 def export_account(user: User) -> IO[bytes]:
     """A temporary file, since the versions alone can outgrow the memory."""
     if settings.CONFIG.cocreate_rate_limits:
-        Allowance(f"exports {user.pk}", 10, timedelta(hours=1)).spend(
+        RateLimit(f"exports {user.pk}", 10, timedelta(hours=1)).hit(
             _("You have exported your data ten times in an hour, which is the limit.")
         )
     file = TemporaryFile()  # noqa: SIM115

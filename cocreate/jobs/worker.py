@@ -10,7 +10,7 @@ from celery.worker import state
 
 from cocreate.celery import app
 from cocreate.jobs import queue
-from cocreate.jobs.attempts import attempts
+from cocreate.jobs.tasks import job_runner
 
 
 @contextmanager
@@ -28,7 +28,7 @@ def worker_and_beat() -> Iterator[threading.Thread]:
     try:
         yield thread
     finally:
-        attempts.close()
+        job_runner.close()
         state.should_stop = 0  # type: ignore[assignment]
         beat.stop()
         # The worker notices only between polls, and holds nothing that the job table lacks.

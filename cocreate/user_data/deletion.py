@@ -12,9 +12,9 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from cocreate.accounts.first_run import require_another_owner
 from cocreate.accounts.models import User
 from cocreate.accounts.passwords import confirm_password
+from cocreate.accounts.sign_up import require_another_owner
 from cocreate.conversations.models import Message
 from cocreate.db.threads import in_db
 from cocreate.db.transactions import deleting, in_batches
@@ -22,10 +22,10 @@ from cocreate.documents.models import Attachment, Draft, Version
 from cocreate.errors import Conflict, Refusal
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
+from cocreate.project_templates.models import TemplateDocument
 from cocreate.projects.actions import lock_project
+from cocreate.projects.members import announce_members, edit_access_lost, is_last_owner, remove_member
 from cocreate.projects.models import Membership, Project
-from cocreate.starters.models import TemplateDocument
-from cocreate.teams.members import announce_members, end_work, is_last_owner, remove_member
 from cocreate.web.http import SignedInRequest
 from memory.jobs import jobs_of
 from memory.models import MemoryChange
@@ -71,7 +71,7 @@ def _delete_account(user: User) -> None:
 def delete_project(project: Project) -> None:
     """For good, with its jobs and its files."""
     for member in project.memberships.all():
-        end_work(member)
+        edit_access_lost.send(Membership, member=member)
     jobs_of(project.pk).delete()
     project.invitations.all().delete()
     project.memberships.all().delete()

@@ -1,9 +1,11 @@
-"""From a template to a project, and back."""
+"""Starting a project from a template, saving a project as one, and installing the built-in ones."""
 
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
@@ -13,10 +15,10 @@ from cocreate.documents.actions import create_document, documents_in, set_phase
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.planning.briefs import plan_document, with_sources
 from cocreate.errors import Refusal
+from cocreate.project_templates.models import Template, TemplateDocument, TemplatePhase
 from cocreate.projects.actions import create_project, update_project
 from cocreate.projects.models import Project
 from cocreate.projects.phases import add_phase, phases_in
-from cocreate.starters.models import Template, TemplateDocument, TemplatePhase
 from cocreate.text.plain import set_texts
 
 T = TypeVar("T")
@@ -46,20 +48,20 @@ def start_project(*, user: User, name: str, template: str | None = None) -> Proj
     with transaction.atomic():
         project = update_project(project=create_project(user=user, name=name), status=Project.Status.BINNED)
     try:
-        lay_out(project, user, list(found.phases.all()), list(found.documents.all()))
+        apply_template(project, user, list(found.phases.all()), list(found.documents.all()))
     except Exception:
         project.delete()
         raise
     return update_project(project=project, status=Project.Status.ACTIVE)
 
 
-def lay_out(
+def apply_template(
     project: Project, user: User, phases: Sequence[TemplatePhase], documents: Sequence[TemplateDocument]
 ) -> None:
-    in_batches(_laying_out(project, user, phases, documents))
+    in_batches(_apply_steps(project, user, phases, documents))
 
 
-def _laying_out(
+def _apply_steps(
     project: Project, user: User, phases: Sequence[TemplatePhase], documents: Sequence[TemplateDocument]
 ) -> Iterator[None]:
     made_phases, made = {}, {}
@@ -104,11 +106,11 @@ def save_as_template(
     """The phases, briefs and links. Memories and conversations never go into a template."""
     template = Template(owner=user, offered=False)
     set_texts(template, name=project.name if name is None else name, description=description)
-    in_batches(_copying(project, template, with_text=with_text))
+    in_batches(_copy_steps(project, template, with_text=with_text))
     return template
 
 
-def _copying(project: Project, template: Template, *, with_text: bool) -> Iterator[object]:
+def _copy_steps(project: Project, template: Template, *, with_text: bool) -> Iterator[object]:
     template.save()
     phases = list(phases_in(project))
     documents = list(with_sources(documents_in(project).select_related("phase").defer("text")))
@@ -134,3 +136,34 @@ def delete_template(template: Template) -> None:
     Template.objects.filter(pk=template.pk).update(offered=False)
     in_batches(deleting(template.documents.all(), at_once=5))
     template.delete()
+
+
+@transaction.atomic
+def install_templates(**signal: Any) -> None:
+    """Create the built-in templates that are missing, one from each file in `presets`. From then on they are the admin's to edit."""
+    if Template._meta.db_table not in connection.introspection.table_names():
+        return
+    present = set(Template.objects.values_list("key", flat=True))
+    for path in (Path(__file__).parent / "presets").glob("*.toml"):
+        if path.stem not in present:
+            _install(path.stem, **tomllib.loads(path.read_text("utf-8")))
+
+
+def _install(key: str, *, phases: list[dict[str, Any]], **about: str) -> None:
+    template = Template.objects.create(key=key, is_system=True, **about)
+    TemplatePhase.objects.bulk_create(
+        TemplatePhase(template=template, position=position, name=phase["name"], guidance=phase["guidance"])
+        for position, phase in enumerate(phases, 1)
+    )
+    documents = [(phase["name"], document) for phase in phases for document in phase.get("documents", [])]
+    TemplateDocument.objects.bulk_create(
+        TemplateDocument(
+            template=template,
+            position=position,
+            phase=phase,
+            name=document["name"],
+            brief=document["brief"],
+            builds_on="\n".join(document.get("builds_on", [])),
+        )
+        for position, (phase, document) in enumerate(documents, 1)
+    )

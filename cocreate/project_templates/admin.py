@@ -6,9 +6,9 @@ from django.db import models, transaction
 from django.http import HttpRequest
 
 from cocreate.errors import Refusal
+from cocreate.project_templates.actions import apply_template
+from cocreate.project_templates.models import Template, TemplateDocument, TemplatePhase
 from cocreate.projects.actions import create_project
-from cocreate.starters.actions import lay_out
-from cocreate.starters.models import Template, TemplateDocument, TemplatePhase
 
 SMALL_BOXES: Any = {models.TextField: {"widget": forms.Textarea(attrs={"rows": 3, "cols": 80})}}
 
@@ -50,7 +50,9 @@ class TemplateAdmin(admin.ModelAdmin[Template]):
             )
             try:
                 with transaction.atomic():
-                    lay_out(create_project(user=request.user, name="Trial"), request.user, phases, documents)
+                    apply_template(
+                        create_project(user=request.user, name="Trial"), request.user, phases, documents
+                    )
                     transaction.set_rollback(True)
             except Refusal as refusal:
                 formsets[1].non_form_errors().append(str(refusal))

@@ -11,44 +11,9 @@ from cocreate.accounts.models import User
 from cocreate.db.transactions import restartable, slow
 from cocreate.documents.models import Document
 from cocreate.projects.admin import ProjectAdmin
-from cocreate.projects.models import Membership, Project
-from cocreate.projects.roles import Role
-from cocreate.teams import members
-from cocreate.teams.deleting import delete_accounts, delete_project, projects_lost_with
-from cocreate.teams.models import Invitation
-from cocreate.web.http import ReadOnlyAdmin
+from cocreate.projects.models import Project
+from cocreate.user_data.deletion import delete_accounts, delete_project, projects_lost_with
 from memory.models import MemoryItem
-
-
-@admin.register(Invitation)
-class InvitationAdmin(ReadOnlyAdmin):
-    list_display = ["project", "role", "inviter", "expires_at"]
-    search_fields = ["project__name", "inviter__username"]
-
-
-@admin.register(Membership)
-class MembershipAdmin(admin.ModelAdmin[Membership]):
-    list_display = ["user", "project", "role"]
-    list_filter = ["role"]
-    search_fields = ["project__name", "user__username"]
-    autocomplete_fields = ["project", "user"]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Membership | None = None) -> list[str]:
-        return ["project", "user"] if obj else []
-
-    def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
-        if not change:
-            obj.save()
-        members.set_role(member=obj, role=Role(obj.role))
-
-    def delete_model(self, request: HttpRequest, obj: Membership) -> None:
-        members.remove_member(obj)
-
-    @transaction.atomic
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Membership]) -> None:
-        for member in queryset:
-            members.remove_member(member)
-
 
 admin.site.unregister([Project, User])
 
@@ -66,7 +31,7 @@ class LargeDeletionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 @admin.register(Project)
-class TeamProjectAdmin(LargeDeletionAdmin, ProjectAdmin):
+class DeletableProjectAdmin(LargeDeletionAdmin, ProjectAdmin):
     def delete_model(self, request: HttpRequest, obj: Project) -> None:
         delete_project(obj)
 
@@ -77,7 +42,7 @@ class TeamProjectAdmin(LargeDeletionAdmin, ProjectAdmin):
 
 
 @admin.register(User)
-class TeamAccountAdmin(LargeDeletionAdmin, AccountAdmin):
+class DeletableAccountAdmin(LargeDeletionAdmin, AccountAdmin):
     """Deletes a user in the way that they would themselves."""
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
