@@ -12,8 +12,8 @@ from agents import runner
 from agents.turns.chat_input import ChatIn, ResendIn
 from agents.turns.retry import remove_turn, reopen_turn, resend
 from agents.turns.start import open_turn
-from cocreate.conversations.follow import follow
 from cocreate.conversations.models import Message, Run
+from cocreate.conversations.run_events import follow
 from cocreate.conversations.runs import find_run
 from cocreate.db.threads import in_db
 from cocreate.documents.api import DocumentOut

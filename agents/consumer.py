@@ -22,7 +22,7 @@ from agents.turns.start import open_turn
 from cocreate.accounts.auth import user_of_socket
 from cocreate.accounts.models import User
 from cocreate.accounts.rate_limits import count_change
-from cocreate.conversations.follow import follow
+from cocreate.conversations.run_events import follow
 from cocreate.conversations.runs import active_runs, find_run
 from cocreate.db.threads import in_db
 from cocreate.errors import DATABASE_OUT, Refusal, explained

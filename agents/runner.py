@@ -16,9 +16,8 @@ from django.utils.translation import gettext as _
 
 from cocreate.config import logs
 from cocreate.conversations import runs
-from cocreate.conversations.broadcast import Broadcast, Observer
-from cocreate.conversations.follow import follow, identify
 from cocreate.conversations.models import Run
+from cocreate.conversations.run_events import Broadcast, Observer, follow, identify
 from cocreate.db.threads import in_db, in_db_patiently
 from cocreate.errors import Refusal, explained
 from cocreate.llm.chat_model import Model

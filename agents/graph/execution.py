@@ -12,9 +12,9 @@ from agents.graph.state import DEFAULT_INPUTS, State, initial_state
 from agents.prompting.transcript import with_calls_answered
 from agents.turns.context import Turn
 from cocreate.conversations.actions import model_of
-from cocreate.conversations.broadcast import Broadcast
 from cocreate.conversations.history import load_history, save_output
 from cocreate.conversations.models import Run
+from cocreate.conversations.run_events import Broadcast
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document

@@ -13,7 +13,7 @@ from ninja.parser import Parser
 from ninja.security import APIKeyHeader
 
 from agents.protocol import assistants_api, runs_api, store_api, threads_api
-from agents.protocol.wire import Json, unsupported
+from agents.protocol.schemas import Json, unsupported
 from cocreate import api as rest
 from cocreate.accounts.auth import Token
 from cocreate.accounts.models import User
@@ -31,7 +31,7 @@ class ApiKey(APIKeyHeader):
         return Token().authenticate(request, key) if key else None
 
 
-class Storable(Parser):
+class StorableParser(Parser):
     """Clients' JSON is stored as it comes, so it must hold nothing that a database refuses."""
 
     def parse_body(self, request: HttpRequest) -> Any:
@@ -49,7 +49,7 @@ def _check(value: Any) -> None:
             _check(each)
 
 
-api = NinjaAPI(urls_namespace="protocol", auth=[ApiKey(), Token()], parser=Storable(), openapi_url=None)
+api = NinjaAPI(urls_namespace="protocol", auth=[ApiKey(), Token()], parser=StorableParser(), openapi_url=None)
 api.add_exception_handler(Refusal, rest.refused)  # type: ignore[arg-type]
 api.add_exception_handler(ValidationError, rest.invalid)  # type: ignore[arg-type]
 api.add_exception_handler(RequestDataTooBig, rest.too_big)  # type: ignore[arg-type]

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from agents.protocol.inputs import ArtifactIn, Entry
 from agents.protocol.models import Thread
-from agents.protocol.wire import Json
+from agents.protocol.schemas import Json
 from cocreate.conversations.models import Conversation
 from cocreate.db.transactions import slow
 from cocreate.documents.actions import create_document, documents_in, free_name, update_document

@@ -10,7 +10,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from agents.protocol.models import Assistant, Home
-from agents.protocol.wire import Json
+from agents.protocol.schemas import Json
 from cocreate.accounts.models import User
 from cocreate.errors import Conflict, Forbidden, NotFound, Refusal
 from cocreate.projects.actions import create_project, projects_of
@@ -29,7 +29,7 @@ GRAPHS = {
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundAssistant:
     id: UUID
     graph_id: str
     # None for a graph's own assistant.
@@ -45,28 +45,28 @@ class Found:
         return self.id if self.row and self.row.made_by_client else BUILT_IN["agent"].id
 
 
-BUILT_IN = {name: Found(uuid5(NAMESPACE_URL, f"cocreate:graph:{name}"), name) for name in GRAPHS}
+BUILT_IN = {name: FoundAssistant(uuid5(NAMESPACE_URL, f"cocreate:graph:{name}"), name) for name in GRAPHS}
 
 
-def _of_mode(mode: AgentMode) -> Found:
+def _of_mode(mode: AgentMode) -> FoundAssistant:
     row = getattr(mode, "assistant", None) or Assistant(mode=mode)
-    return Found(mode.pk, row.graph_id, row)
+    return FoundAssistant(mode.pk, row.graph_id, row)
 
 
-def assistants_of(user: User) -> list[Found]:
+def assistants_of(user: User) -> list[FoundAssistant]:
     """The newest first."""
     modes = modes_of(user).select_related("assistant").order_by("-created_at")
     return [*map(_of_mode, modes), *BUILT_IN.values()]
 
 
-def find_assistant(user: User, assistant_id: UUID | str) -> Found:
+def find_assistant(user: User, assistant_id: UUID | str) -> FoundAssistant:
     for each in assistants_of(user):
         if str(each.id) == str(assistant_id):
             return each
     raise NotFound(_("No such %(thing)s.") % {"thing": _("assistant")})
 
 
-def assistant_named(user: User, name: str) -> Found:
+def assistant_named(user: User, name: str) -> FoundAssistant:
     """A run names its assistant by id, or by its graph."""
     try:
         return BUILT_IN.get(name) or find_assistant(user, UUID(name))
@@ -81,7 +81,7 @@ def _no_graph(name: str) -> str:
     }
 
 
-def record_of(assistant: Found) -> Json:
+def record_of(assistant: FoundAssistant) -> Json:
     record: Json = {"assistant_id": str(assistant.id), "graph_id": assistant.graph_id}
     if not (row := assistant.row):
         always = datetime.fromtimestamp(0, UTC).isoformat()
@@ -107,7 +107,7 @@ def record_of(assistant: Found) -> Json:
 @transaction.atomic
 def create_assistant(
     *, user: User, assistant_id: UUID | None, reuse: bool, name: str, **fields: Any
-) -> Found:
+) -> FoundAssistant:
     assistant_id = assistant_id or uuid4()
     own = next((each for each in assistants_of(user) if each.id == assistant_id), None)
     if own and reuse:
@@ -122,18 +122,20 @@ def create_assistant(
 
 
 @transaction.atomic
-def update_assistant(*, user: User, assistant: Found, metadata: Json, **fields: Any) -> Found:
+def update_assistant(
+    *, user: User, assistant: FoundAssistant, metadata: Json, **fields: Any
+) -> FoundAssistant:
     row = _editable(assistant)
     row.versions = _with_studios_changes(assistant)
     row.version = len(row.versions) + 1
     return _saved(user, row, metadata=metadata, **fields)
 
 
-def versions_of(assistant: Found) -> list[Json]:
+def versions_of(assistant: FoundAssistant) -> list[Json]:
     return (assistant.row and assistant.row.versions) or [record_of(assistant)]
 
 
-def _with_studios_changes(assistant: Found) -> list[Json]:
+def _with_studios_changes(assistant: FoundAssistant) -> list[Json]:
     """The versions, and one more if the prompt has been changed in the studio, so that it is not lost."""
     versions, now = versions_of(assistant), record_of(assistant)
     prompts = [each["context"].get("systemPrompt") for each in [*versions, now]]
@@ -141,7 +143,7 @@ def _with_studios_changes(assistant: Found) -> list[Json]:
 
 
 @transaction.atomic
-def choose_version(*, user: User, assistant: Found, version: int) -> Found:
+def choose_version(*, user: User, assistant: FoundAssistant, version: int) -> FoundAssistant:
     row = _editable(assistant)
     if not (old := next((each for each in versions_of(assistant) if each["version"] == version), None)):
         raise NotFound(_("No such %(thing)s.") % {"thing": _("version")})
@@ -159,11 +161,11 @@ def choose_version(*, user: User, assistant: Found, version: int) -> Found:
     return _of_mode(row.mode)
 
 
-def delete_assistant(*, user: User, assistant: Found) -> None:
+def delete_assistant(*, user: User, assistant: FoundAssistant) -> None:
     archive_mode(user=user, mode=_editable(assistant).mode)
 
 
-def _editable(assistant: Found) -> Assistant:
+def _editable(assistant: FoundAssistant) -> Assistant:
     if not assistant.row:
         raise Forbidden(_("A graph's own assistant cannot be changed. Create one of your own."))
     return assistant.row
@@ -178,7 +180,7 @@ def _saved(
     description: str | None,
     config: Json,
     metadata: Json,
-) -> Found:
+) -> FoundAssistant:
     """A config with no `systemPrompt`, or the same as last time, leaves the prompt that the studio may have changed."""
     if graph_id is not None and graph_id not in GRAPHS:
         raise NotFound(_no_graph(graph_id))
@@ -195,19 +197,19 @@ def _saved(
     update_mode(user=user, mode=row.mode, **changes)
     row.graph_id, row.config = graph_id or row.graph_id, config or row.config
     row.metadata = {**row.metadata, **metadata}
-    saved = Found(row.mode.pk, row.graph_id, row)
+    saved = FoundAssistant(row.mode.pk, row.graph_id, row)
     row.versions = [*row.versions, record_of(saved)]
     row.save()
     return saved
 
 
-def home_of(user: User, assistant: Found) -> Project | None:
+def home_of(user: User, assistant: FoundAssistant) -> Project | None:
     homes = Home.objects.filter(user=user, assistant_id=assistant.home_key)
     return projects_of(user).filter(pk__in=homes.values("project")).first()
 
 
 @transaction.atomic
-def ensure_home(user: User, assistant: Found) -> Project:
+def ensure_home(user: User, assistant: FoundAssistant) -> Project:
     """One that was put in the bin stays there."""
     User.objects.select_for_update(no_key=True).get(pk=user.pk)
     if not (project := home_of(user, assistant)):

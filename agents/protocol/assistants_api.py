@@ -9,7 +9,7 @@ from ninja import Query, Router
 from agents.protocol import assistants
 from agents.protocol.assistants import GRAPHS, assistant_named, assistants_of, find_assistant, record_of
 from agents.protocol.inputs import INPUTS
-from agents.protocol.wire import Body, Config, Json, Metadata, Page, contains, selected, unsupported
+from agents.protocol.schemas import Body, Config, Json, Metadata, Page, contains, selected, unsupported
 from cocreate.web.http import SignedInRequest
 
 router = Router()

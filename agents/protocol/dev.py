@@ -49,14 +49,14 @@ from agents.protocol.assistants import BUILT_IN, GRAPHS
 from agents.protocol.graphs import as_langchain
 from agents.protocol.inputs import INPUTS, AgentInput, Input, SearchInput, at_least_one
 from agents.protocol.models import Thread, ThreadRun
+from agents.protocol.schemas import Json, parsed
 from agents.protocol.threads import conversation_for, create_thread
 from agents.protocol.turns import prepare_turn
-from agents.protocol.wire import Json, parsed
 from agents.research.web_search import SearchContext
 from cocreate.accounts.models import User
 from cocreate.conversations.actions import add_message
-from cocreate.conversations.broadcast import Broadcast
 from cocreate.conversations.models import Conversation, Message, Run
+from cocreate.conversations.run_events import Broadcast
 from cocreate.conversations.runs import active_runs, end_run
 from cocreate.conversations.titles import Setting
 from cocreate.db.migrate import migrate

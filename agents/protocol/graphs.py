@@ -1,5 +1,6 @@
 """Runs of the graphs that the agent otherwise starts by itself. What they give is kept as the thread's values."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -7,20 +8,27 @@ from uuid import uuid4
 
 from django.db import transaction
 from django.utils.module_loading import import_string
+from django.utils.translation import gettext as _
 
-from agents.protocol.assistants import GRAPHS
+from agents.protocol.assistants import GRAPHS, FoundAssistant, assistant_named
 from agents.protocol.inputs import Input, MessageIn, SearchInput, SummarizerInput, at_least_one
-from agents.protocol.messages import as_served, id_of, message
+from agents.protocol.messages import as_served, id_of, message, take_messages
 from agents.protocol.models import Thread, ThreadRun
-from agents.protocol.narrator import Narrator, Work
+from agents.protocol.schemas import Json
 from agents.protocol.state import keep_values, values_of
-from agents.protocol.threads import find_thread, update_metadata
-from agents.protocol.wire import Json
+from agents.protocol.store_namespaces import Memories
+from agents.protocol.stream_events import EventStream, Work
+from agents.protocol.threads import conversation_for, find_thread, project_for, update_metadata
 from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message
 from cocreate.db.threads import in_db
-from cocreate.errors import Refusal
+from cocreate.errors import Conflict, Refusal
+from cocreate.jobs.models import Job
 from cocreate.llm.selection import require_model
 from cocreate.llm.usage import charged_to
+from cocreate.projects.models import Project
+from cocreate.projects.roles import EDITOR, require_role
+from memory.jobs import KIND, UNDER_WAY, jobs_for, queue_reflection
+from memory.project_settings import is_paused, require_unpaused
 
 # LangChain is imported inside the functions, so that the server comes up without it.
 
@@ -117,24 +125,24 @@ def _prepared(
 
 
 async def _run(
-    run: ThreadRun, steps: Callable[[], Any], values: Json, then: Callable[[Json], None], narrator: Narrator
+    run: ThreadRun, steps: Callable[[], Any], values: Json, then: Callable[[Json], None], stream: EventStream
 ) -> None:
-    narrator.begin(values)
+    stream.start_graph(values)
     with charged_to(user_id=run.thread.user_id, project_id=None):
         async for step in steps():
             if "result" not in step:
-                narrator.open(step["name"], {})
+                stream.start_node(step["name"], {})
             elif not step["error"]:
                 update = _served(step["result"])
                 values = {**values, **update}
-                narrator.close(update, values)
+                stream.end_node(update, values)
 
     @transaction.atomic
     def save() -> Json:
         then(values)
         return values_of(keep_values(run.thread, values))
 
-    narrator.end(await in_db(save))
+    stream.end_graph(await in_db(save))
 
 
 def _served(update: Json) -> Json:
@@ -143,3 +151,57 @@ def _served(update: Json) -> Json:
         for each in update.get("_messages", [])
     ]
     return {**update, "_messages": folded} if folded else update
+
+
+POLL_SECONDS = 0.2
+
+
+def memory_assistant(thread: Thread, assistant: FoundAssistant, configurable: Json) -> FoundAssistant:
+    named = configurable.get("open_canvas_assistant_id")
+    return assistant_named(thread.user, str(named)) if named else assistant
+
+
+def prepare_reflection(run: ThreadRun, assistant: FoundAssistant, input: Input) -> Work:
+    """It goes through memory's queue, so that it never races the studio's reflection.
+
+    Every turn of the agent is reflected on by itself, so only messages that the project lacks are read.
+    """
+    thread = run.thread
+    assistant = memory_assistant(thread, assistant, run.configurable)
+    project = project_for(thread, assistant)
+    require_role(thread.user, project.pk, EDITOR)
+    require_unpaused(project)
+    if not thread.conversation:
+        at_least_one(input.messages)
+    own = Message.objects.filter(conversation__project=project, conversation__user=thread.user)
+    known = {id_of(row) for row in own.only("extra")}
+    new = [each for each in input.messages if each.id not in known]
+    if any(each.is_human for each in new):
+        conversation = conversation_for(thread, assistant, shown=False)
+        if is_paused(conversation):
+            raise Conflict(_("Memory is paused in this conversation."))
+        take_messages(conversation, Input(messages=new), run_id=run.pk)
+        for row in conversation.messages.filter(extra__client__run=str(run.pk), role=Message.Role.USER):
+            queue_reflection(row, due_at=None)
+    jobs = jobs_for(thread.user, project.pk).filter(kind=KIND, status__in=UNDER_WAY)
+    return partial(_reflect, thread, project, [job.pk for job in jobs], values_of(thread))
+
+
+async def _reflect(
+    thread: Thread, project: Project, jobs: list[int], values: Json, stream: EventStream
+) -> None:
+    stream.start_graph(values)
+    stream.start_node("reflect", {})
+    while await in_db(_are_under_way, jobs):  # noqa: ASYNC110 (another process may run them)
+        await asyncio.sleep(POLL_SECONDS)
+    update = {"reflections": await in_db(Memories(thread.user, project).value)}
+    values = await in_db(lambda: values_of(keep_values(thread, update)))
+    stream.end_node(update, values)
+    stream.end_graph(values)
+
+
+def _are_under_way(ids: list[int]) -> bool:
+    jobs = Job.objects.filter(pk__in=ids)
+    if ended := jobs.filter(status__in=[Job.Status.FAILED, Job.Status.PAUSED]).first():
+        raise Refusal(ended.error)
+    return jobs.filter(status__in=UNDER_WAY).exists()

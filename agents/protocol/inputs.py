@@ -6,8 +6,7 @@ from django.utils.translation import gettext as _
 from pydantic import AliasChoices, ConfigDict, Field, field_validator, model_validator
 
 from agents.builtin_actions import CODE_KEYS, TEXT_KEYS
-from agents.protocol.files import ContextDocument
-from agents.protocol.wire import Body, Json, Metadata, unsupported
+from agents.protocol.schemas import Body, ContextDocument, Json, Metadata, unsupported
 from cocreate.errors import Refusal
 from cocreate.text.plain import with_lf
 

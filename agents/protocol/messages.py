@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from agents.protocol.inputs import Input, MessageIn
-from agents.protocol.wire import Json
+from agents.protocol.schemas import Json
 from agents.research.pages import Page
 from agents.turns.start import clean_message
 from cocreate.conversations.actions import add_message, add_messages, announce_conversation, drop_summaries_of
@@ -103,7 +103,9 @@ def take_messages(
     known = {id_of(row): row for row in rows} if any(each.id for each in given) else {}
     last = given[-1] if given else None
     held = (
-        last if hold_last and last and last.is_human and last.id not in known and not _folds(last) else None
+        last
+        if hold_last and last and last.is_human and last.id not in known and not _is_summary(last)
+        else None
     )
     new, off_record = [], is_paused(conversation)
     for each in given:
@@ -112,14 +114,14 @@ def take_messages(
             row.content = content
         elif row and row.role in (Role.USER, Role.ASSISTANT):
             _replace(row, content)
-        elif not row and each is not held and content and not _folds(each):
+        elif not row and each is not held and content and not _is_summary(each):
             about = about_client(each, run_id) | ({} if input.messages else {"shown": ""})
             role = Role.USER if each.is_human else Role.ASSISTANT
             new.append(Message(role=role, content=content, extra={"client": about}, off_record=off_record))
             known[id_of(new[-1])] = new[-1]
     if new:
         add_messages(conversation.pk, new)
-    for each in filter(_folds, input.for_model):
+    for each in filter(_is_summary, input.for_model):
         if all(id_of(row) != each.id for row in rows.filter(role=Role.SUMMARY)) and (end := rows.last()):
             fields = {"content": clean_message(each.content), "extra": {"client": about_client(each, run_id)}}
             add_message(conversation.pk, role=Role.SUMMARY, covers=end.sequence, **fields)
@@ -127,7 +129,7 @@ def take_messages(
     return held
 
 
-def _folds(given: MessageIn) -> bool:
+def _is_summary(given: MessageIn) -> bool:
     return bool(given.additional_kwargs.get(SUMMARY_FLAG))
 
 

@@ -8,11 +8,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from agents.protocol.assistants import Found
+from agents.protocol.assistants import FoundAssistant
 from agents.protocol.models import Frame, Thread, ThreadRun
-from agents.protocol.run_body import RunIn
-from agents.protocol.threads import in_reach, locked, touch
-from agents.protocol.wire import Json
+from agents.protocol.schemas import Json, RunIn
+from agents.protocol.threads import locked, touch, visible_threads
 from agents.turns.retry import take_back
 from cocreate.conversations import runs as turns
 from cocreate.conversations.actions import announce_conversation, drop_summaries_of
@@ -100,7 +99,7 @@ def count_run(run: ThreadRun, *, of: str = "turns") -> None:
 
 
 @transaction.atomic
-def create_run(thread: Thread, assistant: Found, body: RunIn) -> ThreadRun:
+def create_run(thread: Thread, assistant: FoundAssistant, body: RunIn) -> ThreadRun:
     turns.refuse_if_draining()
     thread, strategy = locked(thread.pk), body.multitask_strategy
     if strategy == "reject" and is_busy(thread):
@@ -161,7 +160,7 @@ def claim(run: ThreadRun) -> bool:
 def renew(run: ThreadRun) -> bool:
     """Tells whether the run may go on."""
     row = ThreadRun.objects.filter(pk=run.pk, status=Status.RUNNING)
-    wanted = row.filter(stop="", thread__in=in_reach(run.thread.user))
+    wanted = row.filter(stop="", thread__in=visible_threads(run.thread.user))
     return bool(row.update(lease_until=timezone.now() + turns.LEASE)) and wanted.exists()
 
 

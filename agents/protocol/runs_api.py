@@ -11,12 +11,11 @@ from django.http import HttpResponse, JsonResponse, StreamingHttpResponse
 from django.utils.translation import gettext as _
 from ninja import Query, Router
 
-from agents.protocol import running, runs, starting
-from agents.protocol.following import frames_of, waiting_for
+from agents.protocol import run_queue, runs
+from agents.protocol.frames import frames_of, waiting_for
 from agents.protocol.models import ThreadRun
-from agents.protocol.run_body import MODES, RunIn
+from agents.protocol.schemas import MODES, Json, Page, RunIn
 from agents.protocol.threads import find_thread
-from agents.protocol.wire import Json, Page
 from cocreate.db.rows import find
 from cocreate.db.threads import in_db
 from cocreate.errors import Conflict, NotFound, Refusal
@@ -41,9 +40,9 @@ async def _start(
     request: SignedInRequest, thread_id: str, body: RunIn, *, watched: bool
 ) -> tuple[ThreadRun, Callable[[], None]]:
     async def start() -> tuple[ThreadRun, Callable[[], None]]:
-        run = await in_db(starting.accept, request.user, thread_id, body)
-        await running.adopt_waiting(run.thread_id)
-        return run, running.attend(run, watched=watched).watched.set
+        run = await in_db(run_queue.accept, request.user, thread_id, body)
+        await run_queue.adopt_waiting(run.thread_id)
+        return run, run_queue.attend(run, watched=watched).watched.set
 
     # Shielded, or a client that hangs up just now would leave a saved run that nothing runs.
     return await asyncio.shield(start())
@@ -51,7 +50,7 @@ async def _start(
 
 async def _rejoin(request: SignedInRequest, thread_id: str, run_id: UUID) -> ThreadRun:
     run = await in_db(_find, request, thread_id, run_id)
-    await running.adopt_waiting(run.thread_id)
+    await run_queue.adopt_waiting(run.thread_id)
     return run
 
 
@@ -67,7 +66,7 @@ async def _respond(run: ThreadRun, pieces: AsyncGenerator[str, None], *, route: 
             is_whole = True
         finally:
             if cancels and not is_whole:
-                running.in_background(running.cancel(run, action="interrupt", wait=False))
+                run_queue.in_background(run_queue.cancel(run, action="interrupt", wait=False))
 
     await aclose_old_connections()
     headers = {"Content-Location": _address(run), "Location": f"{_address(run)}/{route}", **STREAM_HEADERS}
@@ -78,7 +77,7 @@ async def _respond(run: ThreadRun, pieces: AsyncGenerator[str, None], *, route: 
 async def _result(run: ThreadRun, subscribed: Callable[[], None]) -> AsyncGenerator[str, None]:
     async with aclosing(waiting_for(run, subscribed)) as news:
         async for end in news:
-            yield json.dumps(end["output"] or await in_db(running.result_of, run)) if end else "\n"
+            yield json.dumps(end["output"] or await in_db(run_queue.result_of, run)) if end else "\n"
 
 
 @router.post("/threads/{thread_id}/runs")
@@ -177,5 +176,5 @@ async def cancel_run(
 ) -> Any:
     if not (run := await in_db(_find, request, thread_id, run_id)).is_open:
         raise NotFound(_("This run has ended."))
-    await running.cancel(run, action=action, wait=wait)
+    await run_queue.cancel(run, action=action, wait=wait)
     return JsonResponse({}) if wait else HttpResponse(status=202)

@@ -11,12 +11,12 @@ from django.utils.translation import gettext as _
 
 from agents.protocol import runs
 from agents.protocol.artifacts import artifact_of, take_artifact
-from agents.protocol.assistants import BUILT_IN, Found, assistants_of
+from agents.protocol.assistants import BUILT_IN, FoundAssistant, assistants_of
 from agents.protocol.inputs import RUN_KEYS, Input
 from agents.protocol.messages import model_messages, shown_messages, take_messages
 from agents.protocol.models import Thread
+from agents.protocol.schemas import Json, contains, unsupported
 from agents.protocol.threads import conversation_for, created_at, locked, metadata_of, touch, updated_at
-from agents.protocol.wire import Json, contains, unsupported
 from cocreate.conversations.models import Message
 from cocreate.db.transactions import restartable
 from cocreate.errors import Conflict, Refusal
@@ -166,7 +166,7 @@ def refuse_time_travel(thread: Thread, checkpoint_id: str | None) -> None:
         raise Refusal(_("Time travel is not supported: a thread goes on from its newest checkpoint only."))
 
 
-def _last_assistant(thread: Thread) -> Found:
+def _last_assistant(thread: Thread) -> FoundAssistant:
     named = (
         each for each in assistants_of(thread.user) if str(each.id) == thread.metadata.get("assistant_id")
     )

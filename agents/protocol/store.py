@@ -1,4 +1,4 @@
-"""The store: a user's plain data, and the studio's shelves among it."""
+"""The store: a user's plain items, and the namespaces that hold the studio's own data."""
 
 import operator
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents.protocol.models import Home, StoreItem
-from agents.protocol.shelves import Memories, shelf_at
-from agents.protocol.wire import Json, unsupported
+from agents.protocol.schemas import Json, unsupported
+from agents.protocol.store_namespaces import Memories, studio_namespace
 from cocreate.accounts.models import User
 from cocreate.errors import NotFound
 from modes.actions import modes_of
@@ -38,30 +38,30 @@ def _save(row: StoreItem, value: Json) -> None:
 def get_item(user: User, namespace: list[str], key: str, *, is_shown: bool = True) -> Json | None:
     row = _row(user, namespace, key)
     value = None if row._state.adding else row.value
-    if shelf := shelf_at(user, namespace, key):
-        shelf.note = row.value
-        value = shelf.value()
-        if is_shown and shelf.note != row.value:
-            _save(row, shelf.note)
+    if studio := studio_namespace(user, namespace, key):
+        studio.last_seen = row.value
+        value = studio.value()
+        if is_shown and studio.last_seen != row.value:
+            _save(row, studio.last_seen)
     times = {"created_at": row.created_at.isoformat(), "updated_at": row.updated_at.isoformat()}
     return None if value is None else {"namespace": namespace, "key": key, "value": value, **times}
 
 
 def put_item(user: User, namespace: list[str], key: str, value: Json) -> None:
-    shelf = shelf_at(user, namespace, key)
-    if isinstance(shelf, Memories):
-        shelf.refuse_secrets(value)
+    studio = studio_namespace(user, namespace, key)
+    if isinstance(studio, Memories):
+        studio.refuse_secrets(value)
     with transaction.atomic():
         row = _row(user, namespace, key)
-        if shelf:
-            shelf.note = row.value
-            shelf.write(value)
-            value = shelf.note
+        if studio:
+            studio.last_seen = row.value
+            studio.write(value)
+            value = studio.last_seen
         _save(row, value)
 
 
 def delete_item(user: User, namespace: list[str], key: str) -> None:
-    if shelf_at(user, namespace, key):
+    if studio_namespace(user, namespace, key):
         put_item(user, namespace, key, {})
     else:
         user.store_items.filter(namespace=".".join(namespace), key=key).delete()
@@ -83,7 +83,7 @@ def items_under(user: User, prefix: list[str]) -> Iterator[Json]:
     ]
     for namespace, key in dict.fromkeys(addresses):
         if fits(labels := namespace.split("."), prefix):
-            # A shelf's assistant or project may be gone.
+            # A namespace's assistant or project may be gone.
             with suppress(NotFound):
                 if item := get_item(user, labels, key, is_shown=False):
                     yield item

@@ -7,7 +7,7 @@ from ninja import Router
 from pydantic import AfterValidator, Field
 
 from agents.protocol import store
-from agents.protocol.wire import Body, Json, Page, parsed
+from agents.protocol.schemas import Body, Json, Page, parsed
 from cocreate.web.http import SignedInRequest
 
 router = Router()

@@ -8,9 +8,9 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from agents.protocol.assistants import Found, ensure_home
+from agents.protocol.assistants import FoundAssistant, ensure_home
 from agents.protocol.models import Thread
-from agents.protocol.wire import Json
+from agents.protocol.schemas import Json
 from cocreate.accounts.models import User
 from cocreate.conversations.actions import (
     conversations_of,
@@ -29,14 +29,14 @@ from modes.actions import find_mode
 from modes.models import AgentMode
 
 
-def in_reach(user: User) -> QuerySet[Thread]:
+def visible_threads(user: User) -> QuerySet[Thread]:
     placed = Q(conversation=None) | Q(conversation__in=conversations_of(user))
     return user.threads.filter(placed).select_related(
         "user", "conversation__mode", "conversation__project__current_phase"
     )
 
 
-def _adopt(conversations: QuerySet[Conversation]) -> None:
+def _create_for(conversations: QuerySet[Conversation]) -> None:
     """Those that were started in the studio."""
     Thread.objects.bulk_create(
         [
@@ -48,8 +48,8 @@ def _adopt(conversations: QuerySet[Conversation]) -> None:
 
 
 def threads_of(user: User) -> QuerySet[Thread]:
-    _adopt(conversations_of(user).filter(messages__sequence__gt=0).distinct())
-    return in_reach(user).filter(temporary=False).defer("screen")
+    _create_for(conversations_of(user).filter(messages__sequence__gt=0).distinct())
+    return visible_threads(user).filter(temporary=False).defer("screen")
 
 
 def _thread_key(user: User, thread_id: str) -> UUID:
@@ -65,8 +65,8 @@ def _thread_key(user: User, thread_id: str) -> UUID:
 
 def find_thread(user: User, thread_id: str) -> Thread:
     key = _thread_key(user, thread_id)
-    _adopt(conversations_of(user).filter(pk=key))
-    return find(in_reach(user), pk=key)
+    _create_for(conversations_of(user).filter(pk=key))
+    return find(visible_threads(user), pk=key)
 
 
 def locked(thread_id: UUID) -> Thread:
@@ -137,13 +137,13 @@ def updated_at(thread: Thread) -> datetime:
     return max(thread.updated_at, thread.conversation.used_at if thread.conversation else thread.updated_at)
 
 
-def project_for(thread: Thread, assistant: Found) -> Project:
+def project_for(thread: Thread, assistant: FoundAssistant) -> Project:
     if thread.conversation:
         return thread.conversation.project
     return _place(thread.user, thread.metadata)[0] or ensure_home(thread.user, assistant)
 
 
-def conversation_for(thread: Thread, assistant: Found, *, shown: bool = True) -> Conversation:
+def conversation_for(thread: Thread, assistant: FoundAssistant, *, shown: bool = True) -> Conversation:
     """For a locked thread. In a project that it names, it does not displace the conversation that is open there."""
     if thread.conversation:
         return thread.conversation

@@ -5,13 +5,12 @@ from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from ninja import Query, Router
 
-from agents.protocol import running, runs, state, threads
+from agents.protocol import run_queue, runs, state, threads
 from agents.protocol.inputs import Input
 from agents.protocol.models import Thread
-from agents.protocol.run_body import AtCheckpoint
+from agents.protocol.schemas import AtCheckpoint, Body, Json, Metadata, Page, contains, parsed, selected
 from agents.protocol.state import checkpoints_of, record_of
 from agents.protocol.threads import find_thread
-from agents.protocol.wire import Body, Json, Metadata, Page, contains, parsed, selected
 from cocreate.db.threads import in_db
 from cocreate.errors import NotFound
 from cocreate.web.http import SignedInRequest
@@ -119,7 +118,7 @@ def update_thread(request: SignedInRequest, thread_id: str, body: Changes) -> Js
 async def delete_thread(request: SignedInRequest, thread_id: str) -> Any:
     thread = await in_db(find_thread, request.user, thread_id)
     for run in await in_db(lambda: list(runs.open_runs(thread))):
-        await running.cancel(run, action="interrupt", wait=True)
+        await run_queue.cancel(run, action="interrupt", wait=True)
     await in_db(threads.delete_thread, thread)
     return HttpResponse(status=204)
 

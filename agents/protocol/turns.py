@@ -1,35 +1,39 @@
-"""A run of the `agent` graph is a turn, like any in the studio."""
+"""A run of the `agent` graph: its input opens an ordinary turn, and that turn's events are translated."""
 
 import asyncio
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 from uuid import UUID
 
 from django.utils.translation import gettext as _
 
 from agents import runner
+from agents.protocol.artifact_stream import WRITERS, ArtifactStream
 from agents.protocol.artifacts import artifact_of, document_of, take_artifact
-from agents.protocol.assistants import Found
-from agents.protocol.canvas import Canvas
-from agents.protocol.choice import model_settings
+from agents.protocol.assistants import FoundAssistant
 from agents.protocol.highlights import selection_of
-from agents.protocol.inputs import ACTION_KEYS, AgentInput, ArtifactIn, Extras, MessageIn
-from agents.protocol.messages import about_client, id_of, take_messages
+from agents.protocol.inputs import ACTION_KEYS, RUN_KEYS, AgentInput, ArtifactIn, Extras, MessageIn
+from agents.protocol.messages import about_client, id_of, model_messages, shown_messages, take_messages
+from agents.protocol.model_settings import model_settings
 from agents.protocol.models import Thread, ThreadRun
-from agents.protocol.narrator import Narrator, Work
-from agents.protocol.shelves import action_key
+from agents.protocol.schemas import Json, parsed
 from agents.protocol.state import values_of
-from agents.protocol.telling import Telling
+from agents.protocol.store_namespaces import action_key
+from agents.protocol.stream_events import EventStream, Work
 from agents.protocol.threads import conversation_for
-from agents.protocol.wire import Json, parsed
 from agents.turns.chat_input import ChatIn
 from agents.turns.retry import reopen_turn
 from agents.turns.start import open_turn
 from cocreate.conversations.actions import drop_summaries_of
 from cocreate.conversations.models import Conversation, Message, Run
+from cocreate.conversations.run_events import Observer
 from cocreate.db.threads import in_db
 from cocreate.documents.files.attachments import attaching
+from cocreate.documents.models import Document, Draft
 from cocreate.errors import Refusal
 from cocreate.projects.roles import EDITOR, require_role
+from cocreate.server.events import Event
 
 
 class TurnFailed(Refusal):
@@ -43,22 +47,22 @@ def _keys(thread: Thread, input: AgentInput) -> Json:
     return {name: value for name, value in keys.items() if value and value != "replyToGeneralInput"}
 
 
-def _settings(thread: Thread, assistant: Found, configurable: Json) -> Json:
-    """The run's wish for a model comes first, then the thread's, then the assistant's."""
+def _settings(thread: Thread, assistant: FoundAssistant, configurable: Json) -> Json:
+    """The run's choice of model comes first, then the thread's, then the assistant's."""
     own = assistant.row.config.get("configurable", {}) if assistant.row else {}
-    wishes = (
+    requests = (
         each
         for each in (configurable, thread.metadata, own)
         if each.get("customModelName") or each.get("modelConfig")
     )
-    settings = model_settings(next(wishes, {}))
+    settings = model_settings(next(requests, {}))
     mode, conversation = assistant.mode, thread.conversation
     if mode and conversation and conversation.mode_id != mode.pk and not thread.metadata.get("mode"):
         settings["mode"] = mode.name
     return settings
 
 
-def check_turn(thread: Thread, assistant: Found, input: AgentInput, configurable: Json) -> None:
+def check_turn(thread: Thread, assistant: FoundAssistant, input: AgentInput, configurable: Json) -> None:
     """What can be refused before the run waits for its turn."""
     parsed(ChatIn, _keys(thread, input))
     _settings(thread, assistant, configurable)
@@ -68,10 +72,10 @@ def check_turn(thread: Thread, assistant: Found, input: AgentInput, configurable
         raise Refusal(_("The message is empty."))
 
 
-def prepare_turn(run: ThreadRun, assistant: Found, input: AgentInput) -> Work:
+def prepare_turn(run: ThreadRun, assistant: FoundAssistant, input: AgentInput) -> Work:
     thread = run.thread
     conversation = conversation_for(thread, assistant)
-    artifact = _take_canvas(thread, conversation, input)
+    artifact = _take_artifact(thread, conversation, input)
     said = take_messages(conversation, input, run_id=run.pk, hold_last=True)
     is_bare = not said and not input.run_keys().keys() - {"webSearchEnabled"}
     said = _take_unanswered(conversation) if is_bare else said
@@ -85,10 +89,10 @@ def prepare_turn(run: ThreadRun, assistant: Found, input: AgentInput) -> Work:
     run.turn = turn
     run.metadata |= {"model": settings["model"]} if "model" in settings else {}
     values = {**values_of(thread), **input.run_keys()} if "values" in run.kwargs["stream_mode"] else {}
-    return partial(_take_turn, turn, Canvas(thread, input, artifact), values)
+    return partial(_take_turn, turn, ArtifactStream(thread, input, artifact), values)
 
 
-def _take_canvas(thread: Thread, conversation: Conversation, input: AgentInput) -> ArtifactIn | None:
+def _take_artifact(thread: Thread, conversation: Conversation, input: AgentInput) -> ArtifactIn | None:
     """A client that sends no artifact works on the one in the thread's state."""
     served = None if input.artifact else artifact_of(thread)
     artifact = ArtifactIn.model_validate(served) if served else input.artifact
@@ -149,24 +153,123 @@ def _open(
     return turn
 
 
-async def _take_turn(turn: Run, canvas: Canvas, values: Json, narrator: Narrator) -> None:
-    telling = Telling(narrator, canvas, turn)
-    narrator.begin(values)
-    task = runner.start(turn, telling)
+async def _take_turn(turn: Run, artifacts: ArtifactStream, values: Json, stream: EventStream) -> None:
+    translator = TurnTranslator(stream, artifacts, turn)
+    stream.start_graph(values)
+    task = runner.start(turn, translator)
     try:
         await asyncio.shield(task)
     except asyncio.CancelledError:
         await runner.stop(turn)
-    await telling.settle()
+    await translator.sync_artifact()
     status, error = await in_db(_outcome, turn.pk)
     if status == Run.Status.ERROR:
         raise TurnFailed(error)
     if status != Run.Status.SUCCESS:
         raise asyncio.CancelledError
-    if narrator.wants("events"):
-        narrator.end(await in_db(telling.values))
-    telling.tell_of_held_draft()
+    if stream.wants("events"):
+        stream.end_graph(await in_db(translator.values))
+    translator.report_held_draft()
 
 
 def _outcome(turn_id: UUID) -> tuple[str, str]:
     return Run.objects.filter(pk=turn_id).values_list("status", "error").first() or ("", "")
+
+
+class TurnTranslator(Observer):
+    """Turns the steps and events of a turn into the protocol's stream."""
+
+    def __init__(self, stream: EventStream, artifacts: ArtifactStream, turn: Run) -> None:
+        self.stream, self.artifacts, self.turn, self.thread = stream, artifacts, turn, artifacts.thread
+        self.keys = artifacts.input.run_keys()
+        self.drafts: list[Draft] = []
+        # A writing node that the client has not heard of, since its draft decides under which name.
+        self._unannounced = ""
+        self._is_synced = False
+
+    def on_event(self, event: Event) -> None:
+        match event["type"]:
+            case "token":
+                self.stream.send_text(event["message_id"], event["text"])
+            case "draft" if self.artifacts.draft_stream and event.get("replace"):
+                self.artifacts.draft_stream.give_up()
+            case "draft" if self.artifacts.draft_stream:
+                self.artifacts.draft_stream.add(event["text"])
+            case "progress":
+                self.stream.send("custom", {name: event[name] for name in ("type", "text", "fraction")})
+
+    async def step_began(self, node: str) -> None:
+        if node == "reflect":
+            await self.sync_artifact()
+        if node in WRITERS:
+            self._unannounced = node
+        else:
+            self.stream.start_node(node, self.keys)
+
+    def draft_began(self, draft: Draft) -> None:
+        self.drafts.append(draft)
+        self._name(self.artifacts.begin_draft(self.stream, self._unannounced, draft))
+
+    def _name(self, node: str) -> None:
+        self._unannounced = ""
+        self.stream.start_node(node, self.keys)
+
+    async def step_ended(self, update: Mapping[str, Any]) -> None:
+        stream = self.stream
+        if stream.in_subgraph:
+            stream.end_node({name: value for name, value in update.items() if name != "messages"})
+            return
+        if self._unannounced:
+            self._name(self._unannounced)
+        if draft_stream := self.artifacts.draft_stream:
+            self.artifacts.end_draft(
+                await in_db(Document.objects.filter(pk=draft_stream.draft.document_id).first)
+            )
+            await in_db(self.artifacts.save_screen)
+        for message in update.get("messages", []):
+            if message.type == "ai":
+                call = stream.call
+                said = call.text if call and call.message_id == message.id else ""
+                stream.send_text(
+                    message.id, message.text[len(said) :] if message.text.startswith(said) else ""
+                )
+        await self._close(update)
+
+    async def _close(self, update: Mapping[str, Any]) -> None:
+        keys = {name: value for name, value in update.items() if name in RUN_KEYS}
+        self.keys = {name: value for name, value in {**self.keys, **keys}.items() if value}
+        is_news = update.keys() & {"messages", "artifact"} and self.stream.wants("updates", "events")
+        written = await in_db(self._written, update) if is_news else {}
+        values = await in_db(self.values) if update and self.stream.wants("values") else None
+        self.stream.end_node({**keys, **written}, values)
+
+    def _written(self, update: Mapping[str, Any]) -> Json:
+        written: Json = {"artifact": artifact_of(self.thread)} if "artifact" in update else {}
+        if ids := [message.id for message in update.get("messages", [])]:
+            conversation = self.turn.conversation
+            rows = list(conversation.messages.filter(pk__in=ids))
+            written |= {"messages": shown_messages(conversation, rows), "_messages": model_messages(rows)}
+        return written
+
+    def values(self) -> Json:
+        return {**values_of(self.thread), **self.keys}
+
+    async def sync_artifact(self) -> None:
+        """Draw what the client lacks. After a failure too, since it would save a broken draft as an edit."""
+        if self._is_synced:
+            return
+        self.artifacts.end_draft(None)
+        self.stream.drop_open_nodes()
+        if document := await in_db(self.artifacts.stale_document, self.turn.pk):
+            self.artifacts.draw(self.stream, document)
+        self.artifacts.close()
+        self._is_synced = True
+        await in_db(self.artifacts.save_screen)
+        if document:
+            await self._close({"artifact": None})
+
+    def report_held_draft(self) -> None:
+        """Open Canvas shows nothing of a run but messages, the canvas and errors."""
+        if (held := next((each for each in self.drafts if each.hold), None)) and self.stream.wants("events"):
+            message = f"{held.get_hold_display()} " + _("It waits in the studio, to be kept or discarded.")
+            self.stream.outlet.send("error", {"error": "DraftHeld", "message": message})

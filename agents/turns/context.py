@@ -6,8 +6,8 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from cocreate.accounts.models import User
-from cocreate.conversations.broadcast import Broadcast
 from cocreate.conversations.models import Run
+from cocreate.conversations.run_events import Broadcast
 from cocreate.conversations.runs import fenced
 from cocreate.db.threads import in_db
 from cocreate.documents.editing.versions import Author

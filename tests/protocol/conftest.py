@@ -4,7 +4,7 @@ import httpx
 import pytest
 from langgraph_sdk import get_sync_client
 
-from agents.protocol import running
+from agents.protocol import run_queue
 from agents.protocol.models import ThreadRun
 from cocreate.accounts.tokens import create_token
 from tests.clients import until
@@ -18,7 +18,7 @@ def key_of(site, model):
     until(lambda: not ThreadRun.objects.filter(status="running").exists())
     until(
         lambda: all(
-            ThreadRun.objects.filter(pk=id, lease_until=None).exists() for id in list(running._attended)
+            ThreadRun.objects.filter(pk=id, lease_until=None).exists() for id in list(run_queue._attended)
         )
     )
 

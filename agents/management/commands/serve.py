@@ -15,7 +15,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from agents import runner
-from agents.protocol import running
+from agents.protocol import run_queue
 from agents.protocol.runs import interrupt_all
 from cocreate.accounts.passwords import remember_address
 from cocreate.accounts.sign_up import is_first_run
@@ -68,7 +68,7 @@ class Command(BaseCommand):
                 self.stdout.write("\n".join([*notes, f"Cocreate is running at {address} (Ctrl-C stops it)"]))
                 self.stdout.flush()
                 threading.Thread(target=_warm_up, args=[model], name="imports", daemon=True).start()
-                running.in_background(running.adopt_all())
+                run_queue.in_background(run_queue.adopt_all())
                 if not no_browser:
                     threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
@@ -111,7 +111,7 @@ async def _drain() -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(settings.CONFIG.cocreate_drain_seconds):
             await runner.all_ended()
-            await running.all_ended()
+            await run_queue.all_ended()
 
 
 def _notes(model: Model | None) -> list[str]:

@@ -1,14 +1,17 @@
-"""The sending end of a run's events."""
+"""A run's numbered events: `Broadcast` sends them, and `follow` receives them on any server."""
 
 import asyncio
 import copy
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
+from cocreate.conversations.models import Message, Run
+from cocreate.db.threads import in_db_patiently
 from cocreate.documents.models import Draft
-from cocreate.server.events import Event, publish, run_group
+from cocreate.server.events import Event, publish, run_group, subscribe
 
 COALESCE_SECONDS = 0.03
 LONGEST_EXTRA_PAUSE = 0.25
@@ -27,7 +30,7 @@ async def keep_flushing(woken: asyncio.Event, flush: Callable[[], Awaitable[None
 class Observer:
     """Follows a run from inside its process. Unlike a subscriber, it sees the steps, and the run waits for it."""
 
-    def hear(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         """Each event, before any are joined."""
 
     async def step_began(self, node: str) -> None:
@@ -56,7 +59,7 @@ class Broadcast:
 
     def emit(self, kind: str, **fields: Any) -> None:
         event = {"type": kind, "run_id": str(self.run_id), "node": self.node, **fields}
-        self.observer.hear(event)
+        self.observer.on_event(event)
         last = self._waiting[-1] if self._waiting else {}
         if kind in ("token", "reasoning", "draft") and {**last, "text": ""} == {**event, "text": ""}:
             last["text"] += event["text"]
@@ -99,3 +102,72 @@ class Broadcast:
                 snapshot["draft"] = None
             case "progress":
                 snapshot["progress"] = {"text": event["text"], "fraction": event["fraction"]}
+
+
+QUIET_SECONDS = 1.5
+
+
+def identify(run: Run) -> Event:
+    """What the first event of a run, and each snapshot, says about it."""
+    return {
+        "conversation_id": str(run.conversation_id),
+        "mode": run.conversation.mode.name,
+        "message_id": str(run.message_id),
+        "request_id": run.request_id,
+    }
+
+
+def _catch_up(run_id: UUID) -> list[Event]:
+    """A snapshot and, if the run is over, its closing events."""
+    run = Run.objects.select_related("conversation__mode").filter(pk=run_id).first()
+    common = {"run_id": str(run_id), "node": None}
+    if run is None:
+        return [{**common, "type": "done", "seq": 0, "status": Run.Status.INTERRUPTED}]
+    output = {"messages": [], "draft": None, "progress": None, **run.snapshot}
+    closing: list[Event] = []
+    if not run.is_active:
+        replies = run.output.filter(role=Message.Role.ASSISTANT).exclude(content="")
+        output["messages"] = [{"id": str(reply.pk), "text": reply.content} for reply in replies]
+        closing = [{"type": "error", "message": run.error}] if run.error else []
+        closing.append({"type": "done", "status": run.status})
+    snapshot = {"type": "snapshot", "status": run.status, **identify(run), **output}
+    return [{**common, **event, "seq": seq} for seq, event in enumerate([snapshot, *closing], run.seq)]
+
+
+async def follow(
+    run_id: UUID, *, subscribed: Callable[[], None] | None = None
+) -> AsyncGenerator[Event, None]:
+    """A run's events in order, ending with `done`. A snapshot stands in for any that were missed.
+
+    `subscribed` is for a caller that holds the run back until it is called, so that nothing can be missed.
+    """
+    async with subscribe(run_group(run_id)) as inbox:
+        seen = 0
+        if subscribed:
+            subscribed()
+        events = [] if subscribed else await in_db_patiently(_catch_up, run_id)
+        while True:
+            for event in events:
+                yield event
+                if event["type"] == "done":
+                    return
+                seen = event["seq"]
+            events = await _after(seen, run_id, inbox)
+
+
+async def _after(seen: int, run_id: UUID, inbox: asyncio.Queue[Event]) -> list[Event]:
+    event = None
+    with suppress(TimeoutError):
+        async with asyncio.timeout(QUIET_SECONDS):
+            event = await inbox.get()
+    if event is None:
+        # The last events may have been lost, or the run's process may have died.
+        saved = await in_db_patiently(_catch_up, run_id)
+        return saved if inbox.empty() and (saved[0]["seq"] > seen or saved[-1]["type"] == "done") else []
+    if event["seq"] <= seen + 1:
+        return [event] if event["seq"] > seen else []
+    while True:
+        saved = await in_db_patiently(_catch_up, run_id)
+        if saved[0]["seq"] >= event["seq"] or saved[-1]["type"] == "done":
+            return saved
+        await asyncio.sleep(0.1)

@@ -1,6 +1,6 @@
-"""The three addresses of the store that are the studio's own memories, custom actions and reference files.
+"""The three namespaces of the store that are the studio's own memories, custom actions and reference files.
 
-Each has a `note` of what the client last had from there, so that a write never deletes what it has not seen.
+In `last_seen` each keeps what the client last had from there, so that a write never deletes what it has not seen.
 Memories need no such care, because forgetting can be undone.
 """
 
@@ -12,9 +12,8 @@ from uuid import UUID, uuid5
 from django.utils.translation import gettext as _
 from pydantic import RootModel
 
-from agents.protocol.assistants import BUILT_IN, Found, assistant_named, ensure_home, home_of
-from agents.protocol.files import ContextDocument
-from agents.protocol.wire import Body, Json, parsed
+from agents.protocol.assistants import BUILT_IN, FoundAssistant, assistant_named, ensure_home, home_of
+from agents.protocol.schemas import Body, ContextDocument, Json, parsed
 from cocreate.accounts.models import User
 from cocreate.accounts.tokens import digest_of
 from cocreate.documents.files.attachments import add_reference_file, remove_attachment
@@ -29,10 +28,10 @@ from modes.actions import delete_quick_action, save_quick_action
 from modes.models import QuickAction
 
 
-class Shelf(ABC):
+class StudioNamespace(ABC):
     def __init__(self, user: User) -> None:
         self.user = user
-        self.note: Json = {}
+        self.last_seen: Json = {}
 
     @abstractmethod
     def value(self) -> Json | None:
@@ -47,10 +46,10 @@ class Reflections(Body):
     content: list[str] = []
 
 
-class Memories(Shelf):
+class Memories(StudioNamespace):
     """A memory has no category, so the style rules are those that the client last wrote as such."""
 
-    def __init__(self, user: User, place: Project | Found) -> None:
+    def __init__(self, user: User, place: Project | FoundAssistant) -> None:
         super().__init__(user)
         self.place = place
 
@@ -58,7 +57,7 @@ class Memories(Shelf):
         project = self.place if isinstance(self.place, Project) else home_of(self.user, self.place)
         memories = active_memories(self.user, project) if project else memories_in(self.user, None)
         texts = list(memories.filter(status=MemoryItem.Status.ACTIVE).values_list("content", flat=True))
-        rules = [text for text in texts if digest_of(text) in self.note.get("styleRules", [])]
+        rules = [text for text in texts if digest_of(text) in self.last_seen.get("styleRules", [])]
         return (
             {"styleRules": rules, "content": [text for text in texts if text not in rules]} if texts else None
         )
@@ -85,7 +84,7 @@ class Memories(Shelf):
             if text not in known:
                 remember(user=self.user, project=project, content=text)
         # Not the words, which would outlast the memory's erasure.
-        self.note = {"styleRules": list(map(digest_of, rules))}
+        self.last_seen = {"styleRules": list(map(digest_of, rules))}
 
 
 class Action(Body):
@@ -118,28 +117,28 @@ def action_key(user: User, client_id: str) -> UUID:
     return key if key and user.quick_actions.filter(pk=key).exists() else uuid5(user.pk, client_id)
 
 
-class Actions(Shelf):
+class Actions(StudioNamespace):
     def value(self) -> Json | None:
-        ids = {action_key(self.user, id): id for id in self.note}
-        self.note = {
+        ids = {action_key(self.user, id): id for id in self.last_seen}
+        self.last_seen = {
             ids.get(action.pk, str(action.pk)): {
                 name: getattr(action, field) for name, field in ACTION_FIELDS.items()
             }
             for action in self.user.quick_actions.all()
         }
-        return {id: {"id": id, **action} for id, action in self.note.items()} or None
+        return {id: {"id": id, **action} for id, action in self.last_seen.items()} or None
 
     def write(self, value: Json) -> None:
         given = parsed(RootModel[dict[str, Action]], value).model_dump()
-        for id in {*self.note, *given}:
+        for id in {*self.last_seen, *given}:
             key = action_key(self.user, id)
             stored = self.user.quick_actions.filter(pk=key).first()
             if id not in given and stored:
                 delete_quick_action(stored)
-            elif id in given and given[id] != self.note.get(id):
+            elif id in given and given[id] != self.last_seen.get(id):
                 fields = {field: given[id][name] for name, field in ACTION_FIELDS.items()}
                 save_quick_action(stored or QuickAction(id=key, owner=self.user), **fields)
-        self.note = given
+        self.last_seen = given
 
 
 class ContextDocuments(Body):
@@ -150,10 +149,10 @@ def _digest(document: ContextDocument) -> str:
     return hashlib.sha256(document.model_dump_json().encode()).hexdigest()
 
 
-class ReferenceFiles(Shelf):
-    """Only a file's text is kept. The note gives the file's id for the digest of each form that the client has."""
+class ReferenceFiles(StudioNamespace):
+    """Only a file's text is kept. `last_seen` gives the file's id for the digest of each form that the client has."""
 
-    def __init__(self, user: User, assistant: Found) -> None:
+    def __init__(self, user: User, assistant: FoundAssistant) -> None:
         super().__init__(user)
         self.mode = assistant.mode
 
@@ -163,27 +162,27 @@ class ReferenceFiles(Shelf):
 
     def value(self) -> Json | None:
         served = self._served()
-        self.note = {digest: id for digest, id in self.note.items() if id in served}
-        self.note |= {_digest(document): id for id, document in served.items()}
+        self.last_seen = {digest: id for digest, id in self.last_seen.items() if id in served}
+        self.last_seen |= {_digest(document): id for id, document in served.items()}
         return {"documents": [document.model_dump() for document in served.values()]} if served else None
 
     def write(self, value: Json) -> None:
         if not self.mode:
             raise Forbidden(_("A graph's own assistant cannot be changed. Create one of your own."))
         given = {_digest(document): document for document in parsed(ContextDocuments, value).documents}
-        kept = {self.note[digest] for digest in given if digest in self.note}
-        for file in self.mode.reference_files.filter(pk__in={*self.note.values()} - kept):
+        kept = {self.last_seen[digest] for digest in given if digest in self.last_seen}
+        for file in self.mode.reference_files.filter(pk__in={*self.last_seen.values()} - kept):
             remove_attachment(user=self.user, attachment=file)
-        self.note = {digest: id for digest, id in self.note.items() if id in kept}
+        self.last_seen = {digest: id for digest, id in self.last_seen.items() if id in kept}
         present = {_digest(document) for document in self._served().values()}
         for digest, document in given.items():
-            if digest not in {*self.note, *present}:
-                self.note[digest] = str(
+            if digest not in {*self.last_seen, *present}:
+                self.last_seen[digest] = str(
                     add_reference_file(user=self.user, mode=self.mode, upload=document.upload()).pk
                 )
 
 
-def shelf_at(user: User, namespace: list[str], key: str) -> Shelf | None:
+def studio_namespace(user: User, namespace: list[str], key: str) -> StudioNamespace | None:
     match namespace, key:
         case ["memories", owner], "reflection" if owner in BUILT_IN or _as_uuid(owner):
             project = projects_of(user).filter(pk=owner).first() if _as_uuid(owner) else None

@@ -1,4 +1,4 @@
-"""Runs as tasks of the server: each waits for its turn, does its work, and publishes its stream."""
+"""Accepting a client's run, and starting it when its thread is free."""
 
 import asyncio
 import contextvars
@@ -9,25 +9,108 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db import DatabaseError
+from django.db import DatabaseError, OperationalError, transaction
 from django.db.models import Q
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from agents import runner
-from agents.protocol import runs, starting
-from agents.protocol.following import waiting_for
+from agents.protocol import graphs, runs
+from agents.protocol.assistants import assistant_named, find_assistant
+from agents.protocol.frames import Outlet, publish_end, waiting_for
+from agents.protocol.graphs import memory_assistant, prepare_reflection
+from agents.protocol.inputs import INPUTS, AgentInput
+from agents.protocol.messages import as_served
 from agents.protocol.models import Thread, ThreadRun
-from agents.protocol.narrator import Narrator, Work
-from agents.protocol.outlet import Outlet, publish_end
-from agents.protocol.state import values_of
-from agents.protocol.threads import delete_thread, in_reach
-from agents.protocol.wire import Json
+from agents.protocol.schemas import Json, RunIn, parsed
+from agents.protocol.state import refuse_time_travel, values_of
+from agents.protocol.stream_events import EventStream, Work
+from agents.protocol.threads import create_thread, delete_thread, find_thread, visible_threads
+from agents.protocol.turns import check_turn, prepare_turn
+from cocreate.accounts.models import User
 from cocreate.conversations.runs import draining
 from cocreate.db.threads import in_db, in_db_patiently
-from cocreate.errors import NotFound, Refusal
+from cocreate.db.transactions import restartable
+from cocreate.errors import Forbidden, NotFound, Refusal
 from cocreate.llm.errors import ModelError
 from memory.jobs import UNDER_WAY
+
+PREPARERS = {
+    "thread_title": graphs.prepare_title,
+    "summarizer": graphs.prepare_summary,
+    "web_search": graphs.prepare_search,
+}
+
+
+@transaction.atomic
+def accept(user: User, thread_id: str, body: RunIn) -> ThreadRun:
+    """With no `thread_id`, the run gets a thread of its own."""
+    assistant = assistant_named(user, body.assistant_id)
+    thread = _thread(user, thread_id, body)
+    input = parsed(INPUTS[assistant.graph_id], body.input)
+    refuse_time_travel(thread, body.at)
+    if isinstance(input, AgentInput):
+        check_turn(thread, assistant, input, body.configurable)
+    elif assistant.graph_id == "reflection":
+        memory_assistant(thread, assistant, body.configurable)
+    else:
+        graphs.target_of(thread, input, body.configurable)
+    run = runs.create_run(thread, assistant, body)
+    # So that the client hears 429 now. It is counted apart, since it is counted again when it starts.
+    runs.count_run(run, of="accepted runs")
+    return run
+
+
+def _thread(user: User, thread_id: str, body: RunIn) -> Thread:
+    if thread_id and body.if_not_exists == "reject":
+        return find_thread(user, thread_id)
+    place = {name: value for name, value in body.metadata.items() if name in ("project_id", "mode")}
+    temporary = not thread_id and body.on_completion == "delete"
+    return create_thread(user=user, thread_id=thread_id, metadata=place, reuse=True, temporary=temporary)
+
+
+@restartable
+def begin(run: ThreadRun) -> Work | None:
+    """None if it is not the run's turn. If its input cannot be taken, none of it is, and the work says why."""
+    if not runs.claim(run):
+        return None
+    try:
+        with transaction.atomic():
+            return _prepare(run)
+    except OperationalError:
+        raise
+    except Exception as error:
+        failure = error
+
+    async def fail(stream: EventStream) -> None:
+        raise failure
+
+    return fail
+
+
+def _prepare(run: ThreadRun) -> Work:
+    user = run.thread.user
+    # While the run waited, its user may have lost their account or their place in the project.
+    if not user.is_active:
+        raise Forbidden(_("Send a Cocreate API token in x-api-key."))
+    find_thread(user, str(run.thread_id))
+    assistant = find_assistant(user, run.assistant_id)
+    input = parsed(INPUTS[run.graph_id], run.kwargs["input"])
+    if run.graph_id != "agent":
+        runs.count_run(run)
+    if isinstance(input, AgentInput):
+        work = prepare_turn(run, assistant, input)
+    elif run.graph_id == "reflection":
+        work = prepare_reflection(run, assistant, input)
+    else:
+        work = PREPARERS[run.graph_id](run, input)
+    # Open Canvas sends every version with every run. What was new in them is in the project now.
+    bulky = ("artifact", "messages", "_messages", "highlightedText")
+    rest = {name: value for name, value in run.kwargs["input"].items() if name not in bulky}
+    run.kwargs["input"] = {**rest, "messages": [as_served(each, None) for each in input.messages[-1:]]}
+    run.save(update_fields=["kwargs", "metadata", "turn"])
+    return work
+
 
 logger = logging.getLogger(__name__)
 
@@ -88,7 +171,7 @@ class Attendant:
                 seconds = max(seconds, (run.due_at - timezone.now()).total_seconds())
                 if await in_db(runs.is_next, run):
                     await in_db(runner.load_graph)
-                    work = await in_db(starting.begin, run)
+                    work = await in_db(begin, run)
             except DatabaseError as error:
                 logger.warning("Run %s could not start yet: %s", self.run_id, error)
             if work and run:
@@ -99,7 +182,7 @@ class Attendant:
     async def _work(self, run: ThreadRun, work: Work) -> None:
         outlet = Outlet(run)
         outlet.send("metadata", {"run_id": str(run.pk), "attempt": 1})
-        working = asyncio.ensure_future(work(Narrator(run, outlet)))
+        working = asyncio.ensure_future(work(EventStream(run, outlet)))
         helpers = [asyncio.create_task(each) for each in (outlet.keep_publishing(), self._mind(run, working))]
         await asyncio.wait([working])
         for task in helpers:
@@ -139,7 +222,7 @@ def result_of(run: ThreadRun) -> Json:
     if now and now.error:
         return {"__error__": now.error}
     # Its user may have been removed from the project while they waited.
-    return values_of(thread) if thread and in_reach(thread.user).filter(pk=thread.pk).exists() else {}
+    return values_of(thread) if thread and visible_threads(thread.user).filter(pk=thread.pk).exists() else {}
 
 
 def _drop_if_temporary(thread_id: UUID) -> bool:

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from agents.protocol.wire import Body, Json, parsed
+from agents.protocol.schemas import Body, Json, parsed
 from cocreate.errors import Refusal
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
@@ -35,7 +35,7 @@ class ModelConfig(Body):
     maxTokens: MaxTokens = MaxTokens()
 
 
-class Wish(Body):
+class RequestedModel(Body):
     customModelName: str = ""
     modelConfig: ModelConfig = ModelConfig()
 
@@ -46,14 +46,16 @@ def model_settings(configurable: Json) -> Json:
     Open Canvas always names a model from its own list. If the studio has neither that nor its provider,
     the conversation's own model answers, with its own settings.
     """
-    wish = parsed(Wish, configurable)
-    config = wish.modelConfig
+    requested = parsed(RequestedModel, configurable)
+    config = requested.modelConfig
     settings: Json = {
         "temperature": config.temperatureRange.current,
         "output_limit": config.maxTokens.chosen,
     }
-    if wish.customModelName or config.provider:
-        if not (model := _nearest(wish.customModelName, PROVIDER_IDS.get(config.provider, config.provider))):
+    if requested.customModelName or config.provider:
+        if not (
+            model := _nearest(requested.customModelName, PROVIDER_IDS.get(config.provider, config.provider))
+        ):
             return {}
         settings["model"] = str(model)
     return {name: value for name, value in settings.items() if value is not None}
