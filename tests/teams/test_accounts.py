@@ -78,7 +78,7 @@ def test_a_new_password_ends_every_token_but_the_one_that_set_it(api, api_of, wr
 def test_a_password_that_is_set_without_a_token_ends_them_all_with_their_sockets(
     way, project, writer, owner, client, monkeypatch
 ):
-    monkeypatch.setattr("agents.consumer.LOGIN_CHECK_SECONDS", 0.05, raising=False)
+    monkeypatch.setattr("cocreate.projects.sockets.LOGIN_CHECK_SECONDS", 0.05)
     monkeypatch.setattr("getpass.getpass", lambda prompt: NEW)
     User.objects.update(is_staff=True)
     client.force_login(owner if way in ("admin", "admin removes it") else writer)
