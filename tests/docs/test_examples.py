@@ -176,7 +176,7 @@ def test_each_inline_command_parses_and_names_what_exists():
 
 
 def test_the_inline_commands_of_an_operator_run(site, model, monkeypatch, settings, tmp_path):
-    token = run(span("docs/api.md", "cocreate token"), USERNAME="ada")
+    token = run(span("docs/api.md", "cocreate token USERNAME ["), USERNAME="ada")
     with Api(site, token) as api:
         assert api.ok("GET", "/account")["username"] == "ada"
     link = run(span("docs/api.md", "cocreate reset_link"), USERNAME="ada").replace(ADDRESS, site)
@@ -188,6 +188,6 @@ def test_the_inline_commands_of_an_operator_run(site, model, monkeypatch, settin
         assert "answers and calls tools" in run(span("docs/deploy.md", "cocreate doctor"))
 
     settings.DATA_DIR = tmp_path
-    cases = str(ROOT / span("docs/memory.md", "tests/memory/neighbours"))
-    report = run(span("docs/memory.md", "cocreate eval_memory PATH"), PATH=cases, N="1")
+    cases = str(ROOT / span("docs/evaluation.md", "tests/memory/neighbours"))
+    report = run(span("docs/evaluation.md", "cocreate eval_memory PATH"), PATH=cases, N="1")
     assert report.splitlines()[-1].split()[:2] == ["all", "1"]

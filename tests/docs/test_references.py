@@ -5,6 +5,7 @@ import re
 import subprocess
 import uuid
 from itertools import pairwise
+from urllib.parse import unquote
 
 import pytest
 from django.urls import resolve
@@ -35,7 +36,7 @@ def test_links_and_anchors_resolve(page):
     for link in inline(page, "link_open", "image"):
         target = link.attrGet("href") or link.attrGet("src")
         if not target.startswith("https://"):
-            path, _, anchor = target.partition("#")
+            path, _, anchor = unquote(target).partition("#")
             path = posixpath.normpath(posixpath.join(posixpath.dirname(page), path)) if path else page
             assert (ROOT / path).exists(), target
             assert not anchor or anchor in anchors(path), target
@@ -68,7 +69,8 @@ def test_the_table_of_a_turns_members_is_whole():
 def test_the_tables_of_routes_are_true_and_whole():
     listed, whole = set(), ""
     for route in re.findall(
-        r"`(?:[A-Z]+ )?(…?/.*?)`", section("docs/api.md", "Routes") + section("docs/files.md", "API")
+        r"`(?:[A-Z]+ )?(…?/.*?)`",
+        section("docs/api.md", "Routes") + section("docs/files.md", "Import and export from a program"),
     ):
         if route.startswith("…"):
             # It goes on from the last whole route, or takes the place of that one's last part.

@@ -23,7 +23,7 @@ class Command(BaseCommand):
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("path", type=Path, help="JSON Lines, as docs/memory.md describes")
+        parser.add_argument("path", type=Path, help="JSON Lines, as docs/evaluation.md describes")
         parser.add_argument("--sample", type=int, help="take this many cases at random")
         parser.add_argument("--seed", type=int, default=1, help="for the sample")
         parser.add_argument("--fresh", action="store_true", help="discard the results of an earlier run")
