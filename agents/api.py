@@ -11,7 +11,7 @@ from ninja import Router, Schema
 from agents import runner
 from agents.turns.chat_input import ChatIn, ResendIn
 from agents.turns.retry import remove_turn, reopen_turn, resend
-from agents.turns.start import open_turn
+from agents.turns.start import start_turn
 from cocreate.conversations.models import Message, Run
 from cocreate.conversations.run_events import follow
 from cocreate.conversations.runs import find_run
@@ -47,7 +47,7 @@ async def chat(request: SignedInRequest, project_id: UUID, body: ChatIn) -> Any:
     """Take a turn. The answer is server-sent events or, with `stream: false`, the run's result."""
 
     async def begin() -> tuple[Run, AsyncGenerator[Event, None]]:
-        run, is_new = await in_db(open_turn, user=request.user, project_id=project_id, body=body)
+        run, is_new = await in_db(start_turn, user=request.user, project_id=project_id, body=body)
         return run, runner.launch(run) if is_new else follow(run.pk)
 
     # Shielded, or a client that hangs up just now would leave a saved run that nothing runs.

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from agents import runner
 from agents.turns.chat_input import ChatIn, ResendIn
 from agents.turns.retry import reopen_turn, resend
-from agents.turns.start import open_turn
+from agents.turns.start import start_turn
 from cocreate.accounts.rate_limits import count_change
 from cocreate.conversations.run_events import follow
 from cocreate.conversations.runs import active_runs, find_run
@@ -50,7 +50,7 @@ class ProjectConsumer(MemberSocket):
         match message.pop("type", None):
             case "chat":
                 body = ChatIn.model_validate(message)
-                run, is_new = await in_db(open_turn, user=self.user, project_id=self.project_id, body=body)
+                run, is_new = await in_db(start_turn, user=self.user, project_id=self.project_id, body=body)
                 self._follow(run.pk, runner.launch(run) if is_new else follow(run.pk))
             case "retry":
                 run = await in_db(reopen_turn, user=self.user, run_id=message.get("run_id", ""))

@@ -9,7 +9,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
-from agents.turns.context import Viewpoint
+from agents.turns.snapshot import memories_for
+from cocreate.conversations.models import Conversation
+from cocreate.conversations.requests import Chat
 from cocreate.documents.actions import documents_in
 from cocreate.llm.chat_model import SAFE_OUTPUT, SAFE_WINDOW, Capabilities, Model
 from cocreate.llm.providers import BUILTIN
@@ -17,7 +19,7 @@ from cocreate.llm.selection import chosen_model
 from cocreate.llm.tokens import estimate_json, estimate_messages
 from cocreate.projects.models import Project
 from cocreate.web.http import SignedInRequest
-from memory.recall import recall
+from memory.recall import within_budget
 from modes.models import AgentMode
 
 
@@ -33,8 +35,8 @@ def prompt_preview(request: SignedInRequest) -> HttpResponse:
     """The admin's view of what the model is sent on a first turn, with the first document open."""
     from langchain_core.messages import HumanMessage
 
-    from agents.graph.state import initial_state
-    from agents.prompting.assembly import assemble
+    from agents.graph.execution import first_state
+    from agents.prompting.assembly import prompt_for
 
     form = PreviewForm(
         {
@@ -46,11 +48,16 @@ def prompt_preview(request: SignedInRequest) -> HttpResponse:
     if form.is_valid():
         project = form.cleaned_data["project"]
         model = chosen_model() or Model(BUILTIN, "", Capabilities(SAFE_WINDOW, SAFE_OUTPUT))
-        view = Viewpoint(request.user, project, form.cleaned_data["mode"], model)
-        question = HumanMessage(str(_("(The writer's message)")))
-        memories = recall(request.user, project, model=model)
-        state = initial_state(view, [question], documents_in(project).first(), memories)
-        context = assemble(view, state)
+        conversation = Conversation(user=request.user, project=project, mode=form.cleaned_data["mode"])
+        opened, memories = documents_in(project).only("project").first(), memories_for(conversation)
+        state = first_state(
+            conversation,
+            Chat(document_id=opened.pk if opened else None),
+            model,
+            history=[HumanMessage(str(_("(The writer's message)")))],
+            memories=within_budget(memories.foremost, model) if memories else None,
+        )
+        context = prompt_for(conversation, model, state)
         page |= {
             "prompt": context.messages,
             "tools": json.dumps(context.tools, indent=2, ensure_ascii=False),

@@ -8,10 +8,11 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from agents import builtin_actions
+from agents.turns import labels
 from agents.turns.retry import can_resend
 from cocreate.conversations.actions import current_messages, find_own_message
 from cocreate.conversations.models import Message, Proposal, Run
+from cocreate.conversations.requests import WriteAll
 from cocreate.db.rows import find
 from cocreate.documents.models import LANGUAGES, Attachment
 from cocreate.documents.planning.briefs import unwritten
@@ -41,7 +42,7 @@ def studio(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "modes": modes_of(request.user),
         "default_mode": DEFAULT_MODE,
         "languages": LANGUAGES,
-        "actions": builtin_actions,
+        "actions": labels,
     }
     return render(request, "studio/studio.html", context)
 
@@ -103,9 +104,9 @@ def thread(request: SignedInRequest, project_id: UUID) -> HttpResponse:
 
 
 def _left_to_write(project: Project, run: Run | None) -> int:
-    if not (run and run.status == Run.Status.SUCCESS and "write_all" in run.input):
+    if not (run and run.status == Run.Status.SUCCESS and isinstance(request := run.request, WriteAll)):
         return 0
-    return sum(len(unwritten(phase)) for phase in phases_in(project).filter(pk=run.input["write_all"]))
+    return sum(len(unwritten(phase)) for phase in phases_in(project).filter(pk=request.write_all))
 
 
 def _entries(messages: list[Message]) -> list[Entry]:
@@ -136,5 +137,5 @@ def edit_message(request: SignedInRequest, message_id: UUID) -> HttpResponse:
     return render(
         request,
         "conversations/edit.html",
-        {"message": message, "typed": first and first.input.get("typed", "")},
+        {"message": message, "typed": first and first.request.typed},
     )

@@ -208,6 +208,7 @@ JOB_RETRY_SECONDS = [5, 60]
 MODEL_RETRY_SECONDS: list[float] = [1, 3, 8]
 # How long a model's first use waits to hear its limits from its server. With 0, no server is asked.
 MODEL_LOOKUP_SECONDS = 3
+WATCHED_TABLES = "agents.turns.snapshot.WATCHED"
 BUILTIN_WARM_UP = "agents.prompting.assembly.shared_prefix"
 AVAILABLE_MODELS = "cocreate.llm.selection.available_models"
 

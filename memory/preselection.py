@@ -5,8 +5,7 @@ import logging
 from dataclasses import dataclass
 from typing import TypedDict
 
-from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from pydantic import BaseModel
 
 from cocreate.accounts.models import User
@@ -22,9 +21,8 @@ from cocreate.projects.models import Project
 from cocreate.text.prompts import prompt
 from memory.actions import active_memories
 from memory.model_calls import INTEGER, abridged, ask_json
-from memory.models import MemoryChange, MemoryItem, Recall
-from memory.project_settings import is_paused
-from memory.recall import Lines, applicable, applying, foremost, lines_of, with_bounds, within_budget
+from memory.models import MemoryItem, Recall
+from memory.recall import Memories, Recalled, applying, recalled, within_budget
 from memory.similarity import nearest
 
 logger = logging.getLogger(__name__)
@@ -54,72 +52,53 @@ class Verdict(BaseModel):
 
 
 @dataclass(frozen=True)
-class Loaded:
-    memories: QuerySet[MemoryItem]
-    # Of the foremost, so that a turn's work does not grow with their number.
-    lines: Lines
-    in_force: int
-    last_change: int
-
-    @property
-    def candidates(self) -> QuerySet[MemoryItem]:
-        """They are read later. One that has changed by then would not be what the run's record shows."""
-        return self.memories.filter(pinned=False).exclude(changes__pk__gt=self.last_change)
+class Choice:
+    given: list[Recalled]
+    # Not saved yet.
+    record: Recall
 
 
-async def recall_for(run: Run, *, model: Model) -> Lines | None:
-    """None if memory is paused. Records what the run was given."""
-    loaded = await in_db(_load, run)
-    if loaded is None:
-        return None
-    given, selection = within_budget(loaded.lines, model), None
-    if len(given) < len(loaded.lines):
-        selection, needed = await _select(run, loaded)
-        given = within_budget(loaded.lines | needed, model, first=needed)
-    chosen = [str(memory.pk) for memory in given] if len(given) < loaded.in_force else None
-    await in_db(
-        Recall.objects.create, run=run, last_change=loaded.last_change, chosen=chosen, selection=selection
+async def choose_memories(run: Run, memories: Memories, *, model: Model) -> Choice:
+    given, selection = within_budget(memories.foremost, model), None
+    if len(given) < len(memories.foremost):
+        selection, needed = await _select(run, memories.last_change)
+        given = within_budget(memories.foremost, model, first=needed)
+    chosen = [str(memory.id) for memory in given] if len(given) < memories.count else None
+    return Choice(
+        given, Recall(run=run, last_change=memories.last_change, chosen=chosen, selection=selection)
     )
-    return given
-
-
-@transaction.atomic
-def _load(run: Run) -> Loaded | None:
-    if is_paused(run.conversation):
-        return None
-    user, project = run.conversation.user, run.conversation.project
-    in_force, memories = active_memories(user, project).count(), applying(user, project)
-    last_change = MemoryChange.objects.aggregate(last=Max("pk", default=0))["last"]
-    return Loaded(memories, lines_of(foremost(memories)) if in_force else {}, in_force, last_change)
 
 
 def _task(run: Run) -> str:
-    opened = documents_in(run.conversation.project).filter(pk=run.input.get("document_id"))
+    opened = documents_in(run.conversation.project).filter(pk__in=[run.request.document_id])
     name, words = opened.values_list("name", flat=True).first(), abridged(run.message.content, 500)
     return f'(with "{name}" open) {words}' if name else words
 
 
-def _last_selection(run: Run, loaded: Loaded) -> tuple[Selection | None, list[int]]:
+def _last_selection(run: Run, memories: QuerySet[MemoryItem]) -> tuple[Selection | None, list[int]]:
     """The conversation's, unless too much has changed since, and the memories that have."""
     recalls = Recall.objects.filter(run__conversation=run.conversation_id, selection__isnull=False)
     last: Selection | None = recalls.order_by("run__number").values_list("selection", flat=True).last()
     if not last:
         return None, []
-    since = loaded.memories.filter(changes__pk__gt=last["last_change"]).values_list("sequence", flat=True)
+    since = memories.filter(changes__pk__gt=last["last_change"]).values_list("sequence", flat=True)
     changed = list(since.distinct()[: MOST_CHANGED + 1])
     return (last, changed) if len(changed) <= MOST_CHANGED else (None, [])
 
 
-async def _select(run: Run, loaded: Loaded) -> tuple[Selection, Lines]:
+async def _select(run: Run, last_change: int) -> tuple[Selection, list[Recalled]]:
+    memories = applying(run.conversation.user, run.conversation.project)
+    # One that has changed since would not be what the run's record shows.
+    candidates = memories.filter(pinned=False).exclude(changes__pk__gt=last_change)
     task, rows, (last, changed) = await in_db(
         lambda: (
             _task(run),
-            list(loaded.candidates.values_list("sequence", "content")),
-            _last_selection(run, loaded),
+            list(candidates.values_list("sequence", "content")),
+            _last_selection(run, memories),
         )
     )
     failures = last["failures"] if last else 0
-    selection = last or Selection(task=task, last_change=loaded.last_change, picked=[], failures=0)
+    selection = last or Selection(task=task, last_change=last_change, picked=[], failures=0)
     try:
         async with asyncio.timeout(SECONDS):
             small = await in_db(require_model, small=True)
@@ -130,20 +109,18 @@ async def _select(run: Run, loaded: Loaded) -> tuple[Selection, Lines]:
                 selection = {
                     **selection,
                     "task": task,
-                    "last_change": loaded.last_change,
+                    "last_change": last_change,
                     "failures": failures + 1,
                 }
                 selection = {**selection, "picked": await _pick(small, rows, task), "failures": 0}
     except (ModelError, TimeoutError) as error:
         logger.warning("Memories were not picked for this turn: %r", error)
 
-    def lines() -> Lines:
+    def needed() -> list[Recalled]:
         near = [sequence for sequence, _ in nearest(task, rows, key=lambda row: row[1])[:MOST_NEAREST]]
-        return lines_of(
-            with_bounds(loaded.candidates.filter(sequence__in=[*selection["picked"], *changed, *near]))
-        )
+        return recalled(candidates.filter(sequence__in=[*selection["picked"], *changed, *near]))
 
-    return selection, await in_db(lines)
+    return selection, await in_db(needed)
 
 
 async def _is_new(model: Model, earlier: str, task: str) -> bool:
@@ -180,8 +157,9 @@ async def _pick(model: Model, rows: list[tuple[int, str]], task: str) -> list[in
 
 def left_out(user: User, project: Project, *, model: Model) -> set[MemoryItem]:
     """The memories that the user's last turn had to go without, or that the next would."""
-    memories = applicable(user, project)
-    dropped = set(memories) - set(within_budget(lines_of(memories), model))
+    memories = applying(user, project)
+    given = {each.id for each in within_budget(recalled(memories), model)}
+    dropped = {each for each in memories.only("pk") if each.pk not in given}
     if not dropped:
         return dropped
     own = Recall.objects.filter(run__conversation__project=project, run__conversation__user=user)
@@ -190,4 +168,4 @@ def left_out(user: User, project: Project, *, model: Model) -> set[MemoryItem]:
         return dropped
     earlier = active_memories(user, project).filter(updated_at__lt=last.run.created_at)
     passed_over = set(earlier.exclude(pk__in=last.chosen).values_list("pk", flat=True))
-    return {each for each in memories if each.pk in passed_over}
+    return {each for each in memories.only("pk") if each.pk in passed_over}

@@ -1,59 +1,104 @@
 """What a prompt is told about the past."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, prefetch_related_objects
 
 from cocreate.accounts.models import User
-from cocreate.conversations.models import Message
+from cocreate.conversations.models import Conversation, Message
 from cocreate.documents.models import Document
 from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import estimate
-from cocreate.projects.models import Phase, Project
+from cocreate.projects.models import Project
 from memory.actions import active_memories, document_names
-from memory.models import MemoryItem
+from memory.models import MemoryChange, MemoryItem
 from memory.project_settings import stored_settings
-from modes.models import AgentMode
 
 MOST = 300
 VIEW = "a mode's view, not the writer's wish"
-# No prompt shows these, and converting them for each memory is slow.
-UNUSED = ("created_at", "stated_at", "updated_at", "last_day", "quote", "message")
-Lines = dict[MemoryItem, str]
 
 
-def _line(memory: MemoryItem, sources: dict[UUID | None, str], documents: list[str]) -> str:
-    notes = []
-    if memory.project_id is None:
-        notes.append("all projects")
-    if memory.is_view:
-        notes.append(VIEW)
-    elif mode := sources.get(memory.source_mode_id):
-        notes.append(f"told to {mode}")
-    if phase := sources.get(memory.source_phase_id):
-        notes.append(f"phase: {phase}")
-    if names := ", ".join(documents):
-        notes.append(f"only for: {names}" if memory.binds_only else f"about: {names}")
-    return f"- {memory.content} ({'; '.join(notes)})" if notes else f"- {memory.content}"
+@dataclass(frozen=True)
+class Recalled:
+    """A memory as a prompt has it."""
+
+    id: UUID
+    sequence: int
+    line: str
+    pinned: bool = False
+    is_view: bool = False
+    is_shared: bool = True
+    # The documents that it is confined to, if it is.
+    only_for: frozenset[UUID] | None = None
+
+    def binds(self, document: Document) -> bool:
+        return self.only_for is None or document.pk in self.only_for
 
 
-def lines_of(memories: Iterable[MemoryItem]) -> Lines:
-    """Every turn waits for this, so the names come in three queries rather than as rows on each memory."""
-    memories = list(memories)
-    modes = AgentMode.objects.filter(pk__in={each.source_mode_id for each in memories})
-    phases = Phase.objects.filter(pk__in={each.source_phase_id for each in memories})
-    sources: dict[UUID | None, str] = dict(
-        [*modes.values_list("pk", "name"), *phases.values_list("pk", "name")]
+@dataclass(frozen=True)
+class Memories:
+    """A user's memories in a project, as of the change numbered `last_change`."""
+
+    # The pinned and the newest, and one more than a prompt takes, so that a turn's work does not grow with the rest.
+    foremost: Sequence[Recalled]
+    count: int
+    last_change: int
+
+
+def load_memories(user: User, project: Project) -> Memories | None:
+    """None if the project's memory is paused."""
+    if stored_settings(project).paused:
+        return None
+    last_change = MemoryChange.objects.aggregate(last=Max("pk", default=0))["last"]
+    if not (count := active_memories(user, project).count()):
+        return Memories([], 0, last_change)
+    ranked = applying(user, project).order_by("-pinned", "-sequence")
+    foremost = recalled(ranked[: MOST + 1])
+    return Memories(
+        recalled(ranked) if foremost[MOST:] and foremost[-1].pinned else foremost, count, last_change
     )
+
+
+def recalled(memories: QuerySet[MemoryItem]) -> list[Recalled]:
+    fields = ("pk", "sequence", "content", "project", "pinned", "private", "is_view", "binds_only")
+    rows = list(memories.values_list(*fields, "source_mode__name", "source_phase__name", named=True))
     links = MemoryItem.related_blocks.through.objects.filter(
-        memoryitem__project__in={each.project_id for each in memories}
+        memoryitem__project__in={row.project for row in rows}
     )
-    documents = defaultdict(list)
-    for pk, name in links.order_by("document__position").values_list("memoryitem", "document__name"):
-        documents[pk].append(name)
-    return {memory: _line(memory, sources, documents.get(memory.pk, [])) for memory in memories}
+    documents: dict[UUID, dict[UUID, str]] = defaultdict(dict)
+    for pk, document_id, name in links.order_by("document__position").values_list(
+        "memoryitem", "document", "document__name"
+    ):
+        documents[pk][document_id] = name
+    return [
+        Recalled(
+            row.pk,
+            row.sequence,
+            _line(row, documents[row.pk].values()),
+            pinned=row.pinned,
+            is_view=row.is_view,
+            is_shared=bool(row.project) and not row.private,
+            only_for=frozenset(documents[row.pk]) if row.binds_only else None,
+        )
+        for row in rows
+    ]
+
+
+def _line(row: Any, documents: Iterable[str]) -> str:
+    notes = [] if row.project else ["all projects"]
+    if row.is_view:
+        notes.append(VIEW)
+    elif row.source_mode__name:
+        notes.append(f"told to {row.source_mode__name}")
+    if row.source_phase__name:
+        notes.append(f"phase: {row.source_phase__name}")
+    if names := ", ".join(documents):
+        notes.append(f"only for: {names}" if row.binds_only else f"about: {names}")
+    return f"- {row.content} ({'; '.join(notes)})" if notes else f"- {row.content}"
 
 
 def applying(user: User, project: Project) -> QuerySet[MemoryItem]:
@@ -62,52 +107,46 @@ def applying(user: User, project: Project) -> QuerySet[MemoryItem]:
     standing = active_memories(user, project).filter(Q(binds_only=False) | Exists(links))
     beaten = standing.filter(project=project, contradicts__isnull=False).values("contradicts")
     overridden = Q(pinned=False, pk__in=beaten) | Q(pk__in=beaten.filter(overrides=True))
-    return standing.exclude(overridden, project=None).defer(*UNUSED)
-
-
-def with_bounds(rows: Iterable[MemoryItem]) -> list[MemoryItem]:
-    """With all that `binds` needs."""
-    memories = list(rows)
-    prefetch_related_objects([memory for memory in memories if memory.binds_only], document_names())
-    return memories
+    return standing.exclude(overridden, project=None)
 
 
 def applicable(user: User, project: Project) -> list[MemoryItem]:
-    """All that `applying` finds, oldest first."""
-    return with_bounds(applying(user, project))
-
-
-def foremost(memories: QuerySet[MemoryItem]) -> list[MemoryItem]:
-    """All that could go into a prompt without preselection, and one more if there are more."""
-    ranked = memories.order_by("-pinned", "-sequence")
-    first = list(ranked[: MOST + 1])
-    return with_bounds(ranked if len(first) > MOST and first[-1].pinned else first)
+    """All that `applying` finds, oldest first, with what `binds` needs."""
+    memories = list(applying(user, project))
+    prefetch_related_objects([memory for memory in memories if memory.binds_only], document_names())
+    return memories
 
 
 def binds(memory: MemoryItem, document: Document) -> bool:
     return not memory.binds_only or document in memory.related_blocks.all()
 
 
-def within_budget(lines: Lines, model: Model, *, first: Iterable[MemoryItem] = ()) -> Lines:
-    """The pinned, then `first`, then the newest, while they fit their share of the window."""
-    budget, wanted = model.window // 4, set(first)
-    kept: list[MemoryItem] = []
-    for memory in sorted(lines, key=lambda each: (not each.pinned, each not in wanted, -each.sequence)):
-        budget -= estimate(lines[memory]) + 1
+def within_budget(
+    memories: Sequence[Recalled], model: Model, *, first: Sequence[Recalled] = ()
+) -> list[Recalled]:
+    """The pinned, then `first`, then the newest, while they fit their share of the window. The oldest comes first."""
+    budget, wanted = model.window // 4, {each.id: each for each in first}
+    offered = [*(each for each in memories if each.id not in wanted), *first] if first else memories
+    kept: list[Recalled] = []
+    for memory in sorted(offered, key=lambda each: (not each.pinned, each.id not in wanted, -each.sequence)):
+        budget -= estimate(memory.line) + 1
         if not memory.pinned and (budget < 0 or len(kept) >= MOST):
             break
         kept.append(memory)
-    return {memory: lines[memory] for memory in sorted(kept, key=lambda each: each.sequence)}
+    return sorted(kept, key=lambda each: each.sequence)
 
 
-def recall(user: User, project: Project, *, model: Model) -> Lines:
-    """The memories with their lines, oldest first, as they go without preselection."""
-    memories = [] if stored_settings(project).paused else foremost(applying(user, project))
-    return within_budget(lines_of(memories), model)
+def as_lines(memories: Iterable[Recalled]) -> str:
+    return "\n".join(each.line for each in memories)
 
 
-def unread_words(user: User, project: Project, *, outside: AgentMode) -> list[Message]:
-    """What the user last said in other modes that reflection has not read yet, oldest first."""
-    conversations = project.conversations.filter(user=user).exclude(mode=outside)
-    unread = Message.objects.filter(conversation__in=conversations, awaits_reflection=True, repeated=False)
-    return list(unread.select_related("conversation__mode").order_by("-created_at")[:10])[::-1]
+def unread_words(conversation: Conversation) -> list[tuple[str, str]]:
+    """What its user last said in other modes that reflection has not read yet, as mode and words, oldest first."""
+    unread = Message.objects.filter(
+        conversation__project=conversation.project_id,
+        conversation__user=conversation.user_id,
+        awaits_reflection=True,
+        repeated=False,
+    )
+    rows = unread.exclude(conversation__mode=conversation.mode_id).order_by("-created_at")
+    return list(rows.values_list("conversation__mode__name", "content")[:10])[::-1]

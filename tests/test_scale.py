@@ -11,17 +11,18 @@ from django.core.handlers.asgi import ASGIHandler
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agents.graph.execution import _prepare
-from agents.prompting.assembly import assemble
+from agents.graph.execution import first_state
+from agents.prompting.assembly import prompt_for
 from agents.turns.chat_input import ChatIn
 from agents.turns.context import Turn
-from agents.turns.start import open_turn
+from agents.turns.start import start_turn
 from cocreate.conversations.actions import model_of
 from cocreate.documents.planning.briefs import plan_document
 from cocreate.llm import tokens
 from cocreate.projects.actions import create_project
 from cocreate.server import launcher
-from memory.recall import recall
+from agents.turns.snapshot import memories_for
+from cocreate.conversations.history import load_history
 from tests.bench.stock import stock, stock_book
 from tests.bench.workload import LONG_MESSAGES, PARAGRAPH, studio_requests
 
@@ -37,12 +38,14 @@ def save(client, writer, project, document):
 
 
 def make_a_prompt(client, writer, project, document):
-    run, _ = open_turn(user=writer, project_id=project.pk, body=ChatIn(message="Hi", document_id=document.pk))
-    model = model_of(run.conversation)
-    turn = Turn(
-        writer, project, run.conversation.mode, model, run, None, recall(writer, project, model=model)
+    run, _ = start_turn(
+        user=writer, project_id=project.pk, body=ChatIn(message="Hi", document_id=document.pk)
     )
-    assert "about: Chapter 1" in assemble(turn, _prepare(turn)).messages[0].text
+    model = model_of(run.conversation)
+    conversation = run.conversation
+    memories = memories_for(conversation).foremost
+    state = first_state(conversation, run.request, model, history=load_history(conversation), memories=memories)
+    assert "about: Chapter 1" in prompt_for(conversation, model, state).messages[0].text
 
 
 @pytest.mark.parametrize("work", [open_the_studio, save, make_a_prompt])

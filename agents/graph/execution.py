@@ -1,77 +1,109 @@
 """Taking one run through the graph: the state comes from the tables, and the messages go back to them."""
 
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, cast
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from agents.graph.graph import agent
-from agents.graph.state import DEFAULT_INPUTS, State, initial_state
+from agents.graph.state import DEFAULT_INPUTS, State, said
+from agents.prompting.system_message import system_keys
 from agents.prompting.transcript import with_calls_answered
 from agents.turns.context import Turn
+from agents.turns.snapshot import memories_for, snapshot_for
 from cocreate.conversations.actions import model_of
 from cocreate.conversations.history import load_history, save_output
-from cocreate.conversations.models import Run
+from cocreate.conversations.models import Conversation, Run
+from cocreate.conversations.requests import Action, EditPassage, Passage, TurnRequest
 from cocreate.conversations.run_events import Broadcast
+from cocreate.db.rows import find
 from cocreate.db.threads import in_db
-from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.errors import Conflict
 from cocreate.llm.builtin import service
 from cocreate.llm.chat_model import Model
 from cocreate.llm.usage import charged_to
-from memory.preselection import recall_for
+from memory.preselection import choose_memories
+from memory.recall import Memories, Recalled, as_lines
 from modes.actions import find_mode
 
 
-def _prepare(turn: Turn) -> State:
-    run, conversation = turn.run, turn.run.conversation
-    document = documents_in(turn.project).filter(pk=run.input.get("document_id")).first()
-    history = with_calls_answered(load_history(conversation))
-    state = initial_state(turn, history, document, turn.memories, conversation.persona)
-    state.update(cast(State, {key: value for key, value in run.input.items() if key in DEFAULT_INPUTS}))
-    # A highlight would route to a rewrite, and suggestions must change nothing.
-    if document and (selection := run.input.get("selection")) and not run.input.get("suggest"):
-        highlight = _located(selection, document)
-        state["highlightedCode" if document.is_code else "highlightedText"] = highlight
-    return state
+def first_state(
+    conversation: Conversation,
+    request: TurnRequest,
+    model: Model,
+    *,
+    history: list[AnyMessage],
+    memories: Sequence[Recalled] | None,
+) -> State:
+    snapshot, mode = snapshot_for(conversation), conversation.mode
+    opened = next((each for each in snapshot.documents if each.id == request.document_id), None)
+    inputs = cast(State, request.model_dump(mode="json", include=set(DEFAULT_INPUTS)))
+    if opened and isinstance(request, EditPassage | Action) and request.selection:
+        start = _located(request.selection, find(Document.objects.all(), pk=opened.id))
+        highlight = {"start": start, "end": start + len(request.selection.passage)}
+        inputs["highlightedCode" if opened.is_code else "highlightedText"] = highlight
+    lines = None if memories is None else as_lines(memories)
+    return {
+        **DEFAULT_INPUTS,
+        **inputs,
+        **said(*with_calls_answered(history)),
+        **system_keys(
+            snapshot, model, identity=mode.system_prompt, persona_id=conversation.persona_id, memories=lines
+        ),
+        "artifact": {"id": str(opened.id), "name": opened.name} if opened else None,
+        "project_id": str(conversation.project_id),
+        "current_phase": snapshot.current_phase.name if snapshot.current_phase else None,
+        "mode": mode.name,
+    }
 
 
-def _located(selection: dict[str, Any], document: Document) -> dict[str, int]:
-    """By the time of a retry, the writer may have typed."""
-    start = selection["start"]
-    if selection["revision"] != document.revision:
-        landmark = selection["before"] + selection["passage"] + selection["after"]
-        if document.text.count(landmark) != 1:
-            raise Conflict(_("The document has changed since this was selected. Select it again."))
-        start = document.text.index(landmark) + len(selection["before"])
-    return {"start": start, "end": start + len(selection["passage"])}
+def _located(selection: Passage, document: Document) -> int:
+    """Where it starts now. By the time of a retry, the writer may have typed."""
+    if selection.revision == document.revision:
+        return selection.start
+    landmark = selection.before + selection.passage + selection.after
+    if document.text.count(landmark) != 1:
+        raise Conflict(_("The document has changed since this was selected. Select it again."))
+    return document.text.index(landmark) + len(selection.before)
 
 
-def _model_for(run: Run) -> Model:
-    """A run's `settings` stand in for fields of its conversation, and are not saved there."""
-    for name, value in run.input.get("settings", {}).items():
-        setattr(run.conversation, name, find_mode(run.conversation.user, value) if name == "mode" else value)
-    return model_of(run.conversation)
+def _model_and_memories(conversation: Conversation, request: TurnRequest) -> tuple[Model, Memories | None]:
+    # These stand in for the conversation's fields, and are not saved there.
+    for name, value in request.settings.items():
+        setattr(conversation, name, find_mode(conversation.user, value) if name == "mode" else value)
+    return model_of(conversation), memories_for(conversation)
 
 
-async def enter(run: Run, broadcast: Broadcast, model: Model) -> tuple[Turn, State]:
-    """The graph's runtime context and first state."""
-    conversation, memories = run.conversation, await recall_for(run, model=model)
-    turn = Turn(conversation.user, conversation.project, conversation.mode, model, run, broadcast, memories)
-    return turn, await in_db(_prepare, turn)
-
-
-async def drive(run: Run, broadcast: Broadcast) -> None:
-    conversation, model = run.conversation, await in_db(_model_for, run)
-    timezone.activate(run.input.get("time_zone") or timezone.get_default_timezone())
+@asynccontextmanager
+async def entering(run: Run, broadcast: Broadcast) -> AsyncIterator[tuple[Turn, State]]:
+    """Gives the graph's runtime context and first state. The model's calls inside are charged to the run."""
+    conversation, request = run.conversation, run.request
+    model, memories = await in_db(_model_and_memories, conversation, request)
+    timezone.activate(request.time_zone or timezone.get_default_timezone())
     with (
         service.replying(model),
         charged_to(user_id=conversation.user_id, project_id=conversation.project_id, run_id=run.pk),
     ):
-        turn, state = await enter(run, broadcast, model)
+        choice = await choose_memories(run, memories, model=model) if memories else None
+        turn = Turn(run, request, model, broadcast, choice.given if choice else None)
+
+        def load() -> State:
+            if choice:
+                choice.record.save(force_insert=True)
+            return first_state(
+                conversation, request, model, history=load_history(conversation), memories=turn.memories
+            )
+
+        yield turn, await in_db(load)
+
+
+async def drive(run: Run, broadcast: Broadcast) -> None:
+    async with entering(run, broadcast) as (turn, state):
         async for step in agent.astream(state, context=turn, stream_mode="tasks", subgraphs=True):
             within, task = cast(tuple[tuple[str, ...], dict[str, Any]], step)
             if "result" not in task:

@@ -3,12 +3,13 @@
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 
-from agents.builtin_actions import CODE_KEYS, TEXT_KEYS, chosen
 from agents.graph.nodes import jobs, lookups, reply, tool_calls, writing
 from agents.graph.nodes.lookups import urls_to_read
 from agents.graph.state import State, open_call, unsaid_remarks, was_not_applied
 from agents.tools.toolset import TOOLS
 from agents.turns.context import Turn
+from agents.turns.labels import chosen
+from cocreate.conversations.requests import CODE_ACTIONS, TEXT_ACTIONS
 
 WRITERS = {
     "generateArtifact": writing.generate_artifact,
@@ -24,8 +25,8 @@ WORKERS = ["generateArtifact", "rewriteArtifact", "customAction", "tools"]
 REPLY = "replyToGeneralInput"
 # The first match wins, so beside an action a highlight only sets the range.
 ROUTES = [
-    (TEXT_KEYS, "rewriteArtifactTheme"),
-    (CODE_KEYS, "rewriteCodeArtifactTheme"),
+    (TEXT_ACTIONS, "rewriteArtifactTheme"),
+    (CODE_ACTIONS, "rewriteCodeArtifactTheme"),
     (("customQuickActionId",), "customAction"),
     (("highlightedCode",), "updateArtifact"),
     (("highlightedText",), "updateHighlightedText"),

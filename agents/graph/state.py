@@ -6,12 +6,8 @@ from typing import Annotated, Any, TypedDict
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
 from langgraph.graph import add_messages
 
-from agents.prompting.system_message import mode_and_profile
-from agents.turns.context import Viewpoint
 from cocreate.conversations.summaries import add_model_messages
 from cocreate.documents.models import Document
-from cocreate.projects.models import Persona
-from memory.recall import Lines
 
 
 class Artifact(TypedDict):
@@ -73,27 +69,8 @@ def artifact_of(document: Document) -> Artifact:
     return {"id": str(document.pk), "name": document.name}
 
 
-def initial_state(
-    view: Viewpoint,
-    messages: list[AnyMessage],
-    document: Document | None,
-    memories: Lines | None,
-    persona: Persona | None = None,
-) -> State:
-    phase = view.project.current_phase
-    remembered = None if memories is None else "\n".join(memories.values())
-    mode_prompt, profile = mode_and_profile(view, persona, memories=remembered or "")
-    return {
-        **DEFAULT_INPUTS,
-        **said(*messages),
-        "artifact": artifact_of(document) if document else None,
-        "project_id": str(view.project.pk),
-        "current_phase": phase.name if phase else None,
-        "creator_profile": profile,
-        "mode": view.mode.name,
-        "mode_prompt": mode_prompt,
-        "memory_context": remembered,
-    }
+def newest_message(state: State) -> HumanMessage:
+    return next(message for message in reversed(state["_messages"]) if isinstance(message, HumanMessage))
 
 
 def said(*messages: AnyMessage) -> State:

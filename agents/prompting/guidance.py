@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models.functions import Left
 from django.utils.translation import gettext as _
 from langchain_core.messages import AnyMessage
 
 from agents.graph.state import State
 from agents.prompting.tags import tagged
 from agents.turns.context import Turn
+from agents.turns.snapshot import IndexEntry
 from agents.writing.draft_checks import reason_to_hold
 from agents.writing.draft_markers import Markers
 from agents.writing.write_request import WriteRequest
@@ -19,9 +19,8 @@ from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import head
 from cocreate.text.prompts import prompt
 
-# Of the documents in which the Reader looks for its audience: how many, and how many characters of each.
+# The documents in which the Reader looks for its audience.
 MOST_OPENINGS = 8
-OPENING = 2000
 
 
 @dataclass(frozen=True)
@@ -70,17 +69,17 @@ class Guidance:
     def shows_index(self, writes: Document | None) -> bool:
         return True
 
-    def audience(
-        self, written: Sequence[Document], shown: Sequence[Document], budget: int
-    ) -> tuple[list[Document], list[str]]:
-        """Where the Reader learns of the audience: documents to show besides `shown`, and lines of context.
+    def audience_documents(self, written: Sequence[IndexEntry]) -> list[IndexEntry]:
+        """Those that the Reader is shown whole, to learn of the audience."""
+        return []
 
-        The audience is described early in a project, so the first documents will do.
-        """
-        first = [each.pk for each in written if each not in shown][:MOST_OPENINGS]
-        rows = Document.objects.filter(pk__in=first).values_list("name", Left("text", OPENING))
-        openings = [tagged("document", head(text, budget // len(first)), name=name) for name, text in rows]
-        return [], [prompt(__file__, "others"), *openings] if openings else []
+    def audience_openings(self, others: Sequence[IndexEntry], budget: int) -> list[str]:
+        """The audience is described early in a project, so the first documents will do."""
+        first = others[:MOST_OPENINGS]
+        openings = [
+            tagged("document", head(each.opening, budget // len(first)), name=each.name) for each in first
+        ]
+        return [prompt(__file__, "others"), *openings] if openings else []
 
     def history(self, messages: list[AnyMessage], writes: Document) -> list[AnyMessage]:
         """The conversation that a writing task is shown."""

@@ -1,8 +1,10 @@
 """Text that a prompt shows the model, marked off from what it tells the model."""
 
 import re
+from collections.abc import Sequence
 
-from cocreate.llm.tokens import estimate, head
+from agents.turns.snapshot import CommentThread
+from cocreate.llm.tokens import batches, estimate, head
 
 # The tags that mark text from outside the project.
 OUTSIDE = re.compile(r"<(?=/?\s*(attachment|source|comments|context|tool_result)\b)", re.IGNORECASE)
@@ -26,3 +28,19 @@ def excerpt(tag: str, name: str, text: str, budget: int) -> str:
     return tagged(
         tag, f"{start}\n[…]\nOutline:\n{outline}", name=name, note="excerpt; read_field gives the rest"
     )
+
+
+def comments_on(name: str, threads: Sequence[CommentThread], budget: int) -> str:
+    """As many of a document's open threads as fit, or nothing if it has none."""
+    lines = [head(_thread_line(thread), budget // 2) for thread in threads]
+    if not lines:
+        return ""
+    shown = batches(lines, budget)[0]
+    more = f"{len(lines) - len(shown)} more do not fit" if len(shown) < len(lines) else ""
+    return tagged("comments", "\n".join(shown), on=name, note=more)
+
+
+def _thread_line(thread: CommentThread) -> str:
+    said = " | ".join(f"{author}: {text}" for author, text in thread.comments)
+    deleted = "" if thread.is_placed else " (since deleted)"
+    return " ".join(f'- On "{head(thread.passage, 60)}"{deleted}: {said}'.split())

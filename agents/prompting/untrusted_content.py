@@ -1,50 +1,42 @@
 """Fetched and attached text in a conversation: what there is of it, and what the agent may then do unasked."""
 
-from base64 import b64encode
 from collections.abc import Sequence
-from typing import Any
 
 from langchain_core.messages import AnyMessage, ToolMessage
 
-from agents.prompting.comments import has_comments_from_outside
 from agents.research.sources import Citation
-from agents.turns.context import Viewpoint
+from agents.turns.context import Turn
+from agents.turns.snapshot import AttachedFile, Snapshot, load_files, has_untrusted_comments
 from cocreate.conversations.history import attachments_among, holds_outside_text
-from cocreate.documents.files.images import shrunk
-from cocreate.documents.models import Attachment
+from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import IMAGE_TOKENS
 
 # As many as one message can have.
 MOST_IMAGES = 20
 
 
-def attached(view: Viewpoint, messages: Sequence[AnyMessage]) -> list[Attachment]:
-    """The files of these messages, the newest first."""
+def most_images(model: Model) -> int:
+    """The newest may take up to a third of the window."""
+    return min(max(model.window // 3 // IMAGE_TOKENS, 1), MOST_IMAGES) if model.capabilities.images else 0
+
+
+def attached_files(turn: Turn, messages: Sequence[AnyMessage]) -> list[AttachedFile]:
     ids = [file["id"] for file in attachments_among(messages)]
-    found = {str(each.pk): each for each in view.files.filter(pk__in=ids)} if ids else {}
-    return [found[id] for id in ids if id in found]
+    return load_files(turn.run.conversation, ids, most_images=most_images(turn.model))
 
 
-def unseen_images(view: Viewpoint, files: Sequence[Attachment]) -> list[Attachment]:
-    """Those that the model is not shown. The first may take up to a third of its window."""
-    room = max(view.model.window // 3 // IMAGE_TOKENS, 1) if view.model.capabilities.images else 0
-    return [file for file in files if file.image_id][min(room, MOST_IMAGES) :]
+def unseen_images(files: Sequence[AttachedFile]) -> list[str]:
+    return [file.name for file in files if file.is_image and not file.jpeg]
 
 
-def image_blocks(view: Viewpoint, files: Sequence[Attachment]) -> list[dict[str, Any]]:
-    unseen = unseen_images(view, files)
-    return [
-        {"type": "image", "base64": b64encode(shrunk(file.image)).decode(), "mime_type": "image/jpeg"}
-        for file in files
-        if file not in unseen and file.image
-    ]
-
-
-def is_exposed(view: Viewpoint, messages: Sequence[AnyMessage]) -> bool:
+def holds_untrusted_content(snapshot: Snapshot, messages: Sequence[AnyMessage]) -> bool:
     """Whether the model can see such text. It can for as long as that stays in the conversation, not just for a turn."""
-    return (
-        holds_outside_text(messages) or view.mode.reference_files.exists() or has_comments_from_outside(view)
-    )
+    return holds_outside_text(messages) or bool(snapshot.reference_files) or snapshot.has_untrusted_comments
+
+
+def is_exposed(turn: Turn, messages: Sequence[AnyMessage]) -> bool:
+    """The same without a snapshot, which would take too long to load inside a tool's transaction."""
+    return holds_outside_text(messages) or turn.mode.reference_files.exists() or has_untrusted_comments(turn.user, turn.project)
 
 
 def sources_among(messages: Sequence[AnyMessage]) -> list[Citation]:

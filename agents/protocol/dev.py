@@ -44,7 +44,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
-from agents.graph.execution import enter
+from agents.graph.execution import entering
 from agents.protocol.assistants import BUILT_IN, GRAPHS
 from agents.protocol.graphs import as_langchain
 from agents.protocol.inputs import INPUTS, AgentInput, Input, SearchInput, at_least_one
@@ -89,9 +89,8 @@ async def _start_agent(thread: Thread, input: AgentInput) -> Start:
         prepare_turn(run, BUILT_IN["agent"], input)
         return Run.objects.select_related(*RELATED, "message__conversation").get(pk=str(run.turn_id))
 
-    model, run = await in_db(require_model), await in_db(open_turn)
-    turn, state = await enter(run, Broadcast(run.pk), model)
-    return state, turn
+    async with entering(run := await in_db(open_turn), Broadcast(run.pk)) as (turn, state):
+        return state, turn
 
 
 async def _start_reflection(thread: Thread, input: Input) -> Start:

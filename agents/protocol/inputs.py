@@ -5,14 +5,14 @@ from typing import Any, Literal, Self, TypeVar
 from django.utils.translation import gettext as _
 from pydantic import AliasChoices, ConfigDict, Field, field_validator, model_validator
 
-from agents.builtin_actions import CODE_KEYS, TEXT_KEYS
 from agents.protocol.schemas import Body, ContextDocument, Json, Metadata, unsupported
+from cocreate.conversations.requests import CODE_ACTIONS, TEXT_ACTIONS
 from cocreate.errors import Refusal
 from cocreate.text.plain import with_lf
 
 T = TypeVar("T")
 
-ACTION_KEYS = (*TEXT_KEYS, *CODE_KEYS, "customQuickActionId")
+ACTION_KEYS = (*TEXT_ACTIONS, *CODE_ACTIONS, "customQuickActionId")
 # The keys that hold for one run, and are null again after it.
 RUN_KEYS = (
     "next",

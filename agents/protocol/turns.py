@@ -24,7 +24,7 @@ from agents.protocol.stream_events import EventStream, Work
 from agents.protocol.threads import conversation_for
 from agents.turns.chat_input import ChatIn
 from agents.turns.retry import reopen_turn
-from agents.turns.start import open_turn
+from agents.turns.start import start_turn
 from cocreate.conversations.actions import drop_summaries_of
 from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.conversations.run_events import Observer
@@ -141,7 +141,7 @@ def _open(
         require_role(thread.user, project.pk, EDITOR)
     with attaching(conversation, [file.upload() for file in files]) as attached:
         body["attachments"] = [each.pk for each in attached]
-        turn = open_turn(user=thread.user, project_id=project.pk, body=parsed(ChatIn, body))[0]
+        turn = start_turn(user=thread.user, project_id=project.pk, body=parsed(ChatIn, body))[0]
 
     about, message = about_client(said, brought_by), turn.message
     shown = "" if input.for_model and not input.messages else turn.input["typed"]

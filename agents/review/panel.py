@@ -13,6 +13,7 @@ from agents.review.models import Report
 from agents.review.reports import Verdict, save_report
 from agents.small_model import review as guided
 from agents.turns.context import Turn
+from agents.turns.snapshot import snapshot_for
 from cocreate.db.threads import in_db
 from cocreate.documents.editing.saving import locked
 from cocreate.documents.models import Document, Version
@@ -20,7 +21,7 @@ from cocreate.errors import Refusal
 from cocreate.llm.errors import ModelError
 from cocreate.llm.request import Progress
 from cocreate.text.prompts import prompt
-from memory.recall import Lines, binds
+from memory.recall import Recalled, as_lines
 
 
 def _sealed_version(document: Document) -> Version:
@@ -33,23 +34,22 @@ def _sealed_version(document: Document) -> Version:
     return version
 
 
-def _wishes(turn: Turn, document: Document) -> Lines:
+def _wishes(turn: Turn, document: Document) -> list[Recalled]:
     # A judge may cite what it was told, and a shared project's reports are for all members.
     is_alone = turn.project.memberships.count() == 1
     # An earlier verdict would sway the new one.
-    return {
-        memory: line
-        for memory, line in (turn.memories or {}).items()
-        if binds(memory, document) and not memory.is_view and (memory.is_shared or is_alone)
-    }
+    return [
+        memory
+        for memory in turn.memories or []
+        if memory.binds(document) and not memory.is_view and (memory.is_shared or is_alone)
+    ]
 
 
-def _background(turn: Turn, told: Lines) -> str:
-    wishes = "\n".join(told.values())
+def _background(turn: Turn, told: Sequence[Recalled]) -> str:
     return paragraphs(
         prompt(__file__, "panel"),
-        profile_text(turn, turn.model.window),
-        wishes and prompt(__file__, "wishes", wishes=wishes),
+        profile_text(snapshot_for(turn.run.conversation).profile, turn.model.window),
+        prompt(__file__, "wishes", wishes=as_lines(told)) if told else "",
     ).strip()
 
 

@@ -10,6 +10,7 @@ from agents.prompting.guidance import Guidance, Steering
 from agents.small_model import draft_checks
 from agents.small_model.steering import steering
 from agents.turns.context import Turn
+from agents.turns.snapshot import IndexEntry
 from agents.writing.write_request import WriteRequest
 from cocreate.documents.editing.splicing import continued
 from cocreate.documents.models import Document, Draft
@@ -63,11 +64,12 @@ class SmallModelGuidance(Guidance):
         """The index changes with each text written, and a CPU would read the sources after it all over again."""
         return not (writes and _is_from_brief(writes))
 
-    def audience(
-        self, written: Sequence[Document], shown: Sequence[Document], budget: int
-    ) -> tuple[list[Document], list[str]]:
+    def audience_documents(self, written: Sequence[IndexEntry]) -> list[IndexEntry]:
+        return [each for each in written if AUDIENCE.search(each.name)][:1]
+
+    def audience_openings(self, others: Sequence[IndexEntry], budget: int) -> list[str]:
         """Its window has no room for documents that it does not need."""
-        return [each for each in written if AUDIENCE.search(each.name)][:1], []
+        return []
 
     def history(self, messages: list[AnyMessage], writes: Document) -> list[AnyMessage]:
         """Shown its own replies, it writes another such reply onto the page."""

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from agents.graph.state import State, steps_of
+from agents.graph.state import State, newest_message, steps_of
 from agents.prompting.guidance import Steering
 from agents.turns.context import Turn
 from cocreate.llm.builtin.options import agent_options
@@ -105,7 +105,7 @@ END = 100
 
 async def steering(turn: Turn, state: State) -> Steering:
     model = turn.model
-    newest = next(message for message in reversed(state["_messages"]) if isinstance(message, HumanMessage))
+    newest = newest_message(state)
     wording = CHINESE if writes_chinese(newest.text) else ENGLISH
     if steps_of(state):
         return _free(model)

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from agents.graph.state import State
-from agents.prompting.assembly import assemble
+from agents.prompting.assembly import prompt_for
 from agents.review.critique import Critique, Remark, Span
 from agents.small_model.review import LARGEST_PART, WORDS
 from agents.tools.documents import Replacement
@@ -31,7 +31,9 @@ async def find_edits(turn: Turn, state: State, document: Document, scope: Span) 
         if not (sentences := [each for each in sentences_of(part) if text.count(each) == 1]):
             continue
         task = prompt(__file__, "propose", name=document.name, text=part, most=MOST_EDITS)
-        context = await in_db(assemble, turn, state, task=task, language_of=part)
+        context = await in_db(
+            prompt_for, turn.run.conversation, turn.model, state, task=task, language_of=part
+        )
         edit = object_schema(find=one_of(sentences), reason=WORDS, replace=WORDS)
         answer = await ask_for_json(
             turn.model,

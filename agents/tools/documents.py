@@ -29,11 +29,7 @@ def is_at_hand(turn: Turn, document: Document) -> bool:
     """Whether the writer has it open or has just named it, or this turn has made it."""
     typed = "\n".join(typed_in(turn.run.message.runs.all()))
     mentioned = named_in(typed, documents_in(turn.project).only("name", "project"))
-    return (
-        str(document.pk) == turn.run.input.get("document_id")
-        or document in mentioned
-        or document.pk in turn.made
-    )
+    return document.pk == turn.request.document_id or document in mentioned or document.pk in turn.made
 
 
 class GenerateFieldContent(WritingTool):

@@ -1,10 +1,10 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from agents.prompting.comments import open_comments
-from agents.prompting.tags import tagged
+from agents.prompting.tags import comments_on, tagged
 from agents.tools.base import InstantTool, Result, named, page_size
 from agents.turns.context import Turn
+from agents.turns.snapshot import comment_threads
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Attachment, Document
 from cocreate.documents.search import find_passages
@@ -43,7 +43,9 @@ class ReadField(InstantTool):
             return Result(
                 tagged("attachment", text, name=found.name, page=page), card, more={"outside": True}
             )
-        comments = open_comments(found, page_size(turn) // 4) if self.page == 1 else ""
+        comments = (
+            comments_on(found.name, comment_threads(found), page_size(turn) // 4) if self.page == 1 else ""
+        )
         return Result(
             f"{tagged('document', text, name=found.name, page=page)}\n{comments}".strip(), card, found
         )

@@ -8,7 +8,7 @@ from zoneinfo import available_timezones
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from agents import builtin_actions
+from cocreate.conversations.requests import CODE_ACTIONS, TEXT_ACTIONS
 from cocreate.documents.actions import language_id
 from cocreate.documents.models import LANGUAGES
 from cocreate.errors import Refusal
@@ -107,7 +107,8 @@ class ChatIn(BaseModel):
     def _nothing_ignored(self) -> Self:
         if unknown := [name for name, value in (self.model_extra or {}).items() if value]:
             raise ValueError(_("Not supported: %(names)s.") % {"names": ", ".join(unknown)})
-        if self.as_new_document and (self.suggest or not self.has_action):
+        actions = (*TEXT_ACTIONS, *CODE_ACTIONS, "customQuickActionId")
+        if self.as_new_document and (self.suggest or not any(getattr(self, name) for name in actions)):
             raise ValueError(_("as_new_document goes with an action, such as language or artifactLength."))
         commands = {
             "review": self.review is not None,
@@ -129,14 +130,6 @@ class ChatIn(BaseModel):
         if self.write_all and not self.conversation_id:
             self.mode = None
         return self
-
-    @property
-    def has_action(self) -> bool:
-        return bool(
-            builtin_actions.chosen(
-                (*builtin_actions.TEXT_KEYS, *builtin_actions.CODE_KEYS, "customQuickActionId"), dict(self)
-            )
-        )
 
     def for_run(self) -> dict[str, Any]:
         about_the_request = {"message", "mode", "conversation_id", "request_id", "stream"}

@@ -1,4 +1,6 @@
-from collections.abc import Callable
+"""The graph's runtime context: what every node and tool knows of its turn."""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 from uuid import UUID
@@ -7,6 +9,7 @@ from django.db.models import QuerySet
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Run
+from cocreate.conversations.requests import TurnRequest
 from cocreate.conversations.run_events import Broadcast
 from cocreate.conversations.runs import fenced
 from cocreate.db.threads import in_db
@@ -16,49 +19,43 @@ from cocreate.documents.models import Attachment
 from cocreate.llm.chat_model import Model
 from cocreate.llm.request import Progress
 from cocreate.projects.models import Project
-from memory.recall import Lines
+from memory.recall import Recalled
 from modes.models import AgentMode
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Viewpoint:
-    """Who is working on what, in which mode and with which model: all that a prompt depends on."""
-
-    user: User
-    project: Project
-    mode: AgentMode
-    model: Model
-
-    @property
-    def conversation_id(self) -> UUID | None:
-        return None
-
-    @property
-    def files(self) -> QuerySet[Attachment]:
-        """The attachments and reference files that may be read from here."""
-        return attachments_for(self.project, self.mode, self.conversation_id)
-
-
-@dataclass(frozen=True)
-class Turn(Viewpoint):
-    """What nodes and tools find in LangGraph's runtime context."""
-
+class Turn:
     run: Run
+    request: TurnRequest
+    model: Model
     broadcast: Broadcast
     # What the run was given. None if memory is paused.
-    memories: Lines | None = None
+    memories: Sequence[Recalled] | None = None
     # The documents and personas that the run has created.
     made: set[UUID] = field(default_factory=set)
 
     @property
-    def conversation_id(self) -> UUID:
-        return self.run.conversation_id
+    def user(self) -> User:
+        return self.run.conversation.user
+
+    @property
+    def project(self) -> Project:
+        return self.run.conversation.project
+
+    @property
+    def mode(self) -> AgentMode:
+        return self.run.conversation.mode
 
     @property
     def author(self) -> Author:
         return Author(self.user, self.mode, self.run.pk)
+
+    @property
+    def files(self) -> QuerySet[Attachment]:
+        """The attachments and reference files that may be read from here."""
+        return attachments_for(self.project, self.mode, self.run.conversation_id)
 
     async def write(self, change: Callable[[], T]) -> T:
         """Make a change in the database, unless the run has been ended meanwhile."""

@@ -1,18 +1,18 @@
 """Taking the last turn again, from where it failed or afresh, and removing a turn."""
 
 from contextlib import suppress
-from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from agents.turns.start import begin_turn, clean_message, require_empty
+from agents.turns.start import clean_message, require_possible, save_turn
 from cocreate.accounts.models import User
 from cocreate.conversations import runs
 from cocreate.conversations.actions import announce_conversation, drop_summaries_of, find_own_message
 from cocreate.conversations.models import Message, Proposal, Run
+from cocreate.conversations.requests import Chat, Confirm, ContinueDraft, TurnRequest, Write, WriteAll
 from cocreate.db.rows import find
 from cocreate.db.transactions import restartable
 from cocreate.documents.actions import documents_in
@@ -28,8 +28,6 @@ from memory.jobs import queue_reflection
 from memory.models import MemoryChange
 from memory.project_settings import is_paused
 
-# Work that has used up what it started from.
-UNREPEATABLE = ("write_all", "proposal_id", "draft_id")
 # In the `extra` of a message that was replaced: the versions that were undone with it.
 UNDONE = "undone_versions"
 
@@ -47,38 +45,40 @@ def reopen_turn(*, user: User, run_id: UUID) -> Run:
     ):
         raise Conflict(_("Only the last turn can be retried, and only if it failed or was stopped."))
     failed.output.filter(partial=True).delete()
-    input = failed.input if "write_all" in failed.input else _what_is_left(failed)
-    return runs.create_run(message=failed.message, request_id="", input=_still_possible(input, failed))
+    request = failed.request if isinstance(failed.request, WriteAll) else _what_is_left(failed)
+    return runs.create_run(
+        message=failed.message, request_id="", input=_still_possible(request, failed).stored()
+    )
 
 
-def _what_is_left(failed: Run) -> dict[str, Any]:
-    input: dict[str, Any] = failed.input
-    only_open = {"typed": "", **{name: input.get(name) for name in ("document_id", "time_zone")}}
+def _what_is_left(failed: Run) -> TurnRequest:
+    request = failed.request
+    only_open = request.model_dump(include={"document_id", "time_zone"})
     draft = Draft.objects.filter(run_id=failed.pk, hold=Draft.Hold.UNFINISHED).first()
-    if draft and (draft.finished or "draft_id" in input):
-        restart = not input.get("draft_id") or len(draft.sources) > 1
-        return {**only_open, "next": "rewriteArtifact", "draft_id": str(draft.pk), "restart_part": restart}
+    was_continued = isinstance(request, ContinueDraft)
+    if draft and (draft.finished or was_continued):
+        return ContinueDraft(
+            draft_id=draft.pk, restart_part=not was_continued or len(draft.sources) > 1, **only_open
+        )
     cards = list(failed.output.filter(role=Message.Role.TOOL).values_list("card", flat=True))
     if draft:
         discard_draft(draft)
     elif Version.objects.filter(run_id=failed.pk).exists() or any(not card.get("ahead") for card in cards):
-        return only_open
-    return (
-        {**input, "webSearchEnabled": False}
-        if any(card["name"] == "run_research" for card in cards)
-        else input
-    )
+        return Chat(**only_open)
+    has_searched = any(card["name"] == "run_research" for card in cards)
+    return request.model_copy(update={"webSearchEnabled": False}) if has_searched else request
 
 
-def _still_possible(input: dict[str, Any], old: Run) -> dict[str, Any]:
-    if input.get("next") == "generateArtifact" and "selection" not in input:
-        require_empty(find(documents_in(old.conversation.project), pk=input["document_id"]))
-    return input
+def _still_possible(request: TurnRequest, old: Run) -> TurnRequest:
+    if isinstance(request, Write):
+        require_possible(request, find(documents_in(old.conversation.project), pk=request.document_id))
+    return request
 
 
 def can_resend(message: Message) -> bool:
+    """Not work that has used up what it started from."""
     first = message.runs.first()
-    return first is not None and not any(name in first.input for name in UNREPEATABLE)
+    return first is not None and not isinstance(first.request, WriteAll | Confirm | ContinueDraft)
 
 
 @restartable
@@ -95,20 +95,20 @@ def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
         raise Conflict(
             _("Only the last message can be sent again, and not one that confirmed or continued other work.")
         )
-    typed = first.input.get("typed", "") if text is None else clean_message(text)
+    typed = first.request.typed if text is None else clean_message(text)
     if text is not None and not typed:
         raise Refusal(_("The message is empty."))
-    label = old.content.removesuffix(first.input.get("typed", "")).strip()
+    label = old.content.removesuffix(first.request.typed).strip()
 
     # The same words were said when they were first said, and must not outweigh what has been changed since.
-    is_same = typed == first.input.get("typed", "")
+    is_same = typed == first.request.typed
     repeated = is_same and (old.repeated or is_paused(conversation) or has_changed_since(old))
     undone = take_back(old, Author(user), keep_memories=repeated)
-    input = _still_possible({**first.input, "typed": typed}, first)
+    request = _still_possible(first.request.model_copy(update={"typed": typed}), first)
     content = "\n".join(filter(None, [label, typed]))
-    run = begin_turn(
+    run = save_turn(
         conversation,
-        input,
+        request,
         request_id="",
         content=content,
         card=old.card,

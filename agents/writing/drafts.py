@@ -8,15 +8,17 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import AnyMessage, HumanMessage
 
 from agents.graph.state import State
-from agents.prompting.assembly import assemble, system_message
+from agents.prompting.assembly import prompt_for
 from agents.prompting.guidance import guidance_for
+from agents.prompting.system_message import system_message
 from agents.prompting.transcript import before_open_calls, with_last_words
 from agents.prompting.untrusted_content import sources_among
 from agents.research.source_list import with_sources_listed
 from agents.turns.context import Turn
 from agents.writing.draft_markers import DraftFilter
-from agents.writing.source_material import Update, language_sample, plan_text
+from agents.writing.source_material import SourceChanges, language_sample, plan_text
 from agents.writing.write_request import WriteRequest
+from cocreate.conversations.requests import WriteAll
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.documents.editing.drafts import finish_draft
@@ -28,7 +30,7 @@ from cocreate.llm.errors import ModelError
 from cocreate.llm.tokens import estimate, estimate_messages, head, pages, tail
 from cocreate.text.plain import join_sentences
 from cocreate.text.prompts import prompt
-from memory.recall import binds
+from memory.recall import as_lines
 
 # For the task's own wording, the document index and a little of the conversation.
 OVERHEAD = 700
@@ -54,7 +56,7 @@ def start_draft(
     source: str | None = None,
     reason: str = "",
     new_language: str = "",
-    update: Update | None = None,
+    update: SourceChanges | None = None,
 ) -> Draft:
     """A draft for a range of the document, by default all of it, made from that range or from `source`."""
     if order.with_sources and not update:
@@ -96,7 +98,7 @@ async def write_draft(turn: Turn, state: State, draft: Draft) -> tuple[Document,
     """
     order = WriteRequest(**draft.order)
     stream = Stream(
-        turn, draft, await in_db(_place_in_phase, turn, draft) if "write_all" in turn.run.input else ""
+        turn, draft, await in_db(_place_in_phase, turn, draft) if isinstance(turn.request, WriteAll) else ""
     )
     turn.broadcast.observer.draft_began(draft)
     stream.show("".join(draft.finished))
@@ -239,7 +241,14 @@ async def _write_part(
         messages: list[AnyMessage] = [system_message(narrowed, tools=False), HumanMessage(task)]
     else:
         context = await in_db(
-            assemble, turn, narrowed, task=task, writes=document, reserve=reserve, language_of=language_of
+            prompt_for,
+            turn.run.conversation,
+            turn.model,
+            narrowed,
+            task=task,
+            writes=document,
+            reserve=reserve,
+            language_of=language_of,
         )
         messages = context.messages
     text, remarks = await _ask_for_text(turn, messages, stream, source)
@@ -289,13 +298,13 @@ def _narrowed(turn: Turn, state: State, order: WriteRequest, draft: Draft) -> St
     in_task = [document, *(document.sources if order.with_sources else [])]
     is_copy = document.is_empty and any(map(str.strip, draft.sources))
     is_source = is_copy or (artifact and artifact["id"] in [str(each.pk) for each in in_task])
-    binding = [line for memory, line in (turn.memories or {}).items() if binds(memory, document)]
+    binding = as_lines(memory for memory in turn.memories or [] if memory.binds(document))
     return {
         **state,
         "_messages": history,
         # “Write all” gives a recap of the text that it has just written.
         "artifact": None
-        if is_source or order.may_change_language or "write_all" in turn.run.input
+        if is_source or order.may_change_language or isinstance(turn.request, WriteAll)
         else artifact,
-        "memory_context": "\n".join(binding) if order.with_memories and turn.memories is not None else None,
+        "memory_context": binding if order.with_memories and turn.memories is not None else None,
     }

@@ -1,4 +1,4 @@
-"""What a document is written from: its brief, what it builds on, and recaps of those before it."""
+"""What a document is written from: its brief, what it builds on, recaps of those before it, and what has changed in them."""
 
 import math
 import re
@@ -109,7 +109,7 @@ HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Update:
+class SourceChanges:
     # For the prompt. What the plan shows whole needs no place in it.
     changes: str
     # The document's basis afterwards. It moves on only where the model is shown what is new.
@@ -118,7 +118,7 @@ class Update:
     unseen: list[str]
 
 
-def update_of(document: Document, model: Model) -> Update:
+def source_changes(document: Document, model: Model) -> SourceChanges:
     """Slow for a long source, so not for a write transaction."""
     follow_outline(document)
     old, basis, lag = document.basis, document.present_basis(), lag_of(document)
@@ -143,7 +143,7 @@ def update_of(document: Document, model: Model) -> Update:
         if source not in whole and not show(source.name, _text_with(digest, source), source.text):
             basis["digests"][str(source.pk)] = digest
             unseen.append(source.name)
-    return Update("\n".join([prompt(__file__, "changes"), *shown]) if shown else "", basis, unseen)
+    return SourceChanges("\n".join([prompt(__file__, "changes"), *shown]) if shown else "", basis, unseen)
 
 
 def _text_with(digest: str, source: Document) -> str | None:

@@ -12,7 +12,8 @@ from pydantic import BaseModel
 
 from agents.graph.nodes.tool_calls import as_call
 from agents.graph.state import State
-from agents.prompting.assembly import assemble, system_message
+from agents.prompting.assembly import prompt_for
+from agents.prompting.system_message import system_message
 from agents.prompting.tags import tagged
 from agents.prompting.untrusted_content import is_exposed
 from agents.review.critique import REMARKS_SCHEMA, Critique, Remark, RemarkIn, Span, storable
@@ -21,6 +22,7 @@ from agents.review.models import abridged
 from agents.small_model import suggest_edits as guided
 from agents.tools.documents import EditField
 from agents.turns.context import Turn
+from cocreate.conversations.requests import Passage, SuggestEdits
 from cocreate.db.rows import find
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
@@ -40,10 +42,10 @@ class Answer(BaseModel):
     summary: str = ""
 
 
-async def propose_edits(turn: Turn, state: State) -> AIMessage:
+async def propose_edits(turn: Turn, state: State, request: SuggestEdits) -> AIMessage:
     """The agent's reply on the open document, or on the selection in it, with its call of `edit_field` if any."""
-    document = await in_db(find, documents_in(turn.project), pk=turn.run.input["document_id"])
-    scope = _scope(document.text, turn.run.input.get("selection"))
+    document = await in_db(find, documents_in(turn.project), pk=request.document_id)
+    scope = _scope(document.text, request.selection)
     look = guided.find_edits if turn.model.capabilities.needs_guidance else find_edits
     critique = await look(turn, {**state, "artifact": None}, document, scope)
     reply = await in_db(_reply, turn, document, critique)
@@ -54,11 +56,11 @@ async def propose_edits(turn: Turn, state: State) -> AIMessage:
     return reply
 
 
-def _scope(text: str, selection: dict[str, Any] | None) -> Span:
+def _scope(text: str, selection: Passage | None) -> Span:
     """By the time of a retry, the writer may have typed."""
-    if not (selection and (passage := selection["passage"])):
+    if not (selection and (passage := selection.passage)):
         return Span(0, len(text))
-    start = selection["start"] if text.startswith(passage, selection["start"]) else text.find(passage)
+    start = selection.start if text.startswith(passage, selection.start) else text.find(passage)
     if start < 0:
         raise Conflict(_("The document has changed since this was selected. Select it again."))
     return Span(start, start + len(passage))
@@ -83,7 +85,7 @@ async def find_edits(turn: Turn, state: State, document: Document, scope: Span) 
     for span, note in parts_within(model, text, scope, room=room):
         part = text[slice(*span)]
         task = task_for(paragraphs(brief, tagged(tag, part, name=document.name), counts, note))
-        context = await in_db(assemble, turn, state, task=task)
+        context = await in_db(prompt_for, turn.run.conversation, turn.model, state, task=task)
         request = Request(context.messages, on_progress=turn.show_progress)
         answer = await ask_for_json(model, request, shape=Answer, schema=schema)
         remarks += [each.placed_in(text, span) for each in answer.findings]

@@ -3,6 +3,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from cocreate.conversations.requests import TurnRequest, parse_request
 from cocreate.db.rows import Record
 from cocreate.jobs.models import Job
 from cocreate.projects.models import Persona, Project
@@ -147,6 +148,10 @@ class Run(Record):
 
     def __str__(self) -> str:
         return str(self.pk)
+
+    @property
+    def request(self) -> TurnRequest:
+        return parse_request(self.input)
 
     @property
     def is_active(self) -> bool:

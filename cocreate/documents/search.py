@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import pairwise
-from typing import TypeVar
+from typing import Protocol, TypeVar
 from unicodedata import normalize
 
 from django.utils.translation import gettext as _
@@ -82,7 +82,12 @@ def _passages(place: Document | Attachment, patterns: dict[str, re.Pattern[str]]
             yield Passage(place, line.start() + start, before, text[start:end], after, sum(map(len, matches)))
 
 
-Named = TypeVar("Named", Document, Attachment)
+class HasName(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+Named = TypeVar("Named", bound=HasName)
 
 
 def named_in(text: str, documents: Iterable[Named], *, prefix: str = "") -> list[Named]:

@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from cocreate.conversations.models import Message
+from cocreate.conversations.requests import Chat
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.documents.search import named_in
@@ -66,9 +67,9 @@ def is_exposed(message: Message) -> bool:
 
 def load_turn(message: Message) -> Turn:
     conversation, run = message.conversation, message.runs.first()
-    asked = run.input if run else {}
+    asked = run.request if run else Chat()
     documents = list(documents_in(conversation.project).only("name", "project"))
-    open_document = next((each for each in documents if str(each.pk) == asked.get("document_id")), None)
+    open_document = next((each for each in documents if each.pk == asked.document_id), None)
     spoken = conversation.messages.standing().on_record().exclude(role=Message.Role.TOOL).exclude(content="")
     reply = spoken.filter(run__message=message, partial=False).last()
     review = (
@@ -78,7 +79,7 @@ def load_turn(message: Message) -> Turn:
         Q(status=ACTIVE) | Q(status=FORGOTTEN, stated_at__gte=message.created_at), is_view=False
     )
     # Regenerated, "tomorrow" is still the day after the words were first said.
-    first, zone = message.replaced.filter(content=message.content).first() or message, asked.get("time_zone")
+    first, zone = message.replaced.filter(content=message.content).first() or message, asked.time_zone
     return Turn(
         message,
         earlier=list(spoken.filter(sequence__lt=message.sequence).reverse()[:EARLIER_MESSAGES])[::-1],

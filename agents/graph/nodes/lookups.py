@@ -31,7 +31,7 @@ def _recorded(tool: type[Tool], arguments: dict[str, Any], result: Result) -> li
 
 def urls_to_read(turn: Turn, state: State) -> list[str]:
     """Those that the writer typed, but not those in a passage that they quote. A retry has them already."""
-    own = [line for line in turn.run.input.get("typed", "").splitlines() if not line.startswith(">")]
+    own = [line for line in turn.request.typed.splitlines() if not line.startswith(">")]
     return urls_in("\n".join(own)) if isinstance(state["_messages"][-1], HumanMessage) else []
 
 

@@ -8,12 +8,13 @@ from langgraph.runtime import Runtime
 
 from agents.graph.nodes.tool_calls import is_dictated, next_call
 from agents.graph.state import State, said, steps_of, unsaid_remarks, was_not_applied
-from agents.prompting.assembly import assemble
+from agents.prompting.assembly import prompt_for
 from agents.prompting.guidance import Steering, guidance_for
 from agents.prompting.untrusted_content import is_exposed, sources_among
 from agents.research.sources import cited_in
 from agents.turns.context import Turn
 from agents.writing.suggest_edits import propose_edits
+from cocreate.conversations.requests import SuggestEdits
 from cocreate.db.threads import in_db
 from cocreate.llm.calls import Request, ask, takes_tools
 from cocreate.llm.errors import Fault, ModelError
@@ -31,9 +32,9 @@ async def reply_to_general_input(state: State, runtime: Runtime[Turn]) -> State:
         if unsaid_remarks(state):
             return said(await _only_remarks(turn, state, call))
         return said(call) if call else {}
-    if turn.run.input.get("suggest"):
+    if isinstance(turn.request, SuggestEdits):
         if not steps:
-            return said(await propose_edits(turn, state))
+            return said(await propose_edits(turn, state, turn.request))
         return said(await _speak(turn, state, task=prompt(__file__, "suggested"), cap=FOLLOWUP_TOKENS))
     if sum(isinstance(message, AIMessage) for message in steps) < STEP_LIMIT:
         try:
@@ -68,7 +69,7 @@ async def _speak(turn: Turn, state: State, *, task: str = "", cap: int | None = 
     may_call = not task and takes_tools(turn.model)
     steering = await guidance_for(turn.model).steering(turn, state) if may_call else Steering()
     task = task or steering.task
-    context = await in_db(assemble, turn, state, task=task)
+    context = await in_db(prompt_for, turn.run.conversation, turn.model, state, task=task)
     message_id = str(uuid.uuid4())
     if remarks := unsaid_remarks(state):
         turn.broadcast.emit("token", message_id=message_id, text=f"{remarks}\n\n")

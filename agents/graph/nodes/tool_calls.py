@@ -1,4 +1,4 @@
-"""The node that answers tool calls."""
+"""The node that answers tool calls, and the calls that a button dictates, so that no model has to choose them."""
 
 import uuid
 from collections.abc import Sequence
@@ -19,12 +19,14 @@ from agents.tools.toolset import TOOLS, leaves_project_alone, parse_call
 from agents.tools.web import ReadUrl
 from agents.turns.context import Turn
 from cocreate.conversations.models import Message, Proposal
+from cocreate.conversations.requests import Confirm, Review, WriteAll
 from cocreate.db.rows import find
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.documents.planning.briefs import unwritten
 from cocreate.errors import Conflict, NotFound, Refusal
 from cocreate.projects.actions import announce_project
+from cocreate.projects.models import Phase
 from cocreate.projects.phases import phases_in
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.text.prompts import prompt
@@ -103,29 +105,26 @@ def answer(call: ToolCall, result: Result) -> ToolMessage:
     return ToolMessage(result.for_model, id=str(uuid.uuid4()), tool_call_id=call["id"], artifact=card)
 
 
-COMMANDS = ("review", "proposal_id", "write_all")
-
-
 def is_dictated(turn: Turn, steps: Sequence[AnyMessage]) -> bool:
     """Once a confirmed fetch is done, the agent goes on by itself."""
     read = any(
         isinstance(step, ToolMessage) and (step.artifact or {}).get("name") == ReadUrl.id for step in steps
     )
-    return any(name in turn.run.input for name in COMMANDS) and not read
+    return isinstance(turn.request, Review | Confirm | WriteAll) and not read
 
 
 def next_call(turn: Turn) -> AIMessage | None:
     """None ends the turn. What a failed run has left in the turn does not count, so a retry calls again."""
-    asked = turn.run.input
     last = turn.run.output.filter(role=Message.Role.TOOL).last()
-    if "write_all" in asked:
-        return _next_to_write(turn, last)
-    if last:
-        return None
-    if "review" in asked:
-        document = find(documents_in(turn.project), pk=asked["document_id"])
-        return as_call(RunEvaluation, {"name": document.name, "panel": asked["review"]})
-    return _confirmed(turn, find(Proposal.objects.all(), pk=asked["proposal_id"]))
+    match turn.request:
+        case WriteAll(write_all=phase_id):
+            return _next_to_write(turn, find(phases_in(turn.project), pk=phase_id), last)
+        case Review(document_id=document_id, review=panel) if not last:
+            document = find(documents_in(turn.project), pk=document_id)
+            return as_call(RunEvaluation, {"name": document.name, "panel": panel})
+        case Confirm(proposal_id=proposal_id) if not last:
+            return _confirmed(turn, find(Proposal.objects.all(), pk=proposal_id))
+    return None
 
 
 def _confirmed(turn: Turn, proposal: Proposal) -> AIMessage:
@@ -139,8 +138,7 @@ def _confirmed(turn: Turn, proposal: Proposal) -> AIMessage:
     )
 
 
-def _next_to_write(turn: Turn, last: Message | None) -> AIMessage | None:
-    phase = find(phases_in(turn.project), pk=turn.run.input["write_all"])
+def _next_to_write(turn: Turn, phase: Phase, last: Message | None) -> AIMessage | None:
     if last and last.card["status"] != "success":
         return None
     left = unwritten(phase)

@@ -7,23 +7,32 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 from langchain_core.messages import AnyMessage
 from langgraph.runtime import Runtime
 
-from agents import builtin_actions
 from agents.graph.nodes.tool_calls import answer, as_call, refused, tool_for
 from agents.graph.state import State, artifact_of, open_call, said
 from agents.prompting.guidance import guidance_for
-from agents.prompting.untrusted_content import attached, unseen_images
+from agents.prompting.untrusted_content import attached_files, unseen_images
 from agents.tools.base import Result, WritingTool, changed
 from agents.tools.custom_actions import ManageSkill
 from agents.tools.documents import GenerateFieldContent, ModifyField
+from agents.turns import labels
 from agents.turns.context import Turn
 from agents.writing.drafts import start_draft, write_draft
-from agents.writing.source_material import Update, update_of
+from agents.writing.source_material import SourceChanges, source_changes
 from agents.writing.write_request import WriteRequest
+from cocreate.conversations.requests import (
+    CODE_ACTIONS,
+    TEXT_ACTIONS,
+    Action,
+    ContinueDraft,
+    Update,
+    WriteAll,
+)
 from cocreate.db.rows import find
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import derive_document, documents_in
@@ -54,8 +63,10 @@ async def generate_artifact(state: State, runtime: Runtime[Turn]) -> State:
 async def rewrite_artifact(state: State, runtime: Runtime[Turn]) -> State:
     """Rewrites a whole document, or goes on with a draft that is on offer."""
     turn = runtime.context
-    if (draft_id := turn.run.input.get("draft_id")) and not open_call(state):
-        return await _write(state, turn, lambda: _resume(turn, draft_id))
+    if isinstance(request := turn.request, ContinueDraft) and not open_call(state):
+        return await _write(
+            state, turn, lambda: _resume(turn, request.draft_id, restart_part=request.restart_part)
+        )
     return await _as_told(state, turn)
 
 
@@ -71,12 +82,12 @@ async def update_artifact(state: State, runtime: Runtime[Turn]) -> State:
 
 async def rewrite_artifact_theme(state: State, runtime: Runtime[Turn]) -> State:
     """Also reads `language`, `artifactLength`, `readingLevel` and `regenerateWithEmojis`."""
-    return await _built_in(state, runtime.context, builtin_actions.chosen(builtin_actions.TEXT_KEYS, state))
+    return await _built_in(state, runtime.context, labels.chosen(TEXT_ACTIONS, state))
 
 
 async def rewrite_code_artifact_theme(state: State, runtime: Runtime[Turn]) -> State:
     """Also reads `addComments`, `addLogs`, `fixBugs` and `portLanguage`."""
-    return await _built_in(state, runtime.context, builtin_actions.chosen(builtin_actions.CODE_KEYS, state))
+    return await _built_in(state, runtime.context, labels.chosen(CODE_ACTIONS, state))
 
 
 async def custom_action(state: State, runtime: Runtime[Turn]) -> State:
@@ -100,7 +111,7 @@ async def custom_action(state: State, runtime: Runtime[Turn]) -> State:
 def _order_of(action: QuickAction, turn: Turn) -> WriteRequest:
     preamble = [prompt(__file__, "actions/preamble")] if action.include_preamble else []
     order = WriteRequest(
-        "\n".join([*preamble, action.prompt, turn.run.input["typed"]]).strip(),
+        "\n".join([*preamble, action.prompt, turn.request.typed]).strip(),
         growth=1.5,
         with_memories=action.include_memories,
         with_history=action.include_history,
@@ -111,21 +122,19 @@ def _order_of(action: QuickAction, turn: Turn) -> WriteRequest:
 async def _as_told(state: State, turn: Turn) -> State:
     """By the agent's tool call if there is one, else by the writer's message."""
     wish = turn.run.message.content
-    update = await in_db(_update, state, turn) if turn.run.input.get("update") else None
+    update = await in_db(_update, state, turn) if isinstance(turn.request, Update) else None
 
     def start() -> Draft:
         if not (call := open_call(state)):
             is_whole = not (state.get("highlightedText") or state.get("highlightedCode"))
-            order = WriteRequest(
-                wish, with_sources=is_whole, in_projects_language=not turn.run.input["typed"]
-            )
+            order = WriteRequest(wish, with_sources=is_whole, in_projects_language=not turn.request.typed)
             return _on_open_document(state, turn, order, update=update)
         tool = tool_for(turn, state, call)
         assert isinstance(tool, WritingTool)
         document, instruction = tool.target(turn), call["args"]["instruction"]
-        if "write_all" in turn.run.input:
+        if isinstance(turn.request, WriteAll):
             if stopped := document.drafts.filter(user=turn.user, hold=Draft.Hold.UNFINISHED).last():
-                return _resume(turn, str(stopped.pk))
+                return _resume(turn, stopped.pk)
             order = WriteRequest(instruction, with_sources=True, in_projects_language=True)
             return start_draft(turn, state, order, document=document, reason=wish)
         guidance = guidance_for(turn.model)
@@ -147,12 +156,12 @@ async def _built_in(state: State, turn: Turn, chosen: dict[str, Any]) -> State:
     )
     sentences = [prompt(__file__, f"actions/{name}", language=language) for name in names.values()]
     order = WriteRequest(
-        " ".join([*sentences, turn.run.input["typed"]]).strip(),
+        " ".join([*sentences, turn.request.typed]).strip(),
         growth=max(GROWTH.get(name, 1.2) for name in [*names.values(), *into.values()]),
         may_shrink=chosen.get("artifactLength") in ("short", "shortest"),
         may_change_language=bool(into),
     )
-    label = builtin_actions.target_of(*next(iter(into.items()))) if into else builtin_actions.label(chosen)
+    label = labels.target_of(*next(iter(into.items()))) if into else labels.action_label(chosen)
     ported = into.get("portLanguage", "")
     return await _write(
         state, turn, lambda: _on_open_document(state, turn, order, label=label, ported=ported)
@@ -164,8 +173,8 @@ def _open_document(state: State, turn: Turn) -> Document:
     return find(documents_in(turn.project), pk=artifact["id"] if artifact else None)
 
 
-def _update(state: State, turn: Turn) -> Update:
-    return update_of(_open_document(state, turn), turn.model)
+def _update(state: State, turn: Turn) -> SourceChanges:
+    return source_changes(_open_document(state, turn), turn.model)
 
 
 def _on_open_document(
@@ -175,15 +184,15 @@ def _on_open_document(
     *,
     label: str = "",
     ported: str = "",
-    update: Update | None = None,
+    update: SourceChanges | None = None,
 ) -> Draft:
     """An action's `label` goes into the name of the new document, if the result is to be one."""
     document = _open_document(state, turn)
     highlight = state.get("highlightedText") or state.get("highlightedCode")
     span = (highlight["start"], highlight["end"]) if highlight else None
-    order = guidance_for(turn.model).allowing(order, turn.run.input["typed"])
+    order = guidance_for(turn.model).allowing(order, turn.request.typed)
     reason = turn.run.message.content
-    if not (label and turn.run.input.get("as_new_document")):
+    if not (label and isinstance(turn.request, Action) and turn.request.as_new_document):
         return start_draft(
             turn,
             state,
@@ -202,12 +211,12 @@ def _on_open_document(
     return start_draft(turn, state, order, document=copy, source=source, reason=reason)
 
 
-def _resume(turn: Turn, draft_id: str) -> Draft:
+def _resume(turn: Turn, draft_id: UUID, *, restart_part: bool = False) -> Draft:
     unfinished = Draft.objects.filter(document__in=documents_in(turn.project), hold=Draft.Hold.UNFINISHED)
     draft = find(unfinished.select_related("document"), pk=draft_id, user=turn.user)
     draft.run_id, draft.hold = turn.run.pk, ""
     # Without its last word, which may be half of one.
-    draft.tail = "" if turn.run.input.get("restart_part") else re.sub(r"[!-~]{1,40}\Z", "", draft.tail)
+    draft.tail = "" if restart_part else re.sub(r"[!-~]{1,40}\Z", "", draft.tail)
     draft.save(update_fields=["run_id", "hold", "tail"])
     announce_document(draft.document, "suggestion")
     return draft
@@ -260,11 +269,11 @@ def _with_omissions(result: Result, turn: Turn, state: State, draft: Draft) -> R
             "The model could not be shown all that changed in %(names)s, so the text may still be out of date."
         )
         notes.append(note % {"names": ", ".join(f"“{name}”" for name in unseen)})
-    if (result.status != "success" or "write_all" in turn.run.input) and (
-        images := unseen_images(turn, attached(turn, state["_messages"]))
+    if (result.status != "success" or isinstance(turn.request, WriteAll)) and (
+        images := unseen_images(attached_files(turn, state["_messages"]))
     ):
         note = _("The model was not shown these images: %(names)s")
-        notes.append(note % {"names": ", ".join(each.name for each in images)})
+        notes.append(note % {"names": ", ".join(images)})
     if not notes:
         return result
     card = _("%(outcome)s. %(notes)s") % {"outcome": result.card, "notes": join_sentences(*notes)}

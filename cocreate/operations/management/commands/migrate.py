@@ -6,6 +6,7 @@ from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
+from cocreate.db import revisions
 from cocreate.operations.erasure import ask_for_rebuild
 from cocreate.operations.services import require_database
 from cocreate.operations.upgrades import copy_sqlite, is_behind, refuse_newer, schema_lock
@@ -23,18 +24,24 @@ class Command(migrate.Command):
             if options.get("if_behind") and not is_behind(loader):
                 # Django would rebuild every model from its migrations, only to send this.
                 emit_post_migrate_signal(0, False, connection.alias)
+                revisions.install_triggers()
                 return
             # A starting server has it off, but migrations leave much to collect.
             gc.enable()
-            upgrades = loader.applied_migrations and is_behind(loader)
+            is_dry = options["plan"] or options["check_unapplied"]
             if (
-                upgrades
+                loader.applied_migrations
+                and is_behind(loader)
                 and connection.vendor == "sqlite"
-                and not (options["plan"] or options["check_unapplied"])
+                and not is_dry
             ):
                 self.stderr.write(
                     f"Upgrading the database. The old one is kept as {copy_sqlite(loader)}", str
                 )
                 # A migration may drop private data, and an earlier release may have left some in free pages.
                 ask_for_rebuild()
+            if not is_dry and (is_behind(loader) or options["migration_name"]):
+                revisions.drop_triggers()
             super().handle(*args, **options)
+            if not (is_dry or is_behind(MigrationLoader(connection))):
+                revisions.install_triggers()

@@ -1,0 +1,266 @@
+"""All that a prompt is made from, as frozen data.
+
+The `Snapshot` of a project and its `Memories` are cached until one of the `WATCHED` tables changes.
+The `Texts`, which can be long, are read for each call of the model.
+"""
+
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from uuid import UUID
+
+from django.db.models import F, QuerySet
+from django.db.models.functions import Left, Length
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from cocreate.accounts.models import CreatorProfile, User, WritingSample
+from cocreate.conversations.models import Conversation
+from cocreate.db.revisions import Watch, cached
+from cocreate.documents.actions import documents_in
+from cocreate.documents.feedback.comments import threads_on
+from cocreate.documents.files.attachments import attachments_for, attachments_in
+from cocreate.documents.files.images import shrunk
+from cocreate.documents.models import Attachment, Comment, Document, Suggestion
+from cocreate.documents.planning.briefs import for_lags, lag_of
+from cocreate.projects.models import Membership, Persona, Phase, Project
+from cocreate.projects.phases import phases_in
+from cocreate.projects.roles import VIEWER, role_in
+from cocreate.projects.voice import sample_texts
+from memory.models import MemoryChange, MemoryItem, ProjectMemory
+from memory.recall import Memories, load_memories, unread_words
+from modes.models import AgentMode
+from modes.presets import READER_MODE
+
+# In characters: what the index says of a document, and how much of each the Reader may be shown.
+GIST, OPENING = 80, 2000
+
+WATCHED = [
+    Watch(Project, "project", ["id"]),
+    Watch(Membership, "project", ["project"]),
+    Watch(Phase, "project", ["project"]),
+    Watch(Persona, "project", ["project"]),
+    Watch(Document, "project", ["project"]),
+    Watch(Document.builds_on.through, "project", ["from_document__project"]),
+    Watch(Suggestion, "project", ["document__project"], ignoring=["start"]),
+    Watch(Comment, "project", ["document__project"], ignoring=["start", "end"]),
+    Watch(Attachment, "project", ["project", "conversation", "mode"]),
+    Watch(CreatorProfile, "project"),
+    Watch(WritingSample, "project"),
+    Watch(MemoryItem, "memory", ["project", "owner"]),
+    Watch(MemoryChange, "memory", ["project", "owner"]),
+    Watch(MemoryItem.related_blocks.through, "memory", ["memoryitem__project"]),
+    Watch(ProjectMemory, "memory", ["project"]),
+    # A memory's line names these.
+    Watch(Document, "memory", ["project"], only=["name", "position"]),
+    Watch(Phase, "memory", ["project"], only=["name"]),
+    Watch(AgentMode, "memory", only=["name"]),
+]
+
+
+@dataclass(frozen=True)
+class IndexEntry:
+    id: UUID
+    name: str
+    length: int
+    brief: str = ""
+    gist: str = ""
+    # For the Reader only.
+    opening: str = ""
+    phase: str = ""
+    is_code: bool = False
+    is_outdated: bool = False
+    has_comments: bool = False
+
+
+@dataclass(frozen=True)
+class PhaseEntry:
+    id: UUID
+    name: str
+    guidance: str
+
+
+@dataclass(frozen=True)
+class Profile:
+    voice: str
+    audience: str
+    avoid: str
+    description: str
+    samples: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A project, as one user sees it in one conversation."""
+
+    name: str
+    is_viewer: bool = False
+    phases: Sequence[PhaseEntry] = ()
+    current_phase: PhaseEntry | None = None
+    documents: Sequence[IndexEntry] = ()
+    # The newest first.
+    attachment_names: Sequence[str] = ()
+    # The mode's, each as its name and text.
+    reference_files: Sequence[tuple[str, str]] = ()
+    # By id, each as its name and portrait.
+    personas: Mapping[UUID, tuple[str, str]] = field(default_factory=dict)
+    profile: Profile | None = None
+    # The newest first, each as its document's name, the old text and the new.
+    rejected_suggestions: Sequence[tuple[str, str, str]] = ()
+    has_untrusted_comments: bool = False
+
+
+@dataclass(frozen=True)
+class CommentThread:
+    passage: str
+    is_placed: bool
+    # Each as its author and text.
+    comments: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class AttachedFile:
+    name: str
+    text: str = ""
+    is_image: bool = False
+    # In Base64. Empty if the model is not shown the image.
+    jpeg: str = ""
+
+
+@dataclass(frozen=True)
+class Texts:
+    today: date
+    # Those to show, in order, each with its text.
+    documents: Sequence[tuple[IndexEntry, str]] = ()
+    comments: Mapping[UUID, Sequence[CommentThread]] = field(default_factory=dict)
+    files: Sequence[AttachedFile] = ()
+    # What the writer told other modes that reflection has not read yet, each as the mode and the words.
+    unread: Sequence[tuple[str, str]] = ()
+
+
+def memories_for(conversation: Conversation) -> Memories | None:
+    """None if memory is paused."""
+    if conversation.memory_paused:
+        return None
+    user, project = conversation.user, conversation.project
+    return cached("memory", [project.pk, user.pk], lambda: load_memories(user, project))
+
+
+def snapshot_for(conversation: Conversation) -> Snapshot:
+    scopes = [conversation.project_id, conversation.pk, conversation.mode_id]
+    return cached("project", scopes, lambda: _load_snapshot(conversation))
+
+
+def _load_snapshot(conversation: Conversation) -> Snapshot:
+    user, mode = conversation.user, conversation.mode
+    project = Project.objects.select_related("creator_profile").get(pk=conversation.project_id)
+    phases = [PhaseEntry(*row) for row in phases_in(project).values_list("pk", "name", "guidance")]
+    files = attachments_in(project, conversation.pk).filter(image=None).reverse()
+    commented = set(_open_comments(project).values_list("document", flat=True))
+    rejected = Suggestion.objects.filter(
+        document__project=project, document__binned=False, status=Suggestion.Status.REJECTED
+    ).exclude(old=F("new"))
+    newest = rejected.order_by("-created_at").values_list("document__name", "old", "new")[:20]
+    return Snapshot(
+        project.name,
+        is_viewer=role_in(user, project.pk) == VIEWER,
+        phases=phases,
+        current_phase=next((each for each in phases if each.id == project.current_phase_id), None),
+        documents=_index(project, commented, with_openings=mode.name == READER_MODE),
+        attachment_names=list(files.values_list("name", flat=True)),
+        reference_files=list(mode.reference_files.values_list("name", "text")),
+        personas={each.pk: (each.name, each.portrait) for each in project.personas.all()},
+        profile=_profile(project.creator_profile, user) if project.creator_profile else None,
+        rejected_suggestions=[(name, old[:GIST], new[:GIST]) for name, old, new in newest],
+        has_untrusted_comments=bool(commented) and has_untrusted_comments(user, project),
+    )
+
+
+def _index(project: Project, commented: set[UUID], *, with_openings: bool) -> list[IndexEntry]:
+    listed = documents_in(project).only("project", "name", "kind", "brief", "basis")
+    start = Left("text", OPENING if with_openings else 2 * GIST)
+    entries = []
+    for document in for_lags(
+        listed.annotate(length=Length("text"), start=start, phase_name=F("phase__name"))
+    ):
+        found = vars(document)
+        entry = IndexEntry(
+            document.pk,
+            document.name,
+            found["length"],
+            brief=document.brief,
+            gist=Truncator(" ".join((document.brief or found["start"][: 2 * GIST]).split())).chars(GIST),
+            opening=found["start"] if with_openings else "",
+            phase=found["phase_name"] or "",
+            is_code=document.is_code,
+            is_outdated=bool(lag_of(document)),
+            has_comments=document.pk in commented,
+        )
+        entries.append(entry)
+    return entries
+
+
+def _profile(profile: CreatorProfile, user: User) -> Profile:
+    # Another member could have their agent recite a private document.
+    samples = sample_texts(profile) if profile.user_id == user.pk else [profile.sample]
+    return Profile(profile.voice, profile.audience, profile.avoid, profile.description, samples)
+
+
+def _open_comments(project: Project) -> QuerySet[Comment]:
+    return Comment.objects.filter(document__project=project, document__binned=False, resolved=False)
+
+
+def has_untrusted_comments(user: User, project: Project) -> bool:
+    """Someone who may not change the project must not be able to do so through another's agent."""
+    editors = project.memberships.exclude(role=VIEWER).values("user")
+    return _open_comments(project).exclude(user__in=editors).exclude(user=user).exists()
+
+
+def load_texts(
+    conversation: Conversation,
+    *,
+    documents: Sequence[IndexEntry],
+    file_ids: Sequence[str],
+    most_images: int,
+    with_unread: bool,
+) -> Texts:
+    rows = Document.objects.filter(pk__in=[each.id for each in documents]).only("text") if documents else []
+    found = {each.pk: each for each in rows}
+    shown = [(each, found[each.id]) for each in documents if each.id in found]
+    return Texts(
+        timezone.localdate(),
+        documents=[(entry, document.text) for entry, document in shown],
+        comments={entry.id: comment_threads(document) for entry, document in shown if entry.has_comments},
+        files=load_files(conversation, file_ids, most_images=most_images),
+        unread=unread_words(conversation) if with_unread else [],
+    )
+
+
+def comment_threads(document: Document) -> list[CommentThread]:
+    return [
+        CommentThread(
+            document.text[thread.start : thread.end] if thread.is_placed else thread.quote,
+            thread.is_placed,
+            [(str(each.user or "a former member"), each.text) for each in [thread, *thread.replies.all()]],
+        )
+        for thread in threads_on(document)
+    ]
+
+
+def load_files(conversation: Conversation, ids: Sequence[str], *, most_images: int) -> list[AttachedFile]:
+    if not ids:
+        return []
+    readable = attachments_for(conversation.project, conversation.mode, conversation.pk)
+    found = {str(each.pk): each for each in readable.filter(pk__in=ids)}
+    files = [found[id] for id in ids if id in found]
+    seen = [each for each in files if each.image_id][:most_images]
+    return [
+        AttachedFile(
+            each.name,
+            each.text,
+            is_image=bool(each.image_id),
+            jpeg=b64encode(shrunk(each.image)).decode() if each in seen and each.image else "",
+        )
+        for each in files
+    ]
