@@ -14,15 +14,14 @@ from django.test.utils import CaptureQueriesContext
 from agents.graph.execution import first_state
 from agents.prompting.assembly import prompt_for
 from agents.turns.chat_input import ChatIn
-from agents.turns.context import Turn
+from agents.turns.snapshot import memories_for
 from agents.turns.start import start_turn
 from cocreate.conversations.actions import model_of
+from cocreate.conversations.history import load_history
 from cocreate.documents.planning.briefs import plan_document
 from cocreate.llm import tokens
 from cocreate.projects.actions import create_project
 from cocreate.server import launcher
-from agents.turns.snapshot import memories_for
-from cocreate.conversations.history import load_history
 from tests.bench.stock import stock, stock_book
 from tests.bench.workload import LONG_MESSAGES, PARAGRAPH, studio_requests
 
@@ -44,7 +43,9 @@ def make_a_prompt(client, writer, project, document):
     model = model_of(run.conversation)
     conversation = run.conversation
     memories = memories_for(conversation).foremost
-    state = first_state(conversation, run.request, model, history=load_history(conversation), memories=memories)
+    state = first_state(
+        conversation, run.request, model, history=load_history(conversation), memories=memories
+    )
     assert "about: Chapter 1" in prompt_for(conversation, model, state).messages[0].text
 
 

@@ -6,7 +6,7 @@ from langchain_core.messages import AnyMessage, ToolMessage
 
 from agents.research.sources import Citation
 from agents.turns.context import Turn
-from agents.turns.snapshot import AttachedFile, Snapshot, load_files, has_untrusted_comments
+from agents.turns.snapshot import AttachedFile, Snapshot, has_untrusted_comments, load_files
 from cocreate.conversations.history import attachments_among, holds_outside_text
 from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import IMAGE_TOKENS
@@ -36,7 +36,11 @@ def holds_untrusted_content(snapshot: Snapshot, messages: Sequence[AnyMessage]) 
 
 def is_exposed(turn: Turn, messages: Sequence[AnyMessage]) -> bool:
     """The same without a snapshot, which would take too long to load inside a tool's transaction."""
-    return holds_outside_text(messages) or turn.mode.reference_files.exists() or has_untrusted_comments(turn.user, turn.project)
+    return (
+        holds_outside_text(messages)
+        or turn.mode.reference_files.exists()
+        or has_untrusted_comments(turn.user, turn.project)
+    )
 
 
 def sources_among(messages: Sequence[AnyMessage]) -> list[Citation]:
