@@ -3,12 +3,13 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from cocreate.accounts.models import User
 from cocreate.db.rows import Record
 from cocreate.documents.editing.splicing import fitted
-from cocreate.projects.models import Phase, Project
+from cocreate.projects.models import Membership, Phase, Project
 from modes.models import AgentMode
 
 MAX_BRIEF = 4000
@@ -168,6 +169,11 @@ class Suggestion(Record):
     reason = models.TextField(_("reason"), blank=True)
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
     mode = models.ForeignKey(AgentMode, models.SET_NULL, null=True, related_name="+", verbose_name=_("mode"))
+    # Otherwise it is the agent's, and only those tell the agent anything about itself.
+    by_person = models.BooleanField(default=False, editable=False)
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", verbose_name=_("user"))
+    # Of a person who has no account.
+    author_name = models.CharField(max_length=150, blank=True, editable=False)
     # The memory that the passage goes against, if the draft check made this.
     memory_id = models.UUIDField(null=True, db_index=True, editable=False)
     # If the reason may cite a global memory, its owner, who alone may read it.
@@ -188,6 +194,11 @@ class Suggestion(Record):
     def end(self) -> int:
         return self.start + len(self.old)
 
+    @property
+    def author(self) -> str | None:
+        """None for the agent's, and once the account is deleted."""
+        return self.user.username if self.user else self.author_name or None
+
     def is_explained_to(self, user: User) -> bool:
         return self.private_to_id in (None, user.pk)
 
@@ -202,6 +213,8 @@ class Comment(Record):
     thread = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="replies")
     number = models.PositiveIntegerField(_("number"))
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", verbose_name=_("user"))
+    # Of a person who has no account.
+    author_name = models.CharField(max_length=150, blank=True, editable=False)
     text = models.TextField(_("text"))
     quote = models.TextField(_("quote"), blank=True)
     start = models.PositiveIntegerField(default=0, editable=False)
@@ -219,6 +232,35 @@ class Comment(Record):
     @property
     def is_placed(self) -> bool:
         return self.start < self.end
+
+    @property
+    def author(self) -> str | None:
+        """None once the account is deleted."""
+        return self.user.username if self.user else self.author_name or None
+
+    @property
+    def opening(self) -> "Comment":
+        """The comment that began its thread."""
+        return self.thread or self
+
+
+class Notification(Record):
+    """A comment that names a member. It ends with their membership."""
+
+    member = models.ForeignKey(Membership, models.CASCADE, related_name="notifications")
+    comment = models.ForeignKey(Comment, models.CASCADE, related_name="+")
+    read = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["-created_at"]
+        verbose_name = _("notification")
+        verbose_name_plural = _("notifications")
+
+    def __str__(self) -> str:
+        return str(self.comment)
+
+    def get_absolute_url(self) -> str:
+        return reverse("notification", args=[self.pk])
 
 
 class Draft(Record):

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from cocreate.documents import views
+from cocreate.documents.feedback import views as feedback_views
 from cocreate.documents.planning import views as planning_views
 
 urlpatterns = [
@@ -12,6 +13,8 @@ urlpatterns = [
     path("attachments/<uuid:attachment_id>", planning_views.attachment),
     path("documents/<uuid:document_id>/versions", views.version_list),
     path("documents/<uuid:document_id>/offer", views.draft_offer),
-    path("documents/<uuid:document_id>/comments", views.comment_list),
+    path("documents/<uuid:document_id>/comments", feedback_views.comment_list),
+    path("inbox", feedback_views.inbox, name="inbox"),
+    path("inbox/<uuid:notification_id>", feedback_views.open_notification, name="notification"),
     path("versions/<uuid:version_id>", views.version_view, name="version"),
 ]

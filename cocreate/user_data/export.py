@@ -21,7 +21,7 @@ from cocreate.documents.actions import documents_in
 from cocreate.documents.files.images import bytes_of, file_name_of
 from cocreate.documents.files.names import safe_name
 from cocreate.documents.files.to_markdown import add_documents
-from cocreate.documents.models import Attachment, Draft, Image, Version
+from cocreate.documents.models import Attachment, Draft, Image, Suggestion, Version
 from cocreate.projects.actions import projects_of
 from memory.import_export import export_memories
 
@@ -32,6 +32,7 @@ OWN_ROWS = {
     "accounts.WritingSample": "profile__user",
     "conversations.Conversation": "user",
     "documents.Comment": "user",
+    "documents.Notification": "member__user",
     "llm.Usage": "user",
     "memory.MemoryChange": "owner",
     "memory.MemoryItem": "owner",
@@ -101,6 +102,7 @@ def _tables(user: User) -> Iterator[tuple[str, QuerySet[Any]]]:
     projects = projects_of(user, with_bin=True)
     yield "version", Version.objects.filter(user=user, document__project__in=projects)
     yield "draft", Draft.objects.filter(user=user, document__project__in=projects)
+    yield "suggestion", Suggestion.objects.filter(user=user, document__project__in=projects)
     yield "attachment", Attachment.objects.filter(Q(project__in=projects) | Q(conversation__user=user))
     yield "referencefile", Attachment.objects.filter(mode__owner=user)
     yield "message", Message.objects.filter(conversation__user=user).exclude(role=Message.Role.TOOL)

@@ -1,3 +1,7 @@
+import email
+import socketserver
+import threading
+
 import pytest
 
 from cocreate.accounts.models import User
@@ -35,3 +39,27 @@ def editor(join):
 @pytest.fixture
 def viewer(join):
     return join("vi", "viewer")
+
+
+class Smtp(socketserver.StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(b"220 ready\r\n")
+        for line in self.rfile:
+            if line.upper().startswith(b"DATA"):
+                self.wfile.write(b"354 go on\r\n")
+                self.server.mails.append(
+                    email.message_from_bytes(b"".join(iter(self.rfile.readline, b".\r\n")))
+                )
+            self.wfile.write(b"221 bye\r\n" if line.upper().startswith(b"QUIT") else b"250 ok\r\n")
+
+
+@pytest.fixture
+def mails(configure, settings):
+    settings.EMAIL_BACKEND = "cocreate.accounts.passwords.MailBackend"
+    with socketserver.TCPServer(("127.0.0.1", 0), Smtp) as server:
+        server.mails = []
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        address = f"smtp://127.0.0.1:{server.server_address[1]}"
+        configure(cocreate_smtp_url=address, cocreate_mail_from="studio@example.org")
+        yield server.mails
+        server.shutdown()

@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver
 from agents.research.models import Source
 from cocreate.api import api as ninja
 from cocreate.conversations.models import Run
-from cocreate.documents.models import Version
+from cocreate.documents.models import Notification, Version
 from memory.models import Consolidation, MemoryChange
 from tests.scripted_model import answers, calls
 from tests.teams.conftest import invite
@@ -39,7 +39,7 @@ def stock(project, model, words="Private"):
     ids = {
         "action_id": api.ok("POST", "/actions", title=words, prompt=words)["id"],
         "attachment_id": project.attach("notes.txt", words)["id"],
-        "comment_id": api.ok("POST", f"/documents/{document['id']}/comments", **remark)["id"],
+        "comment_id": (comment_id := api.ok("POST", f"/documents/{document['id']}/comments", **remark)["id"]),
         "consolidation_id": Consolidation.objects.create(project_id=project.id).pk,
         "conversation_id": run.conversation_id,
         "document_id": document["id"],
@@ -50,11 +50,12 @@ def stock(project, model, words="Private"):
         "image_id": api.post(f"{path}/images", files={"file": ("a.png", PICTURE)}).json()["id"],
         "invitation_id": invite(project, "viewer")["id"],
         "key": "coach",
-        "member_id": api.items(f"{path}/members")[0]["id"],
+        "member_id": (member_id := api.items(f"{path}/members")[0]["id"]),
         "memory_id": (memory_id := project.remember(words)["id"]),
         "change_id": MemoryChange.objects.get(memory=memory_id).pk,
         "message_id": run.message_id,
         "mode_id": mode["id"],
+        "notification_id": Notification.objects.create(member_id=member_id, comment_id=comment_id).pk,
         "persona_id": api.ok("POST", f"{path}/personas", name=words, needs=words)["id"],
         "phase_id": phase["id"],
         "profile_id": (profile_id := api.ok("POST", "/profiles", name=words, voice=words)["id"]),

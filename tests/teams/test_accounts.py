@@ -1,7 +1,4 @@
-import email
 import re
-import socketserver
-import threading
 from io import StringIO
 
 import pytest
@@ -145,30 +142,6 @@ def test_times_are_shown_in_the_browsers_zone(client, owner, settings):
         client.cookies["cocreate_time_zone"] = zone
         for page in ("/settings/tokens", "/admin/accounts/apitoken/"):
             assert f"{day}, 2030" in client.get(page).text
-
-
-class Smtp(socketserver.StreamRequestHandler):
-    def handle(self):
-        self.wfile.write(b"220 ready\r\n")
-        for line in self.rfile:
-            if line.upper().startswith(b"DATA"):
-                self.wfile.write(b"354 go on\r\n")
-                self.server.mails.append(
-                    email.message_from_bytes(b"".join(iter(self.rfile.readline, b".\r\n")))
-                )
-            self.wfile.write(b"221 bye\r\n" if line.upper().startswith(b"QUIT") else b"250 ok\r\n")
-
-
-@pytest.fixture
-def mails(configure, settings):
-    settings.EMAIL_BACKEND = "cocreate.accounts.passwords.MailBackend"
-    with socketserver.TCPServer(("127.0.0.1", 0), Smtp) as server:
-        server.mails = []
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        address = f"smtp://127.0.0.1:{server.server_address[1]}"
-        configure(cocreate_smtp_url=address, cocreate_mail_from="studio@example.org")
-        yield server.mails
-        server.shutdown()
 
 
 def test_a_mailed_link_resets_the_password_once(client, writer, owner, mails, configure):

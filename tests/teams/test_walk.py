@@ -42,7 +42,7 @@ PUBLIC_PAGES = {
 }
 STAFF_PAGES = re.compile(r"admin/|settings/(search|model(?!/status|/if-needed))")
 # These name nothing, and work on what is the caller's own.
-OWN_PAGES = {"", "sample", "actions", "modes", "modes/switch", "sign-out", "settings/tokens"}
+OWN_PAGES = {"", "inbox", "sample", "actions", "modes", "modes/switch", "sign-out", "settings/tokens"}
 OWN_PAGES |= {
     "settings/account",
     "settings/account/delete",
@@ -50,9 +50,11 @@ OWN_PAGES |= {
     "settings/model/if-needed",
 }
 OWN_ROUTES = {"account", "actions", "join", "memories", "models", "modes", "profiles", "projects"}
-OWN_ROUTES |= {"templates", "tokens"}
+OWN_ROUTES |= {"notifications", "templates", "tokens"}
 # Hidden from other members too.
-PERSONAL = re.compile(r"(action|conversation|draft|message|mode|profile|proposal|run|template|token)_id")
+PERSONAL = re.compile(
+    r"(action|conversation|draft|message|mode|notification|profile|proposal|run|template|token)_id"
+)
 OWNERS_READ = {"GET /projects/{project_id}/invitations"}
 VIEWERS_WRITE = {
     "PATCH /comments/{comment_id}",
@@ -97,7 +99,9 @@ def shared():
         "research.",
         "review.",
     )
-    tables = everything(but=["documents.Comment", "documents.Draft", "documents.Attachment"])
+    tables = everything(
+        but=["documents.Comment", "documents.Notification", "documents.Draft", "documents.Attachment"]
+    )
     return {label: rows for label, rows in tables.items() if label.startswith(apps)}
 
 

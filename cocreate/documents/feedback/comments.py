@@ -10,6 +10,7 @@ from cocreate.accounts.models import User
 from cocreate.db.rows import find, next_number
 from cocreate.documents.actions import documents_of
 from cocreate.documents.editing.saving import announce_document, locked
+from cocreate.documents.feedback import mentions
 from cocreate.documents.feedback.anchors import place_on_reopening, selected_text
 from cocreate.documents.models import Comment, Document
 from cocreate.errors import Forbidden, Refusal
@@ -32,25 +33,26 @@ def find_comment(user: User, comment_id: UUID) -> Comment:
 
 @transaction.atomic
 def add_comment(
-    *, user: User, document: Document, text: str, start: int, end: int, revision: int | None = None
+    *, user: User, document: Document, text: str, start: int, end: int, revision: int | None = None, site: str
 ) -> Comment:
+    """`site` is the studio's address, for the link in a mail."""
     current = locked(document)
     quote = clean_text(
         selected_text(current, start, end, revision=revision), what=_("The passage"), limit=MAX_LENGTH
     )
     if not quote.strip():
         raise Refusal(_("Select the passage that the comment is about."))
-    return _add(current, user, text, start=start, end=end, quote=quote)
+    return _add(current, user, text, site, start=start, end=end, quote=quote)
 
 
 @transaction.atomic
-def reply(*, user: User, comment: Comment, text: str) -> Comment:
+def reply(*, user: User, comment: Comment, text: str, site: str) -> Comment:
     """It opens a resolved thread again, or nobody would see it."""
     thread = set_resolved(comment=comment, resolved=False)
-    return _add(thread.document, user, text, thread=thread)
+    return _add(thread.document, user, text, site, thread=thread)
 
 
-def _add(document: Document, user: User, text: str, **place: object) -> Comment:
+def _add(document: Document, user: User, text: str, site: str, **place: object) -> Comment:
     text = clean_text(text, what=_("The comment"), limit=MAX_LENGTH).strip()
     if not text:
         raise Refusal(_("%(what)s is empty.") % {"what": _("The comment")})
@@ -59,7 +61,11 @@ def _add(document: Document, user: User, text: str, **place: object) -> Comment:
         raise Refusal(message % {"most": MOST_OPEN})
     number = next_number(document.comments.all(), "number")
     announce_document(document, "comment")
-    return document.comments.create(number=number, user=user, text=text, **place)
+    comment = document.comments.create(number=number, user=user, text=text, **place)
+    for member in mentions.named_in(text, mentions.members_by_name(document)):
+        if member.user_id != user.pk:
+            mentions.notify(member=member, comment=comment, site=site)
+    return comment
 
 
 @transaction.atomic

@@ -5,17 +5,18 @@ from django.db.models import QuerySet
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
+from cocreate.db.rows import find
 from cocreate.documents.actions import find_document
-from cocreate.documents.feedback import comments
+from cocreate.documents.feedback import comments, mentions
 from cocreate.documents.feedback.comments import find_comment
-from cocreate.documents.models import Comment
+from cocreate.documents.models import Comment, Notification
 from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["comments"])
 
 
 class ReplyIn(Schema):
-    text: str
+    text: str = Field(description="`@username` notifies that member.")
 
 
 class CommentIn(ReplyIn):
@@ -30,7 +31,7 @@ class ThreadChanges(Schema):
 
 class CommentOut(Schema):
     id: UUID
-    author: str | None = Field(None, alias="user.username", description="Null once the account is deleted.")
+    author: str | None = Field(description="Null once the account is deleted.")
     text: str
     created_at: datetime
 
@@ -43,6 +44,14 @@ class ThreadOut(CommentOut):
     replies: list[CommentOut]
 
 
+class NotificationOut(Schema):
+    id: UUID
+    read: bool
+    project_id: UUID = Field(alias="comment.document.project_id")
+    document_id: UUID = Field(alias="comment.document_id")
+    comment: CommentOut
+
+
 @router.get("/documents/{document_id}/comments", response=list[ThreadOut])
 @paginate
 def list_comments(request: SignedInRequest, document_id: UUID, resolved: bool = False) -> QuerySet[Comment]:
@@ -52,12 +61,14 @@ def list_comments(request: SignedInRequest, document_id: UUID, resolved: bool = 
 @router.post("/documents/{document_id}/comments", response={201: ThreadOut})
 def add_comment(request: SignedInRequest, document_id: UUID, body: CommentIn) -> Comment:
     document = find_document(request.user, document_id)
-    return comments.add_comment(user=request.user, document=document, **body.model_dump())
+    site = request.build_absolute_uri("/")
+    return comments.add_comment(user=request.user, document=document, site=site, **body.model_dump())
 
 
 @router.post("/comments/{comment_id}/replies", response={201: CommentOut})
 def reply(request: SignedInRequest, comment_id: UUID, body: ReplyIn) -> Comment:
-    return comments.reply(user=request.user, comment=find_comment(request.user, comment_id), text=body.text)
+    comment, site = find_comment(request.user, comment_id), request.build_absolute_uri("/")
+    return comments.reply(user=request.user, comment=comment, text=body.text, site=site)
 
 
 @router.patch("/comments/{comment_id}", response=ThreadOut)
@@ -69,3 +80,20 @@ def resolve_thread(request: SignedInRequest, comment_id: UUID, body: ThreadChang
 def delete_comment(request: SignedInRequest, comment_id: UUID) -> None:
     """Your own or, as an owner, any."""
     comments.delete_comment(user=request.user, comment=find_comment(request.user, comment_id))
+
+
+@router.get("/notifications", response=list[NotificationOut])
+@paginate
+def list_notifications(request: SignedInRequest) -> QuerySet[Notification]:
+    """The comments that name you, newest first."""
+    return mentions.inbox_of(request.user)
+
+
+@router.post("/notifications/read", response={204: None})
+def mark_all_read(request: SignedInRequest) -> None:
+    mentions.mark_read(user=request.user)
+
+
+@router.post("/notifications/{notification_id}/read", response={204: None})
+def mark_read(request: SignedInRequest, notification_id: UUID) -> None:
+    mentions.mark_read(user=request.user, only=find(mentions.inbox_of(request.user), pk=notification_id))

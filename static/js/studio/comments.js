@@ -1,9 +1,10 @@
 // Writing a comment, and going between a thread and its passage. A half-typed one is kept in the browser.
+import htmx from "../../vendor/htmx.js";
 import { api } from "../api.js";
 import { commentField, newCommentPassage, setNewCommentPassage } from "../editor/comments.js";
 import { isEnter, isEscape } from "../keys.js";
 import { showProblem } from "./notices.js";
-import { openSheet, requireSaved } from "./page.js";
+import { openDocument, openSheet, requireSaved } from "./page.js";
 import { $, emit, notes, on, onClick } from "./studio.js";
 
 const QUOTED = 160;
@@ -122,7 +123,36 @@ function markCurrent() {
   for (const thread of document.querySelectorAll("#comments .comment"))
     thread.classList.toggle("current", thread.id === `comment-${current}`);
 }
-$("#comments").addEventListener("htmx:afterSettle", markCurrent);
+$("#comments").addEventListener("htmx:afterSettle", () => {
+  markCurrent();
+  const thread = isLinkPending && $("#comments .current");
+  if (!thread) return;
+  isLinkPending = false;
+  thread.closest("details")?.setAttribute("open", "");
+  thread.scrollIntoView({ block: "nearest" });
+});
+
+// The inbox and its mails lead to a thread by the address.
+const link = new URLSearchParams(location.search);
+let isLinkPending = link.has("comment");
+if (isLinkPending) {
+  history.replaceState(null, "", location.pathname);
+  current = link.get("comment");
+  openDocument(link.get("document")).then(
+    () => {
+      emit("show-panel", "comments");
+      emit("show-tab", "project");
+      goToCurrent();
+    },
+    (error) => showProblem(error.message),
+  );
+}
+for (const name of ["notification", "connected"]) on(name, () => htmx.trigger("#inbox", "refresh"));
+
+function goToCurrent() {
+  const thread = threads().find(({ id }) => id === current);
+  if (thread) openSheet().view.dispatch({ selection: { anchor: thread.from }, scrollIntoView: true });
+}
 
 onClick("[data-comment]", ({ dataset }) => {
   current = dataset.comment;
@@ -133,8 +163,7 @@ onClick("[data-comment]", ({ dataset }) => {
 onClick("[data-go-to-comment]", ({ dataset }) => {
   current = dataset.goToComment;
   markCurrent();
-  const thread = threads().find(({ id }) => id === current);
   emit("show-tab", "page");
-  if (thread) openSheet().view.dispatch({ selection: { anchor: thread.from }, scrollIntoView: true });
+  goToCurrent();
   openSheet().view.focus();
 });

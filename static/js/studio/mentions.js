@@ -1,10 +1,16 @@
-// Completing a document's name after @ in the composer. Names have spaces, and Chinese has none before the @.
+// Completing a name after @: a document's in the composer, and a member's or a mode's in a comment.
+// Names have spaces, and Chinese has none before the @.
 import { element } from "../editor/render.js";
 import { isEnter, isEscape } from "../keys.js";
 import { $ } from "./studio.js";
 
-const box = $("#composer").elements.message;
+/** For each kind of field, the elements whose texts it offers. */
+const NAMES = {
+  "#composer [name=message]": "#documents [data-open]",
+  "#comments-panel [name=text]": "#mentionable option",
+};
 const list = $("#mentions");
+let box = null;
 let active = 0;
 
 /** Not the @ of an email address. */
@@ -15,51 +21,56 @@ function mark(index) {
   active = index;
   for (const [at, option] of [...list.children].entries()) option.ariaSelected = at === index;
   list.hidden = !list.children.length;
-  if (list.hidden) box.removeAttribute("aria-activedescendant");
-  else box.setAttribute("aria-activedescendant", list.children[index].id);
+  for (const [name, target] of Object.entries({ controls: list, activedescendant: list.children[index] })) {
+    if (list.hidden) box.removeAttribute(`aria-${name}`);
+    else box.setAttribute(`aria-${name}`, target.id);
+  }
 }
 
-function show(names) {
-  const options = names.map((name, index) =>
-    Object.assign(element("li", "", name), { id: `mention-${index}`, role: "option" }),
-  );
+function show(sources) {
+  const options = sources.map(({ textContent, title }, index) => {
+    const option = Object.assign(element("li", "", textContent), { id: `mention-${index}`, role: "option" });
+    if (title && title !== textContent) option.append(element("small", "", title));
+    return option;
+  });
   list.replaceChildren(...options);
   mark(0);
 }
 
-function offer() {
+function offer({ target, isComposing }) {
+  const kind = Object.keys(NAMES).find((selector) => target.matches?.(selector));
+  if (!kind || isComposing) return;
+  box = target;
   const wanted = typed()?.toLowerCase();
   if (wanted === undefined) return show([]);
-  const place = (name) => name.toLowerCase().indexOf(wanted);
-  const names = [...document.querySelectorAll("#documents [data-open]")].map((button) => button.textContent);
-  const found = names.filter((name) => place(name) >= 0).sort((a, b) => place(a) - place(b));
+  if (list.previousElementSibling !== box) box.after(list);
+  list.ariaLabel = box.form.id === "composer" ? gettext("Documents") : gettext("Members");
+  const nameOf = (source) => source.textContent.toLowerCase();
+  const place = (source) => nameOf(source).indexOf(wanted);
+  const sources = [...document.querySelectorAll(NAMES[kind])];
+  const found = sources.filter((each) => place(each) >= 0).sort((a, b) => place(a) - place(b));
   // A name that is typed out needs no completing, and Enter must send.
-  show(found.some((name) => name.toLowerCase() === wanted) ? [] : found.slice(0, 8));
+  show(found.some((each) => nameOf(each) === wanted) ? [] : found.slice(0, 8));
+  if (!list.hidden) list.scrollIntoView({ block: "nearest" });
 }
 
 function choose(option) {
-  box.setRangeText(
-    `@${option.textContent} `,
-    box.selectionStart - typed().length - 1,
-    box.selectionStart,
-    "end",
-  );
-  box.dispatchEvent(new Event("input"));
+  const start = box.selectionStart - typed().length - 1;
+  box.setRangeText(`@${option.firstChild.textContent} `, start, box.selectionStart, "end");
+  box.dispatchEvent(new Event("input", { bubbles: true }));
   show([]);
 }
 
-box.addEventListener("input", (event) => event.isComposing || offer());
-box.addEventListener("compositionend", offer);
-box.addEventListener("click", offer);
-box.addEventListener("blur", () => show([]));
+for (const name of ["input", "compositionend", "click"]) document.addEventListener(name, offer);
+document.addEventListener("focusout", ({ target }) => target === box && show([]));
 list.addEventListener("mousedown", (event) => {
   event.preventDefault();
-  if (event.target.matches("li")) choose(event.target);
+  if (event.target.closest("li")) choose(event.target.closest("li"));
 });
-$("#composer").addEventListener(
+document.addEventListener(
   "keydown",
   (event) => {
-    if (list.hidden || event.isComposing) return;
+    if (event.target !== box || list.hidden || !list.isConnected || event.isComposing) return;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) mark((active + step + list.children.length) % list.children.length);
     else if (isEnter(event) || event.key === "Tab") choose(list.children[active]);
