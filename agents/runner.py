@@ -4,9 +4,9 @@ import asyncio
 import contextvars
 import gc
 import logging
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
 from contextlib import aclosing, suppress
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import DatabaseError
@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 from cocreate.config import logs
 from cocreate.conversations import runs
 from cocreate.conversations.models import Run
-from cocreate.conversations.run_events import Broadcast, Observer, follow, identify
+from cocreate.conversations.run_events import Broadcast, follow, identify
 from cocreate.db.threads import in_db, in_db_patiently
 from cocreate.errors import Refusal, explained
 from cocreate.llm.chat_model import Model
@@ -28,6 +28,7 @@ from cocreate.server.events import Event
 logger = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 1.0
+STOP_SECONDS = 5
 
 
 def load_graph() -> Callable[[Run, Broadcast], Awaitable[None]]:
@@ -46,94 +47,147 @@ def warm_up(model: Model | None) -> None:
     gc.freeze()
 
 
-class Runner:
-    def __init__(self, run_id: UUID, observer: Observer | None = None) -> None:
-        self.run_id = run_id
-        self.broadcast = Broadcast(run_id, observer)
-        self.stopping = asyncio.Event()
-        # A fresh context, or the run would share the request's thread and end with it.
-        self.task = asyncio.create_task(self._run(translation.get_language()), context=contextvars.Context())
+def load_turn(run_id: UUID) -> Run:
+    """With all that `take_turn` needs, the graph's code included."""
+    load_graph()
+    related = ["conversation__mode", "conversation__user", "conversation__project__current_phase"]
+    return Run.objects.select_related(*related, "message__conversation").get(pk=run_id)
 
-    async def _run(self, language: str | None) -> None:
-        translation.activate(language or "en")
+
+async def take_turn(run: Run, broadcast: Broadcast) -> None:
+    broadcast.emit("run", **identify(run))
+    await load_graph()(run, broadcast)
+
+
+class Outcome(NamedTuple):
+    status: str
+    error: str = ""
+    error_type: str = ""
+    fault: str = ""
+
+
+def _outcome(work: asyncio.Future[None]) -> Outcome:
+    if work.cancelled() or isinstance(error := work.exception(), runs.LeaseLost):
+        return Outcome(Run.Status.INTERRUPTED)
+    if error is None:
+        return Outcome(Run.Status.SUCCESS)
+    error = explained(error) or error
+    message = str(error)
+    if not isinstance(error, ModelError | Refusal):
+        logger.error("A run failed.", exc_info=error)
+        message = _("Something went wrong in Cocreate. The server's log has the details.")
+    return Outcome(Run.Status.ERROR, message, type(error).__name__, getattr(error, "fault", ""))
+
+
+# This server's, by the ids of their runs.
+runners: dict[UUID, "Runner"] = {}
+_tasks: set[asyncio.Task[None]] = set()
+
+
+def in_background(work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    """In a fresh context, or it would share the request's thread and end with it."""
+    language = translation.get_language() or "en"
+
+    async def translated() -> None:
+        translation.activate(language)
+        await work
+
+    task = asyncio.create_task(translated(), context=contextvars.Context())
+    _tasks.add(task)
+    task.add_done_callback(_tasks.discard)
+    return task
+
+
+class Runner:
+    """The task of one run. It starts when it is made."""
+
+    def __init__(self, run_id: UUID) -> None:
+        self.run_id, self.broadcast = run_id, Broadcast(run_id)
+        self.is_stopping = False
+        # Setting this makes it look at its row at once.
+        self.woken = asyncio.Event()
+        self.ended = asyncio.Event()
+        self._saved_seq = 0
+        runners[run_id] = self
+        self.task = in_background(self._main())
+
+    async def _main(self) -> None:
         logs.about.set({"run_id": self.run_id})
-        related = ["conversation__mode", "conversation__user", "conversation__project__current_phase"]
-        run, drive = await in_db_patiently(
-            lambda: (
-                Run.objects.select_related(*related, "message__conversation").get(pk=self.run_id),
-                load_graph(),
-            )
-        )
-        self.broadcast.emit("run", **identify(run))
-        work = asyncio.ensure_future(drive(run, self.broadcast))
+        try:
+            await self.run()
+        finally:
+            del runners[self.run_id]
+            self.ended.set()
+
+    async def run(self) -> None:
+        run = await in_db_patiently(load_turn, self.run_id)
+        await self.execute(run, take_turn(run, self.broadcast))
+
+    async def execute(self, run: Run, work: Awaitable[None]) -> None:
+        """Do the work under the run's lease until it ends or is stopped, and then end the run."""
+        working = asyncio.ensure_future(work)
         publishing = asyncio.create_task(self.broadcast.keep_publishing())
-        minding = asyncio.create_task(self._mind(run))
-        await asyncio.wait([work, minding], return_when=asyncio.FIRST_COMPLETED)
-        for task in (work, minding, publishing):
+        heartbeat = asyncio.create_task(self._heartbeat(run))
+        await asyncio.wait([working, heartbeat], return_when=asyncio.FIRST_COMPLETED)
+        for task in (working, heartbeat, publishing):
             task.cancel()
         # A library on the way to the model may swallow one cancellation.
-        while (await asyncio.wait([work, minding, publishing], timeout=0.1))[1]:
-            work.cancel()
+        while (await asyncio.wait([working, heartbeat, publishing], timeout=0.1))[1]:
+            working.cancel()
 
-        outcome = _outcome(work)
+        outcome = _outcome(working)
+        await self.finish(run, outcome)
+        run_ended(run, status=outcome.status, fault=outcome.fault)
+        if outcome.status == Run.Status.ERROR:
+            self.broadcast.emit("error", message=outcome.error)
+        self.broadcast.emit("done", status=outcome.status)
         await self.broadcast.flush()
-        await in_db_patiently(runs.end_run, run, **self.broadcast.checkpoint(), **outcome)
-        run_ended(run, status=outcome["status"], fault=outcome.get("fault", ""))
-        if "error" in outcome:
-            self.broadcast.emit("error", message=outcome["error"])
-        self.broadcast.emit("done", status=outcome["status"])
-        await self.broadcast.flush()
+        self.ended.set()
 
-    async def _mind(self, run: Run) -> None:
-        """Save the output and renew the lease on a timer, until the run is to stop."""
-        while True:
+    async def finish(self, run: Run, outcome: Outcome) -> None:
+        await self.broadcast.flush()
+        await in_db_patiently(self.save_end, run, outcome, self.broadcast.snapshot(), self.broadcast.seq)
+
+    def save_end(self, run: Run, outcome: Outcome, snapshot: dict[str, Any], seq: int) -> None:
+        runs.end_run(
+            run, status=outcome.status, error=outcome.error, fault=outcome.fault, snapshot=snapshot, seq=seq
+        )
+
+    async def _heartbeat(self, run: Run) -> None:
+        """Returns when the run is to stop."""
+        while not self.is_stopping:
+            await self.rest(CHECKPOINT_SECONDS)
             try:
-                async with asyncio.timeout(CHECKPOINT_SECONDS):
-                    await self.stopping.wait()
-                    return
-            except TimeoutError:
-                pass
-            try:
-                if await in_db(runs.save_progress, run, **self.broadcast.checkpoint()):
+                if self.is_stopping or await self.checkpoint(run):
                     return
             except runs.LeaseLost:
                 return
             except DatabaseError as error:
                 logger.warning("Run %s could not save its progress: %s", run.pk, error)
 
+    async def checkpoint(self, run: Run) -> bool:
+        """Renew the lease and save any new output. Tells whether the run is to stop."""
+        seq = self.broadcast.seq
+        snapshot = self.broadcast.snapshot() if seq > self._saved_seq else None
+        is_to_stop = await in_db(runs.save_progress, run, snapshot=snapshot, seq=seq)
+        self._saved_seq = seq
+        return is_to_stop
 
-def _outcome(work: asyncio.Future[None]) -> dict[str, Any]:
-    if work.cancelled() or isinstance(error := work.exception(), runs.LeaseLost):
-        return {"status": Run.Status.INTERRUPTED}
-    if error is None:
-        return {"status": Run.Status.SUCCESS}
-    error = explained(error) or error
-    if isinstance(error, ModelError | Refusal):
-        return {"status": Run.Status.ERROR, "error": str(error), "fault": getattr(error, "fault", "")}
-    logger.error("A run failed.", exc_info=error)
-    return {
-        "status": Run.Status.ERROR,
-        "error": _("Something went wrong in Cocreate. The server's log has the details."),
-    }
+    async def rest(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self.woken.wait()
+        self.woken.clear()
 
-
-_runners: dict[UUID, Runner] = {}
-
-
-def _start(run: Run, observer: Observer | None = None) -> Runner:
-    runner = _runners[run.pk] = Runner(run.pk, observer)
-    runner.task.add_done_callback(lambda task: _runners.pop(run.pk))
-    return runner
-
-
-def start(run: Run, observer: Observer) -> asyncio.Task[None]:
-    """Start a new run at once."""
-    return _start(run, observer).task
+    async def stop(self) -> None:
+        self.is_stopping = True
+        self.woken.set()
+        await self.ended.wait()
 
 
 def launch(run: Run) -> AsyncGenerator[Event, None]:
     """Start a new run, and give its events from the first. The run goes on if nobody reads them."""
-    runner, inbox = _start(run), asyncio.Queue[Event | None]()
+    runner, inbox = Runner(run.pk), asyncio.Queue[Event | None]()
     runner.broadcast.tap = inbox.put_nowait
     runner.task.add_done_callback(lambda task: inbox.put_nowait(None))
     return _tapped(run.pk, inbox)
@@ -150,26 +204,31 @@ async def _tapped(run_id: UUID, inbox: asyncio.Queue[Event | None]) -> AsyncGene
             yield event
 
 
+async def wait_for_end(run_id: UUID) -> None:
+    async with aclosing(follow(run_id)) as events:
+        async for _event in events:
+            pass
+
+
 async def stop(run: Run) -> None:
     """Any process learns of it from the database. The run has ended when this returns, if its server lives."""
     await in_db(runs.request_stop, run)
-    if runner := _runners.get(run.pk):
-        runner.stopping.set()
-        await asyncio.wait([runner.task], timeout=5)
-        return
     with suppress(TimeoutError):
-        async with asyncio.timeout(5), aclosing(follow(run.pk)) as events:
-            async for _event in events:
-                pass
+        async with asyncio.timeout(STOP_SECONDS):
+            await (runners[run.pk].stop() if run.pk in runners else wait_for_end(run.pk))
 
 
 async def stop_all() -> None:
-    for runner in _runners.values():
-        runner.stopping.set()
-    if _runners:
-        await asyncio.wait([runner.task for runner in _runners.values()], timeout=5)
+    """A run that is still pending is left to the next server."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(STOP_SECONDS):
+            await asyncio.gather(*(runner.stop() for runner in runners.values()))
 
 
-async def all_ended() -> None:
-    while _runners:
-        await asyncio.wait([runner.task for runner in _runners.values()])
+async def drain() -> None:
+    """Start no more runs, and wait for those under way."""
+    runs.draining.set()
+    for runner in runners.values():
+        runner.woken.set()
+    while _tasks:
+        await asyncio.wait(_tasks)

@@ -2,11 +2,13 @@
 
 import json
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.utils import timezone
 
-from cocreate.conversations import tasks
+from agents import runner
+from cocreate.conversations import runs, tasks
 from cocreate.conversations.models import Run
 from tests.clients import events_of, joined, read_to, rebuilt, received, until
 from tests.scripted_model import Hold, notes, says
@@ -36,6 +38,15 @@ def test_a_client_that_rejoins_gets_every_chunk_once(project, held, saved):
         held.release()
         assert rebuilt([first, *events]) == "".join(CHUNKS)
     assert project.messages()[1] == ("assistant", "".join(CHUNKS))
+
+
+def test_a_run_does_not_save_its_snapshot_again_while_the_model_is_silent(held, monkeypatch):
+    until(lambda: "chunk2" in str(Run.objects.get().snapshot))
+    monkeypatch.setattr(runner, "CHECKPOINT_SECONDS", 0.01)
+    monkeypatch.setattr(runs, "save_progress", heartbeat := Mock(wraps=runs.save_progress))
+    Run.objects.update(snapshot={"untouched": True})
+    until(lambda: heartbeat.call_count > 1)
+    assert Run.objects.get().snapshot == {"untouched": True}
 
 
 def test_a_busy_conversation_refuses_and_another_mode_does_not(project, model, held):

@@ -53,6 +53,7 @@ from agents.protocol.schemas import Json, parsed
 from agents.protocol.threads import conversation_for, create_thread
 from agents.protocol.turns import prepare_turn
 from agents.research.web_search import SearchContext
+from agents.runner import load_turn
 from cocreate.accounts.models import User
 from cocreate.conversations.actions import add_message
 from cocreate.conversations.models import Conversation, Message, Run
@@ -85,9 +86,9 @@ async def _start_agent(thread: Thread, input: AgentInput) -> Start:
         # A turn stays open until the next, so that it can go on after a breakpoint.
         for last in active_runs().filter(conversation_id=thread.pk):
             end_run(last, status=Run.Status.SUCCESS, snapshot={}, seq=0)
-        run = ThreadRun(thread=thread, kwargs={"config": {}, "stream_mode": []})
+        run = ThreadRun(thread=thread, studio_run=Run(), kwargs={"config": {}})
         prepare_turn(run, BUILT_IN["agent"], input)
-        return Run.objects.select_related(*RELATED, "message__conversation").get(pk=str(run.turn_id))
+        return load_turn(run.studio_run_id)
 
     async with entering(run := await in_db(open_turn), Broadcast(run.pk)) as (turn, state):
         return state, turn

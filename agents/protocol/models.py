@@ -4,6 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.db.models.deletion import Collector
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -72,31 +73,27 @@ class Thread(Record):
         return str(self.pk)
 
 
+def cascade_to_runs(collector: Collector, field: Any, rows: Any, using: str) -> None:
+    """A run that is no turn has no conversation to be deleted with."""
+    models.CASCADE(collector, field, rows, using)
+    models.CASCADE(collector, field, Run.objects.filter(thread_run__in=rows, conversation=None), using)
+
+
 class ThreadRun(Record):
-    """A run that a client asked for. Unlike a turn, it can wait, and can be of any graph."""
+    """What a client asked of a run, and its place in its thread's queue. Its status and lease are the `studio_run`'s."""
 
-    class Status(models.TextChoices):
-        PENDING = "pending"
-        RUNNING = "running"
-        SUCCESS = "success"
-        ERROR = "error"
-        INTERRUPTED = "interrupted"
-
-    thread = models.ForeignKey(Thread, models.CASCADE, related_name="runs")
+    thread = models.ForeignKey(Thread, cascade_to_runs, related_name="runs")
+    studio_run = models.OneToOneField(Run, models.CASCADE, related_name="thread_run")
     number = models.PositiveIntegerField()
     assistant_id = models.UUIDField()
     graph_id = models.CharField(max_length=20)
-    status = models.CharField(max_length=12, choices=Status, default=Status.PENDING, db_index=True)
     metadata = models.JSONField(default=dict)
     kwargs = models.JSONField(default=dict)
     multitask_strategy = models.CharField(max_length=10)
     due_at = models.DateTimeField()
-    # Empty until it starts.
-    lease_until = models.DateTimeField(null=True)
-    # "interrupt" or "rollback", once it has been asked to stop.
-    stop = models.CharField(max_length=10, blank=True)
-    error = models.JSONField(default=dict)
-    turn = models.OneToOneField(Run, models.SET_NULL, null=True, related_name="+")
+    # Whether all that it did is to be taken back when it ends.
+    rolls_back = models.BooleanField(default=False)
+    error_type = models.CharField(max_length=100, blank=True)
     updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:
@@ -108,8 +105,9 @@ class ThreadRun(Record):
         return str(self.pk)
 
     @property
-    def is_open(self) -> bool:
-        return self.status in (self.Status.PENDING, self.Status.RUNNING)
+    def error(self) -> dict[str, str]:
+        run = self.studio_run
+        return {"error": self.error_type, "message": run.error} if run.status == Run.Status.ERROR else {}
 
     @property
     def is_resumable(self) -> bool:

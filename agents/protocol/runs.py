@@ -1,19 +1,18 @@
-"""A run's row: its place in its thread's queue, its lease, and its end."""
+"""A thread's runs in the database: queueing, starting and cancelling them, and rolling one back."""
 
 from datetime import timedelta
-from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.protocol.assistants import FoundAssistant
-from agents.protocol.models import Frame, Thread, ThreadRun
+from agents.protocol.models import Thread, ThreadRun
 from agents.protocol.schemas import Json, RunIn
-from agents.protocol.threads import locked, touch, visible_threads
+from agents.protocol.threads import locked, touch
 from agents.turns.retry import take_back
-from cocreate.conversations import runs as turns
+from cocreate.conversations import runs as studio_runs
 from cocreate.conversations.actions import announce_conversation, drop_summaries_of
 from cocreate.conversations.models import Run
 from cocreate.db.rows import next_number
@@ -21,57 +20,43 @@ from cocreate.documents.editing.versions import Author
 from cocreate.errors import Conflict
 from memory.history import undo_turn
 
-Status = ThreadRun.Status
-MOST_OPEN = 100
-
-
-def _unlapsed(runs: QuerySet[ThreadRun]) -> QuerySet[ThreadRun]:
-    """Those whose server has died are interrupted first."""
-    lapsed = runs.filter(status=Status.RUNNING, lease_until__lte=timezone.now())
-    if lapsed.exists():
-        lapsed.update(status=Status.INTERRUPTED, updated_at=timezone.now())
-    return runs
-
-
-def interrupt_all() -> None:
-    """For the only server, as it starts."""
-    ThreadRun.objects.filter(status=Status.RUNNING).update(
-        status=Status.INTERRUPTED, updated_at=timezone.now()
-    )
+Status = Run.Status
+MOST_PENDING = 100
 
 
 def runs_of(thread: Thread) -> QuerySet[ThreadRun]:
-    return _unlapsed(ThreadRun.objects.filter(thread=thread.pk))
+    return thread.runs.select_related("studio_run")
 
 
-def open_runs(thread: Thread) -> QuerySet[ThreadRun]:
-    return runs_of(thread).filter(status__in=[Status.PENDING, Status.RUNNING])
+def _active(thread: Thread) -> QuerySet[Run]:
+    """Pending or running, the studio's turns included. Any whose server has died is interrupted first."""
+    own = Q(conversation=thread.pk) | Q(pk__in=thread.runs.values("studio_run"))
+    active = Run.objects.filter(own, status__in=[Status.PENDING, Status.RUNNING])
+    studio_runs.interrupt_lapsed(active)
+    return active
 
 
-def reread(run_id: UUID) -> ThreadRun | None:
-    return _unlapsed(ThreadRun.objects.filter(pk=run_id)).first()
-
-
-def _turns_under_way(thread: Thread) -> QuerySet[Run]:
-    """Also those that were started in the studio."""
-    return turns.active_runs().filter(conversation=thread.pk, lease_until__gt=timezone.now())
+def active_runs_of(thread: Thread) -> QuerySet[ThreadRun]:
+    return runs_of(thread).filter(studio_run__in=_active(thread))
 
 
 def is_running(thread: Thread) -> bool:
-    return runs_of(thread).filter(status=Status.RUNNING).exists() or _turns_under_way(thread).exists()
+    return _active(thread).filter(status=Status.RUNNING).exists()
 
 
 def is_busy(thread: Thread) -> bool:
-    return open_runs(thread).exists() or _turns_under_way(thread).exists()
+    return _active(thread).exists()
 
 
 def status_of(thread: Thread) -> tuple[str, Json]:
     """With the error, if there is one."""
     if is_busy(thread):
         return "busy", {}
-    last = thread.runs.exclude(lease_until=None).order_by("updated_at").last()
-    since = last and Run.objects.filter(conversation=thread.pk, created_at__gt=last.updated_at).exists()
-    return ("idle", {}) if not last or since or last.status == Status.SUCCESS else (last.status, last.error)
+    last = runs_of(thread).exclude(studio_run__lease_until=None).order_by("updated_at").last()
+    if not last or last.studio_run.status == Status.SUCCESS:
+        return "idle", {}
+    since = Run.objects.filter(conversation=thread.pk, created_at__gt=last.updated_at)
+    return ("idle", {}) if since.exists() else (last.studio_run.status, last.error)
 
 
 def record_of(run: ThreadRun) -> Json:
@@ -79,7 +64,7 @@ def record_of(run: ThreadRun) -> Json:
         "run_id": str(run.pk),
         "thread_id": str(run.thread_id),
         "assistant_id": str(run.assistant_id),
-        "status": run.status,
+        "status": run.studio_run.status,
         "metadata": run.metadata,
         "kwargs": run.kwargs,
         "multitask_strategy": run.multitask_strategy,
@@ -89,36 +74,38 @@ def record_of(run: ThreadRun) -> Json:
 
 
 def count_run(run: ThreadRun, *, of: str = "turns") -> None:
-    """Against its user's limits. The agent's runs that are under way are counted already, as turns."""
-    under_way = ThreadRun.objects.filter(
-        thread__user=run.thread.user_id, status=Status.RUNNING, lease_until__gt=timezone.now()
+    """Against its user's limits. Runs in a conversation are counted already, as turns."""
+    user_id = run.thread.user_id
+    others = studio_runs.active_runs().filter(
+        conversation=None, thread_run__thread__user=user_id, lease_until__gt=timezone.now()
     )
-    turns.count_turn(
-        run.thread.user_id, of=of, other_runs=under_way.exclude(graph_id="agent").exclude(pk=run.pk)
-    )
+    studio_runs.count_turn(user_id, of=of, other_runs=others)
 
 
 @transaction.atomic
 def create_run(thread: Thread, assistant: FoundAssistant, body: RunIn) -> ThreadRun:
-    turns.refuse_if_draining()
+    studio_runs.refuse_if_draining()
     thread, strategy = locked(thread.pk), body.multitask_strategy
     if strategy == "reject" and is_busy(thread):
         raise Conflict(_("This thread is busy, and the run's multitask_strategy is reject."))
     if strategy in ("interrupt", "rollback"):
-        for run in open_runs(thread):
+        for run in active_runs_of(thread):
             request_stop(run, action=strategy, keep_input=strategy == "interrupt")
-        for turn in _turns_under_way(thread):
-            turns.request_stop(turn)
-    if ThreadRun.objects.filter(thread__user=thread.user, status=Status.PENDING).count() >= MOST_OPEN:
+        _active(thread).update(stop_requested=True)
+    pending = ThreadRun.objects.filter(thread__user=thread.user, studio_run__status=Status.PENDING)
+    if pending.count() >= MOST_PENDING:
         raise Conflict(
-            _("%(count)d of your runs are waiting already. Cancel some, or wait.") % {"count": MOST_OPEN}
+            _("%(count)d of your runs are waiting already. Cancel some, or wait.") % {"count": MOST_PENDING}
         )
     about = {"graph_id": assistant.graph_id, "assistant_id": str(assistant.id)}
     if assistant.graph_id == "agent" or not thread.conversation_id:
         thread.metadata |= about
     touch(thread, "metadata")
     config = {**body.config, "configurable": body.configurable} if body.configurable else body.config
+    studio_run = Run.objects.create(status=Status.PENDING)
     return thread.runs.create(
+        id=studio_run.pk,
+        studio_run=studio_run,
         number=next_number(thread.runs.all(), "number"),
         metadata={**body.metadata, **about},
         kwargs={"config": config, **body.model_dump(include={"input", "stream_mode", "stream_resumable"})},
@@ -131,58 +118,48 @@ def create_run(thread: Thread, assistant: FoundAssistant, body: RunIn) -> Thread
 @transaction.atomic
 def request_stop(run: ThreadRun, *, action: str, keep_input: bool = False) -> None:
     """One that has not started just ends. With `keep_input`, one that is due starts first, to save its input."""
-    locked(run.thread_id)
-    row = ThreadRun.objects.filter(pk=run.pk)
-    waiting = row.filter(status=Status.PENDING)
+    thread = locked(run.thread_id)
+    row = _active(thread).filter(pk=run.studio_run_id)
+    row.update(stop_requested=True)
     if action == "rollback":
-        waiting.delete()
+        thread.runs.filter(pk=run.pk).update(rolls_back=True)
+        row.filter(status=Status.PENDING).delete()
     elif not (keep_input and run.due_at <= timezone.now()):
-        waiting.update(status=Status.INTERRUPTED, updated_at=timezone.now())
-    row.exclude(stop="rollback").update(stop=action)
+        row.filter(status=Status.PENDING).update(status=Status.INTERRUPTED)
+        thread.runs.filter(pk=run.pk).update(updated_at=timezone.now())
 
 
 def is_next(run: ThreadRun) -> bool:
-    due = run.thread.runs.filter(status=Status.PENDING, due_at__lte=timezone.now())
+    due = run.thread.runs.filter(studio_run__status=Status.PENDING, due_at__lte=timezone.now())
     return due.values_list("pk", flat=True).first() == run.pk and not is_running(run.thread)
 
 
-def claim(run: ThreadRun) -> bool:
-    """For a transaction, in which the run's thread stays locked."""
-    run.thread = locked(run.thread_id)
-    if not is_next(run):
-        return False
-    Frame.objects.filter(run__thread=run.thread).delete()
-    run.status, run.lease_until = Status.RUNNING, timezone.now() + turns.LEASE
-    run.save(update_fields=["status", "lease_until", "updated_at"])
-    return True
-
-
-def renew(run: ThreadRun) -> bool:
-    """Tells whether the run may go on."""
-    row = ThreadRun.objects.filter(pk=run.pk, status=Status.RUNNING)
-    wanted = row.filter(stop="", thread__in=visible_threads(run.thread.user))
-    return bool(row.update(lease_until=timezone.now() + turns.LEASE)) and wanted.exists()
-
-
-@transaction.atomic
-def finish(run: ThreadRun, *, status: str, error: Json) -> None:
-    thread = touch(locked(run.thread_id))
-    row = thread.runs.filter(pk=run.pk)
-    if row.filter(stop="rollback").exists():
-        _roll_back(run, thread)
+def record_end(run: ThreadRun, *, error_type: str) -> None:
+    """For the transaction that ends its `studio_run`, with its thread locked."""
+    row = run.thread.runs.filter(pk=run.pk)
+    if row.filter(rolls_back=True).exists():
+        _roll_back(run)
     else:
-        row.filter(status=Status.RUNNING).update(status=status, error=error, updated_at=timezone.now())
+        row.update(error_type=error_type, updated_at=timezone.now())
+    touch(run.thread)
 
 
-def _roll_back(run: ThreadRun, thread: Thread) -> None:
+def delete_run(run: ThreadRun) -> None:
+    """A turn stays in its conversation."""
+    if run.studio_run.is_active:
+        raise Conflict(_("This run has not ended. Cancel it first."))
+    (run if run.studio_run.conversation_id else run.studio_run).delete()
+
+
+def _roll_back(run: ThreadRun) -> None:
     """An edit that came with its input stays, as a version."""
-    if conversation := thread.conversation:
-        if turn := conversation.runs.filter(pk=run.turn_id).first() if run.turn_id else None:
-            take_back(turn.message, Author(thread.user))
-            turn.delete()
+    conversation = run.thread.conversation
+    if conversation and (turn := conversation.runs.filter(pk=run.studio_run_id).first()):
+        take_back(turn.message, Author(run.thread.user))
+    Run.objects.filter(pk=run.studio_run_id).delete()
+    if conversation:
         for message in conversation.messages.filter(extra__client__run=str(run.pk)):
             drop_summaries_of(message)
             undo_turn(message)
             message.delete()
         announce_conversation(conversation)
-    thread.runs.filter(pk=run.pk).delete()

@@ -105,7 +105,7 @@ class Checkpoint:
 
     def metadata(self) -> Json:
         last = self.rows[-1] if self.rows else None
-        run = self.thread.runs.filter(turn=last.run_id).first() if last and last.run_id else None
+        run = self.thread.runs.filter(studio_run=last.run_id).first() if last and last.run_id else None
         source = "loop" if not last or last.run_id else "input" if last.runs.exists() else "update"
         about = {"step": self.step, "source": source, "run_id": str(run.pk) if run else None}
         return {**metadata_of(self.thread), **about}

@@ -117,7 +117,7 @@ def update_thread(request: SignedInRequest, thread_id: str, body: Changes) -> Js
 @router.delete("/threads/{thread_id}")
 async def delete_thread(request: SignedInRequest, thread_id: str) -> Any:
     thread = await in_db(find_thread, request.user, thread_id)
-    for run in await in_db(lambda: list(runs.open_runs(thread))):
+    for run in await in_db(lambda: list(runs.active_runs_of(thread))):
         await run_queue.cancel(run, action="interrupt", wait=True)
     await in_db(threads.delete_thread, thread)
     return HttpResponse(status=204)

@@ -1,6 +1,5 @@
 """A run of the `agent` graph: its input opens an ordinary turn, and that turn's events are translated."""
 
-import asyncio
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -34,10 +33,6 @@ from cocreate.documents.models import Document, Draft
 from cocreate.errors import Refusal
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.server.events import Event
-
-
-class TurnFailed(Refusal):
-    pass
 
 
 def _keys(thread: Thread, input: AgentInput) -> Json:
@@ -80,16 +75,14 @@ def prepare_turn(run: ThreadRun, assistant: FoundAssistant, input: AgentInput) -
     is_bare = not said and not input.run_keys().keys() - {"webSearchEnabled"}
     said = _take_unanswered(conversation) if is_bare else said
     if is_bare and not said and (last := conversation.runs.last()) and last.status != Run.Status.SUCCESS:
-        turn = reopen_turn(user=thread.user, run_id=last.pk)
+        turn = reopen_turn(user=thread.user, run_id=last.pk, queued=run.studio_run)
     else:
         turn = _open(run, conversation, input, artifact, said, brought_by=None if is_bare else run.pk)
     if settings := _settings(thread, assistant, run.configurable):
         turn.input["settings"] = settings
         turn.save(update_fields=["input"])
-    run.turn = turn
     run.metadata |= {"model": settings["model"]} if "model" in settings else {}
-    values = {**values_of(thread), **input.run_keys()} if "values" in run.kwargs["stream_mode"] else {}
-    return partial(_take_turn, turn, ArtifactStream(thread, input, artifact), values)
+    return partial(_take_turn, ArtifactStream(thread, input, artifact))
 
 
 def _take_artifact(thread: Thread, conversation: Conversation, input: AgentInput) -> ArtifactIn | None:
@@ -141,7 +134,8 @@ def _open(
         require_role(thread.user, project.pk, EDITOR)
     with attaching(conversation, [file.upload() for file in files]) as attached:
         body["attachments"] = [each.pk for each in attached]
-        turn = start_turn(user=thread.user, project_id=project.pk, body=parsed(ChatIn, body))[0]
+        chat = parsed(ChatIn, body)
+        turn = start_turn(user=thread.user, project_id=project.pk, body=chat, queued=run.studio_run)[0]
 
     about, message = about_client(said, brought_by), turn.message
     shown = "" if input.for_model and not input.messages else turn.input["typed"]
@@ -153,27 +147,15 @@ def _open(
     return turn
 
 
-async def _take_turn(turn: Run, artifacts: ArtifactStream, values: Json, stream: EventStream) -> None:
-    translator = TurnTranslator(stream, artifacts, turn)
-    stream.start_graph(values)
-    task = runner.start(turn, translator)
-    try:
-        await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await runner.stop(turn)
+async def _take_turn(artifacts: ArtifactStream, stream: EventStream) -> None:
+    turn = await in_db(runner.load_turn, stream.run.studio_run_id)
+    translator = stream.broadcast.observer = TurnTranslator(stream, artifacts, turn)
+    stream.start_graph(await in_db(translator.values) if stream.wants("values") else {})
+    await runner.take_turn(turn, stream.broadcast)
     await translator.sync_artifact()
-    status, error = await in_db(_outcome, turn.pk)
-    if status == Run.Status.ERROR:
-        raise TurnFailed(error)
-    if status != Run.Status.SUCCESS:
-        raise asyncio.CancelledError
     if stream.wants("events"):
         stream.end_graph(await in_db(translator.values))
     translator.report_held_draft()
-
-
-def _outcome(turn_id: UUID) -> tuple[str, str]:
-    return Run.objects.filter(pk=turn_id).values_list("status", "error").first() or ("", "")
 
 
 class TurnTranslator(Observer):
@@ -254,8 +236,12 @@ class TurnTranslator(Observer):
     def values(self) -> Json:
         return {**values_of(self.thread), **self.keys}
 
+    async def run_ending(self) -> None:
+        """After a failure too, or the client would save a broken draft as an edit."""
+        await self.sync_artifact()
+
     async def sync_artifact(self) -> None:
-        """Draw what the client lacks. After a failure too, since it would save a broken draft as an edit."""
+        """Draw what the client lacks."""
         if self._is_synced:
             return
         self.artifacts.end_draft(None)
@@ -272,4 +258,4 @@ class TurnTranslator(Observer):
         """Open Canvas shows nothing of a run but messages, the canvas and errors."""
         if (held := next((each for each in self.drafts if each.hold), None)) and self.stream.wants("events"):
             message = f"{held.get_hold_display()} " + _("It waits in the studio, to be kept or discarded.")
-            self.stream.outlet.send("error", {"error": "DraftHeld", "message": message})
+            self.stream.send_error("DraftHeld", message)

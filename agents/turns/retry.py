@@ -33,7 +33,7 @@ UNDONE = "undone_versions"
 
 
 @transaction.atomic
-def reopen_turn(*, user: User, run_id: UUID) -> Run:
+def reopen_turn(*, user: User, run_id: UUID, queued: Run | None = None) -> Run:
     """Retry: answer the same message again, going on from what has already been done."""
     failed = runs.find_run(user, run_id)
     conversation = failed.conversation
@@ -47,7 +47,7 @@ def reopen_turn(*, user: User, run_id: UUID) -> Run:
     failed.output.filter(partial=True).delete()
     request = failed.request if isinstance(failed.request, WriteAll) else _what_is_left(failed)
     return runs.create_run(
-        message=failed.message, request_id="", input=_still_possible(request, failed).stored()
+        message=failed.message, request_id="", input=_still_possible(request, failed).stored(), queued=queued
     )
 
 

@@ -55,7 +55,7 @@ MARGIN = 40
 
 
 @transaction.atomic
-def start_turn(*, user: User, project_id: UUID, body: ChatIn) -> tuple[Run, bool]:
+def start_turn(*, user: User, project_id: UUID, body: ChatIn, queued: Run | None = None) -> tuple[Run, bool]:
     """The run, and whether it is new and so still has to be launched."""
     project = find_project(user, project_id)
     proposals = proposals_of(user).filter(run__conversation__project=project) if body.proposal_id else None
@@ -77,7 +77,7 @@ def start_turn(*, user: User, project_id: UUID, body: ChatIn) -> tuple[Run, bool
     card = {"quote": Truncator(selection.passage.strip()).chars(160)} if selection else {}
     extra = _attachments(conversation, body.attachments, request.typed)
     return save_turn(
-        conversation, request, request_id=request_id, content=content, card=card, extra=extra
+        conversation, request, request_id=request_id, queued=queued, content=content, card=card, extra=extra
     ), True
 
 
@@ -124,6 +124,7 @@ def save_turn(
     request: TurnRequest,
     *,
     request_id: str,
+    queued: Run | None = None,
     off_record: bool = False,
     **message_fields: Any,
 ) -> Run:
@@ -131,7 +132,7 @@ def save_turn(
     off_record = off_record or is_paused(conversation)
     message = add_message(conversation.pk, role=Message.Role.USER, off_record=off_record, **message_fields)
     message.conversation = conversation
-    run = runs.create_run(message=message, request_id=request_id, input=request.stored())
+    run = runs.create_run(message=message, request_id=request_id, input=request.stored(), queued=queued)
     if request.typed and not off_record and may_edit(conversation.user, conversation.project_id):
         run.job = queue_reflection(message, due_at=run.lease_until)
         run.save(update_fields=["job"])

@@ -80,4 +80,4 @@ def save_output(run: Run, messages: list[AIMessage | ToolMessage]) -> None:
                 "tool_calls": message.tool_calls,
                 "extra": message.additional_kwargs,
             }
-        add_message(run.conversation_id, id=message.id, run=run, content=message.text, **fields)
+        add_message(run.conversation.pk, id=message.id, run=run, content=message.text, **fields)

@@ -1,3 +1,5 @@
+from typing import TYPE_CHECKING
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -106,23 +108,31 @@ class Message(Record):
 
 
 class Run(Record):
-    """One attempt at answering a user's message."""
+    """One execution of a graph. In a conversation it is a turn: one attempt at answering a user's message."""
 
     class Status(models.TextChoices):
+        PENDING = "pending", _("Queued")
         RUNNING = "running", _("Running")
         SUCCESS = "success", _("Success")
         ERROR = "error", _("Error")
         INTERRUPTED = "interrupted", _("Interrupted")
 
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs")
-    number = models.PositiveIntegerField()
-    message = models.ForeignKey(Message, models.CASCADE, related_name="runs")
+    # Only a LangGraph client's run lacks these: while it is pending, or if its graph is not the agent.
+    # All other code comes to a run through its conversation, so they are typed as a turn has them.
+    if TYPE_CHECKING:
+        conversation: Conversation
+        message: Message
+    else:
+        conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="runs")
+        message = models.ForeignKey(Message, models.CASCADE, null=True, related_name="runs")
+    number = models.PositiveIntegerField(default=0)
     request_id = models.CharField(max_length=100, blank=True)
     input = models.JSONField(default=dict)
     status = models.CharField(_("status"), max_length=12, choices=Status, default=Status.RUNNING)
     error = models.TextField(_("error"), blank=True)
     fault = models.CharField(max_length=20, blank=True)
-    lease_until = models.DateTimeField()
+    # Empty until it starts.
+    lease_until = models.DateTimeField(null=True)
     stop_requested = models.BooleanField(default=False)
     # The output so far, as of the event numbered `seq`, for clients that rejoin.
     snapshot = models.JSONField(default=dict)
@@ -155,7 +165,12 @@ class Run(Record):
 
     @property
     def is_active(self) -> bool:
-        return self.status == self.Status.RUNNING
+        return self.status in (self.Status.PENDING, self.Status.RUNNING)
+
+    @property
+    def has_lapsed(self) -> bool:
+        """Whether its server has stopped renewing its lease."""
+        return bool(self.is_active and self.lease_until and self.lease_until <= timezone.now())
 
 
 class Proposal(Record):

@@ -4,27 +4,18 @@ import asyncio
 import copy
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
-from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
 from cocreate.conversations.models import Message, Run
+from cocreate.conversations.runs import interrupt_lapsed
 from cocreate.db.threads import in_db_patiently
 from cocreate.documents.models import Draft
 from cocreate.server.events import Event, publish, run_group, subscribe
 
 COALESCE_SECONDS = 0.03
 LONGEST_EXTRA_PAUSE = 0.25
-
-
-async def keep_flushing(woken: asyncio.Event, flush: Callable[[], Awaitable[None]]) -> None:
-    """The first event goes at once, and later ones in batches, which grow while the server is behind."""
-    while True:
-        await woken.wait()
-        await asyncio.shield(flush())
-        due = time.monotonic() + COALESCE_SECONDS
-        await asyncio.sleep(COALESCE_SECONDS)
-        await asyncio.sleep(min(4 * (time.monotonic() - due), LONGEST_EXTRA_PAUSE))
+QUIET_SECONDS = 1.5
 
 
 class Observer:
@@ -42,19 +33,24 @@ class Observer:
     async def step_ended(self, update: Mapping[str, Any]) -> None:
         """Its messages are saved by now."""
 
+    async def run_ending(self) -> None:
+        """The graph has finished, failed or been stopped."""
+
 
 class Broadcast:
     """Numbers and publishes events, outside the token loop, and keeps the snapshot that they add up to."""
 
-    def __init__(self, run_id: UUID, observer: Observer | None = None) -> None:
-        self.run_id, self.observer = run_id, observer or Observer()
+    def __init__(self, run_id: UUID) -> None:
+        self.run_id, self.observer = run_id, Observer()
         self.node: str | None = None
         self.seq = 0
         # Gets each numbered event without the channel layer.
         self.tap: Callable[[Event], None] | None = None
+        # Gives what has been added to the run's translation into another protocol, which goes out with its events.
+        self.translation: Callable[[], Awaitable[Event | None]] | None = None
+        self.woken = asyncio.Event()
         self._snapshot: dict[str, Any] = {"messages": [], "draft": None, "progress": None}
         self._waiting: list[Event] = []
-        self._woken = asyncio.Event()
         self._publishing = asyncio.Lock()
 
     def emit(self, kind: str, **fields: Any) -> None:
@@ -65,14 +61,22 @@ class Broadcast:
             last["text"] += event["text"]
         else:
             self._waiting.append(event)
-        self._woken.set()
+        self.woken.set()
 
     async def keep_publishing(self) -> None:
-        await keep_flushing(self._woken, self.flush)
+        """The first event goes at once, and later ones in batches, which grow while the server is behind."""
+        while True:
+            await self.woken.wait()
+            await asyncio.shield(self.flush())
+            due = time.monotonic() + COALESCE_SECONDS
+            await asyncio.sleep(COALESCE_SECONDS)
+            await asyncio.sleep(min(4 * (time.monotonic() - due), LONGEST_EXTRA_PAUSE))
 
     async def flush(self) -> None:
         async with self._publishing:
-            self._woken.clear()
+            self.woken.clear()
+            if self.translation and (added := await self.translation()):
+                await publish(run_group(self.run_id), {"type": "translation", **added})
             while self._waiting:
                 self.seq += 1
                 event = {**self._waiting.pop(0), "seq": self.seq}
@@ -81,8 +85,9 @@ class Broadcast:
                     self.tap(event)
                 await publish(run_group(self.run_id), event)
 
-    def checkpoint(self) -> dict[str, Any]:
-        return {"snapshot": copy.deepcopy(self._snapshot), "seq": self.seq}
+    def snapshot(self) -> dict[str, Any]:
+        """As of the event numbered `seq`."""
+        return copy.deepcopy(self._snapshot)
 
     def _add_to_snapshot(self, event: Event) -> None:
         snapshot = self._snapshot
@@ -104,9 +109,6 @@ class Broadcast:
                 snapshot["progress"] = {"text": event["text"], "fraction": event["fraction"]}
 
 
-QUIET_SECONDS = 1.5
-
-
 def identify(run: Run) -> Event:
     """What the first event of a run, and each snapshot, says about it."""
     return {
@@ -123,6 +125,9 @@ def _catch_up(run_id: UUID) -> list[Event]:
     common = {"run_id": str(run_id), "node": None}
     if run is None:
         return [{**common, "type": "done", "seq": 0, "status": Run.Status.INTERRUPTED}]
+    if run.has_lapsed:
+        interrupt_lapsed(Run.objects.filter(pk=run_id))
+        run.refresh_from_db()
     output = {"messages": [], "draft": None, "progress": None, **run.snapshot}
     closing: list[Event] = []
     if not run.is_active:
@@ -130,40 +135,47 @@ def _catch_up(run_id: UUID) -> list[Event]:
         output["messages"] = [{"id": str(reply.pk), "text": reply.content} for reply in replies]
         closing = [{"type": "error", "message": run.error}] if run.error else []
         closing.append({"type": "done", "status": run.status})
-    snapshot = {"type": "snapshot", "status": run.status, **identify(run), **output}
+    snapshot = {"type": "snapshot", "status": run.status, **output}
+    snapshot |= identify(run) if run.conversation_id else {}
     return [{**common, **event, "seq": seq} for seq, event in enumerate([snapshot, *closing], run.seq)]
 
 
-async def follow(
-    run_id: UUID, *, subscribed: Callable[[], None] | None = None
-) -> AsyncGenerator[Event, None]:
-    """A run's events in order, ending with `done`. A snapshot stands in for any that were missed.
+async def follow(run_id: UUID, *, translated: bool = False) -> AsyncGenerator[Event, None]:
+    """A run's snapshot and then its events in order, ending with `done`. A snapshot stands in for any that were missed.
 
-    `subscribed` is for a caller that holds the run back until it is called, so that nothing can be missed.
+    With `translated`, what comes between is the run's `translation` as it arrives, and `quiet` while none does.
     """
     async with subscribe(run_group(run_id)) as inbox:
-        seen = 0
-        if subscribed:
-            subscribed()
-        events = [] if subscribed else await in_db_patiently(_catch_up, run_id)
+        seen, events = 0, await in_db_patiently(_catch_up, run_id)
         while True:
             for event in events:
                 yield event
                 if event["type"] == "done":
                     return
-                seen = event["seq"]
-            events = await _after(seen, run_id, inbox)
+                seen = event.get("seq", seen)
+            if live := await _receive(inbox, translated=translated):
+                events = [live] if translated else await _in_order(live, seen, run_id)
+                continue
+            # The last events may have been lost, or the run's process may have died.
+            saved = await in_db_patiently(_catch_up, run_id)
+            is_news = saved[-1]["type"] == "done" or (saved[0]["seq"] > seen and not translated)
+            events = saved if is_news and inbox.empty() else [{"type": "quiet"}] if translated else []
 
 
-async def _after(seen: int, run_id: UUID, inbox: asyncio.Queue[Event]) -> list[Event]:
-    event = None
-    with suppress(TimeoutError):
+async def _receive(inbox: asyncio.Queue[Event], *, translated: bool) -> Event | None:
+    """None if nothing for this reader comes in time."""
+    try:
         async with asyncio.timeout(QUIET_SECONDS):
-            event = await inbox.get()
-    if event is None:
-        # The last events may have been lost, or the run's process may have died.
-        saved = await in_db_patiently(_catch_up, run_id)
-        return saved if inbox.empty() and (saved[0]["seq"] > seen or saved[-1]["type"] == "done") else []
+            while True:
+                event = await inbox.get()
+                if event["type"] == "done" or (event["type"] == "translation") == translated:
+                    return event
+    except TimeoutError:
+        return None
+
+
+async def _in_order(event: Event, seen: int, run_id: UUID) -> list[Event]:
+    """The event if it is the next, nothing if it is old, and after a gap a snapshot that covers it."""
     if event["seq"] <= seen + 1:
         return [event] if event["seq"] > seen else []
     while True:

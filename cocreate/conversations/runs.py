@@ -68,7 +68,7 @@ def claim_conversation(conversation: Conversation, *, request_id: str) -> Run | 
         return first
     refuse_if_draining()
     for run in active_runs().filter(conversation=conversation):
-        if run.lease_until > timezone.now():
+        if not run.has_lapsed:
             raise Conflict(_("This conversation is still answering. Wait, or stop the reply."), run_id=run.pk)
         _interrupt(run)
     return None
@@ -99,21 +99,26 @@ def _check_limits(conversation: Conversation) -> None:
             raise TooMany(reason)
 
 
-def create_run(*, message: Message, request_id: str, input: dict[str, Any]) -> Run:
+def create_run(*, message: Message, request_id: str, input: dict[str, Any], queued: Run | None = None) -> Run:
+    """A run that was `queued` for this turn is used in place of a new one."""
     conversation = message.conversation
     works = any(value not in (None, False) for name, value in input.items() if name not in ONLY_TALK)
     require_role(conversation.user, conversation.project_id, EDITOR if works else VIEWER)
     _check_limits(conversation)
-    run = conversation.runs.create(
-        number=next_number(conversation.runs.all(), "number"),
-        message=message,
-        request_id=request_id,
-        input=input,
-        lease_until=timezone.now() + LEASE,
-    )
+    run = queued or Run()
+    run.conversation, run.number = conversation, next_number(conversation.runs.all(), "number")
+    run.message, run.request_id, run.input = message, request_id, input
+    start_run(run)
     notice = {"type": "started", "run_id": run.pk, "project_id": conversation.project_id}
     announce(user_group(conversation.user_id), notice)
     return run
+
+
+def start_run(run: Run) -> None:
+    """Save it as running, with its first lease."""
+    run.status, run.created_at = Run.Status.RUNNING, timezone.now()
+    run.lease_until = run.created_at + LEASE
+    run.save()
 
 
 @restartable
@@ -127,14 +132,16 @@ def fenced(run: Run, write: Callable[[], T]) -> T:
     return write()
 
 
-def save_progress(run: Run, *, snapshot: dict[str, Any], seq: int) -> bool:
-    """Tells whether the run has been asked to stop."""
+def save_progress(run: Run, *, snapshot: dict[str, Any] | None, seq: int) -> bool:
+    """Renew the lease, and store the snapshot if there is a new one. Tells whether the run has been asked to stop."""
     row = Run.objects.filter(pk=run.pk)
     # Every stream does this each second, and while its lease is nearly new one statement is enough.
-    fresh = active_runs().filter(pk=run.pk, lease_until__gt=timezone.now() + LEASE * 0.8)
-    if fresh.filter(stop_requested=False, seq__lte=seq).update(snapshot=snapshot, seq=seq):
+    fresh = active_runs().filter(
+        pk=run.pk, lease_until__gt=timezone.now() + LEASE * 0.8, stop_requested=False, seq__lte=seq
+    )
+    if fresh.update(snapshot=snapshot, seq=seq) if snapshot else fresh.exists():
         return False
-    fenced(run, lambda: row.filter(seq__lt=seq).update(snapshot=snapshot, seq=seq))
+    fenced(run, lambda: snapshot and row.filter(seq__lt=seq).update(snapshot=snapshot, seq=seq))
     return row.filter(stop_requested=True).exists()
 
 
@@ -158,7 +165,7 @@ def end_run(
             fields = {"id": reply["id"], "content": reply["text"], "role": Message.Role.ASSISTANT}
             if reply.get("reasoning"):
                 fields["extra"] = {"thought": reply["reasoning"]}
-            add_message(run.conversation_id, run=run, partial=True, **fields)
+            add_message(run.conversation.pk, run=run, partial=True, **fields)
     offer_unfinished(run.pk, streamed=(snapshot.get("draft") or {}).get("text", ""))
     if run.job_id:
         queue.release(run.job_id)
@@ -177,7 +184,7 @@ def end_members_runs(member: Membership, **signal: Any) -> None:
 
 
 def interrupt_lapsed(runs: QuerySet[Run], *, by: datetime | None = None) -> None:
-    for run in runs.filter(lease_until__lte=by or timezone.now()):
+    for run in runs.filter(status=Run.Status.RUNNING, lease_until__lte=by or timezone.now()):
         _interrupt(run)
 
 

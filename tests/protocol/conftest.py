@@ -4,9 +4,9 @@ import httpx
 import pytest
 from langgraph_sdk import get_sync_client
 
-from agents.protocol import run_queue
-from agents.protocol.models import ThreadRun
+from agents import runner
 from cocreate.accounts.tokens import create_token
+from cocreate.conversations.models import Run
 from tests.clients import until
 
 
@@ -14,13 +14,10 @@ from tests.clients import until
 def key_of(site, model):
     yield lambda user: create_token(user=user, name="client")[1]
     model.closing.set()
-    ThreadRun.objects.filter(status="pending").update(status="interrupted")
-    until(lambda: not ThreadRun.objects.filter(status="running").exists())
-    until(
-        lambda: all(
-            ThreadRun.objects.filter(pk=id, lease_until=None).exists() for id in list(run_queue._attended)
-        )
-    )
+    Run.objects.filter(status="pending").update(status="interrupted")
+    until(lambda: not Run.objects.filter(status="running").exists())
+    started = Run.objects.exclude(lease_until=None)
+    until(lambda: not started.filter(pk__in=list(runner.runners)).exists())
 
 
 @pytest.fixture

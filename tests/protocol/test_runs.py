@@ -7,9 +7,10 @@ import pytest
 from django.utils import timezone
 
 from agents.protocol.models import Thread, ThreadRun
+from cocreate.conversations.models import Run
 from cocreate.llm.models import ModelProfile
 from memory.models import MemoryItem
-from tests.clients import until
+from tests.clients import events_of, rebuilt, until
 from tests.protocol.conftest import ask, refusal, said
 from tests.scripted_model import Hold, calls, fails, notes, says
 
@@ -205,17 +206,42 @@ def test_a_run_without_a_thread_leaves_only_what_it_remembered(sdk, model):
     assert MemoryItem.objects.get().content == "Never use emojis."
 
 
+@pytest.mark.parametrize("deleted", ["thread", "conversation"])
+def test_a_clients_run_is_one_run_of_the_studio_and_goes_with_its_thread(
+    sdk, thread, model, project, deleted
+):
+    model.will("Hi.")
+    sdk.runs.wait(thread, "agent", input=ask())
+    sdk.runs.wait(thread, "thread_title", input=ask())
+    sdk.runs.create(thread, "agent", input=ask(), after_seconds=600)
+    listed = {run["run_id"]: run["status"] for run in sdk.runs.list(thread)}
+    assert list(listed.values()) == ["pending", "success", "success"]
+    assert {str(run.pk): run.status for run in Run.objects.all()} == listed
+    project.api.ok("DELETE", f"{project.api.site if deleted == 'thread' else ''}/{deleted}s/{thread}")
+    assert not Run.objects.exists()
+
+
+def test_the_studio_follows_a_clients_run_in_its_own_events(sdk, thread, model, project):
+    run, hold = held_run(sdk, thread, model, stream_mode=["events", "values"])
+    with project.api.stream("GET", f"/runs/{run}/events") as response:
+        events = events_of(response)
+        first = next(events)
+        hold.release()
+        seen = [first, *events]
+    assert rebuilt(seen) == "So far."
+    assert {event["type"] for event in seen} <= {"snapshot", "token", "done"}
+
+
 def test_runs_that_a_dead_server_left_end_or_go_on(sdk, thread, model):
     dead, waiting = (sdk.runs.create(thread, "agent", input=ask(text), after_seconds=600) for text in "ab")
     past = timezone.now() - timezone.timedelta(minutes=1)
-    rows = ThreadRun.objects.all()
-    rows.filter(pk=dead["run_id"]).update(status="running", lease_until=past)
+    Run.objects.filter(pk=dead["run_id"]).update(status="running", lease_until=past)
     # Under another id, so that this server has no task for it.
-    copy = rows.get(pk=waiting["run_id"])
-    rows.filter(pk=copy.pk).delete()
-    copy.pk, copy.due_at, copy._state.adding = dead["assistant_id"], past, True
+    copy = ThreadRun.objects.get(pk=waiting["run_id"])
+    Run.objects.filter(pk=copy.pk).delete()
+    copy.studio_run, copy.due_at = Run.objects.create(status="pending"), past
     copy.save()
-    rows.update(created_at=past)
+    ThreadRun.objects.update(created_at=past)
     model.will("Late.")
     assert said(sdk.runs.join(thread, str(copy.pk))) == ["b", "Late."]
     assert sdk.runs.get(thread, dead["run_id"])["status"] == "interrupted"

@@ -1,16 +1,20 @@
 """Data of earlier releases is opened, and data of later ones is left alone."""
 
+import json
 import sqlite3
 from contextlib import closing
 from importlib import import_module
+from uuid import uuid4
 from zipfile import ZipFile
 
 import pytest
 from django.apps import apps
 from langgraph_sdk import get_sync_client
 
+from agents.protocol.assistants import BUILT_IN
 from cocreate.documents.models import Document
 from tests.processes import one_line
+from tests.protocol.conftest import ask, said
 from tests.releases.sample import FOLDER, SAMPLES, Sample
 from tests.test_erasure import in_files, leave_a_stray_copy
 
@@ -27,6 +31,37 @@ def test_a_release_s_data_is_copied_before_it_is_upgraded_and_then_served(path, 
         with closing(sqlite3.connect(copy)) as database:
             copies.append(database.execute(MIGRATIONS).fetchall())
     assert copies == ([] if sample.sql(MIGRATIONS) == before else [before])
+
+
+def test_a_clients_runs_are_listed_after_an_upgrade_and_one_that_waited_goes_on(installation, scripted):
+    sample = Sample(FOLDER / "3-release-0.1.0.zip", installation, scripted)
+    [(thread,)] = sample.sql("SELECT id FROM protocol_thread")
+    turn = sample.sql("SELECT id FROM conversations_run WHERE status = 'success'")[0][0]
+    failure, then = {"error": "Refusal", "message": "No engine."}, "2020-01-01 00:00:00"
+    kwargs = {"config": {}, "input": ask("Still there?"), "stream_mode": [], "stream_resumable": False}
+    states = [
+        {"status": "success", "turn_id": turn},
+        {"status": "error", "graph_id": "web_search", "error": json.dumps(failure)},
+        {"status": "running", "graph_id": "summarizer"},
+        {"status": "pending", "lease_until": None},
+    ]
+    ids = [uuid4() for _state in states]
+    for number, (id, state) in enumerate(zip(ids, states, strict=True)):
+        row = {
+            **{"id": id.hex, "thread_id": thread, "number": number, "assistant_id": BUILT_IN["agent"].id.hex},
+            **{"graph_id": "agent", "metadata": "{}", "kwargs": json.dumps(kwargs), "error": "{}"},
+            **{"multitask_strategy": "enqueue", "stop": ""},
+            **dict.fromkeys(["created_at", "updated_at", "due_at", "lease_until"], then),
+            **state,
+        }
+        columns, marks = ", ".join(row), ", ".join("?" * len(row))
+        sample.sql(f"INSERT INTO protocol_threadrun ({columns}) VALUES ({marks})", *row.values())
+    scripted.will("Still here.")
+    with get_sync_client(url=installation.serve().url, api_key=sample.about["token"]) as client:
+        assert said(client.runs.join(thread, str(ids[3]))) == ["Still there?", "Still here."]
+        assert client.runs.join(thread, str(ids[1])) == {"__error__": failure}
+        listed = [(run["run_id"], run["status"]) for run in reversed(client.runs.list(thread))]
+    assert listed == list(zip(map(str, ids), ["success", "error", "interrupted", "success"], strict=True))
 
 
 def test_an_upgrade_leaves_no_deleted_words_and_no_copy_of_a_clients_style_rules(installation, scripted):

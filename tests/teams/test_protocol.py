@@ -66,5 +66,5 @@ def test_an_editors_client_forgets_only_its_own_and_its_run_ends_with_the_member
     assert "under way" in send(editor, "/runs", assistant_id="summarizer", input=ask()).text
     project.api.ok("DELETE", member(project, "ed"))
     assert hold.aborted.wait(30)
-    until(lambda: ThreadRun.objects.get().status == "interrupted")
+    until(lambda: ThreadRun.objects.get().studio_run.status == "interrupted")
     assert send(editor, runs, "GET").status_code == 404

@@ -16,7 +16,6 @@ from django.utils.module_loading import import_string
 
 from agents import runner
 from agents.protocol import run_queue
-from agents.protocol.runs import interrupt_all
 from cocreate.accounts.passwords import remember_address
 from cocreate.accounts.sign_up import is_first_run
 from cocreate.conversations import runs
@@ -57,7 +56,6 @@ class Command(BaseCommand):
             if alone:
                 # This is the only server, so whatever is marked as running died with the last one.
                 runs.interrupt_lapsed(runs.active_runs(), by=timezone.now() + runs.LEASE)
-                interrupt_all()
                 queue.reclaim(lapsed_by=timezone.now() + queue.LEASE)
             model = configured_model()
             notes = _notes(model)
@@ -68,7 +66,7 @@ class Command(BaseCommand):
                 self.stdout.write("\n".join([*notes, f"Cocreate is running at {address} (Ctrl-C stops it)"]))
                 self.stdout.flush()
                 threading.Thread(target=_warm_up, args=[model], name="imports", daemon=True).start()
-                run_queue.in_background(run_queue.adopt_all())
+                runner.in_background(run_queue.adopt_all())
                 if not no_browser:
                     threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
@@ -106,12 +104,9 @@ def _warm_up(model: Model | None) -> None:
 
 
 async def _drain() -> None:
-    """Start no more runs, and give those under way time to finish."""
-    runs.draining.set()
     with suppress(TimeoutError):
         async with asyncio.timeout(settings.CONFIG.cocreate_drain_seconds):
-            await runner.all_ended()
-            await run_queue.all_ended()
+            await runner.drain()
 
 
 def _notes(model: Model | None) -> list[str]:
