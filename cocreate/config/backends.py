@@ -12,7 +12,7 @@ from cocreate.config.environment import Config
 def database(config: Config, data_dir: Path) -> dict[str, Any]:
     if not config.is_cluster:
         return {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": "cocreate.db.sqlite",
             "NAME": data_dir / "cocreate.sqlite3",
             # Without IMMEDIATE, a transaction that reads and then writes fails at once when another writes.
             "OPTIONS": {

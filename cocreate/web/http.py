@@ -1,13 +1,12 @@
 """What the views, routers and admins of all apps share."""
 
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 from zoneinfo import ZoneInfo
 
-from asgiref.sync import markcoroutinefunction
 from django.conf import settings
 from django.contrib import admin, messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
@@ -46,6 +45,9 @@ def public_address(path: str, *, otherwise: str) -> str:
 class RefusalMiddleware(MiddlewareMixin):
     """Takes a refused form back to its page with the reason, and words the API errors that Ninja does not."""
 
+    # As the innermost, this makes Django run all middleware in one trip to a thread, instead of two for each.
+    async_capable = False
+
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         # PostgreSQL cannot even search for one.
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
@@ -74,19 +76,15 @@ class RefusalMiddleware(MiddlewareMixin):
 class TimeZoneMiddleware:
     """Shows times in the zone that the browser has put in a cookie."""
 
-    # A MiddlewareMixin would cost each request two trips to a thread.
-    sync_capable, async_capable = False, True
-
-    def __init__(self, get_response: Callable[[HttpRequest], Awaitable[HttpResponseBase]]) -> None:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self.get_response = get_response
-        markcoroutinefunction(self)
 
-    async def __call__(self, request: HttpRequest) -> HttpResponseBase:
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
         zone = None
         with suppress(KeyError, ValueError, OSError):
             zone = ZoneInfo(request.COOKIES["cocreate_time_zone"])
         with timezone.override(zone):
-            return await self.get_response(request)
+            return self.get_response(request)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
