@@ -4,8 +4,10 @@ import asyncio
 import contextvars
 import gc
 import logging
+from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
 from contextlib import aclosing, suppress
+from functools import cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -31,6 +33,7 @@ CHECKPOINT_SECONDS = 1.0
 STOP_SECONDS = 5
 
 
+@cache
 def load_graph() -> Callable[[Run, Broadcast], Awaitable[None]]:
     """LangGraph takes seconds to import, so the server comes up without it."""
     drive: Callable[[Run, Broadcast], Awaitable[None]] = import_string("agents.graph.execution.drive")
@@ -48,15 +51,15 @@ def warm_up(model: Model | None) -> None:
 
 
 def load_turn(run_id: UUID) -> Run:
-    """With all that `take_turn` needs, the graph's code included."""
-    load_graph()
-    related = ["conversation__mode", "conversation__user", "conversation__project__current_phase"]
-    return Run.objects.select_related(*related, "message__conversation").get(pk=run_id)
+    """With the rows that `take_turn` needs, as `create_run` gives it."""
+    related = ["conversation__mode", "conversation__user", "conversation__project", "message__conversation"]
+    return Run.objects.select_related(*related).get(pk=run_id)
 
 
 async def take_turn(run: Run, broadcast: Broadcast) -> None:
     broadcast.emit("run", **identify(run))
-    await load_graph()(run, broadcast)
+    drive = load_graph() if load_graph.cache_info().currsize else await asyncio.to_thread(load_graph)
+    await drive(run, broadcast)
 
 
 class Outcome(NamedTuple):
@@ -98,7 +101,7 @@ def in_background(work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
     return task
 
 
-class Runner:
+class Runner(ABC):
     """The task of one run. It starts when it is made."""
 
     def __init__(self, run_id: UUID) -> None:
@@ -119,9 +122,8 @@ class Runner:
             del runners[self.run_id]
             self.ended.set()
 
-    async def run(self) -> None:
-        run = await in_db_patiently(load_turn, self.run_id)
-        await self.execute(run, take_turn(run, self.broadcast))
+    @abstractmethod
+    async def run(self) -> None: ...
 
     async def execute(self, run: Run, work: Awaitable[None]) -> None:
         """Do the work under the run's lease until it ends or is stopped, and then end the run."""
@@ -185,9 +187,22 @@ class Runner:
         await self.ended.wait()
 
 
+class TurnRunner(Runner):
+    def __init__(self, turn: Run) -> None:
+        super().__init__(turn.pk)
+        self.turn = turn
+
+    async def run(self) -> None:
+        await self.execute(self.turn, take_turn(self.turn, self.broadcast))
+
+
+# A server that has runner processes puts its own function here.
+make_runner: Callable[[Run], Runner] = TurnRunner
+
+
 def launch(run: Run) -> AsyncGenerator[Event, None]:
     """Start a new run, and give its events from the first. The run goes on if nobody reads them."""
-    runner, inbox = Runner(run.pk), asyncio.Queue[Event | None]()
+    runner, inbox = make_runner(run), asyncio.Queue[Event | None]()
     runner.broadcast.tap = inbox.put_nowait
     runner.task.add_done_callback(lambda task: inbox.put_nowait(None))
     return _tapped(run.pk, inbox)

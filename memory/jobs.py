@@ -22,8 +22,9 @@ UNDER_WAY = [Job.Status.QUEUED, Job.Status.RUNNING]
 
 
 def queue_reflection(message: Message, *, due_at: datetime | None) -> Job:
-    message.awaits_reflection = True
-    message.save(update_fields=["awaits_reflection"])
+    if not message.awaits_reflection:
+        message.awaits_reflection = True
+        message.save(update_fields=["awaits_reflection"])
     lane = f"{LANE}{message.conversation.project_id}"
     return enqueue(kind=KIND, lane=lane, arguments={"message_id": str(message.pk)}, due_at=due_at)
 

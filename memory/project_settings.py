@@ -20,7 +20,10 @@ def stored_settings(project: Project) -> ProjectMemory:
 
 
 def is_paused(conversation: Conversation) -> bool:
-    return conversation.memory_paused or stored_settings(conversation.project).paused
+    return (
+        conversation.memory_paused
+        or ProjectMemory.objects.filter(pk=conversation.project_id, paused=True).exists()
+    )
 
 
 def require_unpaused(project: Project) -> None:

@@ -14,6 +14,7 @@ from cocreate.accounts.models import User
 from cocreate.conversations import runs
 from cocreate.conversations.actions import add_message, current_conversation
 from cocreate.conversations.models import Message, Run
+from cocreate.conversations.requests import Write
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import create_document
 from cocreate.documents.editing.versions import Author
@@ -77,8 +78,8 @@ class Sandbox:
         @transaction.atomic
         def begin() -> Run:
             document = create_document(project=self.project, author=Author(self.user))
-            asked = {"next": "generateArtifact", "document_id": str(document.pk), "typed": request}
-            return runs.create_run(message=self._message("assistant", request), request_id="", input=asked)
+            asked = Write(next="generateArtifact", document_id=document.pk, typed=request)
+            return runs.create_run(message=self._message("assistant", request), request=asked)
 
         run = await in_db(begin)
         async with aclosing(runner.launch(run)) as events:

@@ -1,5 +1,9 @@
 """The `agent` graph, which serves every mode. The node names are Open Canvas's, and no routing calls a model."""
 
+from collections.abc import Awaitable, Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 
@@ -10,6 +14,9 @@ from agents.tools.toolset import TOOLS
 from agents.turns.context import Turn
 from agents.turns.labels import chosen
 from cocreate.conversations.requests import CODE_ACTIONS, TEXT_ACTIONS
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 WRITERS = {
     "generateArtifact": writing.generate_artifact,
@@ -71,8 +78,18 @@ def after_work(state: State) -> str:
     return "reflect" if was_not_applied(state) and not unsaid_remarks(state) else "generateFollowup"
 
 
+def _on_loop(function: Callable[P, T]) -> Callable[P, Awaitable[T]]:
+    """LangGraph would send a plain function to a thread, which takes longer than these do."""
+
+    @wraps(function)
+    async def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        return function(*args, **kwargs)
+
+    return call
+
+
 graph = StateGraph(State, context_schema=Turn)
-graph.add_node("generatePath", generate_path)
+graph.add_node("generatePath", _on_loop(generate_path))
 graph.add_node("readUrls", lookups.read_urls)
 graph.add_node("webSearch", lookups.search_the_web)
 graph.add_node("routePostWebSearch", lookups.route_post_web_search)
@@ -82,18 +99,20 @@ for name, writer in WRITERS.items():
     graph.add_node(name, writer)
 graph.add_node("generateFollowup", reply.generate_followup)
 graph.add_node("reflect", jobs.reflect)
-graph.add_node("cleanState", jobs.clean_state)
+graph.add_node("cleanState", _on_loop(jobs.clean_state))
 graph.add_node("generateTitle", jobs.generate_title)
 graph.add_node("summarizer", jobs.summarizer)
 
 graph.add_edge(START, "generatePath")
-graph.add_conditional_edges("generatePath", after_path, ["readUrls", "webSearch", REPLY, *WRITERS])
-graph.add_conditional_edges("readUrls", search_or_path, ["webSearch", *INFORMED])
+graph.add_conditional_edges("generatePath", _on_loop(after_path), ["readUrls", "webSearch", REPLY, *WRITERS])
+graph.add_conditional_edges("readUrls", _on_loop(search_or_path), ["webSearch", *INFORMED])
 graph.add_edge("webSearch", "routePostWebSearch")
-graph.add_conditional_edges("routePostWebSearch", chosen_path, INFORMED)
-graph.add_conditional_edges(REPLY, after_reply, [*WORKERS, "reflect"])
+graph.add_conditional_edges("routePostWebSearch", _on_loop(chosen_path), INFORMED)
+graph.add_conditional_edges(REPLY, _on_loop(after_reply), [*WORKERS, "reflect"])
 for worker in [*WRITERS, "tools"]:
-    graph.add_conditional_edges(worker, after_work, [*WORKERS, REPLY, "generateFollowup", "reflect"])
+    graph.add_conditional_edges(
+        worker, _on_loop(after_work), [*WORKERS, REPLY, "generateFollowup", "reflect"]
+    )
 graph.add_edge("generateFollowup", "reflect")
 graph.add_edge("reflect", "cleanState")
 graph.add_conditional_edges("cleanState", jobs.after_clean_state, ["generateTitle", "summarizer", END])

@@ -46,9 +46,8 @@ def reopen_turn(*, user: User, run_id: UUID, queued: Run | None = None) -> Run:
         raise Conflict(_("Only the last turn can be retried, and only if it failed or was stopped."))
     failed.output.filter(partial=True).delete()
     request = failed.request if isinstance(failed.request, WriteAll) else _what_is_left(failed)
-    return runs.create_run(
-        message=failed.message, request_id="", input=_still_possible(request, failed).stored(), queued=queued
-    )
+    runs.require_role_for(request, conversation)
+    return runs.create_run(message=failed.message, request=_still_possible(request, failed), queued=queued)
 
 
 def _what_is_left(failed: Run) -> TurnRequest:

@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
@@ -44,7 +45,7 @@ from cocreate.errors import Refusal
 from cocreate.llm.errors import ModelError
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
-from cocreate.projects.roles import may_edit
+from cocreate.projects.roles import VIEWER
 from cocreate.text.plain import clean_text
 from memory.jobs import queue_reflection
 from memory.project_settings import is_paused
@@ -129,14 +130,19 @@ def save_turn(
     **message_fields: Any,
 ) -> Run:
     """The message, its run and its reflection job. For a caller that has claimed the conversation."""
+    role = runs.require_role_for(request, conversation)
     off_record = off_record or is_paused(conversation)
-    message = add_message(conversation.pk, role=Message.Role.USER, off_record=off_record, **message_fields)
+    reflects = bool(request.typed) and not off_record and role != VIEWER
+    message = add_message(
+        conversation.pk,
+        role=Message.Role.USER,
+        off_record=off_record,
+        awaits_reflection=reflects,
+        **message_fields,
+    )
     message.conversation = conversation
-    run = runs.create_run(message=message, request_id=request_id, input=request.stored(), queued=queued)
-    if request.typed and not off_record and may_edit(conversation.user, conversation.project_id):
-        run.job = queue_reflection(message, due_at=run.lease_until)
-        run.save(update_fields=["job"])
-    return run
+    job = queue_reflection(message, due_at=timezone.now() + runs.LEASE) if reflects else None
+    return runs.create_run(message=message, request=request, request_id=request_id, job=job, queued=queued)
 
 
 def _attachments(conversation: Conversation, ids: list[UUID], typed: str) -> dict[str, Any]:
@@ -163,7 +169,10 @@ def _sees(conversation: Conversation) -> bool:
 
 def _conversation(user: User, project: Project, body: ChatIn) -> Conversation:
     if not body.conversation_id:
-        return current_conversation(user=user, project=project, mode=find_mode(user, body.mode))
+        mode = find_mode(user, body.mode)
+        conversation = current_conversation(user=user, project=project, mode=mode)
+        conversation.mode = mode
+        return conversation
     conversation = find(conversations_of(user), pk=body.conversation_id, project=project)
     if body.mode and find_mode(user, body.mode) != conversation.mode:
         raise Refusal(_("That conversation belongs to the mode %(name)s.") % {"name": conversation.mode.name})

@@ -83,6 +83,7 @@ class Config(ProviderConfig):
     cocreate_log_format: Literal["text", "json", "full"] = "text"
     cocreate_metrics_token: str = ""
     cocreate_drain_seconds: float = Field(60, ge=0, allow_inf_nan=False)
+    cocreate_processes: int | None = Field(None, ge=1, le=64)
     cocreate_contact: str = ""
     exa_api_key: str = ""
     exa_base_url: HttpUrl | None = None
@@ -144,6 +145,11 @@ class Config(ProviderConfig):
         if value and not find_spec("storages"):
             raise ValueError('S3 needs a package that is not installed; run: pip install "cocreate[s3]"')
         return value
+
+    @property
+    def processes(self) -> int:
+        """The most that a busy server uses. A cluster has more servers instead, each with its share of connections."""
+        return self.cocreate_processes or (1 if self.is_cluster else min(os.cpu_count() or 1, 4))
 
     @property
     def is_cluster(self) -> bool:

@@ -128,14 +128,14 @@ def _claim_idle(conversation: Conversation) -> None:
 
 def lock_conversation(conversation_id: UUID) -> None:
     """Serialise this transaction with others that number the conversation's messages or runs."""
-    find(Conversation.objects.select_for_update(no_key=True), pk=conversation_id)
+    find(Conversation.objects.select_for_update(no_key=True).only("pk"), pk=conversation_id)
 
 
 def add_message(conversation_id: UUID, **fields: Any) -> Message:
     return add_messages(conversation_id, [Message(**fields)])[0]
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def add_messages(conversation_id: UUID, messages: Sequence[Message]) -> list[Message]:
     # The update is the lock: a summary can arrive while a run is writing.
     Conversation.objects.filter(pk=conversation_id).update(used_at=timezone.now())

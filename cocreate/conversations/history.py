@@ -8,7 +8,6 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 
 from cocreate.conversations.actions import add_message
 from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message, Run
-from cocreate.db.rows import next_number
 
 STEP = 200
 # All that `from_row` reads.
@@ -24,10 +23,12 @@ def since_summary(conversation: Conversation) -> tuple[list[Message], QuerySet[M
 def load_history(conversation: Conversation) -> list[AnyMessage]:
     """What the model is to see. Should summaries fail, the start moves in steps, to keep a provider's prefix cache."""
     summary, rest = since_summary(conversation)
-    start = (next_number(conversation.messages.all(), "sequence") // STEP - 2) * STEP
     # As tuples, since hundreds of model instances would hold up the reply.
-    rows: Iterable[Any] = rest.filter(sequence__gte=start).values_list(*READ, named=True)
-    return [from_row(row) for row in [*summary, *rows]]
+    newest: list[Any] = list(rest.reverse().values_list(*READ, "sequence", named=True)[: 3 * STEP])
+    start = ((newest[0].sequence + 1) // STEP - 2) * STEP if newest else 0
+    return [
+        from_row(row) for row in [*summary, *(each for each in reversed(newest) if each.sequence >= start)]
+    ]
 
 
 def is_summary(message: AnyMessage) -> bool:

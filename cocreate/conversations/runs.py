@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -17,11 +17,13 @@ from cocreate.accounts.models import User
 from cocreate.accounts.rate_limits import RateLimit
 from cocreate.conversations.actions import add_message, conversations_of, lock_conversation, model_of
 from cocreate.conversations.models import Conversation, Message, Run
+from cocreate.conversations.requests import TurnRequest, parse_request
 from cocreate.db.rows import find, next_number
 from cocreate.db.transactions import restartable
 from cocreate.documents.editing.drafts import offer_unfinished
 from cocreate.errors import Conflict, TooMany, Unavailable
 from cocreate.jobs import queue
+from cocreate.jobs.models import Job
 from cocreate.llm.errors import ModelError
 from cocreate.llm.usage import is_metered, out_of_tokens
 from cocreate.projects.models import Membership
@@ -34,8 +36,6 @@ LEASE = timedelta(seconds=settings.RUN_LEASE_SECONDS)
 
 # Set while this server waits for its last runs before it stops.
 draining = threading.Event()
-# All that a viewer's turn may ask for. Whatever else is in a run's input is taken to change the project.
-ONLY_TALK = {"typed", "document_id", "time_zone", "attachments", "settings"}
 
 
 class LeaseLost(Exception):
@@ -53,7 +53,7 @@ def find_run(user: User, run_id: UUID) -> Run:
 
 def typed_in(runs: QuerySet[Run]) -> list[str]:
     """The writer's own words. A message can also hold a button's label, and a proposal's is the model's wording."""
-    return [input.get("typed", "") for input in runs.values_list("input", flat=True)]
+    return [parse_request(input).typed for input in runs.values_list("input", flat=True)]
 
 
 def refuse_if_draining() -> None:
@@ -99,15 +99,29 @@ def _check_limits(conversation: Conversation) -> None:
             raise TooMany(reason)
 
 
-def create_run(*, message: Message, request_id: str, input: dict[str, Any], queued: Run | None = None) -> Run:
+def require_role_for(request: TurnRequest, conversation: Conversation) -> str:
+    """Gives the role of the conversation's user."""
+    return require_role(
+        conversation.user, conversation.project_id, EDITOR if request.changes_project else VIEWER
+    )
+
+
+def create_run(
+    *,
+    message: Message,
+    request: TurnRequest,
+    request_id: str = "",
+    job: Job | None = None,
+    queued: Run | None = None,
+) -> Run:
     """A run that was `queued` for this turn is used in place of a new one."""
     conversation = message.conversation
-    works = any(value not in (None, False) for name, value in input.items() if name not in ONLY_TALK)
-    require_role(conversation.user, conversation.project_id, EDITOR if works else VIEWER)
     _check_limits(conversation)
+    # So that the runner need not load anything before it starts.
+    prefetch_related_objects([conversation], "user", "project", "mode")
     run = queued or Run()
     run.conversation, run.number = conversation, next_number(conversation.runs.all(), "number")
-    run.message, run.request_id, run.input = message, request_id, input
+    run.message, run.request_id, run.input, run.job = message, request_id, request.stored(), job
     start_run(run)
     notice = {"type": "started", "run_id": run.pk, "project_id": conversation.project_id}
     announce(user_group(conversation.user_id), notice)

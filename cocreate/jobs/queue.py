@@ -1,6 +1,7 @@
 """Queueing, claiming and finishing jobs. Each step is a conditional update, so the database settles races."""
 
 import logging
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
@@ -70,6 +71,14 @@ def ready() -> QuerySet[Job]:
     return Job.objects.filter(~Exists(ahead), status=Status.QUEUED, due_at__lte=timezone.now())
 
 
+def _send_to_celery(job_id: int) -> None:
+    app.send_task("cocreate.jobs.tasks.run_job", args=[job_id])
+
+
+# A runner process has no worker, and puts a function here that tells its server.
+send_job: Callable[[int], None] = _send_to_celery
+
+
 def dispatch(**only: Any) -> None:
     """What cannot be sent now is sent by a later sweep, so the change that queued it does not fail.
 
@@ -77,7 +86,7 @@ def dispatch(**only: Any) -> None:
     """
     try:
         for job_id in ready().filter(**only).values_list("id", flat=True):
-            app.send_task("cocreate.jobs.tasks.run_job", args=[job_id])
+            send_job(job_id)
     except (BrokerError, DatabaseError) as error:
         logger.warning("Jobs were not handed to the workers: %r", error)
 

@@ -111,7 +111,7 @@ def out_of_tokens(user_id: UUID) -> str:
 async def check_allowance() -> None:
     """Before each call, since one run or job can make many."""
     user_id = (_payer.get() or {}).get("user_id")
-    if user_id and (reason := await in_db(out_of_tokens, user_id)):
+    if user_id and settings.CONFIG.cocreate_rate_limits and (reason := await in_db(out_of_tokens, user_id)):
         raise ModelError(reason, Fault.SETUP)
 
 

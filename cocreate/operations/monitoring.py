@@ -88,9 +88,15 @@ def request_answered(*, method: str, route: str, status: int, seconds: float) ->
     logger.info("Request", extra={"facts": facts})
 
 
-def run_ended(run: Run, *, status: str, fault: str = "") -> None:
+def count_run(run: Run, *, status: str) -> float:
+    """Gives the seconds that it took."""
     seconds = (timezone.now() - run.created_at).total_seconds()
     _runs.labels(status).observe(seconds)
+    return seconds
+
+
+def run_ended(run: Run, *, status: str, fault: str = "") -> None:
+    seconds = count_run(run, status=status)
     logger.info(
         "Run ended", extra={"facts": {"status": status, "fault": fault, "seconds": round(seconds, 3)}}
     )

@@ -20,8 +20,8 @@ def may_edit(user: User, project_id: UUID) -> bool:
     return role_in(user, project_id) in (OWNER, EDITOR)
 
 
-def require_role(user: User, project_id: UUID, role: Role) -> None:
-    """That role or a higher one. A stranger is told that there is no such project."""
+def require_role(user: User, project_id: UUID, role: Role) -> str:
+    """That role or a higher one, which it gives. A stranger is told that there is no such project."""
     held = role_in(user, project_id)
     if held is None:
         raise NotFound(_("No such %(thing)s.") % {"thing": _("project")})
@@ -31,6 +31,7 @@ def require_role(user: User, project_id: UUID, role: Role) -> None:
         raise Forbidden(
             _("You are a viewer of this project, so you cannot change it. Ask one of its owners.")
         )
+    return held
 
 
 def require_membership(user: User, member_id: UUID) -> None:

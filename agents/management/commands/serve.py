@@ -16,6 +16,7 @@ from django.utils.module_loading import import_string
 
 from agents import runner
 from agents.protocol import run_queue
+from agents.runner_processes import runner_for
 from cocreate.accounts.passwords import remember_address
 from cocreate.accounts.sign_up import is_first_run
 from cocreate.conversations import runs
@@ -70,6 +71,7 @@ class Command(BaseCommand):
                 if not no_browser:
                     threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
+            runner.make_runner = runner_for
             application = import_string("cocreate.asgi.application")
             import_string("cocreate.urls.urlpatterns")
             server = WebServer(application, host, port, on_ready=ready, before_stop=runner.stop_all)
