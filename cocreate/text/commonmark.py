@@ -1,10 +1,23 @@
 """The Markdown dialect of documents and replies."""
 
+import re
 import unicodedata
+from collections.abc import Iterator
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, emphasis, strikethrough
+from markdown_it.token import Token
+
+# Line ends and marks in one text, and then its tokens.
+MOST_PARTS = 200_000
+CELL_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+
+
+class TooManyParts(Exception):
+    """The text would take too much time and memory to parse."""
 
 
 def parser() -> MarkdownIt:
@@ -12,7 +25,57 @@ def parser() -> MarkdownIt:
     markdown = MarkdownIt("js-default")
     markdown.inline.ruler.before("strikethrough", "emphasis_beside_cjk", _emphasis_beside_cjk)
     markdown.block.ruler.before("table", "too_deep", _too_deep)
+    markdown.core.ruler.after("inline", "breaks_in_cells", _breaks_in_cells)
     return markdown
+
+
+def screen_parser() -> MarkdownIt:
+    """A new parser for what the studio's own pages show."""
+    markdown = parser()
+    markdown.options["breaks"] = True
+    markdown.core.ruler.push("align_by_class", _align_by_class)
+    return markdown
+
+
+def parse_within_limit(markdown: MarkdownIt, text: str, *, is_code: bool = False) -> list[Token]:
+    """`markdown` must be a new parser. The marks in a fenced text (`is_code`) cost nothing."""
+
+    def check(parts: int) -> bool:
+        if parts > MOST_PARTS:
+            raise TooManyParts
+        return False
+
+    if not is_code:
+        check(sum(map(text.count, "\n*_~`[|>")))
+    # Also on the way, since the parser fills up a table's short rows with cells.
+    markdown.block.ruler.before("table", "bound", lambda state, *_: check(len(state.tokens)))
+    tokens = markdown.parse(text)
+    check(len(tokens))
+    return tokens
+
+
+def _align_by_class(state: StateCore) -> None:
+    """The content security policy refuses the style attribute that would align a table's column."""
+    for token in state.tokens:
+        if style := token.attrs.pop("style", None):
+            token.attrSet("class", str(style).replace("text-align:", "align-"))
+
+
+def _breaks_in_cells(state: StateCore) -> None:
+    """A row is one line, so a line break in a cell is written `<br>`, as on GitHub."""
+    for cell, content in pairwise(state.tokens):
+        if cell.type in ("th_open", "td_open"):
+            content.children = [part for token in content.children or [] for part in _split_at_breaks(token)]
+
+
+def _split_at_breaks(token: Token) -> Iterator[Token]:
+    if token.type != "text":
+        yield token
+        return
+    for index, text in enumerate(CELL_BREAK.split(token.content)):
+        if index:
+            yield Token("hardbreak", "br", 0)
+        yield token.copy(content=text)
 
 
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:

@@ -11,7 +11,7 @@ CHARACTER = re.compile(
     "[々〇ぁ-ゖゝ-ゟァ-ヺヽ-ヿ\u3400-\u9fff\uf900-\ufaff\uff66-\uff9d\U00020000-\U000323af]"
 )
 WORD = re.compile(r"[^\W_]+(?:(?:['’-]|(?<=\d)[.,](?=\d))[^\W_]+)*")
-MARKUP = re.compile(r"\]\([^)\n]{0,2000}\)|^[ \t]*\d+[.)] |^```.*", re.MULTILINE)
+MARKUP = re.compile(r"\]\([^)\n]{0,2000}\)|^[ \t]*\d+[.)] |^```.*|<br ?/?>", re.MULTILINE)
 
 
 def count_words(markdown: str) -> int:

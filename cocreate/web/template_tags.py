@@ -10,27 +10,15 @@ from django.conf import settings
 from django.templatetags.static import static
 from django.utils.html import format_html, strip_tags
 from django.utils.safestring import SafeString
-from markdown_it.rules_core import StateCore
 
-from cocreate.text.commonmark import parser
+from cocreate.text.commonmark import screen_parser
 from cocreate.text.plain import join_sentences
 
 register = template.Library()
 
 SPRITE = "vendor/icons.svg"
 # No raw HTML, and no images: fetching one would tell its host whatever the model put in the address.
-_parser = parser().disable("image")
-_parser.options["breaks"] = True
-
-
-def _align_by_class(state: StateCore) -> None:
-    """The content security policy refuses the style attribute that would align a table's column."""
-    for token in state.tokens:
-        if style := token.attrs.pop("style", None):
-            token.attrSet("class", str(style).replace("text-align:", "align-"))
-
-
-_parser.core.ruler.push("align_by_class", _align_by_class)
+_parser = screen_parser().disable("image")
 
 
 @cache

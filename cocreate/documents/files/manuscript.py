@@ -14,12 +14,10 @@ from cocreate.documents.files.images import own_image
 from cocreate.documents.models import Document
 from cocreate.errors import Refusal
 from cocreate.projects.models import Project
-from cocreate.text.commonmark import parser
+from cocreate.text.commonmark import TooManyParts, parse_within_limit, parser
 
 FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*\n(?:.+\n)*?(?:---|\.\.\.)(?:\n|\Z)")
 LINKABLE = re.compile("https?://|mailto:|#", re.IGNORECASE)
-# Line ends and marks in one document, and then its tokens.
-MOST_PARTS = 200_000
 
 
 class Heading(NamedTuple):
@@ -67,22 +65,13 @@ def manuscript_of(project: Project, documents: Sequence[Document], *, combined: 
 
 
 def _parsed(document: Document, source: str) -> list[Token]:
-    def check(parts: int) -> bool:
-        if parts > MOST_PARTS:
-            message = _(
-                "“%(name)s” has too many lines, marks or table cells. Split it, or export it alone as Markdown."
-            )
-            raise Refusal(message % {"name": document.name})
-        return False
-
-    if not document.is_code:
-        check(sum(map(source.count, "\n*_~`[|>")))
-    markdown = parser()
-    # Also on the way, since the parser fills up a table's short rows with cells.
-    markdown.block.ruler.before("table", "bound", lambda state, *_: check(len(state.tokens)))
-    tokens = markdown.parse(source)
-    check(len(tokens))
-    return tokens
+    try:
+        return parse_within_limit(parser(), source, is_code=document.is_code)
+    except TooManyParts:
+        message = _(
+            "“%(name)s” has too many lines, marks or table cells. Split it, or export it alone as Markdown."
+        )
+        raise Refusal(message % {"name": document.name}) from None
 
 
 def plain_text(token: Token) -> str:

@@ -18,14 +18,40 @@ function keepDeepText({ block, options }) {
   block.ruler.before("table", "too_deep", tooDeep);
 }
 
+// A row is one line, so a line break in a cell is written <br>, as on GitHub.
+export const CELL_BREAK = /<br ?\/?>/gi;
+
+function breaksInCells({ tokens, Token }) {
+  const split = (token) =>
+    token.content
+      .split(CELL_BREAK)
+      .flatMap((content) => [
+        new Token("hardbreak", "br", 0),
+        Object.assign(new Token("text", "", 0), { content }),
+      ])
+      .slice(1);
+  for (const [index, inline] of tokens.entries()) {
+    if (["th_open", "td_open"].includes(tokens[index - 1]?.type))
+      inline.children = inline.children.flatMap((token) => (token.type === "text" ? split(token) : token));
+  }
+}
+
 function newParser() {
   const parser = new MarkdownIt({ breaks: true }).use(cjkFriendly).use(keepDeepText);
   parser.core.ruler.push("align_by_class", alignByClass);
+  parser.core.ruler.after("inline", "breaks_in_cells", breaksInCells);
   return parser;
 }
 
 const withoutImages = newParser().disable("image");
 export const renderMarkdown = (text) => withoutImages.render(text);
+
+/** One line's words, without their marks. */
+export const plainText = (line) =>
+  withoutImages
+    .parseInline(line, {})[0]
+    .children.map((token) => token.content)
+    .join("");
 
 export function renderForPrint(text) {
   const parser = newParser();
