@@ -1,4 +1,4 @@
-// The buttons under a reply: copying it, putting it on a page, and the memories that it was given.
+// The buttons under a reply: copying it, putting it on a page, and its details.
 import { api } from "../api.js";
 import { insertBlock } from "../editor/formatting.js";
 import { copy } from "./clipboard.js";
@@ -22,17 +22,21 @@ onClick("[data-place]", async (button) => {
 });
 
 // The thread is drawn again whenever a background job ends, which must not fold what the writer is reading.
-const openGiven = new Set();
-const givenButtons = (runId) => [...document.querySelectorAll(`[data-given="${runId}"]`)];
-const replyOf = (button) => `${button.dataset.given} ${givenButtons(button.dataset.given).indexOf(button)}`;
-function drawGiven(button) {
-  const place = button.parentElement.nextElementSibling;
-  return unfold(button, place, `/runs/${button.dataset.given}/memories`, openGiven.has(replyOf(button)));
+const unfolded = new Set();
+function drawDetails(button) {
+  const details = button.parentElement.nextElementSibling;
+  details.hidden = !unfolded.has(button.id);
+  return unfold(
+    button,
+    details.querySelector(".given"),
+    `/runs/${button.dataset.given}/memories`,
+    !details.hidden,
+  );
 }
 onClick("[data-given]", (button) => {
-  if (!openGiven.delete(replyOf(button))) openGiven.add(replyOf(button));
-  return drawGiven(button);
+  if (!unfolded.delete(button.id)) unfolded.add(button.id);
+  return drawDetails(button);
 });
 $("#thread").addEventListener("htmx:afterSwap", ({ target }) => {
-  if (target === $("#thread") && openGiven.size) target.querySelectorAll("[data-given]").forEach(drawGiven);
+  if (target === $("#thread") && unfolded.size) target.querySelectorAll("[data-given]").forEach(drawDetails);
 });
