@@ -285,7 +285,7 @@ def planning(page, language, api):
     yield "phases"
     page.keyboard.press("Escape")
     click(page, f"#open-{outline['id']}")
-    see(page, ".md-table")
+    see(page, ".md-cell")
     yield from dialog(page, "header [data-window$='/split']", "split")
     page.context.set_offline(True)
     page.locator("#editors .cm-content:visible").press("End")

@@ -56,8 +56,8 @@ def test_a_mouse_selection_takes_an_action_or_a_question_and_a_reply_goes_onto_t
     expect(page.locator("#thread")).to_contain_text("Done.")
 
     select_last(page, 5)
-    page.get_by_label("Instruction").fill("Meaning?")
     button(page, "Ask").click()
+    page.keyboard.type("Meaning?\n")
     expect(page.locator("#thread")).to_contain_text("It means planet.")
     assert "> world\n\nMeaning?" in text_of(model.requests[-1])
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
@@ -202,6 +202,7 @@ def test_what_keep_would_change_follows_the_text(studio, project, model):
     page = studio()
     editor(page).press("Shift+End")
     button(page, "Change").click()
+    page.keyboard.press("Enter")
     expect(page.locator("#offer del")).to_have_text("Old")
     editor(page).press("Control+Home")
     page.keyboard.press("Control+Shift+ArrowRight")

@@ -84,7 +84,7 @@ def test_an_invited_viewer_comments_and_is_then_removed(studio, project, writer,
         "Essay", "We walked out far.\n\n| a | b |\n|--:|:-:|\n| 1 | 2 |\n\nGulls."
     )
     page = studio()
-    expect(page.locator(".md-table td").first).to_have_css("text-align", "right")
+    expect(page.locator(".md-cell").first).to_have_css("text-align", "right")
     page.get_by_role("button", name="Share", exact=True).click()
     page.get_by_label("Role of the new member").select_option("viewer")
     page.get_by_role("button", name="Make a link").click()

@@ -19,7 +19,9 @@ from cocreate.web.http import SignedInRequest
 
 def document_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = find_project(request.user, project_id)
-    listed = documents_in(project).only("project", "phase", "name", "kind", "digest", "brief", "basis")
+    listed = documents_in(project).only(
+        "project", "phase", "name", "kind", "digest", "brief", "basis", "word_goal"
+    )
     documents, phases = for_lags(listed), list(phases_in(project))
     groups = []
     for phase in [*phases, None]:

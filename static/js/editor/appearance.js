@@ -3,6 +3,7 @@ import {
   bracketMatching,
   EditorView,
   HighlightStyle,
+  highlightActiveLine,
   lineNumbers,
   markdown,
   markdownLanguage,
@@ -10,8 +11,9 @@ import {
   tags,
 } from "../../vendor/editor.js";
 import { cjkEmphasis } from "./cjk.js";
+import { insertMenu } from "./insert_menu.js";
 import { livePreview } from "./preview.js";
-import { tablePreview } from "./tables.js";
+import { tables } from "./tables.js";
 
 const proseStyles = HighlightStyle.define([
   { tag: tags.heading, class: "md-heading" },
@@ -38,16 +40,22 @@ export const prose = markdown({ base: markdownLanguage, extensions: cjkEmphasis,
 /** Without it, the content security policy would refuse the editor's own style sheet. */
 export const styleNonce = EditorView.cspNonce.of(document.querySelector("meta[name=style-nonce]").nonce);
 
+/** In focus mode, the line being typed stays well above the window's lower edge. */
+const typewriterScrolling = EditorView.scrollMargins.of(() =>
+  document.body.matches(".focus-mode:not(:active)") ? { bottom: innerHeight / 3 } : null,
+);
+
 export function appearance(kind, label) {
   const isCode = kind === "code";
   return [
     styleNonce,
     EditorView.lineWrapping,
+    typewriterScrolling,
     EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0", spellcheck: String(!isCode) }),
     EditorView.editorAttributes.of({ class: kind }),
     isCode
       ? [lineNumbers(), bracketMatching(), syntaxHighlighting(codeStyles)]
-      : [prose, syntaxHighlighting(proseStyles), livePreview, tablePreview],
+      : [prose, syntaxHighlighting(proseStyles), livePreview, tables, insertMenu, highlightActiveLine()],
   ];
 }
 

@@ -1,5 +1,14 @@
-// The toolbar's commands. Each changes only the marks that it is about.
-import { EditorSelection, keymap, openSearchPanel, Prec, syntaxTree } from "../../vendor/editor.js";
+// The commands of the toolbars and the insert menu. Each changes only the marks that it is about.
+import {
+  EditorSelection,
+  keymap,
+  openSearchPanel,
+  Prec,
+  startCompletion,
+  syntaxTree,
+} from "../../vendor/editor.js";
+import { anyTableAt, cellsOf, isDivider } from "./table_cells.js";
+import { blankTable, RESHAPE } from "./table_commands.js";
 
 const BLOCK_MARK = /^(\s*)(#{1,6} |[-*+] |\d+[.)] |> )?/;
 
@@ -10,16 +19,28 @@ export function enclosing(state, { from, to }, name) {
   return node;
 }
 
+export const inCode = (state) =>
+  ["FencedCode", "InlineCode"].some((name) => enclosing(state, state.selection.main, name));
+
 const marksOf = ({ firstChild, lastChild }) => [firstChild, lastChild].map(({ from, to }) => ({ from, to }));
 
-/** Each line's part of the range, without its block mark or outer spaces, where Markdown would ignore a mark. */
-function* spans({ doc }, { from, to }) {
+/** Where a line can hold marks: after its block mark, or in each of its cells. */
+function textsOf(state, line) {
+  const table = anyTableAt(state, line.from);
+  if (table) return isDivider(table, line) ? [] : cellsOf(line);
+  return [{ from: line.from + line.text.match(BLOCK_MARK)[0].length, to: line.to }];
+}
+
+/** The range's part of each such text, without outer spaces, where Markdown would ignore a mark. */
+function* spans(state, { from, to }) {
+  const { doc } = state;
   for (let number = doc.lineAt(from).number; number <= doc.lineAt(to).number; number++) {
-    const line = doc.line(number);
-    const start = Math.max(from, line.from + line.text.match(BLOCK_MARK)[0].length);
-    const text = doc.sliceString(start, Math.max(start, Math.min(to, line.to)));
-    if (text.trim())
-      yield { from: start + text.length - text.trimStart().length, to: start + text.trimEnd().length };
+    for (const part of textsOf(state, doc.line(number))) {
+      const start = Math.max(from, part.from);
+      const text = doc.sliceString(start, Math.max(start, Math.min(to, part.to)));
+      if (text.trim())
+        yield { from: start + text.length - text.trimStart().length, to: start + text.trimEnd().length };
+    }
   }
 }
 
@@ -72,7 +93,7 @@ function prefix(markFor) {
     const present = lines[0].text.match(BLOCK_MARK)[2] ?? "";
     const changes = view.state.changes(
       lines
-        .filter((line) => lines.length === 1 || line.text.trim())
+        .filter((line) => (lines.length === 1 || line.text.trim()) && !anyTableAt(view.state, line.from))
         .map((line, index) => {
           const [whole, indent] = line.text.match(BLOCK_MARK);
           return {
@@ -87,21 +108,64 @@ function prefix(markFor) {
   };
 }
 
-function link(view) {
-  const { from, to } = view.state.selection.main;
-  const start = `[${view.state.sliceDoc(from, to) || gettext("link")}](`;
-  const anchor = from + start.length;
-  view.dispatch({
-    changes: { from, to, insert: `${start}https://)` },
-    selection: { anchor, head: anchor + 8 },
-  });
-  return true;
+/** The link at the selection, with the range of its words. */
+export function linkAt(state) {
+  const node = enclosing(state, state.selection.main, "Link");
+  const url = node?.getChild("URL");
+  if (!url) return null;
+  const [open, close] = node.getChildren("LinkMark");
+  const address = state.sliceDoc(url.from, url.to).replace(/^<(.*)>$/, "$1");
+  return { from: node.from, to: node.to, words: { from: open.to, to: close.from }, url, address };
 }
 
-/** Puts text after the cursor's line, as a block of its own. */
-export function insertBlock(view, text) {
+/** As Markdown reads it back. One typed as example.org or ada@example.org would lead into the studio. */
+function destination(typed) {
+  const isMail = /^[^\s@/:]+@[^\s@/:]+$/.test(typed);
+  const isHost = /^[^\s./#?:]+(\.[^\s./#?:]+)+(:\d+)?([/#?]|$)/.test(typed);
+  const address = (isMail ? "mailto:" : isHost ? "https://" : "") + typed;
+  const isBalanced = !/[()]/.test(address.replace(/\([^()]*\)/g, ""));
+  const encoded = address.replace(/[\s<>|\\]/g, encodeURIComponent);
+  return isBalanced ? encoded : encoded.replaceAll("(", "%28").replaceAll(")", "%29");
+}
+
+const withoutBrackets = (state, { from, to }) =>
+  [...state.sliceDoc(from, to).matchAll(/\\.|[[\]]/g)]
+    .filter(([found]) => found.length === 1)
+    .map(({ index }) => ({ from: from + index, insert: "\\" }));
+
+/** Links the selection, or changes the link that it is in. An empty address removes that. */
+export function setLink(view, typed) {
+  const { state } = view;
+  const address = destination(typed.trim());
+  const link = linkAt(state);
+  const { main } = state.selection;
+  const unlink = ({ from, to, words }) => [
+    { from, to: words.from },
+    { from: words.to, to },
+  ];
+  let specs;
+  if (link) specs = address ? { from: link.url.from, to: link.url.to, insert: address } : unlink(link);
+  else if (!address) return;
+  else if (main.empty)
+    specs = { from: main.to, insert: `[${typed.trim().replace(/[[\]\\*_]/g, "\\$&")}](${address})` };
+  else
+    specs = [...spans(state, main)].map((span) => [
+      { from: span.from, insert: "[" },
+      withoutBrackets(state, span),
+      { from: span.to, insert: `](${address})` },
+    ]);
+  const changes = state.changes(specs);
+  view.dispatch({
+    changes,
+    selection: { anchor: changes.mapPos(link?.to ?? main.to, 1) },
+    userEvent: "input",
+  });
+}
+
+/** Puts text after the cursor's line or table, as a block of its own. The cursor goes `offset` into it, or after it. */
+export function insertBlock(view, text, offset) {
   const { doc, selection } = view.state;
-  const line = doc.lineAt(selection.main.to);
+  const line = doc.lineAt(anyTableAt(view.state, selection.main.to)?.to ?? selection.main.to);
   const gap = line.text.trim()
     ? "\n\n"
     : line.number > 1 && doc.line(line.number - 1).text.trim()
@@ -109,12 +173,12 @@ export function insertBlock(view, text) {
       : "";
   const closing = line.number < doc.lines && !doc.line(line.number + 1).text.trim() ? "" : "\n";
   const insert = gap + text + closing;
-  const anchor = line.to + insert.length;
+  const anchor = line.to + (offset === undefined ? insert.length : gap.length + offset);
   view.dispatch({
     changes: { from: line.to, insert },
     selection: { anchor },
     scrollIntoView: true,
-    userEvent: "input",
+    userEvent: RESHAPE,
   });
   return true;
 }
@@ -123,25 +187,48 @@ const heading = (level) =>
   prefix((present) => (present === `${"#".repeat(level)} ` ? "" : `${"#".repeat(level)} `));
 
 export const commands = {
-  heading: prefix((present) => ({ "# ": "## ", "## ": "### ", "### ": "" })[present] ?? "# "),
+  paragraph: prefix(() => ""),
+  heading1: heading(1),
+  heading2: heading(2),
+  heading3: heading(3),
   bold: wrap("**", "StrongEmphasis"),
   italic: wrap("*", "Emphasis"),
+  strike: wrap("~~", "Strikethrough"),
   code: wrap("`", "InlineCode"),
-  link,
   bullets: prefix((present) => (/^[-*+]/.test(present) ? "" : "- ")),
   numbers: prefix((present, index) => (/^\d/.test(present) ? "" : `${index + 1}. `)),
   quote: prefix((present) => (present === "> " ? "" : "> ")),
-  table: (view) => insertBlock(view, "|     |     |\n| --- | --- |\n|     |     |"),
+  table: (view) => insertBlock(view, blankTable(3), 2),
+  codeBlock: (view) => insertBlock(view, "```\n\n```", 4),
+  rule: (view) => insertBlock(view, "---\n"),
+  insert: startCompletion,
   find: openSearchPanel,
 };
+
+const NODES = { bold: "StrongEmphasis", italic: "Emphasis", strike: "Strikethrough", code: "InlineCode" };
+const PREFIXES = {
+  paragraph: /^$/,
+  heading1: /^# /,
+  heading2: /^## /,
+  heading3: /^### /,
+  bullets: /^[-*+]/,
+  numbers: /^\d/,
+  quote: /^>/,
+};
+
+/** Whether the selection already has what the command gives. */
+export function isActive(state, command) {
+  const { main } = state.selection;
+  if (command in NODES) return Boolean(enclosing(state, main, NODES[command]));
+  return PREFIXES[command].test(state.doc.lineAt(main.from).text.match(BLOCK_MARK)[2] ?? "");
+}
 
 export const formattingKeys = Prec.high(
   keymap.of([
     { key: "Mod-b", run: commands.bold },
     { key: "Mod-i", run: commands.italic },
     { key: "Mod-e", run: commands.code },
-    { key: "Mod-k", run: commands.link },
-    { key: "Mod-Shift-x", run: wrap("~~", "Strikethrough") },
+    { key: "Mod-Shift-x", run: commands.strike },
     { key: "Mod-Shift-7", run: commands.numbers },
     { key: "Mod-Shift-8", run: commands.bullets },
     { key: "Mod-Shift-9", run: commands.quote },

@@ -2,6 +2,7 @@
 import { Decoration, EditorView, syntaxTree, ViewPlugin, WidgetType } from "../../vendor/editor.js";
 import { element, isStoredImage } from "./render.js";
 import { suggestedChanges } from "./suggestions.js";
+import { tableAt } from "./table_cells.js";
 
 const HIDDEN = Decoration.replace({});
 const INLINE_MARKS = new Set(["EmphasisMark", "StrikethroughMark", "CodeMark"]);
@@ -119,8 +120,9 @@ function decorate(view) {
     syntaxTree(view.state).iterate({
       ...visible,
       enter(node) {
+        if (node.name === "Table" && tableAt(view.state, node.from)) return true;
         style(node, visible);
-        // Hidden marks would throw a table's columns out of line.
+        // Hidden marks would throw the columns of a table's source out of line.
         return node.name !== "Table";
       },
     });

@@ -1,46 +1,144 @@
-// A table is drawn as a table until the cursor or a suggestion is in it.
-import { Decoration, EditorView, StateField, syntaxTree, WidgetType } from "../../vendor/editor.js";
-import { element, renderMarkdown } from "./render.js";
-import { suggestionsIn } from "./suggestions.js";
+// A table is drawn by styling its own lines as rows and hiding its pipes. Its cells thus stay text of the one editor,
+// where input methods, undo, comments and other people's cursors work as they do anywhere else.
+// The rows have no BlockWrapper around them: CodeMirror 6.44 misreads typing at the end of one, and loses the line break.
+import { Decoration, EditorView, syntaxTree, ViewPlugin, WidgetType } from "../../vendor/editor.js";
+import { CELL_BREAK, element } from "./render.js";
+import { cellsOf, currentCell, isDivider, sourceTable, tableAt, withCursor } from "./table_cells.js";
+import { goTo, tableKeys } from "./table_commands.js";
+import { tableInput } from "./table_input.js";
 
-class Table extends WidgetType {
-  constructor(source) {
-    super();
-    this.source = source;
+const HIDDEN = Decoration.replace({});
+
+class LineBreak extends WidgetType {
+  eq() {
+    return true;
   }
-  eq(other) {
-    return other.source === this.source;
-  }
-  toDOM(view) {
-    const holder = element("div", "md-table");
-    holder.innerHTML = renderMarkdown(this.source);
-    holder.onmousedown = (event) => {
-      event.preventDefault();
-      const row = event.target.closest("tr")?.rowIndex ?? 0;
-      const { doc } = view.state;
-      const line = doc.line(doc.lineAt(view.posAtDOM(holder)).number + (row ? row + 1 : 0));
-      view.dispatch({ selection: { anchor: Math.min(line.from + 2, line.to) } });
-      view.focus();
-    };
+  toDOM() {
+    const holder = element("span", "");
+    holder.append(element("br", ""));
     return holder;
   }
+  get lineBreaks() {
+    return 1;
+  }
+}
+const BREAK = Decoration.replace({ widget: new LineBreak() });
+
+/** One that a short row leaves out. */
+class MissingCell extends WidgetType {
+  constructor(column) {
+    super();
+    this.column = column;
+  }
+  eq(other) {
+    return other.column === this.column;
+  }
+  toDOM(view) {
+    const cell = element("span", "md-cell");
+    cell.onmousedown = (event) => {
+      event.preventDefault();
+      goTo(view, view.state.doc.lineAt(view.posAtDOM(cell)).number, this.column);
+      view.focus();
+    };
+    return cell;
+  }
 }
 
-function decorate(state) {
-  const tables = syntaxTree(state).topNode.getChildren("Table");
-  const busy = [...state.selection.ranges, ...suggestionsIn(state)];
-  const drawn = tables
-    .map(({ from, to }) => ({ from: state.doc.lineAt(from).from, to }))
-    // One character further, or the arrow keys would jump over the table.
-    .filter(({ from, to }) => !busy.some((range) => range.from <= to + 1 && range.to >= from - 1))
-    .map(({ from, to }) =>
-      Decoration.replace({ block: true, widget: new Table(state.sliceDoc(from, to)) }).range(from, to),
-    );
-  return Decoration.set(drawn);
+function alignments(state, table) {
+  return cellsOf(state.doc.line(table.first + 1)).map(({ from, to }) => {
+    const dashes = state.sliceDoc(from, to);
+    return dashes.endsWith(":") ? (dashes.startsWith(":") ? " align-center" : " align-right") : "";
+  });
 }
 
-export const tablePreview = StateField.define({
-  create: decorate,
-  update: (_, transaction) => decorate(transaction.state),
-  provide: (field) => EditorView.decorations.from(field),
-});
+function draw({ state, viewport }) {
+  const { doc } = state;
+  const found = { cells: [], inner: [], atoms: [] };
+  const current = currentCell(state);
+  const hide = (from, to, how = HIDDEN, end = to) => {
+    if (from >= to) return;
+    found.inner.push(how.range(from, to));
+    found.atoms.push(HIDDEN.range(from, end));
+  };
+
+  function drawRow(line, aligned) {
+    const cells = cellsOf(line);
+    let from = line.from;
+    for (const [column, cell] of cells.entries()) {
+      const to = column === cells.length - 1 ? line.to : cell.end + 1;
+      const className = `md-cell${aligned[column] ?? ""}${cell.start === current?.start ? " current" : ""}`;
+      found.cells.push(Decoration.mark({ class: className, inclusive: true }).range(from, to));
+      const text = withCursor(cell, state);
+      hide(from, text.from);
+      // One space stays, so that the browser has some text to put its caret in.
+      hide(Math.min(text.to + 1, cell.end), to);
+      const source = state.sliceDoc(cell.from, cell.to);
+      for (const { index, 0: tag } of source.matchAll(CELL_BREAK))
+        hide(cell.from + index, cell.from + index + tag.length, BREAK);
+      for (const { index } of source.matchAll(/\\\|/g))
+        hide(cell.from + index, cell.from + index + 1, HIDDEN, cell.from + index + 2);
+      from = to;
+    }
+    for (let column = cells.length; column < aligned.length; column++)
+      found.inner.push(
+        Decoration.widget({ widget: new MissingCell(column), side: 1 + column }).range(line.to),
+      );
+  }
+
+  function drawTable(table) {
+    const [from, to] = [Math.max(table.from, viewport.from), Math.min(table.to, viewport.to)];
+    const aligned = alignments(state, table);
+    for (let number = doc.lineAt(from).number; number <= doc.lineAt(to).number; number++) {
+      const line = doc.line(number);
+      const kind = { 0: " md-header", 1: " md-divider" }[number - table.first] ?? "";
+      found.inner.push(Decoration.line({ class: `md-row${kind}` }).range(line.from));
+      if (isDivider(table, line)) hide(line.from, line.to);
+      else drawRow(line, aligned);
+    }
+  }
+
+  let node = syntaxTree(state).topNode.childAfter(viewport.from);
+  for (; node && node.from <= viewport.to; node = node.nextSibling) {
+    const table = node.name === "Table" && tableAt(state, node.from);
+    if (table) drawTable(table);
+  }
+  return {
+    cells: Decoration.set(found.cells),
+    inner: Decoration.set(found.inner, true),
+    atoms: Decoration.set(found.atoms, true),
+  };
+}
+
+const drawing = ViewPlugin.define((view) => ({
+  sets: draw(view),
+  update({ view, changes }) {
+    // Redrawing a line under an input method breaks the composition.
+    if (!view.composing) this.sets = draw(view);
+    else for (const [name, set] of Object.entries(this.sets)) this.sets[name] = set.map(changes);
+  },
+}));
+const drawn = (name) => (view) => view.plugin(drawing)?.sets[name] ?? Decoration.none;
+
+/** The editor's own cursor and selection are drawn for lines as wide as the page, so in a table the browser's show. */
+const nativeSelection = [
+  EditorView.editorAttributes.of(({ state }) => {
+    const { from, to } = state.selection.main;
+    return to <= tableAt(state, from)?.to ? { class: "in-table" } : null;
+  }),
+  EditorView.theme({
+    "&.in-table.cm-focused :is(.cm-cursorLayer, .cm-selectionLayer)": { display: "none" },
+    "&.in-table .md-row": { caretColor: "var(--accent) !important" },
+    "&.in-table .md-row ::selection": { backgroundColor: "var(--selection) !important" },
+  }),
+];
+
+export const tables = [
+  sourceTable,
+  drawing,
+  EditorView.outerDecorations.of(drawn("cells")),
+  EditorView.decorations.of(drawn("inner")),
+  EditorView.atomicRanges.of(drawn("atoms")),
+  nativeSelection,
+  tableInput,
+  tableKeys,
+];

@@ -21,12 +21,15 @@ import "./preserved_state.js";
 import "./replies.js";
 import "./suggestions.js";
 import "./save_state.js";
+import "./resizing.js";
 import "./search.js";
+import "./selection_toolbar.js";
 import "./sharing.js";
 import "./shortcuts.js";
 import "./thread.js";
 import "./toolbar.js";
 import "./versions.js";
+import "./word_count.js";
 import "./dialogs.js";
 import { connect } from "./socket.js";
 

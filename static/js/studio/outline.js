@@ -1,47 +1,115 @@
-// The panel of the open document's headings.
+// The panel of the open document's headings, with the length of each section and where the writer is.
 import { EditorView } from "../../vendor/editor.js";
-import { element } from "../editor/render.js";
+import { runningCounts } from "../editor/count.js";
+import { element, plainText } from "../editor/render.js";
 import { openSheet } from "./page.js";
-import { $, emit, on } from "./studio.js";
+import { $, emit, on, onClick } from "./studio.js";
 
+const STARTS_PARAGRAPH = /^ {0,3}(?![-*+] |\d+[.)] |[#>|]|```|~~~|[-=*_ ]*$)\S/;
+const list = $("#outline");
+let shown = [];
 let timer = 0;
 
+const proseView = () => (openSheet()?.kind === "markdown" ? openSheet().view : null);
+
 // By lines, because the editor parses a long document only as far as it is in view.
-function* headings(doc) {
-  let fence = null;
-  let number = 0;
+function* headingsOf(doc) {
+  let [fence, number, earlier, previous] = [null, 0, "", ""];
   for (const line of doc.iterLines()) {
     number++;
     const mark = line.match(/^ {0,3}(`{3,}|~{3,})/)?.[1];
     if (mark) fence = fence ? (mark.startsWith(fence) ? null : fence) : mark;
-    const heading = !fence && line.match(/^ {0,3}(#{1,6}) +(.+)/);
-    if (heading) yield { number, level: heading[1].length, title: heading[2].replace(/[*`]| +#+$/g, "") };
+    const hashes = !fence && line.match(/^ {0,3}(#{1,6})[ \t]+(\S.*)/);
+    const underlined =
+      !fence && /^ {0,3}(=+|-+) *$/.test(line) && !earlier.trim() && STARTS_PARAGRAPH.test(previous);
+    if (hashes) yield { number, level: hashes[1].length, source: hashes[2].replace(/ #+ *$/, "") };
+    else if (underlined) yield { number: number - 1, level: line.includes("=") ? 1 : 2, source: previous };
+    [earlier, previous] = [previous, line];
   }
 }
 
-function draw() {
-  if ($("#outline-panel").hidden) return;
-  const view = openSheet()?.kind === "markdown" ? openSheet().view : null;
-  const entries = [...(view ? headings(view.state.doc) : [])].map(({ number, level, title }) => {
-    const button = element("button", `level-${Math.min(level, 4)}`, title);
-    button.onclick = () => {
-      const anchor = view.state.doc.line(Math.min(number, view.state.doc.lines)).to;
-      emit("show-tab", "page");
-      view.dispatch({
-        selection: { anchor },
-        effects: EditorView.scrollIntoView(anchor, { y: "start", yMargin: 32 }),
-      });
-      view.focus();
-    };
-    return button;
-  });
-  $("#outline").replaceChildren(...entries);
-  $("#no-outline").hidden = entries.length > 0;
+/** Each with its depth among the headings above it, and the words from it to the next of its rank. */
+function sectionsOf(doc) {
+  const totals = runningCounts(doc);
+  const sections = [...headingsOf(doc)];
+  const open = [];
+  for (const section of [...sections, { level: 0, number: doc.lines + 1 }]) {
+    while (open.at(-1)?.level >= section.level) {
+      const ended = open.pop();
+      ended.words = totals[section.number - 1] - totals[ended.number - 1];
+    }
+    section.depth = open.length;
+    open.push(section);
+  }
+  return sections;
 }
 
-for (const name of ["panel-opened", "document-opened"]) on(name, draw);
-on("sheet-changed", (update) => {
-  if (!update?.docChanged) return;
-  clearTimeout(timer);
-  timer = setTimeout(draw, 300);
+function newEntry() {
+  const button = element("button", "");
+  button.append(element("span", ""), element("small", ""));
+  return button;
+}
+
+// The buttons are kept, so that someone else's typing does not take the focus from one.
+function draw() {
+  timer = 0;
+  if (!list.parentElement.checkVisibility()) return;
+  const before = shown;
+  shown = proseView() ? sectionsOf(proseView().state.doc) : [];
+  while (list.children.length > shown.length) list.lastChild.remove();
+  for (const [index, { source, depth, words }] of shown.entries()) {
+    const button = list.children[index] ?? list.appendChild(newEntry());
+    const old = before[index];
+    if (old?.source !== source) button.firstChild.textContent = plainText(source);
+    if (old?.depth !== depth) button.className = `level-${Math.min(depth + 1, 4)}`;
+    if (old?.words === words) continue;
+    button.lastChild.textContent = words.toLocaleString();
+    button.lastChild.title = interpolate(ngettext("%s word", "%s words", words), [words.toLocaleString()]);
+  }
+  $("#no-outline").hidden = shown.length > 0;
+  markCurrent();
+}
+
+/** The section of the cursor or, if that has been scrolled away, the one at the top of the page. */
+function markCurrent() {
+  const view = proseView();
+  if (!view || !shown.length) return;
+  const { top, bottom } = view.scrollDOM.getBoundingClientRect();
+  const [first, last] = [top + 48, bottom].map((y) => view.lineBlockAtHeight(y - view.documentTop));
+  const { head } = view.state.selection.main;
+  const line = view.state.doc.lineAt(head >= first.from && head <= last.to ? head : first.from).number;
+  const current = list.children[shown.findLastIndex(({ number }) => number <= line)];
+  const marked = list.querySelector("[aria-current]");
+  if (current === marked) return;
+  marked?.removeAttribute("aria-current");
+  current?.setAttribute("aria-current", "location");
+  if (!list.matches(":hover, :focus-within")) current?.scrollIntoView({ block: "nearest" });
+}
+
+function drawSoon() {
+  if (!timer) timer = setTimeout(draw, 250);
+}
+for (const name of ["panel-opened", "document-opened", "sheet-changed", "show-tab"]) on(name, drawSoon);
+$("#editors").addEventListener("scroll", drawSoon, true);
+
+onClick("#outline button", (button) => {
+  const index = [...list.children].indexOf(button);
+  // The text may have changed since the list was drawn.
+  draw();
+  const view = proseView();
+  if (!shown[index]) return;
+  const anchor = view.state.doc.line(shown[index].number).to;
+  $("[data-close-version]")?.click();
+  emit("show-tab", "page");
+  view.dispatch({
+    selection: { anchor },
+    effects: EditorView.scrollIntoView(anchor, { y: "start", yMargin: 32 }),
+  });
+  view.focus();
+});
+list.addEventListener("keydown", (event) => {
+  const next = { ArrowDown: "nextSibling", ArrowUp: "previousSibling" }[event.key];
+  if (!next) return;
+  event.preventDefault();
+  event.target[next]?.focus();
 });

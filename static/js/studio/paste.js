@@ -1,7 +1,8 @@
 // Pasting and dropping into prose: formatted text becomes Markdown, and an image is stored with the project.
 import { Decoration, EditorView, StateEffect, StateField } from "../../vendor/editor.js";
 import { api, upload } from "../api.js";
-import { enclosing } from "../editor/formatting.js";
+import { inCode } from "../editor/formatting.js";
+import { currentCell } from "../editor/table_cells.js";
 import { showProblem } from "./notices.js";
 import { emit, projectId } from "./studio.js";
 
@@ -54,9 +55,6 @@ export function insertImages(view, files) {
   }
 }
 
-const inCode = (state) =>
-  ["FencedCode", "InlineCode"].some((name) => enclosing(state, state.selection.main, name));
-
 const imagesIn = (transfer) => [...transfer.files].filter((file) => file.type.startsWith("image/"));
 
 export const pasting = [
@@ -65,8 +63,10 @@ export const pasting = [
     paste({ clipboardData }, view) {
       const html = clipboardData.getData("text/html");
       const plain = clipboardData.getData("text/plain");
+      // A cell cannot hold paragraphs, lists or another table.
+      const staysPlain = inCode(view.state) || (currentCell(view.state) && /[\n\t|]/.test(plain));
       // Word adds a picture of the copied text, so text goes before images.
-      if (plain.trim() && FORMATTED.test(html) && !inCode(view.state)) {
+      if (plain.trim() && FORMATTED.test(html) && !staysPlain) {
         const converted = api("POST", `/projects/${projectId}/markdown`, { html });
         pasteThen(
           view,

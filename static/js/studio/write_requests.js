@@ -3,7 +3,7 @@ import { isEnter, isEscape } from "../keys.js";
 import { currentMode } from "./modes.js";
 import { openSheet } from "./page.js";
 import { runOf } from "./runs.js";
-import { $, emit, isViewer, on, onClick } from "./studio.js";
+import { $, emit, on, onClick } from "./studio.js";
 import { sendFrom, takeTurn } from "./turns.js";
 
 const form = $("#write");
@@ -20,21 +20,18 @@ on("sheet-changed", () => {
   [$("#write-label").textContent, instruction.placeholder] = {
     empty: [gettext("Write"), gettext("What should it say?")],
     whole: [gettext("Rewrite"), gettext("What should change?")],
-    selection: [gettext("Change"), gettext("Change the selection, or ask about it")],
+    selection: [gettext("Rewrite"), gettext("What should change in the selection?")],
   }[state];
-  if (isViewer) instruction.placeholder = gettext("Ask about the selection");
   $("#write-here").hidden = state !== "whole";
-  $("#ask-about").hidden = state !== "selection";
   $("#actions").hidden = state === "empty";
 });
 on("runs-changed", () => {
-  for (const button of form.querySelectorAll(":scope > button:not(#comment-on)"))
+  for (const button of form.querySelectorAll(":scope > button"))
     button.disabled = Boolean(runOf(currentMode()));
 });
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (isViewer) return $("#ask-about").click();
   const next = openSheet().isEmpty ? "generateArtifact" : "rewriteArtifact";
   sendFrom(instruction, () => (range().empty ? { next } : scope()));
 });
@@ -46,8 +43,7 @@ onClick("#write-here", () => {
 onClick("#ask-about", () => {
   const quote = `${openSheet().view.state.sliceDoc(range().from, range().to).trim().replace(/^/gm, "> ")}\n\n`;
   emit("show-tab", "chat");
-  if (instruction.value.trim()) sendFrom(instruction, () => ({ message: quote + instruction.value }));
-  else emit("compose", quote);
+  emit("compose", quote);
 });
 
 function act(action) {
@@ -70,6 +66,7 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     instruction.focus();
   } else if (isEscape(event) && event.target === instruction) {
+    event.preventDefault();
     openSheet().view.focus();
   }
 });

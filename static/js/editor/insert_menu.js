@@ -1,0 +1,51 @@
+// The menu that a slash opens on an empty line. Its entries are the page's buttons in #insertions.
+import { autocompletion, completionKeymap, keymap, Prec, startCompletion } from "../../vendor/editor.js";
+import { inCode } from "./formatting.js";
+import { anyTableAt } from "./table_cells.js";
+
+// A Chinese input method gives 、 or ／ for that key, and a Japanese one ・.
+const TYPED = /^[/、／・](\S.{0,30})?$/;
+
+function optionFor(button) {
+  return {
+    label: button.textContent,
+    detail: button.dataset.typed,
+    button,
+    apply(view, _, from, to) {
+      view.dispatch({ changes: { from, to }, selection: { anchor: from }, userEvent: "input.complete" });
+      button.click();
+    },
+  };
+}
+
+function entries({ state, pos, explicit }) {
+  if (state.readOnly) return null;
+  const line = state.doc.lineAt(pos);
+  const typed = pos === line.to && line.text.match(TYPED);
+  if (!typed && !explicit) return null;
+  if (typed && (inCode(state) || anyTableAt(state, pos))) return null;
+  const wanted = (typed?.[1] ?? "").toLowerCase();
+  // A word of its name in either language begins so. Chinese has no spaces between words.
+  const matches = ({ textContent, dataset }) =>
+    ` ${textContent} ${dataset.words}`.toLowerCase().includes(/^\w/.test(wanted) ? ` ${wanted}` : wanted);
+  return {
+    from: typed ? line.from : pos,
+    options: [...document.querySelectorAll("#insertions button")].filter(matches).map(optionFor),
+    filter: false,
+    // At once, or Enter after quick typing would find no menu.
+    update: (_, __, ___, { state, pos }) => entries({ state, pos }),
+  };
+}
+
+export const insertMenu = [
+  autocompletion({
+    override: [entries],
+    activateOnTypingDelay: 0,
+    interactionDelay: 0,
+    icons: false,
+    addToOptions: [{ position: 20, render: ({ button }) => button.querySelector(".icon").cloneNode(true) }],
+    defaultKeymap: false,
+  }),
+  // Not those that open it: Ctrl+Space switches the input method.
+  Prec.highest(keymap.of(completionKeymap.filter(({ run }) => run !== startCompletion))),
+];

@@ -1,0 +1,107 @@
+"""Tables, edited in place."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.conftest import editor
+from tests.browser.test_canvas import button
+from tests.browser.test_editor import paste
+from tests.clients import until
+
+TABLE = "| Loaf | Days |\n|---|--:|\n| Rye | 2 |\n| Spelt |  |"
+
+
+def source(page):
+    return page.evaluate("async () => (await import('/static/js/studio/page.js')).openSheet().text")
+
+
+def cell(page, text):
+    return page.locator("#editors .md-cell", has_text=text)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def fill_cells(page, *texts):
+    for index, text in enumerate(texts):
+        if index:
+            page.keyboard.press("Tab")
+        page.keyboard.type(text)
+
+
+def choose(page, menu, command):
+    page.locator("#table-toolbar summary", has_text=menu).click()
+    button(page, command).click()
+
+
+def test_a_cell_is_edited_where_it_is_clicked_and_whatever_is_typed_stays_in_it(studio, project, context):
+    document = project.add_document("Doc", f"Top.\n\n{TABLE}\n\nEnd.")
+    page = studio()
+    cell(page, "Days").click(position={"x": 85, "y": 15})
+    fill_cells(page, " to rise", "|x y\n")
+    paste(page, plain="a|b\nc", html="<p>a|b</p><p>c</p>")
+    press(page, "Tab", "Backspace", "Backspace", "Delete", "Tab", "Tab")
+    expect(cell(page, "Rye")).to_have_js_property("innerText", "Rye|x y\na|b\nc ")
+
+    ime = context.new_cdp_session(page)
+    ime.send("Input.imeSetComposition", {"text": "san", "selectionStart": 3, "selectionEnd": 3})
+    ime.send("Input.imeSetComposition", {"text": "san tian", "selectionStart": 8, "selectionEnd": 8})
+    ime.send("Input.insertText", {"text": "三天"})
+    typed = "| Loaf | Days to rise |\n|---|--:|\n| Rye\\|x y<br>a\\|b<br>c |  |\n| Spelt | 三天 |"
+    until(lambda: "三天" in project.texts()["Doc"])
+    assert project.texts()["Doc"] == f"Top.\n\n{typed}\n\nEnd."
+
+    theirs = typed.replace("| Spelt", "| Oat | 1 |\n| Spelt")
+    project.save(document, f"A new top.\n\n{theirs}\n\nEnd.")
+    expect(cell(page, "Oat")).to_be_visible()
+    fill_cells(page, "!", "Wheat")
+    press(page, "ArrowDown")
+    page.keyboard.type("Below")
+    expected = f"A new top.\n\n{theirs.replace('天', '天!')}\n| Wheat |  |\n\nBelow\nEnd."
+    assert source(page) == expected
+    until(lambda: project.texts()["Doc"] == expected)
+
+
+def test_rows_and_columns_are_added_and_removed_and_deleting_spares_the_tables_shape(studio, project):
+    project.add_document("Doc", "a|b\n-|-\n1|2\n3\n\nEnd.")
+    page = studio()
+    page.locator("#editors .md-cell").last.click()
+    page.keyboard.type("4")
+    choose(page, "Column", "Add a column to the left")
+    page.keyboard.type("x")
+    choose(page, "Column", "Centre")
+    press(page, "Alt+F10", "Enter", "ArrowDown", "Enter")
+    page.keyboard.type("y")
+    rows = page.locator("#editors .md-row:not(.md-divider)")
+    expect(rows).to_have_text(["a b", "1 2", "y", "3 x 4"], use_inner_text=True)
+    expect(cell(page, "x")).to_have_css("text-align", "center")
+    choose(page, "Row", "Delete the row")
+    choose(page, "Column", "Delete the column")
+    assert source(page) == "| a|b |\n| -|- |\n| 1|2 |\n| 3 | 4 |\n\nEnd."
+
+    cell(page, "b").click()
+    press(page, "Home", "ArrowLeft", "ArrowDown")
+    page.keyboard.type("\\")
+    press(page, "End", "Control+Shift+End", "Shift+ArrowLeft", "Backspace")
+    assert source(page) == "| a|b |\n| -|- |\n| \\1| |\n|  |  |\n\n."
+    button(page, "Delete the table").click()
+    assert source(page) == "."
+
+
+@pytest.mark.slow
+def test_a_table_can_be_typed_out_as_markdown_and_shows_its_comments(studio, project):
+    project.add_document("Doc")
+    page = studio()
+    editor(page).press_sequentially(f"{TABLE}\n\nEnd.")
+    assert source(page) == f"{TABLE}\n\nEnd."
+    cell(page, "Rye").click(click_count=3)
+    button(page, "Bold").click()
+    button(page, "Comment").click()
+    page.keyboard.type("Dark?\n")
+    expect(page.locator(".md-cell .commented")).to_contain_text("Rye")
+    button(page, "Edit as Markdown").click()
+    expect(editor(page)).to_contain_text("| **Rye** | 2 |")
+    button(page, "Edit as Markdown").click()
+    expect(cell(page, "Rye")).to_be_visible()
