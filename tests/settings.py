@@ -22,7 +22,7 @@ if services:
     os.environ |= services.environment()
 
 from cocreate.settings import *  # noqa: E402, F403
-from cocreate.settings import DATA_DIR, DATABASES, INSTALLED_APPS, OIDC_APP  # noqa: E402
+from cocreate.settings import CELERY_BROKER_TRANSPORT_OPTIONS, DATA_DIR, DATABASES, INSTALLED_APPS, OIDC_APP  # noqa: E402
 
 if services:
     for name in services.environment():
@@ -31,6 +31,7 @@ else:
     # A file, because the server's threads each open a connection of their own.
     DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+    CELERY_BROKER_TRANSPORT_OPTIONS["polling_interval"] = 0.03
 # Tests name their identity provider only after the start.
 INSTALLED_APPS.append(OIDC_APP)
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
@@ -38,3 +39,5 @@ JOB_RETRY_SECONDS = [0, 0]
 MODEL_RETRY_SECONDS = []
 # Many tests name an address that is not theirs. Those that start a server of their own turn this on.
 MODEL_LOOKUP_SECONDS = 0
+# The files do not change during a run, so a browser need not ask about each at every page.
+SERVESTATIC_MAX_AGE = 3600

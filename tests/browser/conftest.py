@@ -5,6 +5,7 @@ import pytest
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.window import Window
 from tests.clients import missing
 from tests.conftest import PASSWORD
 
@@ -18,9 +19,10 @@ QUIET = [
     "--disable-sync",
     "--no-proxy-server",
 ]
+FEWER_PROCESSES = ["--in-process-gpu", "--enable-features=NetworkServiceInProcess2"]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def chromium(server):
     names = [os.environ.get("CHROMIUM", ""), *BROWSERS]
     path = next(filter(None, map(shutil.which, names)), None) or missing(
@@ -29,7 +31,7 @@ def chromium(server):
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright keeps an event loop running in this thread, which Django takes for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=QUIET + FEWER_PROCESSES)
 
 
 @pytest.fixture
@@ -38,23 +40,27 @@ def faults():
     return []
 
 
+@pytest.fixture(scope="package")
+def window(chromium, server):
+    return Window(chromium, server)
+
+
 @pytest.fixture
-def context(chromium, site, faults):
-    context = chromium.new_context(base_url=site, viewport={"width": 1400, "height": 800})
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on(
-        "request",
-        lambda request: request.url.startswith((site, "data:", "blob:")) or faults.append(request.url),
-    )
-    context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-    yield context
-    context.close()
+def context(window, site, faults):
+    with window.lend(
+        weberror=lambda error: faults.append(error.error),
+        request=lambda request: (
+            request.url.startswith((site, "data:", "blob:")) or faults.append(request.url)
+        ),
+        console=lambda line: "Content Security Policy" in line.text and faults.append(line.text),
+    ) as context:
+        yield context
     assert not faults
 
 
 @pytest.fixture
 def page(context):
-    return context.new_page()
+    return context.pages[0]
 
 
 def sign_in(page):
