@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 from platformdirs import user_data_path
 
+from tests import forking
 from tests.clients import Api
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -24,6 +25,9 @@ def one_line(result):
 
 
 class Installation:
+    # Quicker, for tests that are not about the start itself. It holds for `manage.py` only.
+    forks = False
+
     def __init__(self, folder, command=(sys.executable, str(ROOT / "manage.py"))):
         self.folder, self.command, self.servers = folder, list(command), []
         self.env = {
@@ -36,6 +40,8 @@ class Installation:
         self.env["COCREATE_CONTEXT_WINDOW"] = "8192"
 
     def run(self, *arguments, **env):
+        if self.forks:
+            return forking.run(arguments, self.env | env, self.folder, timeout=180)
         options = {
             "env": self.env | env,
             "cwd": self.folder,
@@ -51,7 +57,8 @@ class Installation:
 
     def start(self, *arguments, **env):
         """A server or a worker, which is not ready yet."""
-        self.servers.append(Server([*self.command, *arguments], self.env | env, self.folder))
+        command, start = (arguments, forking.start) if self.forks else ([*self.command, *arguments], spawn)
+        self.servers.append(Server(command, self.env | env, self.folder, start))
         return self.servers[-1]
 
     def api(self, server, timeout=30):
@@ -65,11 +72,15 @@ class Installation:
             server.kill()
 
 
+def spawn(command, env, folder):
+    return subprocess.Popen(
+        command, env=env, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
 class Server:
-    def __init__(self, command, env, folder):
-        self.process = subprocess.Popen(
-            command, env=env, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        )
+    def __init__(self, command, env, folder, start=spawn):
+        self.process = start(command, env, folder)
         self.output, self.log = "", []
         # A full pipe would freeze the process.
         self.reader = threading.Thread(target=lambda: self.log.extend(self.process.stdout), daemon=True)

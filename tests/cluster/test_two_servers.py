@@ -30,6 +30,7 @@ def cluster(services, tmp_path_factory):
     folder, model = tmp_path_factory.mktemp("cluster"), ScriptedModel()
     with Installation(folder) as installation:
         installation.use(model)
+        installation.forks = True
         installation.env |= services.new_studio() | {
             "COCREATE_FILES_DIR": str(folder / "shared"),
             "COCREATE_RATE_LIMITS": "off",

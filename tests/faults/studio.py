@@ -44,6 +44,7 @@ class Studio(ExitStack):
         self.callback(self.model.close)
         self.installation = Installation(self.disk)
         self.installation.use(self.model)
+        self.installation.forks = quick
         self.installation.env |= {
             "COCREATE_MODEL_TIMEOUT": "2" if quick else "5",
             "COCREATE_RATE_LIMITS": "off",

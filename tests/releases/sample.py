@@ -70,6 +70,7 @@ class Sample:
 
     def __init__(self, path, installation, model):
         self.folder, self.model = Path(installation.env["COCREATE_DATA_DIR"]), model
+        installation.forks = True
         with ZipFile(path) as archive:
             archive.extractall(self.folder)
         self.about = json.loads((self.folder / "sample.json").read_text())
