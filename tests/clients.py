@@ -12,13 +12,15 @@ from websockets.sync.client import connect
 
 def until(check, seconds=30):
     """The first true result of `check`."""
-    deadline, pause = time.monotonic() + seconds, 0.02
-    while not (result := check()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(pause)
+    deadline, pause = time.monotonic() + seconds, 0.015
+    while True:
+        began = time.monotonic()
+        if result := check():
+            return result
+        assert began < deadline, "it never happened"
         # Checking takes the processor from what is waited for.
-        pause = min(1.3 * pause, 0.2)
-    return result
+        pause = min(max(1.3 * pause, 2 * (time.monotonic() - began)), 0.2)
+        time.sleep(pause)
 
 
 def missing(what):

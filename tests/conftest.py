@@ -2,13 +2,16 @@
 
 import gc
 import queue
+import ssl
 import threading
 from unittest import mock
 
+import certifi
 import pytest
-from django.apps import apps
 from django.db import connection, transaction
+from django.test import TransactionTestCase
 from django.utils import translation
+from pydantic import BaseModel
 from tenacity import retry, stop_after_attempt
 
 from cocreate.accounts.models import User
@@ -26,30 +29,43 @@ CONSTANT_TABLES = {"auth_permission", "django_content_type"}
 
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker):
-    """After each test, the rows of a new database are put back. Making them anew would take half of its time."""
-    with django_db_blocker.unblock():
-        tables = [table for table in apps.get_models() if table._meta.db_table not in CONSTANT_TABLES]
-        rows = {table: list(table._base_manager.all()) for table in tables}
+    """After each test, the rows of a new database are put back. Django's flush would make them anew."""
+    with django_db_blocker.unblock(), connection.cursor() as cursor:
+        names = set(connection.introspection.django_table_names(only_existing=True)) - CONSTANT_TABLES
+        rows = {}
+        for name in names:
+            cursor.execute(f'SELECT * FROM "{name}"')
+            rows[name] = cursor.fetchall()
+    filled = " UNION ALL ".join(f"SELECT '{name}' WHERE EXISTS (SELECT 1 FROM \"{name}\")" for name in names)
 
-    def put_back(*_):
-        with transaction.atomic():
-            for table, each in rows.items():
-                table._base_manager.bulk_create(each)
+    # On PostgreSQL, this can collide with a test's last request.
+    @retry(stop=stop_after_attempt(3), reraise=True)
+    def put_back(case):
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute(filled)
+            for (name,) in cursor.fetchall():
+                cursor.execute(f'DELETE FROM "{name}"')
+            for name, each in rows.items():
+                if each:
+                    cursor.executemany(
+                        f'INSERT INTO "{name}" VALUES ({", ".join(["%s"] * len(each[0]))})', each
+                    )
 
-    # On PostgreSQL, emptying the tables can deadlock with a test's last request.
-    # It is patched on the class, because under Playwright's event loop a test has another connection.
-    operations = type(connection.ops)
-    flush = retry(stop=stop_after_attempt(3), reraise=True)(operations.execute_sql_flush)
+    with mock.patch.object(TransactionTestCase, "_fixture_teardown", put_back):
+        yield
 
-    def sql_flush(style, connection, **options):
-        names = connection.introspection.django_table_names(only_existing=True, include_views=False)
-        return connection.ops.sql_flush(style, list(set(names) - CONSTANT_TABLES), **options)
 
-    with (
-        mock.patch("django.core.management.commands.flush.sql_flush", sql_flush),
-        mock.patch("django.core.management.commands.flush.emit_post_migrate_signal", put_back),
-        mock.patch.object(operations, "execute_sql_flush", flush),
-    ):
+@pytest.fixture(scope="session", autouse=True)
+def no_public_authorities():
+    """Each new HTTP client would read all of their certificates, and no test calls a public host."""
+    paths, load = ssl.get_default_verify_paths(), ssl.SSLContext.load_verify_locations
+    public = {certifi.where(), paths.cafile, paths.openssl_cafile} - {None}
+
+    def load_others(context, cafile=None, capath=None, cadata=None):
+        if cafile not in public:
+            load(context, cafile, capath, cadata)
+
+    with mock.patch.object(ssl.SSLContext, "load_verify_locations", load_others):
         yield
 
 
@@ -87,7 +103,9 @@ def configure(settings):
     """Change settings as the environment would."""
 
     def change(**variables):
-        settings.CONFIG = Config(**{**settings.CONFIG.model_dump(), **variables})
+        # Every value is given, so the slow search of the environment would find nothing new.
+        BaseModel.__init__(config := Config.__new__(Config), **{**settings.CONFIG.model_dump(), **variables})
+        settings.CONFIG = config
 
     return change
 
@@ -152,6 +170,7 @@ def installation(tmp_path):
 @pytest.fixture
 def migrated(installation, transactional_db):
     """An installation that starts from a copy of the tests' database, which saves it most of its first start."""
+    installation.forks = True
     if connection.vendor == "sqlite":
         (installation.folder / "data").mkdir(mode=0o700)
         connection.cursor().execute("VACUUM INTO %s", [str(installation.folder / "data/cocreate.sqlite3")])
