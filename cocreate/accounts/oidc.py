@@ -89,7 +89,7 @@ def _call_view(name: str, request: HttpRequest, provider_id: str) -> HttpRespons
     try:
         response: HttpResponse = getattr(oidc_views, name)(request, provider_id)
     except (Refusal, OSError, KeyError) as error:
-        messages.error(request, str(error if isinstance(error, Refusal) else _failed(repr(error))))
+        messages.error(request, str(error if isinstance(error, Refusal) else _failed(error)))
         return redirect("account" if request.user.is_authenticated else "login")
     return response
 

@@ -6,6 +6,7 @@ import pytest
 from django.contrib.auth import get_user
 
 from cocreate.accounts.models import User
+from cocreate.config.logs import TextFormatter
 from tests.teams.identity_provider import CLIENT, SECRET, IdentityProvider
 
 
@@ -85,7 +86,7 @@ def test_a_user_connects_their_identity_and_signs_in_with_it_while_active(client
     assert "inactive" in through_provider(client).text
 
 
-def test_a_bad_answer_or_a_dead_provider_signs_nobody_in(client, provider, configure):
+def test_a_bad_answer_or_a_dead_provider_signs_nobody_in(client, provider, configure, caplog):
     configure(cocreate_sign_up="oidc")
     pages = [client.get(way_back(client).replace("state=", "state=x"), follow=True)]
     pages.append(client.get(way_back(client).replace("code=granted", "error=access_denied"), follow=True))
@@ -95,6 +96,8 @@ def test_a_bad_answer_or_a_dead_provider_signs_nobody_in(client, provider, confi
     pages.append(client.post("/sign-in/oidc", follow=True))
     assert all("Signing in with Campus did not work" in page.text for page in pages)
     assert User.objects.count() == 1
+    logged = [record for record in caplog.records if record.name == "cocreate.accounts.oidc"]
+    assert TextFormatter().format(logged[-1]) == "OpenID Connect failed: ConnectionError"
 
 
 @pytest.mark.parametrize(("is_set", "status"), [(True, 302), (False, 404)])
