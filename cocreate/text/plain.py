@@ -1,10 +1,9 @@
 """Text as it enters the product."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import webencodings
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
@@ -14,51 +13,24 @@ if TYPE_CHECKING:
     from django.db.models import Model
 
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-UNICODE = ["utf-8", "utf-8-sig", "utf-16"]
 MULTI_BYTE = ["gb18030", "big5hkscs", "cp932", "euc_jp", "iso2022_jp", "cp949"]
-# Those of the web. Given all that it knows, the detector takes ordinary Western text for a rare one.
-SINGLE_BYTE = [
+# Those of the web. Given all that it knows, chardet takes ordinary Western text for a rare one.
+ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", *MULTI_BYTE, "koi8-r", "koi8-u"),
     *(f"cp{number}" for number in [866, 874, *range(1250, 1259)]),
     *(f"iso8859-{number}" for number in (2, 5, 6, 7, 8)),
-    "koi8-r",
-    "koi8-u",
 ]
 
 
-def decode(data: bytes, declared: str = "") -> str:
-    """`declared` is the charset that came with it, which narrows what the detector may find."""
+def decode(data: bytes, among: Sequence[str] = ENCODINGS) -> str:
+    """Raises UnicodeError if it is text in none of these encodings."""
     # Here, since most starts decode nothing.
     import chardet
 
-    codec = _codec_for(declared)
-    # Many servers declare UTF-8 or ISO-8859-1 whatever they send.
-    others = {"utf-8": MULTI_BYTE + SINGLE_BYTE, "cp1252": MULTI_BYTE}.get(codec, [])
     found = chardet.detect(
-        data,
-        max_bytes=len(data) + 1,
-        include_encodings=[*UNICODE, codec, *others],
-        no_match_encoding=codec,
-        compat_names=False,
+        data, max_bytes=len(data) + 1, include_encodings=among, no_match_encoding=among[0], compat_names=False
     )
-    return data.decode(found["encoding"] or codec)
-
-
-def decode_html(data: bytes, declared: str) -> str:
-    """A page's author has seen it in a browser, which believes these charsets and passes over a damaged byte."""
-    encoding = webencodings.lookup(declared)
-    if encoding and encoding.codec_info.name in ("utf-8", "gbk", *MULTI_BYTE):
-        text: str = webencodings.decode(data, "gb18030" if encoding.name == "gbk" else encoding)[0]
-        return text
-    return decode(data, declared)
-
-
-def _codec_for(charset: str) -> str:
-    """As a browser understands the name."""
-    encoding = webencodings.lookup(charset)
-    if not encoding or encoding.name in ("replacement", "x-user-defined"):
-        return "utf-8"
-    codec: str = encoding.codec_info.name
-    return codec
+    return data.decode(found["encoding"] or among[0])
 
 
 def with_lf(text: str) -> str:
