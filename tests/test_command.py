@@ -9,7 +9,7 @@ import tomllib
 import httpx
 import pytest
 
-from cocreate.config.environment import Config, load_env_file
+from cocreate.config.environment import Config, ProviderConfig, load_env_file
 from tests.clients import Api, read_to, until
 from tests.processes import ROOT, one_line
 from tests.scripted_model import Hold, notes, says
@@ -52,7 +52,8 @@ def test_an_env_file_reads_the_same_however_it_was_saved(tmp_path, monkeypatch, 
 
 def test_the_example_lists_every_setting():
     listed = re.findall(r"^#? ?([A-Z\d_]+)=", (ROOT / ".env.example").read_text(), re.MULTILINE)
-    assert {name.upper() for name in Config.model_fields} <= set(listed)
+    # The example gives the rule for the providers' variables, and the model page names each.
+    assert {name.upper() for name in Config.model_fields.keys() - ProviderConfig.model_fields} <= set(listed)
 
 
 def test_the_migrations_match_the_models(installation):

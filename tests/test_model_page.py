@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from django.db import connection
 
+from cocreate.config.environment import ProviderConfig
 from cocreate.llm.builtin import service
 from cocreate.llm.providers import ENDPOINTS, PROVIDERS
 from cocreate.llm.selection import available_models, chosen_model
@@ -216,19 +218,33 @@ def test_the_start_up_message_asks_for_it_too(migrated, scripted):
     until(lambda: "8192 tokens are assumed. Set COCREATE_CONTEXT_WINDOW." in "".join(server.log))
 
 
+def test_each_tab_names_its_providers_variables(browser):
+    tabs = {each.id: browser.get(f"/settings/model?provider={each.id}").text for each in ENDPOINTS}
+    named = {name for tab in tabs.values() for name in re.findall(r"[A-Z_]{6,}", tab)}
+    assert {name.upper() for name in ProviderConfig.model_fields} <= named
+    assert "key in DEEPSEEK_API_KEY and the address in DEEPSEEK_BASE_URL." in tabs["deepseek"]
+    assert "COCREATE_MODEL=gemini:name, with the key in GOOGLE_API_KEY / GEMINI_API_KEY" in tabs["gemini"]
+
+
 def test_one_entry_adds_a_provider(tmp_path, scripted):
-    """Its variables and its prefix need no other file."""
+    """Its variables, its prefix and its tab need no other file."""
     program = """
 from cocreate.llm import providers
-new = providers.Provider("acme", "Acme", key_variables=("ACME_KEY",), address_variables=("ACME_URL",))
+new = providers.Provider("acme", "Acme")
 providers.ENDPOINTS.append(providers.PROVIDERS.setdefault("acme", new))
 import django
 django.setup()
 from cocreate.llm.selection import chosen_model
 from cocreate.llm.probe import health_of
 print(health_of(chosen_model()))
+from django.template.loader import render_to_string
+from cocreate.llm.forms import EndpointForm
+tab = render_to_string("llm/endpoint.html", {"provider": new, "form": EndpointForm()})
+assert "ACME_API_KEY" in tab and "ACME_BASE_URL" in tab
+from tests.test_command import test_the_example_lists_every_setting
+test_the_example_lists_every_setting()
 """
-    variables = {"COCREATE_MODEL": "acme:one", "ACME_KEY": "sk-acme", "ACME_URL": scripted.url}
+    variables = {"COCREATE_MODEL": "acme:one", "ACME_API_KEY": "sk-acme", "ACME_BASE_URL": scripted.url}
     variables |= {"COCREATE_DATA_DIR": str(tmp_path), "DJANGO_SETTINGS_MODULE": "cocreate.settings"}
     scripted.will(calls("open_document", name="Outline"))
     output = subprocess.check_output([sys.executable, "-c", program], env=os.environ | variables, text=True)

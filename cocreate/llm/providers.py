@@ -15,13 +15,13 @@ class Provider:
     id: str
     label: str
     base_url: str = ""
-    # Of several variables, the first that is set counts.
-    key_variables: tuple[str, ...] = ()
     # The preset, and its limits.
     model: str = ""
     window: int | None = None
     output_limit: int | None = None
-    address_variables: tuple[str, ...] = ()
+    # Where its own SDK has other variables than ID_API_KEY and ID_BASE_URL. The first that is set counts.
+    key_names: tuple[str, ...] | None = None
+    address_names: tuple[str, ...] | None = None
     # The end of a pasted address that the provider's client adds by itself.
     own_path: str = ""
     # Also taken for its other models, where nothing says otherwise.
@@ -41,6 +41,14 @@ class Provider:
     needs: str = ""
 
     @property
+    def key_variables(self) -> tuple[str, ...]:
+        return (f"{self.id.upper()}_API_KEY",) if self.key_names is None else self.key_names
+
+    @property
+    def address_variables(self) -> tuple[str, ...]:
+        return (f"{self.id.upper()}_BASE_URL",) if self.address_names is None else self.address_names
+
+    @property
     def is_installed(self) -> bool:
         return not self.needs or find_spec(self.needs) is not None
 
@@ -49,25 +57,15 @@ class Provider:
         return re.sub(f"(?<!/)({self.own_path})$", "", address) if self.own_path else address
 
 
-BUILTIN = Provider("builtin", "Built-in")
-OPENAI = Provider(
-    "openai",
-    "OpenAI",
-    "https://api.openai.com/v1",
-    ("OPENAI_API_KEY",),
-    "gpt-5.4-mini",
-    272_000,
-    32_768,
-    address_variables=("OPENAI_BASE_URL",),
-    sees=True,
-)
+BUILTIN = Provider("builtin", "Built-in", key_names=(), address_names=())
+OPENAI = Provider("openai", "OpenAI", "https://api.openai.com/v1", "gpt-5.4-mini", 272_000, 32_768, sees=True)
 AZURE = replace(
     OPENAI,
     id="azure",
     label="Azure",
     base_url="",
-    key_variables=("AZURE_OPENAI_API_KEY",),
-    address_variables=("AZURE_OPENAI_ENDPOINT",),
+    key_names=("AZURE_OPENAI_API_KEY",),
+    address_names=("AZURE_OPENAI_ENDPOINT",),
     own_path="/openai(/.*)?",
     # A key can list the models on sale, but not the deployments that a request must name.
     models_path="",
@@ -79,11 +77,9 @@ ENDPOINTS = [
         "anthropic",
         "Anthropic",
         "https://api.anthropic.com",
-        ("ANTHROPIC_API_KEY",),
         "claude-sonnet-5-5",
         1_000_000,
         32_768,
-        address_variables=("ANTHROPIC_BASE_URL",),
         own_path="/v1(/messages)?",
         models_path="/v1/models?limit=1000",
         key_header="x-api-key",
@@ -96,11 +92,11 @@ ENDPOINTS = [
         "gemini",
         "Gemini",
         "https://generativelanguage.googleapis.com",
-        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         "gemini-3.8-flash",
         1_048_576,
         32_768,
-        address_variables=("GOOGLE_GEMINI_BASE_URL",),
+        key_names=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        address_names=("GOOGLE_GEMINI_BASE_URL",),
         own_path="/v1(beta)?(/openai)?",
         models_path="/v1beta/models?pageSize=1000",
         key_header="x-goog-api-key",
@@ -113,11 +109,10 @@ ENDPOINTS = [
         "fireworks",
         "Fireworks",
         "https://api.fireworks.ai/inference",
-        ("FIREWORKS_API_KEY",),
         "accounts/fireworks/models/deepseek-v4p1-flash",
         1_048_576,
         32_768,
-        address_variables=("FIREWORKS_BASE_URL", "FIREWORKS_API_BASE"),
+        address_names=("FIREWORKS_BASE_URL", "FIREWORKS_API_BASE"),
         own_path="/v1",
         models_path="/v1/models",
         profiles="langchain_fireworks",
@@ -129,40 +124,30 @@ ENDPOINTS = [
         "groq",
         "Groq",
         "https://api.groq.com",
-        ("GROQ_API_KEY",),
         "openai/gpt-oss-120b",
         131_072,
         16_384,
-        address_variables=("GROQ_BASE_URL", "GROQ_API_BASE"),
+        address_names=("GROQ_BASE_URL", "GROQ_API_BASE"),
         own_path="/openai/v1",
         models_path="/openai/v1/models",
         profiles="langchain_groq",
         adapter="cocreate.llm.adapters.groq.GroqAdapter",
         needs="langchain_groq",
     ),
-    Provider(
-        "deepseek",
-        "DeepSeek",
-        "https://api.deepseek.com",
-        ("DEEPSEEK_API_KEY",),
-        "deepseek-flash",
-        1_000_000,
-        32_768,
-    ),
+    Provider("deepseek", "DeepSeek", "https://api.deepseek.com", "deepseek-flash", 1_000_000, 32_768),
     Provider(
         "qwen",
         "Qwen",
         "https://dashscope.aliyuncs.com/compatible-mode/v1",
-        ("DASHSCOPE_API_KEY",),
         "qwen-plus",
         1_000_000,
         32_768,
+        key_names=("DASHSCOPE_API_KEY",),
     ),
     Provider(
         "openrouter",
         "OpenRouter",
         "https://openrouter.ai/api/v1",
-        ("OPENROUTER_API_KEY",),
         "openai/gpt-5.4-mini",
         272_000,
         32_768,
@@ -173,9 +158,8 @@ ENDPOINTS = [
         "ollama",
         "Ollama",
         "http://localhost:11434",
-        ("OLLAMA_API_KEY",),
         "qwen3:8b",
-        address_variables=("OLLAMA_HOST",),
+        address_names=("OLLAMA_HOST",),
         own_path="/v1|/api(/chat)?",
         allocates_window=True,
         adapter="cocreate.llm.adapters.ollama.OllamaAdapter",
@@ -183,8 +167,8 @@ ENDPOINTS = [
     Provider(
         "compatible",
         "OpenAI-compatible",
-        key_variables=("OPENAI_COMPATIBLE_API_KEY",),
-        address_variables=("OPENAI_COMPATIBLE_BASE_URL",),
+        key_names=("OPENAI_COMPATIBLE_API_KEY",),
+        address_names=("OPENAI_COMPATIBLE_BASE_URL",),
     ),
 ]
 PROVIDERS = {provider.id: provider for provider in [BUILTIN, *ENDPOINTS]}

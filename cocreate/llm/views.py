@@ -59,7 +59,8 @@ def model_page(request: SignedInRequest) -> HttpResponse:
         "missing": "" if provider.is_installed else str(not_installed(provider)),
         "overridden": bool(settings.CONFIG.cocreate_model),
         "key_variable": selection.key_variable(provider),
-        "gets_that_key": selection.may_get_environments_key(provider, form.instance.base_url),
+        "gets_that_key": provider is not BUILTIN
+        and selection.may_get_environments_key(provider, form.instance.base_url),
         "downloaded": provider is BUILTIN and service.engine.is_downloaded(form.instance.name),
     }
     return render(request, "llm/model.html", context)
