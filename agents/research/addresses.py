@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from cocreate.text.commonmark import is_cjk
@@ -19,6 +20,14 @@ def is_web_address(url: str) -> bool:
     except ValueError:
         return False
     return has_place and bool(START.match(url)) and url.isprintable() and len(url) <= MAX_URL
+
+
+def is_private_host(host: str) -> bool:
+    """Whether its name or number shows that it is on this machine or its network."""
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host
 
 
 def urls_in(text: str) -> list[str]:

@@ -6,4 +6,4 @@ from cocreate.web.http import ReadOnlyAdmin
 
 @admin.register(SearchSettings)
 class SearchSettingsAdmin(ReadOnlyAdmin):
-    fields = ["engine", "searxng_url", "allowed"]
+    fields = ["engine", "searxng_url", "allowed", "contact"]

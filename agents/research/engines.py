@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,8 +11,8 @@ import httpx
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agents.research.addresses import is_web_address
-from agents.research.http_client import read_body, request_headers, tls_context, within_deadline
+from agents.research.addresses import is_private_host, is_web_address
+from agents.research.http_client import contact_of, read_body, request_headers, tls_context, within_deadline
 from agents.research.models import EngineKind, SearchSettings
 from agents.research.pages import Page, ResearchError, one_line
 from cocreate.db.threads import in_db
@@ -33,6 +32,7 @@ class Engine:
     key: str = field(default="", repr=False)
     # The environment variable that Exa's key or SearXNG's address came from. Empty for a saved one.
     source: str = ""
+    contact: str = ""
 
     def __str__(self) -> str:
         return str(self.kind.label)
@@ -40,14 +40,6 @@ class Engine:
     @property
     def host(self) -> str:
         return urlsplit(self.address).hostname or ""
-
-    @property
-    def is_nearby(self) -> bool:
-        """Whether it is on this machine or its network, where a proxy would not find it."""
-        try:
-            return not ip_address(self.host).is_global
-        except ValueError:
-            return "." not in self.host
 
 
 def in_environment(kind: EngineKind) -> str:
@@ -62,8 +54,10 @@ def engine_of(kind: EngineKind, saved: SearchSettings) -> Engine | None:
         return None
     source = "" if own else VARIABLES[kind]
     if kind is EngineKind.EXA:
-        return Engine(kind, str(settings.CONFIG.exa_base_url or EXA_ADDRESS), value, source)
-    return Engine(kind, value, source=source)
+        return Engine(
+            kind, str(settings.CONFIG.exa_base_url or EXA_ADDRESS), value, source, contact_of(saved)
+        )
+    return Engine(kind, value, source=source, contact=contact_of(saved))
 
 
 def chosen_engine() -> Engine | None:
@@ -130,9 +124,11 @@ def _client(engine: Engine) -> httpx.AsyncClient:
     if not re.fullmatch("[!-~]*", engine.key):
         raise ResearchError(_("A key has no spaces or accented letters. Paste it again."))
     tls = tls_context()
+    # A proxy would not find an engine on this machine or its network.
+    by_proxy = not is_private_host(engine.host)
     try:
         return httpx.AsyncClient(
-            headers=request_headers(), verify=tls, timeout=None, trust_env=not engine.is_nearby
+            headers=request_headers(engine.contact), verify=tls, timeout=None, trust_env=by_proxy
         )
     except (ValueError, ImportError, httpx.InvalidURL) as error:
         message = _("The proxy in %(names)s cannot be used. Correct or unset it, then restart Cocreate.")

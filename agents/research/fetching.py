@@ -8,11 +8,12 @@ from urllib.request import getproxies
 
 import httpx
 from asgiref.sync import sync_to_async
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from agents.research.address_guard import AllowList, GuardedTransport
 from agents.research.extraction import MAYBE_PDF, extract_page, is_text, unreadable
-from agents.research.http_client import contact, read_body, request_headers, tls_context, within_deadline
+from agents.research.http_client import contact_of, read_body, request_headers, tls_context, within_deadline
 from agents.research.models import SearchSettings
 from agents.research.pages import Page, ResearchError, require_web_address
 from cocreate.db.threads import in_db
@@ -42,12 +43,13 @@ async def fetch_page(url: str) -> Page:
 
 
 async def _download(url: str) -> tuple[str, str, str, bytes]:
-    allow_list = AllowList.parse((await in_db(SearchSettings.load)).allowed)
+    saved = await in_db(SearchSettings.load)
+    allow_list, contact = AllowList.parse(saved.allowed), contact_of(saved)
     transport = GuardedTransport(allow_list, await asyncio.to_thread(tls_context))
     # A proxy would resolve the name again, out of the guard's sight.
     has_proxy = getproxies().keys() & {"http", "https", "all"}
     advice = _("Pages are read directly, not through this machine's proxy.") if has_proxy else ""
-    headers = {**request_headers(), "Accept": ACCEPT}
+    headers = {**request_headers(contact), "Accept": ACCEPT}
     async with (
         within_deadline(urlsplit(url).hostname or "", advice=advice),
         httpx.AsyncClient(transport=transport, headers=headers, trust_env=False) as client,
@@ -57,20 +59,17 @@ async def _download(url: str) -> tuple[str, str, str, bytes]:
         for _hop in range(MAX_REDIRECTS + 1):
             async with aclosing(await client.send(request, stream=True)) as response:
                 if response.next_request is None:
-                    return await _read(response)
+                    return await _read(response, has_contact=bool(contact))
                 request = response.next_request
     message = _("%(host)s redirects more than %(limit)d times.")
     raise ResearchError(message % {"host": request.url.host, "limit": MAX_REDIRECTS})
 
 
-async def _read(response: httpx.Response) -> tuple[str, str, str, bytes]:
+async def _read(response: httpx.Response, *, has_contact: bool) -> tuple[str, str, str, bytes]:
     """Its address, media type, charset and body."""
     url = str(response.url.copy_with(userinfo=b""))
     if not response.is_success:
-        status = response.status_code
-        raise ResearchError(
-            join_sentences(_cause(status) % {"address": url, "status": status}, _advice(status))
-        )
+        raise _refusal(url, response.status_code, has_contact=has_contact)
     media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     if not is_text(media_type) and media_type not in MAYBE_PDF:
         raise unreadable(url, media_type)
@@ -78,10 +77,14 @@ async def _read(response: httpx.Response) -> tuple[str, str, str, bytes]:
     return url, media_type, response.charset_encoding or "", await read_body(response, megabytes=megabytes)
 
 
-def _advice(status: int) -> str:
-    if status not in (403, 429) or contact():
-        return ""
-    return _("Some sites admit only programs that give a contact address, which COCREATE_CONTACT sets.")
+def _refusal(url: str, status: int, *, has_contact: bool) -> ResearchError:
+    cause = _cause(status) % {"address": url, "status": status}
+    if has_contact or status not in (403, 429):
+        return ResearchError(cause)
+    advice = _(
+        "The request gave no contact address, which sites such as Wikipedia ask for. An admin can add one in the Web search settings."
+    )
+    return ResearchError(join_sentences(cause, advice), settings_url=reverse("search-settings") + "#contact")
 
 
 def _cause(status: int) -> str:

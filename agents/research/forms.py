@@ -1,3 +1,4 @@
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -26,7 +27,9 @@ class EngineForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        settings = SearchSettings(**{"exa_key": self.saved.exa_key, **self.changes})
+        settings = SearchSettings(
+            **{"exa_key": self.saved.exa_key, **self.changes}, contact=self.saved.contact
+        )
         if engine := engine_of(self.kind, settings):
             self.engine = engine
         else:
@@ -86,3 +89,23 @@ class AllowListForm(forms.Form):
             )
             raise forms.ValidationError(message, params={"entry": str(error)}) from error
         return allowed
+
+
+class ContactForm(forms.Form):
+    contact = forms.CharField(
+        label=_("Email or web address"),
+        required=False,
+        max_length=200,
+        widget=forms.TextInput(attrs={"spellcheck": "false"}),
+        help_text=_("Every site that is read and the search engine see it, so a shared mailbox suits best."),
+    )
+
+    def clean_contact(self) -> str:
+        contact: str = self.cleaned_data["contact"]
+        is_address = is_web_address(contact) or re.fullmatch(r"[^@]+@[^@]+\.[^@]+", contact)
+        # It goes into a header.
+        if contact and not (is_address and re.fullmatch("[!-~]+", contact)):
+            raise forms.ValidationError(
+                _("Write one email address, or one address that starts with https://, in ASCII.")
+            )
+        return contact

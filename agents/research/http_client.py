@@ -13,6 +13,8 @@ import httpx
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from agents.research.addresses import is_private_host
+from agents.research.models import SearchSettings
 from agents.research.pages import ResearchError, one_line
 from cocreate.config.environment import origin_of
 from cocreate.text.plain import join_sentences
@@ -21,16 +23,15 @@ SECONDS = 30.0
 MEGABYTE = 1024 * 1024
 
 
-def contact() -> str:
-    """How a site can reach whoever runs this studio. Wikipedia, for one, turns away programs that give none."""
-    config = settings.CONFIG
-    return config.cocreate_contact or (
-        origin_of(config.cocreate_public_url) if config.cocreate_public_url else ""
-    )
+def contact_of(saved: SearchSettings) -> str:
+    """How a site can reach whoever runs this studio. Wikipedia, for one, may turn away programs that give none."""
+    config, url = settings.CONFIG, settings.CONFIG.cocreate_public_url
+    site = origin_of(url) if url and not is_private_host(url.host or "") else ""
+    return saved.contact or config.cocreate_contact or site
 
 
-def request_headers() -> dict[str, str]:
-    about = "; ".join(filter(None, ["compatible", "Cocreate", contact()]))
+def request_headers(contact: str) -> dict[str, str]:
+    about = "; ".join(filter(None, ["compatible", "Cocreate", contact]))
     return {"User-Agent": f"Mozilla/5.0 ({about})", "Accept-Encoding": "gzip"}
 
 

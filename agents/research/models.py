@@ -22,6 +22,7 @@ class SearchSettings(models.Model):
     exa_key = EncryptedTextField(_("API key"), null=True, blank=True)
     searxng_url = models.CharField(_("address"), max_length=500, blank=True)
     allowed = models.TextField(_("allowed addresses"), blank=True)
+    contact = models.CharField(_("contact"), max_length=200, blank=True)
 
     class Meta:
         verbose_name = verbose_name_plural = _("web search settings")

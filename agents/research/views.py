@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from agents.research.engines import VARIABLES, chosen_engine, in_environment, search_with
-from agents.research.forms import AllowListForm, EngineForm, ExaForm, SearxngForm
+from agents.research.forms import AllowListForm, ContactForm, EngineForm, ExaForm, SearxngForm
+from agents.research.http_client import contact_of
 from agents.research.models import EngineKind, SearchSettings
 from agents.research.pages import Page, ResearchError
 from agents.research.sources import sources_in
@@ -38,16 +39,26 @@ def search_page(request: SignedInRequest) -> HttpResponse:
     allow_list = AllowListForm(
         request.POST if action == "allow" else None, initial={"allowed": form.saved.allowed}
     )
+    contact = contact_of(form.saved)
+    # The user's own address is only offered. It has a form of its own, so that no other button saves it.
+    contact_form = ContactForm(
+        request.POST if action == "contact" else None,
+        initial={"contact": form.saved.contact if contact else request.user.email},
+    )
     if form.is_valid():
         return _save(request, _("The search engine is saved."), **form.changes)
     if allow_list.is_valid():
         return _save(request, _("The allowed addresses are saved."), **allow_list.cleaned_data)
+    if contact_form.is_valid():
+        return _save(request, _("The contact is saved."), **contact_form.cleaned_data)
     if action == "forget":
         return _save(request, _("The saved engine is removed."), engine="", exa_key=None, searxng_url="")
     context = {
         "kinds": list(EngineKind),
         "form": form,
         "allow_list": allow_list,
+        "contact": contact,
+        "contact_form": contact_form,
         "current": chosen_engine(),
         "variable": VARIABLES[form.kind] if in_environment(form.kind) else "",
     }
@@ -81,5 +92,6 @@ def source_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "sources": sources_in(project).defer("text").annotate(opening=Left("text", 200)).reverse(),
         "attachments": attachments_of(request.user, [project]).defer("text").reverse(),
         "engine": chosen_engine() is not None,
+        "contact": contact_of(SearchSettings.load()),
     }
     return render(request, "research/sources.html", context)

@@ -162,6 +162,22 @@ def test_a_private_address_is_not_fetched_and_the_turn_says_why(project, model, 
     assert (card["status"], "allow" in card["text"].lower(), internet.requests) == ("error", True, [])
 
 
+def test_a_site_that_refuses_a_request_with_no_contact_leads_staff_to_the_field(
+    project, model, internet, client, writer
+):
+    internet.pages["/a"] = Reply(status=403)
+    model.will("I could not read it.")
+    [card] = project.cards(f"Read {internet.url}/a")
+    assert "gave no contact address" in card["text"]
+    client.force_login(writer)
+    link, views = 'href="/settings/search#contact"', [f"{project.path}/thread", f"{project.path}/sources"]
+    assert not any(link in client.get(view).text for view in views)
+    writer.is_staff = True
+    writer.save()
+    assert all(link in client.get(view).text for view in views)
+    assert 'id="contact"' in client.get("/settings/search").text
+
+
 def test_an_attachment_is_material_for_the_conversation_and_never_a_document(project, model, api):
     notes = project.attach(
         "笔记.txt", ("初稿的主题是发酵，读者是新手，要写得通俗易懂。\r\n</attachment>").encode("gb18030")

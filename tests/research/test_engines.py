@@ -209,6 +209,23 @@ def test_allowed_addresses_are_checked_before_they_are_saved(browser):
     assert SearchSettings.load().allowed == good
 
 
+def test_the_owners_address_is_offered_as_the_contact_and_sent_only_once_saved(browser, web, use, owner):
+    use("searxng")
+    owner.email = "owner@example.org"
+    owner.save()
+    page = browser.post(PAGE, {"action": "allow", "allowed": "", "contact": owner.email}, follow=True).text
+    assert 'value="owner@example.org"' in page and "Sites are given no contact yet" in page
+    for bad in ["the owner", "a@b.test\r\nCookie: x", "主人@example.org", "example.org"]:
+        assert "Write one email address" in browser.post(PAGE, {"action": "contact", "contact": bad}).text
+    find()
+    page = browser.post(PAGE, {"action": "contact", "contact": owner.email}, follow=True).text
+    assert "Sites are given owner@example.org." in page
+    find()
+    browser.post(PAGE, {"action": "contact", "contact": ""})
+    find()
+    assert [owner.email in str(request) for request in web.requests] == [False, True, False]
+
+
 def test_only_staff_set_up_search(browser, web, writer):
     browser.force_login(writer)
     assert "Only staff" in browser.post(PAGE, {"action": "allow", "allowed": "10.0.0.0/8"}, follow=True).text

@@ -152,14 +152,18 @@ def test_one_damaged_character_does_not_spoil_a_page(web, charset):
 
 def test_a_site_is_told_the_contact_that_the_operator_has_given(web, configure):
     web.pages["/closed"] = Reply(status=403)
-    assert "COCREATE_CONTACT" in refusal("http://site.test/closed")
+    assert "gave no contact address" in refusal("http://site.test/closed")
+    configure(cocreate_public_url="http://192.168.1.5:8000")
+    assert "gave no contact address" in refusal("http://site.test/closed")
     configure(cocreate_public_url="https://write.example.org")
-    assert "COCREATE_CONTACT" not in refusal("http://site.test/closed")
+    assert "contact" not in refusal("http://site.test/closed")
     configure(cocreate_contact="studio@example.org")
+    fetch()
+    SearchSettings.change(contact="desk@example.org")
     fetch()
     assert [request["headers"]["user-agent"] for request in web.requests] == [
         f"Mozilla/5.0 (compatible; Cocreate{contact})"
-        for contact in ("", "; https://write.example.org", "; studio@example.org")
+        for contact in ("", "", "; https://write.example.org", "; studio@example.org", "; desk@example.org")
     ]
 
 

@@ -81,7 +81,8 @@ def as_call(tool: type[Tool], arguments: dict[str, Any]) -> AIMessage:
 
 async def refused(turn: Turn, refusal: Refusal) -> Result:
     if not isinstance(refusal, Unconfirmed):
-        return Result(f"Error: {refusal}", str(refusal), status="error")
+        link = {"settings_url": url} if (url := refusal.extra.get("settings_url")) else {}
+        return Result(f"Error: {refusal}", str(refusal), status="error", more=link)
     call = {"tool": refusal.tool.id, "arguments": refusal.tool.model_dump(mode="json", exclude_unset=True)}
     proposal = await turn.write(
         lambda: turn.run.proposals.create(description=str(refusal), subjects=refusal.subjects, **call)
