@@ -17,14 +17,14 @@ from pydantic import BaseModel
 from cocreate.accounts.models import User
 from cocreate.errors import Conflict, Refusal
 from cocreate.llm.chat_model import Model
-from cocreate.llm.structured import object_schema, one_of
+from cocreate.llm.structured import INTEGER, TEXT, list_of, object_schema, one_of
 from cocreate.llm.tokens import batches
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
 from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, FORGOTTEN, Action, clean_content, document_names, record
 from memory.jobs import UNDER_WAY, jobs_of, queue_job
-from memory.model_calls import INTEGER, TEXT, array_of, ask_json, by_number, numbered, tagged
+from memory.model_calls import ask_json, by_number, numbered, tagged
 from memory.models import Consolidation, MemoryItem
 from memory.project_settings import require_unpaused, stored_settings
 from memory.recall import MOST as MOST_SHOWN
@@ -155,10 +155,10 @@ async def make_plan(model: Model, memories: Sequence[MemoryItem], examined: Sequ
         f"{tagged('memories', numbered(shown))}\n\nToday: {timezone.localdate()}\nExamine: {stated}",
         Answer,
         cap=None,
-        steps=array_of(
-            object_schema(kind=one_of(["merge", "settle", "expire"]), memories=array_of(INTEGER), text=TEXT)
+        steps=list_of(
+            object_schema(kind=one_of(["merge", "settle", "expire"]), memories=list_of(INTEGER), text=TEXT)
         ),
-        last_days=array_of(object_schema(memory=INTEGER, day=TEXT)),
+        last_days=list_of(object_schema(memory=INTEGER, day=TEXT)),
     )
     last_days: dict[MemoryItem, date | None] = dict.fromkeys(examined)
     for each in answer.last_days:

@@ -13,13 +13,13 @@ from cocreate.documents.editing.saving import announce_document
 from cocreate.documents.feedback.suggestions import Edit, open_suggestions, suggest_for_memory
 from cocreate.documents.models import Document, Suggestion
 from cocreate.llm.chat_model import Model
-from cocreate.llm.structured import object_schema
+from cocreate.llm.structured import INTEGER, TEXT, list_of, object_schema
 from cocreate.llm.tokens import batches, head, pages
 from cocreate.text.counts import describe_counts
 from cocreate.text.plain import join_sentences
 from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE
-from memory.model_calls import INTEGER, TEXT, array_of, ask_json, by_number, tagged, with_scope
+from memory.model_calls import ask_json, by_number, tagged, with_scope
 from memory.models import MemoryItem
 from memory.outdated import Changed
 from memory.recall import MOST, applicable, binds
@@ -93,7 +93,7 @@ async def find_breaches(
                 ),
                 Answer,
                 cap=None,
-                breaches=array_of(
+                breaches=list_of(
                     object_schema(memory=INTEGER, quote=TEXT, problem=TEXT, fix={"type": ["string", "null"]})
                 ),
             )

@@ -72,6 +72,11 @@ def announce_attempt(job: Job, **signal: Any) -> None:
         announce(project_group(project_id), event)
 
 
+def announce_outcome(user_id: UUID, outcome: str, count: int, **more: object) -> None:
+    event = {"type": "memory", "memory_id": None, "outcome": outcome, "count": count, **more}
+    announce(user_group(user_id), event)
+
+
 def announce_failure(job: Job, **signal: Any) -> None:
     """Someone is waiting for a job that they asked for."""
     if not (job.lane.startswith(LANE) and (user_id := job.arguments.get("user_id"))):

@@ -15,12 +15,7 @@ if TYPE_CHECKING:
     from langchain_core.messages import AnyMessage
 
 T = TypeVar("T")
-TEXT, INTEGER = {"type": "string"}, {"type": "integer"}
 OUR_TAGS = re.compile(r"<(?=/?\s*(memories|conversation|writer|assistant|newest_message|document)\b)", re.I)
-
-
-def array_of(item: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "array", "items": item}
 
 
 def tagged(tag: str, text: str) -> str:

@@ -12,13 +12,13 @@ from pydantic import BaseModel
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.llm.chat_model import Model
-from cocreate.llm.structured import object_schema
+from cocreate.llm.structured import INTEGER, TEXT, list_of, object_schema
 from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
 from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, Action, announce_memory, document_names
 from memory.jobs import UNDER_WAY, jobs_of
-from memory.model_calls import INTEGER, TEXT, array_of, ask_json, by_number, tagged, with_scope
+from memory.model_calls import ask_json, by_number, tagged, with_scope
 from memory.models import MemoryItem, OutdatedPassage
 from memory.similarity import shortlist, verbatim
 
@@ -108,7 +108,7 @@ async def find_outdated(model: Model, changed: Sequence[Changed], documents: Seq
         "\n\n".join([*parts, tagged("memories", listed)]),
         Answer,
         cap=None,
-        passages=array_of(object_schema(memory=INTEGER, paragraph=INTEGER, quote=TEXT)),
+        passages=list_of(object_schema(memory=INTEGER, paragraph=INTEGER, quote=TEXT)),
     )
     passages = [
         OutdatedPassage(memory=each.memory, document=place[0], text=quote)

@@ -15,12 +15,12 @@ from cocreate.documents.actions import documents_in
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
 from cocreate.llm.selection import require_model
-from cocreate.llm.structured import list_of
+from cocreate.llm.structured import INTEGER, list_of
 from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
 from cocreate.text.prompts import prompt
 from memory.actions import active_memories
-from memory.model_calls import INTEGER, abridged, ask_json
+from memory.model_calls import abridged, ask_json
 from memory.models import MemoryItem, Recall
 from memory.recall import Memories, Recalled, applying, recalled, within_budget
 from memory.similarity import nearest

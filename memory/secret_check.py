@@ -11,11 +11,12 @@ from cocreate.accounts.models import User
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
 from cocreate.llm.selection import chosen_model
+from cocreate.llm.structured import INTEGER, list_of
 from cocreate.llm.tokens import pages
 from cocreate.llm.usage import charged_to
 from cocreate.text.prompts import prompt
 from memory.actions import clean_content, secret_refusal
-from memory.model_calls import INTEGER, array_of, ask_json, by_number
+from memory.model_calls import ask_json, by_number
 from memory.secret_formats import codes_in
 from memory.small_model import secrets as guided
 
@@ -36,7 +37,7 @@ async def find_secrets(model: Model, texts: Sequence[str]) -> list[str]:
     try:
         async with asyncio.timeout(SECONDS):
             for page in pages(listed, model.prompt_room // 2):
-                instruction, fields = prompt(__file__, "secrets"), {"secrets": array_of(INTEGER)}
+                instruction, fields = prompt(__file__, "secrets"), {"secrets": list_of(INTEGER)}
                 answer = await ask_json(
                     model, instruction, page, Secrets, cap=500, background=False, **fields
                 )

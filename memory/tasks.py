@@ -13,9 +13,9 @@ from cocreate.jobs.queue import GiveUp
 from cocreate.llm.chat_model import Model
 from cocreate.llm.selection import model_for_job
 from cocreate.projects.models import Project
-from cocreate.server.events import announce, user_group
 from memory import consolidation, draft_check, outdated
 from memory.actions import ACTIVE, document_names
+from memory.jobs import announce_outcome
 from memory.models import Consolidation, MemoryItem
 from memory.outdated import Changed, Found
 from memory.project_settings import stored_settings
@@ -23,11 +23,6 @@ from memory.proposals import style_guide
 from memory.small_model import consolidation as guided_consolidation
 from memory.small_model import draft_check as guided_check
 from memory.small_model import reflection as guided_reflection
-
-
-async def _tell(user_id: UUID, outcome: str, count: int) -> None:
-    event = {"type": "memory", "memory_id": None, "outcome": outcome, "count": count}
-    await in_db(announce, user_group(user_id), event)
 
 
 async def reflect_on_message(message_id: str) -> None:
@@ -68,7 +63,7 @@ async def consolidate(consolidation_id: str, user_id: str = "") -> None:
         plan = await way.make_plan(model, memories, examined)
     count = await in_db(consolidation.save_plan, found, plan)
     if user_id and not found.preview:
-        await _tell(UUID(user_id), "tidied", count)
+        await in_db(announce_outcome, UUID(user_id), "tidied", count)
 
 
 async def _check(model: Model, rules: Sequence[Changed], document: Document, *, checked: str = "") -> int:
@@ -85,7 +80,7 @@ async def check_draft(user_id: str, document_id: str, asked: str = "") -> None:
             rules, checked = await in_db(draft_check.what_to_check, model, user, document, asked=bool(asked))
             count = await _check(model, rules, document, checked=checked)
         if count or asked:
-            await _tell(user.pk, "checked", count)
+            await in_db(announce_outcome, user.pk, "checked", count)
 
 
 async def search_for_outdated(project_id: str, user_id: str) -> None:
@@ -109,7 +104,7 @@ async def update_documents(user_id: str, memory_id: str) -> None:
             for document in await in_db(lambda: list(documents_in(project).exclude(digest=""))):
                 count += await _check(model, [rule], document)
         await in_db(outdated.save_found, [memory], Found([]))
-        await _tell(UUID(user_id), "checked", count)
+        await in_db(announce_outcome, UUID(user_id), "checked", count)
 
 
 async def read_style_guide(user_id: str, project: str, guide: str) -> None:
@@ -117,7 +112,12 @@ async def read_style_guide(user_id: str, project: str, guide: str) -> None:
     async with model_for_job(user.pk, row.pk) as model:
         way = guided_reflection if model.capabilities.needs_guidance else style_guide
         changes = await way.rules_in_guide(model, guide, await in_db(style_guide.known_to, user, row))
-    await _tell(user.pk, "proposed", await in_db(style_guide.propose, changes, user=user, project=row))
+    await in_db(
+        announce_outcome,
+        user.pk,
+        "proposed",
+        await in_db(style_guide.propose, changes, user=user, project=row),
+    )
 
 
 @app.task

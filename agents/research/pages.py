@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from agents.research.addresses import is_web_address
 from cocreate.errors import Refusal
-from cocreate.text.plain import UNSTORABLE, with_lf
+from cocreate.text.plain import storable
 
 MAX_LINE = 300
 MAX_TEXT = 200_000
@@ -18,7 +18,7 @@ class ResearchError(Refusal):
 
 
 def one_line(text: str) -> str:
-    return " ".join(UNSTORABLE.sub("", text).split())[:MAX_LINE]
+    return " ".join(storable(text).split())[:MAX_LINE]
 
 
 def require_web_address(url: str) -> None:
@@ -42,7 +42,7 @@ class Page:
         require_web_address(self.url)
         cleaned = {
             "title": one_line(self.title) or one_line(self.url),
-            "text": with_lf(UNSTORABLE.sub("", self.text)).strip()[:MAX_TEXT],
+            "text": storable(self.text)[:MAX_TEXT],
             "author": one_line(self.author),
             "published": one_line(self.published),
         }

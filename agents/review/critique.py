@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 from rapidfuzz import fuzz
 
-from cocreate.llm.structured import object_schema, one_of
+from cocreate.llm.structured import TEXT, list_of, object_schema, one_of
 from cocreate.text.commonmark import is_cjk
-from cocreate.text.plain import UNSTORABLE, with_lf
+from cocreate.text.plain import storable
 
 SEVERITIES = ("minor", "moderate", "serious")
 # Models retype each of these as another of its group.
@@ -80,23 +80,17 @@ class RemarkIn(BaseModel):
         return Remark(problem, weight, passage, places, fix if has_fix else None)
 
 
-_WORDS = {"type": "string"}
-REMARKS_SCHEMA = {
-    "type": "array",
-    "items": object_schema(
-        quote=_WORDS,
-        until=_WORDS,
-        before=_WORDS,
-        problem=_WORDS,
+REMARKS_SCHEMA = list_of(
+    object_schema(
+        quote=TEXT,
+        until=TEXT,
+        before=TEXT,
+        problem=TEXT,
         severity=one_of(SEVERITIES),
-        fix=_WORDS,
+        fix=TEXT,
         cut={"type": "boolean"},
-    ),
-}
-
-
-def storable(text: str) -> str:
-    return with_lf(UNSTORABLE.sub("", text)).strip()
+    )
+)
 
 
 def occurrences(words: str, text: str, within: Span) -> list[Span]:

@@ -7,13 +7,14 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
 from agents.prompting.tags import tagged
-from agents.review.critique import REMARKS_SCHEMA, Critique, RemarkIn, Span, storable
+from agents.review.critique import REMARKS_SCHEMA, Critique, RemarkIn, Span
 from agents.review.judges import Judge
 from cocreate.llm.calls import Request, too_long
 from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import ask_for_json, object_schema
 from cocreate.llm.tokens import estimate, estimate_messages, head, pages
 from cocreate.text.counts import describe_counts
+from cocreate.text.plain import storable
 from cocreate.text.prompts import prompt
 
 SCORE_SCHEMA = {"type": "integer", "enum": list(range(1, 11))}

@@ -12,7 +12,7 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
 from agents.prompting.tags import tagged
-from agents.review.critique import SEVERITIES, Critique, Remark, Span, occurrences, storable
+from agents.review.critique import SEVERITIES, Critique, Remark, Span, occurrences
 from agents.review.judges import Judge
 from agents.review.judging import SCORE_SCHEMA, Submission
 from agents.review.models import Report
@@ -20,7 +20,7 @@ from agents.review.reports import headline
 from cocreate.llm.calls import Request
 from cocreate.llm.structured import ask_for_json, list_of, object_schema, one_of
 from cocreate.llm.tokens import head, pages, sentences_of
-from cocreate.text.plain import is_chinese
+from cocreate.text.plain import is_chinese, storable
 from cocreate.text.prompts import prompt
 
 # In each part. On a CPU a finding takes ten seconds.

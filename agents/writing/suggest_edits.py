@@ -16,7 +16,7 @@ from agents.prompting.assembly import prompt_for
 from agents.prompting.system_message import system_message
 from agents.prompting.tags import tagged
 from agents.prompting.untrusted_content import is_exposed
-from agents.review.critique import REMARKS_SCHEMA, Critique, Remark, RemarkIn, Span, storable
+from agents.review.critique import REMARKS_SCHEMA, Critique, Remark, RemarkIn, Span
 from agents.review.judging import counts_note, findings_note, paragraphs, parts_within
 from agents.review.models import abridged
 from agents.small_model import suggest_edits as guided
@@ -34,6 +34,7 @@ from cocreate.llm.calls import Request
 from cocreate.llm.structured import ask_for_json, object_schema
 from cocreate.llm.tokens import estimate, estimate_messages, head
 from cocreate.text.diff import changes, moved
+from cocreate.text.plain import storable
 from cocreate.text.prompts import prompt
 
 

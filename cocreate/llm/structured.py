@@ -17,6 +17,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 # What servers call the feature when they refuse it.
 SCHEMAS = r"response[_ ]format|json[_ ](schema|mode)|structured outputs?|output_(config|format)"
+TEXT, INTEGER = {"type": "string"}, {"type": "integer"}
 
 
 def object_schema(**properties: dict[str, Any]) -> dict[str, Any]:
@@ -39,8 +40,8 @@ def picked(answer: str, values: Sequence[str]) -> str | None:
     return match[0] if match else None
 
 
-def list_of(item: dict[str, Any], *, most: int) -> dict[str, Any]:
-    return {"type": "array", "items": item, "maxItems": most}
+def list_of(item: dict[str, Any], *, most: int | None = None) -> dict[str, Any]:
+    return {"type": "array", "items": item} | ({} if most is None else {"maxItems": most})
 
 
 async def ask_for_json(

@@ -37,6 +37,11 @@ def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def storable(text: str) -> str:
+    """For text from a model or a site, which is cleaned where a user's would be refused."""
+    return with_lf(UNSTORABLE.sub("", text)).strip()
+
+
 def clean_text(text: str, *, what: str, limit: int) -> str:
     """The text with LF line ends and otherwise unchanged, or a refusal that names `what`."""
     if found := UNSTORABLE.search(text):

@@ -11,14 +11,14 @@ from cocreate.accounts.models import User
 from cocreate.errors import Refusal
 from cocreate.jobs.models import Job
 from cocreate.llm.chat_model import Model
-from cocreate.llm.structured import object_schema
+from cocreate.llm.structured import INTEGER, TEXT, list_of, object_schema
 from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
 from cocreate.text.plain import clean_text
 from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, PROPOSED, document_names, memories_for, remember
 from memory.jobs import queue_job
-from memory.model_calls import INTEGER, TEXT, array_of, ask_json, by_number, numbered, tagged
+from memory.model_calls import ask_json, by_number, numbered, tagged
 from memory.models import MemoryItem
 from memory.reflection.turn import Change
 from memory.secret_formats import holds_secret
@@ -61,7 +61,7 @@ async def rules_in_guide(model: Model, guide: str, known: Sequence[MemoryItem]) 
             f"{tagged('memories', numbered(shown) or '(none yet)')}\n\n{tagged('document', part)}",
             Rules,
             cap=None,
-            rules=array_of(object_schema(text=TEXT, quote=TEXT, replaces=INTEGER)),
+            rules=list_of(object_schema(text=TEXT, quote=TEXT, replaces=INTEGER)),
         )
         changes += [
             Change("add", rule.text, quote, by_number(shown, rule.replaces))

@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from cocreate.conversations.models import Message
 from cocreate.llm.chat_model import Model
-from cocreate.llm.structured import object_schema, one_of
+from cocreate.llm.structured import INTEGER, TEXT, list_of, object_schema, one_of
 from cocreate.llm.tokens import head
 from cocreate.text.prompts import prompt
-from memory.model_calls import INTEGER, TEXT, abridged, array_of, ask_json, by_number, numbered, tagged
+from memory.model_calls import abridged, ask_json, by_number, numbered, tagged
 from memory.models import MemoryItem
 from memory.recall import MOST
 from memory.reflection.turn import Change, Outcome, Turn, is_exposed
@@ -24,7 +24,7 @@ CHANGE = object_schema(
     target=INTEGER,
     text=TEXT,
     quote=TEXT,
-    only_for=array_of(TEXT),
+    only_for=list_of(TEXT),
     everywhere={"type": "boolean"},
 )
 
@@ -95,11 +95,11 @@ async def _ask(model: Model, turn: Turn, memories: list[MemoryItem], *, withheld
         tagged("conversation", "\n".join(turns)) if turns else "",
         tagged("newest_message", abridged(message.content, room // 3)),
     ]
-    fields: dict[str, Any] = {"changes": array_of(CHANGE)}
+    fields: dict[str, Any] = {"changes": list_of(CHANGE)}
     if turn.reviewed:
         review = head(turn.review, min(room // 14, 4000))
         parts.append(prompt(__file__, "review", name=turn.reviewed.name, review=review))
-        fields["findings"] = array_of(TEXT)
+        fields["findings"] = list_of(TEXT)
     if withheld:
         parts.append(prompt(__file__, "withheld", withheld=withheld))
         fields["needs_more"] = {"type": "boolean"}

@@ -10,10 +10,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from cocreate.llm.chat_model import Model
-from cocreate.llm.structured import garbled, one_of, picked
+from cocreate.llm.structured import TEXT, garbled, one_of, picked
 from cocreate.llm.tokens import estimate, head
 from cocreate.text.prompts import prompt
-from memory.model_calls import TEXT, ask_json
+from memory.model_calls import ask_json
 from memory.similarity import shortlist
 from memory.small_model.grounding import Fact
 from memory.small_model.terms import (

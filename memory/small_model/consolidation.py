@@ -8,11 +8,11 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from cocreate.llm.chat_model import Model
-from cocreate.llm.structured import one_of
+from cocreate.llm.structured import TEXT, one_of
 from cocreate.llm.tokens import estimate
 from cocreate.text.prompts import prompt
 from memory.consolidation import GRACE, GROWN, Plan, Proposal, may_meet
-from memory.model_calls import TEXT, ask_json
+from memory.model_calls import ask_json
 from memory.models import MemoryItem
 from memory.similarity import nearest
 from memory.small_model.compare import Relation, compare

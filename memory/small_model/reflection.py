@@ -9,10 +9,10 @@ from pydantic import BaseModel
 
 from cocreate.conversations.models import Message
 from cocreate.llm.chat_model import Model
-from cocreate.llm.structured import list_of, one_of
+from cocreate.llm.structured import TEXT, list_of, one_of
 from cocreate.llm.tokens import batches, estimate, sentences_of, tail
 from cocreate.text.prompts import prompt
-from memory.model_calls import TEXT, ask_json
+from memory.model_calls import ask_json
 from memory.models import MemoryItem
 from memory.reflection.turn import Change, Outcome, Turn, is_exposed
 from memory.similarity import share
