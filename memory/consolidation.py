@@ -78,7 +78,7 @@ class Answer(BaseModel):
     last_days: list[LastDay] = []
 
 
-def _open_to_change(project: Project) -> QuerySet[MemoryItem]:
+def _changeable(project: Project) -> QuerySet[MemoryItem]:
     """Without those that the writer is being asked about."""
     memories = project.memories.filter(status=ACTIVE, pinned=False, is_view=False, private=False)
     asking = project.memories.filter(status=ACTIVE, contradicts__status=ACTIVE)
@@ -86,9 +86,7 @@ def _open_to_change(project: Project) -> QuerySet[MemoryItem]:
 
 
 def _waiting(project: Project) -> QuerySet[MemoryItem]:
-    return _open_to_change(project).filter(
-        Q(consolidated=False) | Q(last_day__lte=timezone.localdate() - GRACE)
-    )
+    return _changeable(project).filter(Q(consolidated=False) | Q(last_day__lte=timezone.localdate() - GRACE))
 
 
 @transaction.atomic
@@ -127,7 +125,7 @@ def start_if_due(project: Project, *, scheduled: bool) -> None:
 
 def what_to_examine(project: Project) -> tuple[list[MemoryItem], list[MemoryItem]]:
     """All that may change, from the oldest statement on, and the latest of those that are new, changed or lapsed."""
-    in_order = _open_to_change(project).order_by("stated_at", "sequence").prefetch_related(document_names())
+    in_order = _changeable(project).order_by("stated_at", "sequence").prefetch_related(document_names())
     memories, waiting = list(in_order), set(_waiting(project).values_list("pk", flat=True))
     return memories, [each for each in memories if each.pk in waiting][-MOST:]
 
@@ -229,13 +227,13 @@ def apply(consolidation: Consolidation) -> None:
         raise Conflict(_("Only a finished preview can be applied, and only once."))
     consolidation.status = Status.APPLIED
     for step in consolidation.steps:
-        memories = list(_open_to_change(consolidation.project).filter(pk__in=step["memories"]))
+        memories = list(_changeable(consolidation.project).filter(pk__in=step["memories"]))
         untouched = all(each.stated_at <= consolidation.created_at for each in memories)
         if untouched and {str(each.pk): each.content for each in memories} == step["memories"]:
-            _take(step, memories, consolidation)
+            _apply_step(step, memories, consolidation)
 
 
-def _take(step: Step, memories: list[MemoryItem], consolidation: Consolidation) -> None:
+def _apply_step(step: Step, memories: list[MemoryItem], consolidation: Consolidation) -> None:
     action = {"merge": Action.MERGED, "settle": Action.OUTDATED, "expire": Action.EXPIRED}[step["kind"]]
     about = {"step": uuid.uuid4(), "consolidation": consolidation}
     for memory in memories:

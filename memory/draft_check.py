@@ -21,7 +21,7 @@ from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE
 from memory.model_calls import ask_json, by_number, tagged, with_scope
 from memory.models import MemoryItem
-from memory.outdated import Changed
+from memory.outdated import ChangedMemory
 from memory.recall import MOST, applicable, binds
 from memory.similarity import shortlist, verbatim
 
@@ -50,23 +50,25 @@ class Answer(BaseModel):
     breaches: list[Reported]
 
 
-def what_to_check(model: Model, user: User, document: Document, *, asked: bool) -> tuple[list[Changed], str]:
+def what_to_check(
+    model: Model, user: User, document: Document, *, asked: bool
+) -> tuple[list[ChangedMemory], str]:
     """The memories, and the text that needs no check. Unasked, the work is bounded by what has just been written."""
     memories = [
         each for each in applicable(user, document.project) if not each.is_view and binds(each, document)
     ]
     if asked:
-        return [Changed(each, []) for each in memories], ""
+        return [ChangedMemory(each, []) for each in memories], ""
     others = [each for each in memories if not each.pinned]
     near = shortlist(
         document.text, others, key=lambda each: each.content, tokens=model.window // 5, most=MOST
     )
     before = document.versions.values_list("text", flat=True)[1:2].first()
-    return [Changed(each, []) for each in memories if each.pinned or each in near], before or ""
+    return [ChangedMemory(each, []) for each in memories if each.pinned or each in near], before or ""
 
 
 async def find_breaches(
-    model: Model, rules: Sequence[Changed], document: Document, *, checked: str = ""
+    model: Model, rules: Sequence[ChangedMemory], document: Document, *, checked: str = ""
 ) -> list[Breach]:
     """A part whose lines all stand in `checked` is passed over."""
     parts = pages(document.text, min(model.prompt_room // 3, LARGEST_PART))
@@ -109,7 +111,7 @@ def _opening(document: Document) -> str:
     return document.text.strip().partition("\n")[0]
 
 
-def leave_suggestions(document: Document, rules: Sequence[Changed], breaches: Sequence[Breach]) -> int:
+def leave_suggestions(document: Document, rules: Sequence[ChangedMemory], breaches: Sequence[Breach]) -> int:
     """Gives how many are new. A remark on the whole outlasts any edit, so it goes when a check no longer makes it."""
     kept = {each.memory for each in rules} - {each.memory for each in breaches if each.fix is None}
     opening = _opening(document)

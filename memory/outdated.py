@@ -28,14 +28,14 @@ MOST_MEMORIES, MOST_FORMER = 40, 3
 
 
 @dataclass(frozen=True)
-class Changed:
+class ChangedMemory:
     memory: MemoryItem
     # What it said before, the latest first.
     former: list[str]
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     passages: list[OutdatedPassage]
     is_partial: bool = False
 
@@ -74,15 +74,18 @@ def former_texts(memory: MemoryItem) -> list[str]:
     return [text for text in dict.fromkeys(texts) if text != memory.content][:MOST_FORMER]
 
 
-def due_in(project: Project) -> tuple[list[Changed], list[Document]]:
+def due_in(project: Project) -> tuple[list[ChangedMemory], list[Document]]:
     due = project.memories.filter(search=MemoryItem.Search.DUE).select_related("contradicts")
     changed = [
-        Changed(each, former_texts(each)) for each in due.prefetch_related(document_names())[:MOST_MEMORIES]
+        ChangedMemory(each, former_texts(each))
+        for each in due.prefetch_related(document_names())[:MOST_MEMORIES]
     ]
     return changed, list(documents_in(project).exclude(digest="")) if changed else []
 
 
-async def find_outdated(model: Model, changed: Sequence[Changed], documents: Sequence[Document]) -> Found:
+async def find_outdated(
+    model: Model, changed: Sequence[ChangedMemory], documents: Sequence[Document]
+) -> SearchResult:
     """One call for all the changes."""
     listed = "\n".join(
         f"{number}. Now: {with_scope(each.memory)}" + "".join(f"\n   Before: {text}" for text in each.former)
@@ -97,7 +100,7 @@ async def find_outdated(model: Model, changed: Sequence[Changed], documents: Seq
     room = min(model.prompt_room // 2, MOST_READ)
     shown = shortlist(listed, paragraphs, key=lambda each: each[1], tokens=room)
     if not shown:
-        return Found([])
+        return SearchResult([])
     texts = defaultdict(list)
     for number, (document, text) in enumerate(shown, 1):
         texts[document.name].append(f"[{number}] {text}")
@@ -117,11 +120,11 @@ async def find_outdated(model: Model, changed: Sequence[Changed], documents: Seq
         and (place := by_number(shown, quoted.paragraph))
         and (quote := verbatim(quoted.quote, place[1]))
     ]
-    return Found(passages, is_partial=len(shown) < len(paragraphs))
+    return SearchResult(passages, is_partial=len(shown) < len(paragraphs))
 
 
 @transaction.atomic
-def save_found(memories: Sequence[MemoryItem], found: Found) -> None:
+def save_found(memories: Sequence[MemoryItem], found: SearchResult) -> None:
     """A memory that has changed again meanwhile stays due."""
     search = MemoryItem.Search.PARTIAL if found.is_partial else ""
     for memory in memories:

@@ -17,7 +17,7 @@ from memory import consolidation, draft_check, outdated
 from memory.actions import ACTIVE, document_names
 from memory.jobs import announce_outcome
 from memory.models import Consolidation, MemoryItem
-from memory.outdated import Changed, Found
+from memory.outdated import ChangedMemory, SearchResult
 from memory.project_settings import stored_settings
 from memory.proposals import style_guide
 from memory.small_model import consolidation as guided_consolidation
@@ -66,7 +66,9 @@ async def consolidate(consolidation_id: str, user_id: str = "") -> None:
         await in_db(announce_outcome, UUID(user_id), "tidied", count)
 
 
-async def _check(model: Model, rules: Sequence[Changed], document: Document, *, checked: str = "") -> int:
+async def _check(
+    model: Model, rules: Sequence[ChangedMemory], document: Document, *, checked: str = ""
+) -> int:
     way = guided_check if model.capabilities.needs_guidance else draft_check
     breaches = await way.find_breaches(model, rules, document, checked=checked)
     return await in_db(draft_check.leave_suggestions, document, rules, breaches)
@@ -99,11 +101,11 @@ async def update_documents(user_id: str, memory_id: str) -> None:
     memories = MemoryItem.objects.filter(pk=memory_id, status=ACTIVE).select_related("project")
     memory = await in_db(memories.prefetch_related(document_names()).first)
     if memory and (project := memory.project):
-        rule, count = Changed(memory, await in_db(outdated.former_texts, memory)), 0
+        rule, count = ChangedMemory(memory, await in_db(outdated.former_texts, memory)), 0
         async with model_for_job(UUID(user_id), project.pk) as model:
             for document in await in_db(lambda: list(documents_in(project).exclude(digest=""))):
                 count += await _check(model, [rule], document)
-        await in_db(outdated.save_found, [memory], Found([]))
+        await in_db(outdated.save_found, [memory], SearchResult([]))
         await in_db(announce_outcome, UUID(user_id), "checked", count)
 
 
@@ -111,7 +113,7 @@ async def read_style_guide(user_id: str, project: str, guide: str) -> None:
     user, row = await in_db(lambda: (User.objects.get(pk=user_id), Project.objects.get(pk=project)))
     async with model_for_job(user.pk, row.pk) as model:
         way = guided_reflection if model.capabilities.needs_guidance else style_guide
-        changes = await way.rules_in_guide(model, guide, await in_db(style_guide.known_to, user, row))
+        changes = await way.rules_in_guide(model, guide, await in_db(style_guide.known_memories, user, row))
     await in_db(
         announce_outcome,
         user.pk,

@@ -34,7 +34,7 @@ def _sealed_version(document: Document) -> Version:
     return version
 
 
-def _wishes(turn: Turn, document: Document) -> list[Recalled]:
+def _memories_for_judges(turn: Turn, document: Document) -> list[Recalled]:
     # A judge may cite what it was told, and a shared project's reports are for all members.
     is_alone = turn.project.memberships.count() == 1
     # An earlier verdict would sway the new one.
@@ -45,23 +45,23 @@ def _wishes(turn: Turn, document: Document) -> list[Recalled]:
     ]
 
 
-def _background(turn: Turn, told: Sequence[Recalled]) -> str:
+def _background(turn: Turn, memories: Sequence[Recalled]) -> str:
     return paragraphs(
         prompt(__file__, "panel"),
         profile_text(snapshot_for(turn.run.conversation).profile, turn.model.window),
-        prompt(__file__, "wishes", wishes=as_lines(told)) if told else "",
+        prompt(__file__, "wishes", wishes=as_lines(memories)) if memories else "",
     ).strip()
 
 
 async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Report:
     """A judge that fails is named in the report. Only if all do is there none."""
     version = await turn.write(lambda: _sealed_version(document))
-    told = await in_db(_wishes, turn, document)
+    memories = await in_db(_memories_for_judges, turn, document)
     counts = await asyncio.to_thread(counts_note, turn.model, version.text)
-    background = await in_db(_background, turn, told)
+    background = await in_db(_background, turn, memories)
     submission = Submission(turn.model, document.name, document.brief, version.text, counts, background)
     reading = guided.read if turn.model.capabilities.needs_guidance else read
-    seats = asyncio.Semaphore(turn.model.capabilities.calls_at_once)
+    slots = asyncio.Semaphore(turn.model.capabilities.calls_at_once)
     finished: list[Judge] = []
     failures: list[ModelError] = []
 
@@ -74,7 +74,7 @@ async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Rep
         )
 
     async def verdict_of(judge: Judge) -> Verdict:
-        async with seats:
+        async with slots:
             try:
                 verdict = Verdict(judge, await reading(submission, judge))
             except ModelError as error:
@@ -90,7 +90,7 @@ async def review(turn: Turn, document: Document, judges: Sequence[Judge]) -> Rep
     if len(failures) == len(judges):
         raise failures[0]
     verdicts = [each.result() for each in readings]
-    private_to = None if all(memory.is_shared for memory in told) else turn.user.pk
+    private_to = None if all(memory.is_shared for memory in memories) else turn.user.pk
     return await turn.write(
         lambda: save_report(version, verdicts, model=str(turn.model), private_to=private_to)
     )

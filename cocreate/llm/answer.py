@@ -15,7 +15,7 @@ from cocreate.llm.request import Progress, Request
 from cocreate.llm.small_model.stray_calls import StrayCallFilter
 from cocreate.llm.thinking_tags import ThinkingFilter, split_unopened_reasoning
 from cocreate.llm.tokens import estimate
-from cocreate.llm.usage import Totals
+from cocreate.llm.usage import TokenCounts
 from cocreate.text.plain import UNSTORABLE, with_lf
 
 STREAMED_MEMBERS = ("thinking", "text", "summary", "signature")
@@ -41,7 +41,7 @@ class Answer:
         self.done = False
         self.keeps_all_reasoning = False
         self.started = False
-        self.counted = Totals()
+        self.counted = TokenCounts()
         self.thinking = ThinkingFilter(self.think)
         self.stray = StrayCallFilter(request.tools) if model.capabilities.needs_guidance else NoFilter()
         self.text: list[str] = []
@@ -57,7 +57,7 @@ class Answer:
             self.finish_reason = piece.finish
         self.done = self.done or piece.done
         if usage := chunk.usage_metadata:
-            counted = Totals.of(usage)
+            counted = TokenCounts.of(usage)
             self.counted = self.counted.plus(counted) if usage_adds_up else counted
         self.think(piece.thought)
         self.say(self.stray.feed(self.thinking.feed(text)))
@@ -136,14 +136,14 @@ class Answer:
         return self.finish_reason == "length" and not self.calls and (bool(self.thought) or not self.text)
 
     @property
-    def spent(self) -> Totals:
+    def spent(self) -> TokenCounts:
         """What the server counted, and an estimate of what it did not."""
         read, written = self.counted.input_tokens, self.counted.output_tokens
         if not (self.started or self.finish_reason) or (read and (written or not self.started)):
             return self.counted
         arguments = (part for call in self.calls for part in (call["name"], *call["args"]))
         output = "".join([*self.thought, *self.text, *arguments])
-        return Totals(read or self.request.tokens, written or estimate(output), estimated=True)
+        return TokenCounts(read or self.request.tokens, written or estimate(output), estimated=True)
 
     def message(self) -> AIMessage:
         calls: list[ToolCall] = []

@@ -50,7 +50,7 @@ async def ask(model: Model, request: Request) -> AIMessage:
         learn(model, tools=True)
     if thought := "".join(part for answer in answers for part in answer.thought):
         message.additional_kwargs["thought"] = thought
-    spent = reduce(usage.Totals.plus, requests)
+    spent = reduce(usage.TokenCounts.plus, requests)
     message.usage_metadata = {
         "input_tokens": spent.input_tokens,
         "output_tokens": spent.output_tokens,

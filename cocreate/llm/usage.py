@@ -38,7 +38,7 @@ SUMS = {
 }
 
 
-class Totals(NamedTuple):
+class TokenCounts(NamedTuple):
     """The tokens of a request."""
 
     input_tokens: int = 0
@@ -49,8 +49,8 @@ class Totals(NamedTuple):
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
 
-    def plus(self, other: "Totals") -> "Totals":
-        return Totals(
+    def plus(self, other: "TokenCounts") -> "TokenCounts":
+        return TokenCounts(
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             self.estimated or other.estimated,
@@ -59,7 +59,7 @@ class Totals(NamedTuple):
         )
 
     @classmethod
-    def of(cls, usage: "UsageMetadata") -> "Totals":
+    def of(cls, usage: "UsageMetadata") -> "TokenCounts":
         details: dict[str, Any] = dict(usage.get("input_token_details") or {})
         # Where Anthropic counts by how long it keeps them, LangChain gives those counts instead of their sum.
         lifetimes = sum(count or 0 for name, count in details.items() if name.startswith("ephemeral"))
@@ -115,15 +115,15 @@ async def check_allowance() -> None:
         raise ModelError(reason, Fault.SETUP)
 
 
-async def record(model: Model, requests: Sequence[Totals], *, background: bool) -> None:
+async def record(model: Model, requests: Sequence[TokenCounts], *, background: bool) -> None:
     if (payer := _payer.get()) and any(map(any, requests)):
         row = Usage(model=str(model), background=background, **payer)
-        row.input_tokens, row.output_tokens, row.estimated = reduce(Totals.plus, requests)[:3]
+        row.input_tokens, row.output_tokens, row.estimated = reduce(TokenCounts.plus, requests)[:3]
         # A Stop must not cancel the record of what was spent before it.
         await asyncio.shield(in_db(_save, row, model, requests))
 
 
-def _save(row: Usage, model: Model, requests: Sequence[Totals]) -> None:
+def _save(row: Usage, model: Model, requests: Sequence[TokenCounts]) -> None:
     row.cost = _cost(model, requests)
     try:
         row.save()
@@ -132,7 +132,7 @@ def _save(row: Usage, model: Model, requests: Sequence[Totals]) -> None:
         logger.exception("The usage of a model call was not recorded.")
 
 
-def _cost(model: Model, requests: Sequence[Totals]) -> Decimal | None:
+def _cost(model: Model, requests: Sequence[TokenCounts]) -> Decimal | None:
     """Each request by itself, since a long one can have a higher price."""
     if not model.capabilities.price:
         return None
@@ -150,14 +150,14 @@ def _cost(model: Model, requests: Sequence[Totals]) -> Decimal | None:
 
 
 def totals(**filters: Any) -> Spending:
-    return _totals_of(Usage.objects.filter(**filters).aggregate(**SUMS))
+    return _spending_of(Usage.objects.filter(**filters).aggregate(**SUMS))
 
 
 def by_run(run_ids: Iterable[UUID]) -> dict[UUID, Spending]:
     """A run that took no tokens is left out."""
     rows: Iterable[Any] = Usage.objects.filter(run_id__in=run_ids).values("run_id").annotate(**SUMS)
-    return {row["run_id"]: _totals_of(row) for row in rows}
+    return {row["run_id"]: _spending_of(row) for row in rows}
 
 
-def _totals_of(sums: dict[str, Any]) -> Spending:
+def _spending_of(sums: dict[str, Any]) -> Spending:
     return Spending(sums["read"], sums["written"], sums["guesses"] > 0, sums["dollars"], sums["unpriced"])

@@ -45,7 +45,7 @@ def ask_from_guide(*, user: User, project: Project, guide: str) -> Job:
     return queue_job(project.pk, "style_guide", user_id=user.pk, project=project.pk, guide=kept)
 
 
-def known_to(user: User, project: Project) -> list[MemoryItem]:
+def known_memories(user: User, project: Project) -> list[MemoryItem]:
     known = memories_for(user, project).filter(is_view=False, status__in=[ACTIVE, PROPOSED])
     return list(known.prefetch_related(document_names()))
 

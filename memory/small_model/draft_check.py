@@ -14,7 +14,7 @@ from cocreate.text.prompts import prompt
 from memory.draft_check import Breach
 from memory.model_calls import ask_json
 from memory.models import OutdatedPassage
-from memory.outdated import Changed, Found
+from memory.outdated import ChangedMemory, SearchResult
 from memory.recall import binds
 from memory.small_model.rewording import mended
 from memory.small_model.terms import are_a_word, numbers, whole_words
@@ -43,7 +43,7 @@ def _sentences(text: str) -> list[str]:
 
 
 async def find_breaches(
-    model: Model, rules: Sequence[Changed], document: Document, *, checked: str = ""
+    model: Model, rules: Sequence[ChangedMemory], document: Document, *, checked: str = ""
 ) -> list[Breach]:
     suspects = [(rule.memory, each) for rule in rules for each in _still_saying(rule, document)]
     memories = {
@@ -75,8 +75,10 @@ async def _pairs(model: Model, notes: list[str], sentences: list[str]) -> list[t
     return list(dict.fromkeys((note, sentence) for note, sentence in pairs if note and sentence))
 
 
-async def find_outdated(model: Model, changed: Sequence[Changed], documents: Sequence[Document]) -> Found:
-    return Found(
+async def find_outdated(
+    model: Model, changed: Sequence[ChangedMemory], documents: Sequence[Document]
+) -> SearchResult:
+    return SearchResult(
         [
             OutdatedPassage(memory=each.memory, document=document, text=sentence)
             for each in changed
@@ -86,7 +88,7 @@ async def find_outdated(model: Model, changed: Sequence[Changed], documents: Seq
     )
 
 
-def _still_saying(changed: Changed, document: Document) -> list[str]:
+def _still_saying(changed: ChangedMemory, document: Document) -> list[str]:
     wordings = [
         OldWording(old, changed.memory.content) for old in changed.former if binds(changed.memory, document)
     ]
