@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from cocreate.text.commonmark import is_cjk
+from cocreate.text.cjk import is_cjk
 from memory.models import MAX_LENGTH
 
 FRONT_MATTER = re.compile(r"\A\s*+---\n([\w-]+:.*\n([ -] .*\n)*+)++---\n")

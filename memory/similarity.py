@@ -7,12 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from cocreate.llm.tokens import estimate
+from cocreate.text.cjk import UNSPACED
 
 T = TypeVar("T")
 
-# Thai, kana and Chinese characters, which have no spaces between words.
-_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_PIECES = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W{_UNSPACED}]+)")
+_PIECES = re.compile(rf"(?=([{UNSPACED}]{{2}}))|([^\W{UNSPACED}]+)")
 _QUOTATION_MARKS = "'\"‘’‚“”„«»"
 
 

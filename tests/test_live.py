@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from cocreate.text.plain import is_chinese
+from cocreate.text.cjk import is_chinese
 from tests.processes import MODELS, Installation
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(3600)]

@@ -9,7 +9,8 @@ from pydantic import AliasPath, BaseModel, Field, TypeAdapter, ValidationError, 
 
 from agents.evaluation.ifeval import CHECKS
 from cocreate.errors import StartupError
-from cocreate.text.plain import decode, describe_errors, is_chinese, with_lf
+from cocreate.text.cjk import is_chinese
+from cocreate.text.plain import decode, describe_errors, with_lf
 
 
 class Expecting(BaseModel):

@@ -5,7 +5,7 @@ import unicodedata
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from cocreate.text.commonmark import is_cjk
+from cocreate.text.cjk import is_cjk
 
 MAX_URL = 2000
 START = re.compile("https?://", re.IGNORECASE | re.ASCII)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from rapidfuzz import fuzz
 
 from cocreate.llm.structured import TEXT, list_of, object_schema, one_of
-from cocreate.text.commonmark import is_cjk
+from cocreate.text.cjk import is_cjk
 from cocreate.text.plain import storable
 
 SEVERITIES = ("minor", "moderate", "serious")

@@ -7,7 +7,7 @@ from agents.writing.draft_checks import has_new_tags, is_in_other_script
 from agents.writing.write_request import WriteRequest
 from cocreate.documents.models import Draft
 from cocreate.llm.tokens import estimate
-from cocreate.text.plain import is_chinese
+from cocreate.text.cjk import is_chinese
 
 NEGATED = re.compile(
     r"(\b(not|never|without|no)\b|n['’]t\b|不要|不能|不许|(?<![特分区级个告识类])别(?![的人]))[^,.;!?，。；！？\n]*",

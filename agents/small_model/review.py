@@ -20,7 +20,8 @@ from agents.review.reports import headline
 from cocreate.llm.calls import Request
 from cocreate.llm.structured import ask_for_json, list_of, object_schema, one_of
 from cocreate.llm.tokens import head, pages, sentences_of
-from cocreate.text.plain import is_chinese, storable
+from cocreate.text.cjk import is_chinese
+from cocreate.text.plain import storable
 from cocreate.text.prompts import prompt
 
 # In each part. On a CPU a finding takes ten seconds.

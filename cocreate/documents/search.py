@@ -13,11 +13,12 @@ from django.utils.translation import gettext as _
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Attachment, Document
 from cocreate.projects.models import Project
+from cocreate.text.cjk import HAN
 from cocreate.text.plain import clean_line
 
 # The characters shown on each side of a match.
 MARGIN = 80
-HAN = re.compile(r"[\u3400-\u9fff]{3,}")
+HAN_RUN = re.compile(f"[{HAN}]{{3,}}")
 LINE = re.compile(".+")
 
 
@@ -53,7 +54,7 @@ def find_passages(query: str, places: Iterable[Document | Attachment], *, most: 
     words = [phrase or word for phrase, word in re.findall(r'["“]([^"“”]+)["”]|([^\s,，、"“”]+)', query)] or [
         query
     ]
-    pairs = [first + second for run in HAN.findall(query) for first, second in pairwise(run)]
+    pairs = [first + second for run in HAN_RUN.findall(query) for first, second in pairwise(run)]
     terms = sorted({*words, *pairs, " ".join(words)}, key=lambda term: (-len(term), term))
     patterns = {term: _pattern(term) for term in terms}
     found = nlargest(

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
+from cocreate.text.cjk import UNSPACED
+
 TAGS = {
     "<think>": "</think>",
     "<thinking>": "</thinking>",
@@ -17,7 +19,6 @@ END = "</think>"
 SENTENCE_END = re.compile(r"""[.!?…。！？]["'”’)）*`]*\s*$""")
 # A heading, JSON, a fence or a tag.
 STRUCTURE = re.compile(r"[#{\[]|```|<\w|\*\*\w")
-CJK = re.compile(r"[\u3040-\u9fff]")
 CLOSING_MARKS = tuple(",.;:!?)]”’，。、；：！？）」』")
 
 
@@ -86,7 +87,7 @@ def ends_reasoning(before: str, after: str) -> bool:
             return not after.lstrip()[:1].islower()
         return ended or (bool(after.strip()) and not line.endswith((" ", ":", "：")))
     # Among Chinese or Japanese characters, a capital begins a name and not a sentence.
-    is_capital = rest.lstrip()[0].isupper() and not CJK.fullmatch(line[-1:])
+    is_capital = rest.lstrip()[0].isupper() and not re.fullmatch(f"[{UNSPACED}]", line[-1:])
     begins = is_capital or bool(STRUCTURE.match(rest.lstrip()))
     if rest[0].isspace():
         return ended and begins

@@ -1,7 +1,6 @@
 """The Markdown dialect of documents and replies."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -10,6 +9,8 @@ from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, emphasis, strikethrough
 from markdown_it.token import Token
+
+from cocreate.text.cjk import is_cjk
 
 # Line ends and marks in one text, and then its tokens.
 MOST_PARTS = 200_000
@@ -81,12 +82,6 @@ def _split_at_breaks(token: Token) -> Iterator[Token]:
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Past its limit on nesting the parser drops the rest of the text, so what would go deeper is a paragraph."""
     return state.level + 2 >= state.md.options.maxNesting and paragraph(state, start, end, silent)
-
-
-def is_cjk(character: str) -> bool:
-    """Whether it is a Chinese, Japanese or Korean letter or punctuation mark."""
-    # Emoji are wide too.
-    return unicodedata.east_asian_width(character) in "WFH" and unicodedata.category(character) != "So"
 
 
 def _emphasis_beside_cjk(state: StateInline, silent: bool) -> bool:

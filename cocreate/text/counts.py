@@ -4,12 +4,11 @@ import re
 import unicodedata
 from itertools import pairwise
 
+from cocreate.text.cjk import HAN
 from cocreate.text.commonmark import parser
 
 # These three match the studio's own count, in static/js/editor/count.js.
-CHARACTER = re.compile(
-    "[々〇ぁ-ゖゝ-ゟァ-ヺヽ-ヿ\u3400-\u9fff\uf900-\ufaff\uff66-\uff9d\U00020000-\U000323af]"
-)
+CHARACTER = re.compile(f"[々〇ぁ-ゖゝ-ゟァ-ヺヽ-ヿ{HAN}\uf900-\ufaff\uff66-\uff9d\U00020000-\U000323af]")
 WORD = re.compile(r"[^\W_]+(?:(?:['’-]|(?<=\d)[.,](?=\d))[^\W_]+)*")
 MARKUP = re.compile(r"\]\([^)\n]{0,2000}\)|^[ \t]*\d+[.)] |^```.*|<br ?/?>", re.MULTILINE)
 

@@ -92,8 +92,3 @@ def describe_errors(errors: Iterable[Mapping[str, Any]]) -> str:
         )
         for error in errors
     )
-
-
-def is_chinese(text: str) -> bool:
-    """Whether it has more Chinese characters than Latin words."""
-    return len(re.findall(r"[\u3400-\u9fff]", text)) > len(re.findall("[A-Za-z]+", text))

@@ -10,6 +10,7 @@ from cocreate.documents.models import Document
 from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import list_of, object_schema, one_of, picked
 from cocreate.llm.tokens import batches, sentences_of
+from cocreate.text.cjk import HAN
 from cocreate.text.prompts import prompt
 from memory.draft_check import Breach
 from memory.model_calls import ask_json
@@ -104,7 +105,7 @@ def _swapped_characters(old: str, new: str) -> str:
     start = Prefix.similarity(old, new)
     end = len(old) - Postfix.similarity(old[start:], new[start:])
     word = old[max(min(start, end - 2), 0) : end]
-    return word if end > start and re.fullmatch(r"[\u3400-\u9fff]{2,4}", word) and not numbers(word) else ""
+    return word if end > start and re.fullmatch(f"[{HAN}]{{2,4}}", word) and not numbers(word) else ""
 
 
 class OldWording:

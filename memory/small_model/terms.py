@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 
-_HAN = r"\u3400-\u9fff"
+from cocreate.text.cjk import HAN, KANA
+
 _COMMON = frozenset(
     """a an the and or but of to in on at for with by from as is are was were be been it its this that these
     those i me my we our you your they their he she his her do does did have has had will would should must
@@ -19,7 +20,7 @@ _COMMON_CHINESE = re.compile("no longer|作者|用户|喜欢|使用|一词|一�
 
 
 def telling_words(text: str) -> list[str]:
-    found = re.findall(rf"\d+|[{_HAN}]|[^\W\d_{_HAN}]+", _COMMON_CHINESE.sub("", text.casefold()))
+    found = re.findall(rf"\d+|[{HAN}]|[^\W\d_{HAN}]+", _COMMON_CHINESE.sub("", text.casefold()))
     return [word for word in found if word not in _COMMON]
 
 
@@ -37,9 +38,9 @@ def whole_words(text: str) -> set[str]:
 
 def script_of(text: str) -> str:
     """That of most of its words, such as "latin" or "han". With any kana, it is "kana"."""
-    if re.search("[\u3041-\u30fa]", text):
+    if re.search(f"[{KANA}]", text):
         return "kana"
-    words = re.findall(rf"[{_HAN}]|[^\W\d_{_HAN}]+", text)
+    words = re.findall(rf"[{HAN}]|[^\W\d_{HAN}]+", text)
     scripts = Counter(unicodedata.name(word[0], "").partition(" ")[0].lower() for word in words)
     return next((script for script, _ in scripts.most_common(1)), "").replace("cjk", "han")
 

@@ -14,7 +14,7 @@ from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.files.escaping import escape
 from cocreate.documents.files.uploads import Upload
 from cocreate.errors import Refusal
-from cocreate.text.commonmark import is_cjk
+from cocreate.text.cjk import is_cjk
 
 BULLET = re.compile(r"[•◦▪■●○‣\uf0b7\uf0a7]\s*")
 NUMBER = re.compile(r"\d{1,3}[.)] ")

@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from cocreate.documents.files.images import bytes_of
 from cocreate.documents.files.manuscript import Manuscript
 from cocreate.errors import Refusal
+from cocreate.text.cjk import is_chinese
 from cocreate.text.commonmark import parser
-from cocreate.text.plain import is_chinese
 
 CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'"
 # An image is embedded again for each use, so a short text could otherwise fill the memory.

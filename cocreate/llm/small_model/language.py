@@ -2,10 +2,10 @@
 
 import re
 
-from cocreate.text.plain import is_chinese
+from cocreate.text.cjk import HANGUL, KANA, is_chinese
 
 # Japanese and Korean can be mostly Chinese characters too.
-KANA_OR_HANGUL = re.compile(r"[\u3041-\u30fa\uac00-\ud7a3]")
+KANA_OR_HANGUL = re.compile(f"[{KANA}{HANGUL}]")
 
 
 def writes_chinese(text: str) -> bool:
