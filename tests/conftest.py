@@ -1,6 +1,7 @@
 """The real server, worker and database in this process, with a scripted model."""
 
 import gc
+import os
 import queue
 import ssl
 import threading
@@ -8,50 +9,43 @@ from unittest import mock
 
 import certifi
 import pytest
-from django.db import connection, transaction
-from django.test import TransactionTestCase
+from django.db import connection
 from django.utils import translation
 from pydantic import BaseModel
-from tenacity import retry, stop_after_attempt
 
 from cocreate.accounts.models import User
 from cocreate.accounts.tokens import create_token
 from cocreate.config.environment import Config
 from cocreate.conversations.runs import active_runs
 from cocreate.jobs.models import Job
+from tests import database
 from tests.clients import Api, until
 from tests.processes import Installation
 from tests.scripted_model import ScriptedModel
 
 PASSWORD = "a quiet harbour"
-CONSTANT_TABLES = {"auth_permission", "django_content_type"}
+
+
+def pytest_configure(config):
+    """Keeps each worker to one core. Its threads take turns anyway, and lose time at each move between cores."""
+    if hasattr(config, "workerinput") and hasattr(os, "sched_setaffinity"):
+        cores, worker = sorted(os.sched_getaffinity(0)), config.workerinput
+        # With cores to spare, its browser and servers are better off with all of them.
+        if worker["workercount"] % len(cores) == 0:
+            os.sched_setaffinity(0, {cores[int(worker["workerid"].removeprefix("gw")) % len(cores)]})
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_modify_db_settings):
+    return database.start_from_copy()
 
 
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker):
-    """After each test, the rows of a new database are put back. Django's flush would make them anew."""
-    with django_db_blocker.unblock(), connection.cursor() as cursor:
-        names = set(connection.introspection.django_table_names(only_existing=True)) - CONSTANT_TABLES
-        rows = {}
-        for name in names:
-            cursor.execute(f'SELECT * FROM "{name}"')
-            rows[name] = cursor.fetchall()
-    filled = " UNION ALL ".join(f"SELECT '{name}' WHERE EXISTS (SELECT 1 FROM \"{name}\")" for name in names)
-
-    # On PostgreSQL, this can collide with a test's last request.
-    @retry(stop=stop_after_attempt(3), reraise=True)
-    def put_back(case):
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute(filled)
-            for (name,) in cursor.fetchall():
-                cursor.execute(f'DELETE FROM "{name}"')
-            for name, each in rows.items():
-                if each:
-                    cursor.executemany(
-                        f'INSERT INTO "{name}" VALUES ({", ".join(["%s"] * len(each[0]))})', each
-                    )
-
-    with mock.patch.object(TransactionTestCase, "_fixture_teardown", put_back):
+    with django_db_blocker.unblock():
+        database.save_copy()
+        reset = database.reset_to_present_rows()
+    with reset:
         yield
 
 
