@@ -14,15 +14,17 @@ run: .venv/installed
 	$(BIN)/cocreate $(ARGS)
 
 test: lint
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 # These three need PostgreSQL, Redis and nginx installed, and start their own on loopback.
 test-cluster: .venv/installed-dev
 	$(BIN)/pytest -m cluster $(ARGS)
-	TEST_ON_CLUSTER=1 $(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	TEST_ON_CLUSTER=1 $(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
+# The files are handed out in this order, the longest first.
 test-cluster-quick: .venv/installed-dev
-	QUICK=1 TEST_ON_CLUSTER=1 $(BIN)/pytest -n 3 --dist loadfile -m 'not live and not bench and not slow' -k 'not one_machine' \
+	QUICK=1 TEST_ON_CLUSTER=1 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder \
+		-m 'not live and not bench and not slow' -k 'not one_machine' \
 		tests/faults tests/cluster/test_two_servers.py tests/cluster/test_moving.py $(DATABASE_TESTS)
 
 # As root, to mount a disk to fill. FAULTS, SEED and MINUTES change the round.
@@ -74,9 +76,11 @@ constraints:
 
 wheels: $(WHEEL_CHECKS)
 
+# Offline first, or each check would ask the index again about every package.
+$(WHEEL_CHECKS): RESOLVE = MACOSX_DEPLOYMENT_TARGET=13.0 $(BIN)/uv pip compile -q --only-binary :all: \
+	--python-version $(*D) --python-platform $(*F) -c constraints.txt --extra fireworks --extra groq --extra s3 pyproject.toml
 $(WHEEL_CHECKS): wheels/%: .venv/installed-dev
-	@MACOSX_DEPLOYMENT_TARGET=13.0 $(BIN)/uv pip compile -q --only-binary :all: --python-version $(*D) --python-platform $(*F) \
-		-c constraints.txt --extra fireworks --extra groq --extra s3 pyproject.toml >/dev/null
+	@$(RESOLVE) --offline >/dev/null 2>&1 || $(RESOLVE) >/dev/null
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Cocreate needs Python 3.11 or newer. Try: make run PYTHON=python3.12")'
