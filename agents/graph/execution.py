@@ -1,10 +1,12 @@
 """Taking one run through the graph: the state comes from the tables, and the messages go back to them."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any, cast
 
+from django.db import IntegrityError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
@@ -13,6 +15,7 @@ from agents.graph.graph import agent
 from agents.graph.state import DEFAULT_INPUTS, State, said
 from agents.prompting.system_message import system_keys
 from agents.prompting.transcript import with_calls_answered
+from agents.runner import CHECKPOINT_SECONDS
 from agents.turns.context import Turn
 from agents.turns.snapshot import memories_for, snapshot_for
 from cocreate.conversations.actions import model_of
@@ -21,12 +24,13 @@ from cocreate.conversations.models import Conversation, Run
 from cocreate.conversations.requests import Action, EditPassage, Passage, TurnRequest
 from cocreate.conversations.run_events import Broadcast
 from cocreate.db.rows import find
-from cocreate.db.threads import in_db
+from cocreate.db.threads import in_db, in_db_patiently
 from cocreate.documents.models import Document
 from cocreate.errors import Conflict
 from cocreate.llm.builtin import service
 from cocreate.llm.chat_model import Model
 from cocreate.llm.usage import charged_to
+from memory.models import Recall
 from memory.preselection import choose_memories
 from memory.recall import Memories, Recalled, as_lines
 from modes.actions import find_mode
@@ -93,13 +97,33 @@ async def entering(run: Run, broadcast: Broadcast) -> AsyncIterator[tuple[Turn, 
         turn = Turn(run, request, model, broadcast, choice.given if choice else None)
 
         def load() -> State:
-            if choice:
-                choice.record.save(force_insert=True)
             return first_state(
                 conversation, request, model, history=load_history(conversation), memories=turn.memories
             )
 
-        yield turn, await in_db(load)
+        async with _recording(choice.record) if choice else nullcontext():
+            yield turn, await in_db(load)
+
+
+@asynccontextmanager
+async def _recording(record: Recall) -> AsyncIterator[None]:
+    """Saves which memories the run was given, with its first output. The reply need not wait for the write lock."""
+    has_ended = asyncio.Event()
+
+    async def save() -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(CHECKPOINT_SECONDS):
+                await has_ended.wait()
+        # Its project may have been deleted meanwhile.
+        with suppress(IntegrityError):
+            await in_db_patiently(record.save)
+
+    saving = asyncio.create_task(save())
+    try:
+        yield
+    finally:
+        has_ended.set()
+        await asyncio.shield(saving)
 
 
 async def drive(run: Run, broadcast: Broadcast) -> None:

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from django.conf import settings
-from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai.chat_models.base import BaseChatOpenAI
 
@@ -34,6 +34,10 @@ WANTS_REASONING = re.compile(
     r"reasoning_content.*(passed back|missing)|missing.*reasoning_content", re.IGNORECASE
 )
 BAD_ENDINGS = ("length", "bad_call", "content_filter", "repetition", "error")
+
+
+def _is_plain_reply(message: BaseMessage) -> bool:
+    return isinstance(message, AIMessage) and isinstance(message.content, str) and bool(message.content)
 
 
 class CompletionsChat(BaseChatOpenAI):
@@ -71,7 +75,14 @@ class CompletionsChat(BaseChatOpenAI):
         return converted
 
     def _get_request_payload(self, input_: Any, **kwargs: Any) -> dict[str, Any]:
-        payload = super()._get_request_payload(input_, **kwargs)
+        # LangChain looks through a reply's text for audio one character at a time, so it is not shown the text.
+        texts = {at: each.content for at, each in enumerate(input_) if _is_plain_reply(each)}
+        emptied = [
+            each.model_copy(update={"content": ""}) if at in texts else each for at, each in enumerate(input_)
+        ]
+        payload = super()._get_request_payload(emptied, **kwargs)
+        for at, text in texts.items():
+            payload["messages"][at]["content"] = text
         # Some servers refuse a tool call that comes back without the reasoning that led to it.
         for message, sent in zip(input_, payload["messages"], strict=True):
             sent.update(message.additional_kwargs.get("reasoning", {}))
