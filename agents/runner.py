@@ -36,8 +36,8 @@ STOP_SECONDS = 5
 @cache
 def load_graph() -> Callable[[Run, Broadcast], Awaitable[None]]:
     """LangGraph takes seconds to import, so the server comes up without it."""
-    drive: Callable[[Run, Broadcast], Awaitable[None]] = import_string("agents.graph.execution.drive")
-    return drive
+    run_graph: Callable[[Run, Broadcast], Awaitable[None]] = import_string("agents.graph.execution.run_graph")
+    return run_graph
 
 
 def warm_up(model: Model | None) -> None:
@@ -58,8 +58,8 @@ def load_turn(run_id: UUID) -> Run:
 
 async def take_turn(run: Run, broadcast: Broadcast) -> None:
     broadcast.emit("run", **identify(run))
-    drive = load_graph() if load_graph.cache_info().currsize else await asyncio.to_thread(load_graph)
-    await drive(run, broadcast)
+    run_graph = load_graph() if load_graph.cache_info().currsize else await asyncio.to_thread(load_graph)
+    await run_graph(run, broadcast)
 
 
 class Outcome(NamedTuple):

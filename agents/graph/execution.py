@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from agents.graph.graph import agent
-from agents.graph.state import DEFAULT_INPUTS, State, said
+from agents.graph.state import DEFAULT_INPUTS, State, adding_messages
 from agents.prompting.system_message import system_keys
 from agents.prompting.transcript import with_calls_answered
 from agents.runner import CHECKPOINT_SECONDS
@@ -55,7 +55,7 @@ def first_state(
     return {
         **DEFAULT_INPUTS,
         **inputs,
-        **said(*with_calls_answered(history)),
+        **adding_messages(*with_calls_answered(history)),
         **system_keys(
             snapshot, model, identity=mode.system_prompt, persona_id=conversation.persona_id, memories=lines
         ),
@@ -84,7 +84,7 @@ def _model_and_memories(conversation: Conversation, request: TurnRequest) -> tup
 
 
 @asynccontextmanager
-async def entering(run: Run, broadcast: Broadcast) -> AsyncIterator[tuple[Turn, State]]:
+async def turn_context(run: Run, broadcast: Broadcast) -> AsyncIterator[tuple[Turn, State]]:
     """Gives the graph's runtime context and first state. The model's calls inside are charged to the run."""
     conversation, request = run.conversation, run.request
     model, memories = await in_db(_model_and_memories, conversation, request)
@@ -126,8 +126,8 @@ async def _recording(record: Recall) -> AsyncIterator[None]:
         await asyncio.shield(saving)
 
 
-async def drive(run: Run, broadcast: Broadcast) -> None:
-    async with entering(run, broadcast) as (turn, state):
+async def run_graph(run: Run, broadcast: Broadcast) -> None:
+    async with turn_context(run, broadcast) as (turn, state):
         async for step in agent.astream(state, context=turn, stream_mode="tasks", subgraphs=True):
             within, task = cast(tuple[tuple[str, ...], dict[str, Any]], step)
             if "result" not in task:

@@ -73,12 +73,12 @@ def newest_message(state: State) -> HumanMessage:
     return next(message for message in reversed(state["_messages"]) if isinstance(message, HumanMessage))
 
 
-def said(*messages: AnyMessage) -> State:
+def adding_messages(*messages: AnyMessage) -> State:
     """The update that adds messages for people and for the model."""
     return {"messages": list(messages), "_messages": list(messages)}
 
 
-def steps_of(state: State) -> list[AnyMessage]:
+def steps_since_message(state: State) -> list[AnyMessage]:
     """What has happened since the writer's message, apart from what was looked up ahead."""
     messages = state["_messages"]
     steps = messages[

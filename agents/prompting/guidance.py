@@ -89,7 +89,7 @@ class Guidance:
         """For a writing task that the agent has made of the writer's `wish`."""
         return by_agent
 
-    def task_alone(self, order: WriteRequest, source: str, before: str) -> str:
+    def task_alone(self, write_request: WriteRequest, source: str, before: str) -> str:
         """A task for part of a document that goes without the conversation and the project, if it should."""
         return ""
 
@@ -101,12 +101,14 @@ class Guidance:
         """Of what the model wrote at the cursor."""
         return text
 
-    def allowing(self, order: WriteRequest, wish: str) -> WriteRequest:
+    def allowing(self, write_request: WriteRequest, wish: str) -> WriteRequest:
         """With what is known beforehand of the writer's `wish`. Here it is judged later, if a draft needs that."""
-        return order
+        return write_request
 
-    async def reason_to_hold(self, turn: Turn, state: State, draft: Draft, order: WriteRequest) -> str:
-        return await reason_to_hold(turn, state, draft, order)
+    async def reason_to_hold(
+        self, turn: Turn, state: State, draft: Draft, write_request: WriteRequest
+    ) -> str:
+        return await reason_to_hold(turn, state, draft, write_request)
 
 
 def guidance_for(model: Model) -> Guidance:

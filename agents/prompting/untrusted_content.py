@@ -7,7 +7,7 @@ from langchain_core.messages import AnyMessage, ToolMessage
 from agents.research.sources import Citation
 from agents.turns.context import Turn
 from agents.turns.snapshot import AttachedFile, Snapshot, has_untrusted_comments, load_files
-from cocreate.conversations.history import attachments_among, holds_outside_text
+from cocreate.conversations.history import attachments_among, has_untrusted_messages
 from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import IMAGE_TOKENS
 
@@ -31,13 +31,15 @@ def unseen_images(files: Sequence[AttachedFile]) -> list[str]:
 
 def holds_untrusted_content(snapshot: Snapshot, messages: Sequence[AnyMessage]) -> bool:
     """Whether the model can see such text. It can for as long as that stays in the conversation, not just for a turn."""
-    return holds_outside_text(messages) or bool(snapshot.reference_files) or snapshot.has_untrusted_comments
+    return (
+        has_untrusted_messages(messages) or bool(snapshot.reference_files) or snapshot.has_untrusted_comments
+    )
 
 
-def is_exposed(turn: Turn, messages: Sequence[AnyMessage]) -> bool:
+def sees_untrusted_content(turn: Turn, messages: Sequence[AnyMessage]) -> bool:
     """The same without a snapshot, which would take too long to load inside a tool's transaction."""
     return (
-        holds_outside_text(messages)
+        has_untrusted_messages(messages)
         or turn.mode.reference_files.exists()
         or has_untrusted_comments(turn.user, turn.project)
     )

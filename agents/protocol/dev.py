@@ -44,7 +44,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
-from agents.graph.execution import entering
+from agents.graph.execution import turn_context
 from agents.protocol.assistants import BUILT_IN, GRAPHS
 from agents.protocol.graphs import as_langchain
 from agents.protocol.inputs import INPUTS, AgentInput, Input, SearchInput, at_least_one
@@ -90,7 +90,7 @@ async def _start_agent(thread: Thread, input: AgentInput) -> Start:
         prepare_turn(run, BUILT_IN["agent"], input)
         return load_turn(run.studio_run_id)
 
-    async with entering(run := await in_db(open_turn), Broadcast(run.pk)) as (turn, state):
+    async with turn_context(run := await in_db(open_turn), Broadcast(run.pk)) as (turn, state):
         return state, turn
 
 

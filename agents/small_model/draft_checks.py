@@ -37,17 +37,17 @@ REFUSAL = re.compile(
 LONG = 120
 
 
-def allowing(order: WriteRequest, wish: str) -> WriteRequest:
+def allowing(write_request: WriteRequest, wish: str) -> WriteRequest:
     """With what the writer's own words ask for. A miss only means that they are asked before it is applied."""
     wish = NEGATED.sub("", wish)
     return replace(
-        order,
-        may_shrink=order.may_shrink or bool(LESS.search(wish)),
-        may_change_language=order.may_change_language or bool(LANGUAGE.search(wish)),
+        write_request,
+        may_shrink=write_request.may_shrink or bool(LESS.search(wish)),
+        may_change_language=write_request.may_change_language or bool(LANGUAGE.search(wish)),
     )
 
 
-def reason_to_hold(draft: Draft, order: WriteRequest) -> str:
+def reason_to_hold(draft: Draft, write_request: WriteRequest) -> str:
     for source, text in zip(draft.sources, draft.finished, strict=True):
         if has_new_tags(source, text):
             return Draft.Hold.ECHO
@@ -58,10 +58,10 @@ def reason_to_hold(draft: Draft, order: WriteRequest) -> str:
         if (
             len(OMISSION.findall(text)) > len(OMISSION.findall(source))
             or (REFUSAL.match(text) and not REFUSAL.match(source))
-            or estimate(source) > max(LONG, (10 if order.may_shrink else 2) * estimate(text))
+            or estimate(source) > max(LONG, (10 if write_request.may_shrink else 2) * estimate(text))
         ):
             return Draft.Hold.SHRUNK
-        keeps_language = not (order.may_change_language or draft.document.is_code)
+        keeps_language = not (write_request.may_change_language or draft.document.is_code)
         if keeps_language and (is_chinese(source) != is_chinese(text) or is_in_other_script(source, text)):
             return Draft.Hold.LANGUAGE
     return ""

@@ -79,12 +79,14 @@ class SmallModelGuidance(Guidance):
         """Its own instruction often leaves out what the text is about."""
         return f"{by_agent}\n{head(wish, 200)}"
 
-    def task_alone(self, order: WriteRequest, source: str, before: str) -> str:
+    def task_alone(self, write_request: WriteRequest, source: str, before: str) -> str:
         """Shown anything beside the passage, it rewrites or repeats that too. But an update is nothing without it."""
-        if order.is_update:
+        if write_request.is_update:
             return ""
         name = "rewrite_passage.bare" if source.strip() else "write_here.bare"
-        return prompt(__file__, name, instruction=order.instruction, source=source, before=before).strip()
+        return prompt(
+            __file__, name, instruction=write_request.instruction, source=source, before=before
+        ).strip()
 
     def markers(self, messages: Sequence[AnyMessage]) -> None:
         """Its writing tasks were tuned without them."""
@@ -93,11 +95,13 @@ class SmallModelGuidance(Guidance):
         """It often begins by repeating what it was shown."""
         return continued(before.strip(), text).removeprefix(before.strip())
 
-    def allowing(self, order: WriteRequest, wish: str) -> WriteRequest:
-        return draft_checks.allowing(order, wish)
+    def allowing(self, write_request: WriteRequest, wish: str) -> WriteRequest:
+        return draft_checks.allowing(write_request, wish)
 
-    async def reason_to_hold(self, turn: Turn, state: State, draft: Draft, order: WriteRequest) -> str:
-        return draft_checks.reason_to_hold(draft, order)
+    async def reason_to_hold(
+        self, turn: Turn, state: State, draft: Draft, write_request: WriteRequest
+    ) -> str:
+        return draft_checks.reason_to_hold(draft, write_request)
 
 
 def _is_from_brief(document: Document) -> bool:

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from agents.graph.state import State, newest_message, steps_of
+from agents.graph.state import State, newest_message, steps_since_message
 from agents.prompting.guidance import Steering
 from agents.turns.context import Turn
 from cocreate.llm.builtin.options import agent_options
@@ -107,7 +107,7 @@ async def steering(turn: Turn, state: State) -> Steering:
     model = turn.model
     newest = newest_message(state)
     wording = CHINESE if writes_chinese(newest.text) else ENGLISH
-    if steps_of(state):
+    if steps_since_message(state):
         return _free(model)
     if state["_messages"][-1] is newest and (call := _asked_for(newest.text)):
         return _calling(model, *call)

@@ -31,13 +31,13 @@ class Result:
     more: dict[str, Any] = field(default_factory=dict)
 
 
-def changed(result: Result, turn: Turn) -> Result:
+def with_new_version(result: Result, turn: Turn) -> Result:
     """The result with the version that this run has just added to its document."""
     version = result.document.versions.defer("text").first() if result.document else None
     return replace(result, version_id=version.pk) if version and version.run_id == turn.run.pk else result
 
 
-def named(name: str, things: Iterable[T], *, missing: str) -> T:
+def find_by_name(name: str, things: Iterable[T], *, missing: str) -> T:
     """The thing whose `str` is `name`, in any letter case. `missing` words the refusal, which lists the nearest."""
     known = {str(thing).casefold(): thing for thing in reversed(list(things))}
     for spelling in (name, name.strip(" @\"'“”《》")):

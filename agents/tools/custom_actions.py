@@ -3,8 +3,8 @@ from typing import Any, Literal
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from agents.tools.base import InstantTool, Result, WritingTool, named, page_size
-from agents.tools.documents import document_named, is_at_hand
+from agents.tools.base import InstantTool, Result, WritingTool, find_by_name, page_size
+from agents.tools.documents import document_named, is_in_focus
 from agents.turns.context import Turn
 from cocreate.db.rows import Record
 from cocreate.documents.models import Document
@@ -28,7 +28,7 @@ class ManageSkill(InstantTool, WritingTool):
         return "customAction" if arguments.get("action") == "apply" else "tools"
 
     def saved_action(self, turn: Turn) -> QuickAction:
-        return named(
+        return find_by_name(
             self.title, turn.user.quick_actions.all(), missing=_("There is no action named “%(name)s”.")
         )
 
@@ -38,7 +38,7 @@ class ManageSkill(InstantTool, WritingTool):
     def to_confirm(self, turn: Turn) -> str:
         if self.action == "save":
             return _("Save the action “%(title)s”: %(prompt)s") % {"title": self.title, "prompt": self.prompt}
-        if self.action == "list" or is_at_hand(turn, document := self.target(turn)):
+        if self.action == "list" or is_in_focus(turn, document := self.target(turn)):
             return ""
         return _("Rewrite “%(name)s”: %(instruction)s") % {
             "name": document.name,

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from agents.research.source_list import with_sources_listed
-from agents.tools.base import InstantTool, Result, WritingTool, changed, named
+from agents.tools.base import InstantTool, Result, WritingTool, find_by_name, with_new_version
 from agents.turns.context import Turn
 from cocreate.conversations.runs import typed_in
 from cocreate.db.rows import Record
@@ -21,11 +21,11 @@ from cocreate.errors import NotFound, Refusal
 def document_named(turn: Turn, name: str) -> Document:
     documents = documents_in(turn.project).only("name", "project")
     return Document.objects.get(
-        pk=named(name, documents, missing=_("There is no document named “%(name)s”.")).pk
+        pk=find_by_name(name, documents, missing=_("There is no document named “%(name)s”.")).pk
     )
 
 
-def is_at_hand(turn: Turn, document: Document) -> bool:
+def is_in_focus(turn: Turn, document: Document) -> bool:
     """Whether the writer has it open or has just named it, or this turn has made it."""
     typed = "\n".join(typed_in(turn.run.message.runs.all()))
     mentioned = named_in(typed, documents_in(turn.project).only("name", "project"))
@@ -50,7 +50,7 @@ class GenerateFieldContent(WritingTool):
             document = document_named(turn, self.name)
         except NotFound:
             return ""
-        if is_at_hand(turn, document) or not document.is_empty:
+        if is_in_focus(turn, document) or not document.is_empty:
             return ""
         return _("Write “%(name)s”: %(instruction)s") % {
             "name": document.name,
@@ -92,7 +92,7 @@ class ModifyField(WritingTool):
         return "rewriteArtifact"
 
     def to_confirm(self, turn: Turn) -> str:
-        if is_at_hand(turn, document := self.target(turn)):
+        if is_in_focus(turn, document := self.target(turn)):
             return ""
         return _("Rewrite “%(name)s”: %(instruction)s") % {
             "name": document.name,
@@ -130,7 +130,7 @@ class EditField(InstantTool):
     )
 
     def to_confirm(self, turn: Turn) -> str:
-        if not self.apply or is_at_hand(turn, document := document_named(turn, self.name)):
+        if not self.apply or is_in_focus(turn, document := document_named(turn, self.name)):
             return ""
         changes = "; ".join(f"“{edit.find}” → “{edit.replace}”" for edit in self.edits)
         return _("Change “%(name)s”: %(changes)s") % {"name": document.name, "changes": changes}
@@ -165,4 +165,6 @@ class EditField(InstantTool):
             reason=reason,
             then=None if document.is_code else listed,
         )
-        return changed(Result(f'Edited "{document.name}".', _("Edited “%(name)s”") % names, document), turn)
+        return with_new_version(
+            Result(f'Edited "{document.name}".', _("Edited “%(name)s”") % names, document), turn
+        )

@@ -8,7 +8,7 @@ from agents.prompting.tags import tagged
 from agents.tools.base import InstantTool, Result
 from agents.turns.context import Turn
 from cocreate.conversations.actions import current_messages
-from cocreate.conversations.history import holds_outside_text, load_history
+from cocreate.conversations.history import has_untrusted_messages, load_history
 from cocreate.conversations.models import Message
 from cocreate.db.rows import Record
 from cocreate.errors import NotFound, Refusal
@@ -99,7 +99,7 @@ class ReadModeHistory(InstantTool):
             for message in messages
         ]
         exposed = messages and (
-            holds_outside_text(load_history(messages[0].conversation)) or mode.reference_files.exists()
+            has_untrusted_messages(load_history(messages[0].conversation)) or mode.reference_files.exists()
         )
         return Result(
             tagged("conversation", "\n".join(lines) or "(no messages)", mode=mode.name),

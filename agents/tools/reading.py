@@ -2,7 +2,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from agents.prompting.tags import comments_on, tagged
-from agents.tools.base import InstantTool, Result, named, page_size
+from agents.tools.base import InstantTool, Result, find_by_name, page_size
 from agents.turns.context import Turn
 from agents.turns.snapshot import comment_threads
 from cocreate.documents.actions import documents_in
@@ -34,7 +34,7 @@ class ReadField(InstantTool):
     page: int = 1
 
     def run(self, turn: Turn) -> Result:
-        found = named(
+        found = find_by_name(
             self.name, _readable(turn, with_text=False), missing=_("There is no document named “%(name)s”.")
         )
         text, page = page_of(found.text, self.page, size=page_size(turn), name=found.name)

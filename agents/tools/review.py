@@ -8,7 +8,7 @@ from agents.review.judges import Judge, judges_of, persona_as_judge
 from agents.review.panel import review
 from agents.review.reports import as_text
 from agents.small_model import review as guided
-from agents.tools.base import InstantTool, Result, SlowTool, describe_change, named, page_size
+from agents.tools.base import InstantTool, Result, SlowTool, describe_change, find_by_name, page_size
 from agents.tools.documents import document_named
 from agents.turns.context import Turn
 from cocreate.conversations.actions import current_conversation, update_conversation
@@ -33,7 +33,7 @@ class ManagePersona(InstantTool):
     objections: str = ""
 
     def _persona(self, turn: Turn) -> Persona:
-        return named(
+        return find_by_name(
             self.name, turn.project.personas.all(), missing=_("There is no persona named “%(name)s”.")
         )
 
@@ -97,7 +97,9 @@ class RunEvaluation(SlowTool):
         everyone = [*judges, *map(persona_as_judge, turn.project.personas.all())]
         by_key = {judge.key: judge for judge in everyone}
         missing = _("There is no judge or persona named “%(name)s”.")
-        chosen = [by_key.get(name.lower()) or named(name, everyone, missing=missing) for name in self.panel]
+        chosen = [
+            by_key.get(name.lower()) or find_by_name(name, everyone, missing=missing) for name in self.panel
+        ]
         return list(dict.fromkeys(chosen)) or judges
 
     async def run(self, turn: Turn) -> Result:

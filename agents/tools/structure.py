@@ -4,8 +4,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from pydantic import Field
 
-from agents.tools.base import InstantTool, Result, describe_change, named
-from agents.tools.documents import document_named, is_at_hand
+from agents.tools.base import InstantTool, Result, describe_change, find_by_name
+from agents.tools.documents import document_named, is_in_focus
 from agents.turns.context import Turn
 from cocreate.db.rows import Record
 from cocreate.documents.actions import create_document, set_phase, update_document
@@ -19,7 +19,9 @@ from cocreate.projects.models import Phase
 
 
 def phase_named(turn: Turn, name: str) -> Phase:
-    return named(name, phases.phases_in(turn.project), missing=_("There is no phase named “%(name)s”."))
+    return find_by_name(
+        name, phases.phases_in(turn.project), missing=_("There is no phase named “%(name)s”.")
+    )
 
 
 class ManageStructure(InstantTool):
@@ -54,10 +56,10 @@ class ManageStructure(InstantTool):
         if isinstance(found, Phase):
             is_free = not self.brief
         elif self.action == "split":
-            is_free = all(is_at_hand(turn, each) for each in [found, *made_from(found)])
+            is_free = all(is_in_focus(turn, each) for each in [found, *made_from(found)])
             return "" if is_free else _("Split “%(name)s” into documents") % {"name": found.name}
         else:
-            is_free = is_at_hand(turn, found)
+            is_free = is_in_focus(turn, found)
         changes = self.model_dump(exclude={"action", "what", "name"}, exclude_defaults=True)
         return "" if is_free else describe_change(found.name, changes)
 

@@ -11,7 +11,7 @@ from cocreate.accounts.models import User
 from cocreate.conversations.models import Run
 from cocreate.conversations.requests import TurnRequest
 from cocreate.conversations.run_events import Broadcast
-from cocreate.conversations.runs import fenced
+from cocreate.conversations.runs import under_lease
 from cocreate.db.threads import in_db
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.attachments import attachments_for
@@ -59,7 +59,7 @@ class Turn:
 
     async def write(self, change: Callable[[], T]) -> T:
         """Make a change in the database, unless the run has been ended meanwhile."""
-        return await in_db(fenced, self.run, change)
+        return await in_db(under_lease, self.run, change)
 
     def show_progress(self, progress: Progress) -> None:
         self.broadcast.emit("progress", text=progress.text, fraction=progress.fraction)

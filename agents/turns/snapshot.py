@@ -23,7 +23,7 @@ from cocreate.documents.feedback.comments import threads_on
 from cocreate.documents.files.attachments import attachments_for, attachments_in
 from cocreate.documents.files.images import shrunk
 from cocreate.documents.models import Attachment, Comment, Document, Suggestion
-from cocreate.documents.planning.briefs import for_lags, lag_of
+from cocreate.documents.planning.briefs import prefetch_for_staleness, staleness_of
 from cocreate.projects.models import Membership, Persona, Phase, Project
 from cocreate.projects.phases import phases_in
 from cocreate.projects.roles import VIEWER, role_in
@@ -181,7 +181,7 @@ def _index(project: Project, commented: set[UUID], *, with_openings: bool) -> li
     listed = documents_in(project).only("project", "name", "kind", "brief", "basis")
     start = Left("text", OPENING if with_openings else 2 * GIST)
     entries = []
-    for document in for_lags(
+    for document in prefetch_for_staleness(
         listed.annotate(length=Length("text"), start=start, phase_name=F("phase__name"))
     ):
         found = vars(document)
@@ -194,7 +194,7 @@ def _index(project: Project, commented: set[UUID], *, with_openings: bool) -> li
             opening=found["start"] if with_openings else "",
             phase=found["phase_name"] or "",
             is_code=document.is_code,
-            is_outdated=bool(lag_of(document)),
+            is_outdated=bool(staleness_of(document)),
             has_comments=document.pk in commented,
         )
         entries.append(entry)

@@ -48,17 +48,17 @@ class Judgement(BaseModel):
     verdict: Verdict
 
 
-async def reason_to_hold(turn: Turn, state: State, draft: Draft, order: WriteRequest) -> str:
+async def reason_to_hold(turn: Turn, state: State, draft: Draft, write_request: WriteRequest) -> str:
     doubtful = [
         (source, text, signs)
         for source, text in zip(draft.sources, draft.finished, strict=True)
-        if (signs := _signs(source, text, order, is_code=draft.document.is_code))
+        if (signs := _signs(source, text, write_request, is_code=draft.document.is_code))
     ]
     if not doubtful:
         return ""
     budget = min(turn.model.window // 4, 8000)
     parts = [_part(*each, tokens=budget // len(doubtful) // 2) for each in doubtful]
-    question = "\n\n".join([_asked(state, order, budget), *parts])
+    question = "\n\n".join([_asked(state, write_request, budget), *parts])
     messages = [SystemMessage(prompt(__file__, "checker")), HumanMessage(question)]
     try:
         judgement = await ask_for_json(
@@ -77,15 +77,15 @@ def has_new_tags(source: str, text: str) -> bool:
     return len(PROMPT_TAG.findall(text)) > len(PROMPT_TAG.findall(source))
 
 
-def _signs(source: str, text: str, order: WriteRequest, *, is_code: bool) -> list[str]:
+def _signs(source: str, text: str, write_request: WriteRequest, *, is_code: bool) -> list[str]:
     """In words for the model, which may be shown only the ends of a long text."""
     signs = ["It has tags like a prompt's."] if has_new_tags(source, text) else []
     if not source.strip():
         return signs
     old, new = estimate(source.strip()), estimate(text.strip())
-    if not new or old > max(3 * SENTENCE, (10 if order.may_shrink else 2) * new):
+    if not new or old > max(3 * SENTENCE, (10 if write_request.may_shrink else 2) * new):
         signs.append(f"It is {100 * new // old}% as long as the text.")
-    if not order.may_change_language:
+    if not write_request.may_change_language:
         if not is_code and is_in_other_script(source, text):
             signs.append("Much of it is in another script.")
         # As a refusal does, or a translation that keeps the alphabet.
@@ -131,7 +131,7 @@ def _shares_little(source: str, text: str) -> bool:
     return len(old & new) < min(len(old), len(new)) / 10
 
 
-def _asked(state: State, order: WriteRequest, budget: int) -> str:
+def _asked(state: State, write_request: WriteRequest, budget: int) -> str:
     """The end of the conversation too, since the writer may only have said yes to an offer."""
     spoken = [each for each in state["_messages"] if each.type != "tool" and each.text][-5:]
     talk = "\n".join(
@@ -141,7 +141,7 @@ def _asked(state: State, order: WriteRequest, budget: int) -> str:
     parts = {
         "standing_wishes": tail(state.get("memory_context") or "", budget // 4),
         "conversation": talk,
-        "instruction": _ends(order.instruction, budget // 4),
+        "instruction": _ends(write_request.instruction, budget // 4),
     }
     return "\n\n".join(tagged(tag, text) for tag, text in parts.items() if text)
 

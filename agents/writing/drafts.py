@@ -41,15 +41,15 @@ def _surroundings(turn: Turn) -> int:
     return min(turn.model.window // 32, 2000)
 
 
-def _plan(turn: Turn, order: WriteRequest, document: Document) -> str:
-    plan = plan_text(document, turn.model, whole=order.with_sources)
-    return f"{plan}\n\n{order.changes}".strip() if order.changes else plan
+def _plan(turn: Turn, write_request: WriteRequest, document: Document) -> str:
+    plan = plan_text(document, turn.model, whole=write_request.with_sources)
+    return f"{plan}\n\n{write_request.changes}".strip() if write_request.changes else plan
 
 
 def start_draft(
     turn: Turn,
     state: State,
-    order: WriteRequest,
+    write_request: WriteRequest,
     *,
     document: Document,
     span: tuple[int, int] | None = None,
@@ -59,20 +59,22 @@ def start_draft(
     update: SourceChanges | None = None,
 ) -> Draft:
     """A draft for a range of the document, by default all of it, made from that range or from `source`."""
-    if order.with_sources and not update:
+    if write_request.with_sources and not update:
         follow_outline(document)
-    basis = document.present_basis() if order.with_sources and document.is_empty else {}
+    basis = document.present_basis() if write_request.with_sources and document.is_empty else {}
     if update:
-        basis, order = (
+        basis, write_request = (
             update.basis,
-            replace(order, is_update=True, changes=update.changes, unseen=update.unseen),
+            replace(write_request, is_update=True, changes=update.changes, unseen=update.unseen),
         )
     start, end = span or (0, len(document.text))
     source = document.text[start:end] if source is None else source
-    fixed = estimate_messages([system_message(state, tools=False)]) + 2 * estimate(order.instruction)
-    fixed += estimate(_plan(turn, order, document))
+    fixed = estimate_messages([system_message(state, tools=False)]) + 2 * estimate(write_request.instruction)
+    fixed += estimate(_plan(turn, write_request, document))
     room = turn.model.window - fixed - OVERHEAD - 2 * _surroundings(turn)
-    largest = int(min(turn.model.output_limit / order.answer_room, room / (1 + order.answer_room)))
+    largest = int(
+        min(turn.model.output_limit / write_request.answer_room, room / (1 + write_request.answer_room))
+    )
     if largest < 50:
         raise too_long(turn.model)
     return Draft.objects.create(
@@ -80,9 +82,9 @@ def start_draft(
         document=document,
         run_id=turn.run.pk,
         mode=turn.mode,
-        order=asdict(order),
+        order=asdict(write_request),
         basis=basis,
-        reason=reason or order.instruction,
+        reason=reason or write_request.instruction,
         new_language=new_language,
         base_text=document.text,
         start=start,
@@ -96,8 +98,8 @@ async def write_draft(turn: Turn, state: State, draft: Draft) -> tuple[Document,
 
     Afterwards `draft.hold` says if it went on offer instead of being saved.
     """
-    order = WriteRequest(**draft.order)
-    stream = Stream(
+    write_request = WriteRequest(**draft.order)
+    stream = DraftStream(
         turn, draft, await in_db(_place_in_phase, turn, draft) if isinstance(turn.request, WriteAll) else ""
     )
     turn.broadcast.observer.draft_began(draft)
@@ -107,10 +109,10 @@ async def write_draft(turn: Turn, state: State, draft: Draft) -> tuple[Document,
         draft.streamed = len(stream.text)
         await turn.write(lambda: draft.save(update_fields=["finished", "tail", "streamed"]))
         stream.begin_part()
-        text, said = await _write_part(turn, state, draft, order, stream)
+        text, said = await _write_part(turn, state, draft, write_request, stream)
         remarks += [each for each in said if each not in remarks]
         draft.finished, draft.tail = [*draft.finished, text], ""
-    hold = await guidance_for(turn.model).reason_to_hold(turn, state, draft, order)
+    hold = await guidance_for(turn.model).reason_to_hold(turn, state, draft, write_request)
     written, listed = draft.text, await in_db(_with_sources_listed, turn, state, draft)
     if listed != written:
         if _is_whole(draft) and listed.startswith(written.rstrip()):
@@ -150,7 +152,7 @@ def _with_sources_listed(turn: Turn, state: State, draft: Draft) -> str:
     )
 
 
-class Stream:
+class DraftStream:
     """A draft's events, with a note on how far a long one has come."""
 
     def __init__(self, turn: Turn, draft: Draft, note: str) -> None:
@@ -195,7 +197,7 @@ class Stream:
 
 
 async def _write_part(
-    turn: Turn, state: State, draft: Draft, order: WriteRequest, stream: Stream
+    turn: Turn, state: State, draft: Draft, write_request: WriteRequest, stream: DraftStream
 ) -> tuple[str, list[str]]:
     document, number = draft.document, len(draft.finished)
     source = draft.sources[number]
@@ -211,31 +213,31 @@ async def _write_part(
     guidance = guidance_for(turn.model)
     sides = {"before": tail(before, around), "after": head(after, around)}
     sample = ""
-    if name == "write" and order.in_projects_language:
+    if name == "write" and write_request.in_projects_language:
         sample = await in_db(language_sample, turn, document)
-    task = alone = "" if whole else guidance.task_alone(order, source.strip("\n"), sides["before"])
+    task = alone = "" if whole else guidance.task_alone(write_request, source.strip("\n"), sides["before"])
     if not alone:
         task = prompt(
             __file__,
             name,
             name=document.name,
-            instruction=order.instruction,
+            instruction=write_request.instruction,
             language=guidance.language_rule(turn.run.message.content, sample),
-            form=_form(turn, draft, order, source or before + after),
+            form=_form(turn, draft, write_request, source or before + after),
             source=source.strip("\n"),
             surroundings=prompt(__file__, "surroundings", **sides),
             **sides,
         )
         if whole and not document.is_code and sources_among(state["_messages"]):
             task += guidance.sources_task()
-        task = f"{await in_db(_plan, turn, order, document)}\n\n{task}".strip()
+        task = f"{await in_db(_plan, turn, write_request, document)}\n\n{task}".strip()
     if draft.tail:
         task += "\n\n" + prompt(__file__, "continue", tail=tail(draft.tail, 3 * around))
-    reserve = int(order.answer_room * estimate(source))
-    language_of: str | None = "" if order.may_change_language else source or before + after
+    reserve = int(write_request.answer_room * estimate(source))
+    language_of: str | None = "" if write_request.may_change_language else source or before + after
     if name == "write":
         language_of = sample or None
-    narrowed = await in_db(_narrowed, turn, state, order, draft)
+    narrowed = await in_db(_state_for_draft, turn, state, write_request, draft)
     if alone:
         task += guidance.language_hint(language_of or "")
         messages: list[AnyMessage] = [system_message(narrowed, tools=False), HumanMessage(task)]
@@ -265,7 +267,7 @@ async def _write_part(
 
 
 async def _ask_for_text(
-    turn: Turn, messages: list[AnyMessage], stream: Stream, source: str
+    turn: Turn, messages: list[AnyMessage], stream: DraftStream, source: str
 ) -> tuple[str, list[str]]:
     """The text for the page, and the remarks for the chat."""
     request = Request(messages, on_text=stream.show, on_progress=turn.show_progress)
@@ -277,25 +279,25 @@ async def _ask_for_text(
     return markers.split(answer.text)
 
 
-def _form(turn: Turn, draft: Draft, order: WriteRequest, sample: str) -> str:
+def _form(turn: Turn, draft: Draft, write_request: WriteRequest, sample: str) -> str:
     if draft.document.is_code:
         language = draft.new_language or draft.document.language
         return "source code" if language == "other" else f"{LANGUAGES[language]} source code"
-    if order.may_change_language or not sample.strip():
+    if write_request.may_change_language or not sample.strip():
         return "Markdown"
     language = guidance_for(turn.model).language_name(sample)
     return f"Markdown, in {language} unless the instruction asks for a translation"
 
 
-def _narrowed(turn: Turn, state: State, order: WriteRequest, draft: Draft) -> State:
+def _state_for_draft(turn: Turn, state: State, write_request: WriteRequest, draft: Draft) -> State:
     """The task shows the text to work on, so the context must not show that document a second time."""
     document, history = draft.document, before_open_calls(state["_messages"])
-    if not order.with_history:
+    if not write_request.with_history:
         history = [next(message for message in reversed(history) if isinstance(message, HumanMessage))]
     else:
         history = guidance_for(turn.model).history(history, document)
     artifact = state.get("artifact")
-    in_task = [document, *(document.sources if order.with_sources else [])]
+    in_task = [document, *(document.sources if write_request.with_sources else [])]
     is_copy = document.is_empty and any(map(str.strip, draft.sources))
     is_source = is_copy or (artifact and artifact["id"] in [str(each.pk) for each in in_task])
     binding = as_lines(memory for memory in turn.memories or [] if memory.binds(document))
@@ -304,7 +306,7 @@ def _narrowed(turn: Turn, state: State, order: WriteRequest, draft: Draft) -> St
         "_messages": history,
         # “Write all” gives a recap of the text that it has just written.
         "artifact": None
-        if is_source or order.may_change_language or isinstance(turn.request, WriteAll)
+        if is_source or write_request.may_change_language or isinstance(turn.request, WriteAll)
         else artifact,
-        "memory_context": binding if order.with_memories and turn.memories is not None else None,
+        "memory_context": binding if write_request.with_memories and turn.memories is not None else None,
     }

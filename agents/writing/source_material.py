@@ -13,7 +13,7 @@ from agents.turns.context import Turn
 from cocreate.conversations.runs import typed_in
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document, digest_of
-from cocreate.documents.planning.briefs import follow_outline, lag_of, written_before
+from cocreate.documents.planning.briefs import follow_outline, staleness_of, written_before
 from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import estimate, head, sentences_of
 from cocreate.text.diff import Change, changes, splice
@@ -121,7 +121,7 @@ class SourceChanges:
 def source_changes(document: Document, model: Model) -> SourceChanges:
     """Slow for a long source, so not for a write transaction."""
     follow_outline(document)
-    old, basis, lag = document.basis, document.present_basis(), lag_of(document)
+    old, basis, lag = document.basis, document.present_basis(), staleness_of(document)
     whole = shown_whole(document, model)
     for binned in map(str, document.builds_on.filter(binned=True).values_list("pk", flat=True)):
         basis["digests"][binned] = old.get("digests", {}).get(binned, basis["digests"][binned])

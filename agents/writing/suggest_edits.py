@@ -10,12 +10,12 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import AIMessage
 from pydantic import BaseModel
 
-from agents.graph.nodes.tool_calls import as_call
+from agents.graph.nodes.tool_calls import dictated_call
 from agents.graph.state import State
 from agents.prompting.assembly import prompt_for
 from agents.prompting.system_message import system_message
 from agents.prompting.tags import tagged
-from agents.prompting.untrusted_content import is_exposed
+from agents.prompting.untrusted_content import sees_untrusted_content
 from agents.review.critique import REMARKS_SCHEMA, Critique, Remark, RemarkIn, Span
 from agents.review.judging import counts_note, findings_note, paragraphs, parts_within
 from agents.review.models import abridged
@@ -52,7 +52,7 @@ async def propose_edits(turn: Turn, state: State, request: SuggestEdits) -> AIMe
     reply = await in_db(_reply, turn, document, critique)
     if reply.text:
         turn.broadcast.emit("token", message_id=reply.id, text=reply.text)
-        if await in_db(is_exposed, turn, state["_messages"]):
+        if await in_db(sees_untrusted_content, turn, state["_messages"]):
             reply.additional_kwargs["exposed"] = True
     return reply
 
@@ -119,7 +119,7 @@ def _reply(turn: Turn, read: Document, critique: Critique) -> AIMessage:
     if not edits:
         nothing = _("The model proposed no change to “%(name)s”.") % {"name": document.name}
         return AIMessage(text or nothing, id=str(uuid.uuid4()))
-    call = as_call(EditField, {"name": document.name, "edits": list(edits.values()), "apply": False})
+    call = dictated_call(EditField, {"name": document.name, "edits": list(edits.values()), "apply": False})
     call.content = text
     return call
 

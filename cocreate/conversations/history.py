@@ -35,7 +35,7 @@ def is_summary(message: AnyMessage) -> bool:
     return bool(message.additional_kwargs.get(SUMMARY_FLAG))
 
 
-def holds_outside_text(messages: Iterable[AnyMessage]) -> bool:
+def has_untrusted_messages(messages: Iterable[AnyMessage]) -> bool:
     """Fetched or attached text, or words that a model wrote after reading some."""
     return any(
         (each.artifact or {}).get("outside")

@@ -136,7 +136,7 @@ def start_run(run: Run) -> None:
 
 
 @restartable
-def fenced(run: Run, write: Callable[[], T]) -> T:
+def under_lease(run: Run, write: Callable[[], T]) -> T:
     """Renew the lease and write, in one transaction, provided that the run still holds it."""
     until = timezone.now() + LEASE
     if not active_runs().filter(pk=run.pk).update(lease_until=until):
@@ -155,7 +155,7 @@ def save_progress(run: Run, *, snapshot: dict[str, Any] | None, seq: int) -> boo
     )
     if fresh.update(snapshot=snapshot, seq=seq) if snapshot else fresh.exists():
         return False
-    fenced(run, lambda: snapshot and row.filter(seq__lt=seq).update(snapshot=snapshot, seq=seq))
+    under_lease(run, lambda: snapshot and row.filter(seq__lt=seq).update(snapshot=snapshot, seq=seq))
     return row.filter(stop_requested=True).exists()
 
 

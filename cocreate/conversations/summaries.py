@@ -10,7 +10,13 @@ from langgraph.graph import START, StateGraph, add_messages
 from langgraph.runtime import Runtime
 
 from cocreate.conversations.actions import add_message
-from cocreate.conversations.history import STEP, as_summary, attachments_among, holds_outside_text, is_summary
+from cocreate.conversations.history import (
+    STEP,
+    as_summary,
+    attachments_among,
+    has_untrusted_messages,
+    is_summary,
+)
 from cocreate.conversations.models import Conversation, Message
 from cocreate.conversations.titles import Setting
 from cocreate.db.threads import in_db
@@ -78,7 +84,7 @@ async def summarize(state: State, runtime: Runtime[Setting]) -> State:
         )
         if not (so_far := (await ask(model, request)).text.strip()):
             raise ModelError(_("The model gave an empty answer."))
-    extra = {"exposed": holds_outside_text(messages), "attachments": attachments_among(messages)}
+    extra = {"exposed": has_untrusted_messages(messages), "attachments": attachments_among(messages)}
     row = await in_db(
         _save,
         runtime.context.conversation,

@@ -16,7 +16,7 @@ from cocreate.documents.editing.saving import save_text
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.feedback.suggestions import open_suggestions
 from cocreate.documents.models import MAX_WORD_GOAL, Document, Suggestion
-from cocreate.documents.planning.briefs import lag_of, plan_document, with_sources
+from cocreate.documents.planning.briefs import plan_document, staleness_of, with_sources
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
 from cocreate.projects.roles import EDITOR, require_membership
@@ -94,7 +94,7 @@ class DocumentOut(Schema):
 
     @staticmethod
     def resolve_out_of_date(document: Document) -> bool:
-        return bool(lag_of(document))
+        return bool(staleness_of(document))
 
 
 class SegmentOut(Schema):

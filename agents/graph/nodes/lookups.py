@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import AnyMessage, HumanMessage
 from langgraph.runtime import Runtime
 
-from agents.graph.nodes.tool_calls import answer, as_call, refused
-from agents.graph.state import State, said
+from agents.graph.nodes.tool_calls import dictated_call, refusal_result, tool_message
+from agents.graph.state import State, adding_messages
 from agents.research.addresses import urls_in
 from agents.research.web_search import SearchContext, pages_of, web_search
 from agents.tools.base import Result, Tool, page_size
@@ -25,8 +25,8 @@ MOST_URLS = 3
 
 
 def _recorded(tool: type[Tool], arguments: dict[str, Any], result: Result) -> list[AnyMessage]:
-    call = as_call(tool, arguments)
-    return [call, answer(call.tool_calls[0], replace(result, more={**result.more, "ahead": True}))]
+    call = dictated_call(tool, arguments)
+    return [call, tool_message(call.tool_calls[0], replace(result, more={**result.more, "ahead": True}))]
 
 
 def urls_to_read(turn: Turn, state: State) -> list[str]:
@@ -48,15 +48,15 @@ async def read_urls(state: State, runtime: Runtime[Turn]) -> State:
         try:
             result = await ReadUrl(url=url).read(turn, size=page_size(turn) // len(urls))
         except Refusal as refusal:
-            result = await refused(turn, refusal)
+            result = await refusal_result(turn, refusal)
         return _recorded(ReadUrl, {"url": url}, result)
 
     pairs = await asyncio.gather(*map(read, urls))
     if others:
         note = _("Only the first %(most)d addresses of a message are read at once. Not read: %(others)s")
         note %= {"most": MOST_URLS, "others": Truncator(", ".join(others)).chars(300)}
-        pairs.append(_recorded(ReadUrl, {"url": others[0]}, await refused(turn, Refusal(note))))
-    return said(*(message for pair in pairs for message in pair))
+        pairs.append(_recorded(ReadUrl, {"url": others[0]}, await refusal_result(turn, Refusal(note))))
+    return adding_messages(*(message for pair in pairs for message in pair))
 
 
 async def search_the_web(state: State, runtime: Runtime[Turn]) -> State:
@@ -82,4 +82,4 @@ async def route_post_web_search(state: State, runtime: Runtime[Turn]) -> State:
     result = await search_result(
         runtime.context, outcome["query"], pages_of(state["webSearchResults"] or []), outcome["problem"]
     )
-    return said(*_recorded(RunResearch, {"query": outcome["query"]}, result))
+    return adding_messages(*_recorded(RunResearch, {"query": outcome["query"]}, result))

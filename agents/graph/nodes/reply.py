@@ -7,10 +7,10 @@ from langchain_core.messages import AIMessage
 from langgraph.runtime import Runtime
 
 from agents.graph.nodes.tool_calls import is_dictated, next_call
-from agents.graph.state import State, said, steps_of, unsaid_remarks, was_not_applied
+from agents.graph.state import State, adding_messages, steps_since_message, unsaid_remarks, was_not_applied
 from agents.prompting.assembly import prompt_for
 from agents.prompting.guidance import Steering, guidance_for
-from agents.prompting.untrusted_content import is_exposed, sources_among
+from agents.prompting.untrusted_content import sees_untrusted_content, sources_among
 from agents.research.sources import cited_in
 from agents.turns.context import Turn
 from agents.writing.suggest_edits import propose_edits
@@ -26,46 +26,50 @@ FOLLOWUP_TOKENS = 250
 
 async def reply_to_general_input(state: State, runtime: Runtime[Turn]) -> State:
     """The mode's agent, which answers or calls tools. Reads the context keys. Writes the messages."""
-    turn, steps = runtime.context, steps_of(state)
+    turn, steps = runtime.context, steps_since_message(state)
     if is_dictated(turn, steps):
         call = await turn.write(lambda: next_call(turn))
         if unsaid_remarks(state):
-            return said(await _only_remarks(turn, state, call))
-        return said(call) if call else {}
+            return adding_messages(await _only_remarks(turn, state, call))
+        return adding_messages(call) if call else {}
     if isinstance(turn.request, SuggestEdits):
         if not steps:
-            return said(await propose_edits(turn, state, turn.request))
-        return said(await _speak(turn, state, task=prompt(__file__, "suggested"), cap=FOLLOWUP_TOKENS))
+            return adding_messages(await propose_edits(turn, state, turn.request))
+        return adding_messages(
+            await _generate_reply(turn, state, task=prompt(__file__, "suggested"), cap=FOLLOWUP_TOKENS)
+        )
     if sum(isinstance(message, AIMessage) for message in steps) < STEP_LIMIT:
         try:
-            return said(await _speak(turn, state))
+            return adding_messages(await _generate_reply(turn, state))
         except ModelError as error:
             if error.fault is not Fault.NO_TOOLS:
                 raise
-            return said(await _speak(turn, state))
-    reply = await _speak(turn, state, task=prompt(__file__, "step_limit"))
+            return adding_messages(await _generate_reply(turn, state))
+    reply = await _generate_reply(turn, state, task=prompt(__file__, "step_limit"))
     reply.additional_kwargs["unfinished"] = True
-    return said(reply)
+    return adding_messages(reply)
 
 
 async def generate_followup(state: State, runtime: Runtime[Turn]) -> State:
     """A short word after a button's writing. Reads the context keys. Writes the messages."""
     if was_not_applied(state):
-        return said(await _only_remarks(runtime.context, state))
-    return said(await _speak(runtime.context, state, task=prompt(__file__, "followup"), cap=FOLLOWUP_TOKENS))
+        return adding_messages(await _only_remarks(runtime.context, state))
+    return adding_messages(
+        await _generate_reply(runtime.context, state, task=prompt(__file__, "followup"), cap=FOLLOWUP_TOKENS)
+    )
 
 
 async def _only_remarks(turn: Turn, state: State, call: AIMessage | None = None) -> AIMessage:
     """Where the model is not asked to speak. They go with the next dictated call, if there is one."""
     message = call or AIMessage("", id=str(uuid.uuid4()))
     message.content = unsaid_remarks(state)
-    if await in_db(is_exposed, turn, state["_messages"]):
+    if await in_db(sees_untrusted_content, turn, state["_messages"]):
         message.additional_kwargs["exposed"] = True
     turn.broadcast.emit("token", message_id=message.id, text=message.text)
     return message
 
 
-async def _speak(turn: Turn, state: State, *, task: str = "", cap: int | None = None) -> AIMessage:
+async def _generate_reply(turn: Turn, state: State, *, task: str = "", cap: int | None = None) -> AIMessage:
     may_call = not task and takes_tools(turn.model)
     steering = await guidance_for(turn.model).steering(turn, state) if may_call else Steering()
     task = task or steering.task

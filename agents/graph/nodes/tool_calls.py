@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 from langgraph.runtime import Runtime
 
-from agents.graph.state import State, open_call, said
-from agents.prompting.untrusted_content import is_exposed
+from agents.graph.state import State, adding_messages, open_call
+from agents.prompting.untrusted_content import sees_untrusted_content
 from agents.tools.base import InstantTool, Result, SlowTool, Tool
 from agents.tools.documents import GenerateFieldContent
 from agents.tools.review import RunEvaluation
@@ -53,8 +53,8 @@ async def tools(state: State, runtime: Runtime[Turn]) -> State:
         else:
             result = await turn.write(partial(tool.run, turn))
     except Refusal as refusal:
-        result = await refused(turn, refusal)
-    return said(answer(call, result))
+        result = await refusal_result(turn, refusal)
+    return adding_messages(tool_message(call, result))
 
 
 def tool_for(turn: Turn, state: State, call: ToolCall) -> Tool:
@@ -66,20 +66,20 @@ def tool_for(turn: Turn, state: State, call: ToolCall) -> Tool:
     caller = next(message for message in reversed(messages) if isinstance(message, AIMessage))
     if (
         not caller.additional_kwargs.get("dictated")
-        and (tool.is_irreversible or is_exposed(turn, messages))
+        and (tool.is_irreversible or sees_untrusted_content(turn, messages))
         and (description := tool.to_confirm(turn))
     ):
         raise Unconfirmed(description, tool, tool.subject_ids(turn))
     return tool
 
 
-def as_call(tool: type[Tool], arguments: dict[str, Any]) -> AIMessage:
+def dictated_call(tool: type[Tool], arguments: dict[str, Any]) -> AIMessage:
     """A message in which the agent calls the tool, for work that the writer asked for directly."""
     call = ToolCall(name=tool.id, args=arguments, id=uuid.uuid4().hex[:9])
     return AIMessage("", id=str(uuid.uuid4()), tool_calls=[call], additional_kwargs={"dictated": True})
 
 
-async def refused(turn: Turn, refusal: Refusal) -> Result:
+async def refusal_result(turn: Turn, refusal: Refusal) -> Result:
     if not isinstance(refusal, Unconfirmed):
         link = {"settings_url": url} if (url := refusal.extra.get("settings_url")) else {}
         return Result(f"Error: {refusal}", str(refusal), status="error", more=link)
@@ -94,7 +94,7 @@ async def refused(turn: Turn, refusal: Refusal) -> Result:
     return Result(prompt(__file__, "proposed", why=why), str(refusal), status="proposed", more=more)
 
 
-def answer(call: ToolCall, result: Result) -> ToolMessage:
+def tool_message(call: ToolCall, result: Result) -> ToolMessage:
     card = {
         "name": call["name"],
         "status": result.status,
@@ -122,7 +122,7 @@ def next_call(turn: Turn) -> AIMessage | None:
             return _next_to_write(turn, find(phases_in(turn.project), pk=phase_id), last)
         case Review(document_id=document_id, review=panel) if not last:
             document = find(documents_in(turn.project), pk=document_id)
-            return as_call(RunEvaluation, {"name": document.name, "panel": panel})
+            return dictated_call(RunEvaluation, {"name": document.name, "panel": panel})
         case Confirm(proposal_id=proposal_id) if not last:
             return _confirmed(turn, find(Proposal.objects.all(), pk=proposal_id))
     return None
@@ -133,7 +133,7 @@ def _confirmed(turn: Turn, proposal: Proposal) -> AIMessage:
     tool = TOOLS[proposal.tool]
     with suppress(NotFound):
         if tool.model_validate(proposal.arguments).subject_ids(turn) == proposal.subjects:
-            return as_call(tool, proposal.arguments)
+            return dictated_call(tool, proposal.arguments)
     raise Conflict(
         _("What this proposal was about has been renamed or removed, so nothing was done. Ask again.")
     )
@@ -148,6 +148,6 @@ def _next_to_write(turn: Turn, phase: Phase, last: Message | None) -> AIMessage 
         phase.save(update_fields=["sampled"])
         announce_project(turn.project.pk)
         return None
-    return as_call(
+    return dictated_call(
         GenerateFieldContent, {"name": left[0].name, "instruction": prompt(__file__, "from_brief")}
     )

@@ -13,11 +13,11 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import AnyMessage
 from langgraph.runtime import Runtime
 
-from agents.graph.nodes.tool_calls import answer, as_call, refused, tool_for
-from agents.graph.state import State, artifact_of, open_call, said
+from agents.graph.nodes.tool_calls import dictated_call, refusal_result, tool_for, tool_message
+from agents.graph.state import State, adding_messages, artifact_of, open_call
 from agents.prompting.guidance import guidance_for
 from agents.prompting.untrusted_content import attached_files, unseen_images
-from agents.tools.base import Result, WritingTool, changed
+from agents.tools.base import Result, WritingTool, with_new_version
 from agents.tools.custom_actions import ManageSkill
 from agents.tools.documents import GenerateFieldContent, ModifyField
 from agents.turns import labels
@@ -57,7 +57,7 @@ TONGUE_NAMES = {"mandarin": "Simplified Chinese"}
 
 async def generate_artifact(state: State, runtime: Runtime[Turn]) -> State:
     """Writes a new or empty document."""
-    return await _as_told(state, runtime.context)
+    return await _write_as_instructed(state, runtime.context)
 
 
 async def rewrite_artifact(state: State, runtime: Runtime[Turn]) -> State:
@@ -67,27 +67,27 @@ async def rewrite_artifact(state: State, runtime: Runtime[Turn]) -> State:
         return await _write(
             state, turn, lambda: _resume(turn, request.draft_id, restart_part=request.restart_part)
         )
-    return await _as_told(state, turn)
+    return await _write_as_instructed(state, turn)
 
 
 async def update_highlighted_text(state: State, runtime: Runtime[Turn]) -> State:
     """Rewrites the range in `highlightedText`, or writes at the cursor if it is empty."""
-    return await _as_told(state, runtime.context)
+    return await _write_as_instructed(state, runtime.context)
 
 
 async def update_artifact(state: State, runtime: Runtime[Turn]) -> State:
     """Rewrites the range in `highlightedCode`, or writes at the cursor if it is empty."""
-    return await _as_told(state, runtime.context)
+    return await _write_as_instructed(state, runtime.context)
 
 
 async def rewrite_artifact_theme(state: State, runtime: Runtime[Turn]) -> State:
     """Also reads `language`, `artifactLength`, `readingLevel` and `regenerateWithEmojis`."""
-    return await _built_in(state, runtime.context, labels.chosen(TEXT_ACTIONS, state))
+    return await _run_built_in_action(state, runtime.context, labels.chosen(TEXT_ACTIONS, state))
 
 
 async def rewrite_code_artifact_theme(state: State, runtime: Runtime[Turn]) -> State:
     """Also reads `addComments`, `addLogs`, `fixBugs` and `portLanguage`."""
-    return await _built_in(state, runtime.context, labels.chosen(CODE_ACTIONS, state))
+    return await _run_built_in_action(state, runtime.context, labels.chosen(CODE_ACTIONS, state))
 
 
 async def custom_action(state: State, runtime: Runtime[Turn]) -> State:
@@ -100,26 +100,26 @@ async def custom_action(state: State, runtime: Runtime[Turn]) -> State:
             assert isinstance(tool, ManageSkill)
             action = tool.saved_action(turn)
             return start_draft(
-                turn, state, _order_of(action, turn), document=tool.target(turn), reason=action.title
+                turn, state, _write_request_of(action, turn), document=tool.target(turn), reason=action.title
             )
         action = find(turn.user.quick_actions.all(), pk=state["customQuickActionId"])
-        return _on_open_document(state, turn, _order_of(action, turn), label=action.title)
+        return _on_open_document(state, turn, _write_request_of(action, turn), label=action.title)
 
     return await _write(state, turn, start)
 
 
-def _order_of(action: QuickAction, turn: Turn) -> WriteRequest:
+def _write_request_of(action: QuickAction, turn: Turn) -> WriteRequest:
     preamble = [prompt(__file__, "actions/preamble")] if action.include_preamble else []
-    order = WriteRequest(
+    write_request = WriteRequest(
         "\n".join([*preamble, action.prompt, turn.request.typed]).strip(),
         growth=1.5,
         with_memories=action.include_memories,
         with_history=action.include_history,
     )
-    return guidance_for(turn.model).allowing(order, action.prompt)
+    return guidance_for(turn.model).allowing(write_request, action.prompt)
 
 
-async def _as_told(state: State, turn: Turn) -> State:
+async def _write_as_instructed(state: State, turn: Turn) -> State:
     """By the agent's tool call if there is one, else by the writer's message."""
     wish = turn.run.message.content
     update = await in_db(_update, state, turn) if isinstance(turn.request, Update) else None
@@ -127,26 +127,28 @@ async def _as_told(state: State, turn: Turn) -> State:
     def start() -> Draft:
         if not (call := open_call(state)):
             is_whole = not (state.get("highlightedText") or state.get("highlightedCode"))
-            order = WriteRequest(wish, with_sources=is_whole, in_projects_language=not turn.request.typed)
-            return _on_open_document(state, turn, order, update=update)
+            write_request = WriteRequest(
+                wish, with_sources=is_whole, in_projects_language=not turn.request.typed
+            )
+            return _on_open_document(state, turn, write_request, update=update)
         tool = tool_for(turn, state, call)
         assert isinstance(tool, WritingTool)
         document, instruction = tool.target(turn), call["args"]["instruction"]
         if isinstance(turn.request, WriteAll):
             if stopped := document.drafts.filter(user=turn.user, hold=Draft.Hold.UNFINISHED).last():
                 return _resume(turn, stopped.pk)
-            order = WriteRequest(instruction, with_sources=True, in_projects_language=True)
-            return start_draft(turn, state, order, document=document, reason=wish)
+            write_request = WriteRequest(instruction, with_sources=True, in_projects_language=True)
+            return start_draft(turn, state, write_request, document=document, reason=wish)
         guidance = guidance_for(turn.model)
-        order = guidance.allowing(
+        write_request = guidance.allowing(
             WriteRequest(guidance.instruction(instruction, wish), with_sources=True), wish
         )
-        return start_draft(turn, state, order, document=document, reason=instruction)
+        return start_draft(turn, state, write_request, document=document, reason=instruction)
 
     return await _write(state, turn, start)
 
 
-async def _built_in(state: State, turn: Turn, chosen: dict[str, Any]) -> State:
+async def _run_built_in_action(state: State, turn: Turn, chosen: dict[str, Any]) -> State:
     names = {
         key: value if key in ("artifactLength", "readingLevel") else key for key, value in chosen.items()
     }
@@ -155,7 +157,7 @@ async def _built_in(state: State, turn: Turn, chosen: dict[str, Any]) -> State:
         (TONGUE_NAMES.get(value) or str(LANGUAGES.get(value, value)) for value in into.values()), ""
     )
     sentences = [prompt(__file__, f"actions/{name}", language=language) for name in names.values()]
-    order = WriteRequest(
+    write_request = WriteRequest(
         " ".join([*sentences, turn.request.typed]).strip(),
         growth=max(GROWTH.get(name, 1.2) for name in [*names.values(), *into.values()]),
         may_shrink=chosen.get("artifactLength") in ("short", "shortest"),
@@ -164,7 +166,7 @@ async def _built_in(state: State, turn: Turn, chosen: dict[str, Any]) -> State:
     label = labels.target_of(*next(iter(into.items()))) if into else labels.action_label(chosen)
     ported = into.get("portLanguage", "")
     return await _write(
-        state, turn, lambda: _on_open_document(state, turn, order, label=label, ported=ported)
+        state, turn, lambda: _on_open_document(state, turn, write_request, label=label, ported=ported)
     )
 
 
@@ -180,7 +182,7 @@ def _update(state: State, turn: Turn) -> SourceChanges:
 def _on_open_document(
     state: State,
     turn: Turn,
-    order: WriteRequest,
+    write_request: WriteRequest,
     *,
     label: str = "",
     ported: str = "",
@@ -190,13 +192,13 @@ def _on_open_document(
     document = _open_document(state, turn)
     highlight = state.get("highlightedText") or state.get("highlightedCode")
     span = (highlight["start"], highlight["end"]) if highlight else None
-    order = guidance_for(turn.model).allowing(order, turn.request.typed)
+    write_request = guidance_for(turn.model).allowing(write_request, turn.request.typed)
     reason = turn.run.message.content
     if not (label and isinstance(turn.request, Action) and turn.request.as_new_document):
         return start_draft(
             turn,
             state,
-            order,
+            write_request,
             document=document,
             span=span,
             reason=reason,
@@ -208,7 +210,7 @@ def _on_open_document(
     copy = copy or derive_document(source=document, author=turn.author, label=label, text="", language=ported)
     copy.builds_on.add(document)
     source = document.text[slice(*span)] if span else document.text
-    return start_draft(turn, state, order, document=copy, source=source, reason=reason)
+    return start_draft(turn, state, write_request, document=copy, source=source, reason=reason)
 
 
 def _resume(turn: Turn, draft_id: UUID, *, restart_part: bool = False) -> Draft:
@@ -229,7 +231,7 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
     except Refusal as refusal:
         if not call:
             raise
-        return said(answer(call, await refused(turn, refusal)))
+        return adding_messages(tool_message(call, await refusal_result(turn, refusal)))
 
     is_new = not draft.base_text.strip()
     document, remarks = await write_draft(turn, state, draft)
@@ -245,20 +247,20 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
     else:
         card = _("Wrote “%(name)s”") if is_new else _("Rewrote “%(name)s”")
         result = Result(prompt(__file__, "written", **names), card % names, document)
-        result = await in_db(changed, result, turn)
+        result = await in_db(with_new_version, result, turn)
     result = await in_db(_with_omissions, result, turn, state, draft)
 
     record: list[AnyMessage] = []
     if not call:
         # A button's work is recorded as the agent's call would be, so that later turns know of it.
         arguments = {"name": document.name, "instruction": draft.reason}
-        record = [made := as_call(GenerateFieldContent if is_new else ModifyField, arguments)]
+        record = [made := dictated_call(GenerateFieldContent if is_new else ModifyField, arguments)]
         call = made.tool_calls[0]
-    outcome = answer(call, result)
+    outcome = tool_message(call, result)
     if remarks:
         outcome.content = f"{outcome.text}\n\n{prompt(__file__, 'remarked', remarks=remarks)}"
         outcome.additional_kwargs["remarks"] = remarks
-    return {**said(*record, outcome), "artifact": artifact_of(document)}
+    return {**adding_messages(*record, outcome), "artifact": artifact_of(document)}
 
 
 def _with_omissions(result: Result, turn: Turn, state: State, draft: Draft) -> Result:

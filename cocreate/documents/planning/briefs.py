@@ -19,7 +19,7 @@ from cocreate.text.plain import set_texts
 
 
 @dataclass(frozen=True)
-class Lag:
+class Staleness:
     """What has changed since a document was written."""
 
     brief: bool
@@ -37,18 +37,18 @@ def with_sources(documents: QuerySet[Document]) -> QuerySet[Document]:
     return documents.prefetch_related(_sources())
 
 
-def for_lags(documents: QuerySet[Document]) -> list[Document]:
-    """With all that `lag_of` needs. Only those that were written from sources get them, which is slow."""
+def prefetch_for_staleness(documents: QuerySet[Document]) -> list[Document]:
+    """With all that `staleness_of` needs. Only those that were written from sources get them, which is slow."""
     rows = list(documents)
     prefetch_related_objects([each for each in rows if each.basis.get("digests")], _sources())
     return rows
 
 
-def lag_of(document: Document) -> Lag:
+def staleness_of(document: Document) -> Staleness:
     """An empty document has no basis, and so is never behind."""
     digests = document.basis.get("digests", {})
     sources = document.sources if digests else []
-    return Lag(
+    return Staleness(
         brief=document.basis.get("brief", "") not in ("", document.brief),
         sources=[each for each in sources if digests.get(str(each.pk), each.digest) != each.digest],
     )

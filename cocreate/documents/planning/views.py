@@ -9,7 +9,7 @@ from django.shortcuts import render
 from cocreate.documents.actions import documents_in, find_document
 from cocreate.documents.files.attachments import find_attachment
 from cocreate.documents.planning import outlines
-from cocreate.documents.planning.briefs import for_lags, lag_of, present_brief
+from cocreate.documents.planning.briefs import prefetch_for_staleness, present_brief, staleness_of
 from cocreate.documents.planning.outline_parser import parts_of, sections_of
 from cocreate.documents.search import search_project
 from cocreate.projects.actions import find_project
@@ -22,12 +22,14 @@ def document_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     listed = documents_in(project).only(
         "project", "phase", "name", "kind", "digest", "brief", "basis", "word_goal"
     )
-    documents, phases = for_lags(listed), list(phases_in(project))
+    documents, phases = prefetch_for_staleness(listed), list(phases_in(project))
     groups = []
     for phase in [*phases, None]:
         own = [each for each in documents if each.phase_id == (phase and phase.pk)]
         if phase or own or not phases:
-            groups.append((phase, [(each, lag_of(each)) for each in own], sum(each.is_empty for each in own)))
+            groups.append(
+                (phase, [(each, staleness_of(each)) for each in own], sum(each.is_empty for each in own))
+            )
     context = {
         "project": project,
         "groups": groups,
@@ -47,7 +49,7 @@ def plan(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     context = {
         "document": document,
         "sources": document.sources,
-        "lag": (lag := lag_of(document)),
+        "lag": (lag := staleness_of(document)),
         "brief": present_brief(document) if lag or document.is_empty else document.brief,
         "parts": awaited and parts_of(document.text),
     }
