@@ -4,6 +4,8 @@ import pytest
 from bs4 import BeautifulSoup
 from django.test import Client
 
+from tests.scripted_model import says
+
 IMAGE = "/api/v1/images/0a"
 TABLE = "| a | b |\n|---|---|\n| 1 | 2 |\n"
 
@@ -57,3 +59,15 @@ def test_a_version_runs_no_html_and_loads_no_image_from_elsewhere(compared):
 def test_code_and_a_text_with_too_many_marks_are_compared_as_source(compared):
     assert texts(compared("# a *b*", "# a *c*", kind="code"), "h1, em, ins") == ["c"]
     assert texts(compared("[" * 200_001, "[" * 200_001 + " end"), "p, ins") == [" end"]
+
+
+def test_a_draft_on_offer_shows_only_the_paragraphs_that_it_would_change(project, writer, model):
+    around = "Same.\n\n" * 5
+    document = project.add_document("Doc", f"{around}An **old** one.\n\n{around}")
+    model.will(says("new", finish="length"))
+    selection = {"start": len(around) + 5, "end": len(around) + 8, "revision": document["revision"]}
+    project.chat("Vary it", document_id=document["id"], selection=selection)
+    (client := Client()).force_login(writer)
+    page = BeautifulSoup(client.get(f"/documents/{document['id']}/offer").text, "html.parser")
+    assert texts(page, ".diff p") == ["⋯", "An oldnew one.", "⋯"]
+    assert texts(page, "ins strong") == ["new"]

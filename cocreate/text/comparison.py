@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from rapidfuzz import fuzz
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from cocreate.text.commonmark import parse_within_limit, screen_parser
 from cocreate.text.diff import segments
@@ -20,6 +20,8 @@ Kind = Literal["same", "removed", "added"]
 
 # Fetching any other image would tell its host whatever a model put in the address.
 STORED_IMAGE = re.compile(r"/api/v1/images/[\w-]+")
+BLOCK_START = re.compile(r"\n\n(?=\S)")
+FENCE = re.compile(r"^ {0,3}(?:```|~~~)", re.MULTILINE)
 # What stands for an image in a text.
 OBJECT = "\ufffc"
 WRAPPERS = {"same": "{}", "removed": "<del>{}</del>", "added": "<ins>{}</ins>"}
@@ -70,10 +72,24 @@ class Comparison(NamedTuple):
 
 def compare(old: str, new: str, *, changes_only: bool = False) -> Comparison:
     """Raises `TooManyParts`. With `changes_only`, an ellipsis stands for the unchanged blocks."""
+    if changes_only:
+        old, new = _without_common_ends(old, new)
     after = _blocks(new)
     before = after if old == new else _blocks(old)
     differ = [each.html for each in before] != [each.html for each in after]
     return Comparison("".join(_compare_blocks(before, after, changes_only)), differ)
+
+
+def _without_common_ends(old: str, new: str) -> tuple[str, str]:
+    """Parsing takes nearly all the time, and a draft on offer is compared again at each save. A block stays at each end."""
+    starts = [found.end() for found in BLOCK_START.finditer(old, 0, Prefix.similarity(old, new))]
+    start = starts[-2] if len(starts) > 1 else 0
+    if len(FENCE.findall(old, 0, start)) % 2:
+        start = 0
+    old, new = old[start:], new[start:]
+    ends = list(islice(BLOCK_START.finditer(old, len(old) - Postfix.similarity(old, new)), 2))
+    cut = len(old) - ends[1].start() if len(ends) > 1 else 0
+    return old[: len(old) - cut], new[: len(new) - cut]
 
 
 def _blocks(text: str) -> list[Block]:
