@@ -211,6 +211,44 @@ def writing(page, language, model):
     see(page, "#save-state[data-state=saved]")
 
 
+def editing(page, language, model):
+    words = WORDS[language]
+    open_sample(page)
+    click(page, "[data-new-document=markdown]")
+    expect(page.locator("#document-name")).to_be_focused()
+    page.keyboard.press("Enter")
+    page.keyboard.insert_text(f"{words['outline']}\n{words['quote']}")
+    page.keyboard.press("Shift+Home")
+    click(page, "#selection-toolbar [data-command=bold]")
+    click(page, "#selection-toolbar summary")
+    yield "toolbar"
+    click(page, "#selection-toolbar [data-link]")
+    yield "link"
+    model.will(says(words["fix"], finish="length"))
+    page.keyboard.press("Escape")
+    click(page, "[data-change-here]")
+    page.keyboard.press("Enter")
+    see(page, "#offer .formatted")
+    yield "formatted offer"
+    click(page, "#offer [data-api^=DELETE]")
+    click(page, "#editors .md-cell")
+    click(page, "#table-toolbar summary")
+    yield "table"
+    page.keyboard.press("Control+End")
+    page.keyboard.type("\n\n/")
+    see(page, ".cm-tooltip-autocomplete")
+    yield "insert menu"
+    page.keyboard.press("Backspace")
+    click(page, "#count")
+    page.keyboard.type("40")
+    yield "word goal"
+    page.keyboard.press("Enter")
+    see(page, "#goal")
+    click(page, "#focus-mode")
+    page.keyboard.insert_text(words["problem"])
+    yield "focus mode"
+
+
 def dialogs(page, language, model):
     open_sample(page)
     model.will(WORDS[language]["reply"])
