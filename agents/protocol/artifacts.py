@@ -6,8 +6,9 @@ thread therefore records the client's screen, which is the base of the next merg
 
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from agents.protocol.inputs import ArtifactIn, Entry
@@ -60,9 +61,16 @@ def document_of(thread: Thread) -> Document | None:
     )
 
 
+@slow
+def _settled_versions(document_id: UUID) -> list[Version]:
+    """All but the newest, which alone can still change. So the list may be short, but is never wrong."""
+    return list(Version.objects.filter(document=document_id).reverse())[:-1]
+
+
 def _versions(thread: Thread, document: Document) -> list[Version]:
-    moves = [number for document_id, number in thread.moves if document_id == str(document.pk)]
-    return list(document.versions.exclude(number__in=moves).reverse())
+    settled = _settled_versions(document.pk)
+    newer = document.versions.filter(number__gt=settled[-1].number if settled else 0).reverse()
+    return [each for each in [*settled, *newer] if [str(document.pk), each.number] not in thread.moves]
 
 
 def entry_of(document: Document, text: str, language: str = "") -> Json:
@@ -105,8 +113,7 @@ def take_artifact(thread: Thread, conversation: Conversation, artifact: Artifact
     if not bound or bound.is_code != (entry.type == "code"):
         document, last = _recognised(conversation, artifact, is_bound=bound is not None), Screen()
     if not document:
-        document = _new_document(conversation, artifact, author)
-        remember_screen(thread, document, _looking(thread, document, screen, entry.text))
+        remember_screen(thread, _new_document(conversation, artifact, author), screen)
         return
 
     document = locked(document)
@@ -142,14 +149,25 @@ def _recognised(conversation: Conversation, artifact: ArtifactIn, *, is_bound: b
     kind = Document.Kind.CODE if entry.type == "code" else Document.Kind.MARKDOWN
     documents = documents_in(conversation.project).filter(kind=kind)
     if is_bound:
-        return documents.filter(versions__text=entry.text).last() if entry.text else None
+        return _that_had(documents, [entry.text]).last() if entry.text else None
     opened = [input.get("document_id") for input in turns.values_list("input", flat=True)]
     met = documents.filter(
         Q(pk__in=filter(None, opened))
         | Q(pk__in=Version.objects.filter(run_id__in=turns.values("pk")).values("document"))
     )
     texts = [each.text for each in artifact.contents if each.text]
-    return met.filter(name=entry.title).first() or met.filter(versions__text__in=texts).first()
+    return met.filter(name=entry.title).first() or _that_had(met, texts).first()
+
+
+def _that_had(documents: QuerySet[Document], texts: list[str]) -> QuerySet[Document]:
+    ids = list(documents.values_list("pk", flat=True))
+    return documents.filter(pk__in=_search_versions(ids, texts) if ids else [])
+
+
+@slow
+def _search_versions(document_ids: list[UUID], texts: list[str]) -> list[UUID]:
+    found = Version.objects.filter(document__in=document_ids, text__in=texts)
+    return list(found.values_list("document", flat=True))
 
 
 def _free_name(project: Project, title: str) -> str:

@@ -30,6 +30,8 @@ from cocreate.projects.roles import EDITOR, require_role
 from memory.jobs import KIND, UNDER_WAY, jobs_for, queue_reflection
 from memory.project_settings import is_paused, require_unpaused
 
+POLL_SECONDS = 0.2
+
 # LangChain is imported inside the functions, so that the server comes up without it.
 
 
@@ -138,11 +140,11 @@ async def _run(
                 stream.end_node(update, values)
 
     @transaction.atomic
-    def save() -> Json:
+    def save() -> Thread:
         then(values)
-        return values_of(keep_values(run.thread, values))
+        return keep_values(run.thread, values)
 
-    stream.end_graph(await in_db(save))
+    stream.end_graph(await in_db(lambda: values_of(save())))
 
 
 def _served(update: Json) -> Json:
@@ -151,9 +153,6 @@ def _served(update: Json) -> Json:
         for each in update.get("_messages", [])
     ]
     return {**update, "_messages": folded} if folded else update
-
-
-POLL_SECONDS = 0.2
 
 
 def memory_assistant(thread: Thread, assistant: FoundAssistant, configurable: Json) -> FoundAssistant:
@@ -184,13 +183,11 @@ def prepare_reflection(run: ThreadRun, assistant: FoundAssistant, input: Input) 
         for row in conversation.messages.filter(extra__client__run=str(run.pk), role=Message.Role.USER):
             queue_reflection(row, due_at=None)
     jobs = jobs_for(thread.user, project.pk).filter(kind=KIND, status__in=UNDER_WAY)
-    return partial(_reflect, thread, project, [job.pk for job in jobs], values_of(thread))
+    return partial(_reflect, thread, project, [job.pk for job in jobs])
 
 
-async def _reflect(
-    thread: Thread, project: Project, jobs: list[int], values: Json, stream: EventStream
-) -> None:
-    stream.start_graph(values)
+async def _reflect(thread: Thread, project: Project, jobs: list[int], stream: EventStream) -> None:
+    stream.start_graph(await in_db(values_of, thread))
     stream.start_node("reflect", {})
     while await in_db(_are_under_way, jobs):  # noqa: ASYNC110 (another process may run them)
         await asyncio.sleep(POLL_SECONDS)
