@@ -177,7 +177,6 @@ class QueuedRunner(Runner):
     @transaction.atomic
     def save_end(self, run: Run, outcome: Outcome, snapshot: Json, seq: int) -> None:
         """In one transaction, or the next run could start before this one is rolled back."""
-        self.thread_run.thread = locked(self.thread_run.thread_id)
         super().save_end(run, outcome, snapshot, seq)
         runs.record_end(self.thread_run, error_type=outcome.error_type)
 

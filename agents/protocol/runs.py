@@ -1,6 +1,7 @@
 """A thread's runs in the database: queueing, starting and cancelling them, and rolling one back."""
 
 from datetime import timedelta
+from functools import partial
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -91,7 +92,7 @@ def create_run(thread: Thread, assistant: FoundAssistant, body: RunIn) -> Thread
     if strategy in ("interrupt", "rollback"):
         for run in active_runs_of(thread):
             request_stop(run, action=strategy, keep_input=strategy == "interrupt")
-        _active(thread).update(stop_requested=True)
+        _mark_to_stop(_active(thread))
     pending = ThreadRun.objects.filter(thread__user=thread.user, studio_run__status=Status.PENDING)
     if pending.count() >= MOST_PENDING:
         raise Conflict(
@@ -120,7 +121,7 @@ def request_stop(run: ThreadRun, *, action: str, keep_input: bool = False) -> No
     """One that has not started just ends. With `keep_input`, one that is due starts first, to save its input."""
     thread = locked(run.thread_id)
     row = _active(thread).filter(pk=run.studio_run_id)
-    row.update(stop_requested=True)
+    _mark_to_stop(row)
     if action == "rollback":
         thread.runs.filter(pk=run.pk).update(rolls_back=True)
         row.filter(status=Status.PENDING).delete()
@@ -129,19 +130,26 @@ def request_stop(run: ThreadRun, *, action: str, keep_input: bool = False) -> No
         thread.runs.filter(pk=run.pk).update(updated_at=timezone.now())
 
 
+def _mark_to_stop(active: QuerySet[Run]) -> None:
+    """For a locked thread. A running one may hold its row and wait for that lock, so it is marked afterwards."""
+    active.filter(status=Status.PENDING).update(stop_requested=True)
+    for run in active.filter(status=Status.RUNNING).only("pk"):
+        transaction.on_commit(partial(studio_runs.request_stop, run))
+
+
 def is_next(run: ThreadRun) -> bool:
     due = run.thread.runs.filter(studio_run__status=Status.PENDING, due_at__lte=timezone.now())
     return due.values_list("pk", flat=True).first() == run.pk and not is_running(run.thread)
 
 
 def record_end(run: ThreadRun, *, error_type: str) -> None:
-    """For the transaction that ends its `studio_run`, with its thread locked."""
+    """For the transaction that ends its `studio_run`."""
+    run.thread = touch(locked(run.thread_id))
     row = run.thread.runs.filter(pk=run.pk)
     if row.filter(rolls_back=True).exists():
         _roll_back(run)
     else:
         row.update(error_type=error_type, updated_at=timezone.now())
-    touch(run.thread)
 
 
 def delete_run(run: ThreadRun) -> None:
