@@ -1,6 +1,7 @@
 """A client cannot destroy the studio's work."""
 
 import pytest
+from django.db import connection
 
 from cocreate.documents.models import Version
 from tests.protocol.conftest import artifact, ask, said, texts
@@ -120,3 +121,31 @@ def test_a_resent_history_does_not_bring_back_a_replaced_turn(sdk, thread, proje
     project.api.ok("POST", f"/messages/{first['id']}/resend", message="Edited", stream=False)
     values = sdk.runs.wait(thread, "agent", input={"messages": [*old["messages"], *ask("Next")["messages"]]})
     assert said(values) == ["Edited", "New reply.", "Next", "Third."]
+
+
+@pytest.mark.parametrize(
+    ("graph", "title"), [("agent", None), ("agent", "Renamed"), ("thread_title", None), ("reflection", None)]
+)
+def test_a_run_reads_no_old_versions_while_the_database_is_held(
+    sdk, project, model, monkeypatch, graph, title
+):
+    def loaded(database, names, values):
+        version = from_db(database, names, values)
+        if connection.in_atomic_block and "text" in names:
+            held.append(version.text)
+        return version
+
+    drafts = [f"Draft {number}." for number in range(4)]
+    document = project.add_document("Post", drafts[0])
+    for text in drafts[1:]:
+        Version.objects.update(sealed=True)
+        project.save(document, text)
+    model.will("Yes.", "Still.")
+    project.chat("Good?", document_id=document["id"])
+    held, from_db = [], Version.from_db
+    monkeypatch.setattr(Version, "from_db", loaded)
+    input = ask(artifact=artifact(*drafts, title=title)) if title else ask()
+    thread = f"{project.id}:assistant"
+    assert "error" not in {part.event for part in sdk.runs.stream(thread, graph, input=input)}
+    assert texts(sdk.threads.get_state(thread)["values"]) == drafts
+    assert set(held) <= {drafts[-1]}
