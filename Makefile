@@ -8,7 +8,7 @@ DATABASE_TESTS := tests/test_jobs.py tests/test_runs.py tests/test_documents.py
 PLATFORMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 x86_64-pc-windows-msvc x86_64-apple-darwin aarch64-apple-darwin
 WHEEL_CHECKS := $(foreach python,3.11 3.12 3.13 3.14,$(PLATFORMS:%=wheels/$(python)/%))
 
-.PHONY: run test test-cluster test-cluster-quick faults release-fixture test-live test-slow fuzz bench bench-editor lint lint-js vendor js-sdk messages constraints wheels
+.PHONY: run test test-cluster test-cluster-quick faults release-fixture test-live test-slow fuzz bench bench-editor screenshots lint lint-js vendor js-sdk messages constraints wheels
 
 run: .venv/installed
 	$(BIN)/cocreate $(ARGS)
@@ -49,6 +49,9 @@ bench: .venv/installed-dev .venv/peer
 
 bench-editor: .venv/installed-dev
 	$(BIN)/pytest -m bench -s -q tests/browser/test_editor_speed.py
+
+screenshots: .venv/installed-dev
+	$(BIN)/pytest -q tests/browser/walk_through.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
