@@ -151,7 +151,8 @@ def runner_for(run: Run) -> Runner:
     ):
         return TurnRunner(run)
     ready = [each for each in _processes if each.is_ready]
-    load = min((len(each.runners) for each in ready), default=len(runner.runners))
+    own = sum(isinstance(each, TurnRunner) for each in runner.runners.values())
+    load = min((len(each.runners) for each in ready), default=own)
     if load >= BUSY and len(ready) == len(_processes) < settings.CONFIG.processes - 1:
         RunnerProcess()
     return RemoteRunner(run, min(ready, key=lambda each: len(each.runners))) if ready else TurnRunner(run)

@@ -16,7 +16,7 @@ MACHINERY = re.compile(r'</?(context|document|tool_|think)|Today: |"arguments"|[
 
 JOBS = {
     "English": {
-        "write": "Write a short welcome email for my sourdough baking newsletter: a greeting, two paragraphs and a sign-off, about 80 words.",
+        "write": "Write a short welcome email for my sourdough baking newsletter, about 80 words.",
         "prefer": "From now on, never use exclamation marks. My readers are retired engineers.",
         "known": ["exclamation", "engineer"],
         "review": "Review this email. Who are my readers, and does it follow my rules?",
