@@ -16,6 +16,7 @@ function markOpen() {
 }
 list.addEventListener("htmx:afterSettle", markOpen);
 on("document-opened", markOpen);
+on("panel-opened", () => list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" }));
 for (const name of ["connected", "project"]) on(name, refresh);
 on("document", ({ document_id: id, edited }) => {
   // An edit matters to the list only if another document builds on this one.
