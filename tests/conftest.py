@@ -1,10 +1,12 @@
 """The real server, worker and database in this process, with a scripted model."""
 
+import asyncio
 import gc
 import os
 import queue
 import ssl
 import threading
+from importlib import import_module
 from unittest import mock
 
 import certifi
@@ -13,6 +15,7 @@ from django.db import connection
 from django.utils import translation
 from pydantic import BaseModel
 
+from agents import runner
 from cocreate.accounts.models import User
 from cocreate.accounts.tokens import create_token
 from cocreate.config.environment import Config
@@ -65,7 +68,6 @@ def no_public_authorities():
 
 @pytest.fixture(scope="session")
 def server(django_db_setup, django_db_blocker):
-    from agents import runner
     from cocreate.asgi import application
     from cocreate.celery import app
     from cocreate.jobs.worker import worker_and_beat
@@ -74,6 +76,8 @@ def server(django_db_setup, django_db_blocker):
     # Beat would reach for the database between tests, so tests of the sweeps call them.
     app.conf.beat_schedule.clear()
     runner.load_graph()
+    for module in ("cocreate.urls", "cocreate.llm.adapters.chat_completions"):
+        import_module(module)
     # Or every full collection would walk the libraries' objects again.
     gc.freeze()
     ports = queue.Queue()
@@ -127,6 +131,9 @@ def site(server, transactional_db, model):
             not active_runs().exists() and not Job.objects.filter(status__in=["queued", "running"]).exists()
         )
     )
+    # One whose run was put off would sleep on into later tests.
+    for each in list(runner.runners.values()):
+        asyncio.run_coroutine_threadsafe(each.stop(), each.task.get_loop()).result(30)
 
 
 @pytest.fixture

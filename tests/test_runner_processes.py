@@ -22,6 +22,8 @@ def processes(site, model, configure, monkeypatch, tmp_path):
     }
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
+    # An earlier test's last runner would make the server look busy.
+    until(lambda: not runner.runners)
     configure(cocreate_processes=2)
     monkeypatch.setattr(runner, "make_runner", runner_processes.runner_for)
     monkeypatch.setattr(runner_processes, "BUSY", 1)

@@ -10,6 +10,8 @@ from playwright.sync_api import BrowserContext, Error, Page
 
 # Playwright cannot undo what the methods that start like this do, so their window is not handed on.
 LASTING = ("add_init", "add_locator", "clock", "emulate_", "expose_", "new_cdp", "on", "route_", "set_")
+PASSING = {"set_input_files", "set_offline", "set_viewport_size"}
+SIZE = {"width": 1400, "height": 800}
 
 
 class Window:
@@ -20,8 +22,7 @@ class Window:
     def lend(self, **listeners):
         """Gives a context with one tab, and no cookies, storage, routes or permissions."""
         if not self.page:
-            size = {"width": 1400, "height": 800}
-            self.page = self.browser.new_context(base_url=self.site, viewport=size).new_page()
+            self.page = self.browser.new_context(base_url=self.site, viewport=SIZE).new_page()
         context = self.page.context
         for event, listener in listeners.items():
             context.on(event, listener)
@@ -29,7 +30,7 @@ class Window:
             yield context
         for event, listener in listeners.items():
             context.remove_listener(event, listener)
-        if any(name.startswith(LASTING) for name in names - {"set_offline"}) or not self._reset():
+        if any(name.startswith(LASTING) for name in names - PASSING) or not self._reset():
             context.close()
             self.page = None
 
@@ -44,6 +45,7 @@ class Window:
             context.set_offline(False)
             # A blank page would end the process that holds the compiled scripts.
             page.goto("/health", timeout=5000)
+            page.set_viewport_size(SIZE)
             page.mouse.move(0, 0)
             page.evaluate("sessionStorage.clear()")
             session = context.new_cdp_session(page)
