@@ -138,6 +138,8 @@ export const tables = [
   EditorView.outerDecorations.of(drawn("cells")),
   EditorView.decorations.of(drawn("inner")),
   EditorView.atomicRanges.of(drawn("atoms")),
+  // In a table that is wider than the page, some of the cell shows beside the cursor.
+  EditorView.scrollMargins.of(({ state }) => (currentCell(state) ? { left: 64, right: 64 } : null)),
   nativeSelection,
   tableInput,
   tableKeys,
