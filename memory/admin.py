@@ -11,7 +11,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
 
 from cocreate.errors import Refusal
-from cocreate.web.http import ReadOnlyAdmin
+from cocreate.web.http import BatchDeletionAdmin, ReadOnlyAdmin
 from memory import actions, consolidation, history
 from memory.models import Consolidation, MemoryChange, MemoryItem, ProjectMemory
 from memory.project_settings import update_settings
@@ -48,7 +48,7 @@ class MemoryForm(forms.ModelForm[MemoryItem]):
 
 
 @admin.register(MemoryItem)
-class MemoryItemAdmin(admin.ModelAdmin[MemoryItem]):
+class MemoryItemAdmin(BatchDeletionAdmin):
     list_display = ["text", "project", "source_mode", "status", "pinned", "updated_at"]
     list_filter = ["status", "pinned", "is_view", "source_mode", "source_phase", "project"]
     list_select_related = ["project", "source_mode"]
@@ -88,12 +88,10 @@ class MemoryItemAdmin(admin.ModelAdmin[MemoryItem]):
     def save_model(self, request: HttpRequest, obj: MemoryItem, form: Any, change: bool) -> None:
         actions.revise(memory=obj, content=obj.content)
 
-    def delete_model(self, request: HttpRequest, obj: MemoryItem) -> None:
-        history.erase(obj if obj.status == actions.FORGOTTEN else actions.forget(obj))
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[MemoryItem]) -> None:
-        for memory in queryset:
-            self.delete_model(request, memory)
+    def deletion_steps(self, rows: QuerySet[MemoryItem]) -> Iterable[object]:
+        for memory in rows:
+            history.erase(memory if memory.status == actions.FORGOTTEN else actions.forget(memory))
+            yield memory
 
     @admin.display(description=_("content"), ordering="content")
     def text(self, memory: MemoryItem) -> str:

@@ -11,7 +11,7 @@ from django.db import OperationalError, connection, connections
 from django.utils import timezone
 
 from cocreate.accounts.models import User
-from cocreate.conversations.models import Message
+from cocreate.conversations.models import Conversation, Message
 from cocreate.db import transactions
 from cocreate.documents.editing.saving import save_text
 from cocreate.documents.editing.versions import Author
@@ -19,7 +19,9 @@ from cocreate.documents.models import Attachment, Document, Image, Version
 from cocreate.documents.planning import outline_parser
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
+from cocreate.project_templates.actions import save_as_template
 from cocreate.project_templates.models import Template, TemplateDocument
+from cocreate.projects.actions import create_project
 from cocreate.projects.models import Project
 from cocreate.text import diff
 from cocreate.user_data import deletion
@@ -177,7 +179,7 @@ def test_no_outline_is_parsed_and_no_file_stored_while_the_database_is_held(proj
 
 
 @pytest.fixture
-def pauses(monkeypatch):
+def pauses(transactional_db, monkeypatch):
     """Each step is a batch. Gives what another writer finds between two: the numbers of documents, versions and messages."""
     found = []
 
@@ -190,6 +192,10 @@ def pauses(monkeypatch):
     return found
 
 
+def largest_step(*left):
+    return max(more - fewer for more, fewer in pairwise(left))
+
+
 def test_templates_and_deletions_let_others_write_between_their_steps(project, writer, pauses):
     stock(Project.objects.get(), writer, memories=0, documents=3, turns=101, versions=10)
     template = project.api.ok("POST", f"{project.path}/template", with_text=True)
@@ -197,11 +203,10 @@ def test_templates_and_deletions_let_others_write_between_their_steps(project, w
     assert project.api.project(template=template["id"]).texts() == project.texts()
     assert {documents for documents, _, _ in pauses} == {3, 4, 5, 6}
     project.api.ok("DELETE", f"/conversations/{project.conversation()['id']}")
-    assert {messages for _, _, messages in pauses} == {202, 102, 2, 0}
+    assert largest_step(202, *(messages for _, _, messages in pauses), 0) == 20
     pauses.clear()
     project.api.ok("POST", "/account/delete", username="ada", password=PASSWORD)
-    left = [15, *(versions for _, versions, _ in pauses), 0]
-    assert max(more - fewer for more, fewer in pairwise(left)) == 5
+    assert largest_step(15, *(versions for _, versions, _ in pauses), 0) == 5
     assert not (User.objects.exists() or Project.objects.exists() or Job.objects.filter(kind="deletion"))
 
 
@@ -225,7 +230,43 @@ def test_private_files_and_templates_are_deleted_a_few_at_a_time(project, writer
     else:
         project.api.ok("DELETE", f"{project.api.site if what == 'thread' else ''}/{what}s/{conversation}")
     count()
-    assert (Attachment.objects.count(), max(more - fewer for more, fewer in pairwise(left))) == (0, 5)
+    assert (Attachment.objects.count(), largest_step(*left)) == (0, 5)
+
+
+@pytest.mark.parametrize("way", ["its own page", "the list"])
+@pytest.mark.parametrize(
+    ("table", "parts", "most"),
+    [(Document, Version, 5), (Conversation, Message, 20), (Template, TemplateDocument, 5)],
+)
+def test_the_admin_deletes_a_few_rows_at_a_time(writer, owner, client, pauses, way, table, parts, most):
+    project = create_project(user=writer, name="Novel")
+    stock(project, writer, memories=0, documents=6, turns=21, versions=11)
+    save_as_template(user=writer, project=project)
+    row = {Document: project.documents.get(position=1), Conversation: project.conversations.get()}.get(
+        table, writer.templates.get()
+    )
+    own = parts.objects.filter(**{table._meta.model_name: row})
+    left = [own.count()]
+    transactions.time.sleep = lambda seconds: left.append(None if connection.in_atomic_block else own.count())
+    client.force_login(owner)
+    page = f"/admin/{table._meta.app_label}/{table._meta.model_name}/"
+    if way == "the list":
+        client.post(page, {"action": "delete_selected", "_selected_action": row.pk, "post": "yes"})
+    else:
+        client.post(f"{page}{row.pk}/delete/", {"post": "yes"})
+    assert not table.objects.filter(pk=row.pk).exists()
+    assert largest_step(*left, 0) == most < left[0]
+
+
+def test_the_list_of_projects_deletes_a_template_a_few_documents_at_a_time(writer, client, pauses):
+    template = Template.objects.create(owner=writer, name="Mine")
+    for number in range(12):
+        template.documents.create(name=str(number))
+    left = [12]
+    transactions.time.sleep = lambda seconds: left.append(template.documents.count())
+    client.force_login(writer)
+    client.post(f"/templates/{template.pk}/delete")
+    assert (writer.templates.exists(), largest_step(*left, 0)) == (False, 5)
 
 
 def test_a_project_is_listed_only_once_its_template_has_been_applied_whole(api, pauses):

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from cocreate.accounts.forms import AdminAccountForm, AdminPasswordForm, AdminSignInForm
 from cocreate.accounts.models import ApiToken, CreatorProfile, User, WritingSample
 from cocreate.accounts.passwords import reset_link
-from cocreate.web.http import ReadOnlyAdmin
+from cocreate.web.http import BatchDeletionAdmin, ReadOnlyAdmin
 
 admin.site.login_form = AdminSignInForm
 # The provider comes from the settings, and neither its tokens nor further addresses are used. Their
@@ -45,7 +45,7 @@ class SampleInline(admin.StackedInline[WritingSample, CreatorProfile]):
 
 
 @admin.register(CreatorProfile)
-class CreatorProfileAdmin(admin.ModelAdmin[CreatorProfile]):
+class CreatorProfileAdmin(BatchDeletionAdmin):
     inlines = [SampleInline]
     list_display = ["name", "user"]
     search_fields = ["name", "user__username"]

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Conversation, Message, Messages, Proposal, Run
 from cocreate.db.rows import find, next_number
-from cocreate.db.transactions import deleting, in_batches
+from cocreate.db.transactions import deleting, deleting_dependents, in_batches
 from cocreate.errors import Conflict, Refusal
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
@@ -111,8 +111,8 @@ def delete_conversation(conversation: Conversation) -> None:
 
 def _deleting(conversation: Conversation) -> Iterator[None]:
     _claim_idle(conversation)
-    messages = deleting(conversation.messages.reverse(), at_once=100)
-    for _step in chain(messages, deleting(conversation.attachments.all(), at_once=5)):
+    messages = deleting(conversation.messages.reverse())
+    for _step in chain(messages, deleting_dependents(Conversation, [conversation.pk])):
         yield
         # Between two batches, another tab may have begun a turn.
         _claim_idle(conversation)

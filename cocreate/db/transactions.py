@@ -1,7 +1,7 @@
 """Keeping slow work out of write transactions. On SQLite, each one makes all other writers wait."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -9,7 +9,8 @@ from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import CASCADE, SET_NULL, BinaryField, JSONField, Model, QuerySet, TextField
+from django.db.models.deletion import get_candidate_relations_to_delete
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -19,6 +20,16 @@ MOST_RESTARTS = 6
 BATCH_SECONDS = 0.2
 # SQLite keeps no queue. A writer that waits looks again every 0.1 s, and must find the database free then.
 PAUSE_SECONDS = 0.12
+MOST_ROWS_PER_STEP = 100
+# The texts of any other table are taken to be as long as a document.
+SHORT_TEXTS = {
+    "conversations.Message",
+    "documents.Comment",
+    "documents.Suggestion",
+    "jobs.Job",
+    "memory.MemoryChange",
+    "memory.MemoryItem",
+}
 
 
 class Call(NamedTuple):
@@ -104,8 +115,43 @@ def in_batches(steps: Iterable[object]) -> None:
             time.sleep(PAUSE_SECONDS)
 
 
-def deleting(rows: QuerySet[Any], *, at_once: int) -> Iterator[object]:
-    """The steps of deleting the rows, for `in_batches`. SQLite overwrites what it deletes, so long texts take long."""
-    keys = list(rows.values_list("pk", flat=True))
-    for start in range(0, len(keys), at_once):
-        yield rows.model._base_manager.filter(pk__in=keys[start : start + at_once]).only("pk").delete()
+def deleting(rows: QuerySet[Any]) -> Iterator[object]:
+    """The steps of deleting the rows and all that cascades from them, for `in_batches`."""
+    table = rows.model._base_manager.defer(*_long_fields(rows.model))
+    for keys in _chunks(list(rows.values_list("pk", flat=True)), MOST_ROWS_PER_STEP):
+        yield from deleting_dependents(rows.model, keys)
+        for few in _chunks(keys, _rows_per_step(rows.model)):
+            yield table.filter(pk__in=few).delete()
+
+
+def deleting_dependents(table: type[Model], keys: Sequence[Any]) -> Iterator[object]:
+    """The steps that Django's `delete` would otherwise take in one transaction, however many rows they reach."""
+    relations: Iterable[Any] = get_candidate_relations_to_delete(table._meta)
+    for relation in relations:
+        name = relation.field.name
+        dependents = relation.related_model._base_manager.filter(**{f"{name}__in": keys}).order_by()
+        if relation.on_delete is CASCADE:
+            yield from deleting(dependents)
+        elif relation.on_delete is SET_NULL:
+            yield from updating(dependents, **{name: None})
+
+
+def updating(rows: QuerySet[Any], **values: Any) -> Iterator[object]:
+    """The steps of changing the rows. SQLite writes a changed row anew, which costs more than deleting it."""
+    for keys in _chunks(list(rows.values_list("pk", flat=True)), _rows_per_step(rows.model) // 4):
+        yield rows.model._base_manager.filter(pk__in=keys).update(**values)
+
+
+def _rows_per_step(table: type[Model]) -> int:
+    """SQLite overwrites what it deletes, so long texts take long."""
+    if not _long_fields(table):
+        return MOST_ROWS_PER_STEP
+    return 20 if table._meta.label in SHORT_TEXTS else 5
+
+
+def _long_fields(table: type[Model]) -> list[str]:
+    return [each.name for each in table._meta.fields if isinstance(each, TextField | JSONField | BinaryField)]
+
+
+def _chunks(keys: list[Any], size: int) -> Iterator[list[Any]]:
+    return (keys[start : start + size] for start in range(0, len(keys), size))

@@ -1,6 +1,7 @@
+from collections.abc import Iterable
+
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest
 
 from cocreate.documents.files.attachments import delete_attachment
 from cocreate.documents.models import Attachment, Comment, Document
@@ -19,12 +20,8 @@ class AttachmentAdmin(ReadOnlyAdmin):
     list_display = ["name", "project", "mode", "created_at"]
     search_fields = ["name", "project__name"]
 
-    def delete_model(self, request: HttpRequest, obj: Attachment) -> None:
-        delete_attachment(obj)
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Attachment]) -> None:
-        for attachment in queryset:
-            delete_attachment(attachment)
+    def deletion_steps(self, rows: QuerySet[Attachment]) -> Iterable[object]:
+        return map(delete_attachment, rows.defer("text"))
 
 
 @admin.register(Comment)

@@ -50,7 +50,7 @@ def start_project(*, user: User, name: str, template: str | None = None) -> Proj
     try:
         apply_template(project, user, list(found.phases.all()), list(found.documents.all()))
     except Exception:
-        project.delete()
+        in_batches(deleting(Project.objects.filter(pk=project.pk)))
         raise
     return update_project(project=project, status=Project.Status.ACTIVE)
 
@@ -133,9 +133,9 @@ def _copy_steps(project: Project, template: Template, *, with_text: bool) -> Ite
 
 
 def delete_template(template: Template) -> None:
-    Template.objects.filter(pk=template.pk).update(offered=False)
-    in_batches(deleting(template.documents.all(), at_once=5))
-    template.delete()
+    row = Template.objects.filter(pk=template.pk)
+    row.update(offered=False)
+    in_batches(deleting(row))
 
 
 @transaction.atomic

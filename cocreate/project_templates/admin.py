@@ -9,6 +9,7 @@ from cocreate.errors import Refusal
 from cocreate.project_templates.actions import apply_template
 from cocreate.project_templates.models import Template, TemplateDocument, TemplatePhase
 from cocreate.projects.actions import create_project
+from cocreate.web.http import BatchDeletionAdmin
 
 SMALL_BOXES: Any = {models.TextField: {"widget": forms.Textarea(attrs={"rows": 3, "cols": 80})}}
 
@@ -27,7 +28,7 @@ class DocumentInline(admin.StackedInline[TemplateDocument, Template]):
 
 
 @admin.register(Template)
-class TemplateAdmin(admin.ModelAdmin[Template]):
+class TemplateAdmin(BatchDeletionAdmin):
     list_display = ["name", "key", "language", "owner", "offered"]
     list_filter = ["language", "offered", "is_system"]
     search_fields = ["name", "key"]

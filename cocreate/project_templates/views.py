@@ -7,7 +7,7 @@ from django.utils.translation import get_language
 from django.views.decorators.http import require_POST
 
 from cocreate.db.rows import find
-from cocreate.project_templates.actions import start_project, templates_of
+from cocreate.project_templates import actions
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.web.http import SignedInRequest
@@ -16,10 +16,10 @@ from cocreate.web.http import SignedInRequest
 def project_list(request: SignedInRequest) -> HttpResponse:
     if request.method == "POST":
         name, template = request.POST.get("name", ""), request.POST.get("template")
-        return redirect(start_project(user=request.user, name=name, template=template))
+        return redirect(actions.start_project(user=request.user, name=name, template=template))
     status = request.GET.get("status", "")
     shown = status if status in Project.Status.values else Project.Status.ACTIVE
-    templates = list(templates_of(request.user))
+    templates = list(actions.templates_of(request.user))
     own_language = [each for each in templates if each.language in ("", get_language())]
     context = {
         "projects": projects_of(request.user, with_bin=True)
@@ -35,7 +35,7 @@ def project_list(request: SignedInRequest) -> HttpResponse:
 
 @require_POST
 def delete_template(request: SignedInRequest, template_id: UUID) -> HttpResponse:
-    find(request.user.templates.all(), pk=template_id).delete()
+    actions.delete_template(find(request.user.templates.all(), pk=template_id))
     return HttpResponse()
 
 

@@ -1,7 +1,7 @@
 """What the views, routers and admins of all apps share."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
@@ -9,6 +9,8 @@ from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.contrib import admin, messages
+from django.db import transaction
+from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
@@ -17,6 +19,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
+from cocreate.db.transactions import deleting, in_batches, restartable, slow
 from cocreate.errors import NotFound, Refusal, explained
 
 if TYPE_CHECKING:
@@ -95,7 +98,28 @@ def server_error(request: HttpRequest) -> HttpResponse:
     return HttpResponse(render_to_string("500.html"), status=500)
 
 
-class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class BatchDeletionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    """Django would list all that is to go, and then delete it, inside one transaction."""
+
+    @restartable
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        return super().delete_view(request, object_id, extra_context)
+
+    @slow
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        return super().get_deleted_objects(objs, request)
+
+    def delete_model(self, request: HttpRequest, obj: Model) -> None:
+        self.delete_queryset(request, self.get_queryset(request).filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        transaction.on_commit(lambda: in_batches(self.deletion_steps(queryset)))
+
+    def deletion_steps(self, rows: QuerySet[Any]) -> Iterable[object]:
+        return deleting(rows)
+
+
+class ReadOnlyAdmin(BatchDeletionAdmin):
     """For rows that only the product's own actions may change."""
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -7,6 +7,7 @@ from contextlib import closing
 from functools import partial
 from itertools import count
 
+import httpx
 import psutil
 
 from tests.bench.rows import settle
@@ -20,14 +21,17 @@ STOCK = """from cocreate.projects.models import Project
 from tests.bench.big_jobs import book
 from tests.bench.stock import stock, stock_book
 from tests.bench.workload import TENFOLD
-novel, course = (Project.objects.get(pk=pk) for pk in %r)
+novel, course, old_novel, old_course = (Project.objects.get(pk=pk) for pk in %r)
 user = novel.memberships.get().user
 stock_book(novel, user, text=book(), draft=book(rewrite=3), comments=2000, suggestions=2000, versions=100)
-stock(course, user, **TENFOLD)"""
+stock(course, user, **TENFOLD)
+stock_book(old_novel, user, text=book(), draft=book(), comments=2000, suggestions=2000, versions=100)
+stock(old_course, user, **TENFOLD)"""
 ACCOUNTS = f"""from cocreate.accounts.models import User
 from cocreate.accounts.tokens import create_token
 for name in ("big", "small"):
-    print(create_token(user=User.objects.create_user(name, password={PASSWORD!r}), name="bench")[1])"""
+    print(create_token(user=User.objects.create_user(name, password={PASSWORD!r}), name="bench")[1])
+User.objects.create_superuser("admin", password={PASSWORD!r})"""
 
 
 def book(*, rewrite=0):
@@ -37,7 +41,24 @@ def book(*, rewrite=0):
     return "".join(" ".join(words[start : start + 65]) + ".\n\n" for start in range(0, len(words), 65))
 
 
-def jobs(novel, course):
+def deletion_in_admin(site, table, pk):
+    """Signs in now. Gives the function that confirms the deletion."""
+    browser = httpx.Client(base_url=site, timeout=120)
+
+    def send(page, **form):
+        answer = browser.post(page, data={**form, "csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+        assert answer.status_code == 302, answer.text
+
+    def delete():
+        with closing(browser):
+            send(f"/admin/{table}/{pk}/delete/", post="yes")
+
+    browser.get("/admin/login/")
+    send("/admin/login/", username="admin", password=PASSWORD)
+    return delete
+
+
+def jobs(novel, course, old_novel, old_course):
     """In order, each as a function that makes one request. What comes between two is not measured."""
     api, document = novel.api, novel.documents()["Book"]
     path = f"/documents/{document['id']}"
@@ -72,6 +93,11 @@ def jobs(novel, course):
     template = next(each["id"] for each in api.items("/templates") if each["name"] == "Long")
     yield "apply it", post("/projects", name="Again", template=template)
     yield "delete a conversation", partial(api.ok, "DELETE", f"/conversations/{course.conversation()['id']}")
+    for table, row in [
+        ("documents/document", old_novel.documents()["Book"]),
+        ("conversations/conversation", old_course.conversation()),
+    ]:
+        yield f"delete in the admin: {table}", deletion_in_admin(api.site, table, row["id"])
     yield "delete the account", post("/account/delete", username="big", password=PASSWORD)
 
 
@@ -88,12 +114,12 @@ def _autosaves(project, text):
 
 def waits(studio, peer):
     one, other = (Api(studio.api.site, token, 120) for token in studio.shell(ACCOUNTS).split())
-    novel, course, figures = one.project(), one.project(), {}
-    studio.shell(STOCK % [novel.id, course.id])
+    projects, figures = [one.project() for _ in range(4)], {}
+    studio.shell(STOCK % [each.id for each in projects])
     with closing(one), closing(other), ThreadPoolExecutor() as threads:
         save = _autosaves(other.project(), PARAGRAPH * 14)
         save()
-        for name, job in jobs(novel, course):
+        for name, job in jobs(*projects):
             running, saves = threads.submit(seconds_of, job), []
             while not (saves and running.done()):
                 saves.append(seconds_of(save))
