@@ -1,7 +1,9 @@
 """What is erased or deleted leaves the bytes of the database's files."""
 
+import random
 import sqlite3
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -23,11 +25,26 @@ def in_files(folder, words, name="cocreate.sqlite3"):
 
 
 def leave_a_stray_copy(folder, words, name="cocreate.sqlite3"):
-    """As SQLite does now and then when it moves rows, and always without `secure_delete`."""
+    """As a release without `secure_delete` did."""
     with closing(sqlite3.connect(folder / name, isolation_level=None)) as database:
         database.execute("PRAGMA secure_delete=OFF")
         database.execute("CREATE TABLE stray AS SELECT ?", [words * 20_000])
         database.execute("DROP TABLE stray")
+
+
+def move_and_delete_rows(path, words):
+    """Until SQLite has left a copy of one behind in a page that is still in use, as it does now and then."""
+    chance = random.Random(0)
+    with closing(sqlite3.connect(path, isolation_level=None, timeout=20)) as database:
+        database.execute("PRAGMA secure_delete=ON")
+        database.execute("BEGIN IMMEDIATE")
+        database.execute("CREATE TABLE moved (id INTEGER PRIMARY KEY, text)")
+        for _ in range(3000):
+            row = chance.randrange(600), chance.choice([words, "Kept."]) * chance.randrange(1, 80)
+            database.execute("REPLACE INTO moved VALUES (?, ?)", row)
+        database.execute("DELETE FROM moved WHERE text LIKE ?", [f"{words}%"])
+        database.execute("COMMIT")
+        return database.execute("SELECT * FROM moved").fetchall()
 
 
 @on_sqlite
@@ -46,7 +63,7 @@ def test_erased_words_leave_the_files_while_the_server_runs(migrated, scripted):
         client.store.put_item(["memories", project.id], "reflection", {"styleRules": ["No zebras."]})
     memory = f"/memories/{project.memory_items()[0]['id']}"
     api.ok("PATCH", memory, status="forgotten")
-    leave_a_stray_copy(folder, "No zebras.")
+    move_and_delete_rows(folder / "cocreate.sqlite3", "No zebras.")
     goes("No zebras.", "POST", f"{memory}/erase")
 
     scripted.will("Noted.")
@@ -60,15 +77,34 @@ def test_erased_words_leave_the_files_while_the_server_runs(migrated, scripted):
 
 
 @on_sqlite
-def test_a_large_file_is_rebuilt_once_nobody_writes(transactional_db, monkeypatch):
-    monkeypatch.setattr(erasure, "MOST_BYTES_TO_REBUILD", 0)
-    monkeypatch.setattr(erasure, "PAUSE_SECONDS", 0.01)
-    path = Path(connection.settings_dict["NAME"])
-    with erasure.erasing():
-        leave_a_stray_copy(path.parent, "No okapis.", path.name)
-        assert in_files(path.parent, "No okapis.", path.name)
-        erasure.note_deletion()
-        until(lambda: not in_files(path.parent, "No okapis.", path.name))
+def test_the_copies_that_sqlite_leaves_go_from_a_large_file_while_others_write(
+    transactional_db, tmp_path, monkeypatch
+):
+    path = tmp_path / "cocreate.sqlite3"
+    monkeypatch.setattr(erasure, "_database_file", lambda: path)
+    monkeypatch.setattr(erasure, "delete_quotations", lambda: None)
+    monkeypatch.setattr(erasure, "PAUSE_SECONDS", 0.05)
+    with closing(sqlite3.connect(path, isolation_level=None, timeout=20)) as writer:
+        writer.execute("PRAGMA journal_mode=WAL")
+        # Its pages go on with the byte that a table's page begins with.
+        writer.execute("CREATE TABLE book AS SELECT ? AS text", [book := "\r" * 9_000_000])
+        kept = move_and_delete_rows(path, "No okapis.")
+        writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        assert in_files(tmp_path, "No okapis.")
+        rounds = count()
+
+        def are_gone_after_a_write():
+            # It has these pages in its cache, and writes them back whole.
+            writer.execute("UPDATE moved SET text = ? || substr(text, 2)", ["kK"[next(rounds) % 2]])
+            return not in_files(tmp_path, "No okapis.")
+
+        with erasure.erasing():
+            erasure.note_deletion()
+            until(are_gone_after_a_write)
+        assert are_gone_after_a_write()
+        assert writer.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert writer.execute("SELECT id, 'K' || substr(text, 2) FROM moved").fetchall() == kept
+        assert writer.execute("SELECT text FROM book").fetchone() == (book,)
 
 
 @on_sqlite

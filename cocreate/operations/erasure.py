@@ -2,6 +2,8 @@
 
 import logging
 import sqlite3
+import subprocess
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -18,6 +20,7 @@ from django.db import connection, transaction
 from django.db.models import F, Model
 
 from cocreate.jobs.models import Job
+from cocreate.operations import wipe_sqlite
 
 logger = logging.getLogger(__name__)
 
@@ -34,10 +37,7 @@ PRIVATE = {
 # The arguments of jobs that hold a user's text.
 TEXT_ARGUMENTS = ["guide"]
 PAUSE_SECONDS = 2
-# Writers wait while the file is rebuilt, so a larger one is rebuilt once nobody has written for some pauses.
-MOST_BYTES_TO_REBUILD = 8 * 1024 * 1024
-IDLE_PAUSES = 5
-# Writers also wait while emptying the log waits for readers.
+# Writers wait while emptying the log waits for readers.
 LOCK_WAIT_SECONDS = 0.1
 
 _deleted = threading.Event()
@@ -53,13 +53,13 @@ def erasing() -> Iterator[None]:
     stopping = threading.Event()
 
     def work() -> None:
-        pauses = 0
         while not stopping.wait(PAUSE_SECONDS):
-            pauses = 0 if _log_has_writes() else pauses + 1
-            _erase(idle=pauses == IDLE_PAUSES)
-        _erase(idle=False)
+            _erase()
+        _erase()
 
-    _erase(idle=True)
+    _vacuum_if_asked()
+    # The last server may have been killed just after a deletion.
+    _deleted.set()
     thread = threading.Thread(target=work, name="erasure", daemon=True)
     thread.start()
     try:
@@ -69,19 +69,18 @@ def erasing() -> Iterator[None]:
         thread.join(5)
 
 
-def _erase(*, idle: bool) -> None:
+def _erase() -> None:
     """What fails is tried again the next time."""
-    follows_deletion = _deleted.is_set()
     try:
-        if follows_deletion:
+        if _deleted.is_set():
             _deleted.clear()
-            ask_for_rebuild()
-        if follows_deletion or (idle and _rebuild_mark().exists()):
             delete_quotations()
-            _rebuild(at_any_size=idle)
-    except (DatabaseError, OSError) as error:
+            if connection.vendor == "sqlite":
+                command = [sys.executable, "-I", wipe_sqlite.__file__, str(_database_file())]
+                subprocess.run(command, check=True, capture_output=True, text=True)
+    except (DatabaseError, OSError, subprocess.CalledProcessError) as error:
         _deleted.set()
-        logger.info("The copies of deleted rows are still there: %r", error)
+        logger.info("The copies of deleted rows are still there: %s", getattr(error, "stderr", repr(error)))
     finally:
         connection.close()
     empty_log()
@@ -114,22 +113,26 @@ def _database_file() -> Path:
     return Path(connection.settings_dict["NAME"])
 
 
-def _rebuild_mark() -> Path:
+def _vacuum_mark() -> Path:
     return Path(settings.DATA_DIR, "needs_vacuum")
 
 
-def ask_for_rebuild() -> None:
-    if connection.vendor == "sqlite":
-        _rebuild_mark().touch()
+def vacuum_at_next_start() -> None:
+    _vacuum_mark().touch()
 
 
-def _rebuild(*, at_any_size: bool) -> None:
-    """`secure_delete` wipes a row, but not a copy that an earlier move of the row left in a page's free space."""
-    if connection.vendor == "sqlite" and (
-        at_any_size or _database_file().stat().st_size <= MOST_BYTES_TO_REBUILD
-    ):
+def _vacuum_if_asked() -> None:
+    """Before anyone is served, since writers would wait for all of it."""
+    if connection.vendor != "sqlite" or not _vacuum_mark().exists():
+        return
+    try:
         connection.cursor().execute("VACUUM")
-        _rebuild_mark().unlink()
+        _vacuum_mark().unlink()
+    except (DatabaseError, OSError) as error:
+        logger.info("The database was not vacuumed: %r", error)
+    finally:
+        connection.close()
+    empty_log()
 
 
 def _log_has_writes() -> bool:

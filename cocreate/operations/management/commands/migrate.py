@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from cocreate.db import revisions
-from cocreate.operations.erasure import ask_for_rebuild
+from cocreate.operations.erasure import vacuum_at_next_start
 from cocreate.operations.services import require_database
 from cocreate.operations.upgrades import copy_sqlite, is_behind, refuse_newer, schema_lock
 
@@ -39,7 +39,7 @@ class Command(migrate.Command):
                     f"Upgrading the database. The old one is kept as {copy_sqlite(loader)}", str
                 )
                 # A migration may drop private data, and an earlier release may have left some in free pages.
-                ask_for_rebuild()
+                vacuum_at_next_start()
             if not is_dry and (is_behind(loader) or options["migration_name"]):
                 revisions.drop_triggers()
             super().handle(*args, **options)
