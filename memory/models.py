@@ -1,7 +1,9 @@
 import uuid
+from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.db.models.deletion import Collector
 from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
@@ -14,6 +16,24 @@ from cocreate.projects.models import Membership, Phase, Project
 from modes.models import AgentMode
 
 MAX_LENGTH = 1000
+
+
+def erase_quotes(collector: Collector, field: Any, rows: Any, using: str) -> None:
+    """Like SET_NULL, for a message. Its words also leave these rows, and the rows that copied them from these."""
+    is_undo = models.Q(action=MemoryChange.Action.UNDONE)
+    # An undo names the turn that was taken back, but has the quote from before that turn.
+    said = list(rows.exclude(is_undo) if rows.model is MemoryChange else rows)
+    same = models.Q(
+        owner__in={each.owner_id for each in said}, quote__in={each.quote for each in said} - {""}
+    )
+    for table, copied in (
+        (MemoryItem, models.Q(message=None)),
+        (MemoryChange, models.Q(message=None) | is_undo),
+    ):
+        own = [each.pk for each in said if isinstance(each, table)]
+        keys: list[Any] = [*own, *table.objects.filter(same, copied).values_list("pk", flat=True)]
+        collector.add_field_update(table._meta.get_field("quote"), "", table.objects.filter(pk__in=keys))
+    models.SET_NULL(collector, field, rows, using)
 
 
 class MemoryItem(Record):
@@ -87,7 +107,7 @@ class MemoryItem(Record):
     # For passages that still say what it said before.
     search = models.CharField(max_length=10, choices=Search, blank=True, editable=False)
     quote = models.TextField(_("quote"), blank=True)
-    message = models.ForeignKey(Message, models.SET_NULL, null=True, blank=True, related_name="+")
+    message = models.ForeignKey(Message, erase_quotes, null=True, blank=True, related_name="+")
     # When the user last had their say on it. Reflection on an earlier message must not undo that.
     stated_at = models.DateTimeField(default=timezone.now, editable=False)
     updated_at = models.DateTimeField(_("updated"), auto_now=True)
@@ -225,7 +245,7 @@ class MemoryChange(models.Model):
     private = models.BooleanField(default=False)
     quote = models.TextField(_("quote"), blank=True)
     # The user's message whose turn made the change.
-    message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")
+    message = models.ForeignKey(Message, erase_quotes, null=True, related_name="+")
     consolidation = models.ForeignKey(Consolidation, models.SET_NULL, null=True, related_name="changes")
     # The changes of one step are undone together.
     step = models.UUIDField(default=uuid.uuid4, db_index=True)

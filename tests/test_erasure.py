@@ -14,7 +14,7 @@ from langgraph_sdk import get_sync_client
 from cocreate.jobs.models import Job
 from cocreate.operations import erasure
 from tests.clients import until
-from tests.scripted_model import fails
+from tests.scripted_model import fails, replaces, says
 from tests.teams.stock import everything
 
 on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL's files are its own")
@@ -139,3 +139,47 @@ def test_no_job_and_no_line_of_the_admins_log_quotes_what_is_gone(project, model
     project.api.ok("DELETE", f"/conversations/{project.conversation()['id']}")
     erasure.delete_quotations()
     assert "quokka" not in str(everything())
+
+
+@pytest.mark.parametrize("way", ["API", "admin", "a message first"])
+def test_memories_and_versions_outlive_a_conversation_without_its_words(project, model, client, owner, way):
+    five, six, seven = (f"The course has {number} modules." for number in (5, 6, 7))
+    document = project.add_document("Post", "Rye is dense.")
+    project.remember(five)
+
+    def tell(words, old, new, **fields):
+        model.will("Noted.")
+        model.will_reflect(replaces(old, new))
+        project.chat(words, **fields)
+        return project.memory_items()[0]
+
+    def rewrite(words, *answers):
+        model.will(*answers)
+        project.chat(words, document_id=document["id"], next="rewriteArtifact")
+        project.settle()
+
+    tell("Make it 6 modules for the course.", five, six, mode="critic")
+    memory = tell("Make it 7 modules for the quokka course.", six, seven)
+    project.api.ok("PATCH", f"/memories/{memory['id']}", pinned=True)
+    rewrite("For my quokka.", "Rye is dark.", "Done.")
+    rewrite("As a quokka would.", says("Rye is heavy.", finish="length"))
+    project.api.ok("POST", f"/drafts/{project.page(document)['drafts'][0]}/keep")
+    rewrite("No quokka now.", says("Rye is good.", finish="length"))
+    assert sum("quokka" in each["reason"] for each in project.versions(document)) == 2
+    assert "quokka" in memory["quote"]
+
+    conversation = project.conversation()["id"]
+    if way == "a message first":
+        for asked in project.api.items(f"{project.path}/messages?mode=assistant"):
+            if asked["content"].endswith(("quokka course.", "my quokka.")):
+                project.api.ok("DELETE", f"/messages/{asked['id']}")
+    if way == "admin":
+        client.force_login(owner)
+        client.post(f"/admin/conversations/conversation/{conversation}/delete/", {"post": "yes"})
+    else:
+        project.api.ok("DELETE", f"/conversations/{conversation}")
+    project.api.ok("POST", f"/drafts/{project.page(document)['drafts'][0]}/keep")
+    assert "quokka" not in str(everything())
+    assert (project.memories(), len(project.versions(document))) == ([seven], 4)
+    history = project.api.items(f"/memories/{memory['id']}/history")
+    assert {each["quote"] for each in history} == {"", "Make it 6 modules for the course."}

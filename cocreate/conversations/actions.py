@@ -14,7 +14,8 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Conversation, Message, Messages, Proposal, Run
 from cocreate.db.rows import find, next_number
-from cocreate.db.transactions import deleting, deleting_dependents, in_batches
+from cocreate.db.transactions import deleting, deleting_dependents, in_batches, updating
+from cocreate.documents.models import Draft, Version
 from cocreate.errors import Conflict, Refusal
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
@@ -105,19 +106,45 @@ def update_conversation(conversation: Conversation, **changes: Any) -> Conversat
 
 
 def delete_conversation(conversation: Conversation) -> None:
-    """What it did to documents and memories stays."""
-    in_batches(_deleting(conversation))
+    """What it did to documents and memories stays, without their copies of its words."""
+    in_batches(_deleting(conversation, erasing_instructions(conversation)))
 
 
-def _deleting(conversation: Conversation) -> Iterator[None]:
+def _deleting(conversation: Conversation, first: Iterator[object]) -> Iterator[None]:
     _claim_idle(conversation)
     messages = deleting(conversation.messages.reverse())
-    for _step in chain(messages, deleting_dependents(Conversation, [conversation.pk])):
+    for _step in chain(first, messages, deleting_dependents(Conversation, [conversation.pk])):
         yield
         # Between two batches, another tab may have begun a turn.
         _claim_idle(conversation)
     announce_conversation(conversation)
     conversation.delete()
+
+
+def erasing_instructions(conversation: Conversation) -> Iterator[object]:
+    """The steps of clearing the versions' reasons. Call it before the transaction, since it reads through texts."""
+    own = Version.objects.filter(document__project=conversation.project_id, user=conversation.user_id)
+    # A version that was kept from a draft on offer names no run, so it is known by its words.
+    kept = own.filter(mode=conversation.mode_id, run_id=None, created_at__gte=conversation.created_at)
+    reasons = dict(kept.exclude(reason="").values_list("pk", "reason"))
+    said = _words_of(conversation) if reasons else ""
+    # A long reason was cut short, and ends in an ellipsis.
+    copies = [pk for pk, reason in reasons.items() if reason[:150] in said]
+    written = Version.objects.filter(run_id__in=conversation.runs.values("pk")).values_list("pk", flat=True)
+    return updating(Version.objects.filter(pk__in=[*copies, *written]), reason="")
+
+
+def _words_of(conversation: Conversation) -> str:
+    texts = []
+    for content, calls in conversation.messages.values_list("content", "tool_calls"):
+        texts += [content, *(str(value) for call in calls for value in call["args"].values())]
+    return " ".join(" ".join(texts).split())
+
+
+def erase_instructions_of_run(instance: Run, **signal: Any) -> None:
+    """Receives `pre_delete`, since a run also goes with a single message."""
+    Version.objects.filter(run_id=instance.pk).exclude(reason="").update(reason="")
+    Draft.objects.filter(run_id=instance.pk).update(reason="", order={})
 
 
 def _claim_idle(conversation: Conversation) -> None:

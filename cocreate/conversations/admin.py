@@ -1,5 +1,10 @@
-from django.contrib import admin
+from collections.abc import Iterable
+from itertools import chain
 
+from django.contrib import admin
+from django.db.models import QuerySet
+
+from cocreate.conversations.actions import erasing_instructions
 from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.web.http import ReadOnlyAdmin
 
@@ -15,6 +20,9 @@ class ConversationAdmin(ReadOnlyAdmin):
     list_filter = ["mode"]
     search_fields = ["title", "project__name", "user__username"]
     inlines = [MessageInline]
+
+    def deletion_steps(self, rows: QuerySet[Conversation]) -> Iterable[object]:
+        return chain(*map(erasing_instructions, rows), super().deletion_steps(rows))
 
 
 @admin.register(Run)

@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import pre_delete
 from django.utils.translation import gettext_lazy as _
 
 
@@ -7,7 +8,9 @@ class ConversationsConfig(AppConfig):
     verbose_name = _("Conversations")
 
     def ready(self) -> None:
+        from cocreate.conversations.actions import erase_instructions_of_run
         from cocreate.conversations.runs import end_members_runs
         from cocreate.projects.members import edit_access_lost
 
         edit_access_lost.connect(end_members_runs)
+        pre_delete.connect(erase_instructions_of_run, sender=self.get_model("Run"))
