@@ -95,7 +95,7 @@ async def find_edits(turn: Turn, state: State, document: Document, scope: Span) 
 
 
 def _waiting(document: Document, tokens: int) -> str:
-    edits = open_suggestions(document).exclude(old=F("new")).values_list("old", "new")
+    edits = open_suggestions(document).filter(by_person=False).exclude(old=F("new")).values_list("old", "new")
     listed = "\n".join(f'- "{abridged(old)}" to "{abridged(new)}"' for old, new in edits)
     return listed and prompt(__file__, "waiting", edits=head(listed, tokens))
 

@@ -112,7 +112,14 @@ class SuggestionOut(Schema):
     reason: str
     status: Suggestion.Status
     mode: str | None = Field(None, alias="mode.name")
+    by_person: bool = Field(description="Otherwise it is the agent's.")
+    author: str | None = Field(description="Null for the agent's, and once the account is deleted.")
+    own: bool = Field(description="You are its author.")
     segments: list[SegmentOut]
+
+    @staticmethod
+    def resolve_own(suggestion: Suggestion, context: dict[str, Any]) -> bool:
+        return suggestion.user_id == caller(context).pk
 
     @staticmethod
     def resolve_memory_id(suggestion: Suggestion, context: dict[str, Any]) -> UUID | None:
@@ -124,6 +131,9 @@ class SuggestionOut(Schema):
 
     @staticmethod
     def resolve_segments(suggestion: Suggestion) -> list[Segment]:
+        if suggestion.by_person:
+            as_typed = [Segment("removed", suggestion.old), Segment("added", suggestion.new)]
+            return [each for each in as_typed if each.text]
         return segments(suggestion.old, suggestion.new)
 
 
@@ -146,7 +156,7 @@ class PageOut(DocumentOut):
 
     @staticmethod
     def resolve_suggestions(document: Document) -> list[Suggestion]:
-        return list(open_suggestions(document).select_related("mode"))
+        return list(open_suggestions(document).select_related("mode", "user"))
 
     @staticmethod
     def resolve_drafts(document: Document, context: dict[str, Any]) -> list[UUID]:

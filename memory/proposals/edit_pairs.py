@@ -94,7 +94,9 @@ def pairs_of(user: User, project: Project) -> list[Pair]:
         for document_id in latest.order_by("-at").values_list("document", flat=True)[:MOST_DOCUMENTS]
         for pair in _edits_in(document_id, typed)
     )
-    rejected = Suggestion.objects.filter(document__in=documents, status=Suggestion.Status.REJECTED)
+    rejected = Suggestion.objects.filter(
+        document__in=documents, by_person=False, status=Suggestion.Status.REJECTED
+    )
     found = [
         *islice(filter(_is_usable, edits), MOST_EDITS),
         *filter(_is_usable, _rejections(rejected, user, since)),

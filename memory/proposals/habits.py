@@ -89,7 +89,9 @@ def sweep() -> None:
 def _last_worked(*, since: datetime) -> dict[tuple[UUID, UUID], datetime]:
     """When each user last typed or rejected something in each project."""
     typed = Version.objects.filter(TYPED, created_at__gte=since).values_list("user", "document__project")
-    rejected = Suggestion.objects.filter(status=Suggestion.Status.REJECTED, settled_at__gte=since)
+    rejected = Suggestion.objects.filter(
+        by_person=False, status=Suggestion.Status.REJECTED, settled_at__gte=since
+    )
     times = [
         *typed.annotate(last=Max("updated_at")),
         *rejected.values_list("settled_by", "document__project").annotate(last=Max("settled_at")),

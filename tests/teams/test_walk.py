@@ -61,8 +61,10 @@ VIEWERS_WRITE = {
     "PATCH /projects/{project_id}/memory-settings",
     "POST /comments/{comment_id}/replies",
     "POST /documents/{document_id}/comments",
+    "POST /documents/{document_id}/suggestions",
     "POST /projects/{project_id}/chat",
     "POST /projects/{project_id}/conversations",
+    "POST /projects/{project_id}/markdown",
     "POST /projects/{project_id}/template",
 }
 # With the arguments of a call that would work for an editor.
@@ -102,6 +104,7 @@ def shared():
     tables = everything(
         but=["documents.Comment", "documents.Notification", "documents.Draft", "documents.Attachment"]
     )
+    tables["documents.Suggestion"] = [row for row in tables["documents.Suggestion"] if not row["by_person"]]
     return {label: rows for label, rows in tables.items() if label.startswith(apps)}
 
 

@@ -7,6 +7,7 @@ from itertools import accumulate
 from uuid import UUID
 
 from django.utils.translation import gettext as _
+from rapidfuzz.distance import Postfix, Prefix
 
 from cocreate.db.rows import update_rows
 from cocreate.db.transactions import slow
@@ -20,11 +21,16 @@ Status = Suggestion.Status
 
 def follow(document: Document, text: str, edits: Sequence[Change] | None) -> None:
     """For a locked document that is about to get `text`."""
-    suggestions = list(document.suggestions.filter(status=Status.OPEN).values_list("pk", "start", "old"))
+    standing = document.suggestions.filter(status=Status.OPEN)
+    suggestions = list(standing.values_list("pk", "start", "old", "new", "by_person"))
     threads = list(document.comments.filter(thread=None).values_list("pk", "start", "end", "quote"))
     if suggestions or threads:
         of_suggestions, of_threads = _moves(document.text, text, edits, suggestions, threads)
-        update_rows(Suggestion, ["start", "status"], of_suggestions)
+        update_rows(Suggestion, ["start"], {pk: row[:1] for pk, row in of_suggestions.items()})
+        # Apart, since a new `start` alone does not cost the next turn its snapshot.
+        was = {pk: (old, Status.OPEN.value) for pk, _start, old, *_rest in suggestions}
+        changed = {pk: row[1:] for pk, row in of_suggestions.items() if row[1:] != was[pk]}
+        update_rows(Suggestion, ["old", "status"], changed)
         update_rows(Comment, ["start", "end"], of_threads)
 
 
@@ -33,20 +39,30 @@ def _moves(
     before: str,
     text: str,
     edits: Sequence[Change] | None,
-    suggestions: Sequence[tuple[UUID, int, str]],
+    suggestions: Sequence[tuple[UUID, int, str, str, bool]],
     threads: Sequence[tuple[UUID, int, int, str]],
-) -> tuple[dict[UUID, tuple[int, str]], dict[UUID, tuple[int, int]]]:
+) -> tuple[dict[UUID, tuple[int, str, str]], dict[UUID, tuple[int, int]]]:
     """The new values of the rows that change."""
     positions = PositionMap(before, text, edits or changes(before, text))
     return {
-        pk: (start, Status.STALE.value) if now is None else (now, Status.OPEN.value)
-        for pk, start, old in suggestions
-        if (now := positions.start_of(start, start + len(old))) != start
+        pk: now
+        for pk, start, old, new, by_person in suggestions
+        if (now := _moved(positions, start, old, new, by_person)) != (start, old, Status.OPEN.value)
     }, {
         pk: place
         for pk, start, end, quote in threads
         if (place := positions.place_of_comment(start, end, quote)) != (start, end)
     }
+
+
+def _moved(positions: "PositionMap", start: int, old: str, new: str, by_person: bool) -> tuple[int, str, str]:
+    """A suggestion's start, old text and status. The agent's goes stale with its passage. A person's words stay."""
+    if not by_person:
+        now = positions.start_of(start, start + len(old))
+        return (start, old, Status.STALE.value) if now is None else (now, old, Status.OPEN.value)
+    first, last = positions.place_of_proposal(start, start + len(old))
+    passage = positions.text[first:last]
+    return (start, old, Status.STALE.value) if passage == new else (first, passage, Status.OPEN.value)
 
 
 class PositionMap:
@@ -71,6 +87,31 @@ class PositionMap:
         passage = self.before[start:end]
         now = _only_start(passage, self.text)
         return None if now is None or _only_start(passage, self.before) is None else now
+
+    def place_of_proposal(self, start: int, end: int) -> tuple[int, int]:
+        """What is left of a passage that a person has struck out, or the place where they add something."""
+        if (same := self.start_of(start, end)) is not None:
+            return same, same + end - start
+        first = self._position(start, is_end=False)
+        return first, max(first, self._position(end, is_end=True)) if start < end else first
+
+    def _position(self, at: int, *, is_end: bool) -> int:
+        """Text that is added just there counts as outside the passage."""
+        number = bisect_left(self.ends, at)
+        if number == len(self.starts) or at < self.starts[number]:
+            return at + self.growth[number]
+        start, end = self.starts[number], self.ends[number]
+        old, new = (
+            self.before[start:end],
+            self.text[start + self.growth[number] : end + self.growth[number + 1]],
+        )
+        # A diff replaces whole words, of which a key changed only a part.
+        same_start = Prefix.similarity(old, new)
+        same_end = Postfix.similarity(old[same_start:], new[same_start:])
+        start, end = start + same_start, end - same_end
+        if at < start or (at == start and (is_end or start < end)) or (is_end and at < end):
+            return min(at, start) + self.growth[number]
+        return max(at, end) + self.growth[number + 1]
 
     def place_of_comment(self, start: int, end: int, quote: str) -> tuple[int, int]:
         """Unlike a suggestion, a comment stays on a passage that is reworded: often, that is the answer to it."""

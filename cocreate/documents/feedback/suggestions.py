@@ -34,6 +34,10 @@ def open_suggestions(document: Document) -> QuerySet[Suggestion]:
     return document.suggestions.filter(status=Status.OPEN)
 
 
+def no_longer_open() -> Conflict:
+    return Conflict(_("That suggestion is no longer open: it was settled, or its passage has changed."))
+
+
 def _is_remark(suggestion: Suggestion) -> bool:
     return suggestion.old == suggestion.new
 
@@ -83,17 +87,19 @@ def suggest(
     *, document: Document, edits: Sequence[Edit], author: Author, private_to: UUID | None = None
 ) -> list[Suggestion]:
     current = locked(document)
-    known = {(each.start, each.old, each.new): each for each in open_suggestions(current)}
+    known = {
+        (each.start, each.old, each.new): each for each in open_suggestions(current).filter(by_person=False)
+    }
     made = []
     for edit, (start, end, new) in zip(edits, _locate(current.text, edits), strict=True):
         if (old := current.text[start:end]) != new:
             about = {"reason": clean(edit.reason), "mode": author.mode, "private_to_id": private_to}
             made.append(known.get((start, old, new)) or Suggestion(start=start, old=old, new=new, **about))
-    _add(current, [each for each in made if each._state.adding])
+    add_suggestions(current, [each for each in made if each._state.adding])
     return made
 
 
-def _add(document: Document, suggestions: Sequence[Suggestion]) -> None:
+def add_suggestions(document: Document, suggestions: Sequence[Suggestion]) -> None:
     for number, each in enumerate(suggestions, next_number(document.suggestions.all(), "number")):
         each.document, each.number = document, number
     Suggestion.objects.bulk_create(suggestions)
@@ -155,7 +161,7 @@ def suggest_for_memory(
         for found in places
         if not any(taken[found.start() : found.end()])
     ]
-    _add(current, made)
+    add_suggestions(current, made)
     return len(made)
 
 
@@ -176,7 +182,7 @@ def settle_suggestions(
     current = locked(document)
     chosen = list(open_suggestions(current).filter(**({"pk": only.pk} if only else {})))
     if only and not chosen:
-        raise Conflict(_("That suggestion is no longer open: it was settled, or its passage has changed."))
+        raise no_longer_open()
     settled: list[Suggestion] = []
     for suggestion in chosen:
         # A remark has nothing to accept, and stays until it is dismissed.

@@ -4,7 +4,7 @@ from typing import Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
-from ninja import Router, Schema
+from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
 from cocreate.db.rows import find
@@ -12,6 +12,7 @@ from cocreate.documents.actions import documents_of, find_document
 from cocreate.documents.api import PageOut, SuggestionOut
 from cocreate.documents.editing import drafts
 from cocreate.documents.editing.versions import Author
+from cocreate.documents.feedback.own_suggestions import save_suggestion, withdraw_suggestion
 from cocreate.documents.feedback.suggestions import settle_suggestions
 from cocreate.documents.models import Document, Draft, Suggestion
 from cocreate.projects.roles import EDITOR, require_role
@@ -22,12 +23,28 @@ router = Router(tags=["suggestions and drafts"])
 Verdict = Literal["accept", "reject"]
 
 
+class SuggestionIn(Schema):
+    start: int = Field(
+        ge=0, description="In Unicode code points. The nearest place that fits the texts is taken."
+    )
+    old: str = Field("", description="The passage to remove or replace.")
+    new: str
+    before: str = Field("", max_length=1000, description="Some text before the passage, to find it by.")
+    after: str = Field("", max_length=1000)
+    reason: str = Field("", max_length=10_000)
+    id: UUID | None = Field(None, description="Any new id, or that of your open suggestion to change it.")
+
+
 class DraftOut(Schema):
     id: UUID
     document_id: UUID
     hold: Draft.Hold
     reason: str
     text: str
+
+
+def _suggestion(request: SignedInRequest, suggestion_id: UUID) -> Suggestion:
+    return find(Suggestion.objects.filter(document__in=documents_of(request.user)), pk=suggestion_id)
 
 
 def _draft(request: SignedInRequest, draft_id: UUID) -> Draft:
@@ -40,7 +57,26 @@ def _draft(request: SignedInRequest, draft_id: UUID) -> Draft:
 def list_suggestions(
     request: SignedInRequest, document_id: UUID, status: Suggestion.Status = Suggestion.Status.OPEN
 ) -> QuerySet[Suggestion]:
-    return find_document(request.user, document_id).suggestions.filter(status=status).select_related("mode")
+    suggestions = find_document(request.user, document_id).suggestions
+    return suggestions.filter(status=status).select_related("mode", "user")
+
+
+@router.post("/documents/{document_id}/suggestions", response=SuggestionOut)
+def suggest(request: SignedInRequest, document_id: UUID, body: SuggestionIn) -> Suggestion:
+    """Any member can, and the text does not change."""
+    document = find_document(request.user, document_id)
+    return save_suggestion(user=request.user, document=document, **body.model_dump())
+
+
+@router.get("/suggestions/{suggestion_id}", response=SuggestionOut)
+def get_suggestion(request: SignedInRequest, suggestion_id: UUID) -> Suggestion:
+    return _suggestion(request, suggestion_id)
+
+
+@router.delete("/suggestions/{suggestion_id}", response={204: None})
+def withdraw(request: SignedInRequest, suggestion_id: UUID) -> None:
+    """One of your own that is open."""
+    withdraw_suggestion(user=request.user, suggestion=_suggestion(request, suggestion_id))
 
 
 @router.post("/documents/{document_id}/suggestions/{verdict}", response=PageOut)
@@ -51,7 +87,7 @@ def settle_all(request: SignedInRequest, document_id: UUID, verdict: Verdict) ->
 
 @router.post("/suggestions/{suggestion_id}/{verdict}", response=PageOut)
 def settle_one(request: SignedInRequest, suggestion_id: UUID, verdict: Verdict) -> Document:
-    only = find(Suggestion.objects.filter(document__in=documents_of(request.user)), pk=suggestion_id)
+    only = _suggestion(request, suggestion_id)
     require_role(request.user, only.document.project_id, EDITOR)
     return settle_suggestions(
         document=only.document, accept=verdict == "accept", author=Author(request.user), only=only

@@ -14,7 +14,7 @@ from cocreate.documents.files.to_html import CONTENT_POLICY
 from cocreate.documents.files.uploads import read_upload
 from cocreate.documents.models import Document
 from cocreate.projects.actions import find_project
-from cocreate.projects.roles import EDITOR
+from cocreate.projects.roles import EDITOR, may_edit
 from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["files"], auth=MEMBER_AUTH)
@@ -51,10 +51,10 @@ def import_document(
 
 @router.post("/projects/{project_id}/markdown", response=MarkdownOut)
 def convert_html(request: SignedInRequest, project_id: UUID, body: HtmlIn) -> MarkdownOut:
-    """Pasted HTML as Markdown. Images embedded in it are stored with the project."""
-    return MarkdownOut(
-        text=importing.paste_html(project=find_project(request.user, project_id, role=EDITOR), html=body.html)
-    )
+    """Pasted HTML as Markdown. Images embedded in it are stored with the project, but a viewer's are left out."""
+    project = find_project(request.user, project_id)
+    with_images = may_edit(request.user, project.pk)
+    return MarkdownOut(text=importing.paste_html(project=project, html=body.html, with_images=with_images))
 
 
 @router.post("/projects/{project_id}/images", response={201: ImageOut})

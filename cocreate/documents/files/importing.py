@@ -80,9 +80,9 @@ def import_file(*, project: Project, author: Author, upload: Upload, as_code: bo
         )
 
 
-def paste_html(*, project: Project, html: str) -> str:
+def paste_html(*, project: Project, html: str, with_images: bool) -> str:
     images, what = NewImages(project), _("The pasted text")
-    text = _from_html(UNSTORABLE.sub("", html), images, what=what)
+    text = _from_html(UNSTORABLE.sub("", html), images if with_images else None, what=what)
     text = clean_text(text.removesuffix("\n"), what=what, limit=MAX_LENGTH)
     images.save()
     return text

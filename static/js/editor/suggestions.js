@@ -4,23 +4,39 @@ import { element } from "./render.js";
 
 export const setSuggestions = StateEffect.define();
 
-/** Drops those whose passage no longer reads as it did. */
+/** The agent's is dropped once its passage no longer reads as it did. A person's keeps to what is left of it. */
 export function followSuggestions(suggestions, changes, doc) {
-  return suggestions
-    .map((each) => ({ ...each, from: changes.mapPos(each.from, 1), to: changes.mapPos(each.to, -1) }))
-    .filter(({ from, to, old }) => doc.sliceString(from, to) === old);
+  return suggestions.flatMap((each) => {
+    const from = changes.mapPos(each.from, 1);
+    const to = Math.max(from, changes.mapPos(each.to, -1));
+    const old = doc.sliceString(from, to);
+    if (old === each.old) return { ...each, from, to };
+    if (!each.by_person || old === each.new) return [];
+    const segments = Object.entries({ removed: old, added: each.new }).map(([kind, text]) => ({
+      kind,
+      text,
+    }));
+    return { ...each, from, to, old, segments: segments.filter(({ text }) => text) };
+  });
+}
+
+/** Who made it and why, as far as that is known. */
+export function describe({ by_person, author, reason }) {
+  if (!by_person) return reason;
+  const byline = interpolate(gettext("Suggested by %s"), [author ?? gettext("a former member")]);
+  return reason ? `${byline} · ${reason}` : byline;
 }
 
 class ChangedText extends WidgetType {
-  constructor(tag, text) {
+  constructor(tag, text, className, title) {
     super();
-    Object.assign(this, { tag, text });
+    Object.assign(this, { tag, text, className, title });
   }
   eq(other) {
-    return other.tag === this.tag && other.text === this.text;
+    return ["tag", "text", "className", "title"].every((name) => other[name] === this[name]);
   }
   toDOM() {
-    return element(this.tag, "", this.text);
+    return Object.assign(element(this.tag, this.className, this.text), { title: this.title });
   }
   ignoreEvent() {
     return false;
@@ -36,7 +52,7 @@ export const suggestionField = StateField.define({
   provide: (field) => [
     // Outermost, or a link or emphasis in the passage would cut its outline into pieces.
     EditorView.outerDecorations.compute([field, "selection"], markPassages),
-    EditorView.decorations.compute([field], markChanges),
+    EditorView.decorations.compute([field, "selection"], markChanges),
   ],
 });
 
@@ -49,12 +65,13 @@ export function currentSuggestion(state) {
   return all.findLast(({ from }) => from === head) ?? all.find(({ to }) => to >= head) ?? all[0];
 }
 
-function changesOf({ from, segments }) {
-  let to = from;
-  return segments.flatMap(({ kind, text }) => {
+/** One that `isTracked` is set into this editor's text, and drawn as part of that. */
+function changesOf(suggestion) {
+  let to = suggestion.from;
+  return (suggestion.isTracked ? [] : suggestion.segments).flatMap(({ kind, text }) => {
     const from = to;
     if (kind !== "added") to += text.length;
-    return kind === "same" ? [] : { kind, text, from, to };
+    return kind === "same" ? [] : { kind, text, from, to, suggestion };
   });
 }
 
@@ -63,27 +80,35 @@ export const suggestedChanges = (state) => suggestionsIn(state).flatMap(changesO
 
 function markPassages(state) {
   const current = currentSuggestion(state);
-  const marks = suggestionsIn(state).map((suggestion) => {
-    const { from, to, reason } = suggestion;
+  const marks = suggestionsIn(state).flatMap((suggestion) => {
+    const { from, to, isTracked } = suggestion;
+    if (from === to || isTracked) return [];
     const className = suggestion === current ? "suggested current" : "suggested";
-    return Decoration.mark({ class: className, attributes: { title: reason }, inclusive: true }).range(
-      from,
-      to,
-    );
+    return Decoration.mark({
+      class: className,
+      attributes: { title: describe(suggestion) },
+      inclusive: true,
+    }).range(from, to);
   });
   return Decoration.set(marks, true);
 }
 
 function markChanges(state) {
   const found = [];
-  for (const { kind, text, from, to } of suggestedChanges(state)) {
-    const show = (tag, shown) =>
-      found.push(Decoration.widget({ widget: new ChangedText(tag, shown), side: 1 }).range(from));
+  const current = currentSuggestion(state);
+  for (const { kind, text, from, to, suggestion } of suggestionsIn(state).flatMap(changesOf)) {
+    const tint = suggestion.by_person ? "by-person" : "";
+    // With no passage to outline, the addition itself shows which one is current.
+    const className = suggestion === current && !suggestion.old ? `${tint} suggested current` : tint;
+    const show = (tag, shown) => {
+      const widget = new ChangedText(tag, shown, className, describe(suggestion));
+      found.push(Decoration.widget({ widget, side: 1 }).range(from));
+    };
     // A line break has no width to colour.
     const breaks = text.trim() ? "" : text.replace(/[^\n]/g, "").replaceAll("\n", "¶");
     if (kind === "added") show("ins", breaks || text);
     else if (breaks) show("del", breaks);
-    else found.push(Decoration.mark({ tagName: "del" }).range(from, to));
+    else found.push(Decoration.mark({ tagName: "del", class: tint }).range(from, to));
   }
   return Decoration.set(found, true);
 }
