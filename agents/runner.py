@@ -74,6 +74,11 @@ def _outcome(work: asyncio.Future[None]) -> Outcome:
         return Outcome(Run.Status.INTERRUPTED)
     if error is None:
         return Outcome(Run.Status.SUCCESS)
+    return failure(error)
+
+
+def failure(error: BaseException) -> Outcome:
+    """With words that the user may be shown."""
     error = explained(error) or error
     message = str(error)
     if not isinstance(error, ModelError | Refusal):

@@ -191,6 +191,7 @@ CELERY_BEAT_SCHEDULE = {
 JOB_HANDLERS = {
     "title": "cocreate.conversations.tasks.name_conversation",
     "summary": "cocreate.conversations.tasks.summarize_conversation",
+    "comment_answer": "agents.comments.answers.answer_comment",
     "mention_mail": "cocreate.documents.feedback.mentions.mail_mention",
     "reflection": "memory.tasks.reflect_on_message",
     "consolidation": "memory.tasks.consolidate",

@@ -69,6 +69,10 @@ class Guidance:
     def shows_index(self, writes: Document | None) -> bool:
         return True
 
+    def room_around_passage(self, room: int) -> int:
+        """How many of the free tokens go to the document, when a comment asks about one passage of it."""
+        return min(room, 30_000)
+
     def audience_documents(self, written: Sequence[IndexEntry]) -> list[IndexEntry]:
         """Those that the Reader is shown whole, to learn of the audience."""
         return []

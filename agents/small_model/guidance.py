@@ -64,6 +64,10 @@ class SmallModelGuidance(Guidance):
         """The index changes with each text written, and a CPU would read the sources after it all over again."""
         return not (writes and _is_from_brief(writes))
 
+    def room_around_passage(self, room: int) -> int:
+        """It rewrites whatever else it is shown, and a CPU reads slowly."""
+        return min(room, 500)
+
     def audience_documents(self, written: Sequence[IndexEntry]) -> list[IndexEntry]:
         return [each for each in written if AUDIENCE.search(each.name)][:1]
 

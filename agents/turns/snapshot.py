@@ -159,7 +159,7 @@ def _load_snapshot(conversation: Conversation) -> Snapshot:
     files = attachments_in(project, conversation.pk).filter(image=None).reverse()
     commented = set(_open_comments(project).values_list("document", flat=True))
     rejected = Suggestion.objects.filter(
-        document__project=project, document__binned=False, status=Suggestion.Status.REJECTED
+        document__project=project, document__binned=False, by_person=False, status=Suggestion.Status.REJECTED
     ).exclude(old=F("new"))
     newest = rejected.order_by("-created_at").values_list("document__name", "old", "new")[:20]
     return Snapshot(
@@ -242,7 +242,7 @@ def comment_threads(document: Document) -> list[CommentThread]:
         CommentThread(
             document.text[thread.start : thread.end] if thread.is_placed else thread.quote,
             thread.is_placed,
-            [(str(each.user or "a former member"), each.text) for each in [thread, *thread.replies.all()]],
+            [(each.byline, each.text) for each in [thread, *thread.replies.all()] if each.text],
         )
         for thread in threads_on(document)
     ]

@@ -206,6 +206,11 @@ class Suggestion(Record):
 class Comment(Record):
     """A member's remark on a passage, or a reply to one. Its range follows the passage."""
 
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        ANSWERED = "answered"
+        FAILED = "failed"
+
     document = models.ForeignKey(
         Document, models.CASCADE, related_name="comments", verbose_name=_("document")
     )
@@ -220,6 +225,12 @@ class Comment(Record):
     start = models.PositiveIntegerField(default=0, editable=False)
     end = models.PositiveIntegerField(default=0, editable=False)
     resolved = models.BooleanField(_("resolved"), default=False)
+    # These are set only on the agent's answers, whose `user` is the member who asked.
+    status = models.CharField(max_length=10, choices=Status, blank=True, editable=False)
+    mode = models.ForeignKey(AgentMode, models.SET_NULL, null=True, editable=False, related_name="+")
+    # How far it has got, or why it failed.
+    note = models.TextField(blank=True, editable=False)
+    suggestion = models.ForeignKey(Suggestion, models.SET_NULL, null=True, editable=False, related_name="+")
 
     class Meta:
         ordering = ["start", "number"]
@@ -235,8 +246,14 @@ class Comment(Record):
 
     @property
     def author(self) -> str | None:
-        """None once the account is deleted."""
+        """None for the agent's, and once the account is deleted."""
+        if self.status:
+            return None
         return self.user.username if self.user else self.author_name or None
+
+    @property
+    def byline(self) -> str:
+        return str((self.mode or _("Agent")) if self.status else self.author or _("a former member"))
 
     @property
     def opening(self) -> "Comment":

@@ -11,9 +11,7 @@ from django.utils.safestring import SafeString
 from cocreate.documents.actions import find_document
 from cocreate.documents.editing.drafts import offered, outcome
 from cocreate.documents.editing.history import find_version
-from cocreate.documents.feedback.comments import threads_on
 from cocreate.documents.models import Document
-from cocreate.projects.roles import OWNER, role_in
 from cocreate.text.commonmark import TooManyParts
 from cocreate.text.comparison import compare
 from cocreate.text.diff import Segment, segments
@@ -70,13 +68,3 @@ def _shortened(changes: list[Segment]) -> list[Segment]:
         Segment(kind, f"{text[:60]} … {text[-60:]}" if kind == "same" and len(text) > 150 else text)
         for kind, text in changes
     ]
-
-
-def comment_list(request: SignedInRequest, document_id: UUID) -> HttpResponse:
-    document = find_document(request.user, document_id)
-    context = {
-        "threads": threads_on(document),
-        "resolved": threads_on(document, resolved=True).order_by("-number")[:100],
-        "is_owner": role_in(request.user, document.project_id) == OWNER,
-    }
-    return render(request, "documents/comments.html", context)

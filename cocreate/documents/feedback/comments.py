@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
+from django.utils import translation
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
@@ -13,16 +14,22 @@ from cocreate.documents.editing.saving import announce_document, locked
 from cocreate.documents.feedback import mentions
 from cocreate.documents.feedback.anchors import place_on_reopening, selected_text
 from cocreate.documents.models import Comment, Document
-from cocreate.errors import Forbidden, Refusal
+from cocreate.errors import Conflict, Forbidden, Refusal
+from cocreate.jobs import queue
+from cocreate.projects.models import Membership
 from cocreate.projects.roles import OWNER, role_in
 from cocreate.text.plain import clean_text
+from modes.models import AgentMode
 
+Status = Comment.Status
 MAX_LENGTH = 10_000
 MOST_OPEN = 2000
 
 
 def threads_on(document: Document, *, resolved: bool = False) -> QuerySet[Comment]:
-    replies = Prefetch("replies", Comment.objects.select_related("user").order_by("number"))
+    replies = Prefetch(
+        "replies", Comment.objects.select_related("user", "mode", "suggestion").order_by("number")
+    )
     threads = document.comments.filter(thread=None, resolved=resolved)
     return threads.select_related("user").prefetch_related(replies)
 
@@ -62,10 +69,46 @@ def _add(document: Document, user: User, text: str, site: str, **place: object) 
     number = next_number(document.comments.all(), "number")
     announce_document(document, "comment")
     comment = document.comments.create(number=number, user=user, text=text, **place)
-    for member in mentions.named_in(text, mentions.members_by_name(document)):
-        if member.user_id != user.pk:
-            mentions.notify(member=member, comment=comment, site=site)
+    if "@" in text or "＠" in text:
+        _call_on_those_named(comment, site)
     return comment
+
+
+def _call_on_those_named(comment: Comment, site: str) -> None:
+    """A member comes before a mode of the same name."""
+    members = mentions.members_by_name(comment.document)
+    taken = {name.lower() for name in members}
+    modes = {name: mode for name, mode in mentions.modes_by_name().items() if name.lower() not in taken}
+    names: dict[str, AgentMode | Membership] = {**modes, **members}
+    for number, named in enumerate(mentions.named_in(comment.text, names), comment.number + 1):
+        if isinstance(named, AgentMode):
+            about = {"number": number, "thread": comment.opening, "user": comment.user, "mode": named}
+            _queue_answer(comment.document.comments.create(status=Status.WAITING, **about))
+        elif named.user_id != comment.user_id:
+            mentions.notify(member=named, comment=comment, site=site)
+
+
+def _queue_answer(answer: Comment) -> None:
+    about = {"comment_id": str(answer.pk), "language": translation.get_language()}
+    queue.enqueue(kind="comment_answer", lane=f"comments {answer.user_id}", arguments=about)
+
+
+@transaction.atomic
+def retry_answer(*, user: User, comment: Comment) -> Comment:
+    if comment.user_id != user.pk:
+        raise Forbidden(_("Only the member who asked can have the agent try again."))
+    if not Comment.objects.filter(pk=comment.pk, status=Status.FAILED).update(status=Status.WAITING, note=""):
+        raise Conflict(_("Only an answer that failed can be tried again."))
+    _queue_answer(comment)
+    announce_document(comment.document, "comment")
+    return find(Comment.objects.all(), pk=comment.pk)
+
+
+def update_answer(comment_id: UUID, **fields: object) -> None:
+    """Of the agent's, for as long as it is awaited."""
+    if Comment.objects.filter(pk=comment_id, status=Status.WAITING).update(**fields):
+        for document in Document.objects.filter(comments=comment_id).defer("text"):
+            announce_document(document, "comment")
 
 
 @transaction.atomic

@@ -16,7 +16,7 @@ router = Router(tags=["comments"])
 
 
 class ReplyIn(Schema):
-    text: str = Field(description="`@username` notifies that member.")
+    text: str = Field(description="`@username` notifies that member, and `@critic` asks that mode.")
 
 
 class CommentIn(ReplyIn):
@@ -31,9 +31,17 @@ class ThreadChanges(Schema):
 
 class CommentOut(Schema):
     id: UUID
-    author: str | None = Field(description="Null once the account is deleted.")
+    author: str | None = Field(description="Null for the agent's, and once the account is deleted.")
     text: str
     created_at: datetime
+    mode: str | None = Field(None, alias="mode.name", description="Of an answer by the agent.")
+    status: Comment.Status | None = Field(description="Of an answer by the agent.")
+    note: str = Field(description="How far the answer has got, or why it failed.")
+    suggestion_id: UUID | None = Field(description="The suggestion that the agent left with its answer.")
+
+    @staticmethod
+    def resolve_status(comment: Comment) -> str | None:
+        return comment.status or None
 
 
 class ThreadOut(CommentOut):
@@ -69,6 +77,12 @@ def add_comment(request: SignedInRequest, document_id: UUID, body: CommentIn) ->
 def reply(request: SignedInRequest, comment_id: UUID, body: ReplyIn) -> Comment:
     comment, site = find_comment(request.user, comment_id), request.build_absolute_uri("/")
     return comments.reply(user=request.user, comment=comment, text=body.text, site=site)
+
+
+@router.post("/comments/{comment_id}/retry", response=CommentOut)
+def retry_answer(request: SignedInRequest, comment_id: UUID) -> Comment:
+    """Have the agent try a failed answer again."""
+    return comments.retry_answer(user=request.user, comment=find_comment(request.user, comment_id))
 
 
 @router.patch("/comments/{comment_id}", response=ThreadOut)

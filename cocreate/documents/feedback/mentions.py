@@ -1,4 +1,4 @@
-"""Whom a comment names with @, and telling them: in their inbox, and by mail."""
+"""Whom a comment names with @, and telling a member: in their inbox, and by mail."""
 
 import re
 from collections.abc import Mapping
@@ -23,6 +23,7 @@ from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Membership
 from cocreate.server.events import announce, user_group
 from cocreate.web.http import public_address
+from modes.models import AgentMode
 
 T = TypeVar("T")
 
@@ -43,6 +44,21 @@ def named_in(text: str, names: Mapping[str, T]) -> list[T]:
 def members_by_name(document: Document) -> dict[str, Membership]:
     members = Membership.objects.filter(project=document.project_id).select_related("user")
     return {member.user.username: member for member in members}
+
+
+def shared_modes() -> QuerySet[AgentMode]:
+    """A member's own modes are private, so they do not answer where others read."""
+    return AgentMode.objects.filter(owner=None, archived=False)
+
+
+def modes_by_name() -> dict[str, AgentMode]:
+    """Members read the studio in different languages, and each may write the name that they see."""
+    modes = list(shared_modes())
+    names: dict[str, AgentMode] = {}
+    for language, _name in settings.LANGUAGES:
+        with translation.override(language):
+            names |= {mode.label: mode for mode in modes}
+    return names | {mode.name: mode for mode in modes}
 
 
 def notify(*, member: Membership, comment: Comment, site: str) -> None:

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from cocreate.db.rows import find
 from cocreate.documents.actions import find_document
 from cocreate.documents.feedback.comments import threads_on
-from cocreate.documents.feedback.mentions import inbox_of, mark_read, members_by_name
+from cocreate.documents.feedback.mentions import inbox_of, mark_read, members_by_name, shared_modes
 from cocreate.projects.roles import OWNER
 from cocreate.web.http import SignedInRequest
 
@@ -25,6 +25,7 @@ def comment_list(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "resolved": threads_on(document, resolved=True).order_by("-number")[:100],
         "is_owner": own and own.role == OWNER,
         "names": sorted(others),
+        "modes": shared_modes(),
     }
     return render(request, "documents/comments.html", context)
 

@@ -2,6 +2,7 @@
 import htmx from "../../vendor/htmx.js";
 import { api } from "../api.js";
 import { commentField, newCommentPassage, setNewCommentPassage } from "../editor/comments.js";
+import { suggestionsIn } from "../editor/suggestions.js";
 import { isEnter, isEscape } from "../keys.js";
 import { showProblem } from "./notices.js";
 import { openDocument, openSheet, requireSaved } from "./page.js";
@@ -166,4 +167,11 @@ onClick("[data-go-to-comment]", ({ dataset }) => {
   emit("show-tab", "page");
   goToCurrent();
   openSheet().view.focus();
+});
+onClick("[data-go-to-suggestion]", ({ dataset }) => {
+  const { view } = openSheet();
+  const suggestion = suggestionsIn(view.state).find(({ id }) => id === dataset.goToSuggestion);
+  emit("show-tab", "page");
+  if (suggestion) view.dispatch({ selection: { anchor: suggestion.from }, scrollIntoView: true });
+  view.focus();
 });

@@ -17,6 +17,9 @@ let active = 0;
 const typed = () =>
   box.value.slice(0, box.selectionStart).match(/(?<![A-Za-z0-9])[@＠]([^@＠\n]{0,200})$/)?.[1];
 
+/** What a mode is called on screen. */
+const labelOf = (source) => source.dataset.label ?? "";
+
 function mark(index) {
   active = index;
   for (const [at, option] of [...list.children].entries()) option.ariaSelected = at === index;
@@ -28,9 +31,10 @@ function mark(index) {
 }
 
 function show(sources) {
-  const options = sources.map(({ textContent, title }, index) => {
+  const options = sources.map((source, index) => {
+    const [textContent, title] = [source.textContent, labelOf(source)];
     const option = Object.assign(element("li", "", textContent), { id: `mention-${index}`, role: "option" });
-    if (title && title !== textContent) option.append(element("small", "", title));
+    if (title && title.toLowerCase() !== textContent) option.append(element("small", "", title));
     return option;
   });
   list.replaceChildren(...options);
@@ -44,9 +48,9 @@ function offer({ target, isComposing }) {
   const wanted = typed()?.toLowerCase();
   if (wanted === undefined) return show([]);
   if (list.previousElementSibling !== box) box.after(list);
-  list.ariaLabel = box.form.id === "composer" ? gettext("Documents") : gettext("Members");
+  list.ariaLabel = box.form.id === "composer" ? gettext("Documents") : gettext("Members and modes");
   const nameOf = (source) => source.textContent.toLowerCase();
-  const place = (source) => nameOf(source).indexOf(wanted);
+  const place = (source) => `${nameOf(source)}\n${labelOf(source)}`.indexOf(wanted);
   const sources = [...document.querySelectorAll(NAMES[kind])];
   const found = sources.filter((each) => place(each) >= 0).sort((a, b) => place(a) - place(b));
   // A name that is typed out needs no completing, and Enter must send.
