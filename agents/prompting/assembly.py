@@ -8,6 +8,7 @@ from langchain_core.messages import AnyMessage, HumanMessage, convert_to_openai_
 from agents.graph.state import State
 from agents.prompting.guidance import guidance_for
 from agents.prompting.project_context import documents_to_show, project_context
+from agents.prompting.selection import selection_note, with_selection
 from agents.prompting.system_message import system_message
 from agents.prompting.transcript import alternating, shortened, trimmed, with_images, without_tools
 from agents.prompting.untrusted_content import holds_untrusted_content, most_images, unseen_images
@@ -83,7 +84,8 @@ def build_prompt(
         {"type": "image", "base64": file.jpeg, "mime_type": "image/jpeg"} for file in texts.files if file.jpeg
     ]
     room -= estimate_messages([*summary, HumanMessage([*images])]) if summary or images else 0
-    asked = guidance.message(question.text, state)
+    asked = selection_note(question, model.window // 8) + guidance.message(question.text, state)
+    earlier = [with_selection(each) for each in earlier]
     room -= estimate(asked) + 6
     steps = shortened(steps, budget=room // 2)
     room -= estimate_messages(steps)

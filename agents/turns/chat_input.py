@@ -25,6 +25,14 @@ class Selection(BaseModel):
     revision: int | None = Field(None, description="If the document has moved on from it, the answer is 409.")
 
 
+class Selected(BaseModel):
+    """What the writer has selected, or with no `text`, where their cursor is."""
+
+    text: str = Field("", max_length=200_000)
+    before: str = Field("", max_length=2000)
+    after: str = Field("", max_length=2000)
+
+
 class ChatIn(BaseModel):
     model_config = ConfigDict(extra="allow")
 
@@ -34,6 +42,9 @@ class ChatIn(BaseModel):
     request_id: str | None = Field(None, max_length=100, description="A repeated one rejoins the first run.")
     document_id: UUID | None = Field(None, description="The open document.")
     selection: Selection | None = Field(None, description="The range to edit, or to run the action on.")
+    selected: Selected | None = Field(
+        None, description="The part of the open document that the message may be about. It asks for no edit."
+    )
     next: Literal["generateArtifact", "rewriteArtifact"] | None = Field(
         None, description="Write, or Rewrite."
     )
@@ -132,7 +143,7 @@ class ChatIn(BaseModel):
         return self
 
     def for_run(self) -> dict[str, Any]:
-        about_the_request = {"message", "mode", "conversation_id", "request_id", "stream"}
+        about_the_request = {"message", "mode", "conversation_id", "request_id", "stream", "selected"}
         return self.model_dump(mode="json", exclude=about_the_request, exclude_defaults=True)
 
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from agents.turns.chat_input import ChatIn, Selection
+from agents.turns.chat_input import ChatIn, Selected, Selection
 from agents.turns.labels import chosen, default_message, label_of
 from cocreate.accounts.models import User
 from cocreate.conversations import runs
@@ -77,6 +77,9 @@ def start_turn(*, user: User, project_id: UUID, body: ChatIn, queued: Run | None
     selection: Passage | None = getattr(request, "selection", None)
     card = {"quote": Truncator(selection.passage.strip()).chars(160)} if selection else {}
     extra = _attachments(conversation, body.attachments, request.typed)
+    if body.selected and not selection:
+        extra["selected"] = selected = _selected(body.selected, document)
+        card = {"quote": Truncator(quote).chars(160)} if (quote := selected["text"].strip()) else {}
     return save_turn(
         conversation, request, request_id=request_id, queued=queued, content=content, card=card, extra=extra
     ), True
@@ -158,6 +161,13 @@ def _attachments(conversation: Conversation, ids: list[UUID], typed: str) -> dic
         )
     listed = [{"id": str(file.pk), "name": file.name} for file in dict.fromkeys(files)]
     return {"attachments": listed} if listed else {}
+
+
+def _selected(selected: Selected, document: Document | None) -> dict[str, str]:
+    if not document:
+        raise Refusal(_("A rewrite, a selection or an action needs a document_id."))
+    texts = {name: clean_text(text, what=_("The passage"), limit=len(text)) for name, text in selected}
+    return {**texts, "document": document.name}
 
 
 def _sees(conversation: Conversation) -> bool:

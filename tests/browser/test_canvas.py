@@ -59,7 +59,7 @@ def test_a_mouse_selection_takes_an_action_or_a_question_and_a_reply_goes_onto_t
     button(page, "Ask").click()
     page.keyboard.type("Meaning?\n")
     expect(page.locator("#thread")).to_contain_text("It means planet.")
-    assert "> world\n\nMeaning?" in text_of(model.requests[-1])
+    assert "\nworld\n</selection>\n\nMeaning?" in text_of(model.requests[-1])
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     expect(button(page, "Copy")).to_have_count(2)
     button(page, "Copy").last.click()

@@ -154,13 +154,15 @@ def test_an_input_methods_enter_and_escape_do_nothing_else_on_the_page(studio, p
 
 
 @pytest.mark.slow
-def test_a_passage_quoted_into_the_message_outlasts_a_reload(studio, project):
+def test_a_question_about_a_passage_outlasts_a_reload(studio, project):
     project.add_document("Essay", "We walked.")
     page = studio()
     editor(page).press("Control+a")
     page.get_by_role("button", name="Ask", exact=True).click()
+    page.keyboard.type("Too plain?")
+    expect(page.locator("#attached-selection")).to_contain_text("We walked.")
     page.reload()
-    expect(page.get_by_label("Message", exact=True)).to_have_value("> We walked.\n\n")
+    expect(page.get_by_label("Message", exact=True)).to_have_value("Too plain?")
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 // The conversation's controls, which start, stop and retry turns.
 import { isEnter } from "../keys.js";
+import { attachedSelection } from "./attached_selection.js";
 import { extras, letGoOf } from "./attachments.js";
 import { currentMode, switchMode } from "./modes.js";
 import { showProblem } from "./notices.js";
@@ -27,7 +28,8 @@ $("#composer").addEventListener("submit", async (event) => {
   event.preventDefault();
   if (!box.value.trim()) return;
   const fields = await extras().catch((error) => showProblem(error.message));
-  if (fields && (await sendFrom(box, () => fields))) letGoOf(fields.attachments);
+  if (fields && (await sendFrom(box, () => ({ ...fields, ...attachedSelection() }))))
+    letGoOf(fields.attachments);
 });
 
 onClick("#stop", () => send({ type: "cancel", run_id: runOf(currentMode())?.id }));

@@ -36,7 +36,7 @@ export async function takeTurn(fields) {
     const request_id = crypto.getRandomValues(new Uint32Array(4)).join("-");
     const extra = fields();
     waiting.message = { type: "chat", mode, document_id: openSheet()?.id, request_id, time_zone, ...extra };
-    if (Object.keys(extra).some((name) => name !== "message")) requireSaved();
+    if (Object.keys(extra).some((name) => !["message", "selected"].includes(name))) requireSaved();
     send(waiting.message);
     emit("sent");
   } catch (error) {

@@ -41,9 +41,8 @@ onClick("#write-here", () => {
 });
 
 onClick("#ask-about", () => {
-  const quote = `${openSheet().view.state.sliceDoc(range().from, range().to).trim().replace(/^/gm, "> ")}\n\n`;
   emit("show-tab", "chat");
-  emit("compose", quote);
+  emit("ask-about-selection");
 });
 
 function act(action) {
