@@ -5,13 +5,18 @@ from typing import Any
 from uuid import UUID
 
 from channels.db import aclose_old_connections
+from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from ninja import Router, Schema
+from ninja.pagination import paginate
 
 from agents import runner
+from agents.turns.attempts import attempts_at, choose_attempt, remove_turn, resend
 from agents.turns.chat_input import ChatIn, ResendIn
-from agents.turns.retry import remove_turn, reopen_turn, resend
+from agents.turns.retry import reopen_turn
 from agents.turns.start import start_turn
+from cocreate.conversations.actions import find_own_message
+from cocreate.conversations.api import MessageOut
 from cocreate.conversations.models import Message, Run
 from cocreate.conversations.run_events import follow
 from cocreate.conversations.runs import find_run
@@ -63,9 +68,25 @@ async def retry_run(request: SignedInRequest, run_id: UUID, body: RetryIn | None
 
 @router.post("/messages/{message_id}/resend", response=RunOut, openapi_extra=STREAM)
 async def resend_message(request: SignedInRequest, message_id: UUID, body: ResendIn) -> Any:
-    """Regenerate the reply to your last message or, with `message`, edit that and send it again."""
+    """Regenerate the reply to one of your messages or, with `message`, edit that and send it again.
+
+    The old attempt is set aside, with the turns after it and what they wrote and remembered.
+    """
     run = await in_db(resend, user=request.user, message_id=message_id, text=body.message)
     return await _answer(run, runner.launch(run), stream=body.stream)
+
+
+@router.get("/messages/{message_id}/attempts", response=list[MessageOut])
+@paginate
+def list_attempts(request: SignedInRequest, message_id: UUID) -> QuerySet[Message]:
+    """One of your messages and those that were sent in the same place, oldest first."""
+    return attempts_at(find_own_message(request.user, message_id))
+
+
+@router.post("/messages/{message_id}/choose", response={204: None})
+def choose_message(request: SignedInRequest, message_id: UUID) -> None:
+    """Go back to this attempt, with the turns that followed it and what they wrote and remembered."""
+    choose_attempt(user=request.user, message_id=message_id)
 
 
 @router.delete("/messages/{message_id}", response={204: None})

@@ -9,8 +9,9 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from agents import runner
+from agents.turns.attempts import resend
 from agents.turns.chat_input import ChatIn, ResendIn
-from agents.turns.retry import reopen_turn, resend
+from agents.turns.retry import reopen_turn
 from agents.turns.start import start_turn
 from cocreate.accounts.rate_limits import count_change
 from cocreate.conversations.run_events import follow

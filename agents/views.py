@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from agents.turns import labels
-from agents.turns.retry import can_resend
+from agents.turns.attempts import can_resend
 from cocreate.conversations.actions import current_messages, find_own_message
 from cocreate.conversations.models import Message, Proposal, Run
 from cocreate.conversations.requests import WriteAll
@@ -69,13 +69,25 @@ PAGE = 60
 
 
 @dataclass(frozen=True)
+class Attempts:
+    """Where a message stands among those that were sent in its place."""
+
+    number: int
+    count: int
+    first: UUID
+    before: UUID | None
+    after: UUID | None
+
+
+@dataclass(frozen=True)
 class Entry:
     message: Message
     # What its turn did to memory and what it cost, if this is the turn's last message.
     chips: list[Chip]
     usage: usage.Spending | None
     proposal: Proposal | None
-    replaced: list[Message]
+    is_editable: bool
+    attempts: Attempts | None
 
 
 def thread(request: SignedInRequest, project_id: UUID) -> HttpResponse:
@@ -97,7 +109,9 @@ def thread(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "switches": effective_settings(request.user, project, mode),
         "has_earlier": len(newest) > shown,
         "run": run,
-        "repeatable": run.message if run and not run.is_active and can_resend(run.message) else None,
+        "repeatable": run.message
+        if run and not run.is_active and can_resend(run.message.runs.first())
+        else None,
         "unwritten": _left_to_write(project, run),
     }
     return render(request, "conversations/thread.html", context)
@@ -113,11 +127,17 @@ def _entries(messages: list[Message]) -> list[Entry]:
     run_ids = {message.run_id for message in messages if message.run_id}
     chips, costs = chips_of(messages), usage.by_run(run_ids)
     proposals = {str(each.pk): each for each in Proposal.objects.filter(run__in=run_ids)}
-    replaced = list(Message.objects.filter(replaced_by__in=messages))
+    others = Message.objects.filter(replaced_by__in=messages, role=Message.Role.USER)
+    replaced = list(others.values_list("replaced_by", "sequence", "pk"))
+    first_runs = {
+        run.message_id: run
+        for run in Run.objects.filter(message__in=messages).only("message", "input").reverse()
+    }
     entries = []
     asked = None
     for message, following in zip(messages, [*messages[1:], None], strict=False):
         asked = message.pk if message.role == Message.Role.USER else asked
+        first = first_runs.get(message.pk)
         ends_turn = following is None or following.role == Message.Role.USER
         entries.append(
             Entry(
@@ -125,10 +145,19 @@ def _entries(messages: list[Message]) -> list[Entry]:
                 chips=chips.get(asked, []) if ends_turn else [],
                 usage=costs.get(message.run_id) if ends_turn and message.run_id else None,
                 proposal=proposals.get(message.card.get("proposal_id")),
-                replaced=[each for each in replaced if each.replaced_by_id == message.pk],
+                is_editable=bool(first and first.request.typed and can_resend(first)),
+                attempts=_attempts(message, [(at, pk) for by, at, pk in replaced if by == message.pk]),
             )
         )
     return entries
+
+
+def _attempts(message: Message, others: list[tuple[int, UUID]]) -> Attempts | None:
+    if not others:
+        return None
+    ids = [pk for _sequence, pk in sorted([*others, (message.sequence, message.pk)])]
+    at = ids.index(message.pk)
+    return Attempts(at + 1, len(ids), ids[0], before=[None, *ids][at], after=[*ids, None][at + 1])
 
 
 def edit_message(request: SignedInRequest, message_id: UUID) -> HttpResponse:

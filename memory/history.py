@@ -104,15 +104,28 @@ def undo_turn(message: Message, *, views_only: bool = False) -> None:
             undo(change, by=message.conversation.user, with_turn=message)
 
 
-def redo_turn(message: Message, *, in_place_of: Message) -> None:
-    """Bring back what went when the turn was replaced, except where anything else has changed the memory since."""
-    attempts = _attempts(in_place_of)
-    taken_back = MemoryChange.objects.filter(message=message, undone=True).exclude(action=Action.UNDONE)
-    for change in list(taken_back):
+def redo_turn(message: Message) -> None:
+    """Bring back what went when the turn was set aside, except where anything else has changed the memory since."""
+    made = Q(message=message)
+    if message.repeated:
+        # It stands on what was remembered when its words were first said.
+        others = Message.objects.filter(replaced_by=message.replaced_by_id or message.pk)
+        made |= Q(message__in=others.filter(content=message.content), memory__is_view=False)
+    latest = {
+        each.memory_id: each for each in MemoryChange.objects.filter(made).exclude(action=Action.UNDONE)
+    }
+    # What going between attempts has undone, or has just brought back for an earlier turn.
+    moving = Q(undone=True) | Q(action=Action.UNDONE) | Q(message__sequence__lt=message.sequence)
+    for change in latest.values():
         memory = change.memory
-        if not memory.changes.filter(pk__gt=change.pk).exclude(message__in=attempts).exists():
+        later = memory.changes.filter(pk__gt=change.pk)
+        if (
+            change.undone
+            and not later.exclude(moving & Q(message__conversation=message.conversation_id)).exists()
+        ):
             memory.content, memory.status, memory.quote = change.content, change.status, change.quote
-            memory.private, memory.message, memory.stated_at = change.private, message, message.created_at
+            memory.private, memory.binds_only = change.private, change.binds_only
+            memory.message, memory.stated_at = message, message.created_at
             record(memory, change.action, message=message)
 
 
@@ -207,7 +220,10 @@ def chips_of(messages: Sequence[Message]) -> dict[UUID | None, list[Chip]]:
     )
     chips: dict[UUID | None, list[Chip]] = {}
     for change in changes:
-        memory = change.memory
+        memory, beside = change.memory, chips.get(shown.get(change.message_id), [])
+        # It was undone with its turn, and made again when that came back.
+        if change.undone and any(each.change.memory_id == memory.pk for each in beside):
+            continue
         # Another member may have taken it up since, and moved it out of sight.
         is_own = change.owner_id == memory.owner_id
         passages = outdated.pop(memory.pk, None) or outdated.pop(memory.contradicts_id, [])

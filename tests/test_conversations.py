@@ -74,7 +74,7 @@ def test_a_regenerated_reply_stays_viewable_but_is_in_no_later_prompt(project, m
     assert [
         each["content"] for each in everything if each["replaced_by_id"] and each["role"] == "assistant"
     ] == ["Call it Zephyr.", "Call it Boreas."]
-    assert "Only the last" in api.refusal("POST", f"/messages/{everything[4]['id']}/resend")
+    assert "No such" in api.refusal("POST", f"/messages/{everything[0]['id']}/resend")
 
 
 def test_editing_the_last_message_undoes_what_was_remembered_from_it(project, model):

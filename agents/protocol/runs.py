@@ -12,12 +12,11 @@ from agents.protocol.assistants import FoundAssistant
 from agents.protocol.models import Thread, ThreadRun
 from agents.protocol.schemas import Json, RunIn
 from agents.protocol.threads import locked, touch
-from agents.turns.retry import take_back
+from agents.turns.attempts import take_back
 from cocreate.conversations import runs as studio_runs
 from cocreate.conversations.actions import announce_conversation, drop_summaries_of
 from cocreate.conversations.models import Run
 from cocreate.db.rows import next_number
-from cocreate.documents.editing.versions import Author
 from cocreate.errors import Conflict
 from memory.history import undo_turn
 
@@ -163,7 +162,7 @@ def _roll_back(run: ThreadRun) -> None:
     """An edit that came with its input stays, as a version."""
     conversation = run.thread.conversation
     if conversation and (turn := conversation.runs.filter(pk=run.studio_run_id).first()):
-        take_back(turn.message, Author(run.thread.user))
+        take_back(turn.message)
     Run.objects.filter(pk=run.studio_run_id).delete()
     if conversation:
         for message in conversation.messages.filter(extra__client__run=str(run.pk)):

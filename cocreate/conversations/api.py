@@ -34,7 +34,9 @@ class MessageOut(Schema):
     tool_calls: list[dict[str, Any]]
     tool_call_id: str
     partial: bool = Field(description="The reply was stopped or cut off.")
-    replaced_by_id: UUID | None = Field(description="The message that was sent in this turn's place.")
+    replaced_by_id: UUID | None = Field(
+        description="The message that stands in this turn's place, or the attempt with which it was set aside."
+    )
     created_at: datetime
 
     @staticmethod

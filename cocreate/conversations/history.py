@@ -26,9 +26,9 @@ def load_history(conversation: Conversation) -> list[AnyMessage]:
     # As tuples, since hundreds of model instances would hold up the reply.
     newest: list[Any] = list(rest.reverse().values_list(*READ, "sequence", named=True)[: 3 * STEP])
     start = ((newest[0].sequence + 1) // STEP - 2) * STEP if newest else 0
-    return [
-        from_row(row) for row in [*summary, *(each for each in reversed(newest) if each.sequence >= start)]
-    ]
+    # Attempts that were set aside leave gaps in the sequence.
+    kept = newest[: max(sum(each.sequence >= start for each in newest), 2 * STEP)]
+    return [from_row(row) for row in [*summary, *reversed(kept)]]
 
 
 def is_summary(message: AnyMessage) -> bool:

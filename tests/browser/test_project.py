@@ -135,8 +135,10 @@ def test_a_reply_is_regenerated_a_message_edited_and_conversations_switched(stud
     page.get_by_label("Your message").fill("Name my dog")
     press(page, "Send again")
     expect(page.locator(".thread > .reply")).to_have_text(["Rex."])
-    page.get_by_text("Earlier attempts").click()
-    expect(page.get_by_text("Zephyr.")).to_be_visible()
+    for way, place, reply in [("Previous", "2 / 3", "Boreas."), ("Next", "3 / 3", "Rex.")]:
+        press(page, f"{way} attempt")
+        expect(page.locator(".attempts")).to_have_text(place)
+        expect(page.locator(".thread > .reply")).to_have_text([reply])
 
     press(page, "Start a new conversation")
     expect(page.locator(".thread > .empty")).to_be_visible()
