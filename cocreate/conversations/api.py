@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from django.db import transaction
@@ -28,7 +28,8 @@ class MessageOut(Schema):
     id: UUID
     conversation_id: UUID
     run_id: UUID | None
-    role: Message.Role
+    # Spelled out, since the schema has room for only one enumeration called Role.
+    role: Literal["user", "assistant", "tool", "summary"]
     content: str
     reasoning: str
     tool_calls: list[dict[str, Any]]
