@@ -47,6 +47,7 @@ for router in (
     "cocreate.projects.api.personas_router",
     "cocreate.documents.api.router",
     "cocreate.documents.editing.api.router",
+    "cocreate.documents.live.api.router",
     "cocreate.documents.feedback.suggestions_api.router",
     "cocreate.documents.feedback.comments_api.router",
     "cocreate.documents.planning.api.router",

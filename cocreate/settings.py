@@ -180,10 +180,11 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_IMPORTS = ["memory.proposals.habits"]
+CELERY_IMPORTS = ["cocreate.documents.live.tasks", "memory.proposals.habits"]
 CELERY_BEAT_SCHEDULE = {
     "jobs": {"task": "cocreate.jobs.tasks.sweep", "schedule": 2},
     "runs": {"task": "cocreate.conversations.tasks.sweep", "schedule": 10},
+    "typing": {"task": "cocreate.documents.live.tasks.sweep", "schedule": 10},
     "memory": {"task": "memory.tasks.sweep", "schedule": 15 * 60},
     "habits": {"task": "memory.proposals.habits.sweep", "schedule": 60},
 }

@@ -8,7 +8,6 @@ from typing import Any, cast
 
 from django.db import IntegrityError
 from django.utils import timezone
-from django.utils.translation import gettext as _
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from agents.graph.graph import agent
@@ -18,15 +17,15 @@ from agents.prompting.transcript import with_calls_answered
 from agents.runner import CHECKPOINT_SECONDS
 from agents.turns.context import Turn
 from agents.turns.snapshot import memories_for, snapshot_for
+from agents.turns.start import located
 from cocreate.conversations.actions import model_of
 from cocreate.conversations.history import load_history, save_output
 from cocreate.conversations.models import Conversation, Run
-from cocreate.conversations.requests import Action, EditPassage, Passage, TurnRequest
+from cocreate.conversations.requests import Action, EditPassage, TurnRequest
 from cocreate.conversations.run_events import Broadcast
 from cocreate.db.rows import find
 from cocreate.db.threads import in_db, in_db_patiently
 from cocreate.documents.models import Document
-from cocreate.errors import Conflict
 from cocreate.llm.builtin import service
 from cocreate.llm.chat_model import Model
 from cocreate.llm.usage import charged_to
@@ -48,8 +47,8 @@ def first_state(
     opened = next((each for each in snapshot.documents if each.id == request.document_id), None)
     inputs = cast(State, request.model_dump(mode="json", include=set(DEFAULT_INPUTS)))
     if opened and isinstance(request, EditPassage | Action) and request.selection:
-        start = _located(request.selection, find(Document.objects.all(), pk=opened.id))
-        highlight = {"start": start, "end": start + len(request.selection.passage)}
+        start, end = located(request.selection, find(Document.objects.all(), pk=opened.id))
+        highlight = {"start": start, "end": end}
         inputs["highlightedCode" if opened.is_code else "highlightedText"] = highlight
     lines = None if memories is None else as_lines(memories)
     return {
@@ -64,16 +63,6 @@ def first_state(
         "current_phase": snapshot.current_phase.name if snapshot.current_phase else None,
         "mode": mode.name,
     }
-
-
-def _located(selection: Passage, document: Document) -> int:
-    """Where it starts now. By the time of a retry, the writer may have typed."""
-    if selection.revision == document.revision:
-        return selection.start
-    landmark = selection.before + selection.passage + selection.after
-    if document.text.count(landmark) != 1:
-        raise Conflict(_("The document has changed since this was selected. Select it again."))
-    return document.text.index(landmark) + len(selection.before)
 
 
 def _model_and_memories(conversation: Conversation, request: TurnRequest) -> tuple[Model, Memories | None]:

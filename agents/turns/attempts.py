@@ -28,6 +28,7 @@ from cocreate.db.rows import find
 from cocreate.db.transactions import restartable
 from cocreate.documents.editing.drafts import discard_draft
 from cocreate.documents.editing.history import restore_version, text_before, undo_version
+from cocreate.documents.editing.saving import locked
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.models import Draft, Version
 from cocreate.errors import Conflict, Refusal
@@ -202,7 +203,7 @@ def _write_again(message: Message) -> None:
     message.extra.pop(UNREAD, None)
     message.save(update_fields=["extra"])
     for version in Version.objects.filter(pk__in=ids, document__binned=False).order_by("number"):
-        if version.document.text == text_before(version):
+        if locked(version.document).text == text_before(version):
             restore_version(version=version, author=author)
             Version.objects.filter(pk=version.pk).update(undone=False)
 
@@ -230,7 +231,7 @@ def _undo(message: Message, *, keep_memories: bool = False) -> list[UUID]:
     own = Version.objects.filter(run_id__in=message.runs.values("pk"), undone=False, document__binned=False)
     undone = []
     for version in own.order_by("-number"):
-        if version.text == version.document.text:
+        if version.text == locked(version.document).text:
             with suppress(Conflict):
                 undo_version(version=version, author=Author(message.conversation.user))
                 undone.append(version.pk)

@@ -36,12 +36,14 @@ from cocreate.conversations.requests import (
 )
 from cocreate.db.rows import find
 from cocreate.documents.actions import create_document, documents_in
+from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.editing.versions import Author
-from cocreate.documents.feedback.anchors import selected_text
+from cocreate.documents.feedback.anchors import selected_range
 from cocreate.documents.files.attachments import attachments_in
+from cocreate.documents.live.updates import moved_since
 from cocreate.documents.models import Document, Draft
 from cocreate.documents.search import named_in
-from cocreate.errors import Refusal
+from cocreate.errors import Conflict, Refusal
 from cocreate.llm.errors import ModelError
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
@@ -55,9 +57,14 @@ from modes.actions import find_mode
 MARGIN = 40
 
 
-@transaction.atomic
 def start_turn(*, user: User, project_id: UUID, body: ChatIn, queued: Run | None = None) -> tuple[Run, bool]:
     """The run, and whether it is new and so still has to be launched."""
+    save_typing(project_id)
+    return _start_turn(user, project_id, body, queued)
+
+
+@transaction.atomic
+def _start_turn(user: User, project_id: UUID, body: ChatIn, queued: Run | None) -> tuple[Run, bool]:
     project = find_project(user, project_id)
     proposals = proposals_of(user).filter(run__conversation__project=project) if body.proposal_id else None
     proposal = None if proposals is None else find(proposals, pk=body.proposal_id)
@@ -201,11 +208,28 @@ def _open_document(user: User, project: Project, body: ChatIn) -> Document | Non
 
 
 def _passage(selection: Selection, document: Document) -> Passage:
-    text, start, end = document.text, selection.start, selection.end
+    # In one statement, since typing may change both at any moment.
+    document.refresh_from_db(fields=["text", "revision"])
+    start, end = selected_range(document, selection.start, selection.end, revision=selection.revision)
+    text = document.text
     return Passage(
         start=start,
         revision=document.revision,
-        passage=selected_text(document, start, end, revision=selection.revision),
+        passage=text[start:end],
         before=text[max(start - MARGIN, 0) : start],
         after=text[end : end + MARGIN],
     )
+
+
+def located(selection: Passage, document: Document) -> tuple[int, int]:
+    """Where it is now. Others type while a run starts, and by the time of a retry only the words around it can tell."""
+    start: int | None = selection.start
+    length = len(selection.passage)
+    if selection.revision != document.revision:
+        start = moved_since(document, selection.revision, selection.start, selection.start + length)
+    if start is None:
+        landmark = selection.before + selection.passage + selection.after
+        if document.text.count(landmark) != 1:
+            raise Conflict(_("The document has changed since this was selected. Select it again."))
+        start = document.text.index(landmark) + len(selection.before)
+    return start, start + length

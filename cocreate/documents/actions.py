@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
 from cocreate.db.rows import find, next_number, place, update_rows
-from cocreate.documents.editing.saving import announce_document, clean
+from cocreate.documents.editing.saving import announce_document, clean, save_typing_in
 from cocreate.documents.editing.versions import Author, record_version
-from cocreate.documents.models import LANGUAGES, Document
+from cocreate.documents.models import LANGUAGES, Document, DocumentUpdate
 from cocreate.errors import Conflict
 from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Phase, Project
@@ -33,8 +33,13 @@ def documents_of(user: User) -> QuerySet[Document]:
 def find_document(
     user: User, document_id: UUID, *, with_bin: bool = False, role: Role | None = None
 ) -> Document:
-    documents = documents_of(user)
+    """With all that has been typed in it."""
+    pending = DocumentUpdate.objects.filter(document=OuterRef("pk"), pending=True)
+    documents = documents_of(user).annotate(is_behind=Exists(pending))
     document = find(documents if with_bin else documents.filter(binned=False), pk=document_id)
+    if document.is_behind:  # type: ignore[attr-defined]
+        save_typing_in(document.pk)
+        document.refresh_from_db()
     if role:
         require_role(user, document.project_id, role)
     return document

@@ -12,7 +12,7 @@ from cocreate.db.rows import find, find_optional
 from cocreate.db.transactions import restartable
 from cocreate.documents import actions
 from cocreate.documents.editing.drafts import offered
-from cocreate.documents.editing.saving import save_text
+from cocreate.documents.editing.saving import save_text, save_typing
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.feedback.suggestions import open_suggestions
 from cocreate.documents.models import MAX_WORD_GOAL, Document, Suggestion
@@ -50,7 +50,9 @@ class TextIn(Schema):
     base_text: str | None = Field(
         None, description="The text at `base_revision`, to have a stale save merged."
     )
-    keep: Literal["mine", "theirs"] | None = Field(None, description="Whose change wins where two overlap.")
+    keep: Literal["mine", "theirs", "both"] | None = Field(
+        None, description="Whose change wins where two overlap."
+    )
     save_id: str | None = Field(
         None,
         pattern=r"^[\w-]{1,40}:\d{1,12}$",
@@ -183,6 +185,7 @@ class StaleOut(Schema):
 @paginate
 def list_documents(request: SignedInRequest, project_id: UUID, binned: bool = False) -> QuerySet[Document]:
     project = find_project(request.user, project_id)
+    save_typing(project.pk)
     return with_sources(project.documents.filter(binned=True) if binned else actions.documents_in(project))
 
 

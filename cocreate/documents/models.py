@@ -111,6 +111,35 @@ class Document(Record):
         self.basis = {} if self.is_empty else self.basis or self.present_basis()
 
 
+class DocumentUpdate(models.Model):
+    """A Yjs update. Together, a document's are a second form of its text, made when it is first opened.
+
+    The first holds the whole state up to its revision. Each later one makes one revision.
+    """
+
+    document = models.ForeignKey(Document, models.CASCADE, db_index=False, related_name="updates")
+    # The updates of one state share it, and do not fit another.
+    epoch = models.UUIDField()
+    revision = models.PositiveIntegerField()
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    # It was typed, and is not in the document's text yet.
+    pending = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    # What it does to the text, as [start, end, new text] in code points. Null for the first.
+    changes = models.JSONField(null=True)
+    data = models.BinaryField()
+
+    class Meta:
+        ordering = ["revision"]
+        constraints = [models.UniqueConstraint(fields=["document", "revision"], name="update_revision")]
+        indexes = [
+            models.Index(fields=["document"], condition=models.Q(pending=True), name="pending_updates")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.document_id} {self.revision}"
+
+
 class Version(Record):
     """A document's full text at one time. Only an unsealed one, the newest, can still change."""
 
@@ -123,6 +152,8 @@ class Version(Record):
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", verbose_name=_("user")
     )
     mode = models.ForeignKey(AgentMode, models.SET_NULL, null=True, related_name="+", verbose_name=_("mode"))
+    # The others who typed in it.
+    co_authors = models.ManyToManyField(User, editable=False, related_name="+")
     run_id = models.UUIDField(null=True, db_index=True, editable=False)
     reason = models.CharField(_("reason"), max_length=300, blank=True)
     name = models.CharField(_("name"), max_length=100, blank=True)
@@ -143,7 +174,8 @@ class Version(Record):
 
     @property
     def author(self) -> str:
-        return str(self.mode or self.user or _("a former member"))
+        first = self.mode or self.user or _("a former member")
+        return ", ".join([str(first), *sorted(map(str, self.co_authors.all()))])
 
     def reason_for(self, user: User) -> str:
         """The reason for the agent's work is what its user said in their conversation."""

@@ -11,6 +11,7 @@ from unicodedata import normalize
 from django.utils.translation import gettext as _
 
 from cocreate.documents.actions import documents_in
+from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.models import Attachment, Document
 from cocreate.projects.models import Project
 from cocreate.text.cjk import HAN
@@ -45,6 +46,7 @@ class Passage:
 
 
 def search_project(project: Project, query: str) -> list[Passage]:
+    save_typing(project.pk)
     return find_passages(query, [*documents_in(project), *project.attachments.all()])
 
 

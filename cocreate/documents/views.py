@@ -19,7 +19,12 @@ from cocreate.web.http import SignedInRequest
 
 
 def version_list(request: SignedInRequest, document_id: UUID) -> HttpResponse:
-    versions = find_document(request.user, document_id).versions.select_related("user", "mode").defer("text")
+    versions = (
+        find_document(request.user, document_id)
+        .versions.select_related("user", "mode")
+        .prefetch_related("co_authors")
+        .defer("text")
+    )
     return render(
         request,
         "documents/versions.html",
@@ -30,7 +35,9 @@ def version_list(request: SignedInRequest, document_id: UUID) -> HttpResponse:
 def version_view(request: SignedInRequest, version_id: UUID) -> HttpResponse:
     """A version, with its changes from the one before or from any other."""
     version = find_version(request.user, version_id)
-    versions = list(version.document.versions.select_related("user", "mode").defer("text"))
+    versions = list(
+        version.document.versions.select_related("user", "mode").prefetch_related("co_authors").defer("text")
+    )
     earlier = next((each for each in versions if each.number < version.number), None)
     against = next((each for each in versions if str(each.pk) == request.GET.get("against")), earlier)
     context = {

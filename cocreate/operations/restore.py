@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
 from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
@@ -17,6 +18,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from cocreate.db.migrate import migrate
+from cocreate.documents.models import DocumentUpdate
 from cocreate.errors import StartupError
 from cocreate.operations import tables
 from cocreate.operations.backup import FORMAT, MANIFEST, dated_name, write_backup
@@ -54,6 +56,8 @@ def restore_backup(path: Path, *, replace: bool) -> list[str]:
         elif given != key:
             notes.append("COCREATE_SECRET_KEY is not the backup's key, so everyone has to sign in again.")
         migrate()
+        # A tab from before may have seen later updates. It now sends only what it had not saved, as text.
+        DocumentUpdate.objects.update(epoch=uuid4())
     return notes
 
 

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.db.transactions import deleting, in_batches
 from cocreate.documents.actions import create_document, documents_in, set_phase
+from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.planning.briefs import plan_document, with_sources
 from cocreate.errors import Refusal
@@ -106,6 +107,7 @@ def save_as_template(
     """The phases, briefs and links. Memories and conversations never go into a template."""
     template = Template(owner=user, offered=False)
     set_texts(template, name=project.name if name is None else name, description=description)
+    save_typing(project.pk)
     in_batches(_copy_steps(project, template, with_text=with_text))
     return template
 

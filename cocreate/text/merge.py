@@ -25,6 +25,18 @@ class Overlap:
     def end(self) -> int:
         return max(change.end for change in self.mine + self.theirs)
 
+    def both(self, base: str) -> Change:
+        """Their passage and then mine, unless one only goes on from the other."""
+        start, end = self.start, self.end
+        theirs, mine = (
+            splice(base[start:end], [Change(first - start, last - start, new) for first, last, new in side])
+            for side in (self.theirs, self.mine)
+        )
+        if mine.startswith(theirs) or theirs.startswith(mine):
+            return Change(start, end, max(mine, theirs, key=len))
+        joins_words = re.fullmatch(r"[!-~À-ԯ][0-9A-Za-zÀ-ԯ]", theirs[-1] + mine[0])
+        return Change(start, end, f"{theirs} {mine}" if joins_words else theirs + mine)
+
 
 @dataclass(frozen=True)
 class Merge:
@@ -33,7 +45,9 @@ class Merge:
     overlaps: list[Overlap]
 
     def text(self, *, keep: str = "mine") -> str:
-        """All the separate changes and, where they overlap, those of one side."""
+        """All the separate changes and, where they overlap, those of one side or of "both"."""
+        if keep == "both":
+            return splice(self.base, self.agreed + [each.both(self.base) for each in self.overlaps])
         return splice(
             self.base, self.agreed + [change for each in self.overlaps for change in getattr(each, keep)]
         )

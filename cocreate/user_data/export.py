@@ -18,6 +18,7 @@ from cocreate.accounts.rate_limits import RateLimit
 from cocreate.conversations.exporting import as_markdown
 from cocreate.conversations.models import Message
 from cocreate.documents.actions import documents_in
+from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.files.images import bytes_of, file_name_of
 from cocreate.documents.files.names import safe_name
 from cocreate.documents.files.to_markdown import add_documents
@@ -58,6 +59,8 @@ def export_account(user: User) -> IO[bytes]:
         RateLimit(f"exports {user.pk}", 10, timedelta(hours=1)).hit(
             _("You have exported your data ten times in an hour, which is the limit.")
         )
+    for project_id in projects_of(user, with_bin=True).values_list("pk", flat=True):
+        save_typing(project_id)
     file = TemporaryFile()  # noqa: SIM115
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
         _add_files(archive, user)
@@ -100,7 +103,8 @@ def _tables(user: User) -> Iterator[tuple[str, QuerySet[Any]]]:
         yield model.__name__.lower(), rows.filter(readable_by(user)) if readable_by else rows
     # These hold others' text as well, so they are not given for a project that the user has left.
     projects = projects_of(user, with_bin=True)
-    yield "version", Version.objects.filter(user=user, document__project__in=projects)
+    typed_in = Version.co_authors.through.objects.filter(user=user).values("version")
+    yield "version", Version.objects.filter(Q(user=user) | Q(pk__in=typed_in), document__project__in=projects)
     yield "draft", Draft.objects.filter(user=user, document__project__in=projects)
     yield "suggestion", Suggestion.objects.filter(user=user, document__project__in=projects)
     yield "attachment", Attachment.objects.filter(Q(project__in=projects) | Q(conversation__user=user))

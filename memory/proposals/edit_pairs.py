@@ -32,7 +32,8 @@ LONGEST = 700
 
 EDITED, REJECTED, NOTHING = " → ", " ↛ ", "∅"
 # Accepting, restoring and undoing give a reason, and bring in words that the member did not type.
-TYPED = Q(mode=None, run_id=None, reason="", user__isnull=False)
+# By one person. Of a version that several typed, nobody knows whose habits it shows.
+TYPED = Q(mode=None, run_id=None, reason="", user__isnull=False, co_authors=None)
 
 
 @dataclass(frozen=True)

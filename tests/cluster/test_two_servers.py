@@ -10,6 +10,7 @@ from langgraph_sdk import get_sync_client
 
 from tests.clients import Api, ProjectApi, events_of, joined, read_to, rebuilt, received, until
 from tests.cluster.proxy import Nginx
+from tests.coediting.typist import Typist
 from tests.processes import ROOT, Installation
 from tests.scripted_model import Hold, ScriptedModel, notes, says
 
@@ -130,6 +131,22 @@ def test_of_changes_that_race_across_servers_one_wins(here, there):
     assert max(race("POST", f"{here.path}/documents", lambda n: {"name": "Twin", "text": ""})) < 500
     assert (len(here.versions(document)), here.memories()) == (2, ["Use British spelling."])
     assert sorted(there.texts()) == ["Draft", "Twin"]
+
+
+def test_two_servers_seed_a_document_once_and_relay_what_is_typed_at_the_same_time(here, there):
+    document = here.add_document("Draft", "Once.")
+
+    def write(typist, letter):
+        for _ in range(20):
+            typist.type(0, letter)
+
+    with ThreadPoolExecutor(2) as threads:
+        one, other = threads.map(lambda project: Typist(project, document), (here, there))
+        with one, other:
+            list(threads.map(write, (one, other), "潮😀"))
+            text = there.save(document, here.page(document)["text"] + " End.")["text"]
+            one.hears(text), other.hears(text)
+    assert sorted(text) == sorted("潮😀" * 20 + "Once. End.")
 
 
 def test_more_streams_than_the_pool_has_connections_all_finish(cluster, here):

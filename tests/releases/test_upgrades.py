@@ -13,6 +13,7 @@ from langgraph_sdk import get_sync_client
 
 from agents.protocol.assistants import BUILT_IN
 from cocreate.documents.models import Document
+from tests.coediting.typist import Typist
 from tests.processes import one_line
 from tests.protocol.conftest import ask, said
 from tests.releases.sample import FOLDER, SAMPLES, Sample
@@ -25,7 +26,15 @@ MIGRATIONS = "SELECT app, name FROM django_migrations"
 def test_a_release_s_data_is_copied_before_it_is_upgraded_and_then_served(path, installation, scripted):
     sample = Sample(path, installation, scripted)
     before = sample.sql(MIGRATIONS)
-    sample.require_whole(installation.serve())
+    sample.require_whole(server := installation.serve())
+    project = sample.project(server)
+    document = project.documents()["第一章"]
+    with Typist(project, document) as one, Typist(project, document) as other:
+        one.edit(0, 0, "😀 ")
+        other.edit(len(other.text), len(other.text), "完")
+        one.send(), other.send()
+        one.hears(f"😀 {document['text']}完")
+    assert project.page(document)["text"] == one.text
     copies = []
     for copy in sample.folder.glob("backups/*"):
         with closing(sqlite3.connect(copy)) as database:

@@ -31,6 +31,7 @@ def stock(project, model, words="Private"):
     run = Run.objects.get(pk=project.chat(words)["run_id"])
     project.chat(document_id=document["id"], next="rewriteArtifact", mode="mine")
     version, page = Version.objects.get(document=document["id"]), project.page(document)
+    api.ok("GET", f"/documents/{document['id']}/live")
     api.ok("PATCH", f"/versions/{version.pk}", name=words)
     verdict = {"key": "coach", "name": words, "score": 5, "summary": words, "error": "", "private_to": ""}
     report = version.reports.create(score=5, verdicts=[verdict])
@@ -121,6 +122,8 @@ def _least(schema, spec):
         return _least(schema["anyOf"][0], spec)
     if schema["type"] == "object":
         return {name: _least(schema["properties"][name], spec) for name in schema.get("required", [])}
+    if schema.get("format") == "base64":
+        return "AAA="
     if schema.get("format") == "uuid":
         return "00000000-0000-0000-0000-000000000000"
     return schema.get("enum", [{"string": "x", "integer": 1, "boolean": True, "array": []}[schema["type"]]])[

@@ -106,4 +106,6 @@ def test_no_table_that_names_a_user_is_forgotten_in_the_export():
     }
     in_part = {"documents.Draft", "documents.Version"}
     not_the_users = {"account.EmailAddress", "admin.LogEntry", "documents.Suggestion"}
-    assert naming - {*OWN_ROWS, *settings.EXPORTED_ROWS} == in_part | not_the_users
+    # Names its user for some seconds, and is exported as the text and the version that it goes into.
+    passing = {"documents.DocumentUpdate"}
+    assert naming - {*OWN_ROWS, *settings.EXPORTED_ROWS} == in_part | not_the_users | passing

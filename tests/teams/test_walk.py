@@ -198,7 +198,12 @@ def walk_pages(ids, client, outsider, viewer):
 
 
 def walk_socket(ids, visitor, stranger, viewer):
-    assert [str(each.pattern) for each in sockets] == ["ws/projects/<uuid:project_id>", ""]
+    assert [str(each.pattern) for each in sockets] == [
+        "ws/projects/<uuid:project_id>",
+        # tests/coediting/test_refusals.py walks this one.
+        "ws/projects/<uuid:project_id>/live",
+        "",
+    ]
     for headers in ({}, None):
         with pytest.raises(InvalidStatus), ProjectApi(stranger, viewer.id).socket(headers):
             pass

@@ -22,6 +22,7 @@ from agents.tools.custom_actions import ManageSkill
 from agents.tools.documents import GenerateFieldContent, ModifyField
 from agents.turns import labels
 from agents.turns.context import Turn
+from agents.turns.start import located
 from agents.writing.drafts import start_draft, write_draft
 from agents.writing.source_material import SourceChanges, source_changes
 from agents.writing.write_request import WriteRequest
@@ -192,6 +193,8 @@ def _on_open_document(
     document = _open_document(state, turn)
     highlight = state.get("highlightedText") or state.get("highlightedCode")
     span = (highlight["start"], highlight["end"]) if highlight else None
+    if span and (selection := getattr(turn.request, "selection", None)):
+        span = located(selection, document)
     write_request = guidance_for(turn.model).allowing(write_request, turn.request.typed)
     reason = turn.run.message.content
     if not (label and isinstance(turn.request, Action) and turn.request.as_new_document):

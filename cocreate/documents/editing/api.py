@@ -32,6 +32,12 @@ class VersionOut(VersionChanges):
     reason: str = Field(description="Empty if the agent wrote it for another member.")
     created_at: datetime
     username: str | None = Field(None, alias="user.username", description="Who wrote it, or had it written.")
+    usernames: list[str] = Field(description="That member, and everyone else who typed in it.")
+
+    @staticmethod
+    def resolve_usernames(version: Version) -> list[str]:
+        first = [version.user.username] if version.user else []
+        return first + sorted(user.username for user in version.co_authors.all())
 
     @staticmethod
     def resolve_text(version: Version) -> str | None:
@@ -51,6 +57,7 @@ class DiffOut(Schema):
 def list_versions(request: SignedInRequest, document_id: UUID, with_text: bool = True) -> QuerySet[Version]:
     """Newest first. Each holds the whole text, so for a long document ask with `with_text=false`."""
     versions = find_document(request.user, document_id).versions.select_related("user", "mode")
+    versions = versions.prefetch_related("co_authors")
     return versions if with_text else versions.defer("text")
 
 

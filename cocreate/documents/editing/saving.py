@@ -1,21 +1,26 @@
-"""Changing a document's text. Every change, whoever makes it, goes through `write`."""
+"""Changing a document's text. Every change, whoever makes it, goes through `write`.
+
+Typing on the page is stored as Yjs updates first, and enters the text through `save_typing`.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
+from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.db.rows import find
 from cocreate.db.transactions import restartable, slow
-from cocreate.documents.editing.versions import Author, record_version
+from cocreate.documents.editing.versions import Author, record_typing, record_version
 from cocreate.documents.feedback.anchors import follow
-from cocreate.documents.models import Document, Version
+from cocreate.documents.live.updates import share_text
+from cocreate.documents.models import Document, DocumentUpdate, Version
 from cocreate.errors import Conflict
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.server.events import announce, project_group
-from cocreate.text.diff import Change
+from cocreate.text.diff import Change, splice
 from cocreate.text.merge import merge
 from cocreate.text.plain import clean_text, with_lf
 
@@ -27,8 +32,72 @@ def clean(text: str) -> str:
 
 
 def locked(document: Document) -> Document:
-    """The document as it is now, held for the rest of the transaction."""
-    return find(Document.objects.select_for_update(no_key=True), pk=document.pk, binned=False)
+    """The document as it is now, with all typing in its text, held for the rest of the transaction."""
+    current = find(Document.objects.select_for_update(no_key=True), pk=document.pk, binned=False)
+    _take_in_typing(current, current.updates.filter(pending=True))
+    return current
+
+
+def save_typing(project_id: UUID) -> None:
+    """Brings the project's texts up to date with what is being typed. One statement, if they are.
+
+    Call it before reading them, and outside a transaction, since it may have texts to compare.
+    """
+    _save_pending(DocumentUpdate.objects.filter(document__project=project_id))
+
+
+def save_typing_in(document_id: UUID) -> bool:
+    """The same for one document. Tells whether there was any."""
+    return _save_pending(DocumentUpdate.objects.filter(document=document_id))
+
+
+def announce_typing(document_id: UUID) -> None:
+    """Saves it too. Readers do not announce it: pages that read at each event would keep each other going."""
+    save_typing_in(document_id)
+    for document in Document.objects.filter(pk=document_id).only("project", "name", "revision", "binned"):
+        announce_document(document, edited=True)
+
+
+def _save_pending(updates: QuerySet[DocumentUpdate]) -> bool:
+    pending = updates.filter(pending=True).values_list("document").annotate(Max("revision"))
+    found = list(pending.order_by("document_id"))
+    for document_id, revision in found:
+        _save_up_to(document_id, revision)
+    return bool(found)
+
+
+@restartable
+def _save_up_to(document_id: UUID, revision: int) -> None:
+    """Not to the newest, or each key would make a restart's work useless."""
+    for document in Document.objects.select_for_update(no_key=True).filter(pk=document_id):
+        _take_in_typing(document, document.updates.filter(pending=True, revision__lte=revision))
+
+
+def _take_in_typing(document: Document, pending: QuerySet[DocumentUpdate]) -> None:
+    """Each update has its own revision, so a revision stands for the same text even if this is rolled back."""
+    updates: list[tuple[int, Any, Any]] = list(pending.values_list("revision", "user", "changes"))
+    if not updates:
+        return
+    text, removed = document.text, 0
+    for _revision, _user, changes in updates:
+        text = splice(text, (Change(*each) for each in changes))
+        removed += sum(end - start for start, end, _new in changes)
+    was_empty, is_changed = document.is_empty, text != document.text
+    _store(document, text, revision=updates[-1][0])
+    pending.update(pending=False)
+    if is_changed:
+        typists = list(dict.fromkeys(user for _revision, user, changes in updates if user and changes))
+        record_typing(document, typists=typists, removed=removed)
+    if was_empty != document.is_empty:
+        announce_document(document)
+
+
+def _store(document: Document, text: str, *, revision: int, edits: Sequence[Change] | None = None) -> None:
+    if text != document.text:
+        follow(document, text, edits)
+    document.set_text(text)
+    document.revision = revision
+    document.save(update_fields=["text", "digest", "language", "basis", "revision", "updated_at"])
 
 
 @restartable
@@ -39,7 +108,7 @@ def save_text(
     base_revision: int,
     author: Author,
     base_text: str | None = None,
-    keep: Literal["mine", "theirs"] | None = None,
+    keep: Literal["mine", "theirs", "both"] | None = None,
     reason: str = "",
     autosave: bool = False,
     save_id: str | None = None,
@@ -110,12 +179,10 @@ def write(
     if text == document.text:
         return document
     require_role(author.user, document.project_id, EDITOR)
-    follow(document, text, edits)
+    share_text(document, text, run_id=author.run_id)
     was_empty = document.is_empty
-    document.set_text(text)
     document.language = language or document.language
-    document.revision += 1
-    document.save(update_fields=["text", "digest", "language", "basis", "revision", "updated_at"])
+    _store(document, text, revision=document.revision + 1, edits=edits)
     record_version(document, text=text, author=author, reason=reason, autosave=autosave)
     return announce_document(document, edited=was_empty == document.is_empty, run_id=author.run_id)
 

@@ -1,7 +1,9 @@
 """When a save gets a version of its own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from math import inf
 from uuid import UUID
 
 from django.utils import timezone
@@ -15,6 +17,7 @@ from modes.models import AgentMode
 PAUSE = timedelta(minutes=1)
 LONGEST = timedelta(minutes=5)
 MUCH_TEXT = 200
+MOST_JOINING = 20
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Author:
 
 def record_version(document: Document, *, text: str, author: Author, reason: str, autosave: bool) -> None:
     last = (document.versions.all() if autosave else document.versions.defer("text")).first()
-    if last and autosave and _continues(last, text, author):
+    if last and autosave and last.user_id == author.user.pk and _continues(last, text):
         last.text = text
         last.save(update_fields=["text", "updated_at"])
         return
@@ -45,19 +48,46 @@ def record_version(document: Document, *, text: str, author: Author, reason: str
     )
 
 
+def record_typing(document: Document, *, typists: Sequence[UUID], removed: int) -> None:
+    """For a text that people have just typed, and from which they removed at most so many characters."""
+    version = document.versions.first()
+    if version and _continues(version, document.text, removed) and _are_at_work(typists, version):
+        version.text = document.text
+        version.save(update_fields=["text", "updated_at"])
+    else:
+        seal_newest(document)
+        version = document.versions.create(
+            number=version.number + 1 if version else 1,
+            text=document.text,
+            language=document.language,
+            user_id=typists[0] if typists else None,
+            sealed=False,
+        )
+    if others := [each for each in typists if each != version.user_id]:
+        version.co_authors.add(*User.objects.filter(pk__in=others).only("pk"))
+
+
+def _are_at_work(typists: Sequence[UUID], last: Version) -> bool:
+    """Someone who joins in starts a version, so that the text as they found it is kept."""
+    if set(typists) <= {last.user_id}:
+        return True
+    versions = Version.objects.filter(document=last.document_id, number__gt=last.number - MOST_JOINING)
+    recent = versions.filter(updated_at__gt=timezone.now() - PAUSE, reason="", mode=None, run_id=None)
+    return set(typists) <= {each for pair in recent.values_list("user", "co_authors") for each in pair}
+
+
 def seal_newest(document: Document) -> None:
     # By its key, since SQLite would read through the text of every version to find those that are unsealed.
     Version.objects.filter(pk__in=document.versions.values("pk")[:1], sealed=False).update(sealed=True)
 
 
-def _continues(last: Version, text: str, author: Author) -> bool:
+def _continues(last: Version, text: str, most_removed: float = inf) -> bool:
     now = timezone.now()
     start = Prefix.similarity(last.text, text)
     removed = len(last.text) - start - Postfix.similarity(last.text[start:], text[start:])
     return (
         not last.sealed
-        and last.user_id == author.user.pk
         and now - last.updated_at < PAUSE
         and now - last.created_at < LONGEST
-        and removed < min(MUCH_TEXT, max(len(last.text) / 2, 10))
+        and min(removed, most_removed) < min(MUCH_TEXT, max(len(last.text) / 2, 10))
     )

@@ -11,6 +11,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from cocreate.db.rows import update_rows
 from cocreate.db.transactions import slow
+from cocreate.documents.live.updates import moved_since
 from cocreate.documents.models import Comment, Document, Suggestion
 from cocreate.errors import Conflict, Refusal
 from cocreate.text.diff import Change, changes
@@ -155,8 +156,12 @@ def require_within(start: int, end: int, *, length: int) -> None:
         )
 
 
-def selected_text(document: Document, start: int, end: int, *, revision: int | None) -> str:
-    if revision not in (None, document.revision):
-        raise Conflict(_("The document has changed since this was selected. Select it again."))
+def selected_range(document: Document, start: int, end: int, *, revision: int | None) -> tuple[int, int]:
+    """Where a selection made in `revision` is now, since others may have typed while it was on its way."""
+    if revision is not None and revision != document.revision:
+        now = moved_since(document, revision, start, end)
+        if now is None:
+            raise Conflict(_("The document has changed since this was selected. Select it again."))
+        start, end = now, now + end - start
     require_within(start, end, length=len(document.text))
-    return document.text[start:end]
+    return start, end

@@ -12,7 +12,7 @@ from cocreate.db.rows import find, next_number
 from cocreate.documents.actions import documents_of
 from cocreate.documents.editing.saving import announce_document, locked
 from cocreate.documents.feedback import mentions
-from cocreate.documents.feedback.anchors import place_on_reopening, selected_text
+from cocreate.documents.feedback.anchors import place_on_reopening, selected_range
 from cocreate.documents.models import Comment, Document
 from cocreate.errors import Conflict, Forbidden, Refusal
 from cocreate.jobs import queue
@@ -44,9 +44,8 @@ def add_comment(
 ) -> Comment:
     """`site` is the studio's address, for the link in a mail."""
     current = locked(document)
-    quote = clean_text(
-        selected_text(current, start, end, revision=revision), what=_("The passage"), limit=MAX_LENGTH
-    )
+    start, end = selected_range(current, start, end, revision=revision)
+    quote = clean_text(current.text[start:end], what=_("The passage"), limit=MAX_LENGTH)
     if not quote.strip():
         raise Refusal(_("Select the passage that the comment is about."))
     return _add(current, user, text, site, start=start, end=end, quote=quote)

@@ -7,6 +7,7 @@ from ninja import File, Form, Query, Router, Schema, UploadedFile
 
 from cocreate.documents.actions import find_document
 from cocreate.documents.api import DocumentOut
+from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.files import exporting, images, importing
 from cocreate.documents.files.access import MEMBER_AUTH
@@ -90,7 +91,9 @@ def export_project(
     format: Literal["md", "docx", "html", "print", "zip"] = "md",
 ) -> HttpResponse:
     """Each `document` in the order given, or else all: one file with contents, or a zip of Markdown files."""
-    return _send(exporting.export_project(find_project(request.user, project_id), document, format), format)
+    project = find_project(request.user, project_id)
+    save_typing(project.pk)
+    return _send(exporting.export_project(project, document, format), format)
 
 
 def _send(export: exporting.Export, format: str) -> HttpResponse:
