@@ -13,9 +13,11 @@ from playwright.sync_api import expect
 
 from cocreate.documents.models import LANGUAGES
 from tests.browser.conftest import editor
+from tests.browser.network import cut_off
 from tests.browser.test_canvas import button, select_last
 from tests.clients import until
 
+PAGE_MODULE = "import('/static/js/studio/page.js')"
 AWKWARD = "---\ntitle: x\n---\n\nTitle\n=====\n* <kbd>K</kbd>  \n+ b\\*\n\n|a|b|\n|-|-|\n|1|**2**|\n\n\n\t[l](http://127.0.0.1:1) end"
 
 
@@ -239,12 +241,12 @@ def test_typing_outlives_closed_tabs_whose_saves_went_unanswered(studio, project
     tabs = [studio(), studio(context.new_page())]
 
     def lose(route):
-        if reaches_server and "One" in (route.request.post_data or ""):
+        if reaches_server and route.request.method == "POST" and route.request.frame.page is tabs[0]:
             route.fetch()
         route.abort()
 
-    context.route("**/api/v1/documents/*", lose)
     for tab, keys, text in zip(tabs, ["Control+Home", "Control+End"], ["One ", " Two"], strict=True):
+        cut_off(tab, lose)
         editor(tab).press(keys)
         tab.keyboard.insert_text(text)
         expect(tab.locator("#save-state")).to_have_text("Not saved yet")
@@ -280,10 +282,9 @@ def test_a_change_from_elsewhere_waits_for_the_input_method(studio, project, con
     ime = context.new_cdp_session(page)
     ime.send("Input.imeSetComposition", {"text": "ni", "selectionStart": 2, "selectionEnd": 2})
     until(lambda: project.texts()["Doc"].endswith("ni"))
-    with page.expect_response(
-        lambda response: response.request.method == "GET" and response.url.endswith(document["id"])
-    ):
-        project.save(document, "开头。次段。ni")
+    project.save(document, "开头。次段。ni")
+    page.wait_for_function("page => page.openSheet().saver.isBehind", arg=page.evaluate_handle(PAGE_MODULE))
+    expect(editor(page)).to_have_text("首段。次段。ni")
     ime.send("Input.insertText", {"text": "你好"})
     expect(editor(page)).to_have_text("开头。次段。你好")
 
@@ -291,7 +292,7 @@ def test_a_change_from_elsewhere_waits_for_the_input_method(studio, project, con
 def test_typing_outlives_a_tab_that_is_closed_before_its_save(studio, project, context):
     project.add_document("Doc")
     page = studio()
-    context.route("**/api/v1/documents/*", lambda route: None)
+    cut_off(page, lambda route: None)
     editor(page).fill("Last words")
     page.close()
     context.unroute_all(behavior="ignoreErrors")

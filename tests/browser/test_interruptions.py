@@ -4,16 +4,22 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import editor, say
+from tests.browser.network import cut_socket
 from tests.browser.screens import click
 from tests.clients import until
 
 COMPOSING = {"text": "ni", "selectionStart": 2, "selectionEnd": 2}
 
 
-def hold_answers(page, pattern):
+def hold_answers(page, pattern, method=None):
     """The server acts at once, but the page gets its answer only when the result is called."""
     held = []
-    page.route(pattern, lambda route: held.append((route, route.fetch())))
+
+    def hold(route):
+        is_held = method in (None, route.request.method)
+        return held.append((route, route.fetch())) if is_held else route.continue_()
+
+    page.route(pattern, hold)
 
     def release():
         while not held:
@@ -122,7 +128,8 @@ def test_a_half_typed_reply_outlasts_a_switch_a_reload_and_its_thread(studio, pr
 def test_a_sent_message_leaves_its_box_only_once_the_input_method_is_done(studio, project, model):
     project.add_document("Essay")
     page = studio()
-    release = hold_answers(page, "**/api/v1/documents/*")
+    cut_socket(page)
+    release = hold_answers(page, "**/live", method="POST")
     editor(page).fill("A turn waits for this to be saved.")
     model.will("好。")
     say(page, "早")
@@ -187,7 +194,7 @@ def test_a_phone_that_is_cut_off_says_so_and_keeps_its_buttons_in_view(studio, p
         sockets.append(route)
         return route.connect_to_server() if len(sockets) == 1 else route.close()
 
-    page.route_web_socket("**/ws/**", connect_once)
+    page.route_web_socket(f"**/ws{project.path}", connect_once)
     studio()
     page.context.set_offline(True)
     sockets[0].close()

@@ -7,12 +7,11 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.conftest import editor
+from tests.browser.network import DOCUMENTS, cut_off, cut_socket, reconnect
 from tests.browser.screens import click
 from tests.browser.test_editor import paste
 from tests.browser.test_interruptions import hold_answers
 from tests.clients import until
-
-DOCUMENTS = "**/api/v1/documents/*"
 
 
 def state(page):
@@ -23,8 +22,16 @@ def test_a_save_without_an_answer_is_not_called_saved_and_is_sent_again(studio, 
     project.add_document("Essay", "Words.")
     page.clock.install()
     studio()
-    page.route(DOCUMENTS, lambda route: route.fetch(), times=1)
-    with page.expect_request(lambda request: request.method == "PUT"):
+    cut_socket(page)
+    unanswered = []
+
+    def answer_all_but_the_first_save(route):
+        if route.request.method == "GET" or unanswered:
+            return route.continue_()
+        return unanswered.append(route.fetch())
+
+    page.route(DOCUMENTS, answer_all_but_the_first_save)
+    with page.expect_request(lambda request: request.method == "POST"):
         editor(page).press("x")
     until(lambda: page.evaluate("true") and project.texts()["Essay"] == "xWords.")
     page.keyboard.press("Backspace")
@@ -36,22 +43,21 @@ def test_a_save_without_an_answer_is_not_called_saved_and_is_sent_again(studio, 
     assert project.texts()["Essay"] == "Words."
 
 
-def test_a_conflict_is_named_from_another_document_and_ends_with_its_overlap(studio, project, context):
+def test_offline_typing_is_merged_on_return_while_another_document_is_open(studio, project):
     essay, other = project.add_document("Essay", "Title"), project.add_document("Other")
     page = studio()
-    context.route(DOCUMENTS, lambda route: route.abort())
+    click(page, f"#open-{other['id']}")
+    expect(page.locator("#document-name")).to_have_value("Other")
+    click(page, f"#open-{essay['id']}")
+    cut_off(page)
     editor(page).press("End")
     page.keyboard.insert_text(" mine")
     expect(state(page)).to_have_text("Not saved yet")
-    project.save(essay, "Title theirs")
-    context.unroute_all()
-    expect(page.locator("#conflict-theirs")).to_have_text("Title theirs")
+    project.save(essay, "Heading")
     click(page, f"#open-{other['id']}")
-    expect(page.locator("#problem")).to_contain_text("“Essay” is not saved yet")
-    project.save(essay, "Title")
+    reconnect(page)
     expect(state(page)).to_have_text("Saved")
-    expect(page.locator("#problem")).to_be_hidden()
-    assert project.texts()["Essay"] == "Title mine"
+    assert project.texts()["Essay"] == "Heading mine"
 
 
 def test_what_a_closed_tab_left_is_saved_without_opening_its_document(studio, project, context):
@@ -60,12 +66,13 @@ def test_what_a_closed_tab_left_is_saved_without_opening_its_document(studio, pr
     staying, leaving = studio(), studio(context.new_page())
     click(leaving, f"#open-{notes['id']}")
     expect(leaving.locator("#document-name")).to_have_value("Notes")
-    context.route(DOCUMENTS, lambda route: route.abort())
+    cut_off(staying)
+    cut_off(leaving)
     editor(leaving).fill("Last words")
     expect(state(leaving)).to_have_text("Not saved yet")
     leaving.goto("/health")
     expect(state(staying)).to_have_text("Not saved yet")
-    context.unroute_all()
+    reconnect(staying)
     expect(state(staying)).to_have_text("Saved")
     assert project.texts()["Notes"] == "Last words"
     expect(staying.locator("#document-name")).to_have_value("Essay")
@@ -74,11 +81,11 @@ def test_what_a_closed_tab_left_is_saved_without_opening_its_document(studio, pr
 def test_typing_in_a_document_that_is_binned_meanwhile_is_shown_until_it_is_back(studio, project, api):
     essay = project.add_document("Essay")
     page = studio()
-    page.route(DOCUMENTS, lambda route: route.abort())
+    cut_off(page)
     editor(page).fill("Last words")
     api.ok("DELETE", f"/documents/{essay['id']}")
     expect(page.locator("#no-document")).to_be_visible()
-    page.unroute_all()
+    reconnect(page)
     expect(state(page)).to_have_text("Not saved")
     expect(page.locator("#refused")).to_contain_text("Last words")
     api.ok("PATCH", f"/documents/{essay['id']}", binned=False)
@@ -99,8 +106,8 @@ def test_a_name_being_typed_and_an_image_on_its_way_are_not_called_saved(studio,
     release = hold_answers(page, "**/images")
     png = io.BytesIO()
     Image.new("RGB", (7, 5)).save(png, "PNG")
-    with page.expect_response(lambda response: response.request.method == "PUT"):
-        paste(page, png=base64.b64encode(png.getvalue()).decode())
+    paste(page, png=base64.b64encode(png.getvalue()).decode())
+    until(lambda: page.evaluate("true") and "Uploading" in project.texts()["Letter"])
     page.evaluate("import('/static/js/studio/page.js').then(({ saveAll }) => saveAll())")
     assert state(page).inner_text() == "Saving…"
     release()

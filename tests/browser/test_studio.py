@@ -183,7 +183,7 @@ def test_an_expired_login_loses_neither_the_message_nor_the_typing(studio, proje
     assert project.texts() == {"Essay": "Typed late."}
 
 
-def test_an_overlapping_change_asks_and_keeps_both_texts(studio, project, context):
+def test_a_change_in_the_same_place_as_offline_typing_keeps_both(studio, project, context):
     document = project.add_document("Essay", "Title\n\nEnd")
     page = studio()
     context.set_offline(True)
@@ -191,13 +191,13 @@ def test_an_overlapping_change_asks_and_keeps_both_texts(studio, project, contex
         editor(page).press(key)
         editor(page).press_sequentially(" mine")
     expect(page.locator("#save-state")).to_have_text("Not saved yet")
-    mine, theirs = "Title mine\n\nEnd mine", "Title theirs\n\nEnd theirs"
-    project.save(document, theirs)
+    project.save(document, "Title theirs\n\nEnd theirs")
     context.set_offline(False)
-    expect(page.locator("#conflict-mine p")).to_have_text(["Title mine", "End mine"])
-    expect(page.locator("#conflict-theirs mark")).to_have_text(["theirs", "theirs"])
-    expect(page.get_by_text("all 2 places")).to_be_visible()
-    page.get_by_role("button", name="Use the other").press("Enter")
-    expect(editor(page)).to_be_focused()
-    expect(editor(page)).to_contain_text("Title theirs")
-    assert {mine, theirs} <= {version["text"] for version in project.versions(document)}
+    expect(page.locator("#save-state")).to_have_text("Saved")
+    lines = project.texts()["Essay"].split("\n")
+    assert [sorted(line.split()) for line in lines] == [
+        ["Title", "mine", "theirs"],
+        [],
+        ["End", "mine", "theirs"],
+    ]
+    expect(editor(page).locator(".cm-line")).to_have_text(lines)

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from cocreate.projects.members import announce_members
 from cocreate.projects.models import Membership
 from tests.browser.conftest import editor
+from tests.browser.network import cut_off, reconnect
 from tests.clients import until
 from tests.conftest import PASSWORD
 
@@ -13,12 +14,10 @@ def unsaved(page):
 
 
 @pytest.mark.parametrize("closes_tab", [False, True])
-def test_typing_from_before_a_removal_stays_out_after_a_new_invitation(
-    studio, project, writer, context, closes_tab
-):
+def test_typing_from_before_a_removal_stays_out_after_a_new_invitation(studio, project, writer, closes_tab):
     project.add_document("Essay", "Ours.")
     page = studio()
-    context.route("**/api/v1/documents/*", lambda route: route.abort())
+    cut_off(page)
     Membership.objects.filter(user=writer).delete()
     editor(page).press("End")
     page.keyboard.insert_text(" Cut off.")
@@ -26,9 +25,11 @@ def test_typing_from_before_a_removal_stays_out_after_a_new_invitation(
     if closes_tab:
         page.goto("/health")
     Membership.objects.create(user=writer, project_id=project.id)
-    context.unroute_all()
     if closes_tab:
+        page.context.unroute_all()
         studio()
+    else:
+        reconnect(page)
     expect(unsaved(page)).to_contain_text("Ours. Cut off.")
     assert project.texts() == {"Essay": "Ours."}
 

@@ -31,7 +31,7 @@ function narrowed(from, old, insert) {
 }
 
 export function changesBetween(before, after) {
-  const found = before === after ? [] : presentableDiff(before, after, { scanLimit: 5000 });
+  const found = before === after ? [] : presentableDiff(before, after, { timeout: 200 });
   const changes = found.map(({ fromA, toA, fromB, toB }) =>
     narrowed(fromA, before.slice(fromA, toA), after.slice(fromB, toB)),
   );

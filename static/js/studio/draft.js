@@ -18,7 +18,7 @@ let frame = 0;
 const draftingRun = () => activeRuns().find((run) => run.draft && run.draft.document_id === openSheet()?.id);
 
 function begin(sheet, draft) {
-  const { text } = sheet.saver.base;
+  const text = sheet.saver.savedText;
   const [from, to] = [toUnits(text, draft.start), toUnits(text, draft.end)].map((at) =>
     Math.min(at, text.length),
   );
@@ -82,8 +82,8 @@ function draw() {
   const sheet = openSheet();
   const draft = draftingRun()?.draft;
   // A finished draft stays until the saved text has arrived, or the old text would flash.
-  const { isBehind, conflict, failure } = sheet?.saver ?? {};
-  if (!draft && shown?.sheet === sheet && isBehind && !conflict && !failure) return;
+  const { isBehind, failure } = sheet?.saver ?? {};
+  if (!draft && shown?.sheet === sheet && isBehind && !failure) return;
   if (shown && shown.id !== draft?.id) end();
   if (draft && !shown) begin(sheet, draft);
   // The overlay would swallow the keys of someone who is typing.

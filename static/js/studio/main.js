@@ -16,6 +16,7 @@ import "./memory.js";
 import "./memory_jobs.js";
 import "./mentions.js";
 import "./outline.js";
+import "./presence.js";
 import "./profiles.js";
 import "./preserved_state.js";
 import "./replies.js";
@@ -31,6 +32,8 @@ import "./toolbar.js";
 import "./versions.js";
 import "./word_count.js";
 import "./dialogs.js";
+import { connectLive } from "./live_socket.js";
 import { connect } from "./socket.js";
 
 connect();
+connectLive();

@@ -8,7 +8,6 @@ import {
   history,
   historyKeymap,
   indentWithTab,
-  isolateHistory,
   keymap,
   placeholder,
   search,
@@ -17,13 +16,18 @@ import {
 } from "../../vendor/editor.js";
 import { appearance, grammarOf } from "../editor/appearance.js";
 import { commentField, followComments, newCommentPassage, setComments } from "../editor/comments.js";
+import { othersCursors, setCursors, sharedSelection } from "../editor/cursors.js";
 import { formattingKeys } from "../editor/formatting.js";
 import { changesBetween, toCodePoints, toUnits } from "../editor/offsets.js";
 import { passageDraft } from "../editor/passage.js";
+import { fromServer, SharedView } from "../editor/shared_text.js";
 import { followSuggestions, setSuggestions, suggestionField } from "../editor/suggestions.js";
 import { Saver } from "./autosave.js";
 import { ignoreFiles, pasting } from "./paste.js";
 import { emit, isViewer } from "./studio.js";
+
+const VIEW_MARGIN = 2000;
+const isTyped = (transaction) => transaction.docChanged && !transaction.annotation(Transaction.remote);
 
 const searchPhrases = EditorState.phrases.of({
   Find: gettext("Find"),
@@ -39,18 +43,21 @@ const searchPhrases = EditorState.phrases.of({
   close: gettext("Close"),
 });
 
-export class Sheet {
+export class DocumentEditor {
+  #sharing = new Compartment();
   #grammar = new Compartment();
   #hasCursor = false;
   element = document.createElement("div");
 
-  constructor(page) {
+  constructor(page, state) {
     const { id, name, kind, text } = page;
     Object.assign(this, { id, name, kind });
-    this.view = new EditorView({
+    this.view = new SharedView({
       doc: text,
       parent: this.element,
       extensions: [
+        this.#sharing.of([]),
+        othersCursors,
         suggestionField,
         commentField,
         newCommentPassage,
@@ -68,23 +75,28 @@ export class Sheet {
         keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
         isViewer ? [] : placeholder(gettext("Start typing, or say below what should be written.")),
         EditorView.updateListener.of((update) => {
-          if (update.docChanged) this.saver.soon();
-          const [before, after] = [update.startState, update.state].map(
-            (state) => state.field(suggestionField).length,
-          );
-          // The typing may be undone before it is saved, and the server would then still have the suggestion.
-          if (update.docChanged && after < before) this.saver.outdated = true;
+          if (update.transactions.some(isTyped)) this.saver.soon();
           this.#hasCursor ||= update.view.hasFocus;
           if (update.docChanged || update.selectionSet) emit("sheet-changed", update);
         }),
       ],
     });
-    this.saver = new Saver(this, page);
-    this.takeIn(text, page);
+    this.saver = new Saver(this, page, state);
+    this.showPage(page);
   }
 
   get text() {
     return this.view.state.doc.toString();
+  }
+
+  get isComposing() {
+    return this.view.composing;
+  }
+
+  /** Roughly, for a range in the server's code points. */
+  isInView(start, end) {
+    const { from, to } = this.view.viewport;
+    return !this.element.hidden && start <= to + VIEW_MARGIN && end >= from - VIEW_MARGIN;
   }
 
   get isEmpty() {
@@ -97,8 +109,8 @@ export class Sheet {
   }
 
   rangeOf({ from, to }) {
-    const { text, revision } = this.saver.base;
-    return { start: toCodePoints(text, from), end: toCodePoints(text, to), revision };
+    const { text } = this;
+    return { start: toCodePoints(text, from), end: toCodePoints(text, to), revision: this.saver.revision };
   }
 
   /** A cursor that the writer has never placed is at the end. */
@@ -107,30 +119,37 @@ export class Sheet {
       this.view.dispatch({ selection: { anchor: this.view.state.doc.length }, scrollIntoView: true });
   }
 
-  /**
-   * Changes the text from `before` to `after`, around whatever has been typed since it was `before`.
-   * Undo passes over the change, unless it was asked for in this tab.
-   */
-  rebase(before, after, { askedFor = false } = {}) {
-    if (before === after) return;
-    const changes = changesBetween(before, after).map(changesBetween(before, this.text));
-    const annotations = askedFor ? isolateHistory.of("full") : Transaction.addToHistory.of(false);
-    this.view.dispatch({ changes, annotations, filter: false });
+  /** For others to see, once the writer has placed it. */
+  get sharedCursor() {
+    return this.#hasCursor ? sharedSelection(this.view.state) : {};
   }
 
-  /** Takes in the server's answer, whose text grew from `sent`. */
-  takeIn(sent, { text, suggestions, comments, drafts, language }, { askedFor } = {}) {
-    this.rebase(sent, text, { askedFor });
+  showCursors(cursors) {
+    this.view.dispatch({ effects: setCursors.of(cursors) });
+  }
+
+  /** Connects the editor to a Yjs text that reads as it does, or to none. */
+  bind(extension) {
+    this.view.dispatch({ effects: this.#sharing.reconfigure(extension) });
+  }
+
+  /** For while it is connected to none. */
+  replaceText(text) {
+    if (text !== this.text) this.view.dispatch({ changes: changesBetween(this.text, text), ...fromServer() });
+  }
+
+  /** Shows what the server has on the page besides the text. The editor may have moved on from its text. */
+  showPage({ text, revision, suggestions, comments, drafts, language }) {
+    this.pageRevision = revision;
+    this.hasMarks = suggestions.length + comments.length + drafts.length > 0;
+    const since = suggestions.length + comments.length ? changesBetween(text, this.text) : null;
     this.drafts = drafts;
     const place = (each) => ({ ...each, from: toUnits(text, each.start), to: toUnits(text, each.end) });
     if (comments.length || this.view.state.field(commentField).length) {
-      const followed = followComments(comments.map(place), changesBetween(text, this.text));
+      const followed = followComments(comments.map(place), since);
       this.view.dispatch({ effects: setComments.of(followed) });
     }
-    const placed = suggestions.map(place);
-    const shown = placed.length
-      ? followSuggestions(placed, changesBetween(text, this.text), this.view.state.doc)
-      : [];
+    const shown = followSuggestions(suggestions.map(place), since, this.view.state.doc);
     if (shown.length || this.view.state.field(suggestionField).length) {
       this.view.dispatch({ effects: setSuggestions.of(shown) });
     }

@@ -1,11 +1,12 @@
 // Which document is on the page, and keeping the opened ones in step with the server.
-import { api } from "../api.js";
-import { isRefusal, RETRY_MS } from "./autosave.js";
+import { fromBase64 } from "../../vendor/editor.js";
+import { isLive } from "./live_socket.js";
 import { showProblem } from "./notices.js";
-import { Sheet } from "./open_document.js";
+import { DocumentEditor } from "./open_document.js";
 import { wasStartedHere } from "./runs.js";
+import { fetchPage, fetchState, isRefusal, isUnacceptable, RETRY_MS } from "./save_requests.js";
 import { $, emit, notes, on, onClick } from "./studio.js";
-import { storeUnsaved, unsavedTexts } from "./unsaved.js";
+import { leftBehind, saveLeftBehind, storeUnsaved } from "./unsaved.js";
 
 // A sheet stays alive once opened, so that its undo history and any unsaved text survive a switch.
 const sheets = new Map();
@@ -27,13 +28,13 @@ export function requireSaved(sheet = shown) {
 
 async function load(id) {
   changedWhileLoading.delete(id);
-  const page = await api("GET", `/documents/${id}`);
+  const [page, state] = await Promise.all([fetchPage(id), fetchState(id).catch(() => null)]);
   if (sheets.has(id)) return sheets.get(id).saver.hearOf(page.revision);
-  const sheet = new Sheet(page);
+  const sheet = new DocumentEditor(page, state);
+  sheet.saver.hearOf(page.revision);
   sheets.set(id, sheet);
   sheet.element.hidden = true;
   $("#editors").append(sheet.element);
-  await sheet.saver.recover();
   if (changedWhileLoading.has(id)) sheet.saver.refresh();
 }
 
@@ -41,12 +42,17 @@ async function load(id) {
 async function recoverAll() {
   clearTimeout(recoveryTimer);
   recoveryTimer = 0;
-  for (const { id, key, maySave } of unsavedTexts()) {
+  const isInUse = (key) => allSheets().some(({ saver }) => saver.unsavedKey === key);
+  for (const unsaved of await leftBehind(isInUse)) {
+    const { id, key } = unsaved;
     try {
-      if (maySave) await (sheets.get(id)?.saver.recover() ?? load(id));
+      await saveLeftBehind(unsaved);
+      storeUnsaved(key, null);
+      if (!isLive()) sheets.get(id)?.saver.catchUp();
     } catch (error) {
-      if (!isRefusal(error)) recoveryTimer ||= setTimeout(recoverAll, RETRY_MS);
-      else if (notes.get(key)) storeUnsaved(key, { ...notes.get(key), refused: true });
+      const problem = isUnacceptable(error) ? error.message : "";
+      if (!(problem || isRefusal(error))) recoveryTimer ||= setTimeout(recoverAll, RETRY_MS);
+      else if (notes.get(key)) storeUnsaved(key, { ...notes.get(key), refused: true, problem });
     }
   }
 }
@@ -105,15 +111,27 @@ on("document", ({ document_id: id, name, revision, binned, edited, written_by })
     if (sheet === shown) openDocument(null);
   } else {
     sheet.name = name;
-    sheet.saver.hearOf(revision, { askedFor: wasStartedHere(written_by) });
+    sheet.saver.hearOf(revision, { askedFor: wasStartedHere(written_by), awaited: Boolean(written_by) });
+    // The server says which suggestions and comments have lost or regained their passages.
+    if (!edited || sheet.hasMarks || (written_by && sheet.kind === "code")) sheet.saver.refreshSoon();
     emit("sheet-changed");
   }
 });
 for (const name of ["suggestion", "comment"])
   on(name, ({ document_id: id }) => sheets.get(id)?.saver.refresh() ?? changedWhileLoading.add(id));
+on("live-update", ({ document_id: id, update, ...about }) => {
+  const { saver } = sheets.get(id) ?? {};
+  if (!saver) return changedWhileLoading.add(id);
+  if (wasStartedHere(about.written_by)) saver.hearOf(about.revision, { askedFor: true });
+  saver.receive({ ...about, update: update && fromBase64(update) });
+});
+on("live-resync", () => {
+  for (const sheet of sheets.values()) sheet.saver.catchUp();
+});
 on("connected", () => {
   for (const sheet of sheets.values()) sheet.saver.refresh();
 });
+addEventListener("online", () => emit("live-resync"));
 
 // A phone may end a hidden page without any further event.
 for (const event of ["pagehide", "visibilitychange"]) {

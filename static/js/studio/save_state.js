@@ -4,18 +4,23 @@ import { element } from "../editor/render.js";
 import { copy } from "./clipboard.js";
 import { dismissProblem, showProblem } from "./notices.js";
 import { allSheets, openSheet } from "./page.js";
+import { isUnacceptable } from "./save_requests.js";
 import { $, on, onClick, setText } from "./studio.js";
 import { storeUnsaved, unsavedTexts } from "./unsaved.js";
 
+/** A key is saved within milliseconds, and the indicator would flicker with each. */
+const SAVING_SHOWS_MS = 500;
 /** Requests other than a save of the text, such as for a name or an image. */
 const pending = new Set();
 let isNaming = false;
 let kept = [];
 let shownRefused = "";
 let shownProblem = "";
+let savingUntil = 0;
+let timer = 0;
 
 const isRefused = ({ refused, maySave }) => refused || !maySave;
-const isStuck = ({ saver }) => !saver.isSaved && (saver.failure || saver.conflict);
+const isStuck = ({ saver }) => !saver.isSaved && saver.failure;
 
 function currentState() {
   if (allSheets().some(isStuck)) return ["failed", gettext("Not saved yet")];
@@ -26,15 +31,17 @@ function currentState() {
   return ["saved", gettext("Saved")];
 }
 
-function problemOf(sheet) {
-  const { failure, conflict } = sheet.saver;
-  if ([413, 422].includes(failure?.status)) return failure.message;
-  if (!conflict || sheet === openSheet()) return "";
-  return interpolate(gettext("“%s” is not saved yet. Open it to choose between two changes."), [sheet.name]);
-}
+const problemOf = ({ saver: { failure } }) => (isUnacceptable(failure) ? failure.message : "");
 
 function drawState() {
   const [state, text] = currentState();
+  clearTimeout(timer);
+  savingUntil =
+    state === "saving" ? performance.now() + SAVING_SHOWS_MS : state === "saved" ? savingUntil : 0;
+  if (state === "saved" && performance.now() < savingUntil) {
+    timer = setTimeout(drawState, savingUntil - performance.now());
+    return;
+  }
   $("#save-state").dataset.state = state;
   // Or a screen reader would interrupt each sentence with "Saving" and "Saved".
   $("#save-state").ariaLive = state === "failed" ? "polite" : "off";
@@ -62,7 +69,10 @@ function noticeOf(unsaved) {
   const notice = $("#refused-notice").content.firstElementChild.cloneNode(true);
   const wording = gettext("What you typed in “%s” was not saved, because you could no longer edit it.");
   notice.dataset.key = unsaved.key;
-  notice.querySelector(".wording").textContent = interpolate(wording, [unsaved.name ?? "…"]);
+  const name = unsaved.name ?? "…";
+  notice.querySelector(".wording").textContent = unsaved.problem
+    ? interpolate(gettext("What you typed in “%s” was not saved. %s"), [name, unsaved.problem])
+    : interpolate(wording, [name]);
   notice.querySelector(".diff").append(...changedParagraphs(unsaved).map((each) => element("p", "", each)));
   return notice;
 }
@@ -77,7 +87,7 @@ function drawKept() {
 }
 
 const textOf = (button) => kept.find(({ key }) => key === button.closest("[data-key]").dataset.key);
-const sheetOf = ({ id, isOwn }) => allSheets().find((sheet) => isOwn && sheet.id === id);
+const sheetOf = ({ key }) => allSheets().find(({ saver }) => saver.unsavedKey === key);
 
 onClick("[data-copy-refused]", (button) => {
   const unsaved = textOf(button);

@@ -1,16 +1,14 @@
-// What waits for the writer's verdict on the page: suggestions, a draft on offer, and a conflict.
+// What waits for the writer's verdict on the page: suggestions, and a draft on offer.
 import { EditorView } from "../../vendor/editor.js";
 import { api, fetchInto } from "../api.js";
-import { element } from "../editor/render.js";
 import { currentSuggestion, suggestionsIn } from "../editor/suggestions.js";
 import { openSheet } from "./page.js";
 import { $, emit, on, onClick, setText } from "./studio.js";
 import { takeTurn } from "./turns.js";
 
 let shownOffer = null;
-/** The saved text that the offer was last compared with. */
+/** The revision that the offer was last compared with. */
 let comparedWith = null;
-let shownConflict = null;
 
 function drawSuggestions({ view }) {
   const all = suggestionsIn(view.state);
@@ -26,13 +24,13 @@ function drawSuggestions({ view }) {
   $("#work-on-remark").hidden = !isRemark;
 }
 
-function drawOffer({ id, drafts, saver }) {
+function drawOffer({ id, drafts, saver, pageRevision }) {
   const offer = drafts.at(-1) ?? null;
-  $("#offer").classList.toggle("outdated", !saver.isSaved);
+  $("#offer").classList.toggle("outdated", !saver.isSaved || saver.revision > pageRevision);
   if (offer !== shownOffer) $("#offer").replaceChildren();
-  else if (saver.base === comparedWith) return;
+  else if (pageRevision === comparedWith) return;
   shownOffer = offer;
-  comparedWith = saver.base;
+  comparedWith = pageRevision;
   if (!offer) return;
   // Only the comparison is drawn again, so that no button is replaced under a click or read out anew.
   fetchInto($("#offer-changes") ?? $("#offer"), `/documents/${id}/offer`).catch(() => {
@@ -40,29 +38,8 @@ function drawOffer({ id, drafts, saver }) {
   });
 }
 
-function passageOf(overlap, side) {
-  const passage = element("p", "");
-  const change = element("mark", overlap[side] ? "" : "gone", overlap[side] || gettext("(deleted)"));
-  passage.append(overlap[`before_${side}`], change, overlap[`after_${side}`]);
-  return passage;
-}
-
-function drawConflict({ view, saver: { conflict } }) {
-  if (!conflict && $("#conflict :focus-visible")) view.focus();
-  $("#conflict").hidden = !conflict;
-  if (!conflict || JSON.stringify(conflict.overlaps) === shownConflict) return;
-  shownConflict = JSON.stringify(conflict.overlaps);
-  // Only the first few are in view.
-  const count = conflict.overlaps.length;
-  $("#conflict-count").hidden = count < 2;
-  $("#conflict-count").textContent = interpolate(gettext("Your choice applies to all %s places."), [count]);
-  for (const side of ["mine", "theirs"]) {
-    $(`#conflict-${side}`).replaceChildren(...conflict.overlaps.map((overlap) => passageOf(overlap, side)));
-  }
-}
-
 on("sheet-changed", () => {
-  for (const draw of openSheet() ? [drawSuggestions, drawOffer, drawConflict] : []) draw(openSheet());
+  for (const draw of openSheet() ? [drawSuggestions, drawOffer] : []) draw(openSheet());
 });
 
 function goTo(step) {
@@ -117,5 +94,4 @@ $("#page").addEventListener(
   true,
 );
 
-onClick("[data-keep]", (button) => openSheet().saver.sync(button.dataset.keep));
 onClick("[data-continue]", (button) => takeTurn(() => ({ draft_id: button.dataset.continue })));

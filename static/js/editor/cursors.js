@@ -1,0 +1,82 @@
+// Other people's cursors. They are drawn over the text, since a widget in it would disturb an input method.
+import {
+  createAbsolutePositionFromRelativePosition,
+  createRelativePositionFromTypeIndex,
+  decodeRelativePosition,
+  EditorSelection,
+  encodeRelativePosition,
+  fromBase64,
+  layer,
+  RectangleMarker,
+  StateEffect,
+  StateField,
+  toBase64,
+  ySyncFacet,
+} from "../../vendor/editor.js";
+import { element } from "./render.js";
+
+/** Each is {name, colour, anchor, head}, with positions as `sharedSelection` gives them. */
+export const setCursors = StateEffect.define();
+
+const cursorField = StateField.define({
+  create: () => [],
+  update: (cursors, { effects }) => effects.find((effect) => effect.is(setCursors))?.value ?? cursors,
+});
+
+/** The selection in a form that holds in every editor of the document, whatever is typed meanwhile. */
+export function sharedSelection(state) {
+  const text = state.facet(ySyncFacet)?.ytext;
+  const encode = (at) => toBase64(encodeRelativePosition(createRelativePositionFromTypeIndex(text, at)));
+  const { anchor, head } = state.selection.main;
+  return text ? { anchor: encode(anchor), head: encode(head) } : {};
+}
+
+/** Null for a place that this editor does not have, or not yet. */
+function positionOf(state, encoded) {
+  const text = state.facet(ySyncFacet)?.ytext;
+  try {
+    const found = createAbsolutePositionFromRelativePosition(
+      decodeRelativePosition(fromBase64(encoded)),
+      text.doc,
+    );
+    return found.type === text ? Math.min(found.index, state.doc.length) : null;
+  } catch {
+    return null;
+  }
+}
+
+class NamedCaret {
+  constructor(caret, name) {
+    Object.assign(this, { caret, name });
+  }
+  eq(other) {
+    return this.name === other.name && this.caret.eq(other.caret);
+  }
+  draw() {
+    const drawn = this.caret.draw();
+    drawn.append(element("span", "", this.name));
+    return drawn;
+  }
+}
+
+function markersOf(view, { name, colour, ...encoded }) {
+  const [anchor, head] = [encoded.anchor, encoded.head].map((each) => positionOf(view.state, each));
+  if (anchor === null || head === null) return [];
+  const draw = (className, range) => RectangleMarker.forRange(view, `${className} ${colour}`, range);
+  const carets = draw("other-caret", EditorSelection.cursor(head)).map((each) => new NamedCaret(each, name));
+  return anchor === head
+    ? carets
+    : [...draw("other-selection", EditorSelection.range(anchor, head)), ...carets];
+}
+
+export const othersCursors = [
+  cursorField,
+  layer({
+    above: true,
+    class: "other-cursors",
+    markers: (view) => view.state.field(cursorField).flatMap((cursor) => markersOf(view, cursor)),
+    update: ({ docChanged, viewportChanged, selectionSet, startState, state }) =>
+      startState.field(cursorField) !== state.field(cursorField) ||
+      (state.field(cursorField).length > 0 && (docChanged || viewportChanged || selectionSet)),
+  }),
+];
