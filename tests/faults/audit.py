@@ -3,6 +3,7 @@
 from collections import Counter
 
 from tests.clients import ProjectApi, until
+from tests.coediting.typist import Typist
 from tests.faults.model import MARK, whole
 from tests.faults.writers import MODES, PICTURE
 
@@ -75,6 +76,17 @@ def _memories(project, ledger):
     stated = Counter(turn.mark for turn in ledger.turns if turn.message.startswith("Always"))
     if kept != stated:
         yield f"memories are lost: {list(stated - kept)}, or doubled: {list(kept - stated)}"
+
+
+def shared_document(project, document, ledgers):
+    """Gives what is wrong with the one document in which all writers typed."""
+    text = project.page(document)["text"]
+    kept, typed = Counter(text.split()), Counter(word for ledger in ledgers for word in ledger.typed)
+    if kept != typed:
+        yield f"typing is lost: {list(typed - kept)}, or doubled: {list(kept - typed)}"
+    newest = project.api.items(f"/documents/{document['id']}/versions?limit=1")[0]
+    if not text == newest["text"] == Typist(project, document).text:
+        yield "the shared document, its last version and its live state differ"
 
 
 def jobs(project):

@@ -43,6 +43,8 @@ def test_nothing_acknowledged_is_lost_and_nothing_is_doubled_or_stuck(cluster, k
         studio.tome = tome["id"]
         for letter in "一二":
             studio.deaf.save(tome, letter * 600_000)
+        together = api.project("Together")
+        studio.shared = together, together.add_document("Shared")
         writers = [Writer(studio, number, SEED) for number in range(WRITERS)]
         for writer in writers:
             writer.start()
@@ -76,11 +78,13 @@ def test_nothing_acknowledged_is_lost_and_nothing_is_doubled_or_stuck(cluster, k
             assert studio.installation.run("shell", "-c", RETRY).returncode == 0
         assert sum(map(audit.jobs, projects), Counter()).keys() == {"done"}
         problems = [problem for ledger in ledgers for problem in audit.audit(api, ledger)]
+        problems += audit.shared_document(*studio.shared, ledgers)
         turns = [turn for ledger in ledgers for turn in ledger.turns]
         report = {
             "seed": SEED,
             "faults": struck,
             "saves": sum(len(ledger.saves) for ledger in ledgers),
+            "typed": sum(len(ledger.typed) for ledger in ledgers),
             "images": sum(len(ledger.images) for ledger in ledgers),
             "turns": Counter(turn.status for turn in turns),
             "memories": sum(turn.message.startswith("Always") for turn in turns),
@@ -89,7 +93,7 @@ def test_nothing_acknowledged_is_lost_and_nothing_is_doubled_or_stuck(cluster, k
         }
         print(json.dumps(report, indent=1), flush=True)
         assert not problems
-        assert report["saves"] and report["memories"] and report["turns"]["success"]
+        assert report["saves"] and report["typed"] and report["memories"] and report["turns"]["success"]
         for project, ledger in zip(projects, ledgers, strict=True):
             audit.require_free(project, {turn.mode for turn in ledger.turns})
         audit.require_free(studio.deaf, ["assistant"])

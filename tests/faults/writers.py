@@ -1,7 +1,8 @@
-"""The load: writers who save, chat, have a draft rewritten and upload, and note what was acknowledged."""
+"""The load: writers who save, type in one shared document, chat, have a draft rewritten and upload, and note what was acknowledged."""
 
 import json
 import random
+import re
 import threading
 import time
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ import httpx
 from websockets.exceptions import WebSocketException
 
 from tests.clients import ProjectApi, events_of
+from tests.coediting.typist import Typist
 from tests.processes import ROOT
 
 MODES = ["assistant", "strategist", "creative"]
@@ -40,6 +42,7 @@ class Ledger:
     saves: list = field(default_factory=list)
     turns: list = field(default_factory=list)
     images: list = field(default_factory=list)
+    typed: list = field(default_factory=list)
 
 
 class Unanswered(Exception):
@@ -57,14 +60,14 @@ class Writer(threading.Thread):
         super().__init__(daemon=True)
         self.apis, self.number, self.random = studio.apis(), number, random.Random(f"{seed} {number}")
         self.studio, self.ledgers, self.steps, self.error = studio, [], 0, None
-        self.stopping = threading.Event()
+        self.stopping, self.typist = threading.Event(), Typist(*studio.shared)
 
     def run(self):
         try:
             for self.steps in count():
                 if self.steps % STEPS_IN_A_PROJECT == 0:
                     self.ledgers.append(self.insist(self.new_project))
-                step = self.random.choices([self.save, self.turn, self.upload], [5, 5, 1])[0]
+                step = self.random.choices([self.save, self.type, self.turn, self.upload], [5, 5, 5, 1])[0]
                 step(self.ledgers[-1], f"m{self.number}x{self.steps}")
                 rested = time.monotonic()
                 while not self.stopping.wait(0.1) and time.monotonic() < rested + self.studio.pause:
@@ -80,7 +83,7 @@ class Writer(threading.Thread):
         while True:
             try:
                 return attempt(self.random.choice(self.apis))
-            except (Unanswered, httpx.TransportError, WebSocketException, OSError):
+            except (Unanswered, httpx.HTTPError, WebSocketException, OSError):
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(0.3)
@@ -101,6 +104,30 @@ class Writer(threading.Thread):
         saved = self.insist(lambda api: answered(api.put(f"/documents/{ledger.notes['id']}", json=body)))
         ledger.notes = saved.raise_for_status().json()
         ledger.saves.append(text)
+
+    def type(self, ledger, mark):
+        """A few phrases in a row, between any two words of what this writer has seen so far."""
+        typist = self.typist
+
+        def on(api):
+            typist.project = ProjectApi(api, typist.project.id)
+            return typist
+
+        def send(api):
+            with on(api):
+                answer = typist.offer()
+                if answer["type"] == "error":
+                    assert answer["status"] >= 500, answer
+                    raise Unanswered
+
+        if self.random.random() < 0.5:
+            self.insist(lambda api: on(api).fetch())
+        for phrase in (f"{mark}-{letter}潮😀 " for letter in "abc"):
+            at = self.random.choice([0, *(space.end() for space in re.finditer(" ", typist.text))])
+            typist.edit(at, at, phrase)
+            self.insist(send)
+            typist.unsent = []
+            ledger.typed.append(phrase.strip())
 
     def upload(self, ledger, mark):
         path, files = f"/projects/{ledger.project_id}/images", {"file": ("buoy.png", PICTURE)}
