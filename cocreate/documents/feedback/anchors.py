@@ -27,11 +27,7 @@ def follow(document: Document, text: str, edits: Sequence[Change] | None) -> Non
     threads = list(document.comments.filter(thread=None).values_list("pk", "start", "end", "quote"))
     if suggestions or threads:
         of_suggestions, of_threads = _moves(document.text, text, edits, suggestions, threads)
-        update_rows(Suggestion, ["start"], {pk: row[:1] for pk, row in of_suggestions.items()})
-        # Apart, since a new `start` alone does not cost the next turn its snapshot.
-        was = {pk: (old, Status.OPEN.value) for pk, _start, old, *_rest in suggestions}
-        changed = {pk: row[1:] for pk, row in of_suggestions.items() if row[1:] != was[pk]}
-        update_rows(Suggestion, ["old", "status"], changed)
+        update_rows(Suggestion, ["start", "old", "status"], of_suggestions)
         update_rows(Comment, ["start", "end"], of_threads)
 
 
