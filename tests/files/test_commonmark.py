@@ -22,3 +22,12 @@ def test_strikethrough_works_beside_chinese_punctuation():
 
 def test_raw_html_is_text():
     assert parser().renderInline("<kbd>K</kbd>") == "&lt;kbd&gt;K&lt;/kbd&gt;"
+
+
+def test_br_is_a_line_break_only_in_a_tables_cell():
+    page = BeautifulSoup(parser().render("a<br>b\n\n| c<br>d | \\<br> `<br>` |\n|-|-|"), "html.parser")
+    assert [tag.decode_contents() for tag in page(["p", "th"])] == [
+        "a&lt;br&gt;b",
+        "c<br/>\nd",
+        "&lt;br&gt; <code>&lt;br&gt;</code>",
+    ]
