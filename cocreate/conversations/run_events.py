@@ -51,23 +51,27 @@ class Broadcast:
         self.woken = asyncio.Event()
         self._snapshot: dict[str, Any] = {"messages": [], "draft": None, "progress": None}
         self._waiting: list[Event] = []
+        self._has_text = False
         self._publishing = asyncio.Lock()
 
     def emit(self, kind: str, **fields: Any) -> None:
         event = {"type": kind, "run_id": str(self.run_id), "node": self.node, **fields}
         self.observer.on_event(event)
-        last = self._waiting[-1] if self._waiting else {}
-        if kind in ("token", "reasoning", "draft") and {**last, "text": ""} == {**event, "text": ""}:
+        last, is_text = self._waiting[-1] if self._waiting else {}, kind in ("token", "reasoning", "draft")
+        self._has_text |= is_text
+        if is_text and {**last, "text": ""} == {**event, "text": ""}:
             last["text"] += event["text"]
         else:
             self._waiting.append(event)
         self.woken.set()
 
     async def keep_publishing(self) -> None:
-        """The first event goes at once, and later ones in batches, which grow while the server is behind."""
+        """Up to the first text, events go at once. Later ones go in batches, which grow while the server is behind."""
         while True:
             await self.woken.wait()
             await asyncio.shield(self.flush())
+            if not self._has_text:
+                continue
             due = time.monotonic() + COALESCE_SECONDS
             await asyncio.sleep(COALESCE_SECONDS)
             await asyncio.sleep(min(4 * (time.monotonic() - due), LONGEST_EXTRA_PAUSE))
