@@ -1,10 +1,14 @@
 """A project's memory settings: the pause, and the draft check. Paused, memory is neither read nor written."""
 
+from uuid import UUID
+
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Conversation
+from cocreate.db.prepared import prepared
 from cocreate.errors import Conflict
 from cocreate.llm.selection import chosen_model
 from cocreate.projects.models import Project
@@ -19,11 +23,13 @@ def stored_settings(project: Project) -> ProjectMemory:
     return ProjectMemory.objects.filter(project=project).first() or ProjectMemory(project=project)
 
 
+@prepared
+def _paused(project_id: UUID) -> QuerySet[ProjectMemory, tuple[bool]]:
+    return ProjectMemory.objects.filter(pk=project_id, paused=True).values_list("paused")
+
+
 def is_paused(conversation: Conversation) -> bool:
-    return (
-        conversation.memory_paused
-        or ProjectMemory.objects.filter(pk=conversation.project_id, paused=True).exists()
-    )
+    return conversation.memory_paused or bool(_paused(conversation.project_id))
 
 
 def require_unpaused(project: Project) -> None:

@@ -10,6 +10,7 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet, prefetch_relate
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Conversation, Message
+from cocreate.db.prepared import prepared
 from cocreate.documents.models import Document
 from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import estimate
@@ -140,13 +141,13 @@ def as_lines(memories: Iterable[Recalled]) -> str:
     return "\n".join(each.line for each in memories)
 
 
+@prepared
+def _unread(user_id: UUID, project_id: UUID, mode_id: UUID) -> QuerySet[Message, tuple[str, str]]:
+    own = Message.objects.filter(conversation__user=user_id, conversation__project=project_id)
+    unread = own.filter(awaits_reflection=True, repeated=False).exclude(conversation__mode=mode_id)
+    return unread.order_by("-created_at").values_list("conversation__mode__name", "content")[:10]
+
+
 def unread_words(conversation: Conversation) -> list[tuple[str, str]]:
     """What its user last said in other modes that reflection has not read yet, as mode and words, oldest first."""
-    unread = Message.objects.filter(
-        conversation__project=conversation.project_id,
-        conversation__user=conversation.user_id,
-        awaits_reflection=True,
-        repeated=False,
-    )
-    rows = unread.exclude(conversation__mode=conversation.mode_id).order_by("-created_at")
-    return list(rows.values_list("conversation__mode__name", "content")[:10])[::-1]
+    return _unread(conversation.user_id, conversation.project_id, conversation.mode_id)[::-1]

@@ -11,6 +11,7 @@ from django.utils.module_loading import import_string
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
+from cocreate.db.prepared import prepared
 from cocreate.errors import Forbidden, NotFound, Refusal
 from cocreate.server.events import announce, user_group
 from cocreate.text.plain import clean_line, clean_text, join_sentences
@@ -26,10 +27,13 @@ def modes_of(user: "User") -> QuerySet[AgentMode]:
     return AgentMode.objects.filter(Q(owner=None) | Q(owner=user), archived=False)
 
 
+_modes = prepared(modes_of)
+
+
 def find_mode(user: "User", name: str | None) -> AgentMode:
     """By its name or the name shown for it, in any letter case. With no name, the assistant."""
     wanted = (name or DEFAULT_MODE).strip().casefold()
-    modes = list(modes_of(user))
+    modes = _modes(user)
     matches = [mode for mode in modes if mode.name.casefold() == wanted]
     matches += [mode for mode in modes if wanted in (mode.display_name.casefold(), mode.label.casefold())]
     if not matches:

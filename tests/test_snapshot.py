@@ -29,6 +29,7 @@ from cocreate.llm.chat_model import Capabilities, Model
 from cocreate.llm.providers import OPENAI
 from cocreate.projects.actions import create_project
 from cocreate.projects.models import Membership, Persona, Phase, Project
+from cocreate.projects.roles import role_in
 from memory.models import MemoryItem, ProjectMemory
 from modes.actions import find_mode
 from modes.models import AgentMode
@@ -157,3 +158,10 @@ def test_nothing_is_cached_while_a_migration_has_dropped_the_triggers(conversati
     finally:
         revisions.install_triggers()
     assert snapshot_for(conversation) is snapshot_for(conversation)
+
+
+def test_a_prepared_query_answers_for_each_callers_own_arguments(writer, owner):
+    own, others = (create_project(user=user, name="Novel") for user in (writer, owner))
+    others.memberships.create(user=writer, role="viewer")
+    asked = [(writer, own.pk), (writer, str(others.pk)), (owner, own.pk), (owner, others.pk)]
+    assert [role_in(*each) for each in asked] == ["owner", "viewer", None, "owner"]

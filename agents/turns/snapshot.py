@@ -17,6 +17,7 @@ from django.utils.text import Truncator
 
 from cocreate.accounts.models import CreatorProfile, User, WritingSample
 from cocreate.conversations.models import Conversation
+from cocreate.db.prepared import prepared
 from cocreate.db.revisions import Watch, cached
 from cocreate.documents.actions import documents_in
 from cocreate.documents.feedback.comments import threads_on
@@ -217,6 +218,11 @@ def has_untrusted_comments(user: User, project: Project) -> bool:
     return _open_comments(project).exclude(user__in=editors).exclude(user=user).exists()
 
 
+@prepared
+def _with_text(document_id: UUID) -> QuerySet[Document]:
+    return Document.objects.filter(pk=document_id).only("text")
+
+
 def load_texts(
     conversation: Conversation,
     *,
@@ -225,9 +231,7 @@ def load_texts(
     most_images: int,
     with_unread: bool,
 ) -> Texts:
-    rows = Document.objects.filter(pk__in=[each.id for each in documents]).only("text") if documents else []
-    found = {each.pk: each for each in rows}
-    shown = [(each, found[each.id]) for each in documents if each.id in found]
+    shown = [(entry, document) for entry in documents for document in _with_text(entry.id)]
     return Texts(
         timezone.localdate(),
         documents=[(entry, document.text) for entry, document in shown],

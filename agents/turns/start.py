@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
@@ -34,7 +35,8 @@ from cocreate.conversations.requests import (
     WriteAll,
     parse_request,
 )
-from cocreate.db.rows import find
+from cocreate.db.prepared import prepared
+from cocreate.db.rows import find, only
 from cocreate.documents.actions import create_document, documents_in
 from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.editing.versions import Author
@@ -45,7 +47,7 @@ from cocreate.documents.models import Document, Draft
 from cocreate.documents.search import named_in
 from cocreate.errors import Conflict, Refusal
 from cocreate.llm.errors import ModelError
-from cocreate.projects.actions import find_project
+from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Project
 from cocreate.projects.roles import VIEWER
 from cocreate.text.plain import clean_text
@@ -65,7 +67,7 @@ def start_turn(*, user: User, project_id: UUID, body: ChatIn, queued: Run | None
 
 @transaction.atomic
 def _start_turn(user: User, project_id: UUID, body: ChatIn, queued: Run | None) -> tuple[Run, bool]:
-    project = find_project(user, project_id)
+    project = only(Project, _projects(user, project_id))
     proposals = proposals_of(user).filter(run__conversation__project=project) if body.proposal_id else None
     proposal = None if proposals is None else find(proposals, pk=body.proposal_id)
     conversation = proposal.run.conversation if proposal else _conversation(user, project, body)
@@ -184,6 +186,16 @@ def _sees(conversation: Conversation) -> bool:
         raise Refusal(str(error)) from error
 
 
+@prepared
+def _projects(user: User, project_id: UUID) -> QuerySet[Project]:
+    return projects_of(user).filter(pk=project_id)
+
+
+@prepared
+def _documents(project: Project, document_id: UUID) -> QuerySet[Document]:
+    return Document.objects.filter(pk=document_id, project=project, binned=False).defer("text")
+
+
 def _conversation(user: User, project: Project, body: ChatIn) -> Conversation:
     if not body.conversation_id:
         mode = find_mode(user, body.mode)
@@ -204,7 +216,7 @@ def _open_document(user: User, project: Project, body: ChatIn) -> Document | Non
         return find(drafts, pk=body.draft_id).document
     if not body.document_id:
         return None
-    return find(Document.objects.defer("text"), pk=body.document_id, project=project, binned=False)
+    return only(Document, _documents(project, body.document_id))
 
 
 def _passage(selection: Selection, document: Document) -> Passage:

@@ -5,10 +5,11 @@ import secrets
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import ApiToken, User
+from cocreate.db.prepared import prepared
 from cocreate.db.rows import find
 from cocreate.errors import Forbidden
 from cocreate.text.plain import clean_line
@@ -38,9 +39,13 @@ def revoke_token(*, user: User, token_id: UUID) -> None:
     find(user.tokens.all(), pk=token_id).delete()
 
 
+@prepared
+def _holders(digest: str) -> QuerySet[User]:
+    return User.objects.filter(tokens__digest=digest, is_active=True).annotate(token_in_use=F("tokens__id"))
+
+
 def user_of_token(secret: str) -> User | None:
-    holder = User.objects.filter(tokens__digest=digest_of(secret), is_active=True)
-    return holder.annotate(token_in_use=F("tokens__id")).first()
+    return next(iter(_holders(digest_of(secret))), None)
 
 
 def _token_in_use(user: User) -> UUID | None:

@@ -13,7 +13,8 @@ from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Conversation, Message, Messages, Proposal, Run
-from cocreate.db.rows import find, next_number
+from cocreate.db.prepared import prepared
+from cocreate.db.rows import find, not_found
 from cocreate.db.transactions import deleting, deleting_dependents, in_batches, updating
 from cocreate.documents.models import Draft, Version
 from cocreate.errors import Conflict, Refusal
@@ -37,7 +38,14 @@ def find_conversation(user: User, conversation_id: UUID) -> Conversation:
     return find(conversations_of(user).select_related("mode", "project"), pk=conversation_id)
 
 
+@prepared
+def _current(user: User, project: Project, mode: AgentMode) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(user=user, project=project, mode=mode, current=True)
+
+
 def current_conversation(*, user: User, project: Project, mode: AgentMode) -> Conversation:
+    if found := _current(user, project, mode):
+        return found[0]
     return Conversation.objects.get_or_create(user=user, project=project, mode=mode, current=True)[0]
 
 
@@ -153,9 +161,20 @@ def _claim_idle(conversation: Conversation) -> None:
         raise Conflict(_("This conversation is still answering. Wait, or stop the reply."))
 
 
+@prepared
+def _locked(conversation_id: UUID) -> QuerySet[Conversation, tuple[UUID]]:
+    return Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id).values_list("pk")
+
+
 def lock_conversation(conversation_id: UUID) -> None:
     """Serialise this transaction with others that number the conversation's messages or runs."""
-    find(Conversation.objects.select_for_update(no_key=True).only("pk"), pk=conversation_id)
+    if not _locked(conversation_id):
+        raise not_found(Conversation)
+
+
+@prepared
+def _last_sequence(conversation_id: UUID) -> QuerySet[Message, tuple[int]]:
+    return Message.objects.filter(conversation=conversation_id).reverse().values_list("sequence")[:1]
 
 
 def add_message(conversation_id: UUID, **fields: Any) -> Message:
@@ -166,7 +185,7 @@ def add_message(conversation_id: UUID, **fields: Any) -> Message:
 def add_messages(conversation_id: UUID, messages: Sequence[Message]) -> list[Message]:
     # The update is the lock: a summary can arrive while a run is writing.
     Conversation.objects.filter(pk=conversation_id).update(used_at=timezone.now())
-    first = next_number(Message.objects.filter(conversation=conversation_id), "sequence")
+    first = next((last + 1 for (last,) in _last_sequence(conversation_id)), 1)
     for sequence, message in enumerate(messages, first):
         message.conversation_id, message.sequence = conversation_id, sequence
     return Message.objects.bulk_create(messages)

@@ -1,34 +1,62 @@
 """Message rows as LangChain's messages, and back."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db.models import QuerySet
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from cocreate.conversations.actions import add_message
 from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message, Run
+from cocreate.db.prepared import prepared
 
 STEP = 200
-# All that `from_row` reads.
-READ = ("pk", "role", "content", "extra", "tool_calls", "tool_call_id", "card")
+
+
+class Row(NamedTuple):
+    """What the model needs of a message. Hundreds of model instances would hold up the reply."""
+
+    pk: UUID
+    sequence: int
+    role: str
+    content: str
+    extra: dict[str, Any]
+    tool_calls: list[Any]
+    tool_call_id: str
+    card: dict[str, Any]
+
+
+@prepared
+def _newest_summary(conversation: Conversation) -> QuerySet[Message]:
+    return Message.objects.filter(conversation=conversation, role=Message.Role.SUMMARY).order_by("-covers")[
+        :1
+    ]
+
+
+def _after(conversation: Conversation, sequence: int) -> QuerySet[Message]:
+    return Message.objects.standing().filter(conversation=conversation, sequence__gt=sequence)
+
+
+@prepared
+def _newest_after(conversation: Conversation, sequence: int) -> QuerySet[Message, Any]:
+    return _after(conversation, sequence).reverse().values_list(*Row._fields)[: 3 * STEP]
 
 
 def since_summary(conversation: Conversation) -> tuple[list[Message], QuerySet[Message]]:
     """The newest summary, if there is one, and all that it does not cover."""
-    summary = list(conversation.messages.filter(role=Message.Role.SUMMARY).order_by("-covers")[:1])
-    return summary, conversation.messages.standing().filter(sequence__gt=summary[0].covers if summary else 0)
+    summary = _newest_summary(conversation)
+    return summary, _after(conversation, summary[0].covers if summary else 0)
 
 
 def load_history(conversation: Conversation) -> list[AnyMessage]:
     """What the model is to see. Should summaries fail, the start moves in steps, to keep a provider's prefix cache."""
-    summary, rest = since_summary(conversation)
-    # As tuples, since hundreds of model instances would hold up the reply.
-    newest: list[Any] = list(rest.reverse().values_list(*READ, "sequence", named=True)[: 3 * STEP])
+    summary = _newest_summary(conversation)
+    newest = list(map(Row._make, _newest_after(conversation, summary[0].covers if summary else 0)))
     start = ((newest[0].sequence + 1) // STEP - 2) * STEP if newest else 0
     # Attempts that were set aside leave gaps in the sequence.
     kept = newest[: max(sum(each.sequence >= start for each in newest), 2 * STEP)]
-    return [from_row(row) for row in [*summary, *reversed(kept)]]
+    return [*map(from_row, summary), *map(from_row, reversed(kept))]
 
 
 def is_summary(message: AnyMessage) -> bool:
@@ -56,7 +84,7 @@ def as_summary(text: str, extra: dict[str, Any], id: str | None = None) -> Human
     return HumanMessage(content, id=id, additional_kwargs={**extra, SUMMARY_FLAG: True})
 
 
-def from_row(row: Message) -> AnyMessage:
+def from_row(row: Message | Row) -> AnyMessage:
     match row.role:
         case Message.Role.SUMMARY:
             return as_summary(row.content, row.extra, str(row.pk))

@@ -18,7 +18,8 @@ from cocreate.accounts.rate_limits import RateLimit
 from cocreate.conversations.actions import add_message, conversations_of, lock_conversation, model_of
 from cocreate.conversations.models import Conversation, Message, Run
 from cocreate.conversations.requests import TurnRequest, parse_request
-from cocreate.db.rows import find, next_number
+from cocreate.db.prepared import prepared
+from cocreate.db.rows import find
 from cocreate.db.transactions import restartable
 from cocreate.documents.editing.drafts import offer_unfinished
 from cocreate.errors import Conflict, TooMany, Unavailable
@@ -61,13 +62,23 @@ def refuse_if_draining() -> None:
         raise Unavailable(_("The server is restarting. Send this again in a moment."))
 
 
+@prepared
+def _under_way(conversation: Conversation) -> QuerySet[Run]:
+    return active_runs().filter(conversation=conversation)
+
+
+@prepared
+def _last_number(conversation: Conversation) -> QuerySet[Run, tuple[int]]:
+    return Run.objects.filter(conversation=conversation).reverse().values_list("number")[:1]
+
+
 def claim_conversation(conversation: Conversation, *, request_id: str) -> Run | None:
     """Lock the conversation for this transaction. Gives the run that a repeated request started."""
     lock_conversation(conversation.pk)
     if request_id and (first := conversation.runs.filter(request_id=request_id).first()):
         return first
     refuse_if_draining()
-    for run in active_runs().filter(conversation=conversation):
+    for run in _under_way(conversation):
         if not run.has_lapsed:
             raise Conflict(_("This conversation is still answering. Wait, or stop the reply."), run_id=run.pk)
         _interrupt(run)
@@ -120,7 +131,7 @@ def create_run(
     # So that the runner need not load anything before it starts.
     prefetch_related_objects([conversation], "user", "project", "mode")
     run = queued or Run()
-    run.conversation, run.number = conversation, next_number(conversation.runs.all(), "number")
+    run.conversation, run.number = conversation, next((last + 1 for (last,) in _last_number(conversation)), 1)
     run.message, run.request_id, run.input, run.job = message, request_id, request.stored(), job
     start_run(run)
     notice = {"type": "started", "run_id": run.pk, "project_id": conversation.project_id}

@@ -28,8 +28,19 @@ def find(rows: models.QuerySet[M], **lookup: Any) -> M:
     except ValidationError:
         row = None
     if row is None:
-        raise NotFound(gettext("No such %(thing)s.") % {"thing": rows.model._meta.verbose_name})
+        raise not_found(rows.model)
     return row
+
+
+def only(table: type[M], rows: Sequence[M]) -> M:
+    """Like `find`, for the rows of a prepared query."""
+    if not rows:
+        raise not_found(table)
+    return rows[0]
+
+
+def not_found(table: type[models.Model]) -> NotFound:
+    return NotFound(gettext("No such %(thing)s.") % {"thing": table._meta.verbose_name})
 
 
 def find_optional(rows: models.QuerySet[M], pk: uuid.UUID | None) -> M | None:

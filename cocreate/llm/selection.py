@@ -7,9 +7,11 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from pydantic import HttpUrl
 
+from cocreate.db.prepared import prepared
 from cocreate.db.threads import in_db
 from cocreate.jobs.queue import GiveUp, Pause, resume_paused
 from cocreate.llm import server_lookup
@@ -106,6 +108,11 @@ def _from_environment(value: str, variable: str, *, small: bool = False) -> Mode
     return replace(model_of(profile), chosen_by=variable, shares_settings=small)
 
 
+@prepared
+def _active_profiles() -> QuerySet[ModelProfile]:
+    return ModelProfile.objects.filter(active=True)
+
+
 def configured_model(*, small: bool = False) -> Model | None:
     """For a caller that needs to know only which it is. Nothing is looked up."""
     config = settings.CONFIG
@@ -113,8 +120,8 @@ def configured_model(*, small: bool = False) -> Model | None:
         return _from_environment(config.cocreate_small_model, "COCREATE_SMALL_MODEL", small=True)
     if config.cocreate_model:
         return _from_environment(config.cocreate_model, "COCREATE_MODEL")
-    if profile := ModelProfile.objects.filter(active=True).first():
-        return model_of(profile, small=small)
+    if active := _active_profiles():
+        return model_of(active[0], small=small)
     if key_variable(OPENAI):
         return _from_environment(f"openai:{OPENAI.model}", "OPENAI_API_KEY")
     return None

@@ -1,7 +1,6 @@
 """One request to a model's server, on whichever adapter it speaks."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from functools import lru_cache
@@ -20,7 +19,6 @@ from cocreate.llm.history import history_for
 from cocreate.llm.provider_errors import proxy_variables, to_model_error
 from cocreate.llm.providers import Provider
 
-LAG_SECONDS, LONGEST_PAUSE = 0.004, 0.25
 NO_SUCH_ROUTE = (404, 405, 501)
 _adapters: dict[str, type[Adapter[Any]]] = {}
 
@@ -84,27 +82,14 @@ async def _stream(answer: Answer, adapter: Adapter[Any], cap: int, body: dict[st
     answer.keeps_all_reasoning = adapter.wants_all_reasoning
     try:
         async with aclosing(adapter.chat.astream(messages, **adapter.options(model, cap, body))) as chunks:
-            asked_at = time.monotonic()
             while chunk := await _next(chunks, model, seconds, with_tools="tools" in body):
-                has_waited = time.monotonic() - asked_at > LAG_SECONDS
                 answer.add(adapter.read(chunk), usage_adds_up=adapter.usage_adds_up)
-                if has_waited:
-                    await _give_way()
-                asked_at = time.monotonic()
         answer.end(cap)
     except ModelError as error:
         # A second try would say these words again.
         if answer.text and error.fault is Fault.GARBLED:
             error.retry_after = None
         raise
-
-
-async def _give_way() -> None:
-    """While the event loop is behind, tokens are left to gather, since one read of many costs less than many reads."""
-    began = time.monotonic()
-    await asyncio.sleep(0)
-    if (lag := time.monotonic() - began) > LAG_SECONDS:
-        await asyncio.sleep(min(20 * lag, LONGEST_PAUSE))
 
 
 async def _next(

@@ -2,9 +2,11 @@
 
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
+from cocreate.db.prepared import prepared
 from cocreate.errors import Forbidden, NotFound
 from cocreate.projects.models import Membership
 
@@ -12,8 +14,13 @@ Role = Membership.Role
 OWNER, EDITOR, VIEWER = Role.OWNER, Role.EDITOR, Role.VIEWER
 
 
+@prepared
+def _roles(user: User, project_id: UUID) -> QuerySet[Membership, tuple[str]]:
+    return Membership.objects.filter(user=user, project=project_id).order_by().values_list("role")
+
+
 def role_in(user: User, project_id: UUID) -> str | None:
-    return Membership.objects.filter(user=user, project=project_id).values_list("role", flat=True).first()
+    return next((role for (role,) in _roles(user, project_id)), None)
 
 
 def may_edit(user: User, project_id: UUID) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from cocreate.llm.adapters import completion_stream
 from cocreate.llm.errors import ModelError
 from cocreate.llm.probe import TOOL
 from tests.providers.dialects.chat_completions import Compatible
@@ -158,3 +159,14 @@ def test_a_call_without_an_index_edits_and_a_cut_off_rewrite_does_not(project, m
     assert project.chat("Change nine to ten.", document_id=document["id"])["reply"] == "Changed."
     assert project.chat("Livelier.", document_id=document["id"], next="rewriteArtifact")["status"] == "error"
     assert project.texts() == {"Draft": "The fair opens at ten."}
+
+
+@pytest.mark.parametrize("ending", [[frame("stop", content="!")], [frame(content="!"), DONE]])
+def test_among_many_streams_words_are_joined_and_nothing_else_is_lost(answer_to, monkeypatch, ending):
+    monkeypatch.setattr(completion_stream, "MANY_STREAMS", 1)
+    monkeypatch.setattr(completion_stream, "BURST_SECONDS", 0.01)
+    words = [frame(role="assistant", content=f"{number} ") for number in range(9)]
+    between = frame(content="and ", reasoning_content="Hm.", tool_calls=[call(A, index=0, id="a")])
+    answer = answer_to(*words, between, *words, *ending)
+    assert answer.content == "0 1 2 3 4 5 6 7 8 and 0 1 2 3 4 5 6 7 8 !"
+    assert (answer.additional_kwargs["thought"], answer.tool_calls[0]["args"]) == ("Hm.", {"name": "A"})

@@ -1,9 +1,12 @@
 """Streams of Chat Completions, from servers that keep to the format only roughly."""
 
+import asyncio
 import json
+import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 import openai
 from openai._streaming import ServerSentEvent, SSEDecoder
@@ -11,6 +14,11 @@ from openai._streaming import ServerSentEvent, SSEDecoder
 from cocreate.llm.errors import StreamError
 
 T = TypeVar("T")
+
+MANY_STREAMS = 10
+BURST_SECONDS = 0.1
+
+_open: WeakSet["Chunks[Any]"] = WeakSet()
 
 
 class Decoder(SSEDecoder):
@@ -36,10 +44,41 @@ class Chunks(openai.AsyncStream[T]):
         self._decoder = self.decoder = Decoder()
 
     async def __aiter__(self) -> AsyncIterator[Any]:
-        async for chunk in self._iterator:
-            yield _regular(chunk)
+        """Among many streams, each is read in bursts and its words are joined, since LangChain's cost is for each chunk."""
+        words: list[str] = []
+        due = 0.0
+        _open.add(self)
+        try:
+            async for chunk in self._iterator:
+                text = _only_text(chunk) if len(_open) >= MANY_STREAMS else ""
+                words += [text] if text else []
+                if words and not (text and time.monotonic() < due):
+                    yield _chunk_of(words)
+                    words = []
+                    if text:
+                        await asyncio.sleep(BURST_SECONDS)
+                        due = time.monotonic() + BURST_SECONDS / 4
+                if not text:
+                    yield _regular(chunk)
+        finally:
+            _open.discard(self)
+        if words:
+            yield _chunk_of(words)
         if self.decoder.done:
             yield {"done": True}
+
+
+def _only_text(chunk: Any) -> str:
+    """Empty if the chunk says anything besides."""
+    match chunk:
+        case {"choices": [{"delta": {"content": str(text), **delta}, **choice}], **rest}:
+            said = [*delta.values(), *(value for name, value in choice.items() if name != "index")]
+            return "" if any(each not in (None, "assistant") for each in said) or rest.get("usage") else text
+    return ""
+
+
+def _chunk_of(words: list[str]) -> dict[str, Any]:
+    return {"choices": [{"index": 0, "delta": {"content": "".join(words)}}]}
 
 
 def _regular(chunk: Any) -> dict[str, Any]:
