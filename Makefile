@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Checks load the settings, which must not touch the user's data folder.
 SCRATCH := COCREATE_DATA_DIR=.venv/scratch
 # Those that lean on locks, constraints, ordering or JSON, where the two databases differ.
-DATABASE_TESTS := tests/test_jobs.py tests/test_runs.py tests/test_documents.py
+DATABASE_TESTS := tests/test_snapshot.py tests/test_jobs.py tests/test_runs.py tests/test_documents.py
 # Where the pinned versions must install without a compiler.
 PLATFORMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 x86_64-pc-windows-msvc x86_64-apple-darwin aarch64-apple-darwin
 WHEEL_CHECKS := $(foreach python,3.11 3.12 3.13 3.14,$(PLATFORMS:%=wheels/$(python)/%))

@@ -18,15 +18,14 @@ from cocreate.errors import Refusal
 from cocreate.jobs.models import Job
 from cocreate.llm.chat_model import Model
 from cocreate.llm.selection import model_for_job
-from cocreate.llm.structured import list_of, object_schema
+from cocreate.llm.structured import INTEGER, TEXT, list_of, object_schema
 from cocreate.llm.tokens import batches
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Membership, Project
 from cocreate.projects.roles import VIEWER
-from cocreate.server.events import announce, user_group
 from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, FORGOTTEN, PROPOSED, Action, memories_for, remember
-from memory.jobs import jobs_of, queue_job
+from memory.jobs import announce_outcome, jobs_of, queue_job
 from memory.model_calls import ask_json
 from memory.models import MAX_LENGTH, HabitCheck, MemoryChange, MemoryItem
 from memory.project_settings import require_unpaused, stored_settings
@@ -144,8 +143,8 @@ async def learn_habits(user_id: str, project: str, unasked: str = "") -> None:
             habits = await _find_habits(model, evidence.pairs, known, least=least)
         count = await in_db(_propose, habits, evidence, known, unasked=bool(unasked))
     if count or not unasked:
-        event = {"outcome": "habits" if unasked else "proposed", "count": count, "project_id": project}
-        await in_db(announce, user_group(member.user_id), {"type": "memory", "memory_id": None, **event})
+        outcome = "habits" if unasked else "proposed"
+        await in_db(announce_outcome, member.user_id, outcome, count, project_id=project)
 
 
 def _shown(pair: Pair) -> str:
@@ -161,9 +160,8 @@ async def _find_habits(
     notes = (f"{number}. [{STANDING[each.status]}] {each.content}" for number, each in enumerate(known, 1))
     listed = (f"{number}. {_shown(pair)}" for number, pair in enumerate(pairs, 1))
     notebook, shown = ("\n".join(next(iter(batches(lines, room)), ["(none)"])) for lines in (notes, listed))
-    number = {"type": "integer"}
     habit = object_schema(
-        pairs=list_of(number, most=len(pairs)), rule={"type": "string"}, same_as=number, replaces=number
+        pairs=list_of(INTEGER, most=len(pairs)), rule=TEXT, same_as=INTEGER, replaces=INTEGER
     )
     answer = await ask_json(
         model,

@@ -11,6 +11,7 @@ from uuid import UUID
 from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
+from cocreate.db.prepared import prepared
 from cocreate.db.rows import find
 from cocreate.db.transactions import restartable, slow
 from cocreate.documents.editing.versions import Author, record_typing, record_version
@@ -43,12 +44,12 @@ def save_typing(project_id: UUID) -> None:
 
     Call it before reading them, and outside a transaction, since it may have texts to compare.
     """
-    _save_pending(DocumentUpdate.objects.filter(document__project=project_id))
+    _save_pending(_pending_in_project(project_id))
 
 
 def save_typing_in(document_id: UUID) -> bool:
     """The same for one document. Tells whether there was any."""
-    return _save_pending(DocumentUpdate.objects.filter(document=document_id))
+    return _save_pending(_pending_in_document(document_id))
 
 
 def announce_typing(document_id: UUID) -> None:
@@ -58,9 +59,23 @@ def announce_typing(document_id: UUID) -> None:
         announce_document(document, edited=True)
 
 
-def _save_pending(updates: QuerySet[DocumentUpdate]) -> bool:
-    pending = updates.filter(pending=True).values_list("document").annotate(Max("revision"))
-    found = list(pending.order_by("document_id"))
+def _pending(**lookup: UUID) -> QuerySet[DocumentUpdate, Any]:
+    """Each document with the revision of its last typing."""
+    updates = DocumentUpdate.objects.filter(pending=True, **lookup)
+    return updates.values_list("document").annotate(Max("revision")).order_by("document_id")
+
+
+@prepared
+def _pending_in_project(project_id: UUID) -> QuerySet[DocumentUpdate, Any]:
+    return _pending(document__project=project_id)
+
+
+@prepared
+def _pending_in_document(document_id: UUID) -> QuerySet[DocumentUpdate, Any]:
+    return _pending(document=document_id)
+
+
+def _save_pending(found: Sequence[tuple[UUID, int]]) -> bool:
     for document_id, revision in found:
         _save_up_to(document_id, revision)
     return bool(found)

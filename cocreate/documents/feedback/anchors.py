@@ -137,14 +137,6 @@ def _only_place(quote: str, text: str) -> tuple[int, int]:
     return (0, 0) if start is None else (start, start + len(quote))
 
 
-def place_on_reopening(thread: Comment, text: str) -> tuple[int, int]:
-    """Its first words come before its range, which older releases left behind once it was resolved."""
-    if text[thread.start : thread.end] == thread.quote:
-        return thread.start, thread.end
-    found = _only_place(thread.quote, text)
-    return found if any(found) or thread.end > len(text) else (thread.start, thread.end)
-
-
 def require_within(start: int, end: int, *, length: int) -> None:
     if not 0 <= start <= end <= length:
         raise Refusal(

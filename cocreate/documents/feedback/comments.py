@@ -12,7 +12,7 @@ from cocreate.db.rows import find, next_number
 from cocreate.documents.actions import documents_of
 from cocreate.documents.editing.saving import announce_document, locked
 from cocreate.documents.feedback import mentions
-from cocreate.documents.feedback.anchors import place_on_reopening, selected_range
+from cocreate.documents.feedback.anchors import selected_range
 from cocreate.documents.models import Comment, Document
 from cocreate.errors import Conflict, Forbidden, Refusal
 from cocreate.jobs import queue
@@ -115,10 +115,8 @@ def set_resolved(*, comment: Comment, resolved: bool) -> Comment:
     """The whole thread that the comment is in. Gives its first comment."""
     current = locked(comment.document)
     thread = find(current.comments.all(), pk=comment.thread_id or comment.pk)
-    if thread.resolved and not resolved:
-        thread.start, thread.end = place_on_reopening(thread, current.text)
     thread.resolved = resolved
-    thread.save(update_fields=["resolved", "start", "end"])
+    thread.save(update_fields=["resolved"])
     thread.replies.update(resolved=resolved)
     announce_document(current, "comment")
     return thread

@@ -17,6 +17,7 @@ from cocreate.documents.editing.saving import announce_document, clean, locked, 
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.models import Document, Suggestion
 from cocreate.errors import Conflict, Refusal
+from cocreate.text.cjk import UNSPACED
 from cocreate.text.diff import Change, splice
 
 Status = Suggestion.Status
@@ -116,7 +117,7 @@ def _as_sentence(passage: str, text: str) -> list[re.Match[str]]:
 
 def _as_words(passage: str, text: str) -> list[re.Match[str]]:
     """Not within a longer word, in the scripts that have spaces."""
-    letter = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
+    letter = rf"[^\W{UNSPACED}]"
     before = f"(?<!{letter})" if re.match(letter, passage[:1]) else ""
     after = f"(?!{letter})" if re.match(letter, passage[-1:]) else ""
     return list(re.finditer(before + re.escape(passage) + after, text))
