@@ -32,7 +32,7 @@ export function sharedSelection(state) {
 }
 
 /** Null for a place that this editor does not have, or not yet. */
-function positionOf(state, encoded) {
+export function positionOf(state, encoded) {
   const text = state.facet(ySyncFacet)?.ytext;
   try {
     const found = createAbsolutePositionFromRelativePosition(
@@ -59,8 +59,8 @@ class NamedCaret {
   }
 }
 
-function markersOf(view, { name, colour, ...encoded }) {
-  const [anchor, head] = [encoded.anchor, encoded.head].map((each) => positionOf(view.state, each));
+function markersOf(view, placeOf, { name, colour, ...encoded }) {
+  const [anchor, head] = [encoded.anchor, encoded.head].map((each) => placeOf(view.state, each));
   if (anchor === null || head === null) return [];
   const draw = (className, range) => RectangleMarker.forRange(view, `${className} ${colour}`, range);
   const carets = draw("other-caret", EditorSelection.cursor(head)).map((each) => new NamedCaret(each, name));
@@ -69,12 +69,13 @@ function markersOf(view, { name, colour, ...encoded }) {
     : [...draw("other-selection", EditorSelection.range(anchor, head)), ...carets];
 }
 
-export const othersCursors = [
+/** `placeOf` takes a state and a position as `sharedSelection` gives it. */
+export const cursorsAt = (placeOf) => [
   cursorField,
   layer({
     above: true,
     class: "other-cursors",
-    markers: (view) => view.state.field(cursorField).flatMap((cursor) => markersOf(view, cursor)),
+    markers: (view) => view.state.field(cursorField).flatMap((cursor) => markersOf(view, placeOf, cursor)),
     update: ({ docChanged, viewportChanged, selectionSet, startState, state }) =>
       startState.field(cursorField) !== state.field(cursorField) ||
       (state.field(cursorField).length > 0 && (docChanged || viewportChanged || selectionSet)),

@@ -1,12 +1,15 @@
 // Suggestions as tracked changes. They follow the text at once; the server's next answer confirms where they are.
 import { Decoration, EditorView, StateEffect, StateField, WidgetType } from "../../vendor/editor.js";
 import { element } from "./render.js";
+import { tracked } from "./tracking.js";
 
 export const setSuggestions = StateEffect.define();
 
 /** The agent's is dropped once its passage no longer reads as it did. A person's keeps to what is left of it. */
 export function followSuggestions(suggestions, changes, doc) {
   return suggestions.flatMap((each) => {
+    if (each.isTracked)
+      return { ...each, from: changes.mapPos(each.from, -1), to: changes.mapPos(each.to, 1) };
     const from = changes.mapPos(each.from, 1);
     const to = Math.max(from, changes.mapPos(each.to, -1));
     const old = doc.sliceString(from, to);
@@ -76,7 +79,10 @@ function changesOf(suggestion) {
 }
 
 /** Where the suggestions remove or add something. */
-export const suggestedChanges = (state) => suggestionsIn(state).flatMap(changesOf);
+export const suggestedChanges = (state) => [
+  ...suggestionsIn(state).flatMap(changesOf),
+  ...(state.field(tracked, false)?.spans ?? []),
+];
 
 function markPassages(state) {
   const current = currentSuggestion(state);

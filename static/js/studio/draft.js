@@ -32,20 +32,20 @@ function begin(sheet, draft) {
   }
   const typed = changesBetween(text, sheet.text);
   const place = { from: typed.mapPos(from, 1), to: typed.mapPos(to, -1), text: "" };
-  const { main } = sheet.view.state.selection;
+  const { main } = sheet.shared.state.selection;
   const selection = main.from === place.from && main.to === place.to ? { anchor: place.to } : undefined;
-  sheet.view.dispatch({ effects: setPassageDraft.of(place), selection });
+  sheet.shared.dispatch({ effects: setPassageDraft.of(place), selection });
 }
 
 function end() {
-  if (!shown.whole) shown.sheet.view.dispatch({ effects: setPassageDraft.of(null) });
+  if (!shown.whole) shown.sheet.shared.dispatch({ effects: setPassageDraft.of(null) });
   shown = null;
 }
 
 function stream(text) {
   if (!shown.whole) {
-    const place = shown.sheet.view.state.field(passageDraft);
-    if (place.text !== text) shown.sheet.view.dispatch({ effects: setPassageDraft.of({ ...place, text }) });
+    const place = shown.sheet.shared.state.field(passageDraft);
+    if (place.text !== text) shown.sheet.shared.dispatch({ effects: setPassageDraft.of({ ...place, text }) });
     return;
   }
   const { scrollHeight, scrollTop, clientHeight } = overlay.scrollDOM;

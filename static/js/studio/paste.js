@@ -8,7 +8,9 @@ import { emit, projectId } from "./studio.js";
 
 // Code editors put spans and divs on the clipboard too; their plain text is the better copy.
 const FORMATTED = /<(p|h[1-6]|li|table|b|strong|i|em|a|img|blockquote)[\s>]/i;
-const hold = StateEffect.define();
+const hold = StateEffect.define({
+  map: ({ value, from, to }, changes) => value.range(changes.mapPos(from, 1), changes.mapPos(to, 1)),
+});
 
 /** What was pasted as plain text, while its better form is on the way. */
 const pasted = StateField.define({

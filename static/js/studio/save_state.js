@@ -23,9 +23,14 @@ const isRefused = ({ refused, maySave }) => refused || !maySave;
 const isStuck = ({ saver }) => !saver.isSaved && saver.failure;
 
 function currentState() {
-  if (allSheets().some(isStuck)) return ["failed", gettext("Not saved yet")];
+  const suggesting = allSheets().flatMap(({ suggester }) =>
+    suggester?.saver.isSaved === false ? suggester.saver : [],
+  );
+  if (allSheets().some(isStuck) || suggesting.some(({ hasFailed }) => hasFailed))
+    return ["failed", gettext("Not saved yet")];
   if (kept.some(isRefused)) return ["failed", gettext("Not saved")];
-  if (pending.size || allSheets().some(({ saver }) => !saver.isSaved)) return ["saving", gettext("Saving…")];
+  if (pending.size || suggesting.length || allSheets().some(({ saver }) => !saver.isSaved))
+    return ["saving", gettext("Saving…")];
   // What another tab has kept is that tab's to save for as long as it is open.
   if (isNaming || kept.length) return ["saving", gettext("Not saved yet")];
   return ["saved", gettext("Saved")];

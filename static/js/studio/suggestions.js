@@ -1,11 +1,13 @@
 // What waits for the writer's verdict on the page: suggestions, and a draft on offer.
 import { EditorView } from "../../vendor/editor.js";
 import { api, fetchInto } from "../api.js";
-import { currentSuggestion, suggestionsIn } from "../editor/suggestions.js";
+import { currentSuggestion, describe, suggestionsIn } from "../editor/suggestions.js";
+import { showNews } from "./notices.js";
 import { openSheet } from "./page.js";
-import { $, emit, on, onClick, setText } from "./studio.js";
+import { $, emit, isViewer, notes, on, onClick, setText } from "./studio.js";
 import { takeTurn } from "./turns.js";
 
+let isSuggesting = Boolean(notes.get("suggesting"));
 let shownOffer = null;
 /** The revision that the offer was last compared with. */
 let comparedWith = null;
@@ -14,12 +16,16 @@ function drawSuggestions({ view }) {
   const all = suggestionsIn(view.state);
   const current = currentSuggestion(view.state);
   if (!current && $("#suggestions :focus-visible")) view.focus();
-  $("#suggestions").hidden = !current;
-  if (!current) return;
+  // It stays while one suggests, or the page would jump under the first word.
+  $("#suggestions").hidden = !current && !isSuggesting;
+  for (const button of $("#suggestions").querySelectorAll("button")) button.disabled = !current;
+  $("#withdraw").hidden = !current?.own;
+  $("[data-verdict=reject]:not([data-all])").hidden = Boolean(current?.own);
   $("#suggestion-place").textContent = `${all.indexOf(current) + 1} / ${all.length}`;
-  setText("#suggestion-reason", current.reason || gettext("Suggested change"));
+  const hint = gettext("You are suggesting. The text changes only when an editor accepts.");
+  setText("#suggestion-reason", current ? describe(current) || gettext("Suggested change") : hint);
   // One that changes nothing is a remark, for which the check had no ready fix.
-  const isRemark = current.segments.every(({ kind }) => kind !== "added" && kind !== "removed");
+  const isRemark = Boolean(current?.segments.every(({ kind }) => kind !== "added" && kind !== "removed"));
   $("[data-verdict=accept]:not([data-all])").hidden = isRemark;
   $("#work-on-remark").hidden = !isRemark;
 }
@@ -40,6 +46,33 @@ function drawOffer({ id, drafts, saver, pageRevision }) {
 
 on("sheet-changed", () => {
   for (const draw of openSheet() ? [drawSuggestions, drawOffer] : []) draw(openSheet());
+});
+
+function applySwitch() {
+  $("#suggesting").ariaPressed = isSuggesting;
+  document.body.classList.toggle("suggesting", isSuggesting);
+  openSheet()?.suggest(isSuggesting);
+}
+on("document-opened", applySwitch);
+onClick("#suggesting", () => {
+  isSuggesting = !isSuggesting;
+  notes.set("suggesting", isSuggesting);
+  applySwitch();
+  openSheet().view.focus();
+  emit("sheet-changed");
+});
+$("#editors").addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
+  const types =
+    (key.length === 1 || key === "Process") && !ctrlKey && !metaKey && target.matches(".cm-content");
+  if (types && isViewer && !isSuggesting) showNews(gettext("To propose a change, turn on Suggesting."));
+});
+
+onClick("#withdraw", async () => {
+  const sheet = openSheet();
+  const { id } = currentSuggestion(sheet.view.state);
+  await sheet.suggester?.saver.sync();
+  await api("DELETE", `/suggestions/${id}`);
+  await sheet.saver.refresh();
 });
 
 function goTo(step) {
@@ -66,7 +99,7 @@ on("form-sent", async ({ form, answer }) => {
 onClick("[data-verdict]", async ({ dataset }) => {
   const sheet = openSheet();
   const one = `/suggestions/${currentSuggestion(sheet.view.state).id}`;
-  await sheet.saver.sync();
+  await Promise.all([sheet.saver.sync(), sheet.suggester?.saver.sync()]);
   const settle = () =>
     api("POST", `${"all" in dataset ? `/documents/${sheet.id}/suggestions` : one}/${dataset.verdict}`);
   await (dataset.verdict === "accept" ? sheet.saver.askFor(settle) : settle());
