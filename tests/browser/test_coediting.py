@@ -9,11 +9,13 @@ from playwright.sync_api import expect
 
 from cocreate.accounts.models import User
 from cocreate.documents.editing.saving import MAX_LENGTH
+from cocreate.documents.live import editing
 from cocreate.documents.models import Document, DocumentUpdate
 from cocreate.projects.models import Membership
 from tests.browser.conftest import editor
 from tests.browser.network import cut_off, reconnect
 from tests.clients import until
+from tests.coediting.typist import Typist
 from tests.scripted_model import Hold, says
 
 
@@ -137,6 +139,20 @@ def test_typing_that_no_longer_fits_the_servers_state_is_merged_as_text(studio, 
     page.reload()
     expect(editor(page)).to_have_text("A grey quick fox ran farther. 好")
     expect(state(page)).to_have_text("Saved")
+
+
+def test_a_page_catches_up_on_a_lost_update_without_moving_its_cursor(studio, project, monkeypatch):
+    document = project.add_document("Doc", "One two.")
+    page = studio()
+    put_cursor(page, after="One")
+    with monkeypatch.context() as patch, Typist(project, document) as other:
+        patch.setattr(editing, "announce_update", lambda *arguments: None)
+        other.type(0, "好 ")
+    expect(editor(page)).to_have_text("好 One two.")
+    project.save(document, "好 Just One and three.")
+    expect(editor(page)).to_contain_text("three")
+    page.keyboard.type("!")
+    until(lambda: project.texts()["Doc"] == "好 Just One! and three.")
 
 
 @pytest.mark.slow

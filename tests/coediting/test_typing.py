@@ -1,5 +1,6 @@
 """Typing as Yjs updates, and the text in the database, which stays the record."""
 
+import asyncio
 import json
 from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
@@ -9,11 +10,14 @@ from zipfile import ZipFile
 
 import pytest
 
+from agents.graph.nodes import writing
+from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.live import consumer, tasks
-from cocreate.documents.models import Document, DocumentUpdate
-from tests.clients import read_to, received, until
+from cocreate.documents.models import Document, DocumentUpdate, Version
+from tests.clients import ProjectApi, read_to, received, until
 from tests.coediting.typist import Typist
 from tests.scripted_model import calls, text_of
+from tests.test_long_jobs import before, before_comparing, ran_only_outside_transactions  # noqa: F401
 
 
 @pytest.fixture
@@ -57,6 +61,7 @@ def test_whatever_reads_a_text_gets_all_that_was_acknowledged(project, api, mode
     readers = [
         *(f"{path}{rest}" for rest in ("", "/export", "/versions")),
         *(f"{project.path}/{rest}" for rest in ("documents", "export", "search?q=WORD")),
+        lambda: api.get(f"/versions/{Version.objects.filter(document=document['id'])[0].pk}").text,
         lambda: api.post(f"{path}/duplicate").text,
         prompt,
         account,
@@ -157,6 +162,49 @@ def test_suggestions_comments_and_selections_follow_the_typing(project, api, mod
     assert "Select it again" in refusal
     page = project.page(document)
     assert [page["text"][each["start"] : each["end"]] for each in page["comments"]] == ["dogs"]
+
+
+def test_a_selection_is_followed_through_what_is_typed_while_its_run_starts(project, model, monkeypatch):
+    document = project.add_document("Doc", "One. Two.")
+    ada, write = Typist(project, document), writing._write
+
+    async def after_some_typing(*arguments):
+        await asyncio.to_thread(ada.type, 4, " 好")
+        return await write(*arguments)
+
+    monkeypatch.setattr(writing, "_write", after_some_typing)
+    model.will("Three.", "Done.")
+    project.chat("More", document_id=document["id"], selection={"start": 5, "end": 9, "revision": 1})
+    assert project.texts()["Doc"] == "One. 好 Three."
+
+
+def test_typing_is_saved_without_comparing_under_the_lock_and_looked_for_in_one_statement(
+    project, left_pending, before_comparing, django_assert_num_queries  # noqa: F811
+):
+    document = project.add_document("Doc", "Rye is dense.")
+    project.api.ok("POST", f"/documents/{document['id']}/comments", text="Is it?", start=7, end=12)
+    with Typist(project, document) as ada:
+        ada.type(0, "Old ")
+        project.save(document, "Old rye is very dense.")
+    assert ran_only_outside_transactions(before_comparing)
+    with django_assert_num_queries(1):
+        save_typing(project.id)
+
+
+@pytest.mark.slow
+def test_a_backup_has_the_last_key_and_its_restore_ends_the_epoch(migrated, tmp_path):
+    server = migrated.serve()
+    project = migrated.api(server).project()
+    document = project.add_document("Doc", "Start.")
+    with Typist(project, document) as ada:
+        ada.type(0, "Kept. ")
+        server.kill()
+    backup = tmp_path / migrated.run("backup").stdout.strip()
+    migrated.run("restore", backup, "--replace").check_returncode()
+    project = ProjectApi(migrated.api(migrated.serve()), project.id)
+    ada.edit(0, 0, "Late. ")
+    assert project.api.post(ada.path, json=ada.body()).status_code == 409
+    assert Typist(project, document).text == project.texts()["Doc"] == "Kept. Start."
 
 
 def test_pages_that_open_a_document_at_once_share_one_first_state(project):

@@ -6,6 +6,7 @@ import pytest
 
 from memory.proposals import habits
 from tests.clients import received
+from tests.coediting.typist import Typist
 from tests.memory.conftest import question, system
 from tests.scripted_model import Hold, answers, calls, says
 from tests.teams.conftest import editor, join, member  # noqa: F401
@@ -69,6 +70,20 @@ def test_a_repeated_edit_is_proposed_unasked_and_holds_once_approved(api, projec
     assert RULE not in system(model.requests[-1])
     api.ok("PATCH", f"/memories/{proposal['id']}", status="active")
     assert project.memories() == [RULE]
+
+
+def test_what_two_typed_together_is_nobodys_habit(project, editor, draft, sweep):  # noqa: F811
+    document = draft()
+    with Typist(project, document) as ada, Typist(editor, document) as ed:
+        # Each joins in, which starts a version, and the edits then go into the one that they share.
+        for typist in (ed, ada):
+            typist.type(len(DRAFT), " ")
+            project.page(document)
+        for old, new in [("'ll", " will"), ("'s", " is"), ("'re", " are")]:
+            ed.edit(ed.text.index(old), ed.text.index(old) + len(old), new)
+        ed.send()
+    assert project.versions(document)[0]["usernames"] == ["ada", "ed"]
+    assert sweep() == []
 
 
 @pytest.mark.parametrize(

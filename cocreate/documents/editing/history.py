@@ -11,7 +11,7 @@ from cocreate.accounts.models import User
 from cocreate.db.rows import find
 from cocreate.db.transactions import restartable, slow
 from cocreate.documents.actions import documents_of
-from cocreate.documents.editing.saving import announce_document, locked, write
+from cocreate.documents.editing.saving import announce_document, locked, save_typing_in, write
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.models import Document, Draft, Version
 from cocreate.errors import Conflict
@@ -27,6 +27,8 @@ def find_version(user: User, version_id: UUID, *, role: Role | None = None) -> V
     )
     if role:
         require_role(user, version.document.project_id, role)
+    if not version.sealed and save_typing_in(version.document_id):
+        version.refresh_from_db()
     return version
 
 
