@@ -179,7 +179,10 @@ def test_a_selection_is_followed_through_what_is_typed_while_its_run_starts(proj
 
 
 def test_typing_is_saved_without_comparing_under_the_lock_and_looked_for_in_one_statement(
-    project, left_pending, before_comparing, django_assert_num_queries  # noqa: F811
+    project,
+    left_pending,
+    before_comparing,  # noqa: F811
+    django_assert_num_queries,
 ):
     document = project.add_document("Doc", "Rye is dense.")
     project.api.ok("POST", f"/documents/{document['id']}/comments", text="Is it?", start=7, end=12)

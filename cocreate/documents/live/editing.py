@@ -4,13 +4,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
+from cocreate.db.prepared import prepared
 from cocreate.db.rows import find
 from cocreate.documents.actions import documents_of
 from cocreate.documents.editing.saving import MAX_LENGTH, clean, locked
@@ -39,6 +41,12 @@ class Receipt(NamedTuple):
     is_new: bool
 
 
+@prepared
+def _updates_from(document_id: UUID, revision: int) -> QuerySet[DocumentUpdate, tuple[UUID, int, Any]]:
+    stored = DocumentUpdate.objects.filter(document=document_id, revision__gte=revision)
+    return stored.values_list("epoch", "revision", "data")
+
+
 class Replica:
     """This process's copy of a document's stored updates, which spares loading them for each key."""
 
@@ -51,8 +59,7 @@ class Replica:
         self.revision, self.shared = 0, SharedText()
 
     def catch_up(self) -> None:
-        stored = DocumentUpdate.objects.filter(document=self.document_id, revision__gte=self.revision)
-        rows = list(stored.values_list("epoch", "revision", "data"))
+        rows = _updates_from(self.document_id, self.revision)
         if self.epoch and not (rows and rows[0][0] == self.epoch):
             self.clear()
             return self.catch_up()
@@ -122,18 +129,20 @@ def store_update(
         raise Refusal(_("This update was not saved: %(cause)s.") % {"cause": error}) from error
 
 
+@prepared
+def _locked_with_membership(document_id: UUID, user: User) -> QuerySet[Document, tuple[UUID, str, UUID, str]]:
+    documents = Document.objects.select_for_update(no_key=True, of=["self"]).order_by()
+    found = documents.filter(pk=document_id, binned=False, project__memberships__user=user)
+    return found.values_list(
+        "project", "project__status", "project__memberships", "project__memberships__role"
+    )
+
+
 def _lock_for(user: User, document_id: UUID, member_id: UUID | None) -> UUID:
     """Gives the document's project. This runs for each key, so only a refusal takes more than one statement."""
-    document = Document.objects.select_for_update(no_key=True, of=["self"]).filter(
-        pk=document_id, binned=False
-    )
-    membership = ["project__memberships", "project__memberships__role"]
-    found = document.filter(project__memberships__user=user).values_list(
-        "project", "project__status", *membership
-    )
-    for project_id, status, member, role in found.order_by():
+    for project_id, status, member, role in _locked_with_membership(document_id, user):
         if status != Project.Status.BINNED and role in (OWNER, EDITOR) and member_id in (None, member):
-            return cast(UUID, project_id)
+            return project_id
     project_id = find(documents_of(user), pk=document_id, binned=False).project_id
     require_role(user, project_id, EDITOR)
     raise Forbidden(_("You were removed from this project meanwhile, so this text was not saved."))
