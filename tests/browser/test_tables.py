@@ -126,3 +126,22 @@ def test_two_people_type_in_one_row_and_each_undoes_only_their_own(studio, proje
     press(second, "Control+z")
     expected = TABLE.replace("Rye | 2", "Rye黑麦! | 20")
     until(lambda: source(first) == source(second) == expected)
+
+
+@pytest.mark.slow
+def test_while_suggesting_a_cells_change_and_a_new_row_are_only_proposed(studio, project):
+    document = project.add_document("Doc", TABLE)
+    page = studio()
+    button(page, "Suggesting").click()
+    cell(page, "Rye").click()
+    press(page, "End", "Backspace")
+    page.keyboard.type("|")
+    until(lambda: [each["new"] for each in project.page(document)["suggestions"]] == ["\\|"])
+    press(page, "Tab", "Tab", "Tab", "Tab")
+    page.keyboard.type("Oat")
+    until(lambda: "Oat" in project.page(document)["suggestions"][-1]["new"])
+    expect(page.locator("#suggestion-place")).to_have_text("2 / 2")
+    expect(page.locator(".md-row > .md-cell ins", has_text="Oat")).to_be_visible()
+    assert project.texts()["Doc"] == TABLE
+    button(page, "Accept all").click()
+    until(lambda: project.texts()["Doc"] == TABLE.replace("Rye", "Ry\\|") + "\n| Oat |  |")

@@ -11,7 +11,6 @@ import {
   tags,
 } from "../../vendor/editor.js";
 import { cjkEmphasis } from "./cjk.js";
-import { insertMenu } from "./insert_menu.js";
 import { livePreview } from "./preview.js";
 import { tables } from "./tables.js";
 
@@ -55,7 +54,7 @@ export function appearance(kind, label) {
     EditorView.editorAttributes.of({ class: kind }),
     isCode
       ? [lineNumbers(), bracketMatching(), syntaxHighlighting(codeStyles)]
-      : [prose, syntaxHighlighting(proseStyles), livePreview, tables, insertMenu, highlightActiveLine()],
+      : [prose, syntaxHighlighting(proseStyles), livePreview, tables, highlightActiveLine()],
   ];
 }
 

@@ -80,8 +80,9 @@ export const isSource = (state, table) => state.field(sourceTable) === table.fro
 export function tableAt(state, pos) {
   const table = anyTableAt(state, pos);
   if (!table || isSource(state, table)) return null;
-  const fits = ({ from, to }) => {
-    if (from > table.to || to < table.from) return true;
+  const fits = ({ from, to, old, isTracked }) => {
+    // What the writer is adding while suggesting, such as a row, is already in this editor's text.
+    if (from > table.to || to < table.from || (isTracked && !old)) return true;
     const cell = from >= table.from && cellAt(state, table, from);
     return cell && from >= cell.start && to <= cell.end;
   };

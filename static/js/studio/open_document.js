@@ -18,6 +18,7 @@ import { appearance, grammarOf } from "../editor/appearance.js";
 import { commentField, followComments, newCommentPassage, setComments } from "../editor/comments.js";
 import { cursorsAt, positionOf, setCursors, sharedSelection } from "../editor/cursors.js";
 import { formattingKeys } from "../editor/formatting.js";
+import { insertMenu } from "../editor/insert_menu.js";
 import { changesBetween, toCodePoints, toUnits } from "../editor/offsets.js";
 import { passageDraft } from "../editor/passage.js";
 import { fromServer, SharedView } from "../editor/shared_text.js";
@@ -86,7 +87,9 @@ export class DocumentEditor {
       newCommentPassage,
       passageDraft,
       appearance(kind, gettext("Document")),
-      kind === "code" ? [this.#grammar.of(grammar), keymap.of([indentWithTab])] : [formattingKeys, pasting],
+      kind === "code"
+        ? [this.#grammar.of(grammar), keymap.of([indentWithTab])]
+        : [formattingKeys, insertMenu, pasting],
       ignoreFiles,
       history(),
       drawSelection(),
