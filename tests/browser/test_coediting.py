@@ -50,7 +50,7 @@ def put_cursor(page, *, after):
     editor(page).focus()
     page.evaluate(
         """async (words) => {
-            const { view, text } = (await import("/static/js/studio/page.js")).openSheet();
+            const { view, text } = (await import("/static/js/studio/page.js")).currentEditor();
             view.dispatch({ selection: { anchor: text.indexOf(words) + words.length } });
         }""",
         after,
@@ -159,7 +159,7 @@ def test_a_page_catches_up_on_a_lost_update_without_moving_its_cursor(studio, pr
 def test_what_the_server_cannot_take_is_named_and_saving_goes_on_once_it_is_undone(studio, project):
     project.add_document("Doc", "😀 Words.")
     page = studio()
-    change = """async (changes) => (await import("/static/js/studio/page.js")).openSheet().view.dispatch(
+    change = """async (changes) => (await import("/static/js/studio/page.js")).currentEditor().view.dispatch(
         { changes: { ...changes, insert: changes.insert ?? String.fromCharCode(0xde01) } })"""
     # Only the second half of the emoji, which Yjs cannot hold.
     page.evaluate(change, {"from": 1, "to": 2})

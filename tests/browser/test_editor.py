@@ -283,7 +283,9 @@ def test_a_change_from_elsewhere_waits_for_the_input_method(studio, project, con
     ime.send("Input.imeSetComposition", {"text": "ni", "selectionStart": 2, "selectionEnd": 2})
     until(lambda: project.texts()["Doc"].endswith("ni"))
     project.save(document, "开头。次段。ni")
-    page.wait_for_function("page => page.openSheet().saver.isBehind", arg=page.evaluate_handle(PAGE_MODULE))
+    page.wait_for_function(
+        "page => page.currentEditor().saver.isBehind", arg=page.evaluate_handle(PAGE_MODULE)
+    )
     expect(editor(page)).to_have_text("首段。次段。ni")
     ime.send("Input.insertText", {"text": "你好"})
     expect(editor(page)).to_have_text("开头。次段。你好")

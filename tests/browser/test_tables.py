@@ -12,7 +12,7 @@ TABLE = "| Loaf | Days |\n|---|--:|\n| Rye | 2 |\n| Spelt |  |"
 
 
 def source(page):
-    return page.evaluate("async () => (await import('/static/js/studio/page.js')).openSheet().text")
+    return page.evaluate("async () => (await import('/static/js/studio/page.js')).currentEditor().text")
 
 
 def cell(page, text):

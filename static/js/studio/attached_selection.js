@@ -1,5 +1,5 @@
 // The selection or the cursor goes with the composer's next message, until it is detached.
-import { openSheet } from "./page.js";
+import { currentEditor } from "./page.js";
 import { $, on, onClick, setText } from "./studio.js";
 
 const AROUND = 200;
@@ -12,8 +12,8 @@ const slice = ({ doc }, from, to) =>
   doc.sliceString(Math.max(from, 0), to).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
 
 function attachedState() {
-  const sheet = openSheet();
-  return sheet && placed.has(sheet) && !sheet.isEmpty ? sheet.view.state : null;
+  const editor = currentEditor();
+  return editor && placed.has(editor) && !editor.isEmpty ? editor.view.state : null;
 }
 
 /** The member that it adds to a turn. As text, so it holds whatever others type meanwhile. */
@@ -37,21 +37,21 @@ function draw() {
     ? slice(state, line.from, Math.min(line.to, line.from + SHOWN))
     : slice(state, from, Math.min(to, from + SHOWN));
   setText("#attached-selection strong", empty ? gettext("Cursor") : gettext("Selection"));
-  setText("#attached-selection span", words.trim() || openSheet().name);
+  setText("#attached-selection span", words.trim() || currentEditor().name);
 }
 
-on("sheet-changed", (update) => {
-  const isOwn = update?.selectionSet && update.view === openSheet()?.view && update.view.hasFocus;
-  if (isOwn) placed.add(openSheet());
+on("editor-changed", (update) => {
+  const isOwn = update?.selectionSet && update.view === currentEditor()?.view && update.view.hasFocus;
+  if (isOwn) placed.add(currentEditor());
   draw();
 });
 on("ask-about-selection", () => {
-  placed.add(openSheet());
+  placed.add(currentEditor());
   draw();
   $("#composer").elements.message.focus();
 });
 onClick("#attached-selection button", () => {
-  placed.delete(openSheet());
+  placed.delete(currentEditor());
   draw();
   $("#composer").elements.message.focus();
 });

@@ -159,7 +159,7 @@ export class Saver {
       if (page.revision > this.#receivedRevision) await this.catchUp();
       await this.#allShown();
       this.#editor.showPage(page);
-      emit("sheet-changed");
+      emit("editor-changed");
     } catch (error) {
       if (!isRefusal(error)) this.#after("refresh", RETRY_MS, this.refresh);
     }
@@ -220,7 +220,7 @@ export class Saver {
     }
     // Storing a long text blocks typing, so it is done only on trouble and on leaving.
     if (this.failure || document.hidden || this.#isKept) this.keepInBrowser();
-    emit("sheet-changed");
+    emit("editor-changed");
   });
 
   async #sendUpdates() {
@@ -334,7 +334,7 @@ export class Saver {
       this.revision = together.at(-1).last;
       this.#shared.show(mergeUpdates(together.map(({ update }) => update)), { undoable });
     }
-    emit("sheet-changed");
+    emit("editor-changed");
   }
 
   async #allShown() {

@@ -1,5 +1,5 @@
 // A half-typed reply is kept in the browser, and shown again even if its thread is resolved or deleted.
-import { openSheet } from "./page.js";
+import { currentEditor } from "./page.js";
 import { $, notes, on, onClick } from "./studio.js";
 
 const list = $("#comments");
@@ -7,7 +7,7 @@ let focused = "";
 
 /** A reply's note is named after the id of its field. */
 list.addEventListener("input", ({ target: { id, value } }) =>
-  notes.set(id, value && { text: value, document: openSheet().id }),
+  notes.set(id, value && { text: value, document: currentEditor().id }),
 );
 
 function withoutThread(id) {

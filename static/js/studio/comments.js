@@ -5,23 +5,23 @@ import { commentField, newCommentPassage, setNewCommentPassage } from "../editor
 import { suggestionsIn } from "../editor/suggestions.js";
 import { isEnter, isEscape } from "../keys.js";
 import { showProblem } from "./notices.js";
-import { openDocument, openSheet, requireSaved } from "./page.js";
+import { currentEditor, openDocument, requireSaved } from "./page.js";
 import { $, emit, notes, on, onClick } from "./studio.js";
 
 const QUOTED = 160;
 const form = $("#new-comment");
 const box = form.elements.text;
-const threads = () => openSheet()?.view.state.field(commentField) ?? [];
+const threads = () => currentEditor()?.view.state.field(commentField) ?? [];
 const passageIn = (state) => state.field(newCommentPassage) ?? state.selection.main;
 const quoteIn = (state, { from, to } = passageIn(state)) => state.sliceDoc(from, Math.min(to, from + QUOTED));
 const pin = ({ view }, passage) => view.dispatch({ effects: setNewCommentPassage.of(passage) });
 let current = null;
 let placed = "";
 
-function keep(sheet, text) {
-  const { state } = sheet.view;
+function keep(editor, text) {
+  const { state } = editor.view;
   const { from, to } = state.field(newCommentPassage) ?? { from: 0, to: 0 };
-  notes.set(`comment:${sheet.id}`, text && { text, from, to, quote: quoteIn(state, { from, to }) });
+  notes.set(`comment:${editor.id}`, text && { text, from, to, quote: quoteIn(state, { from, to }) });
 }
 
 /** Where the passage was or, if the text has changed meanwhile, where it alone now stands. */
@@ -33,7 +33,7 @@ function locate(text, { from, to, quote }) {
 }
 
 function draw() {
-  const state = openSheet()?.view.state;
+  const state = currentEditor()?.view.state;
   const quote = state ? quoteIn(state) : "";
   form.hidden = !quote && !box.value;
   form.firstElementChild.textContent = quote;
@@ -43,35 +43,36 @@ function draw() {
   placed = String(now);
 }
 
-function write(sheet, text) {
-  const { state } = sheet.view;
+function write(editor, text) {
+  const { state } = editor.view;
   const { from, to } = passageIn(state);
-  pin(sheet, text ? { from, to } : null);
-  keep(sheet, text);
+  pin(editor, text ? { from, to } : null);
+  keep(editor, text);
 }
 
-on("sheet-changed", (update) => {
-  if (update?.docChanged && update.view === openSheet()?.view && box.value) keep(openSheet(), box.value);
+on("editor-changed", (update) => {
+  if (update?.docChanged && update.view === currentEditor()?.view && box.value)
+    keep(currentEditor(), box.value);
   draw();
 });
 on("document-opened", () => {
-  const sheet = openSheet();
-  const kept = sheet && notes.get(`comment:${sheet.id}`);
+  const editor = currentEditor();
+  const kept = editor && notes.get(`comment:${editor.id}`);
   box.value = kept?.text ?? "";
-  if (!kept && sheet) pin(sheet, null);
-  else if (kept && !sheet.view.state.field(newCommentPassage)) pin(sheet, locate(sheet.text, kept));
+  if (!kept && editor) pin(editor, null);
+  else if (kept && !editor.view.state.field(newCommentPassage)) pin(editor, locate(editor.text, kept));
 });
 box.addEventListener("input", () => {
-  write(openSheet(), box.value);
+  write(currentEditor(), box.value);
   draw();
 });
 
 /** A comment that is already begun moves to the selection. */
 function begin() {
-  const sheet = openSheet();
-  if (sheet && !sheet.view.state.selection.main.empty) {
-    pin(sheet, null);
-    write(sheet, box.value);
+  const editor = currentEditor();
+  if (editor && !editor.view.state.selection.main.empty) {
+    pin(editor, null);
+    write(editor, box.value);
     draw();
   }
   emit("show-panel", "comments");
@@ -82,7 +83,7 @@ onClick("#comment-on", begin);
 document.addEventListener("keydown", (event) => {
   if (event.code === "KeyM" && event.altKey && (event.ctrlKey || event.metaKey)) begin();
   if (event.target !== box) return;
-  if (isEscape(event)) openSheet()?.view.focus();
+  if (isEscape(event)) currentEditor()?.view.focus();
   if (isEnter(event) && !event.shiftKey) {
     event.preventDefault();
     form.requestSubmit();
@@ -90,29 +91,29 @@ document.addEventListener("keydown", (event) => {
 });
 
 /** Takes the text that was sent out of the box. Anything typed since stays. */
-function clear(sheet, sent) {
-  const isOpen = sheet === openSheet();
-  const typed = isOpen ? box.value : (notes.get(`comment:${sheet.id}`)?.text ?? "");
+function clear(editor, sent) {
+  const isOpen = editor === currentEditor();
+  const typed = isOpen ? box.value : (notes.get(`comment:${editor.id}`)?.text ?? "");
   const rest = typed.startsWith(sent) ? typed.slice(sent.length) : typed;
-  write(sheet, rest);
+  write(editor, rest);
   if (isOpen) box.value = rest;
   if (isOpen && !rest) {
-    sheet.view.dispatch({ selection: { anchor: sheet.view.state.selection.main.to } });
-    sheet.view.focus();
+    editor.view.dispatch({ selection: { anchor: editor.view.state.selection.main.to } });
+    editor.view.focus();
   }
 }
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const [sheet, text] = [openSheet(), box.value];
-  if (!sheet || form.ariaBusy) return;
+  const [editor, text] = [currentEditor(), box.value];
+  if (!editor || form.ariaBusy) return;
   form.ariaBusy = "true";
   try {
-    await sheet.saver.sync();
-    requireSaved(sheet);
-    const body = { text, ...sheet.rangeOf(passageIn(sheet.view.state)) };
-    current = (await api("POST", `/documents/${sheet.id}/comments`, body)).id;
-    clear(sheet, text);
+    await editor.saver.sync();
+    requireSaved(editor);
+    const body = { text, ...editor.rangeOf(passageIn(editor.view.state)) };
+    current = (await api("POST", `/documents/${editor.id}/comments`, body)).id;
+    clear(editor, text);
     showProblem("");
   } catch (error) {
     showProblem(error.message);
@@ -152,7 +153,7 @@ for (const name of ["notification", "connected"]) on(name, () => htmx.trigger("#
 
 function goToCurrent() {
   const thread = threads().find(({ id }) => id === current);
-  if (thread) openSheet().view.dispatch({ selection: { anchor: thread.from }, scrollIntoView: true });
+  if (thread) currentEditor().view.dispatch({ selection: { anchor: thread.from }, scrollIntoView: true });
 }
 
 onClick("[data-comment]", ({ dataset }) => {
@@ -166,10 +167,10 @@ onClick("[data-go-to-comment]", ({ dataset }) => {
   markCurrent();
   emit("show-tab", "page");
   goToCurrent();
-  openSheet().view.focus();
+  currentEditor().view.focus();
 });
 onClick("[data-go-to-suggestion]", ({ dataset }) => {
-  const { view } = openSheet();
+  const { view } = currentEditor();
   const suggestion = suggestionsIn(view.state).find(({ id }) => id === dataset.goToSuggestion);
   emit("show-tab", "page");
   if (suggestion) view.dispatch({ selection: { anchor: suggestion.from }, scrollIntoView: true });

@@ -2,7 +2,7 @@
 import htmx from "../../vendor/htmx.js";
 import { api } from "../api.js";
 import { showProblem } from "./notices.js";
-import { openSheet, requireSaved, showDocument } from "./page.js";
+import { currentEditor, requireSaved, showDocument } from "./page.js";
 import { $, emit, on, onClick, projectId } from "./studio.js";
 
 const list = $("#documents");
@@ -12,7 +12,8 @@ const phaseOf = (element) => element.closest(".phase")?.dataset.phase || undefin
 const create = (fields) => api("POST", `/projects/${projectId}/documents`, fields);
 
 function markOpen() {
-  for (const button of listed()) button.setAttribute("aria-current", button.dataset.open === openSheet()?.id);
+  for (const button of listed())
+    button.setAttribute("aria-current", button.dataset.open === currentEditor()?.id);
 }
 list.addEventListener("htmx:afterSettle", markOpen);
 on("document-opened", markOpen);
@@ -37,13 +38,13 @@ onClick("[data-new-document]", async (button) => {
   $("#document-name").select();
 });
 onClick("[data-duplicate]", async () => {
-  await openSheet().saver.sync();
+  await currentEditor().saver.sync();
   requireSaved();
-  await showDocument((await api("POST", `/documents/${openSheet().id}/duplicate`)).id);
+  await showDocument((await api("POST", `/documents/${currentEditor().id}/duplicate`)).id);
 });
 onClick("[data-bin]", async () => {
-  await openSheet().saver.sync();
-  await api("DELETE", `/documents/${openSheet().id}`);
+  await currentEditor().saver.sync();
+  await api("DELETE", `/documents/${currentEditor().id}`);
 });
 
 /** To where `other` is, which may be in another phase. */
@@ -52,7 +53,7 @@ function move(id, other, shift = 0) {
   return api("PATCH", `/documents/${id}`, { index, phase_id: phaseOf(other) ?? null });
 }
 onClick("[data-move]", ({ dataset }) => {
-  const [own, step] = [$(`#open-${openSheet().id}`), Number(dataset.move)];
+  const [own, step] = [$(`#open-${currentEditor().id}`), Number(dataset.move)];
   const next = listed()[listed().indexOf(own) + step];
   // Crossing into the next phase is a step of its own.
   return next && move(own.dataset.open, next, phaseOf(next) === phaseOf(own) ? 0 : -step);

@@ -3,49 +3,51 @@ import { EditorState, EditorView } from "../../vendor/editor.js";
 import { appearance, styleNonce } from "../editor/appearance.js";
 import { changesBetween, toUnits } from "../editor/offsets.js";
 import { passageDraft, setPassageDraft } from "../editor/passage.js";
-import { openDocument, openSheet } from "./page.js";
+import { currentEditor, openDocument } from "./page.js";
 import { activeRuns } from "./runs.js";
 import { send } from "./socket.js";
 import { $, on, onClick, setText } from "./studio.js";
 
 const overlay = new EditorView({ parent: $("#draft"), extensions: styleNonce });
-/** The draft on show, with its sheet. `whole` is settled when it begins, since typing changes the length. */
+/** The draft on show, with its editor. `whole` is settled when it begins, since typing changes the length. */
 let shown = null;
 let peeking = false;
 let openWhenSent = null;
 let frame = 0;
 
-const draftingRun = () => activeRuns().find((run) => run.draft && run.draft.document_id === openSheet()?.id);
+const draftingRun = () =>
+  activeRuns().find((run) => run.draft && run.draft.document_id === currentEditor()?.id);
 
-function begin(sheet, draft) {
-  const text = sheet.saver.savedText;
+function begin(editor, draft) {
+  const text = editor.saver.savedText;
   const [from, to] = [toUnits(text, draft.start), toUnits(text, draft.end)].map((at) =>
     Math.min(at, text.length),
   );
-  shown = { sheet, id: draft.id, whole: from === 0 && to === text.length };
+  shown = { editor, id: draft.id, whole: from === 0 && to === text.length };
   peeking = false;
   if (shown.whole) {
     const readOnly = [EditorView.editable.of(false), EditorState.readOnly.of(true)];
-    const extensions = [appearance(sheet.kind, gettext("Draft")), readOnly];
+    const extensions = [appearance(editor.kind, gettext("Draft")), readOnly];
     overlay.setState(EditorState.create({ extensions }));
     return;
   }
-  const typed = changesBetween(text, sheet.text);
+  const typed = changesBetween(text, editor.text);
   const place = { from: typed.mapPos(from, 1), to: typed.mapPos(to, -1), text: "" };
-  const { main } = sheet.shared.state.selection;
+  const { main } = editor.shared.state.selection;
   const selection = main.from === place.from && main.to === place.to ? { anchor: place.to } : undefined;
-  sheet.shared.dispatch({ effects: setPassageDraft.of(place), selection });
+  editor.shared.dispatch({ effects: setPassageDraft.of(place), selection });
 }
 
 function end() {
-  if (!shown.whole) shown.sheet.shared.dispatch({ effects: setPassageDraft.of(null) });
+  if (!shown.whole) shown.editor.shared.dispatch({ effects: setPassageDraft.of(null) });
   shown = null;
 }
 
 function stream(text) {
   if (!shown.whole) {
-    const place = shown.sheet.shared.state.field(passageDraft);
-    if (place.text !== text) shown.sheet.shared.dispatch({ effects: setPassageDraft.of({ ...place, text }) });
+    const place = shown.editor.shared.state.field(passageDraft);
+    if (place.text !== text)
+      shown.editor.shared.dispatch({ effects: setPassageDraft.of({ ...place, text }) });
     return;
   }
   const { scrollHeight, scrollTop, clientHeight } = overlay.scrollDOM;
@@ -60,15 +62,15 @@ function cover(covers) {
   const hadFocus = !covers && $("#draft").contains(document.activeElement);
   $("#draft").hidden = !covers;
   $("#editors").hidden = covers;
-  if (hadFocus) openSheet()?.view.focus();
+  if (hadFocus) currentEditor()?.view.focus();
 }
 
 /** Puts the cursor into the writer's own text. A selection there is let go, since a key would replace it unseen. */
 function returnToText() {
-  const { view } = shown.sheet;
+  const { view } = shown.editor;
   peeking = true;
   cover(false);
-  shown.sheet.ensureCursor();
+  shown.editor.ensureCursor();
   const anchor = view.state.selection.main.to;
   view.dispatch({ selection: { anchor }, scrollIntoView: true });
   view.focus();
@@ -79,22 +81,22 @@ function returnToText() {
 }
 
 function draw() {
-  const sheet = openSheet();
+  const editor = currentEditor();
   const draft = draftingRun()?.draft;
   // A finished draft stays until the saved text has arrived, or the old text would flash.
-  const { isBehind, failure } = sheet?.saver ?? {};
-  if (!draft && shown?.sheet === sheet && isBehind && !failure) return;
+  const { isBehind, failure } = editor?.saver ?? {};
+  if (!draft && shown?.editor === editor && isBehind && !failure) return;
   if (shown && shown.id !== draft?.id) end();
-  if (draft && !shown) begin(sheet, draft);
+  if (draft && !shown) begin(editor, draft);
   // The overlay would swallow the keys of someone who is typing.
-  peeking ||= Boolean(shown && sheet.element.contains(document.activeElement));
+  peeking ||= Boolean(shown && editor.element.contains(document.activeElement));
   const covers = Boolean(shown?.whole && draft.text && !peeking);
   $("#drafting").hidden = !draft;
   setText(
     "#draft-note",
     draft?.note || gettext("Writing. The document changes only when the draft is complete."),
   );
-  $("#peek").hidden = !shown?.whole || (sheet.isEmpty && !peeking);
+  $("#peek").hidden = !shown?.whole || (editor.isEmpty && !peeking);
   $("#peek").textContent = peeking ? gettext("Show the draft") : gettext("Show my text");
   cover(covers);
   if (draft) stream(draft.text);
@@ -105,7 +107,7 @@ function drawSoon() {
   cancelAnimationFrame(frame);
   frame = requestAnimationFrame(draw);
 }
-for (const name of ["runs-changed", "sheet-changed"]) on(name, drawSoon);
+for (const name of ["runs-changed", "editor-changed"]) on(name, drawSoon);
 onClick("#peek", () => {
   if (!peeking) return returnToText();
   peeking = false;
@@ -134,13 +136,13 @@ addEventListener(
 );
 onClick("#stop-draft", () => send({ type: "cancel", run_id: draftingRun()?.id }));
 on("sent", () => {
-  openWhenSent = openSheet();
+  openWhenSent = currentEditor();
 });
 const isTyping = () =>
   Boolean(document.activeElement.closest("#editors, #document-name, .comment :is(input, textarea)"));
 on("draft-began", async (id) => {
   // Not if the writer has turned to other work since they asked.
-  if (id === openSheet()?.id || openSheet() !== openWhenSent || isTyping()) return;
+  if (id === currentEditor()?.id || currentEditor() !== openWhenSent || isTyping()) return;
   await openDocument(id, { unless: isTyping });
-  if (id === openSheet()?.id) openWhenSent = openSheet();
+  if (id === currentEditor()?.id) openWhenSent = currentEditor();
 });

@@ -3,7 +3,7 @@ import { request } from "../api.js";
 import { element, renderForPrint } from "../editor/render.js";
 import { copy } from "./clipboard.js";
 import { showNews } from "./notices.js";
-import { openSheet, requireSaved, saveAll, showDocument } from "./page.js";
+import { currentEditor, requireSaved, saveAll, showDocument } from "./page.js";
 import { $, onClick, projectId } from "./studio.js";
 import { uploadAll } from "./uploads.js";
 
@@ -36,7 +36,7 @@ async function deliver(path, format) {
     frame.onload = () => frame.contentWindow.print();
     document.body.append(frame);
   } else if (format === "rich") {
-    const contents = { "text/html": await response.text(), "text/plain": openSheet().text };
+    const contents = { "text/html": await response.text(), "text/plain": currentEditor().text };
     await copy(contents, gettext("Copied. Paste it into your mail tool or WeChat."));
   } else {
     const header = response.headers.get("Content-Disposition");
@@ -49,19 +49,19 @@ async function deliver(path, format) {
 }
 
 onClick("[data-export]", ({ dataset }) =>
-  deliver(`/documents/${openSheet().id}/export?format=${dataset.export}`, dataset.export),
+  deliver(`/documents/${currentEditor().id}/export?format=${dataset.export}`, dataset.export),
 );
 
 // The editor draws only what is in view, so the browser's own Print gets a copy of the whole document.
 addEventListener("beforeprint", () => {
-  const sheet = openSheet();
-  if (sheet?.kind === "code") $("#printed").replaceChildren(element("pre", "", sheet.text));
-  else if (sheet) $("#printed").innerHTML = renderForPrint(sheet.text);
+  const editor = currentEditor();
+  if (editor?.kind === "code") $("#printed").replaceChildren(element("pre", "", editor.text));
+  else if (editor) $("#printed").innerHTML = renderForPrint(editor.text);
 });
 addEventListener("afterprint", () => $("#printed").replaceChildren());
 // The keys print the server's export, as the document's menu does.
 addEventListener("keydown", (event) => {
-  if (event.key !== "p" || !(event.ctrlKey || event.metaKey) || !openSheet()) return;
+  if (event.key !== "p" || !(event.ctrlKey || event.metaKey) || !currentEditor()) return;
   event.preventDefault();
   $("[data-export=print]").click();
 });

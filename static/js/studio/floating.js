@@ -1,6 +1,6 @@
 // What the toolbars that float over the text share: their place, and their keys.
 import { isEscape } from "../keys.js";
-import { openSheet } from "./page.js";
+import { currentEditor } from "./page.js";
 import { $, on } from "./studio.js";
 
 const GAP = 6;
@@ -38,7 +38,7 @@ function moveFocus(bar, { key, target }) {
  */
 export function float(bar, { isWanted, anchorIn }) {
   function draw() {
-    const view = openSheet()?.view;
+    const view = currentEditor()?.view;
     const hasFocus = view?.contentDOM === document.activeElement || bar.contains(document.activeElement);
     bar.hidden = !(view && isWanted(view) && hasFocus);
     if (bar.hidden) return;
@@ -55,7 +55,7 @@ export function float(bar, { isWanted, anchorIn }) {
     });
   }
 
-  on("sheet-changed", draw);
+  on("editor-changed", draw);
   document.addEventListener("focusin", draw);
   document.addEventListener("focusout", ({ relatedTarget }) => relatedTarget || setTimeout(draw));
   $("#editors").addEventListener("scroll", () => bar.hidden || draw(), true);
@@ -64,7 +64,7 @@ export function float(bar, { isWanted, anchorIn }) {
   // A click on the bar leaves the focus in the text, and so a phone's keyboard open.
   bar.addEventListener("mousedown", (event) => event.target.matches("input") || event.preventDefault());
   bar.addEventListener("keydown", (event) => {
-    if (isEscape(event) && !event.target.closest(".menu[open]")) openSheet().view.focus();
+    if (isEscape(event) && !event.target.closest(".menu[open]")) currentEditor().view.focus();
     else if (!moveFocus(bar, event)) return;
     event.preventDefault();
   });

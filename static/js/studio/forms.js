@@ -1,7 +1,7 @@
 // A form with data-api="METHOD /path" goes to the REST API. The change comes back as an event on the socket.
 import { api } from "../api.js";
 import { showNews, showProblem } from "./notices.js";
-import { openSheet, saveAll, showDocument } from "./page.js";
+import { currentEditor, saveAll, showDocument } from "./page.js";
 import { emit } from "./studio.js";
 
 // Keeping a draft, and restoring or undoing a version.
@@ -33,8 +33,8 @@ document.addEventListener("submit", async (event) => {
   try {
     await saveAll();
     const request = () => api(...route.split(" "), body);
-    const answer = await (CHANGES_TEXT.test(route) && openSheet()
-      ? openSheet().saver.askFor(request)
+    const answer = await (CHANGES_TEXT.test(route) && currentEditor()
+      ? currentEditor().saver.askFor(request)
       : request());
     showProblem("");
     if (form.dataset.done) showNews(form.dataset.done);

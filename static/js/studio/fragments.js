@@ -2,15 +2,15 @@
 // its data-on. {document} and {mode} in the path stand for the open ones.
 import { fetchInto } from "../api.js";
 import { currentMode } from "./modes.js";
-import { openSheet } from "./page.js";
+import { currentEditor } from "./page.js";
 import { on } from "./studio.js";
 
 export const filledIn = (path) =>
-  path.replace("{document}", openSheet()?.id).replace("{mode}", currentMode());
+  path.replace("{document}", currentEditor()?.id).replace("{mode}", currentMode());
 
 function load(place) {
   const { fragment } = place.dataset;
-  if (fragment.includes("{document}") && !openSheet()) place.replaceChildren();
+  if (fragment.includes("{document}") && !currentEditor()) place.replaceChildren();
   else if (!place.parentElement.closest("[hidden]"))
     // A request that fails is made again when the socket reconnects.
     fetchInto(place, filledIn(fragment)).catch(() => {});

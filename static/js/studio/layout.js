@@ -1,6 +1,6 @@
 // Folding the sides, the docked panel, the tabs of a phone, and focus mode.
 import { isEscape } from "../keys.js";
-import { openSheet } from "./page.js";
+import { currentEditor } from "./page.js";
 import { $, emit, notes, on, onClick } from "./studio.js";
 
 const all = (selector) => document.querySelectorAll(selector);
@@ -36,11 +36,11 @@ function setFocusMode(isOn) {
 function toggleFocusMode() {
   setFocusMode(!inFocusMode());
   showTab("page");
-  openSheet().view.focus();
+  currentEditor().view.focus();
 }
 onClick("#focus-mode", toggleFocusMode);
 onClick("[data-comment]", () => setFocusMode(false));
-on("document-opened", () => openSheet() || setFocusMode(false));
+on("document-opened", () => currentEditor() || setFocusMode(false));
 // On the page, so that it comes after the editor has had the key, and before menus close.
 $("#page").addEventListener("keydown", (event) => {
   if (isEscape(event) && !event.defaultPrevented && !$(".menu[open]")) setFocusMode(false);
@@ -48,7 +48,8 @@ $("#page").addEventListener("keydown", (event) => {
 addEventListener(
   "keydown",
   (event) => {
-    if (event.code !== "KeyF" || !event.shiftKey || !(event.ctrlKey || event.metaKey) || !openSheet()) return;
+    if (event.code !== "KeyF" || !event.shiftKey || !(event.ctrlKey || event.metaKey) || !currentEditor())
+      return;
     event.preventDefault();
     event.stopPropagation();
     toggleFocusMode();

@@ -1,13 +1,13 @@
 // Starting memory's background jobs, and saying how they ended.
 import { api } from "../api.js";
 import { showNews, showProblem } from "./notices.js";
-import { openSheet, saveAll } from "./page.js";
+import { currentEditor, saveAll } from "./page.js";
 import { $, isViewer, on, onClick, projectId } from "./studio.js";
 
 on("form-sent", ({ form }) => form.closest("#guide-dialog")?.close());
 
 onClick("[data-check]", async () => {
-  const { id } = openSheet();
+  const { id } = currentEditor();
   await saveAll();
   showNews(gettext("Checking against memory…"), { stays: true });
   await api("POST", `/documents/${id}/check`).catch((error) => {

@@ -2,7 +2,7 @@
 import { EditorView } from "../../vendor/editor.js";
 import { runningCounts } from "../editor/count.js";
 import { element, plainText } from "../editor/render.js";
-import { openSheet } from "./page.js";
+import { currentEditor } from "./page.js";
 import { $, emit, on, onClick } from "./studio.js";
 
 const STARTS_PARAGRAPH = /^ {0,3}(?![-*+] |\d+[.)] |[#>|]|```|~~~|[-=*_ ]*$)\S/;
@@ -10,7 +10,7 @@ const list = $("#outline");
 let shown = [];
 let timer = 0;
 
-const proseView = () => (openSheet()?.kind === "markdown" ? openSheet().view : null);
+const proseView = () => (currentEditor()?.kind === "markdown" ? currentEditor().view : null);
 
 // By lines, because the editor parses a long document only as far as it is in view.
 function* headingsOf(doc) {
@@ -89,7 +89,7 @@ function markCurrent() {
 function drawSoon() {
   if (!timer) timer = setTimeout(draw, 250);
 }
-for (const name of ["panel-opened", "document-opened", "sheet-changed", "show-tab"]) on(name, drawSoon);
+for (const name of ["panel-opened", "document-opened", "editor-changed", "show-tab"]) on(name, drawSoon);
 $("#editors").addEventListener("scroll", drawSoon, true);
 
 onClick("#outline button", (button) => {

@@ -1,7 +1,7 @@
 // Who else has the document open and where their cursors are, and telling them the same.
 import { element } from "../editor/render.js";
 import { sendLive } from "./live_socket.js";
-import { allSheets, openSheet } from "./page.js";
+import { allEditors, currentEditor } from "./page.js";
 import { $, on } from "./studio.js";
 
 const SEND_MS = 80;
@@ -19,7 +19,7 @@ let drawing = 0;
 let shownPeople = "";
 
 function send({ again = false, is_new = false } = {}) {
-  const editor = openSheet();
+  const editor = currentEditor();
   const place = { document_id: editor?.id ?? null, ...editor?.sharedCursor };
   if (!again && JSON.stringify(place) === sent) return;
   sent = JSON.stringify(place);
@@ -36,7 +36,7 @@ function colourOf(userId) {
 const inDocument = (id) => [...others.values()].filter((each) => each.document_id === id);
 
 function drawPeople() {
-  const here = inDocument(openSheet()?.id).filter((each) => each.user_id !== document.body.dataset.user);
+  const here = inDocument(currentEditor()?.id).filter((each) => each.user_id !== document.body.dataset.user);
   const people = [...new Map(here.map(({ name, colour }) => [name, colour]))];
   if (JSON.stringify(people) === shownPeople) return;
   shownPeople = JSON.stringify(people);
@@ -54,7 +54,7 @@ function drawPeople() {
 function draw() {
   drawing = 0;
   drawPeople();
-  for (const editor of allSheets())
+  for (const editor of allEditors())
     editor.showCursors(inDocument(editor.id).filter(({ anchor, head }) => anchor && head));
 }
 
@@ -81,7 +81,7 @@ function sendSoon() {
     send();
   }, SEND_MS);
 }
-on("sheet-changed", sendSoon);
+on("editor-changed", sendSoon);
 $("#editors").addEventListener("focusin", sendSoon);
 setInterval(() => {
   send({ again: true });

@@ -3,7 +3,7 @@ import { api } from "../api.js";
 import { insertBlock } from "../editor/formatting.js";
 import { copy } from "./clipboard.js";
 import { unfold } from "./fragments.js";
-import { openSheet, showDocument } from "./page.js";
+import { currentEditor, showDocument } from "./page.js";
 import { $, emit, onClick, projectId } from "./studio.js";
 
 const textOf = (button) => button.closest("[data-source]").dataset.source;
@@ -12,9 +12,9 @@ onClick("[data-copy]", (button) => copy({ "text/plain": textOf(button) }, gettex
 
 onClick("[data-place]", async (button) => {
   const text = textOf(button).trim();
-  if (button.dataset.place === "page" && openSheet()) {
-    openSheet().ensureCursor();
-    insertBlock(openSheet().view, text);
+  if (button.dataset.place === "page" && currentEditor()) {
+    currentEditor().ensureCursor();
+    insertBlock(currentEditor().view, text);
     emit("show-tab", "page");
   } else {
     await showDocument((await api("POST", `/projects/${projectId}/documents`, { text })).id);

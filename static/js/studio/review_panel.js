@@ -2,14 +2,14 @@
 import { EditorView } from "../../vendor/editor.js";
 import { toUnits } from "../editor/offsets.js";
 import { showProblem } from "./notices.js";
-import { openSheet, showDocument } from "./page.js";
+import { currentEditor, showDocument } from "./page.js";
 import { $, emit, on, onClick } from "./studio.js";
 import { takeTurn } from "./turns.js";
 
 $("#review").addEventListener("submit", (event) => {
   event.preventDefault();
   const review = [...event.target.querySelectorAll(":checked")].map(({ value }) => value);
-  if (!openSheet()) showProblem(gettext("Open the document that is to be reviewed."));
+  if (!currentEditor()) showProblem(gettext("Open the document that is to be reviewed."));
   else if (!review.length) showProblem(gettext("Choose at least one judge or persona."));
   else takeTurn(() => ({ review }));
 });
@@ -17,7 +17,7 @@ $("#review").addEventListener("submit", (event) => {
 on(
   "run-event",
   ({ report_id, document_id }) =>
-    report_id && document_id === openSheet()?.id && emit("show-panel", "review"),
+    report_id && document_id === currentEditor()?.id && emit("show-panel", "review"),
 );
 
 // The request waits in the composer, so that the writer can add what only they know.
@@ -32,8 +32,8 @@ onClick("[data-work-on]", (button) => {
 
 // The text may have moved since the review, so of several places the nearest is taken.
 onClick("[data-finding]", async ({ dataset: { finding, near } }) => {
-  await showDocument(openSheet().id);
-  const { view, text } = openSheet();
+  await showDocument(currentEditor().id);
+  const { view, text } = currentEditor();
   const then = toUnits(text, Number(near));
   const [from] = [text.lastIndexOf(finding, then), text.indexOf(finding, then)]
     .filter((at) => at >= 0)

@@ -3,7 +3,7 @@ import { changesBetween } from "../editor/offsets.js";
 import { element } from "../editor/render.js";
 import { copy } from "./clipboard.js";
 import { dismissProblem, showProblem } from "./notices.js";
-import { allSheets, openSheet } from "./page.js";
+import { allEditors, currentEditor } from "./page.js";
 import { isUnacceptable } from "./save_requests.js";
 import { $, on, onClick, setText } from "./studio.js";
 import { storeUnsaved, unsavedTexts } from "./unsaved.js";
@@ -23,13 +23,13 @@ const isRefused = ({ refused, maySave }) => refused || !maySave;
 const isStuck = ({ saver }) => !saver.isSaved && saver.failure;
 
 function currentState() {
-  const suggesting = allSheets().flatMap(({ suggester }) =>
+  const suggesting = allEditors().flatMap(({ suggester }) =>
     suggester?.saver.isSaved === false ? suggester.saver : [],
   );
-  if (allSheets().some(isStuck) || suggesting.some(({ hasFailed }) => hasFailed))
+  if (allEditors().some(isStuck) || suggesting.some(({ hasFailed }) => hasFailed))
     return ["failed", gettext("Not saved yet")];
   if (kept.some(isRefused)) return ["failed", gettext("Not saved")];
-  if (pending.size || suggesting.length || allSheets().some(({ saver }) => !saver.isSaved))
+  if (pending.size || suggesting.length || allEditors().some(({ saver }) => !saver.isSaved))
     return ["saving", gettext("Saving…")];
   // What another tab has kept is that tab's to save for as long as it is open.
   if (isNaming || kept.length) return ["saving", gettext("Not saved yet")];
@@ -51,7 +51,7 @@ function drawState() {
   // Or a screen reader would interrupt each sentence with "Saving" and "Saved".
   $("#save-state").ariaLive = state === "failed" ? "polite" : "off";
   setText("#save-state", text);
-  const problem = allSheets().filter(isStuck).map(problemOf).find(Boolean) ?? "";
+  const problem = allEditors().filter(isStuck).map(problemOf).find(Boolean) ?? "";
   if (problem === shownProblem) return;
   if (problem) showProblem(problem);
   else dismissProblem(shownProblem);
@@ -92,20 +92,20 @@ function drawKept() {
 }
 
 const textOf = (button) => kept.find(({ key }) => key === button.closest("[data-key]").dataset.key);
-const sheetOf = ({ key }) => allSheets().find(({ saver }) => saver.unsavedKey === key);
+const editorOf = ({ key }) => allEditors().find(({ saver }) => saver.unsavedKey === key);
 
 onClick("[data-copy-refused]", (button) => {
   const unsaved = textOf(button);
-  return copy({ "text/plain": (sheetOf(unsaved) ?? unsaved).text }, gettext("Copied."));
+  return copy({ "text/plain": (editorOf(unsaved) ?? unsaved).text }, gettext("Copied."));
 });
 onClick("[data-discard-refused]", (button) => {
   const unsaved = textOf(button);
   if (!confirm(button.dataset.ask)) return;
-  sheetOf(unsaved)?.saver.discard();
+  editorOf(unsaved)?.saver.discard();
   storeUnsaved(unsaved.key, null);
 });
 
-on("sheet-changed", drawState);
+on("editor-changed", drawState);
 on("unsaved-changed", drawKept);
 on("saving", async (request) => {
   pending.add(request);
@@ -116,12 +116,12 @@ on("saving", async (request) => {
 });
 for (const name of ["input", "blur"]) {
   $("#document-name").addEventListener(name, ({ target }) => {
-    isNaming = name === "input" && target.value !== openSheet()?.name;
+    isNaming = name === "input" && target.value !== currentEditor()?.name;
     drawState();
   });
 }
 addEventListener("beforeunload", (event) => {
-  const isKept = allSheets().every(({ saver }) => saver.keepInBrowser());
+  const isKept = allEditors().every(({ saver }) => saver.keepInBrowser());
   if (!isKept || pending.size || isNaming) event.preventDefault();
 });
 drawKept();

@@ -1,6 +1,6 @@
 // The search box over the project's documents.
 import { toUnits } from "../editor/offsets.js";
-import { openSheet, showDocument } from "./page.js";
+import { currentEditor, showDocument } from "./page.js";
 import { $, onClick } from "./studio.js";
 
 $("#search").addEventListener("input", ({ target }) => {
@@ -10,7 +10,7 @@ $("#search").addEventListener("input", ({ target }) => {
 
 onClick("[data-passage]", async ({ dataset }) => {
   await showDocument(dataset.passage);
-  const { view, text } = openSheet();
+  const { view, text } = currentEditor();
   const [anchor, head] = [dataset.start, dataset.end].map((at) =>
     Math.min(toUnits(text, Number(at)), text.length),
   );

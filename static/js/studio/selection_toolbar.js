@@ -4,7 +4,7 @@ import { anyTableAt, currentCell, isSource } from "../editor/table_cells.js";
 import { tableCommands } from "../editor/table_commands.js";
 import { float } from "./floating.js";
 import { currentMode } from "./modes.js";
-import { openSheet } from "./page.js";
+import { currentEditor } from "./page.js";
 import { runOf } from "./runs.js";
 import { $, on, onClick } from "./studio.js";
 import { sendFrom } from "./turns.js";
@@ -68,17 +68,17 @@ function ask(form) {
   bar.classList.remove("out-of-view");
   form.elements[0].focus();
   form.elements[0].select();
-  openSheet().view.dispatch({ scrollIntoView: true });
+  currentEditor().view.dispatch({ scrollIntoView: true });
 }
 
 function askForLink() {
-  const link = linkAt(openSheet().view.state);
+  const link = linkAt(currentEditor().view.state);
   linkForm.elements.address.value = link?.address ?? "";
   $("#remove-link").hidden = !link;
   ask(linkForm);
 }
 function link(address) {
-  const { view } = openSheet();
+  const { view } = currentEditor();
   view.focus();
   setLink(view, address);
 }
@@ -90,7 +90,7 @@ linkForm.addEventListener("submit", (event) => {
 });
 
 function askForChange() {
-  const { empty } = openSheet().view.state.selection.main;
+  const { empty } = currentEditor().view.state.selection.main;
   changeForm.elements[0].placeholder = empty
     ? gettext("What should it say?")
     : gettext("What should change?");
@@ -99,13 +99,13 @@ function askForChange() {
 onClick("[data-change-here]", askForChange);
 changeForm.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const sheet = openSheet();
-  const { from, to } = sheet.view.state.selection.main;
-  const isAccepted = await sendFrom(changeForm.elements[0], () => ({ selection: sheet.selection }));
+  const editor = currentEditor();
+  const { from, to } = editor.view.state.selection.main;
+  const isAccepted = await sendFrom(changeForm.elements[0], () => ({ selection: editor.selection }));
   if (!isAccepted || !changeForm.contains(document.activeElement)) return;
   // The draft of a whole document is shown only while the text does not have the focus.
-  if (to - from === sheet.view.state.doc.length) document.activeElement.blur();
-  else sheet.view.focus();
+  if (to - from === editor.view.state.doc.length) document.activeElement.blur();
+  else editor.view.focus();
 });
 on("runs-changed", () => {
   changeForm.querySelector("button").disabled = Boolean(runOf(currentMode()));
@@ -114,7 +114,7 @@ on("runs-changed", () => {
 $("#editors").addEventListener(
   "keydown",
   (event) => {
-    const { state } = openSheet().view;
+    const { state } = currentEditor().view;
     if (
       !event.target.isContentEditable ||
       !(event.ctrlKey || event.metaKey) ||
@@ -122,7 +122,7 @@ $("#editors").addEventListener(
       state.readOnly
     )
       return;
-    if (event.key === "k" && openSheet().kind !== "code") askForLink();
+    if (event.key === "k" && currentEditor().kind !== "code") askForLink();
     else if (event.key === "j" && !state.selection.main.empty) askForChange();
     else return;
     event.preventDefault();
@@ -132,7 +132,7 @@ $("#editors").addEventListener(
 );
 
 onClick("[data-command]", ({ dataset }) => {
-  const { view } = openSheet();
+  const { view } = currentEditor();
   view.focus();
   ({ ...commands, ...tableCommands })[dataset.command](view);
 });

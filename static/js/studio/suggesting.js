@@ -23,14 +23,14 @@ export class Suggester {
   isOn = false;
 
   /** `extensions` are those that any editor of the document has. */
-  constructor(sheet, extensions) {
-    this.sheet = sheet;
+  constructor(editor, extensions) {
+    this.editor = editor;
     const placeOfCursor = (_state, encoded) => {
-      const position = positionOf(sheet.shared.state, encoded);
+      const position = positionOf(editor.shared.state, encoded);
       return position === null ? null : this.#fromShared.mapPos(position);
     };
     this.view = new EditorView({
-      doc: sheet.shared.state.doc,
+      doc: editor.shared.state.doc,
       extensions: [
         tracking,
         cursorsAt(placeOfCursor),
@@ -38,7 +38,7 @@ export class Suggester {
         EditorView.updateListener.of((update) => this.#updated(update)),
       ],
     });
-    this.saver = new SuggestionSaver(sheet, this.view, () => this.#showMarks());
+    this.saver = new SuggestionSaver(editor, this.view, () => this.#showMarks());
     this.saver.trackListed();
   }
 
@@ -54,7 +54,7 @@ export class Suggester {
 
   /** Shows this editor or the shared one, at the place where the other was. */
   turn(on) {
-    const { shared, element } = this.sheet;
+    const { shared, element } = this.editor;
     const [old, shown] = on ? [shared, this.view] : [this.view, shared];
     const mapping = on ? this.#fromShared : toDocument(this.view.state);
     const passage = old.state.field(newCommentPassage);
@@ -83,7 +83,7 @@ export class Suggester {
   }
 
   #showMarks() {
-    const [{ state }, shared, mapping] = [this.view, this.sheet.shared.state, this.#fromShared];
+    const [{ state }, shared, mapping] = [this.view, this.editor.shared.state, this.#fromShared];
     const spans = new Map(state.field(tracked).spans.map((span) => [span.id, span]));
     const suggestions = suggestionsIn(shared).flatMap((each) => {
       if (spans.has(each.id)) return { ...each, ...spans.get(each.id), isTracked: true };
@@ -99,7 +99,7 @@ export class Suggester {
     if (!this.isOn) return;
     // Others see the cursor of the shared editor.
     if (isEdited || update.selectionSet)
-      this.sheet.shared.dispatch({ selection: update.state.selection.map(toDocument(update.state)) });
-    if (update.docChanged || update.selectionSet) emit("sheet-changed", update);
+      this.editor.shared.dispatch({ selection: update.state.selection.map(toDocument(update.state)) });
+    if (update.docChanged || update.selectionSet) emit("editor-changed", update);
   }
 }

@@ -39,8 +39,8 @@ export class SuggestionSaver {
   hasFailed = false;
 
   /** `showMarks` draws the server's suggestions again. */
-  constructor(sheet, view, showMarks) {
-    Object.assign(this, { sheet, view, showMarks });
+  constructor(editor, view, showMarks) {
+    Object.assign(this, { editor, view, showMarks });
   }
 
   get isSaved() {
@@ -89,14 +89,14 @@ export class SuggestionSaver {
           showProblem(error.message);
         }
       }
-      emit("sheet-changed");
+      emit("editor-changed");
     });
     return this.#queue;
   }
 
   #hold(id) {
     for (const ids of [this.#unsaved, held]) ids.add(id);
-    notes.set(NOTE + id, { documentId: this.sheet.id, body: this.#bodyOf(id) });
+    notes.set(NOTE + id, { documentId: this.editor.id, body: this.#bodyOf(id) });
   }
 
   #release(id) {
@@ -109,7 +109,7 @@ export class SuggestionSaver {
     const suggestion = this.#tracked.get(id);
     if (suggestion?.old === suggestion?.new) return null;
     const { from, old } = suggestion;
-    const slice = (from, to) => wholeCharacters(this.sheet.shared.state.sliceDoc(Math.max(from, 0), to));
+    const slice = (from, to) => wholeCharacters(this.editor.shared.state.sliceDoc(Math.max(from, 0), to));
     const to = from + old.length;
     const around = { before: slice(from - CONTEXT, from), after: slice(to, to + CONTEXT) };
     return { id, start: from, old, new: suggestion.new, ...around };
@@ -130,9 +130,9 @@ export class SuggestionSaver {
   }
 
   async #save(body) {
-    const start = toCodePoints(this.sheet.text, body.start);
+    const start = toCodePoints(this.editor.text, body.start);
     try {
-      await api("POST", `/documents/${this.sheet.id}/suggestions`, { ...body, start });
+      await api("POST", `/documents/${this.editor.id}/suggestions`, { ...body, start });
     } catch (error) {
       const stored = error.status === 409 && (await fetchSuggestion(body.id));
       if (!stored || stored.status === "open" || this.view.composing) throw error;
@@ -155,7 +155,7 @@ export class SuggestionSaver {
 
   /** What was settled goes, and what the writer suggested earlier or in another tab comes. */
   async #takeIn() {
-    const listed = () => suggestionsIn(this.sheet.shared.state).filter((each) => each.own);
+    const listed = () => suggestionsIn(this.editor.shared.state).filter((each) => each.own);
     const listedAs = (id) => listed().find((each) => each.id === id);
     for (const [id, suggestion] of this.#tracked) {
       if (this.#unsaved.has(id) || readsAs(suggestion, listedAs(id))) continue;
@@ -173,7 +173,7 @@ export class SuggestionSaver {
 
   trackListed() {
     const known = this.#tracked;
-    for (const each of suggestionsIn(this.sheet.shared.state)) {
+    for (const each of suggestionsIn(this.editor.shared.state)) {
       if (!each.own || known.has(each.id) || this.hasDropped(each.id)) continue;
       const transaction = track(this.view.state, each);
       if (transaction) this.view.dispatch(transaction);

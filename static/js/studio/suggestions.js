@@ -3,7 +3,7 @@ import { EditorView } from "../../vendor/editor.js";
 import { api, fetchInto } from "../api.js";
 import { currentSuggestion, describe, suggestionsIn } from "../editor/suggestions.js";
 import { showNews } from "./notices.js";
-import { openSheet } from "./page.js";
+import { currentEditor } from "./page.js";
 import { $, emit, isViewer, notes, on, onClick, setText } from "./studio.js";
 import { takeTurn } from "./turns.js";
 
@@ -44,22 +44,22 @@ function drawOffer({ id, drafts, saver, pageRevision }) {
   });
 }
 
-on("sheet-changed", () => {
-  for (const draw of openSheet() ? [drawSuggestions, drawOffer] : []) draw(openSheet());
+on("editor-changed", () => {
+  for (const draw of currentEditor() ? [drawSuggestions, drawOffer] : []) draw(currentEditor());
 });
 
 function applySwitch() {
   $("#suggesting").ariaPressed = isSuggesting;
   document.body.classList.toggle("suggesting", isSuggesting);
-  openSheet()?.suggest(isSuggesting);
+  currentEditor()?.suggest(isSuggesting);
 }
 on("document-opened", applySwitch);
 onClick("#suggesting", () => {
   isSuggesting = !isSuggesting;
   notes.set("suggesting", isSuggesting);
   applySwitch();
-  openSheet().view.focus();
-  emit("sheet-changed");
+  currentEditor().view.focus();
+  emit("editor-changed");
 });
 $("#editors").addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
   const types =
@@ -68,15 +68,15 @@ $("#editors").addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) =>
 });
 
 onClick("#withdraw", async () => {
-  const sheet = openSheet();
-  const { id } = currentSuggestion(sheet.view.state);
-  await sheet.suggester?.saver.sync();
+  const editor = currentEditor();
+  const { id } = currentSuggestion(editor.view.state);
+  await editor.suggester?.saver.sync();
   await api("DELETE", `/suggestions/${id}`);
-  await sheet.saver.refresh();
+  await editor.saver.refresh();
 });
 
 function goTo(step) {
-  const { view } = openSheet();
+  const { view } = currentEditor();
   const all = suggestionsIn(view.state);
   const next = all.at((all.indexOf(currentSuggestion(view.state)) + step) % all.length);
   if (next) view.dispatch({ selection: { anchor: next.from }, scrollIntoView: true });
@@ -85,7 +85,7 @@ onClick("[data-step]", (button) => goTo(Number(button.dataset.step)));
 
 on("form-sent", async ({ form, answer }) => {
   if (!form.matches(".findings form")) return;
-  const { saver, view } = openSheet();
+  const { saver, view } = currentEditor();
   await saver.refresh();
   const made = suggestionsIn(view.state).find(({ id }) => id === answer.id);
   if (!made) return;
@@ -97,18 +97,18 @@ on("form-sent", async ({ form, answer }) => {
 });
 
 onClick("[data-verdict]", async ({ dataset }) => {
-  const sheet = openSheet();
-  const one = `/suggestions/${currentSuggestion(sheet.view.state).id}`;
-  await Promise.all([sheet.saver.sync(), sheet.suggester?.saver.sync()]);
+  const editor = currentEditor();
+  const one = `/suggestions/${currentSuggestion(editor.view.state).id}`;
+  await Promise.all([editor.saver.sync(), editor.suggester?.saver.sync()]);
   const settle = () =>
-    api("POST", `${"all" in dataset ? `/documents/${sheet.id}/suggestions` : one}/${dataset.verdict}`);
-  await (dataset.verdict === "accept" ? sheet.saver.askFor(settle) : settle());
-  await sheet.saver.refresh();
-  if (sheet === openSheet()) goTo(0);
+    api("POST", `${"all" in dataset ? `/documents/${editor.id}/suggestions` : one}/${dataset.verdict}`);
+  await (dataset.verdict === "accept" ? editor.saver.askFor(settle) : settle());
+  await editor.saver.refresh();
+  if (editor === currentEditor()) goTo(0);
 });
 
 onClick("#work-on-remark", () => {
-  const { reason, old } = currentSuggestion(openSheet().view.state);
+  const { reason, old } = currentSuggestion(currentEditor().view.state);
   emit("show-tab", "chat");
   emit("compose", `${(reason || old).replace(/^/gm, "> ")}\n\n${gettext("Mend this in the document.")} `);
 });

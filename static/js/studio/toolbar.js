@@ -2,39 +2,39 @@
 import { api } from "../api.js";
 import { isEnter } from "../keys.js";
 import { showProblem } from "./notices.js";
-import { openSheet } from "./page.js";
+import { currentEditor } from "./page.js";
 import { insertImages } from "./paste.js";
 import { $, emit, on } from "./studio.js";
 
 const nameField = $("#document-name");
 
 on("document-opened", () => {
-  nameField.value = openSheet()?.name ?? "";
+  nameField.value = currentEditor()?.name ?? "";
 });
-on("sheet-changed", () => {
-  const name = openSheet()?.name ?? "";
+on("editor-changed", () => {
+  const name = currentEditor()?.name ?? "";
   if (document.activeElement !== nameField && nameField.value !== name) nameField.value = name;
-  if (document.activeElement !== $("#language")) $("#language").value = openSheet()?.language;
+  if (document.activeElement !== $("#language")) $("#language").value = currentEditor()?.language;
 });
 
 async function change(fields) {
-  const sheet = openSheet();
+  const editor = currentEditor();
   try {
-    sheet.name = (await api("PATCH", `/documents/${sheet.id}`, fields)).name;
+    editor.name = (await api("PATCH", `/documents/${editor.id}`, fields)).name;
   } catch (error) {
     showProblem(error.message);
   }
-  sheet.saver.refresh();
+  editor.saver.refresh();
 }
 nameField.addEventListener("change", () => emit("saving", change({ name: nameField.value })));
 $("#language").addEventListener("change", ({ target }) => emit("saving", change({ language: target.value })));
 nameField.addEventListener("keydown", (event) => {
   if (!isEnter(event)) return;
   event.preventDefault();
-  openSheet().view.focus();
+  currentEditor().view.focus();
 });
 
 $("#image-file").addEventListener("change", ({ target }) => {
-  insertImages(openSheet().view, [...target.files]);
+  insertImages(currentEditor().view, [...target.files]);
   target.value = "";
 });

@@ -1,7 +1,7 @@
 // Sending a turn, and learning whether the server has it.
 import { currentMode } from "./modes.js";
 import { showProblem } from "./notices.js";
-import { openSheet, requireSaved, saveAll } from "./page.js";
+import { currentEditor, requireSaved, saveAll } from "./page.js";
 import { send } from "./socket.js";
 import { emit, on } from "./studio.js";
 
@@ -35,7 +35,14 @@ export async function takeTurn(fields) {
     await saveAll();
     const request_id = crypto.getRandomValues(new Uint32Array(4)).join("-");
     const extra = fields();
-    waiting.message = { type: "chat", mode, document_id: openSheet()?.id, request_id, time_zone, ...extra };
+    waiting.message = {
+      type: "chat",
+      mode,
+      document_id: currentEditor()?.id,
+      request_id,
+      time_zone,
+      ...extra,
+    };
     if (Object.keys(extra).some((name) => !["message", "selected"].includes(name))) requireSaved();
     send(waiting.message);
     emit("sent");

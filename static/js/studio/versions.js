@@ -1,13 +1,13 @@
 // Looking at a version takes the page's place until it is closed.
 import { fetchInto } from "../api.js";
 import { isEscape } from "../keys.js";
-import { openSheet, saveAll, showDocument } from "./page.js";
+import { currentEditor, saveAll, showDocument } from "./page.js";
 import { $, on, onClick } from "./studio.js";
 
 function close() {
   const hadFocus = $("#version :focus-visible");
   $("#version").replaceChildren();
-  if (hadFocus) openSheet()?.view.focus();
+  if (hadFocus) currentEditor()?.view.focus();
 }
 
 onClick("[data-version]", async ({ dataset }) => {

@@ -3,7 +3,7 @@ import { api } from "../api.js";
 import { countWords, runningCounts } from "../editor/count.js";
 import { element } from "../editor/render.js";
 import { showProblem } from "./notices.js";
-import { openSheet } from "./page.js";
+import { currentEditor } from "./page.js";
 import { $, emit, on, onClick, setText } from "./studio.js";
 
 const form = $("#goal-form");
@@ -36,10 +36,10 @@ function drawGoal(total, goal) {
 
 function draw() {
   timer = 0;
-  const sheet = openSheet();
-  if (!sheet) return;
-  const { state } = sheet.view;
-  if (sheet.kind === "code") {
+  const editor = currentEditor();
+  if (!editor) return;
+  const { state } = editor.view;
+  if (editor.kind === "code") {
     const { lines } = state.doc;
     return setText(
       "#line-count",
@@ -51,19 +51,19 @@ function draw() {
   $("#count").textContent = interpolate(ngettext("%s word", "%s words", total), [total.toLocaleString()]);
   if (!state.selection.main.empty)
     $("#count").prepend(element("span", "", `${selectedWords(state, totals).toLocaleString()} / `));
-  drawGoal(total, goalOf(sheet));
+  drawGoal(total, goalOf(editor));
 }
 
 function drawSoon() {
   if (!timer) timer = setTimeout(draw, 250);
 }
-on("sheet-changed", drawSoon);
+on("editor-changed", drawSoon);
 $("#documents").addEventListener("htmx:afterSettle", draw);
 $("#counts").addEventListener("toggle", ({ target }) => (target.open ? field.focus() : draw()));
 field.addEventListener("focus", () => field.select());
 
 async function setGoal(goal) {
-  const { id, view } = openSheet();
+  const { id, view } = currentEditor();
   try {
     await api("PATCH", `/documents/${id}`, { word_goal: goal });
     $("#counts").open = false;

@@ -1,20 +1,20 @@
 // Under the page: asking the agent to write or change the selection or, with none, the whole document.
 import { isEnter, isEscape } from "../keys.js";
 import { currentMode } from "./modes.js";
-import { openSheet } from "./page.js";
+import { currentEditor } from "./page.js";
 import { runOf } from "./runs.js";
 import { $, emit, on, onClick } from "./studio.js";
 import { sendFrom, takeTurn } from "./turns.js";
 
 const form = $("#write");
 const { instruction } = form.elements;
-const range = () => openSheet().view.state.selection.main;
-const scope = () => (!openSheet() || range().empty ? {} : { selection: openSheet().selection });
+const range = () => currentEditor().view.state.selection.main;
+const scope = () => (!currentEditor() || range().empty ? {} : { selection: currentEditor().selection });
 
-on("sheet-changed", () => {
-  const sheet = openSheet();
-  if (!sheet) return;
-  const state = range().empty ? (sheet.isEmpty ? "empty" : "whole") : "selection";
+on("editor-changed", () => {
+  const editor = currentEditor();
+  if (!editor) return;
+  const state = range().empty ? (editor.isEmpty ? "empty" : "whole") : "selection";
   if (form.dataset.state === state) return;
   form.dataset.state = state;
   [$("#write-label").textContent, instruction.placeholder] = {
@@ -32,12 +32,12 @@ on("runs-changed", () => {
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  const next = openSheet().isEmpty ? "generateArtifact" : "rewriteArtifact";
+  const next = currentEditor().isEmpty ? "generateArtifact" : "rewriteArtifact";
   sendFrom(instruction, () => (range().empty ? { next } : scope()));
 });
 onClick("#write-here", () => {
-  openSheet().ensureCursor();
-  return sendFrom(instruction, () => ({ selection: openSheet().selection }));
+  currentEditor().ensureCursor();
+  return sendFrom(instruction, () => ({ selection: currentEditor().selection }));
 });
 
 onClick("#ask-about", () => {
@@ -61,11 +61,11 @@ $("#other-language").addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "j" && (event.ctrlKey || event.metaKey) && openSheet()) {
+  if (event.key === "j" && (event.ctrlKey || event.metaKey) && currentEditor()) {
     event.preventDefault();
     instruction.focus();
   } else if (isEscape(event) && event.target === instruction) {
     event.preventDefault();
-    openSheet().view.focus();
+    currentEditor().view.focus();
   }
 });

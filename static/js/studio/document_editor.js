@@ -71,7 +71,7 @@ export class DocumentEditor {
           this.suggester?.follow(update);
           this.#hasCursor ||= update.view.hasFocus;
           if (update.view === this.view && (update.docChanged || update.selectionSet))
-            emit("sheet-changed", update);
+            emit("editor-changed", update);
         }),
       ],
     });
