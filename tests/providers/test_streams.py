@@ -8,9 +8,10 @@ import pytest
 from cocreate.llm.adapters import completion_stream
 from cocreate.llm.errors import ModelError
 from cocreate.llm.probe import TOOL
+from tests.clients import joined
 from tests.providers.dialects.chat_completions import Compatible
 from tests.providers.server import Says, sse
-from tests.scripted_model import says
+from tests.scripted_model import Hold, says
 
 DONE = "data: [DONE]\n\n"
 A, B = '{"name": "A"}', '{"name": "B"}'
@@ -170,3 +171,16 @@ def test_among_many_streams_words_are_joined_and_nothing_else_is_lost(answer_to,
     answer = answer_to(*words, between, *words, *ending)
     assert answer.content == "0 1 2 3 4 5 6 7 8 and 0 1 2 3 4 5 6 7 8 !"
     assert (answer.additional_kwargs["thought"], answer.tool_calls[0]["args"]) == ("Hm.", {"name": "A"})
+
+
+def test_among_many_streams_no_word_waits_out_a_pause_or_is_lost_to_an_error(project, model, monkeypatch):
+    monkeypatch.setattr(completion_stream, "MANY_STREAMS", 1)
+    error = sse({"error": {"message": "Out of memory."}}).encode()
+    model.will(says("One ", "two ", hold := Hold(), "three ", "four", error))
+    with project.stream("Count") as events:
+        seen = []
+        while joined(seen).split() != ["One", "two"]:
+            seen.append(next(events))
+        hold.release()
+        assert list(events)[-1]["status"] == "error"
+    assert project.messages()[-1] == ("assistant", "One two three four")

@@ -46,26 +46,40 @@ class Chunks(openai.AsyncStream[T]):
     async def __aiter__(self) -> AsyncIterator[Any]:
         """Among many streams, each is read in bursts and its words are joined, since LangChain's cost is for each chunk."""
         words: list[str] = []
-        due = 0.0
+        reading: asyncio.Task[Any] | None = None
         _open.add(self)
         try:
-            async for chunk in self._iterator:
-                text = _only_text(chunk) if len(_open) >= MANY_STREAMS else ""
-                words += [text] if text else []
-                if words and not (text and time.monotonic() < due):
-                    yield _chunk_of(words)
-                    words = []
-                    if text:
-                        await asyncio.sleep(BURST_SECONDS)
-                        due = time.monotonic() + BURST_SECONDS / 4
-                if not text:
-                    yield _regular(chunk)
+            chunk: Any = await anext(self._iterator, None)
+            while chunk is not None:
+                yield _regular(chunk)
+                if len(_open) < MANY_STREAMS or not _only_text(chunk):
+                    chunk = await anext(self._iterator, None)
+                    continue
+                await asyncio.sleep(BURST_SECONDS)
+                # A task, so that the words read so far go out even if the model then pauses or fails.
+                reading = asyncio.create_task(self._read_burst(words))
+                while words or not reading.done():
+                    await asyncio.wait([reading], timeout=BURST_SECONDS)
+                    if words:
+                        yield _take_as_chunk(words)
+                chunk = reading.result()
         finally:
             _open.discard(self)
-        if words:
-            yield _chunk_of(words)
+            if reading:
+                reading.cancel()
         if self.decoder.done:
             yield {"done": True}
+
+    async def _read_burst(self, words: list[str]) -> Any:
+        """Gives the next chunk, or None at the end. Any `words` that it leaves come before that."""
+        due = time.monotonic() + BURST_SECONDS / 4
+        async for chunk in self._iterator:
+            if not (text := _only_text(chunk)):
+                return chunk
+            words.append(text)
+            if time.monotonic() >= due:
+                return _take_as_chunk(words)
+        return None
 
 
 def _only_text(chunk: Any) -> str:
@@ -77,8 +91,10 @@ def _only_text(chunk: Any) -> str:
     return ""
 
 
-def _chunk_of(words: list[str]) -> dict[str, Any]:
-    return {"choices": [{"index": 0, "delta": {"content": "".join(words)}}]}
+def _take_as_chunk(words: list[str]) -> dict[str, Any]:
+    text = "".join(words)
+    words.clear()
+    return {"choices": [{"index": 0, "delta": {"content": text}}]}
 
 
 def _regular(chunk: Any) -> dict[str, Any]:
