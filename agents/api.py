@@ -1,6 +1,7 @@
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -50,20 +51,16 @@ class RetryIn(Schema):
 @router.post("/projects/{project_id}/chat", response=RunOut, openapi_extra=STREAM)
 async def chat(request: SignedInRequest, project_id: UUID, body: ChatIn) -> Any:
     """Take a turn. The answer is server-sent events or, with `stream: false`, the run's result."""
-
-    async def begin() -> tuple[Run, AsyncGenerator[Event, None]]:
-        run, is_new = await in_db(start_turn, user=request.user, project_id=project_id, body=body)
-        return run, runner.launch(run) if is_new else follow(run.pk)
-
-    # Shielded, or a client that hangs up just now would leave a saved run that nothing runs.
-    return await _answer(*await asyncio.shield(begin()), stream=body.stream)
+    start = partial(start_turn, user=request.user, project_id=project_id, body=body)
+    return await _take_turn(start, stream=body.stream)
 
 
 @router.post("/runs/{run_id}/retry", response=RunOut, openapi_extra=STREAM)
 async def retry_run(request: SignedInRequest, run_id: UUID, body: RetryIn | None = None) -> Any:
     """Answer the message of a failed or stopped run again, in a new run."""
-    run = await in_db(reopen_turn, user=request.user, run_id=run_id)
-    return await _answer(run, runner.launch(run), stream=body.stream if body else True)
+    return await _take_turn(
+        lambda: (reopen_turn(user=request.user, run_id=run_id), True), stream=body.stream if body else True
+    )
 
 
 @router.post("/messages/{message_id}/resend", response=RunOut, openapi_extra=STREAM)
@@ -72,8 +69,10 @@ async def resend_message(request: SignedInRequest, message_id: UUID, body: Resen
 
     The old attempt is set aside, with the turns after it and what they wrote and remembered.
     """
-    run = await in_db(resend, user=request.user, message_id=message_id, text=body.message)
-    return await _answer(run, runner.launch(run), stream=body.stream)
+    return await _take_turn(
+        lambda: (resend(user=request.user, message_id=message_id, text=body.message), True),
+        stream=body.stream,
+    )
 
 
 @router.get("/messages/{message_id}/attempts", response=list[MessageOut])
@@ -128,6 +127,17 @@ def _result(run: Run) -> dict[str, Any]:
         "error": run.error or None,
         "usage": usage.totals(run_id=run.pk)._asdict(),
     }
+
+
+async def _take_turn(start: Callable[[], tuple[Run, bool]], *, stream: bool) -> Any:
+    """`start` saves the run, and tells whether it is new."""
+
+    async def begin() -> tuple[Run, AsyncGenerator[Event, None]]:
+        run, is_new = await in_db(start)
+        return run, runner.launch(run) if is_new else follow(run.pk)
+
+    # Shielded, or a client that hangs up just now would leave a saved run that nothing runs.
+    return await _answer(*await asyncio.shield(begin()), stream=stream)
 
 
 async def _answer(run: Run, events: AsyncGenerator[Event, None], *, stream: bool) -> Any:

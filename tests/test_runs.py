@@ -1,13 +1,16 @@
 """Runs as things that outlive their clients: rejoining, the socket, leases."""
 
 import json
+import threading
 from datetime import timedelta
+from http.client import HTTPConnection
 from unittest.mock import Mock
 
 import pytest
+from django.core.signals import request_finished
 from django.utils import timezone
 
-from agents import runner
+from agents import api, runner
 from cocreate.conversations import runs, tasks
 from cocreate.conversations.models import Run
 from tests.clients import events_of, joined, read_to, rebuilt, received, until
@@ -38,6 +41,36 @@ def test_a_client_that_rejoins_gets_every_chunk_once(project, held, saved):
         held.release()
         assert rebuilt([first, *events]) == "".join(CHUNKS)
     assert project.messages()[1] == ("assistant", "".join(CHUNKS))
+
+
+@pytest.mark.parametrize("start", ["start_turn", "reopen_turn", "resend"])
+def test_a_turn_is_run_though_its_client_hangs_up_while_it_is_saved(project, model, monkeypatch, start):
+    model.will(says(""), "Here.")
+    failed = project.events("Hi")[0]
+    path = {
+        "start_turn": f"{project.path}/chat",
+        "reopen_turn": f"/runs/{failed['run_id']}/retry",
+        "resend": f"/messages/{failed['message_id']}/resend",
+    }[start]
+    save, saving, hung_up = getattr(api, start), threading.Event(), threading.Event()
+
+    def save_late(**arguments):
+        saving.set()
+        assert hung_up.wait(30)
+        return save(**arguments)
+
+    def note_end(**signal):
+        hung_up.set()
+
+    monkeypatch.setattr(api, start, save_late)
+    client = HTTPConnection(project.api.base_url.netloc.decode())
+    headers = {"Authorization": project.api.headers["Authorization"], "Content-Type": "application/json"}
+    client.request("POST", f"/api/v1{path}", '{"message": "Hi"}', headers)
+    assert saving.wait(30)
+    request_finished.connect(note_end)
+    client.close()
+    until(Run.objects.filter(status=Run.Status.SUCCESS).exists)
+    assert project.messages()[-1] == ("assistant", "Here.")
 
 
 def test_a_run_does_not_save_its_snapshot_again_while_the_model_is_silent(held, monkeypatch):
