@@ -148,6 +148,13 @@ def test_every_change_is_seen_though_no_function_of_ours_makes_it(conversation, 
         assert before != loaded(conversation) == fresh, number
 
 
+def test_a_member_who_reuses_a_deleted_conversations_id_gets_no_sample_of_anothers(conversation, owner):
+    assert "Dear all" in snapshot_for(conversation).profile.samples
+    place = {"pk": conversation.pk, "project": conversation.project, "mode": conversation.mode}
+    conversation.delete()
+    assert "Dear all" not in snapshot_for(owner.conversations.create(**place)).profile.samples
+
+
 def test_nothing_is_cached_while_a_migration_has_dropped_the_triggers(conversation):
     loaded(conversation)
     revisions.drop_triggers()

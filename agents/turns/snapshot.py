@@ -149,7 +149,8 @@ def memories_for(conversation: Conversation) -> Memories | None:
 
 
 def snapshot_for(conversation: Conversation) -> Snapshot:
-    scopes = [conversation.project_id, conversation.pk, conversation.mode_id]
+    # With the user, since a LangGraph client may give a new thread the id of another member's deleted one.
+    scopes = [conversation.project_id, conversation.pk, conversation.mode_id, conversation.user_id]
     return cached("project", scopes, lambda: _load_snapshot(conversation))
 
 
