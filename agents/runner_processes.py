@@ -13,6 +13,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from functools import partial
 from typing import IO, Any
@@ -21,6 +22,7 @@ from uuid import UUID
 from channels.layers import BaseChannelLayer, channel_layers, get_channel_layer
 from django.conf import settings
 from django.utils import timezone, translation
+from kombu.exceptions import OperationalError as BrokerError
 
 from agents import runner
 from agents.runner import Runner, TurnRunner
@@ -40,18 +42,21 @@ logger = logging.getLogger(__name__)
 # Another process starts when the server, or each process that there is, has this many runs under way.
 BUSY = 10
 IDLE_SECONDS = 600
+# After a process has failed, as for lack of memory, no other is started for this long.
+RETRY_SECONDS = 60
 ENTRY = f"import django; django.setup(); from {__name__} import main; main()"
 
 
 class RunnerProcess:
     """The server's handle on one."""
 
+    no_start_before = 0.0
+
     def __init__(self) -> None:
-        self.is_ready = False
+        self.is_ready = self._was_ended = False
         # By the group of their events.
         self.runners: dict[str, RemoteRunner] = {}
         self._loop = asyncio.get_running_loop()
-        self._idle = self._loop.call_later(IDLE_SECONDS, self._end_if_idle)
         self._messages = asyncio.Queue[list[Any]]()
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", ENTRY],
@@ -59,6 +64,7 @@ class RunnerProcess:
             stdout=subprocess.PIPE,
             env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
         )
+        self._idle = self._loop.call_later(IDLE_SECONDS, self._end_if_idle)
         self._task = asyncio.create_task(self._handle(), context=contextvars.Context())
         threading.Thread(target=self._read, name="runner process", daemon=True).start()
         _processes.append(self)
@@ -75,7 +81,7 @@ class RunnerProcess:
         if self.runners:
             self._idle = self._loop.call_later(IDLE_SECONDS, self._end_if_idle)
         else:
-            self.is_ready = False
+            self.is_ready, self._was_ended = False, True
             self._process.kill()
 
     def _read(self) -> None:
@@ -96,11 +102,16 @@ class RunnerProcess:
                         remote.receive(json.loads(message["json"]))
                     await get_channel_layer().group_send(group, message)
                 case ["job", job_id]:
-                    await asyncio.to_thread(queue.send_job, job_id)
+                    # A later sweep sends it.
+                    with suppress(BrokerError):
+                        await asyncio.to_thread(queue.send_job, job_id)
                 case ["ended", run_id]:
                     self.runners.pop(run_group(run_id)).end()
                 case ["gone"]:
                     _processes.remove(self)
+                    self._idle.cancel()
+                    if not self._was_ended:
+                        _note_failure(f"exit code {self._process.returncode}")
                     for remote in self.runners.values():
                         remote.end()
                     return
@@ -154,8 +165,22 @@ def runner_for(run: Run) -> Runner:
     own = sum(isinstance(each, TurnRunner) for each in runner.runners.values())
     load = min((len(each.runners) for each in ready), default=own)
     if load >= BUSY and len(ready) == len(_processes) < settings.CONFIG.processes - 1:
-        RunnerProcess()
+        _start_process()
     return RemoteRunner(run, min(ready, key=lambda each: len(each.runners))) if ready else TurnRunner(run)
+
+
+def _start_process() -> None:
+    """The turn that asks for one is saved already, and must be run whatever happens here."""
+    try:
+        if time.monotonic() >= RunnerProcess.no_start_before:
+            RunnerProcess()
+    except OSError as error:
+        _note_failure(str(error))
+
+
+def _note_failure(cause: str) -> None:
+    logger.warning("A runner process failed (%s). No other starts for %d seconds.", cause, RETRY_SECONDS)
+    RunnerProcess.no_start_before = time.monotonic() + RETRY_SECONDS
 
 
 def _write(pipe: IO[bytes], *message: Any) -> None:

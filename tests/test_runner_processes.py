@@ -1,9 +1,14 @@
 """A busy server's further processes, here a real one beside the tests' server."""
 
+import sys
+from types import SimpleNamespace
+
 import pytest
 from django.db import connection
+from kombu.exceptions import OperationalError
 
 from agents import runner, runner_processes
+from cocreate.jobs import queue
 from tests.clients import joined, read_to, received, until
 from tests.scripted_model import Hold, calls, notes, says
 
@@ -27,6 +32,7 @@ def processes(site, model, configure, monkeypatch, tmp_path):
     configure(cocreate_processes=2)
     monkeypatch.setattr(runner, "make_runner", runner_processes.runner_for)
     monkeypatch.setattr(runner_processes, "BUSY", 1)
+    monkeypatch.setattr(runner_processes.RunnerProcess, "no_start_before", 0.0)
     yield runner_processes._processes
     for each in list(runner_processes._processes):
         each._process.kill()
@@ -75,3 +81,34 @@ def test_a_turn_in_another_process_is_like_any_other_and_ends_with_it(processes,
     assert not processes
     model.will("Back.")
     assert project.chat("Hello?")["reply"] == "Back."
+
+
+@pytest.mark.parametrize("program", [sys.executable, "no-such-python"], ids=["dies", "cannot start"])
+def test_a_process_that_fails_costs_no_turn_and_is_not_started_again_at_once(
+    processes, project, model, monkeypatch, caplog, program
+):
+    monkeypatch.setattr(runner_processes, "BUSY", 0)
+    monkeypatch.setattr(runner_processes, "ENTRY", "raise SystemExit(3)")
+    monkeypatch.setattr(runner_processes, "sys", SimpleNamespace(executable=program, path=[]))
+    for reply in ("One.", "Two."):
+        model.will(reply)
+        assert project.chat("Hi")["reply"] == reply
+        until(lambda: not processes)
+    assert caplog.text.count("A runner process failed") == 1
+
+
+def test_a_process_is_still_heard_after_the_broker_has_refused_its_job(
+    processes, project, model, monkeypatch
+):
+    def send_job(job_id, send=queue.send_job):
+        if job_id == 0:
+            raise OperationalError
+        send(job_id)
+
+    monkeypatch.setattr(queue, "send_job", send_job)
+    monkeypatch.setattr(runner_processes, "BUSY", 0)
+    entry = """print('["job", 0]'); print('["ready"]', flush=True); input()"""
+    monkeypatch.setattr(runner_processes, "ENTRY", entry)
+    model.will("Hello.")
+    project.chat("Hi")
+    until(lambda: processes[0].is_ready)
