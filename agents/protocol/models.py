@@ -96,6 +96,9 @@ class ThreadRun(Record):
     error_type = models.CharField(max_length=100, blank=True)
     updated_at = models.DateTimeField(auto_now=True)
 
+    # Further columns for an account's export.
+    exported_with = {"status": models.F("studio_run__status"), "error": models.F("studio_run__error")}
+
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["thread", "number"], name="thread_run_number")]

@@ -69,7 +69,8 @@ def export_account(user: User) -> IO[bytes]:
         _add_rows(archive, "user", account.values(*names))
         for name, rows in _tables(user):
             fields = [each.attname for each in rows.model._meta.concrete_fields if each.name != "digest"]
-            _add_rows(archive, name, rows.values(*fields).iterator(20))
+            related = getattr(rows.model, "exported_with", {})
+            _add_rows(archive, name, rows.values(*fields, **related).iterator(20))
     file.seek(0)
     return file
 

@@ -1,5 +1,9 @@
 """Roles and limits hold for LangGraph clients too."""
 
+import json
+from io import BytesIO
+from zipfile import ZipFile
+
 from agents.protocol.models import ThreadRun
 from tests.clients import until
 from tests.protocol.conftest import artifact, ask
@@ -68,3 +72,11 @@ def test_an_editors_client_forgets_only_its_own_and_its_run_ends_with_the_member
     assert hold.aborted.wait(30)
     until(lambda: ThreadRun.objects.get().studio_run.status == "interrupted")
     assert send(editor, runs, "GET").status_code == 404
+
+
+def test_an_accounts_export_tells_how_a_clients_run_ended(project, model):
+    model.will(says(""))
+    send(project, f"/threads/{project.id}:assistant/runs/wait", assistant_id="agent", input=ask())
+    archive = ZipFile(BytesIO(project.api.get("/account/export").content))
+    run = json.loads(archive.read("data/threadrun.jsonl"))
+    assert (run["status"], run["error_type"], "empty answer" in run["error"]) == ("error", "ModelError", True)
