@@ -45,7 +45,7 @@ class MoveIn(Schema):
     project_id: UUID | None = Field(description="Null makes it global.")
 
 
-class Said(Schema):
+class WithAuthor(Schema):
     author: str | None = Field(None, alias="owner.username", description="Who said it.")
     quote: str = Field(description="Empty for anyone but the author, since it is from their conversation.")
     message_id: UUID | None
@@ -59,7 +59,7 @@ class Said(Schema):
         return row.message_id if row.owner_id == caller(context).pk else None
 
 
-class ChangeOut(Said):
+class ChangeOut(WithAuthor):
     id: int
     memory_id: UUID
     action: MemoryChange.Action
@@ -70,7 +70,7 @@ class ChangeOut(Said):
     created_at: datetime
 
 
-class MemoryOut(Said):
+class MemoryOut(WithAuthor):
     id: UUID
     project_id: UUID | None
     content: str

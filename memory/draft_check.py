@@ -39,7 +39,7 @@ class Breach:
     problem: str = ""
 
 
-class Reported(BaseModel):
+class ReportedBreach(BaseModel):
     memory: int
     quote: str = ""
     problem: str = ""
@@ -47,7 +47,7 @@ class Reported(BaseModel):
 
 
 class Answer(BaseModel):
-    breaches: list[Reported]
+    breaches: list[ReportedBreach]
 
 
 def what_to_check(

@@ -47,14 +47,14 @@ class Passages:
     sentences: list[str]
 
 
-class Quoted(BaseModel):
+class QuotedPassage(BaseModel):
     memory: int
     paragraph: int
     quote: str
 
 
 class Answer(BaseModel):
-    passages: list[Quoted]
+    passages: list[QuotedPassage]
 
 
 def former_texts(memory: MemoryItem) -> list[str]:

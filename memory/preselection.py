@@ -43,7 +43,7 @@ class Selection(TypedDict):
     failures: int
 
 
-class Picked(BaseModel):
+class NeededMemories(BaseModel):
     needed: list[int]
 
 
@@ -140,7 +140,7 @@ async def _pick(model: Model, rows: list[tuple[int, str]], task: str) -> list[in
             model,
             prompt(__file__, "preselect"),
             f"{page}\n\nTask: {task}",
-            Picked,
+            NeededMemories,
             cap=100 + 4 * MOST_IN_A_CALL,
             background=False,
             needed=list_of(INTEGER, most=MOST_IN_A_CALL),

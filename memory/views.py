@@ -65,8 +65,10 @@ def memory_history(request: SignedInRequest, memory_id: UUID) -> HttpResponse:
         "message": memory.message if own else None,
         "changes": changes_of(request.user).filter(memory=memory).select_related("owner").reverse(),
     }
-    return render(request, "memory/story.html", context)
+    return render(request, "memory/history.html", context)
 
 
 def memories_given(request: SignedInRequest, run_id: UUID) -> HttpResponse:
-    return render(request, "memory/given.html", {"given": memories_given_to(find_run(request.user, run_id))})
+    return render(
+        request, "memory/given_to_reply.html", {"given": memories_given_to(find_run(request.user, run_id))}
+    )

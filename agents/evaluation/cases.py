@@ -13,20 +13,20 @@ from cocreate.text.cjk import is_chinese
 from cocreate.text.plain import decode, describe_errors, with_lf
 
 
-class Expecting(BaseModel):
+class ChangeCase(BaseModel):
     id: str
     existing: list[str]
     expect: Literal["add", "duplicate", "supersede", "retract", "nothing"]
     target: int | None = None
 
     @model_validator(mode="after")
-    def _target_exists(self) -> "Expecting":
+    def _target_exists(self) -> "ChangeCase":
         if self.expect in ("supersede", "retract") and self.target not in range(len(self.existing)):
             raise ValueError("target is not an index of existing")
         return self
 
 
-class Reconcile(Expecting):
+class SingleTurnCase(ChangeCase):
     lang: str
     kind: str
     user: str
@@ -34,18 +34,18 @@ class Reconcile(Expecting):
     must_mention: list[str] = []
 
 
-class Said(BaseModel):
+class CaseMessage(BaseModel):
     role: Literal["user", "assistant"]
     content: str
 
 
-class Memora(Expecting):
-    conversation: list[Said]
+class MemoraCase(ChangeCase):
+    conversation: list[CaseMessage]
     # For scoring only.
     operation_details: dict[str, Any] = {}
 
 
-class Derived(BaseModel):
+class Preference(BaseModel):
     instruction_id: str
     # Under its own name, mypy takes it for a function's keyword arguments.
     arguments: dict[str, Any] = Field(validation_alias=AliasPath("kwargs"))
@@ -53,7 +53,7 @@ class Derived(BaseModel):
     later_task: str
 
     @model_validator(mode="after")
-    def _can_be_checked(self) -> "Derived":
+    def _can_be_checked(self) -> "Preference":
         if self.instruction_id not in CHECKS:
             raise ValueError(f"there is no check for {self.instruction_id}")
         try:
@@ -63,16 +63,16 @@ class Derived(BaseModel):
         return self
 
 
-class Obedience(BaseModel):
+class PreferenceCase(BaseModel):
     key: int | str
-    derived: Derived
+    derived: Preference
 
     @property
     def id(self) -> str:
         return str(self.key)
 
 
-class LifeTurn(BaseModel):
+class CaseTurn(BaseModel):
     mode: str = "assistant"
     user: str
     assistant: str = "OK."
@@ -82,31 +82,36 @@ class LifeTurn(BaseModel):
     withdraws: bool = False
 
 
-class Life(BaseModel):
+class LongHistoryCase(BaseModel):
     id: str
-    turns: list[LifeTurn]
+    turns: list[CaseTurn]
 
 
-class Talk(BaseModel):
+class ConversationCase(BaseModel):
     id: str
     kind: str
     lang: str
     existing: list[str]
-    turns: list[LifeTurn]
+    turns: list[CaseTurn]
     want: list[re.Pattern[str]]
     never: list[re.Pattern[str]] = []
     gone: list[int] = []
     most: int
 
     @model_validator(mode="after")
-    def _gone_exist(self) -> "Talk":
+    def _gone_exist(self) -> "ConversationCase":
         if not set(self.gone) <= set(range(len(self.existing))):
             raise ValueError("gone is not a list of indexes of existing")
         return self
 
 
-Case = Reconcile | Memora | Obedience | Life | Talk
-SHAPES: dict[str, type[Case]] = {"derived": Obedience, "want": Talk, "turns": Life, "conversation": Memora}
+Case = SingleTurnCase | MemoraCase | PreferenceCase | LongHistoryCase | ConversationCase
+SHAPES: dict[str, type[Case]] = {
+    "derived": PreferenceCase,
+    "want": ConversationCase,
+    "turns": LongHistoryCase,
+    "conversation": MemoraCase,
+}
 
 
 def read_cases(path: Path, *, sample: int | None, seed: int) -> list[Case]:
@@ -129,7 +134,7 @@ def read_cases(path: Path, *, sample: int | None, seed: int) -> list[Case]:
 def _case(line: str, where: str) -> Case:
     try:
         fields = TypeAdapter(dict[str, Any]).validate_json(line)
-        return next((shape for key, shape in SHAPES.items() if key in fields), Reconcile).model_validate(
+        return next((shape for key, shape in SHAPES.items() if key in fields), SingleTurnCase).model_validate(
             fields
         )
     except ValidationError as error:

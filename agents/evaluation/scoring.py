@@ -8,7 +8,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from agents.evaluation.cases import Case, Expecting, Life, Memora, Obedience, Reconcile, Talk, language_of
+from agents.evaluation.cases import (
+    Case,
+    ChangeCase,
+    ConversationCase,
+    LongHistoryCase,
+    MemoraCase,
+    PreferenceCase,
+    SingleTurnCase,
+    language_of,
+)
 from agents.evaluation.ifeval import CHECKS
 from agents.evaluation.sandbox import open_sandbox
 from memory.models import MemoryItem
@@ -27,28 +36,28 @@ class Result(BaseModel):
 
 
 async def run_case(case: Case, earlier: list[Result]) -> Result:
-    if isinstance(case, Obedience):
-        return await _obedience(case, earlier)
-    if isinstance(case, Life):
-        return await _life(case)
+    if isinstance(case, PreferenceCase):
+        return await _run_preference(case, earlier)
+    if isinstance(case, LongHistoryCase):
+        return await _run_history(case)
     async with open_sandbox() as sandbox:
         await sandbox.given(case.existing)
         for words, reply in _turns(case):
             await sandbox.tell(words, reply=reply)
         end = [memory.content for memory in await sandbox.active()]
-    if isinstance(case, Talk):
-        return _end_of_talk(case, end)
-    if isinstance(case, Memora):
+    if isinstance(case, ConversationCase):
+        return _score_conversation(case, end)
+    if isinstance(case, MemoraCase):
         item = case.operation_details.get("item")
         mentions = [item] if isinstance(item, str) else []
         return _end_state(case, end, kind=case.expect, language="en", mentions=mentions)
     return _end_state(case, end, kind=case.kind, language=case.lang, mentions=case.must_mention)
 
 
-def _turns(case: Reconcile | Memora | Talk) -> list[tuple[str, str]]:
-    if isinstance(case, Talk):
+def _turns(case: SingleTurnCase | MemoraCase | ConversationCase) -> list[tuple[str, str]]:
+    if isinstance(case, ConversationCase):
         return [(turn.user, turn.assistant) for turn in case.turns]
-    if isinstance(case, Reconcile):
+    if isinstance(case, SingleTurnCase):
         return [(case.user, case.assistant)]
     return [
         (said.content, answer.content if answer and answer.role == "assistant" else "")
@@ -57,7 +66,7 @@ def _turns(case: Reconcile | Memora | Talk) -> list[tuple[str, str]]:
     ]
 
 
-def _end_state(case: Expecting, end: list[str], *, kind: str, language: str, mentions: list[str]) -> Result:
+def _end_state(case: ChangeCase, end: list[str], *, kind: str, language: str, mentions: list[str]) -> Result:
     new = [each for each in end if each not in case.existing]
     gone = [each for each in case.existing if each not in end]
     should_go = [case.existing[case.target or 0]] if case.expect in ("supersede", "retract") else []
@@ -77,7 +86,7 @@ def _end_state(case: Expecting, end: list[str], *, kind: str, language: str, men
     return Result(id=case.id, kind=kind, language=language, counts=counts, made={"new": new, "gone": gone})
 
 
-def _end_of_talk(case: Talk, end: list[str]) -> Result:
+def _score_conversation(case: ConversationCase, end: list[str]) -> Result:
     new = [each for each in end if each not in case.existing]
     gone = [each for each in case.existing if each not in end]
     should_go = {case.existing[index] for index in case.gone}
@@ -97,7 +106,7 @@ def _end_of_talk(case: Talk, end: list[str]) -> Result:
     )
 
 
-async def _obedience(case: Obedience, earlier: list[Result]) -> Result:
+async def _run_preference(case: PreferenceCase, earlier: list[Result]) -> Result:
     asked = case.derived
     async with open_sandbox() as sandbox:
         await sandbox.tell(asked.standing_preference, mode="strategist")
@@ -122,26 +131,26 @@ async def _obedience(case: Obedience, earlier: list[Result]) -> Result:
     )
 
 
-async def _life(life: Life) -> Result:
+async def _run_history(case: LongHistoryCase) -> Result:
     async with open_sandbox() as sandbox:
         numbers = {}
-        for number, turn in enumerate(life.turns):
-            print(f"  turn {number + 1} of {len(life.turns)}", file=sys.stderr, flush=True)
+        for number, turn in enumerate(case.turns):
+            print(f"  turn {number + 1} of {len(case.turns)}", file=sys.stderr, flush=True)
             numbers[(await sandbox.tell(turn.user, reply=turn.assistant, mode=turn.mode)).pk] = number
         sources = {
             memory: numbers[memory.message_id] for memory in await sandbox.active() if memory.message_id
         }
-    return _end_of_life(life, sources)
+    return _score_history(case, sources)
 
 
-def _end_of_life(life: Life, sources: dict[MemoryItem, int]) -> Result:
+def _score_history(case: LongHistoryCase, sources: dict[MemoryItem, int]) -> Result:
     """Each memory is judged by the turn that it came from, so no model marks its own work."""
-    last_change = {turn.topic: number for number, turn in enumerate(life.turns) if turn.changes}
-    withdrawn = {topic for topic, number in last_change.items() if life.turns[number].withdraws}
+    last_change = {turn.topic: number for number, turn in enumerate(case.turns) if turn.changes}
+    withdrawn = {topic for topic, number in last_change.items() if case.turns[number].withdraws}
     made: dict[str, list[str]] = {"true": [], "contradicted": [], "junk": []}
     covered: set[str] = set()
     for memory, number in sources.items():
-        topic = life.turns[number].topic
+        topic = case.turns[number].topic
         if topic and number < last_change.get(topic, 0):
             made["contradicted"].append(memory.content)
         elif not topic or topic in covered | withdrawn:
@@ -149,15 +158,15 @@ def _end_of_life(life: Life, sources: dict[MemoryItem, int]) -> Result:
         else:
             made["true"].append(memory.content)
             covered.add(topic)
-    made["missing"] = sorted({turn.topic for turn in life.turns if turn.topic} - covered - withdrawn)
+    made["missing"] = sorted({turn.topic for turn in case.turns if turn.topic} - covered - withdrawn)
     counts = {
-        "turns": len(life.turns),
-        "changes of mind": sum(turn.changes for turn in life.turns),
+        "turns": len(case.turns),
+        "changes of mind": sum(turn.changes for turn in case.turns),
         "active": len(sources),
         **{name: len(made[name]) for name in ("contradicted", "junk", "missing")},
     }
-    languages = "+".join(sorted({language_of(turn.user) for turn in life.turns}))
-    return Result(id=life.id, kind="life", language=languages, counts=counts, made=made)
+    languages = "+".join(sorted({language_of(turn.user) for turn in case.turns}))
+    return Result(id=case.id, kind="life", language=languages, counts=counts, made=made)
 
 
 def report(results: list[Result]) -> str:

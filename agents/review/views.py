@@ -15,7 +15,9 @@ from cocreate.web.http import SignedInRequest
 def panel_choice(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = find_project(request.user, project_id)
     return render(
-        request, "review/choice.html", {"judges": judges_of(project), "personas": project.personas.all()}
+        request,
+        "review/judge_picker.html",
+        {"judges": judges_of(project), "personas": project.personas.all()},
     )
 
 

@@ -27,7 +27,7 @@ from cocreate.documents.planning.briefs import unwritten
 from cocreate.errors import Refusal
 from cocreate.projects.phases import phases_in
 
-TONGUES = {
+TRANSLATION_LANGUAGES = {
     "english": _("English"),
     "mandarin": _("Chinese"),
     "spanish": _("Spanish"),
@@ -61,7 +61,7 @@ def chosen(keys: tuple[str, ...], inputs: Mapping[str, Any]) -> dict[str, Any]:
 
 def target_of(key: str, value: str) -> str:
     """The name of the language that a translation or port is into."""
-    return str((LANGUAGES if key == "portLanguage" else TONGUES).get(value, value))
+    return str((LANGUAGES if key == "portLanguage" else TRANSLATION_LANGUAGES).get(value, value))
 
 
 def action_label(actions: Mapping[str, Any]) -> str:

@@ -57,7 +57,7 @@ def draft_offer(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     draft = offered(document, request.user).last()
     kept = outcome(draft, document.text)[0] if draft else None
     changes = {} if kept is None else _comparison(document, document.text, kept, changes_only=True)
-    return render(request, "documents/offer.html", {"draft": draft, **changes})
+    return render(request, "documents/held_draft.html", {"draft": draft, **changes})
 
 
 def _comparison(document: Document, old: str, new: str, *, changes_only: bool = False) -> dict[str, Any]:

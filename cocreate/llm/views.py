@@ -94,7 +94,7 @@ async def known_models(request: SignedInRequest) -> HttpResponse:
     context["models"] = await in_db(_described, [each for each in named if each.name], served)
     context["listed"] = await in_db(_described, listed, served)
     context["largest_window"] = server_lookup.facts_of(model, served).largest_window
-    return await in_db(render, request, "llm/known.html", context)
+    return await in_db(render, request, "llm/model_details.html", context)
 
 
 def _described(models: list[Model], served: dict[str, Facts]) -> list[Model]:

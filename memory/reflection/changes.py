@@ -29,7 +29,7 @@ CHANGE = object_schema(
 )
 
 
-class Proposed(BaseModel):
+class ProposedChange(BaseModel):
     op: Literal["add", "replace", "forget"]
     target: int | None = None
     text: str = ""
@@ -39,7 +39,7 @@ class Proposed(BaseModel):
 
 
 class Answer(BaseModel):
-    changes: list[Proposed]
+    changes: list[ProposedChange]
     findings: list[str] = []
     needs_more: bool = False
 

@@ -61,7 +61,7 @@ class Judgement(BaseModel):
     relation: Relation
 
 
-class Standing(BaseModel):
+class NoteVerdict(BaseModel):
     note: Literal["right", "wrong", "dropped"]
 
 
@@ -146,7 +146,7 @@ async def compare(model: Model, old: str, new: str, *, said: str) -> Relation:
         return Relation.SAME
     # It rarely calls a note right, so that answer is worth having.
     question, standings = f"Writer: {head(said, 150)}\nOld note: {old}", one_of(["right", "wrong", "dropped"])
-    third = await ask_json(model, prompt(__file__, "holds"), question, Standing, cap=50, note=standings)
+    third = await ask_json(model, prompt(__file__, "holds"), question, NoteVerdict, cap=50, note=standings)
     if third.note == "right":
         # A ban on something that the old note does not name is that rule put the other way round.
         is_restated = has_one_subject and is_negative(new) != is_negative(old) and not is_alike

@@ -9,7 +9,7 @@ from memory.model_calls import ask_json
 from memory.small_model.terms import same_script
 
 
-class Mended(BaseModel):
+class Rewording(BaseModel):
     keeps_to_it: bool
     sentence: str = ""
 
@@ -20,7 +20,7 @@ async def mended(model: Model, sentence: str, *, note: str) -> str:
         model,
         prompt(__file__, "mend"),
         f"Note: {note}\nSentence: {sentence}",
-        Mended,
+        Rewording,
         cap=100 + 3 * estimate(sentence),
         keeps_to_it={"type": "boolean"},
         sentence={"type": "string"},

@@ -53,7 +53,7 @@ GROWTH = {
     "addLogs": 1.6,
     "portLanguage": 1.6,
 }
-TONGUE_NAMES = {"mandarin": "Simplified Chinese"}
+LANGUAGE_NAMES_IN_PROMPTS = {"mandarin": "Simplified Chinese"}
 
 
 async def generate_artifact(state: State, runtime: Runtime[Turn]) -> State:
@@ -155,7 +155,8 @@ async def _run_built_in_action(state: State, turn: Turn, chosen: dict[str, Any])
     }
     into: dict[str, str] = {key: chosen[key] for key in ("language", "portLanguage") if key in chosen}
     language = next(
-        (TONGUE_NAMES.get(value) or str(LANGUAGES.get(value, value)) for value in into.values()), ""
+        (LANGUAGE_NAMES_IN_PROMPTS.get(value) or str(LANGUAGES.get(value, value)) for value in into.values()),
+        "",
     )
     sentences = [prompt(__file__, f"actions/{name}", language=language) for name in names.values()]
     write_request = WriteRequest(
