@@ -1,8 +1,11 @@
 """Selections, built-in actions and custom actions."""
 
+from uuid import uuid4
+
 import pytest
 
 from agents.graph.graph import generate_path
+from cocreate.conversations.requests import BuiltInAction, ContinueDraft, CustomAction, parse_request
 from tests.scripted_model import calls, fails, text_of
 
 RANGE = {"start": 0, "end": 3}
@@ -186,3 +189,10 @@ def test_the_agent_saves_what_was_just_done_as_an_action_and_applies_it(project,
     assert project.cards("Use my checklist", document_id=document["id"])[1]["node"] == "customAction"
     assert "Turn it into a checklist." in model.requests[-2]["messages"][-1]["content"]
     assert project.texts() == {"Notes": "- Flour\n- Salt"}
+
+
+def test_an_action_comes_before_a_draft_to_continue():
+    fields = {"draft_id": str(uuid4()), "next": "rewriteArtifact"}
+    assert isinstance(parse_request(fields), ContinueDraft)
+    assert isinstance(parse_request({**fields, "language": "french"}), BuiltInAction)
+    assert isinstance(parse_request({**fields, "customQuickActionId": str(uuid4())}), CustomAction)
