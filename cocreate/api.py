@@ -1,4 +1,5 @@
 import logging
+import re
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
@@ -7,8 +8,12 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 from ninja import NinjaAPI, Schema, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.openapi import schema as openapi
 from ninja.operation import Operation
 from ninja.params.models import ParamModel
+from ninja.schema import NinjaGenerateJsonSchema
+from pydantic.json_schema import CoreModeRef, CoreRef, DefsRef, JsonSchemaValue
+from pydantic_core.core_schema import EnumSchema
 
 from cocreate.errors import NotFound, Refusal, explained
 from cocreate.text.plain import describe_errors
@@ -18,6 +23,21 @@ logger = logging.getLogger(__name__)
 
 # Each route builds its validators when it is first called, and not all of them before the first page.
 Schema.model_config["defer_build"] = ParamModel.model_config["defer_build"] = True
+
+
+class SchemaGenerator(NinjaGenerateJsonSchema):
+    """Calls `Project.Status` ProjectStatus. Ninja keeps only the last of the schemas that share a name."""
+
+    def get_defs_ref(self, core_mode_ref: CoreModeRef) -> DefsRef:
+        ref, mode = core_mode_ref
+        return super().get_defs_ref((CoreRef(re.sub(r"(\.[A-Z]\w*)\.(?=[A-Z])", r"\1", ref)), mode))
+
+    def enum_schema(self, schema: EnumSchema) -> JsonSchemaValue:
+        return {**super().enum_schema(schema), "title": schema["cls"].__qualname__.replace(".", "")}
+
+
+# Ninja has no setting for it.
+openapi.NinjaGenerateJsonSchema = SchemaGenerator  # type: ignore[attr-defined]
 
 
 class Api(NinjaAPI):

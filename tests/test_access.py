@@ -80,3 +80,13 @@ def test_each_operation_has_an_id_of_its_own_that_names_no_module():
     ids = [operation["operationId"] for methods in paths.values() for operation in methods.values()]
     assert len(ids) == len(set(ids))
     assert paths["/api/v1/projects"]["get"]["operationId"] == "list_projects"
+
+
+def test_no_name_in_the_schema_stands_for_two_enumerations():
+    schemas = rest_api.get_openapi_schema()["components"]["schemas"]
+
+    def values(schema, field):
+        return set(schemas[schemas[schema]["properties"][field]["$ref"].rpartition("/")[2]]["enum"])
+
+    assert "binned" in values("ProjectOut", "status") and "stale" in values("SuggestionOut", "status")
+    assert "viewer" in values("RoleIn", "role") and "assistant" in values("MessageOut", "role")

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -28,8 +28,7 @@ class MessageOut(Schema):
     id: UUID
     conversation_id: UUID
     run_id: UUID | None
-    # Spelled out, since the schema has room for only one enumeration called Role.
-    role: Literal["user", "assistant", "tool", "summary"]
+    role: Message.Role
     content: str
     reasoning: str
     tool_calls: list[dict[str, Any]]

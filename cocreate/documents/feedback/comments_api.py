@@ -1,5 +1,4 @@
 from datetime import datetime
-from typing import Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -36,7 +35,7 @@ class CommentOut(Schema):
     text: str
     created_at: datetime
     mode: str | None = Field(None, alias="mode.name", description="Of an answer by the agent.")
-    status: Literal["waiting", "answered", "failed"] | None = Field(description="Of an answer by the agent.")
+    status: Comment.Status | None = Field(description="Of an answer by the agent.")
     note: str = Field(description="How far the answer has got, or why it failed.")
     suggestion_id: UUID | None = Field(description="The suggestion that the agent left with its answer.")
 
