@@ -104,10 +104,13 @@ def _question(pk: UUID) -> Question | None:
     waiting = Comment.objects.filter(pk=pk, status=Status.WAITING).first()
     if not waiting:
         return None
-    asker, mode, thread = waiting.user, waiting.mode, waiting.opening
+    asker, mode = waiting.user, waiting.mode
     if not (asker and mode):
         raise Refusal(_("No such %(thing)s.") % {"thing": _("mode") if asker else _("user")})
     document = find_document(asker, waiting.document_id)
+    # Together, since typing moves the thread's place in the text.
+    with transaction.atomic():
+        document, thread = locked(document), waiting.opening
     count_turn(asker.pk)
     model = model_named(mode.model)
     said = [thread, *thread.replies.filter(number__lt=waiting.number).exclude(text="").order_by("number")]

@@ -8,6 +8,9 @@ class DocumentsConfig(AppConfig):
     verbose_name = _("Documents")
 
     def ready(self) -> None:
+        from cocreate.documents.feedback.comments import fail_abandoned_answer
         from cocreate.documents.files.images import delete_file
+        from cocreate.jobs.queue import attempt_ended
 
+        attempt_ended.connect(fail_abandoned_answer)
         post_delete.connect(delete_file, sender=self.get_model("Image"))

@@ -1,6 +1,10 @@
 import pytest
+from django.utils import timezone
 
+from cocreate.jobs import queue
+from cocreate.jobs.models import Job
 from tests.clients import until
+from tests.coediting.typist import Typist
 from tests.scripted_model import Hold, answers, fails, says, text_of
 from tests.teams.test_comments import TEXT, comment
 
@@ -71,3 +75,32 @@ def test_a_failure_shows_in_the_thread_and_the_asker_tries_again(project, viewer
     configure(cocreate_rate_limits=True, cocreate_daily_tokens=1)
     viewer.api.ok("POST", f"/comments/{thread['id']}/replies", text="@critic more?")
     assert "tokens for one user" in replies(viewer, document)[-1]["note"]
+
+
+def test_the_mode_is_shown_the_passage_although_someone_is_typing_above_it(project, model, monkeypatch):
+    document = project.add_document("Essay", TEXT)
+    model.will(REWRITES)
+    with monkeypatch.context() as patch:
+        patch.setattr(queue, "send_job", lambda job_id: None)
+        patch.setattr("cocreate.documents.live.api.announce_typing", lambda document_id: None)
+        comment(project, document, "@critic is this fair?")
+        Typist(project, document).type(0, "At dawn: ")
+    queue.dispatch()
+    # Reading the thread would save the typing.
+    until(lambda: model.requests)
+    assert replies(project, document)[0]["text"] == "No: *far* is vague."
+    assert [each["old"] for each in project.page(document)["suggestions"]] == ["We walked out far."]
+
+
+def test_an_answer_whose_workers_were_killed_fails_and_can_be_tried_again(project, model, monkeypatch):
+    document = project.add_document("Essay", TEXT)
+    with monkeypatch.context() as patch:
+        patch.setattr(queue, "send_job", lambda job_id: None)
+        comment(project, document, "@critic is this fair?")
+        Job.objects.update(status=Job.Status.RUNNING, attempts=3, due_at=timezone.now())
+        queue.reclaim(lapsed_by=timezone.now())
+    (failed,) = replies(project, document)
+    assert failed["status"] == "failed" and "stopped before" in failed["note"]
+    model.will(REWRITES)
+    project.api.ok("POST", f"/comments/{failed['id']}/retry")
+    assert replies(project, document)[0]["status"] == "answered"

@@ -16,6 +16,7 @@ from cocreate.documents.feedback.anchors import selected_range
 from cocreate.documents.models import Comment, Document
 from cocreate.errors import Conflict, Forbidden, Refusal
 from cocreate.jobs import queue
+from cocreate.jobs.models import Job
 from cocreate.projects.models import Membership
 from cocreate.projects.roles import OWNER, role_in
 from cocreate.text.plain import clean_text
@@ -24,6 +25,7 @@ from modes.models import AgentMode
 Status = Comment.Status
 MAX_LENGTH = 10_000
 MOST_OPEN = 2000
+ANSWER_JOB = "comment_answer"
 
 
 def threads_on(document: Document, *, resolved: bool = False) -> QuerySet[Comment]:
@@ -89,7 +91,7 @@ def _call_on_those_named(comment: Comment, site: str) -> None:
 
 def _queue_answer(answer: Comment) -> None:
     about = {"comment_id": str(answer.pk), "language": translation.get_language()}
-    queue.enqueue(kind="comment_answer", lane=f"comments {answer.user_id}", arguments=about)
+    queue.enqueue(kind=ANSWER_JOB, lane=f"comments {answer.user_id}", arguments=about)
 
 
 @transaction.atomic
@@ -108,6 +110,14 @@ def update_answer(comment_id: UUID, **fields: object) -> None:
     if Comment.objects.filter(pk=comment_id, status=Status.WAITING).update(**fields):
         for document in Document.objects.filter(comments=comment_id).defer("text"):
             announce_document(document, "comment")
+
+
+def fail_abandoned_answer(job: Job, **signal: object) -> None:
+    """A job that was killed in its last attempt could not say so itself."""
+    if job.kind == ANSWER_JOB and Job.objects.filter(pk=job.pk, status=Job.Status.FAILED).exists():
+        with translation.override(job.arguments["language"]):
+            note = _("The server stopped before this reply was finished.")
+        update_answer(UUID(job.arguments["comment_id"]), status=Status.FAILED, note=note)
 
 
 @transaction.atomic
