@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from agents.turns import labels
-from agents.turns.attempts import can_resend
+from agents.turns.attempts import UNDONE, can_resend
 from cocreate.conversations.actions import current_messages, find_own_message
 from cocreate.conversations.models import Message, Proposal, Run
 from cocreate.conversations.requests import WriteAll
@@ -88,6 +88,8 @@ class Entry:
     proposal: Proposal | None
     is_editable: bool
     attempts: Attempts | None
+    # Its card tells of a change that did not come back with its attempt.
+    is_left_out: bool
 
 
 def thread(request: SignedInRequest, project_id: UUID) -> HttpResponse:
@@ -133,6 +135,7 @@ def _entries(messages: list[Message]) -> list[Entry]:
         run.message_id: run
         for run in Run.objects.filter(message__in=messages).only("message", "input").reverse()
     }
+    left_out = {pk for message in messages for pk in message.extra.get(UNDONE, [])}
     entries = []
     asked = None
     for message, following in zip(messages, [*messages[1:], None], strict=False):
@@ -147,6 +150,7 @@ def _entries(messages: list[Message]) -> list[Entry]:
                 proposal=proposals.get(message.card.get("proposal_id")),
                 is_editable=bool(first and first.request.typed and can_resend(first)),
                 attempts=_attempts(message, [(at, pk) for by, at, pk in replaced if by == message.pk]),
+                is_left_out=message.card.get("version_id") in left_out,
             )
         )
     return entries

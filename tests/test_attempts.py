@@ -102,3 +102,20 @@ def test_the_turns_before_an_edit_stay_in_the_prompt_however_many_were_set_aside
     add_messages(project.conversation()["id"], many)
     edit(project, asked(project)[1], "Another")
     assert "Boreas." in text_of(model.requests[-1]) and "Filler" not in text_of(model.requests[-1])
+
+
+def test_writing_that_cannot_come_back_is_marked_and_comes_back_later(project, model, client, writer):
+    client.force_login(writer)
+    story = project.add_document("Story", "It is fine.")
+    model.will(*rewords("fine", "grim"), *rewords("fine", "sunny"))
+    project.chat("Darker")
+    (darker,) = asked(project)
+    edit(project, darker, "Lighter")
+    (lighter,) = asked(project)
+    project.save(story, "It is sunny. Mine.")
+    for attempt, is_marked in [(darker, True), (lighter, False)]:
+        assert choose(project, attempt)[1] == {"Story": "It is sunny. Mine."}
+        assert ("not brought back" in client.get(f"{project.path}/thread").text) == is_marked
+    project.save(story, "It is sunny.")
+    assert choose(project, darker)[1] == {"Story": "It is grim."}
+    assert "not brought back" not in client.get(f"{project.path}/thread").text

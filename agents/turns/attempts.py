@@ -40,7 +40,7 @@ from memory.models import MemoryChange
 from memory.project_settings import is_paused
 
 USER = Message.Role.USER
-# In the `extra` of a message that does not stand: the versions that were undone with it, and
+# In a message's `extra`: the versions that were undone with it and have not come back, and
 # whether it was set aside before reflection had read it.
 UNDONE, UNREAD = "undone_versions", "unread"
 
@@ -73,7 +73,7 @@ def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
     # The same words were said when they were first said, and must not outweigh what has been changed since.
     is_same = typed == first.request.typed
     repeated = is_same and (old.repeated or is_paused(conversation) or has_changed_since(old))
-    extra = dict(old.extra)
+    extra = {key: value for key, value in old.extra.items() if key != UNDONE}
     for message in _from(old):
         _drop_offers(message)
     _set_aside(old, keep_memories=repeated)
@@ -182,7 +182,7 @@ def _set_aside(first: Message, *, keep_memories: bool = False) -> None:
     drop_summaries_of(first)
     for message in reversed(_from(first) if _may_edit(first) else []):
         keeps = keep_memories and message == first
-        notes = {UNDONE: [str(pk) for pk in _undo(message, keep_memories=keeps)]}
+        notes = {UNDONE: [*message.extra.get(UNDONE, []), *map(str, _undo(message, keep_memories=keeps))]}
         unread = {UNREAD: True} if message.awaits_reflection and not keeps else {}
         Message.objects.filter(pk=message.pk).update(extra={**message.extra, **notes, **unread})
 
@@ -198,14 +198,16 @@ def _put_back(messages: Sequence[Message]) -> None:
 
 
 def _write_again(message: Message) -> None:
-    """A document that has been edited since it was taken back is left alone."""
+    """A document that has been edited since it was taken back is left alone, until the next time."""
     author, ids = Author(message.conversation.user), message.extra.pop(UNDONE, [])
-    message.extra.pop(UNREAD, None)
-    message.save(update_fields=["extra"])
     for version in Version.objects.filter(pk__in=ids, document__binned=False).order_by("number"):
         if locked(version.document).text == text_before(version):
             restore_version(version=version, author=author)
             Version.objects.filter(pk=version.pk).update(undone=False)
+        else:
+            message.extra.setdefault(UNDONE, []).append(str(version.pk))
+    message.extra.pop(UNREAD, None)
+    message.save(update_fields=["extra"])
 
 
 def take_back(message: Message) -> None:
