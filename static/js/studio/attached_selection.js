@@ -11,9 +11,10 @@ const placed = new WeakSet();
 const slice = ({ doc }, from, to) =>
   doc.sliceString(Math.max(from, 0), to).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
 
+/** The document's own. While the writer is suggesting, the editor on show has old and new words side by side. */
 function attachedState() {
   const editor = currentEditor();
-  return editor && placed.has(editor) && !editor.isEmpty ? editor.view.state : null;
+  return editor && placed.has(editor) && !editor.isEmpty ? editor.shared.state : null;
 }
 
 /** The member that it adds to a turn. As text, so it holds whatever others type meanwhile. */
