@@ -117,6 +117,7 @@ class SuggestionOut(Schema):
     by_person: bool = Field(description="Otherwise it is the agent's.")
     author: str | None = Field(description="Null for the agent's, and once the account is deleted.")
     own: bool = Field(description="You are its author.")
+    group: UUID | None = Field(description="Its author's suggestions of this group are settled together.")
     segments: list[SegmentOut]
 
     @staticmethod

@@ -206,6 +206,8 @@ class Suggestion(Record):
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", verbose_name=_("user"))
     # Of a person who has no account.
     author_name = models.CharField(max_length=150, blank=True, editable=False)
+    # A person's suggestions of one group make sense only together, like the cells of a new column.
+    group = models.UUIDField(null=True, editable=False)
     # The memory that the passage goes against, if the draft check made this.
     memory_id = models.UUIDField(null=True, db_index=True, editable=False)
     # If the reason may cite a global memory, its owner, who alone may read it.

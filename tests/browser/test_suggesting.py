@@ -83,6 +83,27 @@ def test_a_viewer_suggests_by_typing_and_loses_nothing(studio, project, writer, 
     assert accepted["text"] == "We strode out far. **Terns** cried. Night fell fast."
 
 
+def test_what_one_command_suggests_is_settled_as_a_whole(studio, project):
+    document = project.add_document("Essay", "Go far.\n\n| a |\n| --- |\n| 1 |")
+    page = studio()
+    page.get_by_role("button", name="Suggesting").click()
+    press(page, "Control+Home", "Shift+End", "Control+b")
+    page.keyboard.press("End")
+    expect(page.locator("#attached-selection strong")).to_have_text("Cursor")
+    expect(page.locator("#attached-selection span")).to_have_text("Go far.")
+    page.locator(".md-cell").last.click()
+    page.locator("#table-toolbar summary", has_text="Column").click()
+    page.get_by_role("button", name="Add a column to the right").click()
+    page.keyboard.type("2")
+    suggested(project, document, [("", "**"), ("", "**"), ("", "  |"), ("", " --- |"), ("", " 2 |")])
+    expect(page.locator("#suggestion-place")).to_have_text("5 / 5")
+    page.get_by_role("button", name="Accept", exact=True).click()
+    expect(page.locator("#suggestion-place")).to_have_text("1 / 2")
+    assert project.texts() == {"Essay": "Go far.\n\n| a |  |\n| --- | --- |\n| 1 | 2 |"}
+    page.get_by_role("button", name="Withdraw").click()
+    suggested(project, document, [])
+
+
 @pytest.mark.slow
 def test_accepting_all_gives_the_text_that_the_suggester_saw(studio, project, browser_of):  # noqa: F811
     document = project.add_document("Essay", "One two three.\n\n你好，🌊 four five.")

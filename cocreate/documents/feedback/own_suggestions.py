@@ -29,6 +29,7 @@ def save_suggestion(
     after: str = "",
     reason: str = "",
     id: UUID | None = None,
+    group: UUID | None = None,
 ) -> Suggestion:
     """Makes it or, if the user has an open one with this `id`, changes that."""
     current, old, new = locked(document), clean(old), clean(new)
@@ -39,11 +40,11 @@ def save_suggestion(
         _require_own_and_open(earlier, user, current)
     suggestion = earlier or Suggestion(by_person=True, user=user, **({"id": id} if id else {}))
     suggestion.start = _nearest(current.text, start, old, before=before, after=after)
-    suggestion.old, suggestion.new = old, new
+    suggestion.old, suggestion.new, suggestion.group = old, new, group
     suggestion.reason = clean(reason) or suggestion.reason
     _require_room(current, suggestion)
     if earlier:
-        earlier.save(update_fields=["start", "old", "new", "reason"])
+        earlier.save(update_fields=["start", "old", "new", "reason", "group"])
         announce_document(current, "suggestion")
     else:
         add_suggestions(current, [suggestion])

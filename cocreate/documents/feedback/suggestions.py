@@ -179,11 +179,16 @@ def withdraw_for_memory(memory_id: UUID) -> None:
 def settle_suggestions(
     *, document: Document, accept: bool, author: Author, only: Suggestion | None = None
 ) -> Document:
-    """Accept or reject one suggestion, or all. Of two that overlap, the first is accepted and the other goes stale."""
+    """Accept or reject one suggestion with its group, or all.
+
+    Of two that overlap, the first is accepted and the other goes stale.
+    """
     current = locked(document)
     chosen = list(open_suggestions(current).filter(**({"pk": only.pk} if only else {})))
     if only and not chosen:
         raise no_longer_open()
+    if only and (group := chosen[0].group):
+        chosen = list(open_suggestions(current).filter(group=group, user=only.user_id))
     settled: list[Suggestion] = []
     for suggestion in chosen:
         # A remark has nothing to accept, and stays until it is dismissed.

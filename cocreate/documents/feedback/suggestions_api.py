@@ -33,6 +33,7 @@ class SuggestionIn(Schema):
     after: str = Field("", max_length=1000)
     reason: str = Field("", max_length=10_000)
     id: UUID | None = Field(None, description="Any new id, or that of your open suggestion to change it.")
+    group: UUID | None = Field(None, description="Any id. Your suggestions with it are settled together.")
 
 
 class DraftOut(Schema):

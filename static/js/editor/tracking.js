@@ -17,27 +17,31 @@ const inward = (ranges, changes) =>
     .map((each) => ({ ...each, from: changes.mapPos(each.from, 1), to: changes.mapPos(each.to, -1) }))
     .filter(({ from, to }) => from < to);
 
-/** Ranges that touch become one, which has the first id among them. */
+/** Ranges that touch become one, which has the first id and group among them. */
 function joined(ranges) {
   const found = [];
   for (const range of ranges.toSorted((a, b) => a.from - b.from)) {
     const last = found.at(-1);
     if (!last || last.to < range.from) found.push({ ...range });
-    else Object.assign(last, { to: Math.max(last.to, range.to), id: last.id ?? range.id });
+    else {
+      last.to = Math.max(last.to, range.to);
+      last.id ??= range.id;
+      last.group ??= range.group;
+    }
   }
   return found;
 }
 
 /** `holes` are in order. Of a range that is cut in two, only the first part keeps the id. */
 function without(ranges, holes) {
-  return ranges.flatMap(({ from, to, id }) => {
+  return ranges.flatMap(({ from, to, id, group }) => {
     const parts = [];
     for (const hole of holes.filter((each) => each.from < to && each.to > from)) {
       parts.push({ from, to: hole.from });
       from = hole.to;
     }
     const kept = [...parts, { from, to }].filter((part) => part.from < part.to);
-    return kept.map((part, index) => (index ? part : { ...part, id }));
+    return kept.map((part, index) => (index ? { ...part, group } : { ...part, id, group }));
   });
 }
 
@@ -46,6 +50,17 @@ export const newId = () =>
   "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () =>
     (crypto.getRandomValues(new Uint8Array(1))[0] % 16).toString(16),
   );
+
+/** One command may change several places, such as both ends of a bold word. Accepting only one would break it. */
+function grouped(spans, changed) {
+  const parts = spans.filter((span) => changed.some(({ from, to }) => from < span.to && to > span.from));
+  if (parts.length < 2) return spans;
+  const earlier = parts.flatMap(({ group }) => group ?? []);
+  const group = earlier[0] ?? newId();
+  return spans.map((span) =>
+    parts.includes(span) || earlier.includes(span.group) ? { ...span, group } : span,
+  );
+}
 
 const strike = StateEffect.define({ map: inward });
 const unstrike = StateEffect.define({ map: inward });
@@ -69,7 +84,8 @@ export const tracked = StateField.define({
     changes.iterChangedRanges((_fromA, _toA, from, to) => from < to && typed.push({ from, to }));
     const nowAdded = joined([...added, ...typed]);
     const now = joined([...without([...spans, ...struck], without(restored, nowAdded)), ...typed]);
-    return { spans: now.map((span) => ({ ...span, id: span.id ?? newId() })), added: nowAdded };
+    const together = transaction.isUserEvent("input.replace.all") ? now : grouped(now, [...typed, ...struck]);
+    return { spans: together.map((span) => ({ ...span, id: span.id ?? newId() })), added: nowAdded };
   },
   provide: (field) =>
     EditorView.decorations.from(field, ({ spans, added }) => {
@@ -92,7 +108,7 @@ export function trackedSuggestions(state) {
     spans.map((span) => {
       const struck = without([span], added);
       const texts = { old: textOf(state, struck), new: textOf(state, without([span], struck)) };
-      return [span.id, { id: span.id, from: mapping.mapPos(span.from), ...texts }];
+      return [span.id, { id: span.id, group: span.group ?? null, from: mapping.mapPos(span.from), ...texts }];
     }),
   );
 }
@@ -175,7 +191,7 @@ export function documentChanged(state, changes) {
 }
 
 /** The transaction that sets a suggestion into the text, or null if it overlaps one that is there. */
-export function track(state, { id, from: start, old, new: insert }) {
+export function track(state, { id, group, from: start, old, new: insert }) {
   const { spans, added } = state.field(tracked);
   const mapping = toDocument(state).invertedDesc;
   const from = mapping.mapPos(start, 1);
@@ -184,7 +200,7 @@ export function track(state, { id, from: start, old, new: insert }) {
   const changes = state.changes({ from: end, insert });
   const to = end + insert.length;
   const now = {
-    spans: [...inward(spans, changes), { id, from, to }].sort((a, b) => a.from - b.from),
+    spans: [...inward(spans, changes), { id, group, from, to }].sort((a, b) => a.from - b.from),
     added: joined([...inward(added, changes), ...(insert ? [{ from: end, to }] : [])]),
   };
   return { changes, effects: setTracked.of(now), annotations: notTyped };

@@ -13,7 +13,7 @@ const NOTE = "suggestion:";
 /** The ids of those that an editor in this tab has yet to save. */
 const held = new Set();
 
-const readsAs = (one, other) => one?.old === other?.old && one?.new === other?.new;
+const readsAs = (one, other) => ["old", "new", "group"].every((name) => one?.[name] === other?.[name]);
 const willPass = ({ status }) => [0, 401, 409, 429].includes(status) || status >= 500;
 const unless = (statuses) => (error) => {
   if (!statuses.includes(error.status)) throw error;
@@ -108,11 +108,11 @@ export class SuggestionSaver {
   #bodyOf(id) {
     const suggestion = this.#tracked.get(id);
     if (suggestion?.old === suggestion?.new) return null;
-    const { from, old } = suggestion;
+    const { from, old, group } = suggestion;
     const slice = (from, to) => wholeCharacters(this.editor.shared.state.sliceDoc(Math.max(from, 0), to));
     const to = from + old.length;
     const around = { before: slice(from - CONTEXT, from), after: slice(to, to + CONTEXT) };
-    return { id, start: from, old, new: suggestion.new, ...around };
+    return { id, group, start: from, old, new: suggestion.new, ...around };
   }
 
   async #saveAll() {

@@ -69,9 +69,10 @@ $("#editors").addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) =>
 
 onClick("#withdraw", async () => {
   const editor = currentEditor();
-  const { id } = currentSuggestion(editor.view.state);
+  const { id, group } = currentSuggestion(editor.view.state);
+  const parts = suggestionsIn(editor.view.state).filter((each) => each.own && each.group === group);
   await editor.suggester?.saver.sync();
-  await api("DELETE", `/suggestions/${id}`);
+  for (const part of group ? parts : [{ id }]) await api("DELETE", `/suggestions/${part.id}`);
   await editor.saver.refresh();
 });
 
