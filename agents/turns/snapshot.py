@@ -51,7 +51,7 @@ WATCHED = [
     Watch(WritingSample, "project"),
     Watch(MemoryItem, "memory", ["project", "owner"]),
     Watch(MemoryChange, "memory", ["project", "owner"]),
-    Watch(MemoryItem.related_blocks.through, "memory", ["memoryitem__project"]),
+    Watch(MemoryItem.related_blocks.through, "memory", ["memoryitem__project", "memoryitem__owner"]),
     Watch(ProjectMemory, "memory", ["project"]),
     # A memory's line names these.
     Watch(Document, "memory", ["project"], only=["name", "position"]),

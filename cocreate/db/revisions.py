@@ -144,10 +144,12 @@ def _triggers(watch: Watch) -> Iterator[str]:
 
 
 def _raising(watch: Watch, row: str) -> str:
-    scopes = [*(_followed(watch.table, lookup, row) for lookup in watch.scopes), f"'{SITE.hex}'"]
-    scope = f"coalesce({', '.join(scopes)})" if watch.scopes else scopes[0]
-    raised = f"{watch.counter} = {TABLE}.{watch.counter} + 1"
-    return f"INSERT INTO {TABLE} VALUES ({scope}, 1, 1) ON CONFLICT (scope) DO UPDATE SET {raised};"
+    raised = f"ON CONFLICT (scope) DO UPDATE SET {watch.counter} = {TABLE}.{watch.counter} + 1;"
+    if not watch.scopes:
+        return f"INSERT INTO {TABLE} VALUES ('{SITE.hex}', 1, 1) {raised}"
+    scope = f"coalesce({', '.join(_followed(watch.table, lookup, row) for lookup in watch.scopes)}, NULL)"
+    # It is null once the row's parent is gone, whose own trigger has raised the number.
+    return f"INSERT INTO {TABLE} SELECT {scope}, 1, 1 WHERE {scope} IS NOT NULL {raised}"
 
 
 def _followed(table: type[models.Model], lookup: str, row: str) -> str:
