@@ -45,4 +45,4 @@ def test_naming_members_and_modes_and_asking_about_the_selection(studio, project
     page.locator("#attached-selection button").click()
     say(page, "Hi")
     expect(page.locator(".thread > .reply")).to_have_count(2)
-    assert ["selected, so" in text_of(each) for each in model.requests[1:]] == [True, False]
+    assert ["selected when" in text_of(each) for each in model.requests[1:]] == [True, False]
