@@ -72,3 +72,17 @@ def test_the_agent_does_not_take_a_persons_suggestion_for_its_own(project, viewe
     project.chat(document_id=document["id"], suggest=True)
     assert not any(word in text_of(model.requests[-1]) for word in ("Rejected", "Waiting"))
     assert "Rejected" not in str(pairs_of(writer, Project.objects.get()))
+
+
+def test_a_suggestion_that_changed_after_it_was_read_is_not_accepted(project, viewer):
+    document = project.add_document("Essay", TEXT)
+    read = suggest(viewer, document, "far", "a mile")["id"]
+    one, every = f"/suggestions/{read}/accept", f"/documents/{document['id']}/suggestions/accept"
+    suggest(viewer, document, "far", "a mile, you fool", id=read)
+    assert "changed or added" in project.api.refusal("POST", one, seen={read: ["far", "a mile"]})
+    suggest(viewer, document, "far", "a mile", id=read)
+    suggest(viewer, document, " Gulls cried.", "")
+    assert "changed or added" in project.api.refusal("POST", every, seen={read: ["far", "a mile"]})
+    assert project.api.ok("POST", one, seen={read: ["far", "a mile"]})["text"] == TEXT.replace(
+        "far", "a mile"
+    )

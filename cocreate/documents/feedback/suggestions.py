@@ -1,7 +1,7 @@
 """Exact edits of passages: applied at once, or left as suggestions for the writer to settle."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 from uuid import UUID
@@ -177,11 +177,17 @@ def withdraw_for_memory(memory_id: UUID) -> None:
 
 @restartable
 def settle_suggestions(
-    *, document: Document, accept: bool, author: Author, only: Suggestion | None = None
+    *,
+    document: Document,
+    accept: bool,
+    author: Author,
+    only: Suggestion | None = None,
+    seen: Mapping[UUID, tuple[str, str]] | None = None,
 ) -> Document:
     """Accept or reject one suggestion with its group, or all.
 
-    Of two that overlap, the first is accepted and the other goes stale.
+    Of two that overlap, the first is accepted and the other goes stale. A person can change their suggestion
+    until it is settled, so `seen` gives the old and the new text of those that the author has read.
     """
     current = locked(document)
     chosen = list(open_suggestions(current).filter(**({"pk": only.pk} if only else {})))
@@ -189,6 +195,11 @@ def settle_suggestions(
         raise no_longer_open()
     if only and (group := chosen[0].group):
         chosen = list(open_suggestions(current).filter(group=group, user=only.user_id))
+    others = [each for each in chosen if each.by_person and each.user_id != author.user.pk]
+    if accept and seen is not None and any(seen.get(each.pk) != (each.old, each.new) for each in others):
+        raise Conflict(
+            _("A suggestion was changed or added just now, so nothing was accepted. Look at it again.")
+        )
     settled: list[Suggestion] = []
     for suggestion in chosen:
         # A remark has nothing to accept, and stays until it is dismissed.

@@ -36,6 +36,13 @@ class SuggestionIn(Schema):
     group: UUID | None = Field(None, description="Any id. Your suggestions with it are settled together.")
 
 
+class VerdictIn(Schema):
+    seen: dict[UUID, tuple[str, str]] | None = Field(
+        None,
+        description="By id, the `old` and `new` that you read. If another person's differs, Accept gives 409.",
+    )
+
+
 class DraftOut(Schema):
     id: UUID
     document_id: UUID
@@ -81,17 +88,30 @@ def withdraw(request: SignedInRequest, suggestion_id: UUID) -> None:
 
 
 @router.post("/documents/{document_id}/suggestions/{verdict}", response=PageOut)
-def settle_all(request: SignedInRequest, document_id: UUID, verdict: Verdict) -> Document:
+def settle_all(
+    request: SignedInRequest, document_id: UUID, verdict: Verdict, body: VerdictIn | None = None
+) -> Document:
     document = find_document(request.user, document_id, role=EDITOR)
-    return settle_suggestions(document=document, accept=verdict == "accept", author=Author(request.user))
+    return settle_suggestions(
+        document=document,
+        accept=verdict == "accept",
+        author=Author(request.user),
+        seen=body.seen if body else None,
+    )
 
 
 @router.post("/suggestions/{suggestion_id}/{verdict}", response=PageOut)
-def settle_one(request: SignedInRequest, suggestion_id: UUID, verdict: Verdict) -> Document:
+def settle_one(
+    request: SignedInRequest, suggestion_id: UUID, verdict: Verdict, body: VerdictIn | None = None
+) -> Document:
     only = _suggestion(request, suggestion_id)
     require_role(request.user, only.document.project_id, EDITOR)
     return settle_suggestions(
-        document=only.document, accept=verdict == "accept", author=Author(request.user), only=only
+        document=only.document,
+        accept=verdict == "accept",
+        author=Author(request.user),
+        only=only,
+        seen=body.seen if body else None,
     )
 
 

@@ -22,7 +22,7 @@ function drawSuggestions({ view }) {
   $("#withdraw").hidden = !current?.own;
   $("[data-verdict=reject]:not([data-all])").hidden = Boolean(current?.own);
   $("#suggestion-place").textContent = `${all.indexOf(current) + 1} / ${all.length}`;
-  const hint = gettext("You are suggesting. The text changes only when an editor accepts.");
+  const hint = gettext("You are suggesting. What you type enters the text only when an editor accepts.");
   setText("#suggestion-reason", current ? describe(current) || gettext("Suggested change") : hint);
   // One that changes nothing is a remark, for which the check had no ready fix.
   const isRemark = Boolean(current?.segments.every(({ kind }) => kind !== "added" && kind !== "removed"));
@@ -100,11 +100,12 @@ on("form-sent", async ({ form, answer }) => {
 onClick("[data-verdict]", async ({ dataset }) => {
   const editor = currentEditor();
   const one = `/suggestions/${currentSuggestion(editor.view.state).id}`;
+  const byPeople = suggestionsIn(editor.view.state).filter(({ by_person, own }) => by_person && !own);
+  const seen = Object.fromEntries(byPeople.map((each) => [each.id, [each.old, each.new]]));
   await Promise.all([editor.saver.sync(), editor.suggester?.saver.sync()]);
-  const settle = () =>
-    api("POST", `${"all" in dataset ? `/documents/${editor.id}/suggestions` : one}/${dataset.verdict}`);
-  await (dataset.verdict === "accept" ? editor.saver.askFor(settle) : settle());
-  await editor.saver.refresh();
+  const path = `${"all" in dataset ? `/documents/${editor.id}/suggestions` : one}/${dataset.verdict}`;
+  const settle = () => api("POST", path, { seen });
+  await (dataset.verdict === "accept" ? editor.saver.askFor(settle) : settle()).finally(editor.saver.refresh);
   if (editor === currentEditor()) goTo(0);
 });
 
