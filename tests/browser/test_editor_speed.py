@@ -65,9 +65,9 @@ def test_a_document(studio, project, context, length):
         expect(page.get_by_label("Name of the document")).to_have_value("Empty")
         studio()
         page.get_by_role("button", name="Long", exact=True).click()
-        clicked.append(page.wait_for_function("window.openedAt - clickedAt").json_value())
+        clicked.append(page.wait_for_function("() => window.openedAt - clickedAt").json_value())
         page.reload()
-        loaded.append(page.wait_for_function("window.openedAt").json_value())
+        loaded.append(page.wait_for_function("() => window.openedAt").json_value())
     print(f"\n{length} characters")
     for name, times in [("from the list", clicked), ("with the whole studio", loaded)]:
         print(f"Open {name}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")

@@ -36,6 +36,8 @@ class SharedText:
     def __init__(self, stored: Iterable[bytes] = ()) -> None:
         self._doc, self._text = _new_doc()
         self._second_halves: set[Id] = set()
+        # Kept from key to key, since reading a long text out of the document costs more than the key.
+        self._bytes: bytearray | None = None
         self.apply_stored(stored)
 
     def __str__(self) -> str:
@@ -53,6 +55,7 @@ class SharedText:
     def apply_stored(self, updates: Iterable[bytes]) -> None:
         with self._doc.transaction():
             for data in updates:
+                self._bytes = None
                 self._doc.apply_update(data)
                 if FOUR_BYTE_CHARACTER.search(data):
                     self._second_halves |= read_update(data).second_halves
@@ -71,11 +74,12 @@ class SharedText:
         resumed = [Id(client, before.get(client, 0)) for client in update.clocks]
         if not self._second_halves.isdisjoint(update.cuts + resumed):
             raise BadUpdate("it cuts a character in two")
-        text = str(self).encode()
+        if self._bytes is None:
+            self._bytes = bytearray(str(self), "utf-8")
         delta = self._apply(update.data)
         if read_state_vector(self._doc.get_state()) != after:
             raise BadUpdate("it builds on an update that is missing")
-        return _in_code_points(delta, text) if delta or after != before else None
+        return _apply_delta(delta, self._bytes) if delta or after != before else None
 
     def _apply(self, data: bytes) -> list[dict[str, Any]]:
         delta: list[dict[str, Any]] = []
@@ -94,6 +98,7 @@ class SharedText:
         """Gives the update that does it with the least change, so that cursors and typing around it stay."""
         old, updates = str(self), []
         edits = [_narrowed(edit, old) for edit in changes(old, text)]
+        self._bytes = None
         position = offset = 0
         subscription = self._doc.observe(lambda event: updates.append(event.update))
         with self._doc.transaction():
@@ -120,14 +125,18 @@ def _narrowed(edit: Change, text: str) -> Change:
     return Change(edit.start + head, edit.end - tail, new[head : len(new) - tail])
 
 
-def _in_code_points(delta: Sequence[dict[str, Any]], text: bytes) -> list[Change]:
+def _apply_delta(delta: Sequence[dict[str, Any]], text: bytearray) -> list[Change]:
+    """Changes `text`, and gives the changes in code points."""
     found: list[Change] = []
     position = offset = 0
     for step in delta:
         size = step.get("retain") or step.get("delete", 0)
         start, position = position, position + len(text[offset : offset + size].decode())
-        offset += size
-        if "retain" not in step:
+        if "retain" in step:
+            offset += size
+        else:
+            text[offset : offset + size] = inserted = step.get("insert", "").encode()
+            offset += len(inserted)
             last = found.pop() if found and found[-1].end == start else Change(start, start, "")
             found.append(Change(last.start, position, last.text + step.get("insert", "")))
     return found
