@@ -25,7 +25,9 @@ from cocreate.server.events import Event, project_group, publish, subscribe, to_
 
 logger = logging.getLogger(__name__)
 
+# Typing enters the text at a pause, since keys wait while a long text is written.
 SAVE_AFTER_SECONDS = 0.6
+MOST_WAITS = 5
 # Keys are not counted against the limit of changes, since counting is a write. Anything larger is.
 LARGEST_UNCOUNTED = 2048
 # Past this, a socket's messages wait their turn.
@@ -33,7 +35,8 @@ MESSAGES_A_SECOND = 100
 
 # Updates of one document wait here, and not in the few threads that reach the database.
 _turns: WeakValueDictionary[UUID, asyncio.Lock] = WeakValueDictionary()
-_due: set[UUID] = set()
+# The documents that are due to be saved, and whether each has been typed in during the present wait.
+_due: dict[UUID, bool] = {}
 _saving: set[asyncio.Task[None]] = set()
 
 Position = Annotated[str, Field(max_length=64, pattern="^[A-Za-z0-9+/=]+$")]
@@ -106,16 +109,20 @@ class LiveConsumer(MemberSocket):
 
 
 def _save_soon(document_id: UUID) -> None:
-    if document_id not in _due:
-        _due.add(document_id)
+    _due[document_id] = is_waiting = document_id in _due
+    if not is_waiting:
         task = asyncio.create_task(_save(document_id), context=contextvars.Context())
         _saving.add(task)
         task.add_done_callback(_saving.discard)
 
 
 async def _save(document_id: UUID) -> None:
-    await asyncio.sleep(SAVE_AFTER_SECONDS)
-    _due.discard(document_id)
+    for _wait in range(MOST_WAITS):
+        await asyncio.sleep(SAVE_AFTER_SECONDS)
+        if not _due[document_id]:
+            break
+        _due[document_id] = False
+    del _due[document_id]
     try:
         await in_db(announce_typing, document_id)
     except DATABASE_OUT as error:
