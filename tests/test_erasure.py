@@ -2,6 +2,7 @@
 
 import random
 import sqlite3
+import subprocess
 from contextlib import closing
 from itertools import count
 from pathlib import Path
@@ -21,7 +22,12 @@ on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL
 
 
 def in_files(folder, words, name="cocreate.sqlite3"):
-    return any(words.encode() in path.read_bytes() for path in folder.glob(f"{name}*"))
+    """Reads in another process. Closing a file here would drop the locks that SQLite holds on it."""
+    assert (folder / name).exists()
+    found = subprocess.run(
+        ["grep", "-lsF", words, *folder.glob(f"{name}*")], capture_output=True, check=False
+    )
+    return bool(found.stdout)
 
 
 def leave_a_stray_copy(folder, words, name="cocreate.sqlite3"):
