@@ -1,5 +1,6 @@
 """One person's big job holds nobody else up. These count the work in write transactions; `make bench` times it."""
 
+import re
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -8,6 +9,7 @@ from unittest.mock import Mock
 import pytest
 from django.core.files.storage import FileSystemStorage
 from django.db import OperationalError, connection, connections
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from cocreate.accounts.models import User
@@ -287,3 +289,24 @@ def test_a_deletion_that_is_cut_short_shuts_the_account_at_once_and_is_finished_
     Job.objects.update(due_at=timezone.now())
     queue.dispatch()
     until(lambda: not (User.objects.exists() or Project.objects.exists()))
+
+
+def test_the_admin_lists_a_documents_comments_without_loading_its_text_for_each(project, owner, client):
+    document = Document.objects.get(pk=project.add_document("Book", "A long text.")["id"])
+    document.comments.create(number=1, text="A remark.", start=0, end=1, quote="A")
+    client.force_login(owner)
+    with CaptureQueriesContext(connection) as queries:
+        page = client.get(f"/admin/documents/document/{document.pk}/delete/")
+    assert "Comment: A remark." in page.text
+    joined = [each["sql"] for each in queries if 'FROM "documents_comment"' in each["sql"]]
+    assert joined and not any('"documents_document"."text"' in sql for sql in joined)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL keeps long texts apart from their rows")
+def test_a_trigger_finds_a_documents_project_without_reading_its_row(db):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT sql FROM sqlite_master WHERE type = 'trigger'")
+        triggers = " ".join(sql for (sql,) in cursor.fetchall())
+        lookups = set(re.findall(r"SELECT \w+ FROM documents_document [^=]+=", triggers))
+        plans = [cursor.execute(f"EXPLAIN QUERY PLAN {each} 'x'").fetchone()[-1] for each in lookups]
+    assert plans and all("COVERING INDEX" in plan for plan in plans)

@@ -158,6 +158,9 @@ def _followed(table: type[models.Model], lookup: str, row: str) -> str:
     if not further:
         return f"{row}.{field.column}"
     parent = field.related_model._meta
-    return (
-        f"(SELECT {parent.get_field(further).column} FROM {parent.db_table} WHERE id = {row}.{field.column})"
-    )
+    source = parent.db_table
+    for index in parent.indexes:
+        if connection.vendor == "sqlite" and index.fields == ["id", further]:
+            # Left to itself, SQLite would read through the parent's whole text for each row.
+            source += f" INDEXED BY {index.name}"
+    return f"(SELECT {parent.get_field(further).column} FROM {source} WHERE id = {row}.{field.column})"

@@ -74,6 +74,8 @@ class Document(Record):
 
     class Meta:
         ordering = ["position"]
+        # For the triggers of `db/revisions.py`.
+        indexes = [models.Index(fields=["id", "project"], name="project_of_document")]
         constraints = [
             models.UniqueConstraint(
                 fields=["project", "name"], condition=models.Q(binned=False), name="document_name_per_project"

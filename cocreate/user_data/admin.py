@@ -1,9 +1,8 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils.text import capfirst
 
 from cocreate.accounts.admin import AccountAdmin
 from cocreate.accounts.models import User
@@ -11,6 +10,7 @@ from cocreate.documents.models import Document
 from cocreate.projects.admin import ProjectAdmin
 from cocreate.projects.models import Project
 from cocreate.user_data.deletion import delete_accounts, delete_projects, projects_lost_with
+from cocreate.web.deletion_summary import line_of
 from cocreate.web.http import BatchDeletionAdmin
 from memory.models import MemoryItem
 
@@ -34,17 +34,13 @@ class DeletableAccountAdmin(BatchDeletionAdmin, AccountAdmin):
         memories = MemoryItem.objects.filter(owner__in=objs, project=None)
         lost: list[Any] = []
         for project in projects:
-            lost += [_line(project), [_line(each) for each in project.documents.only("name", "project")]]
+            lost += [line_of(project), [line_of(each) for each in project.documents.only("name", "project")]]
         for rows in (projects, Document.objects.filter(project__in=projects), memories):
             if count := rows.count():
                 counts[str(rows.model._meta.verbose_name_plural)] = count
         if projects and not request.user.has_perm("projects.delete_project"):
             permissions.add(str(Project._meta.verbose_name))
-        return [*lost, *map(_line, memories), *listed], counts, permissions, protected
+        return [*lost, *map(line_of, memories), *listed], counts, permissions, protected
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
         delete_accounts(list(queryset))
-
-
-def _line(row: Model) -> str:
-    return f"{capfirst(row._meta.verbose_name)}: {row}"

@@ -21,6 +21,7 @@ from django.utils.translation import gettext as _
 
 from cocreate.db.transactions import deleting, in_batches, restartable, slow
 from cocreate.errors import NotFound, Refusal, explained
+from cocreate.web.deletion_summary import summarise
 
 if TYPE_CHECKING:
     from cocreate.accounts.models import User
@@ -107,7 +108,7 @@ class BatchDeletionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     @slow
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        return super().get_deleted_objects(objs, request)
+        return summarise(objs, request, self.admin_site)
 
     def delete_model(self, request: HttpRequest, obj: Model) -> None:
         self.delete_queryset(request, self.get_queryset(request).filter(pk=obj.pk))
