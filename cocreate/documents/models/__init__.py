@@ -1,0 +1,28 @@
+from cocreate.documents.models.documents import (
+    LANGUAGES,
+    MAX_BRIEF,
+    MAX_WORD_GOAL,
+    Document,
+    DocumentUpdate,
+    Draft,
+    Version,
+    digest_of,
+)
+from cocreate.documents.models.feedback import Comment, Notification, Suggestion
+from cocreate.documents.models.files import Attachment, Image
+
+__all__ = [
+    "LANGUAGES",
+    "MAX_BRIEF",
+    "MAX_WORD_GOAL",
+    "Attachment",
+    "Comment",
+    "Document",
+    "DocumentUpdate",
+    "Draft",
+    "Image",
+    "Notification",
+    "Suggestion",
+    "Version",
+    "digest_of",
+]
