@@ -70,7 +70,9 @@ def test_the_tables_of_routes_are_true_and_whole():
     listed, whole = set(), ""
     for route in re.findall(
         r"`(?:[A-Z]+ )?(…?/.*?)`",
-        section("docs/api.md", "Routes") + section("docs/files.md", "Import and export from a program"),
+        section("docs/api.md", "Routes")
+        + section("docs/importing.md", "Import from a program")
+        + section("docs/files.md", "Import and export from a program"),
     ):
         if route.startswith("…"):
             # It goes on from the last whole route, or takes the place of that one's last part.

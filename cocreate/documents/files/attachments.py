@@ -14,9 +14,9 @@ from cocreate.db.rows import find, find_optional
 from cocreate.db.transactions import slow
 from cocreate.documents.actions import unused_name
 from cocreate.documents.files.images import add_image, bytes_of
-from cocreate.documents.files.importing import text_of
 from cocreate.documents.files.names import split_name
 from cocreate.documents.files.uploads import Upload
+from cocreate.documents.importing.actions import text_of
 from cocreate.documents.models import Attachment, Image
 from cocreate.errors import Refusal
 from cocreate.projects.actions import announce_project, projects_of

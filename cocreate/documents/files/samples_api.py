@@ -12,8 +12,8 @@ from cocreate.accounts.profiles import add_sample, find_profile
 from cocreate.db.rows import find
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import find_document
-from cocreate.documents.files.importing import text_of
 from cocreate.documents.files.uploads import read_upload
+from cocreate.documents.importing.actions import text_of
 from cocreate.projects.voice import describe_voice
 from cocreate.web.http import SignedInRequest
 

@@ -1,28 +1,10 @@
-// Importing and exporting.
+// Exporting.
 import { request } from "../api.js";
 import { element, renderForPrint } from "../editor/render.js";
 import { copy } from "./clipboard.js";
 import { showNews } from "./notices.js";
-import { currentEditor, requireSaved, saveAll, showDocument } from "./page.js";
+import { currentEditor, requireSaved, saveAll } from "./page.js";
 import { $, onClick, projectId } from "./studio.js";
-import { uploadAll } from "./uploads.js";
-
-async function importFiles(files) {
-  const last = (await uploadAll(`/projects/${projectId}/documents/import`, files)).at(-1);
-  if (last) await showDocument(last.id);
-}
-
-$("#import-file").addEventListener("change", ({ target }) => {
-  importFiles([...target.files]);
-  target.value = "";
-});
-addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
-addEventListener("drop", (event) => {
-  const onProse = event.target.closest?.("#editors .markdown .cm-content");
-  const files = [...event.dataTransfer.files].filter((file) => !(onProse && file.type.startsWith("image/")));
-  if (event.dataTransfer.files.length) event.preventDefault();
-  if (files.length && !event.target.closest?.("#chat")) importFiles(files);
-});
 
 /** Fetched first, so that a refusal is shown here and is not saved as the file. */
 async function deliver(path, format) {

@@ -10,6 +10,7 @@ import "./documents.js";
 import "./draft.js";
 import "./files.js";
 import "./forms.js";
+import "./importing.js";
 import "./review_panel.js";
 import "./layout.js";
 import "./memory.js";

@@ -12,9 +12,9 @@ from django.utils.translation import gettext as _
 from markdownify import MarkdownConverter
 
 from cocreate.documents.files.escaping import escape, fenced
-from cocreate.documents.files.html_blocks import tidy_blocks
-from cocreate.documents.files.html_marks import tidy_marks
 from cocreate.documents.files.images import NewImages, own_image, url_of
+from cocreate.documents.importing.html_blocks import tidy_blocks
+from cocreate.documents.importing.html_marks import tidy_marks
 
 UNSEEN = {"title", "style", "script", "template", "noscript", "xml", "svg", "iframe", "object", "button"}
 ATTRIBUTES = {"style", "class", "role", "hidden", "href", "src", "alt", "start", "colspan", "rowspan"}

@@ -45,11 +45,11 @@ def text_of(upload: Upload, *, images: NewImages | None, as_code: bool = False) 
     extension, what = split_name(upload.name)[1], f"“{upload.name}”"
     _refuse_other_formats(upload, extension)
     if extension == ".pdf":
-        from cocreate.documents.files.from_pdf import pdf_to_markdown
+        from cocreate.documents.importing.pdf import pdf_to_markdown
 
         text = pdf_to_markdown(upload)
     elif extension in CONVERTED:
-        from cocreate.documents.files.from_docx import docx_to_html
+        from cocreate.documents.importing.from_docx import docx_to_html
 
         text = _from_html(docx_to_html(upload), images, what=what)
     elif extension in EXTENSIONS["html"] and not as_code:
@@ -89,7 +89,7 @@ def paste_html(*, project: Project, html: str, with_images: bool) -> str:
 
 
 def _from_html(html: str, images: NewImages | None, *, what: str) -> str:
-    from cocreate.documents.files.from_html import html_to_markdown
+    from cocreate.documents.importing.from_html import html_to_markdown
 
     if html.count("<") > MOST_TAGS:
         raise too_many_tags(what, MOST_TAGS)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bs4.element import NavigableString, PageElement, Tag
 
-from cocreate.documents.files.html_blocks import HEADINGS, style_of
+from cocreate.documents.importing.html_blocks import HEADINGS, style_of
 
 MARK_OF_TAG = {
     **dict.fromkeys(["b", "strong"], "strong"),
