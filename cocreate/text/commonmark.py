@@ -1,20 +1,36 @@
 """The Markdown dialect of documents and replies."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from html import escape
 from itertools import pairwise
+from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
 from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, emphasis, strikethrough
 from markdown_it.token import Token
+from mdit_py_plugins.footnote import footnote_plugin
 
 from cocreate.text.cjk import is_cjk
+from cocreate.text.notation import notation_plugin
 
 # Line ends and marks in one text, and then its tokens.
 MOST_PARTS = 200_000
 CELL_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+# static/js/editor/typeset.js draws these elements. Without it they show their source.
+HTML = {
+    "math_inline": "<tex-math>{}</tex-math>",
+    "math_inline_double": "<tex-math display>{}</tex-math>",
+    "math_block": "<p><tex-math display>{}</tex-math></p>\n",
+    "diagram": "<mermaid-diagram>{}</mermaid-diagram>\n",
+    "citation": "<cited-works>{}</cited-works>",
+    "footnote_ref": '<sup class="footnote-mark">{}</sup>',
+    "footnote_reference_open": '<div class="footnote" data-label="{}">\n',
+    "footnote_reference_close": "</div>\n",
+}
 
 
 class TooManyParts(Exception):
@@ -22,8 +38,16 @@ class TooManyParts(Exception):
 
 
 def parser() -> MarkdownIt:
-    """A new parser with tables and strikethrough, which treats raw HTML as text."""
-    markdown = MarkdownIt("js-default")
+    """A new parser with tables, strikethrough, footnotes, maths and citations, which treats raw HTML as text.
+
+    A footnote stays where it was written, between `footnote_reference_open` and `footnote_reference_close`, so that
+    one that nothing refers to is not lost. The first of these and each `footnote_ref` have `meta["label"]`.
+    """
+    markdown = (
+        MarkdownIt("js-default").use(footnote_plugin, inline=False, move_to_end=False).use(notation_plugin)
+    )
+    for kind in HTML:
+        markdown.add_render_rule(kind, _render)
     markdown.inline.ruler.before("strikethrough", "emphasis_beside_cjk", _emphasis_beside_cjk)
     markdown.block.ruler.before("table", "too_deep", _too_deep)
     markdown.core.ruler.after("inline", "breaks_in_cells", _breaks_in_cells)
@@ -35,7 +59,12 @@ def screen_parser() -> MarkdownIt:
     markdown = parser()
     markdown.options["breaks"] = True
     markdown.core.ruler.push("align_by_class", _align_by_class)
+    markdown.core.ruler.push("diagrams", _diagrams)
     return markdown
+
+
+def is_diagram(token: Token) -> bool:
+    return token.type == "fence" and token.info.lower().split()[:1] == ["mermaid"]
 
 
 def parse_within_limit(markdown: MarkdownIt, text: str, *, is_code: bool = False) -> list[Token]:
@@ -47,12 +76,22 @@ def parse_within_limit(markdown: MarkdownIt, text: str, *, is_code: bool = False
         return False
 
     if not is_code:
-        check(sum(map(text.count, "\n*_~`[|>")))
+        check(sum(map(text.count, "\n*_~`[|>$")))
     # Also on the way, since the parser fills up a table's short rows with cells.
     markdown.block.ruler.before("table", "bound", lambda state, *_: check(len(state.tokens)))
     tokens = markdown.parse(text)
     check(len(tokens))
     return tokens
+
+
+def _render(renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    token = tokens[index]
+    return HTML[token.type].format(escape(token.meta.get("label", token.content)))
+
+
+def _diagrams(state: StateCore) -> None:
+    for token in filter(is_diagram, state.tokens):
+        token.type = "diagram"
 
 
 def _align_by_class(state: StateCore) -> None:

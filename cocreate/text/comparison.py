@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
-from cocreate.text.commonmark import parse_within_limit, screen_parser
+from cocreate.text.commonmark import HTML, parse_within_limit, screen_parser
 from cocreate.text.diff import segments
 
 Kind = Literal["same", "removed", "added"]
@@ -22,7 +22,7 @@ Kind = Literal["same", "removed", "added"]
 STORED_IMAGE = re.compile(r"/api/v1/images/[\w-]+")
 BLOCK_START = re.compile(r"\n\n(?=\S)")
 FENCE = re.compile(r"^ {0,3}(?:```|~~~)", re.MULTILINE)
-# What stands for an image in a text.
+# What stands in a text for an image, a formula, a citation or a footnote's mark, each of which changes as a whole.
 OBJECT = "\ufffc"
 WRAPPERS = {"same": "{}", "removed": "<del>{}</del>", "added": "<ins>{}</ins>"}
 # How far ahead a block's rewritten form is looked for, and how alike the two must be, in percent.
@@ -30,7 +30,7 @@ LOOK_AHEAD, LIKENESS = 20, 55
 
 
 class Mark(NamedTuple):
-    """Emphasis, code, a link or an image."""
+    """Emphasis, code, a link or an image, or a kind of token in `HTML` with its source as the title."""
 
     tag: str
     address: str = ""
@@ -99,6 +99,13 @@ def _blocks(text: str) -> list[Block]:
             path[-1].runs = list(_runs(token.children or []))
         elif token.nesting < 0:
             path.pop()
+        elif token.type in ("math_block", "diagram"):
+            kind = "diagram" if token.type == "diagram" else "math_inline_double"
+            path[-1].children.append(Block("figure", runs=[Run(OBJECT, (Mark(kind, title=token.content),))]))
+        elif token.type == "footnote_reference_open":
+            label = f' class="footnote" data-label="{escape(token.meta["label"])}"'
+            path[-1].children.append(block := Block("div", label))
+            path.append(block)
         elif token.tag == "code":
             language = f' data-language="{escape(token.info.strip())}"' if token.info.strip() else ""
             path[-1].children.append(Block("pre", language, runs=[Run(token.content.removesuffix("\n"))]))
@@ -118,6 +125,8 @@ def _runs(tokens: Iterable[Token]) -> Iterator[Run]:
             marks = marks[:-1]
         elif token.tag == "img":
             yield Run(OBJECT, (Mark("img", str(token.attrs["src"]), token.content), *marks))
+        elif token.type in HTML:
+            yield Run(OBJECT, (Mark(token.type, title=token.meta.get("label", token.content)), *marks))
         elif token.tag == "br":
             yield Run("\n", marks)
         elif token.content:
@@ -220,6 +229,8 @@ def _marked(html: str, mark: Mark) -> str:
     address, title = escape(mark.address), escape(mark.title)
     if mark.tag == "a":
         return f'<a href="{address}" title="{title or address}" target="_blank" rel="noreferrer">{html}</a>'
+    if mark.tag in HTML:
+        return HTML[mark.tag].format(title) * len(html)
     if mark.tag != "img":
         return f"<{mark.tag}>{html}</{mark.tag}>"
     if STORED_IMAGE.fullmatch(mark.address):

@@ -4,9 +4,34 @@ from pathlib import Path
 import pytest
 from bs4 import BeautifulSoup
 
-from cocreate.text.commonmark import parser
+from cocreate.text.commonmark import parser, screen_parser
+from cocreate.text.notation import Cited, cited_works
 
 CASES = json.loads(Path(__file__).with_name("emphasis.json").read_text("utf-8"))
+NOTATION = json.loads(Path(__file__).with_name("notation.json").read_text("utf-8"))
+
+
+def notation_in(html):
+    for tag in BeautifulSoup(html, "html.parser").select(
+        "tex-math, mermaid-diagram, cited-works, sup, .footnote"
+    ):
+        if tag.name == "tex-math":
+            yield ["display" if tag.has_attr("display") else "math", tag.text]
+        elif tag.name == "cited-works":
+            yield ["citation", " ".join(work.key for work in cited_works(tag.text[1:-1]))]
+        else:
+            kind = {"mermaid-diagram": "diagram", "sup": "mark", "div": "footnote"}[tag.name]
+            yield [kind, tag.get("data-label", tag.text.strip())]
+
+
+@pytest.mark.parametrize("case", NOTATION, ids=range(len(NOTATION)))
+def test_footnotes_maths_diagrams_and_citations_are_told_from_money_and_brackets(case):
+    assert list(notation_in(screen_parser().render(case["source"]))) == case["found"]
+
+
+def test_a_citation_has_its_prefix_and_page():
+    (citation,) = parser().parseInline("[see @a, p. 3; -@b]")[0].children
+    assert citation.meta["works"] == [Cited("a", "see", ", p. 3"), Cited("b", suppress_author=True)]
 
 
 @pytest.mark.parametrize("case", CASES, ids=range(len(CASES)))

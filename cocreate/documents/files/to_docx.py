@@ -113,7 +113,10 @@ class Writer:
                     self.block(child, replace(place, quotes=place.quotes + 1))
             case "bullet_list" | "ordered_list":
                 self.list(node, place)
-            case "fence" | "code_block":
+            case "footnote_reference":
+                for child in node.children:
+                    self.block(child, place)
+            case "fence" | "code_block" | "math_block":
                 self.run(self.paragraph("Source Code", place), node.content.removesuffix("\n"))
             case "table":
                 self.table(node)
