@@ -72,6 +72,7 @@ for router in (
     "cocreate.documents.feedback.comments_api.router",
     "cocreate.documents.planning.api.router",
     "cocreate.documents.importing.api.router",
+    "cocreate.documents.exporting.api.router",
     "cocreate.documents.files.api.router",
     "cocreate.documents.files.attachments_api.router",
     "cocreate.documents.files.samples_api.router",

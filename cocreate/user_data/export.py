@@ -19,9 +19,9 @@ from cocreate.conversations.exporting import as_markdown
 from cocreate.conversations.models import Message
 from cocreate.documents.actions import documents_in
 from cocreate.documents.editing.saving import save_typing
+from cocreate.documents.exporting.to_markdown import add_documents
 from cocreate.documents.files.images import bytes_of, file_name_of
 from cocreate.documents.files.names import safe_name
-from cocreate.documents.files.to_markdown import add_documents
 from cocreate.documents.models import Attachment, Draft, Image, Suggestion, Version
 from cocreate.projects.actions import projects_of
 from memory.import_export import export_memories

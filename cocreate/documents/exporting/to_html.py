@@ -8,8 +8,8 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
+from cocreate.documents.exporting.manuscript import Manuscript
 from cocreate.documents.files.images import bytes_of
-from cocreate.documents.files.manuscript import Manuscript
 from cocreate.errors import Refusal
 from cocreate.text.cjk import is_chinese
 from cocreate.text.commonmark import parser

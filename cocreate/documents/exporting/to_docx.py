@@ -17,7 +17,7 @@ from docx.text.paragraph import Paragraph
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from cocreate.documents.files.docx_styles import (
+from cocreate.documents.exporting.docx_styles import (
     DEEPEST_LEVEL,
     INDENT,
     TEXT_HEIGHT,
@@ -26,8 +26,8 @@ from cocreate.documents.files.docx_styles import (
     element,
     new_numbering,
 )
+from cocreate.documents.exporting.manuscript import Manuscript, plain_text
 from cocreate.documents.files.images import bytes_of
-from cocreate.documents.files.manuscript import Manuscript, plain_text
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 ALIGNMENTS = {"text-align:center": WD_ALIGN_PARAGRAPH.CENTER, "text-align:right": WD_ALIGN_PARAGRAPH.RIGHT}

@@ -8,10 +8,10 @@ from django.utils.translation import gettext as _
 
 from cocreate.db.rows import find
 from cocreate.documents.actions import documents_in
-from cocreate.documents.files.manuscript import Manuscript, manuscript_of
+from cocreate.documents.exporting.manuscript import Manuscript, manuscript_of
+from cocreate.documents.exporting.to_html import to_fragment, to_page
+from cocreate.documents.exporting.to_markdown import to_markdown, to_zip
 from cocreate.documents.files.names import safe_name, source_name
-from cocreate.documents.files.to_html import to_fragment, to_page
-from cocreate.documents.files.to_markdown import to_markdown, to_zip
 from cocreate.documents.models import Document
 from cocreate.errors import Refusal
 from cocreate.projects.models import Project
@@ -50,7 +50,7 @@ def export_project(project: Project, document_ids: Sequence[UUID], format: str) 
 def _typeset(manuscript: Manuscript, format: str) -> Export:
     if format == "docx":
         # python-docx is slow to load.
-        from cocreate.documents.files.to_docx import to_docx
+        from cocreate.documents.exporting.to_docx import to_docx
 
         return Export(safe_name(manuscript.title, ".docx"), DOCX, to_docx(manuscript))
     html = to_fragment(manuscript) if format == "rich" else to_page(manuscript)

@@ -8,9 +8,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.utils.translation import gettext as _
 
+from cocreate.documents.exporting.manuscript import Chapter, Manuscript
 from cocreate.documents.files.escaping import escape
 from cocreate.documents.files.images import ADDRESS, bytes_of, file_name_of, own_image, url_of
-from cocreate.documents.files.manuscript import Chapter, Manuscript
 from cocreate.documents.files.names import safe_name, source_name
 from cocreate.documents.models import Document, Image
 from cocreate.projects.models import Project
