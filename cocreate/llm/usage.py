@@ -29,6 +29,10 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _payer: ContextVar[dict[str, UUID | None] | None] = ContextVar("payer", default=None)
+# The providers that people run themselves.
+OWN_SERVERS = ("ollama", "compatible")
+# In tokens: below the lengths at which prices rise.
+ORDINARY_REQUEST = 20_000
 SUMS = {
     "read": Sum("input_tokens", default=0),
     "written": Sum("output_tokens", default=0),
@@ -76,6 +80,16 @@ class Spending(NamedTuple):
     unpriced_calls: int
 
 
+class CostEstimate(NamedTuple):
+    """What some work will take, to be shown before it begins."""
+
+    input_tokens: int
+    output_tokens: int
+    paid: bool
+    # In US dollars. None on a paid model whose price is not known.
+    cost: Decimal | None
+
+
 @contextmanager
 def charged_to(
     *, user_id: UUID | None, project_id: UUID | None, run_id: UUID | None = None
@@ -91,6 +105,21 @@ def charged_to(
 def is_metered(model: Model) -> bool:
     """The built-in model costs nothing, so its tokens do not count towards a user's limit."""
     return not model.is_builtin
+
+
+def is_paid(model: Model) -> bool:
+    """Only a model that runs on this machine is known to be free. A hosted provider's at a local address is a gateway."""
+    is_own_server = model.is_local and model.provider.id in OWN_SERVERS and not model.capabilities.price
+    return not (model.is_builtin or is_own_server)
+
+
+def estimate_cost(model: Model, input_tokens: int, output_tokens: int) -> CostEstimate:
+    """For tokens that are spread over requests of ordinary length."""
+    if not is_paid(model):
+        return CostEstimate(input_tokens, output_tokens, False, Decimal(0))
+    count = input_tokens // ORDINARY_REQUEST + 1
+    each = _cost(model, [TokenCounts(input_tokens // count, output_tokens // count)])
+    return CostEstimate(input_tokens, output_tokens, True, None if each is None else each * count)
 
 
 def out_of_tokens(user_id: UUID) -> str:
