@@ -52,6 +52,7 @@ INSTALLED_APPS = [
     "cocreate.apps.ReviewConfig",
     "cocreate.apps.UserDataConfig",
     "memory",
+    "cocreate.story",
     "cocreate.operations",
     "cocreate.project_templates",
     "cocreate.conversations",
@@ -148,6 +149,11 @@ EXPORTED_ROWS = {
     "review.OwnJudge": "project__memberships__user",
     "review.Report": "version__document__project__memberships__user",
     "review.Finding": "report__version__document__project__memberships__user",
+    "story.Story": "project__memberships__user",
+    "story.Reading": "story__project__memberships__user",
+    "story.Subject": "story__project__memberships__user",
+    "story.Fact": "story__project__memberships__user",
+    "story.Contradiction": "story__project__memberships__user",
 }
 EMAIL_BACKEND = "cocreate.accounts.passwords.MailBackend"
 

@@ -29,6 +29,7 @@ SHORT_TEXTS = {
     "jobs.Job",
     "memory.MemoryChange",
     "memory.MemoryItem",
+    "story.Subject",
 }
 
 
