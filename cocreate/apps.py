@@ -19,6 +19,11 @@ class LlmConfig(AppConfig):
     verbose_name = _("Models")
 
 
+class McpConfig(AppConfig):
+    name = "agents.mcp"
+    verbose_name = "MCP"
+
+
 class ProjectsConfig(AppConfig):
     name = "cocreate.projects"
     verbose_name = _("Projects")

@@ -48,6 +48,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 INSTALLED_APPS = [
     "agents",
     "agents.protocol",
+    "cocreate.apps.McpConfig",
     "cocreate.apps.ResearchConfig",
     "cocreate.apps.ReviewConfig",
     "cocreate.apps.UserDataConfig",

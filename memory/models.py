@@ -92,6 +92,8 @@ class MemoryItem(Record):
         default=False,
         help_text=_("The project's other members and their agents do not see it."),
     )
+    # The name of the token with which another program added it.
+    via = models.CharField(max_length=100, blank=True, editable=False)
     suggest_global = models.BooleanField(default=False, editable=False)
     # One that reflection could not replace unasked. Of a proposal, the one that it would replace.
     contradicts = models.ForeignKey(
@@ -247,6 +249,8 @@ class MemoryChange(models.Model):
     # The user's message whose turn made the change.
     message = models.ForeignKey(Message, erase_quotes, null=True, related_name="+")
     consolidation = models.ForeignKey(Consolidation, models.SET_NULL, null=True, related_name="changes")
+    # The name of the token with which another program made the change.
+    via = models.CharField(max_length=100, blank=True, editable=False)
     # The changes of one step are undone together.
     step = models.UUIDField(default=uuid.uuid4, db_index=True)
     undone = models.BooleanField(_("undone"), default=False)

@@ -9,6 +9,7 @@ from cocreate.conversations.requests import TurnRequest, parse_request
 from cocreate.db.rows import Record
 from cocreate.jobs.models import Job
 from cocreate.projects.models import Persona, Project
+from cocreate.token_limits import only_project
 from modes.models import AgentMode
 
 # In `additional_kwargs`, it marks the message that stands for all before it.
@@ -139,6 +140,8 @@ class Run(Record):
     seq = models.PositiveIntegerField(default=0)
     # Work that falls due when the run ends or its lease lapses.
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    # The limit of the token that started it, which goes with it to whichever process runs it.
+    only_project_id = models.UUIDField(null=True, default=only_project, editable=False)
 
     class Meta:
         ordering = ["number"]

@@ -1,0 +1,43 @@
+"""What the API token behind the present request, socket or run is limited to.
+
+It is a context variable, and not part of the user, so that it also holds where a user is loaded again from a row.
+"""
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from cocreate.errors import Forbidden
+
+
+@dataclass(frozen=True)
+class Limits:
+    project_id: UUID | None = None
+    read_only: bool = False
+    expires: bool = False
+
+
+UNLIMITED = Limits()
+limits: ContextVar[Limits] = ContextVar("token_limits", default=UNLIMITED)
+
+
+def only_project() -> UUID | None:
+    """The one project that is within reach, if there is such a limit."""
+    return limits.get().project_id
+
+
+def reaches(project_id: UUID | str | None) -> bool:
+    """None stands for what belongs to the whole account."""
+    return (only := only_project()) is None or str(only) == str(project_id)
+
+
+def require_whole_account() -> None:
+    if only_project():
+        raise Forbidden(_("This token is limited to one project, and that belongs to the whole account."))
+
+
+def require_writing() -> None:
+    if limits.get().read_only:
+        raise Forbidden(_("This token can only read."))
