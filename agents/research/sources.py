@@ -6,10 +6,13 @@ from typing import TypedDict
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from agents.research.models import Source
 from agents.research.pages import Page
 from cocreate.db.rows import next_number
+from cocreate.documents.citations.references import keep_source_reference, release_references
+from cocreate.documents.citations.works import web_page
 from cocreate.projects.actions import announce_project, lock_project
 from cocreate.projects.models import Project
 
@@ -41,12 +44,19 @@ def keep_sources(project: Project, pages: Sequence[Page]) -> list[Source]:
         source.title, source.text, source.removed = page.title, page.text, False
         source.author, source.published = page.author, page.published
         source.save()
+        today = timezone.localdate().isoformat()
+        work = web_page(
+            title=page.title, url=page.url, author=page.author, published=page.published, accessed=today
+        )
+        keep_source_reference(project=project, source_id=source.pk, work=work)
         kept.append(source)
     announce_project(project.pk)
     return kept
 
 
+@transaction.atomic
 def remove_source(source: Source) -> None:
+    release_references(source.references.all())
     source.removed, source.text = True, ""
     source.save(update_fields=["removed", "text"])
     announce_project(source.project_id)

@@ -46,6 +46,8 @@ OWN_ROWS = {
     "starters.TemplatePhase": "template__owner",
     "projects.Invitation": "inviter",
     # What all members of their projects see.
+    "documents.CitationStyle": "project__memberships__user",
+    "documents.Reference": "project__memberships__user",
     "documents.Document": "project__memberships__user",
     "projects.Persona": "project__memberships__user",
     "projects.Phase": "project__memberships__user",

@@ -13,6 +13,7 @@ from cocreate.accounts.models import User
 from cocreate.db.rows import find, find_optional
 from cocreate.db.transactions import slow
 from cocreate.documents.actions import unused_name
+from cocreate.documents.citations.references import keep_attachment_reference, release_references
 from cocreate.documents.files.images import add_image, bytes_of
 from cocreate.documents.files.names import split_name
 from cocreate.documents.files.uploads import Upload
@@ -108,6 +109,7 @@ def _saved(attachment: Attachment, upload: Upload, *, among: QuerySet[Attachment
     name = " ".join(upload.name.split())[-180:].strip() or _("Untitled")
     attachment.name = unused_name(name, among.values_list("name", flat=True))
     attachment.save()
+    keep_attachment_reference(attachment)
     _announce(attachment)
     return attachment
 
@@ -137,6 +139,7 @@ def move_attachment(*, user: User, attachment: Attachment, conversation_id: UUID
     others = attachments_in(project, conversation_id).exclude(pk=attachment.pk)
     attachment.name = unused_name(attachment.name, others.values_list("name", flat=True))
     attachment.save(update_fields=["project", "conversation", "name"])
+    keep_attachment_reference(attachment)
     if attachment.image_id:
         Image.objects.filter(pk=attachment.image_id).update(project=attachment.project, conversation=new)
     _announce(attachment)
@@ -164,6 +167,7 @@ def remove_attachment(*, user: User, attachment: Attachment) -> None:
 
 @transaction.atomic
 def delete_attachment(attachment: Attachment) -> None:
+    release_references(attachment.references.all())
     attachment.delete()
     if attachment.image:
         attachment.image.delete()

@@ -1,3 +1,4 @@
+from cocreate.documents.models.citations import CitationStyle, Reference
 from cocreate.documents.models.documents import (
     LANGUAGES,
     MAX_BRIEF,
@@ -16,12 +17,14 @@ __all__ = [
     "MAX_BRIEF",
     "MAX_WORD_GOAL",
     "Attachment",
+    "CitationStyle",
     "Comment",
     "Document",
     "DocumentUpdate",
     "Draft",
     "Image",
     "Notification",
+    "Reference",
     "Suggestion",
     "Version",
     "digest_of",
