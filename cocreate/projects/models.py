@@ -26,6 +26,8 @@ class Project(Record):
         related_name="+",
         verbose_name=_("creator profile"),
     )
+    # 0 without a goal.
+    word_goal = models.PositiveIntegerField(_("word goal"), default=0, editable=False)
 
     class Meta:
         ordering = ["-created_at"]
@@ -70,6 +72,8 @@ class Membership(Record):
         settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships", verbose_name=_("user")
     )
     role = models.CharField(_("role"), max_length=10, choices=Role, default=Role.OWNER)
+    # The words that they mean to write in it each day, or 0.
+    daily_goal = models.PositiveIntegerField(default=0, editable=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_membership")]

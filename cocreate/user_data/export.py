@@ -34,6 +34,7 @@ OWN_ROWS = {
     "conversations.Conversation": "user",
     "documents.Comment": "user",
     "documents.Notification": "member__user",
+    "documents.WordsWritten": "user",
     "llm.Usage": "user",
     "memory.MemoryChange": "owner",
     "memory.MemoryItem": "owner",

@@ -11,6 +11,7 @@ from cocreate.documents.models.documents import (
 )
 from cocreate.documents.models.feedback import Comment, Notification, Suggestion
 from cocreate.documents.models.files import Attachment, Image
+from cocreate.documents.models.manuscript import Replacement, WordsWritten
 
 __all__ = [
     "LANGUAGES",
@@ -25,7 +26,9 @@ __all__ = [
     "Image",
     "Notification",
     "Reference",
+    "Replacement",
     "Suggestion",
     "Version",
+    "WordsWritten",
     "digest_of",
 ]

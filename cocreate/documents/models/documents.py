@@ -40,6 +40,13 @@ class Document(Record):
         MARKDOWN = "markdown", _("Markdown")
         CODE = "code", _("Code")
 
+    class Status(models.TextChoices):
+        DRAFT = "draft", _("First draft")
+        REVISED = "revised", _("Revised")
+        FINAL = "final", _("Final")
+        # It is about the book, and no part of it.
+        NOTES = "notes", _("Notes")
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="documents", verbose_name=_("project"))
     phase = models.ForeignKey(
         Phase, models.SET_NULL, null=True, blank=True, related_name="documents", verbose_name=_("phase")
@@ -54,6 +61,7 @@ class Document(Record):
     brief = models.TextField(_("brief"), max_length=MAX_BRIEF, blank=True)
     # 0 without a goal.
     word_goal = models.PositiveIntegerField(_("word goal"), default=0)
+    status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.DRAFT)
     # The outline that it follows, and the name and brief as that gave them. Those that differ are the writer's own.
     split_from = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="+")
     split_name = models.CharField(max_length=200, blank=True, editable=False)
