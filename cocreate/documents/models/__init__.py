@@ -10,7 +10,7 @@ from cocreate.documents.models.documents import (
     digest_of,
 )
 from cocreate.documents.models.feedback import Comment, Notification, Suggestion
-from cocreate.documents.models.files import Attachment, Image
+from cocreate.documents.models.files import Attachment, ExportSettings, Image
 from cocreate.documents.models.manuscript import Replacement, WordsWritten
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "Document",
     "DocumentUpdate",
     "Draft",
+    "ExportSettings",
     "Image",
     "Notification",
     "Reference",

@@ -53,3 +53,23 @@ class Attachment(Record):
 
     def __str__(self) -> str:
         return self.name
+
+
+class ExportSettings(Record):
+    """How a project's exports look. A project without a row has the defaults."""
+
+    class Paper(models.TextChoices):
+        A4 = "a4", "A4"
+        LETTER = "letter", "US Letter"
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    paper = models.CharField(max_length=10, choices=Paper, default=Paper.A4)
+    author = models.CharField(_("author"), max_length=200, blank=True)
+    # A tag such as "fr-CA". Without one, it is guessed from the script.
+    language = models.CharField(max_length=20, blank=True)
+    cover = models.ForeignKey(Image, models.SET_NULL, null=True, related_name="+")
+    word_template_name = models.CharField(max_length=200, blank=True)
+    word_template = models.BinaryField(default=b"")
+
+    def __str__(self) -> str:
+        return str(self.project_id)
