@@ -20,17 +20,23 @@ from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
 from cocreate.projects.sockets import MemberSocket
 from cocreate.server.events import Event, project_group, subscribe, to_json, user_group
+from cocreate.token_limits import only_project
 
 
 class ProjectConsumer(MemberSocket):
     async def opened(self) -> None:
         self.followed: set[str] = set()
         self.starting = asyncio.Lock()
-        groups = project_group(self.project_id), user_group(self.user.pk)
+        groups = [project_group(self.project_id), user_group(self.user.pk)]
+        if only_project():
+            # The user's own events are about all their projects, and can quote a memory of any.
+            own = await self.cleanup.enter_async_context(subscribe(groups.pop()))
         inbox = await self.cleanup.enter_async_context(subscribe(*groups, if_missed={"type": "resync"}))
         await self.accept()
         await self._rejoin()
         self.spawn(self._forward(inbox))
+        if only_project():
+            self.spawn(self._forward(own, only="started"))
 
     async def _rejoin(self) -> None:
         own = active_runs().filter(conversation__user=self.user, conversation__project=self.project_id)
@@ -65,8 +71,10 @@ class ProjectConsumer(MemberSocket):
             case _:
                 raise Refusal(_("A message's type is chat, retry, resend or cancel."))
 
-    async def _forward(self, inbox: asyncio.Queue[Event]) -> None:
+    async def _forward(self, inbox: asyncio.Queue[Event], *, only: str = "") -> None:
         while (event := await inbox.get()) and await self.still_member():
+            if only not in ("", event["type"]):
+                continue
             if event["type"] == "resync":
                 await self._rejoin()
             if event["type"] != "started":

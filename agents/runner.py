@@ -26,6 +26,7 @@ from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
 from cocreate.operations.monitoring import run_ended
 from cocreate.server.events import Event
+from cocreate.token_limits import Limits, limits
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +58,7 @@ def load_turn(run_id: UUID) -> Run:
 
 
 async def take_turn(run: Run, broadcast: Broadcast) -> None:
+    limits.set(Limits(run.only_project_id))
     broadcast.emit("run", **identify(run))
     run_graph = load_graph() if load_graph.cache_info().currsize else await asyncio.to_thread(load_graph)
     await run_graph(run, broadcast)

@@ -138,6 +138,7 @@ LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "projects"
 LOGOUT_REDIRECT_URL = "login"
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
+PROJECTS_OF = "cocreate.projects.actions.projects_of"
 INVITATIONS = "cocreate.projects.members"
 # For the export of a user's data: the models of `agents`, each with the way from it to the user.
 EXPORTED_ROWS = {

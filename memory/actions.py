@@ -24,6 +24,7 @@ from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, Role, require_role
 from cocreate.server.events import announce, project_group, user_group
 from cocreate.text.plain import clean_line
+from cocreate.token_limits import only_project, require_whole_account
 from memory.jobs import queue_job
 from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
 from memory.secret_formats import holds_secret
@@ -47,9 +48,14 @@ def visible_to(user: User | None) -> Q:
     return Q(private=False) | Q(owner=user)
 
 
+def within_reach(user: User) -> Q:
+    """Among all memories, or their changes."""
+    in_projects = Q(project__in=projects_of(user))
+    return in_projects if only_project() else in_projects | Q(project=None, owner=user)
+
+
 def memories_of(user: User) -> QuerySet[MemoryItem]:
-    within_reach = Q(project__in=projects_of(user)) | Q(project=None, owner=user)
-    return MemoryItem.objects.filter(within_reach, visible_to(user))
+    return MemoryItem.objects.filter(within_reach(user), visible_to(user))
 
 
 def find_memory(user: User, memory_id: UUID, *, role: Role | None = None) -> MemoryItem:
@@ -73,6 +79,7 @@ def memories_in(user: User | None, project: Project | None) -> QuerySet[MemoryIt
     """A project's own memories or, without one, the user's global ones."""
     if project:
         return project.memories.filter(visible_to(user))
+    require_whole_account()
     return MemoryItem.objects.filter(project=None, owner=user)
 
 
@@ -207,6 +214,8 @@ def _action(old: MemoryItem | None, new: MemoryItem, *, spoken: bool) -> str:
 
 def record(memory: MemoryItem, action: str, **about: Any) -> MemoryChange:
     """Save the memory as it now stands. `about` has further fields of the change."""
+    if not memory.project_id:
+        require_whole_account()
     memory.sequence = memory.sequence or next_number(MemoryItem.objects.all(), "sequence")
     # What the user restores or undoes must not be tidied away again.
     memory.consolidated = action in (Action.MERGED, Action.RESTORED, Action.UNDONE)

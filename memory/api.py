@@ -12,6 +12,7 @@ from cocreate.conversations.runs import find_run
 from cocreate.db.rows import find
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR, require_role
+from cocreate.token_limits import reaches
 from cocreate.web.api_input import Page
 from cocreate.web.http import SignedInRequest, caller
 from memory import actions, conflicts, history, jobs, project_settings
@@ -45,18 +46,24 @@ class MoveIn(Schema):
     project_id: UUID | None = Field(description="Null makes it global.")
 
 
+def _is_own(row: MemoryItem | MemoryChange, context: dict[str, Any]) -> bool:
+    """A global memory may have been said in any project."""
+    return row.owner_id == caller(context).pk and reaches(row.project_id)
+
+
 class WithAuthor(Schema):
+    via: str = Field(description="The token's name, if another program did this over MCP.")
     author: str | None = Field(None, alias="owner.username", description="Who said it.")
     quote: str = Field(description="Empty for anyone but the author, since it is from their conversation.")
     message_id: UUID | None
 
     @staticmethod
     def resolve_quote(row: MemoryItem | MemoryChange, context: dict[str, Any]) -> str:
-        return row.quote if row.owner_id == caller(context).pk else ""
+        return row.quote if _is_own(row, context) else ""
 
     @staticmethod
     def resolve_message_id(row: MemoryItem | MemoryChange, context: dict[str, Any]) -> UUID | None:
-        return row.message_id if row.owner_id == caller(context).pk else None
+        return row.message_id if _is_own(row, context) else None
 
 
 class ChangeOut(WithAuthor):

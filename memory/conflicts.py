@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.errors import Conflict
 from cocreate.projects.actions import lock_project
+from cocreate.token_limits import require_whole_account
 from memory.actions import FORGOTTEN, Action, announce_memory, forget, queue_outdated_search, record
 from memory.models import MemoryItem
 
@@ -24,6 +25,8 @@ def settle(*, memory: MemoryItem, keep: Keep, user: User) -> MemoryItem:
     new = MemoryItem.objects.get(pk=memory.pk)
     if not (old := new.question_for(user)):
         raise Conflict(_("That has been settled already."))
+    if not old.project_id:
+        require_whole_account()
     if keep == "old":
         forget(new)
         return old

@@ -15,7 +15,6 @@ from cocreate.accounts.models import User
 from cocreate.conversations.models import Message, Run
 from cocreate.documents.models import Suggestion
 from cocreate.errors import Conflict, Forbidden, Refusal
-from cocreate.projects.actions import projects_of
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.server.events import announce
 from memory.actions import (
@@ -28,6 +27,7 @@ from memory.actions import (
     memories_of,
     record,
     visible_to,
+    within_reach,
 )
 from memory.models import Consolidation, MemoryChange, MemoryItem, Recall
 from memory.outdated import Passages, outdated_passages
@@ -36,8 +36,7 @@ from memory.similarity import share
 
 def changes_of(user: User) -> QuerySet[MemoryChange]:
     """Without what a memory said before it was moved here from somewhere that the user cannot see."""
-    witnessed = Q(project__in=projects_of(user)) | Q(project=None, owner=user)
-    return MemoryChange.objects.filter(witnessed, visible_to(user), memory__in=memories_of(user))
+    return MemoryChange.objects.filter(within_reach(user), visible_to(user), memory__in=memories_of(user))
 
 
 @transaction.atomic

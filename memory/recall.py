@@ -95,7 +95,8 @@ def _line(row: Any, documents: Iterable[str]) -> str:
         notes.append(VIEW)
     elif row.source_mode__name:
         notes.append(f"told to {row.source_mode__name}")
-    if row.source_phase__name:
+    # A global memory's phase is another project's.
+    if row.source_phase__name and row.project:
         notes.append(f"phase: {row.source_phase__name}")
     if names := ", ".join(documents):
         notes.append(f"only for: {names}" if row.binds_only else f"about: {names}")

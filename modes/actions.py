@@ -15,6 +15,7 @@ from cocreate.db.prepared import prepared
 from cocreate.errors import Forbidden, NotFound, Refusal
 from cocreate.server.events import announce, user_group
 from cocreate.text.plain import clean_line, clean_text, join_sentences
+from cocreate.token_limits import only_project, require_whole_account
 from cocreate.web.template_tags import icon_names
 from modes.models import AgentMode, QuickAction
 from modes.presets import DEFAULT_MODE
@@ -23,11 +24,16 @@ if TYPE_CHECKING:
     from cocreate.accounts.models import User
 
 
-def modes_of(user: "User") -> QuerySet[AgentMode]:
+def _usable(user: "User") -> QuerySet[AgentMode]:
     return AgentMode.objects.filter(Q(owner=None) | Q(owner=user), archived=False)
 
 
-_modes = prepared(modes_of)
+_modes = prepared(_usable)
+
+
+def modes_of(user: "User") -> QuerySet[AgentMode]:
+    """A token for one project can talk to the user's own modes by name, but is not shown them."""
+    return _usable(user).filter(owner=None) if only_project() else _usable(user)
 
 
 def find_mode(user: "User", name: str | None) -> AgentMode:
@@ -39,7 +45,7 @@ def find_mode(user: "User", name: str | None) -> AgentMode:
     if not matches:
         raise NotFound(
             _("There is no mode “%(name)s”. The modes are: %(modes)s.")
-            % {"name": name, "modes": ", ".join(mode.name for mode in modes)}
+            % {"name": name, "modes": ", ".join(mode.name for mode in modes_of(user))}
         )
     return matches[0]
 
@@ -146,6 +152,7 @@ def restore_mode(*, user: "User", mode: AgentMode) -> AgentMode:
 
 
 def check_may_edit(user: "User", mode: AgentMode) -> None:
+    require_whole_account()
     if mode.owner_id != user.pk and not user.is_staff:
         raise Forbidden(_("Only staff can change this mode. You can make a copy of your own."))
 

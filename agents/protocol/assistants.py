@@ -16,6 +16,7 @@ from cocreate.errors import Conflict, Forbidden, NotFound, Refusal
 from cocreate.projects.actions import create_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.text.plain import clean_line
+from cocreate.token_limits import only_project
 from modes.actions import archive_mode, create_mode, modes_of, update_mode
 from modes.models import AgentMode
 
@@ -204,6 +205,8 @@ def _saved(
 
 
 def home_of(user: User, assistant: FoundAssistant) -> Project | None:
+    if only_project():
+        return projects_of(user).first()
     homes = Home.objects.filter(user=user, assistant_id=assistant.home_key)
     return projects_of(user).filter(pk__in=homes.values("project")).first()
 

@@ -29,6 +29,7 @@ from cocreate.conversations.runs import draining, start_run
 from cocreate.db.threads import in_db
 from cocreate.db.transactions import restartable
 from cocreate.errors import Forbidden, NotFound
+from cocreate.token_limits import Limits, limits
 from memory.jobs import UNDER_WAY
 
 logger = logging.getLogger(__name__)
@@ -96,6 +97,7 @@ def _start(thread_id: UUID, run_id: UUID) -> tuple[ThreadRun, Work] | None:
 
 def _prepare(run: ThreadRun) -> Work:
     user = run.thread.user
+    limits.set(Limits(run.studio_run.only_project_id))
     # While the run waited, its user may have lost their account or their place in the project.
     if not user.is_active:
         raise Forbidden(_("Send a Cocreate API token in x-api-key."))

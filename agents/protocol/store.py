@@ -13,6 +13,7 @@ from agents.protocol.schemas import Json, unsupported
 from agents.protocol.store_namespaces import Memories, studio_namespace
 from cocreate.accounts.models import User
 from cocreate.errors import NotFound
+from cocreate.token_limits import only_project, require_whole_account
 from modes.actions import modes_of
 
 OPERATORS = {
@@ -22,6 +23,11 @@ OPERATORS = {
 
 def _row(user: User, namespace: list[str], key: str) -> StoreItem:
     """An unsaved one if there is none."""
+    if only := only_project():
+        if not isinstance(studio_namespace(user, namespace, key), Memories):
+            require_whole_account()
+        # Under an assistant's name, the row is about that assistant's home.
+        namespace = ["memories", str(only)]
     address = {"user": user, "namespace": ".".join(namespace), "key": key}
     now = timezone.now()
     return StoreItem.objects.filter(**address).first() or StoreItem(
@@ -64,6 +70,7 @@ def delete_item(user: User, namespace: list[str], key: str) -> None:
     if studio_namespace(user, namespace, key):
         put_item(user, namespace, key, {})
     else:
+        require_whole_account()
         user.store_items.filter(namespace=".".join(namespace), key=key).delete()
 
 
@@ -81,6 +88,8 @@ def items_under(user: User, prefix: list[str]) -> Iterator[Json]:
         *((f"memories.{home.assistant_id}", "reflection") for home in Home.objects.filter(user=user)),
         *(("context_documents", str(mode.pk)) for mode in modes_of(user)),
     ]
+    if only := only_project():
+        addresses = [(f"memories.{only}", "reflection")]
     for namespace, key in dict.fromkeys(addresses):
         if fits(labels := namespace.split("."), prefix):
             # A namespace's assistant or project may be gone.

@@ -25,12 +25,14 @@ from cocreate.documents.files.attachments import copy_attachments
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.models import Project
+from cocreate.token_limits import only_project
 from modes.actions import find_mode
 from modes.models import AgentMode
 
 
 def visible_threads(user: User) -> QuerySet[Thread]:
-    placed = Q(conversation=None) | Q(conversation__in=conversations_of(user))
+    named = Q(metadata__project_id=str(only)) if (only := only_project()) else Q()
+    placed = Q(named, conversation=None) | Q(conversation__in=conversations_of(user))
     return user.threads.filter(placed).select_related(
         "user", "conversation__mode", "conversation__project__current_phase"
     )
@@ -86,6 +88,8 @@ def create_thread(
     if is_new:
         thread, is_new = Thread.objects.get_or_create(id=key, defaults={"user": user, "temporary": temporary})
     if is_new:
+        if (only := only_project()) and not metadata.get("project_id"):
+            metadata = {**metadata, "project_id": str(only)}
         return update_metadata(thread, metadata)
     if not reuse:
         raise Conflict(_("That id is taken."))

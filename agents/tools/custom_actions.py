@@ -10,6 +10,7 @@ from cocreate.db.rows import Record
 from cocreate.documents.models import Document
 from cocreate.errors import Conflict
 from cocreate.llm.tokens import head
+from cocreate.token_limits import require_whole_account
 from modes.actions import save_quick_action
 from modes.models import QuickAction
 
@@ -28,6 +29,7 @@ class ManageSkill(InstantTool, WritingTool):
         return "customAction" if arguments.get("action") == "apply" else "tools"
 
     def saved_action(self, turn: Turn) -> QuickAction:
+        require_whole_account()
         return find_by_name(
             self.title, turn.user.quick_actions.all(), missing=_("There is no action named “%(name)s”.")
         )
@@ -36,6 +38,7 @@ class ManageSkill(InstantTool, WritingTool):
         return document_named(turn, self.name)
 
     def to_confirm(self, turn: Turn) -> str:
+        require_whole_account()
         if self.action == "save":
             return _("Save the action “%(title)s”: %(prompt)s") % {"title": self.title, "prompt": self.prompt}
         if self.action == "list" or is_in_focus(turn, document := self.target(turn)):
@@ -49,6 +52,7 @@ class ManageSkill(InstantTool, WritingTool):
         return [self.saved_action(turn), self.target(turn)] if self.action == "apply" else []
 
     def run(self, turn: Turn) -> Result:
+        require_whole_account()
         actions = turn.user.quick_actions.all()
         if self.action == "list":
             lines = "\n".join(f"- {each.title}: {head(each.prompt, 60)}" for each in actions)

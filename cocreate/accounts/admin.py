@@ -35,7 +35,9 @@ class AccountAdmin(UserAdmin[User]):
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(ReadOnlyAdmin):
-    list_display = ["name", "user", "created_at"]
+    list_display = ["name", "user", "project", "read_only", "expires_at", "created_at"]
+    list_filter = ["read_only"]
+    list_select_related = ["user", "project"]
     search_fields = ["name", "user__username"]
 
 

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
+from pydantic import AwareDatetime, ConfigDict
 
 from cocreate.accounts import passwords, tokens
 from cocreate.accounts.models import ApiToken, CreatorProfile, User
@@ -17,11 +18,21 @@ tokens_router = Router(tags=["tokens"])
 
 
 class TokenIn(Schema):
+    # A limit whose name is misspelt must not give a token without it.
+    model_config = ConfigDict(extra="forbid")
+
     name: str
+    project_id: UUID | None = Field(None, description="The one project that it reaches.")
+    read_only: bool = False
+    expires_at: AwareDatetime | None = Field(None, description="With its offset from UTC.")
 
 
-class TokenOut(TokenIn):
+class TokenOut(Schema):
     id: UUID
+    name: str
+    project_id: UUID | None
+    read_only: bool
+    expires_at: datetime | None
     created_at: datetime
 
 
@@ -37,9 +48,9 @@ def list_tokens(request: SignedInRequest) -> QuerySet[ApiToken]:
 
 @tokens_router.post("/tokens", response={201: NewTokenOut})
 def create_token(request: SignedInRequest, body: TokenIn) -> dict[str, Any]:
-    """The token itself is in this answer only."""
-    token, secret = tokens.create_own_token(user=request.user, name=body.name)
-    return {"id": token.id, "name": token.name, "created_at": token.created_at, "token": secret}
+    """The token itself is in this answer only. A limited token cannot make another."""
+    token, secret = tokens.create_own_token(user=request.user, **body.model_dump())
+    return {**vars(token), "token": secret}
 
 
 @tokens_router.delete("/tokens/{token_id}", response={204: None})

@@ -11,7 +11,8 @@ from ninja.security import HttpBearer, SessionAuth
 
 from cocreate.accounts.models import User
 from cocreate.accounts.rate_limits import SAFE_METHODS, count_change
-from cocreate.accounts.tokens import user_of_token
+from cocreate.accounts.token_routes import require_open_route
+from cocreate.accounts.tokens import sign_in_with
 from cocreate.errors import TooMany
 from cocreate.web.http import API_NAMESPACES
 
@@ -24,8 +25,9 @@ def _count_request(request: HttpRequest, user: User | None) -> User | None:
 
 class Token(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        if user := user_of_token(token):
+        if user := sign_in_with(token):
             request.user = user
+            require_open_route(request)
         return _count_request(request, user)
 
 
@@ -40,11 +42,15 @@ class Browser(SessionAuth):
 API_AUTH = [Token(), Browser()]
 
 
+def user_of_bearer(authorization: str) -> User | None:
+    scheme, _, secret = authorization.partition(" ")
+    return sign_in_with(secret) if scheme.lower() == "bearer" else None
+
+
 def user_of_socket(headers: dict[str, str], cookies: dict[str, str]) -> User | None:
     """Read afresh on each call, because a socket can outlast its login."""
-    scheme, _, secret = headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        return user_of_token(secret)
+    if (authorization := headers.get("authorization", "")).lower().startswith("bearer"):
+        return user_of_bearer(authorization)
     request = HttpRequest()
     request.session = SessionStore(cookies.get(settings.SESSION_COOKIE_NAME))
     user = get_user(request)

@@ -2,37 +2,91 @@
 
 import hashlib
 import secrets
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F, QuerySet
+from django.utils import timezone
+from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import ApiToken, User
 from cocreate.db.prepared import prepared
-from cocreate.db.rows import find
-from cocreate.errors import Forbidden
+from cocreate.db.rows import find, find_optional
+from cocreate.errors import Forbidden, NotFound, Refusal
 from cocreate.text.plain import clean_line
+from cocreate.token_limits import Limits, limits
+
+if TYPE_CHECKING:
+    from cocreate.projects.models import Project
+
+MOST_DAYS = 3650
 
 
 def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def create_token(*, user: User, name: str) -> tuple[ApiToken, str]:
+def projects_to_choose(user: User) -> "QuerySet[Project]":
+    projects: QuerySet[Project] = import_string(settings.PROJECTS_OF)(user)
+    return projects
+
+
+def project_named(user: User, name: str) -> "Project":
+    """By its id, or by its name in any letter case."""
+    wanted, projects = " ".join(name.split()), list(projects_to_choose(user))
+    found = [each for each in projects if wanted in (str(each.pk), each.name)]
+    found = found or [each for each in projects if wanted.casefold() in (str(each.pk), each.name.casefold())]
+    if len(found) > 1:
+        message = _("Several projects are named “%(name)s”. Give one of their ids: %(ids)s.")
+        raise Refusal(message % {"name": wanted, "ids": ", ".join(str(each.pk) for each in found)})
+    if not found:
+        message = _("There is no project “%(name)s” within reach. The projects are: %(names)s.")
+        names = ", ".join(each.name for each in projects[:50]) or "–"
+        raise NotFound(message % {"name": wanted[:200], "names": names})
+    return found[0]
+
+
+def expiry_after(days: int) -> datetime:
+    if not 1 <= days <= MOST_DAYS:
+        raise Refusal(_("A token can last from 1 to %(most)d days.") % {"most": MOST_DAYS})
+    return timezone.now() + timedelta(days=days)
+
+
+def create_token(
+    *,
+    user: User,
+    name: str,
+    project_id: UUID | None = None,
+    read_only: bool = False,
+    expires_at: datetime | None = None,
+) -> tuple[ApiToken, str]:
     name = clean_line(name, what=_("The name"), limit=100)
+    if expires_at and not timezone.now() < expires_at <= expiry_after(MOST_DAYS):
+        raise Refusal(_("A token's expiry must lie in the next %(most)d days.") % {"most": MOST_DAYS})
     secret = f"cc_{secrets.token_urlsafe(32)}"
-    return ApiToken.objects.create(user=user, name=name, digest=digest_of(secret)), secret
+    token = ApiToken.objects.create(
+        user=user,
+        name=name,
+        digest=digest_of(secret),
+        project=find_optional(projects_to_choose(user), project_id),
+        read_only=read_only,
+        expires_at=expires_at,
+    )
+    return token, secret
 
 
 @transaction.atomic
-def create_own_token(*, user: User, name: str) -> tuple[ApiToken, str]:
+def create_own_token(*, user: User, **fields: Any) -> tuple[ApiToken, str]:
     """For a request's user. One that a new password has overtaken must not leave a token behind."""
     unchanged = User.objects.select_for_update(no_key=True).filter(pk=user.pk, password=user.password)
     in_use = _token_in_use(user)
     if not unchanged.exists() or (in_use and not user.tokens.filter(pk=in_use).exists()):
         raise Forbidden(_("Your sign-in has ended. Sign in again."))
-    return create_token(user=user, name=name)
+    return create_token(user=user, **fields)
 
 
 def revoke_token(*, user: User, token_id: UUID) -> None:
@@ -41,11 +95,31 @@ def revoke_token(*, user: User, token_id: UUID) -> None:
 
 @prepared
 def _holders(digest: str) -> QuerySet[User]:
-    return User.objects.filter(tokens__digest=digest, is_active=True).annotate(token_in_use=F("tokens__id"))
+    return User.objects.filter(tokens__digest=digest, is_active=True).annotate(
+        token_in_use=F("tokens__id"),
+        token_name=F("tokens__name"),
+        token_project=F("tokens__project"),
+        token_read_only=F("tokens__read_only"),
+        token_expiry=F("tokens__expires_at"),
+    )
 
 
-def user_of_token(secret: str) -> User | None:
-    return next(iter(_holders(digest_of(secret))), None)
+def sign_in_with(secret: str) -> User | None:
+    """The token's user, if it is valid. Its limits hold for the rest of this context."""
+    if not (user := next(iter(_holders(digest_of(secret))), None)):
+        return None
+    # A prepared query gives an annotation as the database has it.
+    found = vars(user)
+    project_id, expiry = found["token_project"], found["token_expiry"]
+    if expiry and (expiry if expiry.tzinfo else expiry.replace(tzinfo=UTC)) <= timezone.now():
+        return None
+    limits.set(Limits(project_id and UUID(str(project_id)), bool(found["token_read_only"]), bool(expiry)))
+    return user
+
+
+def token_name(user: User) -> str:
+    """Of the token by which `sign_in_with` found this user."""
+    return str(vars(user)["token_name"])
 
 
 def _token_in_use(user: User) -> UUID | None:
@@ -53,7 +127,7 @@ def _token_in_use(user: User) -> UUID | None:
 
 
 def revoke_other_tokens(user: User) -> None:
-    """All but the one by which `user_of_token` found this user, if it did."""
+    """All but the one by which `sign_in_with` found this user, if it did."""
     user.tokens.exclude(pk__in=[_token_in_use(user)]).delete()
 
 

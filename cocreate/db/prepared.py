@@ -3,6 +3,7 @@
 import inspect
 import secrets
 from collections.abc import Callable
+from contextvars import Context
 from functools import wraps
 from typing import Any, TypeVar, TypeVarTuple
 from uuid import UUID, uuid4
@@ -53,7 +54,8 @@ def prepared(query: Callable[[*Arguments], QuerySet[Any, Row]]) -> Callable[[*Ar
         given = [UUID(str(each)) if kind is UUID else each for kind, each in zip(kinds, values, strict=True)]
         if statement is None:
             placeholders: Any = list(map(_placeholder, given))
-            statement = Statement(query(*placeholders), placeholders)
+            # In an empty context, or the first caller's token would limit all later ones.
+            statement = Statement(Context().run(query, *placeholders), placeholders)
         return statement.rows(given)
 
     return run

@@ -13,11 +13,14 @@ from cocreate.projects.models import Membership, Persona, Project
 from cocreate.projects.roles import EDITOR, Role, require_role
 from cocreate.server.events import announce, project_group
 from cocreate.text.plain import clean_line, set_texts
+from cocreate.token_limits import only_project, require_whole_account
 
 
 def projects_of(user: User, *, with_bin: bool = False) -> QuerySet[Project]:
     """Every check of access to a project, or to something in one, starts here."""
     projects = Project.objects.filter(memberships__user=user)
+    if only := only_project():
+        projects = projects.filter(pk=only)
     return projects if with_bin else projects.exclude(status=Project.Status.BINNED)
 
 
@@ -43,6 +46,7 @@ def announce_project(project_id: UUID) -> None:
 
 @transaction.atomic
 def create_project(*, user: User, name: str) -> Project:
+    require_whole_account()
     project = Project.objects.create(name=clean_line(name, what=_("The name"), limit=200))
     Membership.objects.create(project=project, user=user, role=Membership.Role.OWNER)
     return project
@@ -60,6 +64,8 @@ def update_project(*, project: Project, name: str | None = None, status: str | N
 
 
 def choose_profile(*, project: Project, profile: CreatorProfile | None) -> None:
+    if profile and profile.pk != project.creator_profile_id:
+        require_whole_account()
     project.creator_profile = profile
     project.save(update_fields=["creator_profile"])
     announce_project(project.pk)

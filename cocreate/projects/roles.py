@@ -9,6 +9,7 @@ from cocreate.accounts.models import User
 from cocreate.db.prepared import prepared
 from cocreate.errors import Forbidden, NotFound
 from cocreate.projects.models import Membership
+from cocreate.token_limits import reaches
 
 Role = Membership.Role
 OWNER, EDITOR, VIEWER = Role.OWNER, Role.EDITOR, Role.VIEWER
@@ -20,6 +21,8 @@ def _roles(user: User, project_id: UUID) -> QuerySet[Membership, tuple[str]]:
 
 
 def role_in(user: User, project_id: UUID) -> str | None:
+    if not reaches(project_id):
+        return None
     return next((role for (role,) in _roles(user, project_id)), None)
 
 

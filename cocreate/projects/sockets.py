@@ -23,6 +23,7 @@ from cocreate.errors import DATABASE_OUT, Refusal, explained
 from cocreate.projects.actions import projects_of
 from cocreate.server.events import to_json
 from cocreate.text.plain import describe_errors
+from cocreate.token_limits import require_writing
 from cocreate.web.api_input import parse_json
 
 logger = logging.getLogger(__name__)
@@ -81,6 +82,7 @@ class MemberSocket(AsyncWebsocketConsumer):
         message: dict[str, Any] = {}
         try:
             message = _parse(text_data)
+            require_writing()
             await self.obey(message)
         except ValidationError as error:
             await self._refuse(message, Refusal(describe_errors(error.errors())))

@@ -23,6 +23,7 @@ from cocreate.documents.models import Document, DocumentUpdate
 from cocreate.errors import Conflict, Forbidden, Refusal
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, OWNER, require_role
+from cocreate.token_limits import reaches
 
 # An update is applied while the document is locked. The page sends a change that is larger as text.
 LARGEST_UPDATE = 1024 * 1024
@@ -141,7 +142,8 @@ def _locked_with_membership(document_id: UUID, user: User) -> QuerySet[Document,
 def _lock_for(user: User, document_id: UUID, member_id: UUID | None) -> UUID:
     """Gives the document's project. This runs for each key, so only a refusal takes more than one statement."""
     for project_id, status, member, role in _locked_with_membership(document_id, user):
-        if status != Project.Status.BINNED and role in (OWNER, EDITOR) and member_id in (None, member):
+        is_open = status != Project.Status.BINNED and reaches(project_id)
+        if is_open and role in (OWNER, EDITOR) and member_id in (None, member):
             return project_id
     project_id = find(documents_of(user), pk=document_id, binned=False).project_id
     require_role(user, project_id, EDITOR)

@@ -1,0 +1,216 @@
+"""Tokens that are limited to one project, to reading, or in time."""
+
+import json
+import re
+from datetime import timedelta
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.utils import timezone
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from agents.protocol.api import api as protocol
+from cocreate.accounts import token_routes
+from cocreate.accounts.models import ApiToken
+from cocreate.projects import sockets
+from tests.clients import Api, ProjectApi, read_to, received
+from tests.scripted_model import calls, replaces, text_of
+from tests.teams.stock import everything, routes, stock
+
+BOOKKEEPING = [
+    "accounts.RateLimitCounter",
+    "conversations.Conversation",
+    "protocol.Thread",
+    "protocol.StoreItem",
+]
+LATER = {"assistant_id": "agent", "input": {"messages": ["Private"]}, "after_seconds": 3600}
+# What lets someone in, or could outlast a token.
+DOORS = re.compile(r"/tokens|/invitations| /join|/links|/members/|^(?!GET).* /account")
+
+
+def limited(api, **limits):
+    return Api(api.site, api.ok("POST", "/tokens", name="Limited", **limits)["token"])
+
+
+def tomorrow():
+    return (timezone.now() + timedelta(days=1)).isoformat()
+
+
+def live_socket(api, project):
+    address = f"{api.site.replace('http', 'ws')}/ws{project.path}/live"
+    return connect(address, additional_headers={"Authorization": api.headers["Authorization"]}, proxy=None)
+
+
+def all_routes(site, ids):
+    """Each with its name, its name in the tables, and a request."""
+    for route, request in routes(ids):
+        yield route, re.sub(r"{\w+}", "*", route).replace(" ", " /api/v1"), request
+    for route, request in routes({**ids, "checkpoint_id": "any", "rest": "any"}, protocol):
+        if route not in ("GET /ok", "GET /info"):
+            request |= {"url": site + request["url"], "json": {**LATER, "values": {}, "version": 1}}
+            yield route, re.sub(r"{\w+}", "*", route), request
+
+
+def test_every_route_holds_each_limit(project, api, model):
+    ids = stock(project, model)
+    run = api.post(f"{api.site}/threads/{ids['conversation_id']}/runs", json=LATER).json()
+    ids |= {"thread_id": run["thread_id"], "assistant_id": ids["mode_id"], "namespace": "webSearch"}
+    elsewhere = limited(api, project_id=api.project("Elsewhere").id)
+    reader, expiring = limited(api, read_only=True), limited(api, expires_at=tomorrow())
+    listed = token_routes.PROJECT_ROUTES | token_routes.ACCOUNT_ROUTES
+    walked = list(all_routes(api.site, ids))
+    assert set(listed) <= {name for _, name, _ in walked}
+    assert not [route for route, name, _ in walked if name in listed and DOORS.search(route)]
+
+    before, wrong = everything(but=BOOKKEEPING), []
+    for route, name, request in walked:
+        if name not in listed:
+            expected = [(elsewhere, {403}), (reader, {403}), (expiring, {403})]
+        else:
+            expected = [(reader, {403} if listed[name] else {200, 400, 404, 422})]
+            if name in token_routes.ACCOUNT_ROUTES:
+                expected.append((elsewhere, {403}))
+            elif "{" in route or not listed[name]:
+                expected.append((elsewhere, {404} if "{" in route else {200, 400}))
+        for who, statuses in expected:
+            response = who.request(**request)
+            if response.status_code not in statuses or (who is elsewhere and b"Private" in response.content):
+                wrong.append((route, statuses, response.status_code, response.text[:100]))
+    assert not wrong
+    assert everything(but=BOOKKEEPING) == before
+    api.post(f"{api.site}/threads/{run['thread_id']}/runs/{run['run_id']}/cancel")
+
+
+def test_a_route_that_is_not_listed_is_closed(project, api, monkeypatch):
+    own = limited(api, project_id=project.id)
+    assert [each["id"] for each in own.items("/projects")] == [project.id]
+    monkeypatch.delitem(token_routes.PROJECT_ROUTES, "GET /api/v1/projects")
+    assert "A limited token cannot" in own.refusal("GET", "/projects")
+    assert api.items("/projects")
+
+
+def test_a_token_for_one_project_is_given_global_memories_and_changes_none(project, api, model):
+    everywhere = api.ok("POST", "/memories", content="Use British spelling.")
+    api.ok("POST", "/actions", title="Private", prompt="Private")
+    api.ok("POST", "/modes", name="private")
+    own = ProjectApi(limited(api, project_id=project.id), project.id)
+    model.will(
+        calls(
+            "manage_memory",
+            calls("manage_skill", action="list"),
+            calls("manage_skill", action="save", title="New", prompt="x"),
+            action="forget",
+            content="Use British spelling.",
+        ),
+        "I could not.",
+    )
+    model.will_reflect(replaces("Use British spelling.", "Use American spelling."))
+    cards = own.cards("Forget British spelling, and use American.")
+    assert ["limited to one project" in each["text"] for each in cards] == [True] * 3
+    assert "Use British spelling." in text_of(model.requests[0])
+
+    (rival,) = own.memory_items()
+    here, other = own.remember("Keep it short."), api.project("Other")
+    for method, path, body, status in [
+        ("POST", f"/memories/{rival['id']}/settle", {"keep": "new"}, 403),
+        ("POST", f"/memories/{here['id']}/move", {"project_id": None}, 403),
+        ("POST", f"/memories/{here['id']}/move", {"project_id": other.id}, 404),
+        ("GET", f"/memories/{everywhere['id']}", None, 404),
+        ("DELETE", f"/memories/{everywhere['id']}", None, 404),
+        ("PATCH", project.path, {"creator_profile_id": api.ok("POST", "/profiles", name="Me")["id"]}, 403),
+    ]:
+        assert own.api.request(method, path, json=body).status_code == status, path
+    assert [each["content"] for each in api.items("/memories")] == ["Use British spelling."]
+    assert "private" not in own.api.refusal("POST", f"{own.path}/chat", message="Hi", mode="none")
+    model.will("Hello.", "Hello.")
+    assert own.chat("Hi", mode="private")["reply"] == other.chat("Hi")["reply"]
+
+
+def test_a_langgraph_client_with_a_token_for_one_project_works_in_that_project(project, api, model):
+    other, site = api.project("Other"), api.site
+    other.remember("Private")
+    api.ok("POST", "/memories", content="Use British spelling.")
+    unplaced = api.ok("POST", f"{site}/threads", metadata={"note": "Private"})["thread_id"]
+    api.ok("PUT", f"{site}/store/items", namespace=["notes"], key="a", value={"text": "Private"})
+    own = limited(api, project_id=project.id)
+
+    thread = own.ok("POST", f"{site}/threads")["thread_id"]
+    model.will(calls("manage_memory", action="forget", content="Use British spelling."), "I could not.")
+    own.ok(
+        "POST", f"{site}/threads/{thread}/runs/wait", assistant_id="agent", input={"messages": ["Forget it."]}
+    )
+    assert project.messages()[-1] == ("assistant", "I could not.")
+    assert len(api.items("/memories")) == 1
+    assert [each["thread_id"] for each in own.ok("POST", f"{site}/threads/search")] == [thread]
+    address = {"namespace": ["memories", "agent"], "key": "reflection"}
+    own.ok("PUT", f"{site}/store/items", **address, value={"content": ["Keep it short."]})
+    assert project.memories() == ["Keep it short."]
+    assert "Private" not in str(own.ok("POST", f"{site}/store/items/search"))
+
+    title = {"assistant_id": "thread_title", "config": {"configurable": {"open_canvas_thread_id": unplaced}}}
+    for method, path, body, status in [
+        ("POST", "/threads", {"metadata": {"project_id": other.id}}, 404),
+        ("GET", f"/threads/{unplaced}", None, 404),
+        ("GET", f"/threads/{other.id}:assistant", None, 404),
+        ("POST", "/runs/wait", title, 404),
+        ("GET", f"/store/items?namespace=memories.{other.id}&key=reflection", None, 404),
+        ("GET", "/store/items?namespace=notes&key=a", None, 403),
+        ("GET", "/store/items?namespace=custom_actions.ada&key=actions", None, 403),
+        ("DELETE", "/store/items", {"namespace": ["notes"], "key": "a"}, 403),
+    ]:
+        assert own.request(method, site + path, json=body).status_code == status, path
+    assert len(api.items("/projects")) == 2
+
+
+def test_both_sockets_hold_the_limits(project, api, model):
+    other = api.project("Other")
+    document = other.add_document("Private", "Private")
+    state = api.ok("GET", f"/documents/{document['id']}/live")
+    update = {"document_id": document["id"], "epoch": state["epoch"], "update": state["state"]}
+    own, reader = limited(api, project_id=project.id), limited(api, read_only=True)
+    for opening in (ProjectApi(own, other.id).socket, lambda: live_socket(own, other)):
+        with pytest.raises(InvalidStatus), opening():
+            pass
+    for socket, message, status in [
+        (lambda: live_socket(own, project), {"type": "update", **update}, 404),
+        (lambda: live_socket(reader, other), {"type": "update", **update}, 403),
+        (ProjectApi(reader, other.id).socket, {"type": "chat", "message": "Hi"}, 403),
+    ]:
+        with socket() as opened:
+            opened.send(json.dumps(message))
+            assert read_to(received(opened), "error")[-1]["status"] == status
+
+    with ProjectApi(own, project.id).socket() as socket:
+        api.ok("POST", "/memories", content="Private")
+        model.will("Hello.")
+        project.chat("Hi")
+        assert "Private" not in str(read_to(received(socket), "done"))
+
+
+def test_a_token_that_expires_ends_its_open_sockets(project, api, monkeypatch):
+    monkeypatch.setattr(sockets, "LOGIN_CHECK_SECONDS", 0.02)
+    own = limited(api, expires_at=tomorrow())
+    assert own.project("Another")
+    with ProjectApi(own, project.id).socket() as first, live_socket(own, project) as second:
+        ApiToken.objects.filter(name="Limited").update(expires_at=timezone.now())
+        for socket in (first, second):
+            with pytest.raises(ConnectionClosed) as closed:
+                list(received(socket))
+            assert closed.value.rcvd.code == 4401
+    assert {own.get(path).status_code for path in ("/projects", f"{api.site}/threads")} == {401}
+
+
+def test_limits_are_checked_when_a_token_is_made(project, api, api_of, owner, writer):
+    foreign = api_of(owner).project("Foreign")
+    assert "No such project" in api.refusal("POST", "/tokens", name="x", project_id=foreign.id)
+    assert "expiry" in api.refusal("POST", "/tokens", name="x", expires_at="2020-01-01T00:00Z")
+    assert "readonly" in api.refusal("POST", "/tokens", name="x", readonly=True)
+    with pytest.raises(CommandError, match="The projects are: Newsletter"):
+        call_command("token", "ada", "--project", "Foreign")
+
+    call_command("token", "ada", "--project", "newsletter", "--read-only", "--days", "2", stdout=StringIO())
+    plain, made = api.items("/tokens")
+    assert (plain["project_id"], plain["read_only"], plain["expires_at"]) == (None, False, None)
+    assert (made["project_id"], made["read_only"]) == (project.id, True) and made["expires_at"] > tomorrow()
