@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from importlib import import_module
 
 from cocreate.config.environment import load_env_file
 from cocreate.errors import StartupError
@@ -26,6 +27,11 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "cocreate.settings"
     try:
         load_env_file()
+        if arguments[0] == "mcp":
+            # Without Django's apps, since the program that started it is waiting.
+            command = import_module("agents.mcp.management.commands.mcp").Command()
+            command.handle(**vars(command.create_parser("cocreate", "mcp").parse_args(arguments[1:])))
+            return
         from django.core.management import execute_from_command_line
 
         execute_from_command_line(["cocreate", *arguments])

@@ -36,6 +36,7 @@ urlpatterns = [
     path("", include("agents.urls")),
     path("", include("agents.research.urls")),
     path("", include("agents.review.urls")),
+    path("", include("agents.mcp.urls")),
     path("", include("agents.protocol.urls")),
     path("admin/", admin.site.urls),
 ]

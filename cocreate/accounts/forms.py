@@ -40,6 +40,12 @@ class SignInForm(AuthenticationForm):
             raise forms.ValidationError(str(refusal), code="throttled") from refusal
 
 
+class TokenLimitsForm(forms.Form):
+    project = forms.UUIDField(required=False)
+    read_only = forms.BooleanField(required=False)
+    days = forms.IntegerField(required=False)
+
+
 class AdminSignInForm(SignInForm, AdminAuthenticationForm):
     pass
 

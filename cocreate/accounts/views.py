@@ -19,12 +19,13 @@ from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from cocreate.accounts.forms import OwnerForm, SignInForm, SignUpForm
+from cocreate.accounts.forms import OwnerForm, SignInForm, SignUpForm, TokenLimitsForm
+from cocreate.accounts.mcp_snippets import mcp_address, snippets
 from cocreate.accounts.oidc import provider_name
 from cocreate.accounts.passwords import change_email, change_password
 from cocreate.accounts.rate_limits import RateLimit, client_address
 from cocreate.accounts.sign_up import create_owner, is_at_this_machine, is_first_run, may_sign_up, sign_up
-from cocreate.accounts.tokens import create_own_token, revoke_token
+from cocreate.accounts.tokens import create_own_token, expiry_after, projects_to_choose, revoke_token
 from cocreate.errors import Refusal
 from cocreate.web.http import SignedInRequest, public_address
 
@@ -94,8 +95,25 @@ def account(request: SignedInRequest) -> HttpResponse:
 def tokens(request: SignedInRequest) -> HttpResponse:
     secret = None
     if request.method == "POST":
-        _, secret = create_own_token(user=request.user, name=request.POST.get("name", ""))
-    return render(request, "accounts/tokens.html", {"tokens": request.user.tokens.all(), "secret": secret})
+        if not (form := TokenLimitsForm(request.POST)).is_valid():
+            raise Refusal(gettext("Choose the token's limits from the lists."))
+        chosen = form.cleaned_data
+        _, secret = create_own_token(
+            user=request.user,
+            name=request.POST.get("name", ""),
+            project_id=chosen["project"],
+            read_only=chosen["read_only"],
+            expires_at=None if chosen["days"] is None else expiry_after(chosen["days"]),
+        )
+    context = {
+        "tokens": request.user.tokens.select_related("project"),
+        "secret": secret,
+        "projects": projects_to_choose(request.user),
+        "lifetimes": [1, 7, 30, 90, 365],
+        "snippets": snippets(request, secret or "YOUR_TOKEN"),
+        "mcp_address": mcp_address(request),
+    }
+    return render(request, "accounts/tokens.html", context)
 
 
 @require_POST

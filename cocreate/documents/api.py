@@ -122,7 +122,7 @@ class SuggestionOut(Schema):
 
     @staticmethod
     def resolve_own(suggestion: Suggestion, context: dict[str, Any]) -> bool:
-        return suggestion.user_id == caller(context).pk
+        return suggestion.user_id == caller(context).pk and not suggestion.author_name
 
     @staticmethod
     def resolve_memory_id(suggestion: Suggestion, context: dict[str, Any]) -> UUID | None:

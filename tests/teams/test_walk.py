@@ -24,6 +24,8 @@ from tests.teams.conftest import member
 from tests.teams.stock import everything, page_path, pages, routes, stock
 
 PUBLIC_PAGES = {
+    # It takes only a token. tests/mcp/test_server.py walks its tools.
+    "^mcp/?$",
     *(
         "health",
         "ready",

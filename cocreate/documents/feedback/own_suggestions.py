@@ -1,5 +1,6 @@
 """The suggestions that a person makes. Viewers make them like anyone else."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import transaction
@@ -10,7 +11,13 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.documents.editing.saving import MAX_LENGTH, announce_document, clean, locked
 from cocreate.documents.feedback.anchors import require_within
-from cocreate.documents.feedback.suggestions import add_suggestions, no_longer_open, open_suggestions
+from cocreate.documents.feedback.suggestions import (
+    Edit,
+    add_suggestions,
+    locate_edits,
+    no_longer_open,
+    open_suggestions,
+)
 from cocreate.documents.models import Document, Suggestion
 from cocreate.errors import Conflict, Forbidden, Refusal
 
@@ -49,6 +56,23 @@ def save_suggestion(
     else:
         add_suggestions(current, [suggestion])
     return suggestion
+
+
+@transaction.atomic
+def suggest_as(*, user: User, name: str, document: Document, edits: Sequence[Edit]) -> list[Suggestion]:
+    """For a program that works in the user's name. Gives those that were not open already."""
+    current = locked(document)
+    known = set(open_suggestions(current).values_list("start", "old", "new"))
+    made = []
+    for edit, (start, end, new) in zip(edits, locate_edits(current.text, edits), strict=True):
+        if (old := current.text[start:end]) != new and (start, old, new) not in known:
+            about = {"by_person": True, "user": user, "author_name": name, "reason": clean(edit.reason)}
+            made.append(Suggestion(start=start, old=old, new=new, **about))
+    add_suggestions(current, made)
+    if made:
+        # The others are counted with it, now that they are stored.
+        _require_room(current, made[-1])
+    return made
 
 
 @transaction.atomic

@@ -43,7 +43,7 @@ def _is_remark(suggestion: Suggestion) -> bool:
     return suggestion.old == suggestion.new
 
 
-def _locate(text: str, edits: Sequence[Edit]) -> list[Change]:
+def locate_edits(text: str, edits: Sequence[Edit]) -> list[Change]:
     """Each passage must occur exactly once or have its `start`, or none of the edits is made."""
     located = []
     for edit in edits:
@@ -77,7 +77,7 @@ def apply_edits(
 ) -> Document:
     """`then` may change the edited text further, within the same version."""
     current = locked(document)
-    located = _locate(current.text, edits)
+    located = locate_edits(current.text, edits)
     edited = splice(current.text, located)
     text = then(edited) if then else edited
     return write(current, text, author=author, reason=reason, edits=located if text == edited else None)
@@ -92,7 +92,7 @@ def suggest(
         (each.start, each.old, each.new): each for each in open_suggestions(current).filter(by_person=False)
     }
     made = []
-    for edit, (start, end, new) in zip(edits, _locate(current.text, edits), strict=True):
+    for edit, (start, end, new) in zip(edits, locate_edits(current.text, edits), strict=True):
         if (old := current.text[start:end]) != new:
             about = {"reason": clean(edit.reason), "mode": author.mode, "private_to_id": private_to}
             made.append(known.get((start, old, new)) or Suggestion(start=start, old=old, new=new, **about))

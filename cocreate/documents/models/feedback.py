@@ -31,7 +31,7 @@ class Suggestion(Record):
     # Otherwise it is the agent's, and only those tell the agent anything about itself.
     by_person = models.BooleanField(default=False, editable=False)
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", verbose_name=_("user"))
-    # Of a person who has no account.
+    # Of a person who has no account or, beside a user, of the token with which a program made it.
     author_name = models.CharField(max_length=150, blank=True, editable=False)
     # A person's suggestions of one group make sense only together, like the cells of a new column.
     group = models.UUIDField(null=True, editable=False)
@@ -58,6 +58,8 @@ class Suggestion(Record):
     @property
     def author(self) -> str | None:
         """None for the agent's, and once the account is deleted."""
+        if self.user and self.author_name:
+            return f"{self.author_name} ({self.user.username})"
         return self.user.username if self.user else self.author_name or None
 
     def is_explained_to(self, user: User) -> bool:
