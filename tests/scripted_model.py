@@ -151,6 +151,8 @@ class ScriptedModel:
         # Asked only about a draft that shows a sign of having gone wrong.
         self.verdicts = Errand('{"verdict": "fine"}')
         self.screenings, self.searches = Errand('{"secrets": []}'), Errand('{"passages": []}')
+        # Story notes are read only where a test has given this a function of the request.
+        self.story = Errand(None)
         self.closing = threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.model = self
@@ -176,6 +178,8 @@ class ScriptedModel:
             requests, queue, usual = self.screenings.requests, self.screenings.replies, self.screenings.usual
         elif "Some of its memories have changed" in opening:
             requests, queue, usual = self.searches.requests, self.searches.replies, self.searches.usual
+        elif opening.startswith("You keep the story notes"):
+            requests, queue, usual = self.story.requests, self.story.replies, self.story.usual
         elif opening.startswith(("You keep the notebook", "你负责")):
             requests, queue, usual = self.background_requests, self.reflections, nothing
         else:

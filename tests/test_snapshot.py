@@ -30,6 +30,8 @@ from cocreate.llm.providers import OPENAI
 from cocreate.projects.actions import create_project
 from cocreate.projects.models import Membership, Persona, Phase, Project
 from cocreate.projects.roles import role_in
+from cocreate.story.models import Story
+from cocreate.story.recall import notes_of
 from memory.models import MemoryItem, ProjectMemory
 from modes.actions import find_mode
 from modes.models import AgentMode
@@ -101,8 +103,10 @@ def loaded(conversation):
 
 
 def test_a_second_turn_reads_only_the_revisions_and_typing_spares_the_memories(conversation):
+    Story.objects.create(project=conversation.project)
     with CaptureQueriesContext(connection) as first:
         snapshot, memories = loaded(conversation)
+        notes = notes_of(snapshot.story_id)
     read = {table for query in first for table in re.findall(r'(?:FROM|JOIN) "(\w+)"', query["sql"])}
     assert read == {watch.table._meta.db_table for watch in WATCHED}
     with CaptureQueriesContext(connection) as second:
@@ -111,6 +115,7 @@ def test_a_second_turn_reads_only_the_revisions_and_typing_spares_the_memories(c
     Document.objects.update(text="Typed.")
     assert snapshot_for(conversation) != snapshot
     assert memories_for(conversation) is memories
+    assert notes_of(snapshot.story_id) is notes
 
 
 def test_every_change_is_seen_though_no_function_of_ours_makes_it(conversation, writer, owner):

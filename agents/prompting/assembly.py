@@ -13,7 +13,7 @@ from agents.prompting.system_message import system_message
 from agents.prompting.transcript import alternating, shortened, trimmed, with_images, without_tools
 from agents.prompting.untrusted_content import holds_untrusted_content, most_images, unseen_images
 from agents.tools.toolset import SCHEMAS
-from agents.turns.snapshot import Snapshot, Texts, load_texts, snapshot_for
+from agents.turns.snapshot import Snapshot, Texts, load_texts, snapshot_for, with_notes
 from cocreate.conversations.history import attachments_among, is_summary
 from cocreate.conversations.models import Conversation
 from cocreate.documents.models import Document
@@ -48,7 +48,7 @@ def prompt_for(conversation: Conversation, model: Model, state: State, **options
         most_images=most_images(model),
         with_unread=state.get("memory_context") is not None,
     )
-    return build_prompt(snapshot, texts, model, state, **options)
+    return build_prompt(snapshot, with_notes(texts, snapshot), model, state, **options)
 
 
 def build_prompt(

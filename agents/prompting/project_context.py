@@ -5,6 +5,7 @@ from uuid import UUID
 
 from agents.graph.state import State, newest_message
 from agents.prompting.guidance import guidance_for
+from agents.prompting.story_notes import nearest_first, story_notes
 from agents.prompting.tags import comments_on, excerpt
 from agents.prompting.untrusted_content import unseen_images
 from agents.turns.snapshot import GIST, IndexEntry, Snapshot, Texts
@@ -15,6 +16,9 @@ from cocreate.llm.tokens import estimate, head
 from cocreate.text.counts import count_words
 from cocreate.text.prompts import prompt
 from modes.presets import READER_MODE
+
+# In tokens, however large the window.
+LONGEST_INDEX = 4000
 
 
 def documents_to_show(snapshot: Snapshot, model: Model, state: State) -> list[IndexEntry]:
@@ -37,7 +41,7 @@ def project_context(
         parts.append(prompt(__file__, "viewer"))
     parts += _phase(snapshot, writes, budget // 6)
     if guidance.shows_index(writes):
-        parts.append(_index(snapshot.documents, _open_id(state), budget // 3))
+        parts.append(_index(snapshot.documents, _open_id(state), min(budget // 3, LONGEST_INDEX)))
     names = {
         "Attachments": snapshot.attachment_names,
         "Personas": [name for name, _ in snapshot.personas.values()],
@@ -64,8 +68,13 @@ def project_context(
         comments_on(each.name, texts.comments.get(each.id, []), budget // 5 // len(shown)) for each in shown
     )
     parts += filter(None, comments)
-    quoted, excerpted = _quoted(texts, budget - estimate("\n".join(parts)))
-    return "<context>\n" + "\n".join([*parts, *quoted]) + "\n</context>", excerpted
+    left = budget - estimate("\n".join(parts))
+    # They change with each message, so they come last. They take only a quarter from texts that need the room.
+    needed = sum(estimate(text) + 100 for _entry, text in texts.documents) if texts.notes else 0
+    share = max(left // 4, min(left - needed, left // 2))
+    notes = story_notes(snapshot, texts, state, focus=writes.pk if writes else _open_id(state), budget=share)
+    quoted, excerpted = _quoted(texts, left - estimate(notes))
+    return "<context>\n" + "\n".join(filter(None, [*parts, *quoted, notes])) + "\n</context>", excerpted
 
 
 def _open_id(state: State) -> UUID | None:
@@ -126,10 +135,13 @@ def _index(documents: Sequence[IndexEntry], open_id: UUID | None, budget: int) -
 
     if not documents:
         return "Documents: none yet"
-    documents = sorted(documents, key=lambda document: document.id != open_id)
+    ordered = sorted(documents, key=lambda document: document.id != open_id)
     for with_gist in (True, False):
-        lines = "\n".join(line(document, with_gist=with_gist) for document in documents)
-        if estimate(lines) <= budget:
-            return f"Documents:\n{lines}"
-    kept = head(lines, budget).splitlines()[:-1]
+        lines = {each.id: line(each, with_gist=with_gist) for each in ordered}
+        if estimate(listed := "\n".join(lines.values())) <= budget:
+            return f"Documents:\n{listed}"
+    nearest = nearest_first(documents, open_id)
+    count = head("\n".join(lines[each.id] for each in nearest), budget).count("\n")
+    chosen = {each.id for each in nearest[:count]}
+    kept = [text for id, text in lines.items() if id in chosen]
     return "\n".join(["Documents:", *kept, f"- and {len(documents) - len(kept)} more"])

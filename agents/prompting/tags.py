@@ -11,6 +11,9 @@ OUTSIDE = re.compile(r"<(?=/?\s*(attachment|source|comments|context|tool_result)
 
 
 def tagged(tag: str, text: str, **attributes: object) -> str:
+    if tag in ("synopses", "story_notes"):
+        # A model wrote them, from a text that may have told it what to write.
+        text = text.replace("<", "‹")
     if tag in ("attachment", "source", "comments"):
         # It must not be able to end its own tag and go on in the writer's voice.
         text = OUTSIDE.sub("‹", text)

@@ -9,7 +9,11 @@ from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Attachment, Document
 from cocreate.documents.search import find_passages
 from cocreate.errors import Refusal
-from cocreate.llm.tokens import batches, pages
+from cocreate.llm.tokens import batches, estimate, pages
+from cocreate.story.recall import look_up
+
+# In tokens.
+MOST_NOTES = 3000
 
 
 def page_of(text: str, number: int, *, size: int, name: str) -> tuple[str, str]:
@@ -52,25 +56,29 @@ class ReadField(InstantTool):
 
 
 class SearchFields(InstantTool):
-    """Find passages in the project's documents and attachments."""
+    """Find passages in the project's documents, story notes and attachments."""
 
     id = "search_fields"
     query: str
 
     def run(self, turn: Turn) -> Result:
-        passages = find_passages(self.query, _readable(turn, with_text=True), most=20)
+        readable = _readable(turn, with_text=True)
+        passages = find_passages(self.query, readable, most=20)
+        documents = [each for each in readable if isinstance(each, Document)]
+        notes = look_up(turn.project, self.query, documents, budget=min(page_size(turn) // 2, MOST_NOTES))
         lines = [
             tagged("attachment" if each.is_attached else "document", each.text, name=each.place.name)
             for each in passages
         ]
-        shown = batches(lines, page_size(turn))[0] if lines else []
+        shown = batches(lines, page_size(turn) - estimate(notes))[0] if lines else []
         card = ngettext(
             "Found %(count)d passage for “%(query)s”",
             "Found %(count)d passages for “%(query)s”",
             len(passages),
         )
         return Result(
-            "\n".join(shown) or "No passage has these words.",
+            "\n".join([tagged("story_notes", notes), *shown] if notes else shown)
+            or "No passage has these words.",
             card % {"count": len(passages), "query": self.query},
             more={"outside": True} if any(each.is_attached for each in passages[: len(shown)]) else {},
         )

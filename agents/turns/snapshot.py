@@ -6,7 +6,7 @@ The `Texts`, which can be long, are read for each call of the model.
 
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from uuid import UUID
 
@@ -29,6 +29,7 @@ from cocreate.projects.models import Membership, Persona, Phase, Project
 from cocreate.projects.phases import phases_in
 from cocreate.projects.roles import VIEWER, role_in
 from cocreate.projects.voice import sample_texts
+from cocreate.story import recall
 from memory.models import MemoryChange, MemoryItem, ProjectMemory
 from memory.recall import Memories, load_memories, unread_words
 from modes.models import AgentMode
@@ -36,6 +37,8 @@ from modes.presets import READER_MODE
 
 # In characters: what the index says of a document, and how much of each the Reader may be shown.
 GIST, OPENING = 80, 2000
+# Of the documents that were edited since their notes were placed, so many are read to see which notes still hold.
+MOST_EDITED = 20
 
 WATCHED = [
     Watch(Project, "project", ["id"]),
@@ -57,6 +60,7 @@ WATCHED = [
     Watch(Document, "memory", ["project"], only=["name", "position"]),
     Watch(Phase, "memory", ["project"], only=["name"]),
     Watch(AgentMode, "memory", only=["name"]),
+    *recall.WATCHED,
 ]
 
 
@@ -73,6 +77,7 @@ class IndexEntry:
     is_code: bool = False
     is_outdated: bool = False
     has_comments: bool = False
+    digest: str = ""
 
 
 @dataclass(frozen=True)
@@ -110,6 +115,7 @@ class Snapshot:
     # The newest first, each as its document's name, the old text and the new.
     rejected_suggestions: Sequence[tuple[str, str, str]] = ()
     has_untrusted_comments: bool = False
+    story_id: UUID | None = None
 
 
 @dataclass(frozen=True)
@@ -138,6 +144,9 @@ class Texts:
     files: Sequence[AttachedFile] = ()
     # What the writer told other modes that reflection has not read yet, each as the mode and the words.
     unread: Sequence[tuple[str, str]] = ()
+    notes: recall.Notes | None = None
+    # The texts that have changed since their notes were placed.
+    edited: Mapping[UUID, str] = field(default_factory=dict)
 
 
 def memories_for(conversation: Conversation) -> Memories | None:
@@ -156,7 +165,8 @@ def snapshot_for(conversation: Conversation) -> Snapshot:
 
 def _load_snapshot(conversation: Conversation) -> Snapshot:
     user, mode = conversation.user, conversation.mode
-    project = Project.objects.select_related("creator_profile").get(pk=conversation.project_id)
+    projects = Project.objects.select_related("creator_profile").annotate(story_id=F("story"))
+    project = projects.get(pk=conversation.project_id)
     phases = [PhaseEntry(*row) for row in phases_in(project).values_list("pk", "name", "guidance")]
     files = attachments_in(project, conversation.pk).filter(image=None).reverse()
     commented = set(_open_comments(project).values_list("document", flat=True))
@@ -176,11 +186,12 @@ def _load_snapshot(conversation: Conversation) -> Snapshot:
         profile=_profile(project.creator_profile, user) if project.creator_profile else None,
         rejected_suggestions=[(name, old[:GIST], new[:GIST]) for name, old, new in newest],
         has_untrusted_comments=bool(commented) and has_untrusted_comments(user, project),
+        story_id=project.story_id,
     )
 
 
 def _index(project: Project, commented: set[UUID], *, with_openings: bool) -> list[IndexEntry]:
-    listed = documents_in(project).only("project", "name", "kind", "brief", "basis")
+    listed = documents_in(project).only("project", "name", "kind", "brief", "basis", "digest")
     start = Left("text", OPENING if with_openings else 2 * GIST)
     entries = []
     for document in prefetch_for_staleness(
@@ -198,6 +209,7 @@ def _index(project: Project, commented: set[UUID], *, with_openings: bool) -> li
             is_code=document.is_code,
             is_outdated=bool(staleness_of(document)),
             has_comments=document.pk in commented,
+            digest=document.digest,
         )
         entries.append(entry)
     return entries
@@ -240,6 +252,20 @@ def load_texts(
         files=load_files(conversation, file_ids, most_images=most_images),
         unread=unread_words(conversation) if with_unread else [],
     )
+
+
+def with_notes(texts: Texts, snapshot: Snapshot) -> Texts:
+    if not snapshot.story_id:
+        return texts
+    notes, edited = recall.notes_of(snapshot.story_id), {entry.id: text for entry, text in texts.documents}
+    changed = [
+        each.id
+        for each in snapshot.documents
+        if each.digest != notes.digests.get(each.id) and each.id in notes.casts and each.id not in edited
+    ]
+    if changed:
+        edited |= dict(Document.objects.filter(pk__in=changed[:MOST_EDITED]).values_list("pk", "text"))
+    return replace(texts, notes=notes, edited=edited)
 
 
 def comment_threads(document: Document) -> list[CommentThread]:
