@@ -161,6 +161,8 @@ class Version(Record):
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", verbose_name=_("user")
     )
     mode = models.ForeignKey(AgentMode, models.SET_NULL, null=True, related_name="+", verbose_name=_("mode"))
+    # Of one that came from another studio.
+    author_name = models.CharField(max_length=150, blank=True, editable=False)
     # The others who typed in it.
     co_authors = models.ManyToManyField(User, editable=False, related_name="+")
     run_id = models.UUIDField(null=True, db_index=True, editable=False)
@@ -183,7 +185,7 @@ class Version(Record):
 
     @property
     def author(self) -> str:
-        first = self.mode or self.user or _("a former member")
+        first = self.mode or self.user or self.author_name or _("a former member")
         return ", ".join([str(first), *sorted(map(str, self.co_authors.all()))])
 
     def reason_for(self, user: User) -> str:
