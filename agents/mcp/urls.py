@@ -5,10 +5,11 @@ from asgiref.sync import sync_to_async
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.urls import re_path
+from django.urls import path, re_path
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 
+from agents.mcp.views import servers_page
 from cocreate.accounts.auth import user_of_bearer
 
 
@@ -38,4 +39,7 @@ async def endpoint(request: HttpRequest) -> HttpResponse:
     return response
 
 
-urlpatterns = [re_path("^mcp/?$", endpoint, name="mcp")]
+urlpatterns = [
+    re_path("^mcp/?$", endpoint, name="mcp"),
+    path("settings/mcp", servers_page, name="mcp-servers"),
+]

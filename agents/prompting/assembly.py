@@ -25,6 +25,8 @@ from modes.models import AgentMode
 from modes.presets import DEFAULT_MODE
 
 TOOL_TOKENS = estimate_json(SCHEMAS)
+# OpenAI refuses a request with more.
+MOST_TOOLS = 128
 
 
 @dataclass(frozen=True)
@@ -71,10 +73,11 @@ def build_prompt(
     guidance = guidance_for(model)
     task = guidance.writing_task(task, state) if writes else task
     # Left in with tool_choice "none", the tools make a small model answer with another call.
-    tools = SCHEMAS if not task and takes_tools(model) else []
+    added, added_tokens = _mcp_tools(snapshot, model)
+    tools = [*SCHEMAS, *added] if not task and takes_tools(model) else []
     system = system_message(state, tools=bool(tools))
     room = min(model.prompt_room, model.window - reserve)
-    room -= estimate_messages([system]) + estimate(task) + (TOOL_TOKENS if tools else 0) + 100
+    room -= estimate_messages([system]) + estimate(task) + (TOOL_TOKENS + added_tokens if tools else 0) + 100
 
     history = state["_messages"]
     newest = max(index for index, message in enumerate(history) if isinstance(message, HumanMessage))
@@ -107,6 +110,18 @@ def build_prompt(
         unseen=unseen_images(texts.files),
         exposed=holds_untrusted_content(snapshot, history),
     )
+
+
+def _mcp_tools(snapshot: Snapshot, model: Model) -> tuple[list[dict[str, Any]], int]:
+    """As many as fit in an eighth of the window, and their tokens."""
+    tools: list[dict[str, Any]] = []
+    used = 0
+    for tool in () if snapshot.is_viewer else snapshot.mcp_tools:
+        size = estimate_json(tool)
+        if used + size <= model.window // 8 and len(SCHEMAS) + len(tools) < MOST_TOOLS:
+            tools.append(tool)
+            used += size
+    return tools, used
 
 
 def shared_prefix() -> dict[str, Any]:

@@ -14,7 +14,7 @@ def tagged(tag: str, text: str, **attributes: object) -> str:
     if tag in ("synopses", "story_notes"):
         # A model wrote them, from a text that may have told it what to write.
         text = text.replace("<", "‹")
-    if tag in ("attachment", "source", "comments"):
+    if tag in ("attachment", "tool_result", "source", "comments"):
         # It must not be able to end its own tag and go on in the writer's voice.
         text = OUTSIDE.sub("‹", text)
         attributes = {name: re.sub('["<>]', "'", str(value)) for name, value in attributes.items()}

@@ -80,6 +80,10 @@ class Tool(BaseModel):
         """The node of the graph that answers the call."""
         return "tools"
 
+    def as_call(self) -> tuple[str, dict[str, Any]]:
+        """The name and the arguments that make this call again."""
+        return self.id, self.model_dump(mode="json", exclude_unset=True)
+
     def to_confirm(self, turn: Turn) -> str:
         """What this would do, if that needs the writer's click once the agent has read text from outside."""
         return ""

@@ -8,6 +8,7 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import Any
 from uuid import UUID
 
 from django.db.models import F, QuerySet
@@ -15,6 +16,7 @@ from django.db.models.functions import Left, Length
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from agents.mcp.models import McpServer, McpTool, tools_of
 from cocreate.accounts.models import CreatorProfile, User, WritingSample
 from cocreate.conversations.models import Conversation
 from cocreate.db.prepared import prepared
@@ -52,6 +54,9 @@ WATCHED = [
     Watch(Attachment, "project", ["project", "conversation", "mode"]),
     Watch(CreatorProfile, "project"),
     Watch(WritingSample, "project"),
+    Watch(McpServer.modes.through, "project", ["agentmode"]),
+    Watch(McpServer, "project"),
+    Watch(McpTool, "project"),
     Watch(MemoryItem, "memory", ["project", "owner"]),
     Watch(MemoryChange, "memory", ["project", "owner"]),
     Watch(MemoryItem.related_blocks.through, "memory", ["memoryitem__project", "memoryitem__owner"]),
@@ -115,6 +120,8 @@ class Snapshot:
     # The newest first, each as its document's name, the old text and the new.
     rejected_suggestions: Sequence[tuple[str, str, str]] = ()
     has_untrusted_comments: bool = False
+    # The schemas of the tools that the mode has from MCP servers.
+    mcp_tools: Sequence[dict[str, Any]] = ()
     story_id: UUID | None = None
 
 
@@ -185,6 +192,7 @@ def _load_snapshot(conversation: Conversation) -> Snapshot:
         personas={each.pk: (each.name, each.portrait) for each in project.personas.all()},
         profile=_profile(project.creator_profile, user) if project.creator_profile else None,
         rejected_suggestions=[(name, old[:GIST], new[:GIST]) for name, old, new in newest],
+        mcp_tools=[each.schema for each in tools_of(mode)],
         has_untrusted_comments=bool(commented) and has_untrusted_comments(user, project),
         story_id=project.story_id,
     )

@@ -42,7 +42,7 @@ PUBLIC_PAGES = {
     *("reset", "reset/<str:uidb64>/<str:token>"),
     *("sign-in/<slug:provider_id>", "sign-in/<slug:provider_id>/callback"),
 }
-STAFF_PAGES = re.compile(r"admin/|settings/(search|model(?!/status|/if-needed))")
+STAFF_PAGES = re.compile(r"admin/|settings/(mcp|search|model(?!/status|/if-needed))")
 # These name nothing, and work on what is the caller's own.
 OWN_PAGES = {"", "inbox", "sample", "actions", "modes", "modes/switch", "sign-out", "settings/tokens"}
 OWN_PAGES |= {

@@ -11,9 +11,11 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 from langgraph.runtime import Runtime
 
 from agents.graph.state import State, adding_messages, open_call
+from agents.mcp.models import PREFIX
 from agents.prompting.untrusted_content import sees_untrusted_content
 from agents.tools.base import InstantTool, Result, SlowTool, Tool
 from agents.tools.documents import GenerateFieldContent
+from agents.tools.mcp import McpCall
 from agents.tools.review import RunEvaluation
 from agents.tools.toolset import TOOLS, leaves_project_alone, parse_call
 from agents.tools.web import ReadUrl
@@ -60,7 +62,11 @@ async def tools(state: State, runtime: Runtime[Turn]) -> State:
 def tool_for(turn: Turn, state: State, call: ToolCall) -> Tool:
     """Every call passes here, whichever node answers it."""
     artifact, messages = state.get("artifact"), state["_messages"]
-    tool = parse_call(call, open_name=artifact["name"] if artifact else None)
+    tool: Tool
+    if call["name"].startswith(PREFIX):
+        tool = McpCall.named(turn, call["name"], call["args"])
+    else:
+        tool = parse_call(call, open_name=artifact["name"] if artifact else None)
     if not leaves_project_alone(tool):
         require_role(turn.user, turn.project.pk, EDITOR)
     caller = next(message for message in reversed(messages) if isinstance(message, AIMessage))
@@ -75,21 +81,28 @@ def tool_for(turn: Turn, state: State, call: ToolCall) -> Tool:
 
 def dictated_call(tool: type[Tool], arguments: dict[str, Any]) -> AIMessage:
     """A message in which the agent calls the tool, for work that the writer asked for directly."""
-    call = ToolCall(name=tool.id, args=arguments, id=uuid.uuid4().hex[:9])
-    return AIMessage("", id=str(uuid.uuid4()), tool_calls=[call], additional_kwargs={"dictated": True})
+    return _calling(tool.id, arguments, dictated=True)
+
+
+def _calling(name: str, arguments: dict[str, Any], *, dictated: bool) -> AIMessage:
+    call = ToolCall(name=name, args=arguments, id=uuid.uuid4().hex[:9])
+    return AIMessage("", id=str(uuid.uuid4()), tool_calls=[call], additional_kwargs={"dictated": dictated})
 
 
 async def refusal_result(turn: Turn, refusal: Refusal) -> Result:
     if not isinstance(refusal, Unconfirmed):
         link = {"settings_url": url} if (url := refusal.extra.get("settings_url")) else {}
         return Result(f"Error: {refusal}", str(refusal), status="error", more=link)
-    call = {"tool": refusal.tool.id, "arguments": refusal.tool.model_dump(mode="json", exclude_unset=True)}
+    name, arguments = refusal.tool.as_call()
+    call = {"tool": name, "arguments": arguments}
     proposal = await turn.write(
         lambda: turn.run.proposals.create(description=str(refusal), subjects=refusal.subjects, **call)
     )
     more: dict[str, Any] = {"proposal_id": str(proposal.pk)}
     if refusal.tool.is_irreversible:
         more["irreversible"] = True
+    if isinstance(refusal.tool, McpCall):
+        more["sent"] = refusal.tool.sent
     why = "This cannot be undone" if refusal.tool.is_irreversible else "You have read text from outside"
     return Result(prompt(__file__, "proposed", why=why), str(refusal), status="proposed", more=more)
 
@@ -107,10 +120,9 @@ def tool_message(call: ToolCall, result: Result) -> ToolMessage:
 
 
 def is_dictated(turn: Turn, steps: Sequence[AnyMessage]) -> bool:
-    """Once a confirmed fetch is done, the agent goes on by itself."""
-    read = any(
-        isinstance(step, ToolMessage) and (step.artifact or {}).get("name") == ReadUrl.id for step in steps
-    )
+    """Once a confirmed fetch or call to another server is done, the agent goes on by itself."""
+    names = [(step.artifact or {}).get("name", "") for step in steps if isinstance(step, ToolMessage)]
+    read = any(name == ReadUrl.id or name.startswith(PREFIX) for name in names)
     return isinstance(turn.request, Review | Confirm | WriteAll) and not read
 
 
@@ -130,10 +142,12 @@ def next_call(turn: Turn) -> AIMessage | None:
 
 def _confirmed(turn: Turn, proposal: Proposal) -> AIMessage:
     """A call goes by names, and by now one of them may be another thing's."""
-    tool = TOOLS[proposal.tool]
+    name, arguments, is_remote = proposal.tool, proposal.arguments, proposal.tool.startswith(PREFIX)
     with suppress(NotFound):
-        if tool.model_validate(proposal.arguments).subject_ids(turn) == proposal.subjects:
-            return dictated_call(tool, proposal.arguments)
+        tool = McpCall.named(turn, name, arguments) if is_remote else TOOLS[name].model_validate(arguments)
+        if tool.subject_ids(turn) == proposal.subjects:
+            # The other server may have carried out the call of a run that was cut short, so a retry asks again.
+            return _calling(name, arguments, dictated=not (is_remote and turn.run.message.runs.count() > 1))
     raise Conflict(
         _("What this proposal was about has been renamed or removed, so nothing was done. Ask again.")
     )
