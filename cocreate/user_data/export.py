@@ -22,10 +22,12 @@ from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.exporting.to_markdown import add_documents
 from cocreate.documents.files.images import bytes_of, file_name_of
 from cocreate.documents.files.names import safe_name
-from cocreate.documents.models import Attachment, Draft, Image, Suggestion, Version
+from cocreate.documents.models import Attachment, Draft, ExportSettings, Image, Suggestion, Version
 from cocreate.projects.actions import projects_of
 from memory.import_export import export_memories
 
+# A template is given as a file.
+LEFT_OUT = ("digest", "word_template")
 # Each model, with the way from it to the user.
 OWN_ROWS = {
     "accounts.ApiToken": "user",
@@ -71,7 +73,7 @@ def export_account(user: User) -> IO[bytes]:
         names = ["id", "username", "first_name", "last_name", "email", "date_joined", "last_login"]
         _add_rows(archive, "user", account.values(*names))
         for name, rows in _tables(user):
-            fields = [each.attname for each in rows.model._meta.concrete_fields if each.name != "digest"]
+            fields = [each.attname for each in rows.model._meta.concrete_fields if each.name not in LEFT_OUT]
             related = getattr(rows.model, "exported_with", {})
             _add_rows(archive, name, rows.values(*fields, **related).iterator(20))
     file.seek(0)
@@ -90,6 +92,8 @@ def _add_files(archive: ZipFile, user: User) -> None:
             images=project.images.all(),
         )
         archive.writestr(f"{folder}/memories.md", export_memories(user=user, project=project, format="md"))
+        for template in ExportSettings.objects.filter(project=project).exclude(word_template_name=""):
+            archive.writestr(f"{folder}/word-template.docx", bytes(template.word_template))
     for number, conversation in enumerate(user.conversations.order_by("created_at"), 1):
         name = safe_name(f"{number} {conversation.title or conversation}", ".md")
         archive.writestr(f"conversations/{name}", as_markdown(conversation))
@@ -111,6 +115,7 @@ def _tables(user: User) -> Iterator[tuple[str, QuerySet[Any]]]:
     yield "version", Version.objects.filter(Q(user=user) | Q(pk__in=typed_in), document__project__in=projects)
     yield "draft", Draft.objects.filter(user=user, document__project__in=projects)
     yield "suggestion", Suggestion.objects.filter(user=user, document__project__in=projects)
+    yield "exportsettings", ExportSettings.objects.filter(project__in=projects)
     yield "attachment", Attachment.objects.filter(Q(project__in=projects) | Q(conversation__user=user))
     yield "referencefile", Attachment.objects.filter(mode__owner=user)
     yield "message", Message.objects.filter(conversation__user=user).exclude(role=Message.Role.TOOL)

@@ -1,23 +1,34 @@
 """Documents on their way out, as one file each time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
 from django.utils.translation import gettext as _
 
 from cocreate.db.rows import find
+from cocreate.db.transactions import restartable
 from cocreate.documents.actions import documents_in
-from cocreate.documents.exporting.manuscript import Manuscript, manuscript_of
+from cocreate.documents.editing.saving import locked
+from cocreate.documents.editing.versions import seal_newest
+from cocreate.documents.exporting.manuscript import Manuscript, manuscript_of, with_text
+from cocreate.documents.exporting.marks import Marks, marked_blocks, open_marks
+from cocreate.documents.exporting.options import settings_of
 from cocreate.documents.exporting.to_html import to_fragment, to_page
-from cocreate.documents.exporting.to_markdown import to_markdown, to_zip
+from cocreate.documents.exporting.to_markdown import has_images, to_markdown, to_zip
+from cocreate.documents.exporting.tree import tree_of
 from cocreate.documents.files.names import safe_name, source_name
 from cocreate.documents.models import Document
 from cocreate.errors import Refusal
 from cocreate.projects.models import Project
 
 MARKDOWN = "text/markdown; charset=utf-8"
-DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+CONTENT_TYPES = {
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "odt": "application/vnd.oasis.opendocument.text",
+    "epub": "application/epub+zip",
+    "pdf": "application/pdf",
+}
 
 
 class Export(NamedTuple):
@@ -26,32 +37,98 @@ class Export(NamedTuple):
     content: bytes
 
 
-def export_document(document: Document, format: str) -> Export:
-    if format == "md":
+class Choices(NamedTuple):
+    """`paper` overrides the project's. With `images`, Markdown that shows any comes in a zip with them."""
+
+    format: str
+    paper: str | None = None
+    marks: bool = False
+    images: bool = False
+
+
+def export_document(document: Document, choices: Choices, *, as_book: bool = False) -> Export:
+    project = document.project
+    _check(choices)
+    if choices.format == "md" and choices.images and has_images(project, [document]):
+        return Export(safe_name(document.name, ".zip"), "application/zip", to_zip(project, [document]))
+    if choices.format == "md":
         content_type = "text/plain; charset=utf-8" if document.is_code else MARKDOWN
         return Export(safe_name(*source_name(document)), content_type, document.text.encode())
-    return _typeset(manuscript_of(document.project, [document], combined=False), format)
+    return _typeset(project, [document], document.name if as_book else None, choices)
 
 
-def export_project(project: Project, document_ids: Sequence[UUID], format: str) -> Export:
+def export_project(project: Project, document_ids: Sequence[UUID], choices: Choices) -> Export:
     """The documents in the order of their ids, or without any, all in the project's order."""
+    _check(choices)
     everything = documents_in(project)
     documents = [find(everything, pk=each) for each in dict.fromkeys(document_ids)] or list(everything)
     if not documents:
         raise Refusal(_("“%(name)s” has no documents to export.") % {"name": project.name})
-    if format == "zip":
+    if choices.format == "zip":
         return Export(safe_name(project.name, ".zip"), "application/zip", to_zip(project, documents))
-    manuscript = manuscript_of(project, documents, combined=True)
-    if format == "md":
-        return Export(safe_name(project.name, ".md"), MARKDOWN, to_markdown(manuscript).encode())
-    return _typeset(manuscript, format)
+    if choices.format != "md":
+        return _typeset(project, documents, project.name, choices)
+    text = to_markdown(manuscript_of(project, documents, book=project.name))
+    if choices.images and has_images(project, documents):
+        whole = Document(name=project.name, text=text)
+        return Export(safe_name(project.name, ".zip"), "application/zip", to_zip(project, [whole]))
+    return Export(safe_name(project.name, ".md"), MARKDOWN, text.encode())
 
 
-def _typeset(manuscript: Manuscript, format: str) -> Export:
-    if format == "docx":
-        # python-docx is slow to load.
-        from cocreate.documents.exporting.to_docx import to_docx
+def text_as(document: Document, text: str, format: str = "docx", marks: Marks | None = None) -> bytes:
+    """The file that an export of `document` would be, if it had that text and those marks. It changes nothing."""
+    manuscript = manuscript_of(document.project, [with_text(document, text)])
+    return _file(manuscript, Choices(format), [marks] if marks else [], {})
 
-        return Export(safe_name(manuscript.title, ".docx"), DOCX, to_docx(manuscript))
+
+def _check(choices: Choices) -> None:
+    if choices.marks and choices.format != "docx":
+        raise Refusal(_("Only a Word file can hold suggestions and comments. Choose that format."))
+
+
+def _typeset(project: Project, documents: Sequence[Document], book: str | None, choices: Choices) -> Export:
+    format, properties = choices.format, {}
+    marks: Sequence[Marks] = []
+    is_alone = len(documents) == 1 and not book
+    if choices.marks or (is_alone and format in ("docx", "odt")):
+        documents, versions, marks = zip(*(_as_sent(each, choices.marks) for each in documents), strict=True)
+        if is_alone:
+            properties = {"cocreate-document": str(documents[0].pk), "cocreate-version": str(versions[0])}
+    manuscript = manuscript_of(project, documents, book=book)
+    if format in CONTENT_TYPES:
+        content = _file(manuscript, choices, marks if choices.marks else [], properties)
+        return Export(safe_name(manuscript.title, f".{format}"), CONTENT_TYPES[format], content)
     html = to_fragment(manuscript) if format == "rich" else to_page(manuscript)
     return Export(safe_name(manuscript.title, ".html"), "text/html; charset=utf-8", html.encode())
+
+
+@restartable
+def _as_sent(document: Document, with_marks: bool) -> tuple[Document, int, Marks]:
+    """The text, its version and its marks at one moment. Sealed, the version stays what the file comes back to."""
+    current = locked(document)
+    seal_newest(current)
+    number = current.versions.values_list("number", flat=True).first() or 0
+    return current, number, open_marks(current) if with_marks else Marks()
+
+
+def _file(
+    manuscript: Manuscript, choices: Choices, marks: Sequence[Marks], properties: Mapping[str, str]
+) -> bytes:
+    # lxml is slow to load.
+    from cocreate.documents.exporting.to_docx import to_docx
+    from cocreate.documents.exporting.to_epub import to_epub
+    from cocreate.documents.exporting.to_odt import to_odt
+    from cocreate.documents.exporting.to_pdf import to_pdf
+
+    settings = settings_of(manuscript.project)
+    settings.paper = choices.paper or settings.paper
+    chapters, notes = marked_blocks(manuscript, marks) if marks else (None, [])
+    tree = tree_of(manuscript, chapters)
+    match choices.format:
+        case "docx":
+            return to_docx(tree, settings, properties, notes)
+        case "odt":
+            return to_odt(tree, settings, properties)
+        case "epub":
+            return to_epub(tree, settings)
+    return to_pdf(tree, settings)

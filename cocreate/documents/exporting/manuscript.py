@@ -2,22 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
+from itertools import pairwise
 from typing import NamedTuple
 
+from django.utils import translation
 from django.utils.translation import gettext as _
 from markdown_it.token import Token
 
 from cocreate.documents.files.escaping import escape, fenced
 from cocreate.documents.files.images import own_image
-from cocreate.documents.models import Document
+from cocreate.documents.models import Document, Image
 from cocreate.errors import Refusal
 from cocreate.projects.models import Project
+from cocreate.text.cjk import HAN, HANGUL, KANA
 from cocreate.text.commonmark import TooManyParts, parse_within_limit, parser
 
-FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*\n(?:.+\n)*?(?:---|\.\.\.)(?:\n|\Z)")
+# Prose can stand between two rules too. So each line must have YAML's form, and the first a key in lower case.
+FRONT_MATTER = re.compile(
+    r"\A---\n(?:[a-z_][\w-]*|Title):(?: .*)?\n(?:(?:[\w-]+:(?: .*)?|[ #].*|- .*)\n)*?(?:---|\.\.\.)(?:\n|\Z)"
+)
 LINKABLE = re.compile("https?://|mailto:|#", re.IGNORECASE)
+TASK = re.compile(r"\[([ xX])\] ")
 
 
 class Heading(NamedTuple):
@@ -27,41 +35,87 @@ class Heading(NamedTuple):
 
 
 class Chapter(NamedTuple):
+    """A place in the document's text is `offset` less than the same place in `source`."""
+
+    document: Document
     source: str
     tokens: list[Token]
+    offset: int
 
 
 @dataclass
 class Manuscript:
-    """An image token carries its stored image as `meta["image"]`. One document alone has no contents."""
+    """An image token carries its stored image as `meta["image"]`. Only a book has contents."""
 
+    project: Project
     title: str
+    # The title again, if it is a book: one with a title page and contents.
+    book: str | None = None
     chapters: list[Chapter] = field(default_factory=list)
     contents: list[Heading] = field(default_factory=list)
 
+    @cached_property
+    def language(self) -> str:
+        """As far as its script tells."""
+        text = "".join(chapter.source for chapter in self.chapters)
+        han, kana, hangul, latin = (
+            len(re.findall(each, text)) for each in (f"[{HAN}]", f"[{KANA}]", f"[{HANGUL}]", "[A-Za-z]+")
+        )
+        if han + kana + hangul <= latin:
+            return "en"
+        return "ko" if hangul > han else "ja" if kana > han / 4 else "zh-CN"
 
-def manuscript_of(project: Project, documents: Sequence[Document], *, combined: bool) -> Manuscript:
-    manuscript = Manuscript(project.name if combined else documents[0].name)
+    @property
+    def contents_title(self) -> str:
+        """In the book's language, which need not be the studio's."""
+        with translation.override("zh-hans" if self.language == "zh-CN" else "en"):
+            return _("Contents")
+
+    def tokens(self) -> Iterator[Token]:
+        for block in (block for chapter in self.chapters for block in chapter.tokens):
+            yield block
+            yield from block.children or []
+
+
+def manuscript_of(project: Project, documents: Sequence[Document], *, book: str | None = None) -> Manuscript:
+    """`book` is the title of a book."""
+    manuscript = Manuscript(project, book or documents[0].name, book)
     anchors = Counter[str]()
+    image_at = cache(partial(own_image, project))
     for document in documents:
-        if document.is_code:
-            source = fenced(document.text, document.language)
-        else:
-            source = FRONT_MATTER.sub("", document.text)
-        tokens = _parsed(document, source)
-        if combined and not (tokens and tokens[0].tag == "h1"):
-            source = f"# {escape(document.name)}\n\n{source}"
-            tokens = _parsed(document, source)
+        chapter = _chapter(document, headed=bool(book))
+        tokens = chapter.tokens
         for index, token in enumerate(tokens):
             if token.type == "inline":
-                token.children = list(_confined(token.children or [], project))
+                token.children = list(_confined(token.children or [], image_at))
             elif token.type == "heading_open":
-                text = plain_text(tokens[index + 1])
-                token.attrs["id"] = anchor = _anchor(text, anchors)
-                if combined and token.tag in ("h1", "h2") and token.level == 0 and text:
-                    manuscript.contents.append(Heading(int(token.tag[1]), text, anchor))
-        manuscript.chapters.append(Chapter(source, tokens))
+                words = plain_text(tokens[index + 1]).strip()
+                token.attrs["id"] = anchor = _anchor(words, anchors)
+                if book and token.tag in ("h1", "h2") and token.level == 0 and words:
+                    manuscript.contents.append(Heading(int(token.tag[1]), words, anchor))
+        _tick_tasks(tokens)
+        manuscript.chapters.append(chapter)
     return manuscript
+
+
+def with_text(document: Document, text: str) -> Document:
+    """A stand-in that is never saved."""
+    return Document(name=document.name, kind=document.kind, language=document.language, text=text)
+
+
+def _chapter(document: Document, *, headed: bool) -> Chapter:
+    text = document.text
+    if document.is_code:
+        source = fenced(text, document.language)
+        offset = source.index("\n") + 1
+    else:
+        source = FRONT_MATTER.sub("", text)
+        offset = len(source) - len(text)
+    tokens = _parsed(document, source)
+    if headed and not (tokens and tokens[0].tag == "h1"):
+        heading = f"# {escape(document.name)}\n\n"
+        return Chapter(document, heading + source, _parsed(document, heading + source), offset + len(heading))
+    return Chapter(document, source, tokens, offset)
 
 
 def _parsed(document: Document, source: str) -> list[Token]:
@@ -82,12 +136,23 @@ def plain_text(token: Token) -> str:
 
 def _anchor(text: str, used: Counter[str]) -> str:
     """Spelled as GitHub spells it, so that the contents of a Markdown export work there too."""
-    slug = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
-    used[slug] += 1
-    return slug if used[slug] == 1 and slug else f"{slug}-{used[slug] - 1}"
+    anchor = slug = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
+    while anchor in used or not anchor:
+        used[slug] += 1
+        anchor = f"{slug}-{used[slug]}"
+    used[anchor] = 0
+    return anchor
 
 
-def _confined(tokens: list[Token], project: Project) -> Iterator[Token]:
+def _tick_tasks(tokens: list[Token]) -> None:
+    for (item, paragraph), inline in zip(pairwise(tokens), tokens[2:], strict=False):
+        is_first = (item.type, paragraph.type) == ("list_item_open", "paragraph_open")
+        if is_first and (task := TASK.match(inline.content)) and inline.children:
+            first = inline.children[0]
+            first.content = first.content.replace(task[0], "☐ " if task[1] == " " else "☒ ", 1)
+
+
+def _confined(tokens: list[Token], image_at: Callable[[str], Image | None]) -> Iterator[Token]:
     """A link to a local path becomes its text, and an image from elsewhere a link."""
     linked = False
     for token in tokens:
@@ -101,7 +166,7 @@ def _confined(tokens: list[Token], project: Project) -> Iterator[Token]:
             linked = False
         elif token.type != "image":
             yield token
-        elif image := own_image(project, address := str(token.attrs["src"])):
+        elif image := image_at(address := str(token.attrs["src"])):
             token.meta["image"] = image
             yield token
         else:

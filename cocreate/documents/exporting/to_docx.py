@@ -1,209 +1,186 @@
-"""A manuscript as a Word file whose headings, lists, tables and links are Word's own."""
+"""A manuscript as a Word file."""
 
-import re
-from dataclasses import dataclass, replace
-from io import BytesIO
-from typing import Any
-from urllib.parse import unquote
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from itertools import count, islice
 
-import PIL.Image
-import PIL.ImageOps
-from django.utils.translation import gettext as _
-from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.opc.constants import RELATIONSHIP_TYPE
-from docx.oxml.ns import qn
-from docx.shared import Emu, Inches, Pt
-from docx.text.paragraph import Paragraph
-from markdown_it.token import Token
-from markdown_it.tree import SyntaxTreeNode
+from django.template.loader import render_to_string
+from lxml import etree
 
-from cocreate.documents.exporting.docx_styles import (
-    DEEPEST_LEVEL,
-    INDENT,
-    TEXT_HEIGHT,
-    TEXT_WIDTH,
-    blank_file,
-    element,
-    new_numbering,
+from cocreate.documents.exporting import word_marks
+from cocreate.documents.exporting.archives import Element, Parts, editing, unzipped, zipped
+from cocreate.documents.exporting.blocks import Note
+from cocreate.documents.exporting.tree import (
+    Node,
+    Tree,
+    attributes,
+    clean,
+    is_figure,
+    node,
+    opens_chapter,
+    styled,
+    title_page,
+    words,
 )
-from cocreate.documents.exporting.manuscript import Manuscript, plain_text
-from cocreate.documents.files.images import bytes_of
+from cocreate.documents.exporting.word_styles import reference_file
+from cocreate.documents.exporting.word_xml import W, child, element
+from cocreate.documents.models import ExportSettings
 
-NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-ALIGNMENTS = {"text-align:center": WD_ALIGN_PARAGRAPH.CENTER, "text-align:right": WD_ALIGN_PARAGRAPH.RIGHT}
-PIXEL = Inches(1 / 96)
-
-
-@dataclass(frozen=True)
-class Place:
-    """How deep in lists and quotations a block stands."""
-
-    lists: int = 0
-    quotes: int = 0
+DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
+# The settings that follow `compat` in a Word file.
+AFTER_COMPAT = (
+    "docVars rsids attachedSchema themeFontLang clrSchemeMapping doNotIncludeSubdocsInStats"
+    " doNotAutoCompressPictures shapeDefaults decimalSymbol listSeparator"
+)
 
 
-def to_docx(manuscript: Manuscript) -> bytes:
-    writer = Writer(manuscript)
-    if manuscript.contents:
-        writer.contents(manuscript)
-    for chapter in manuscript.chapters:
-        writer.new_page = bool(manuscript.contents)
-        for node in SyntaxTreeNode(chapter.tokens).children:
-            writer.block(node, Place())
-    output = BytesIO()
-    writer.file.save(output)
-    return output.getvalue()
+def to_docx(
+    tree: Tree,
+    settings: ExportSettings,
+    properties: Mapping[str, str] | None = None,
+    notes: Sequence[Note] = (),
+) -> bytes:
+    manuscript = tree.manuscript
+    tree.blocks = [styled("Figure", each) if is_figure(each) else each for each in tree.blocks]
+    if manuscript.book:
+        tree.blocks = [*_front_pages(tree, settings), *(_opening(each) for each in tree.blocks)]
+    tree.rewrite(_for_word)
+    tree.rewrite(word_marks.block_change)
+    tree.use_stand_ins()
+    files = {"styles.docx": reference_file(manuscript, settings)}
+    arguments = ["--to=docx+empty_paragraphs", "--reference-doc=styles.docx"]
+    parts = unzipped(tree.write(*arguments, files=files, lang=settings.language))
+    tree.pictures.put_back(parts)
+    numbers = count(1_000_000)
+    for name in ("word/document.xml", "word/footnotes.xml"):
+        with editing(parts, name) as root:
+            word_marks.finish_changes(root, numbers)
+            _finish_layout(root)
+            _finish_front_pages(root)
+    if notes:
+        word_marks.thread_comments(parts, notes)
+    _describe(parts, manuscript.title, settings.author, properties or {})
+    _leave_compatibility_mode(parts)
+    return zipped(parts)
 
 
-class Writer:
-    def __init__(self, manuscript: Manuscript) -> None:
-        self.file = blank_file(NOT_XML.sub("", manuscript.title))
-        # python-docx searches every style, and every paragraph, each time that it adds one.
-        self.style_ids = {style.name: style.style_id for style in self.file.styles}
-        self.bullets = new_numbering(self.file, ordered=False, start=1)
-        self.end = self.file.add_paragraph()
-        self.new_page = self.after_table = False
-        tokens = (token for chapter in manuscript.chapters for token in chapter.tokens)
-        anchors = (token.attrs["id"] for token in tokens if token.type == "heading_open")
-        self.bookmarks = {anchor: number for number, anchor in enumerate(anchors, 1)}
+def _raw(xml: str) -> Node:
+    return node("RawInline", ["openxml", xml])
 
-    def paragraph(self, style: str, place: Place | None = None) -> Paragraph:
-        paragraph = self.end.insert_paragraph_before()
-        paragraph._p.style = self.style_ids[style]
-        if place and (depth := place.lists + place.quotes):
-            # Any further, and the text would be pushed off the page.
-            paragraph.paragraph_format.left_indent = Emu(INDENT * min(depth, DEEPEST_LEVEL + 1))
-        if self.new_page:
-            paragraph.paragraph_format.page_break_before = True
-        if self.after_table and not style.startswith("Heading"):
-            paragraph.paragraph_format.space_before = Pt(12)
-        self.new_page = self.after_table = False
-        return paragraph
 
-    def contents(self, manuscript: Manuscript) -> None:
-        """A field, so that Word adds the page numbers when the reader updates it."""
-        self.run(self.paragraph("Title"), manuscript.title)
-        self.run(self.paragraph("TOC Heading"), _("Contents"))
-        entries = []
-        for level, text, anchor in manuscript.contents:
-            entries.append(entry := self.paragraph(f"toc {level}"))
-            self.link(entry, f"#{anchor}").append(self.run(entry, text)._r)
-        instruction = element("instrText")
-        instruction.text = r'TOC \o "1-2" \h'
-        parts = (
-            element("fldChar", fldCharType="begin"),
-            instruction,
-            element("fldChar", fldCharType="separate"),
-        )
-        entries[0]._p[1:1] = [element("r", part) for part in parts]
-        entries[-1]._p.append(element("r", element("fldChar", fldCharType="end")))
+def _field_part(kind: str, instruction: str = "") -> Node:
+    if kind != "begin":
+        return _raw(f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>')
+    return _raw(
+        '<w:r><w:fldChar w:fldCharType="begin" w:dirty="true"/></w:r>'
+        f'<w:r><w:instrText xml:space="preserve">{instruction}</w:instrText></w:r>'
+        '<w:r><w:fldChar w:fldCharType="separate"/></w:r>'
+    )
 
-    def block(self, node: SyntaxTreeNode, place: Place) -> None:
-        match node.type:
-            case "heading":
-                paragraph = self.paragraph(f"Heading {node.tag[1]}", place)
-                number = self.bookmarks[node.attrs["id"]]
-                paragraph._p.append(element("bookmarkStart", id=number, name=f"_Ref{number}"))
-                self.inline(paragraph, node)
-                paragraph._p.append(element("bookmarkEnd", id=number))
-            case "paragraph":
-                self.inline(self.paragraph("Quote" if place.quotes else "Normal", place), node)
-            case "blockquote":
-                for child in node.children:
-                    self.block(child, replace(place, quotes=place.quotes + 1))
-            case "bullet_list" | "ordered_list":
-                self.list(node, place)
-            case "footnote_reference":
-                for child in node.children:
-                    self.block(child, place)
-            case "fence" | "code_block" | "math_block":
-                self.run(self.paragraph("Source Code", place), node.content.removesuffix("\n"))
-            case "table":
-                self.table(node)
-            case "hr":
-                rule = element("pBdr", element("bottom", val="single", sz=6, space=1, color="BBBBBB"))
-                self.paragraph("Normal")._p.get_or_add_pPr().insert_element_before(rule, "w:spacing")
 
-    def list(self, node: SyntaxTreeNode, place: Place) -> None:
-        numbering = self.bullets
-        if node.type == "ordered_list":
-            numbering = new_numbering(self.file, ordered=True, start=int(node.attrs.get("start", 1)))
-        inside = replace(place, lists=place.lists + 1)
-        for item in node.children:
-            paragraph = self.paragraph("List Paragraph", inside if place.quotes else None)
-            properties: Any = paragraph._p.get_or_add_pPr()
-            marker = properties.get_or_add_numPr()
-            marker.get_or_add_ilvl().val = min(place.lists, DEEPEST_LEVEL)
-            marker.get_or_add_numId().val = numbering
-            for index, child in enumerate(item.children):
-                if index == 0 and child.type == "paragraph":
-                    self.inline(paragraph, child)
-                else:
-                    self.block(child, inside)
+def _front_pages(tree: Tree, settings: ExportSettings) -> list[Node]:
+    """The contents are a field. Only Word knows where its pages break, so it adds the numbers on opening."""
+    manuscript = tree.manuscript
+    pages = title_page(tree, settings)
+    if settings.cover:
+        pages[1]["c"][1][0]["c"].append(_raw("<w:pageBreakBefore/>"))
+    pages[-1]["c"][1][0]["c"].append(_raw("<w:sectPr/>"))
+    entries = [
+        [node("Link", [attributes(), words(text), [f"#{anchor}", ""]])]
+        for _, text, anchor in manuscript.contents
+    ]
+    if not entries:
+        return pages
+    entries[0].insert(0, _field_part("begin", r'TOC \o "1-2" \h \z \u'))
+    entries[-1].append(_field_part("end"))
+    heading = node("Para", [*words(manuscript.contents_title), _raw("<w:pageBreakBefore/>")])
+    levels = (each.level for each in manuscript.contents)
+    lines = (
+        styled(f"toc {level}", node("Para", entry)) for level, entry in zip(levels, entries, strict=True)
+    )
+    return [*pages, styled("TOC Heading", heading), *lines]
 
-    def table(self, node: SyntaxTreeNode) -> None:
-        # Word makes one table of two that touch.
-        if self.after_table:
-            self.paragraph("Normal")
-        rows = [row.children for part in node.children for row in part.children]
-        table = self.file.add_table(len(rows), len(rows[0]), "Table Grid")
-        self.end._p.addprevious(table._tbl)
-        table.rows[0]._tr.get_or_add_trPr().append(element("tblHeader"))
-        for row, sources in zip(table.rows, rows, strict=True):
-            for cell, source in zip(row.cells, sources, strict=True):
-                paragraph = cell.paragraphs[0]
-                paragraph._p.style = self.style_ids["Table Text"]
-                paragraph.alignment = ALIGNMENTS.get(str(source.attrs.get("style")))
-                self.inline(paragraph, source, width=TEXT_WIDTH * 0.9 / len(sources))
-        self.after_table = True
 
-    def inline(self, paragraph: Paragraph, node: SyntaxTreeNode, width: float = TEXT_WIDTH) -> None:
-        depth = {"strong": int(node.type == "th"), "em": 0, "s": 0}
-        link = None
-        for token in node.children[0].to_tokens()[0].children or []:
-            if token.tag in depth:
-                depth[token.tag] += token.nesting
-            elif token.tag == "a":
-                link = self.link(paragraph, str(token.attrs["href"])) if token.nesting > 0 else None
-            elif token.content or token.type != "text":
-                run = self.run(paragraph, {"br": "\n", "img": ""}.get(token.tag, token.content))
-                if token.type == "image":
-                    _add_picture(run, token, width)
-                elif token.type == "code_inline" or link is not None:
-                    run._r.style = self.style_ids["Verbatim Char" if token.tag == "code" else "Hyperlink"]
-                for tag, name in (("strong", "bold"), ("em", "italic"), ("s", "strike")):
-                    if depth[tag]:
-                        setattr(run.font, name, True)
-                if link is not None:
-                    link.append(run._r)
+def _opening(block: Node) -> Node:
+    if opens_chapter(block):
+        block["c"][2].append(_raw("<w:pageBreakBefore/>"))
+    return block
 
-    def run(self, paragraph: Paragraph, text: str) -> Any:
-        return paragraph.add_run(NOT_XML.sub("", text))
 
-    def link(self, paragraph: Paragraph, address: str) -> Any:
-        if not address.startswith("#"):
-            link = element("hyperlink")
-            link.set(
-                qn("r:id"), self.file.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
-            )
-        elif number := self.bookmarks.get(unquote(address[1:])):
-            link = element("hyperlink", anchor=f"_Ref{number}")
+def _for_word(each: Node) -> list[Node] | None:
+    match each["t"]:
+        case "Header":
+            # On the heading itself, pandoc would stretch the bookmark over the whole section.
+            level, (anchor, _, _), content = each["c"]
+            return [
+                node(
+                    "Header", [level, attributes(), [node("Span", [attributes(identifier=anchor), content])]]
+                )
+            ]
+        case "HorizontalRule":
+            return [styled("Scene Break", node("Para", [_raw("<w:pBdr/>")]))]
+        case "Para" if not each["c"]:
+            return []
+    return None
+
+
+def _finish_layout(root: Element) -> None:
+    """Moves the properties that were written inside a paragraph to their place."""
+    for marker in list(root.iter(W + "pageBreakBefore", W + "pBdr")):
+        properties = child(next(marker.iterancestors(W + "p")), "pPr")
+        marker.getparent().remove(marker)
+        if marker.tag == W + "pBdr":
+            # Not by the style alone, since this is how other programs know a rule.
+            line = element("bottom", val="single", sz=6, space=1, color="888888")
+            child(properties, "pBdr", after="pStyle numPr").append(line)
         else:
-            return None
-        paragraph._p.append(link)
-        return link
+            child(properties, "pageBreakBefore", after="pStyle")
+    for shape in root.iter("{*}inline"):
+        # LibreOffice pads a picture that does not state its margins.
+        shape.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
+    for table in root.iter(W + "tbl"):
+        following = table.getnext()
+        style = None if following is None else following.find(f"{W}pPr/{W}pStyle")
+        if style is not None and style.get(W + "val") in ("BodyText", "FirstParagraph", "Compact"):
+            child(style.getparent(), "spacing", before="ind jc rPr").set(W + "before", "240")
 
 
-def _add_picture(run: Any, token: Token, width: float) -> None:
-    """Encoded anew, because python-docx reads no WebP and Word ignores a photo's rotation tag."""
-    image, encoded = token.meta["image"], BytesIO()
-    picture = PIL.ImageOps.exif_transpose(PIL.Image.open(BytesIO(bytes_of(image))))
-    if image.content_type == "image/jpeg":
-        picture.convert("RGB").save(encoded, "JPEG", quality=92)
-    else:
-        picture.save(encoded, "PNG")
-    scale = min(PIXEL, width / picture.width, TEXT_HEIGHT / picture.height)
-    shape = run.add_picture(encoded, Emu(int(picture.width * scale)), Emu(int(picture.height * scale)))
-    # LibreOffice pads a picture that does not state its margins.
-    shape._inline.attrib.update(dict.fromkeys(("distT", "distB", "distL", "distR"), "0"))
-    shape._inline.docPr.set("descr", NOT_XML.sub("", plain_text(token)))
+def _finish_front_pages(root: Element) -> None:
+    """The title page becomes a section without a page number, and each line of the contents gets a field for one."""
+    if (marker := root.find(f"{W}body/{W}p/{W}sectPr")) is None:
+        return
+    paragraph, page = marker.getparent(), root.find(f"{W}body/{W}sectPr")
+    marker.extend(deepcopy(each) for each in page if each.tag in (W + "pgSz", W + "pgMar"))
+    child(paragraph, "pPr").append(marker)
+    for entry in islice(paragraph.itersiblings(), 1, None):
+        if (link := entry.find(W + "hyperlink")) is None or entry.find(
+            f"{W}pPr/{W}pageBreakBefore"
+        ) is not None:
+            break
+        for style in link.findall(f"{W}r/{W}rPr/{W}rStyle"):
+            style.getparent().remove(style)
+        number = element("fldSimple", element("r"), instr=f"PAGEREF {link.get(W + 'anchor')} \\h")
+        link.addnext(number)
+        link.addnext(element("r", element("tab")))
+
+
+def _describe(parts: Parts, title: str, author: str, properties: Mapping[str, str]) -> None:
+    """Not as pandoc's metadata, which would print the title, and keep the properties of a template."""
+    with editing(parts, "docProps/core.xml") as core:
+        for name, value in (("title", title), ("creator", author)):
+            found = core.find(DUBLIN_CORE + name)
+            (etree.SubElement(core, DUBLIN_CORE + name) if found is None else found).text = clean(value)
+    parts["docProps/custom.xml"] = render_to_string(
+        "files/word_properties.xml", {"properties": properties}
+    ).encode()
+
+
+def _leave_compatibility_mode(parts: Parts) -> None:
+    with editing(parts, "word/settings.xml") as settings:
+        if (maths := settings.find("{*}mathPr")) is not None and settings.find(W + "compat") is None:
+            first = next(settings.iterchildren(W + "docVars", W + "rsids"), maths)
+            first.addprevious(element("compat"))
+        compat = child(settings, "compat", before=AFTER_COMPAT)
+        compat[:] = [each for each in compat if each.get(W + "name") != "compatibilityMode"]
+        uri = "http://schemas.microsoft.com/office/word"
+        compat.append(element("compatSetting", name="compatibilityMode", uri=uri, val=15))

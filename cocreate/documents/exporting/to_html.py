@@ -1,37 +1,36 @@
 """A manuscript as a page that needs no other file, or as a fragment for the clipboard."""
 
-import base64
 from pathlib import Path
 
 from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
-from django.utils.translation import gettext as _
 
 from cocreate.documents.exporting.manuscript import Manuscript
+from cocreate.documents.exporting.pictures import MAX_EMBEDDED_MEGABYTES, data_address, too_large
+from cocreate.documents.exporting.tree import Node, node, tree_of
 from cocreate.documents.files.images import bytes_of
-from cocreate.errors import Refusal
-from cocreate.text.cjk import is_chinese
-from cocreate.text.commonmark import parser
+from cocreate.text.commonmark import is_diagram, parser
 
 CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'"
-# An image is embedded again for each use, so a short text could otherwise fill the memory.
-MAX_EMBEDDED_MEGABYTES = 128
+NOTATION = ("math", "footnote", "citation")
+# No text has this character, so the markup can be cut at it.
+SEPARATOR = "\x01"
 
 
 def to_page(manuscript: Manuscript) -> str:
     context = {
         "manuscript": manuscript,
-        "chapters": _chapters(manuscript),
+        "chapters": _chapters(manuscript, "--mathml"),
         "style": SafeString(_style()),
         "policy": CONTENT_POLICY,
-        "chinese": is_chinese("".join(chapter.source for chapter in manuscript.chapters)),
+        "chinese": manuscript.language == "zh-CN",
     }
     return render_to_string("files/export.html", context)
 
 
 def to_fragment(manuscript: Manuscript) -> str:
-    """Mail tools and WeChat drop style sheets, and WeChat keeps the style of a <section> but not of a <div>."""
+    """Mail tools and WeChat drop style sheets and MathML. WeChat keeps the style of a <section> but not of a <div>."""
     import css_inline
 
     html = f"<section>{''.join(_chapters(manuscript))}</section>"
@@ -42,8 +41,25 @@ def _style() -> str:
     return Path(settings.ASSETS_DIR, "static", "css", "export.css").read_text("utf-8")
 
 
-def _chapters(manuscript: Manuscript) -> list[SafeString]:
-    _embed_images(manuscript)
+class Embedder:
+    def __init__(self, title: str) -> None:
+        self.title, self.size = title, 0
+
+    def address(self, content_type: str, data: bytes) -> str:
+        self.size += len(data)
+        if self.size > MAX_EMBEDDED_MEGABYTES * 1024 * 1024:
+            raise too_large(self.title, MAX_EMBEDDED_MEGABYTES)
+        return data_address(content_type, data)
+
+
+def _chapters(manuscript: Manuscript, *options: str) -> list[SafeString]:
+    """Plain prose does without pandoc, so that printing and copying it work on a machine that has none."""
+    embedder = Embedder(manuscript.title)
+    if any(token.type.startswith(NOTATION) or is_diagram(token) for token in manuscript.tokens()):
+        return _through_pandoc(manuscript, embedder, *options)
+    for token in manuscript.tokens():
+        if image := token.meta.get("image"):
+            token.attrs["src"] = embedder.address(image.content_type, bytes_of(image))
     markdown = parser()
     markdown.options["breaks"] = True
     return [
@@ -52,16 +68,16 @@ def _chapters(manuscript: Manuscript) -> list[SafeString]:
     ]
 
 
-def _embed_images(manuscript: Manuscript) -> None:
-    embedded = 0
-    blocks = (block for chapter in manuscript.chapters for block in chapter.tokens)
-    for token in (token for block in blocks for token in block.children or [] if token.type == "image"):
-        image = token.meta["image"]
-        data = bytes_of(image)
-        embedded += len(data)
-        if embedded > MAX_EMBEDDED_MEGABYTES * 1024 * 1024:
-            raise Refusal(
-                _("The images in “%(name)s” come to more than %(limit)d MB. Export it as a zip instead.")
-                % {"name": manuscript.title, "limit": MAX_EMBEDDED_MEGABYTES}
-            )
-        token.attrs["src"] = f"data:{image.content_type};base64,{base64.b64encode(data).decode()}"
+def _through_pandoc(manuscript: Manuscript, embedder: Embedder, *options: str) -> list[SafeString]:
+    def embed(each: Node) -> None:
+        if each["t"] == "Image":
+            picture = tree.pictures[each["c"][2][0]]
+            each["c"][0][2] = [["width", str(round(picture.width))]]
+            each["c"][2][0] = embedder.address(picture.content_type, picture.data)
+
+    tree = tree_of(manuscript)
+    tree.rewrite(embed)
+    if manuscript.book:
+        tree.blocks = tree.by_chapter(node("RawBlock", ["html", SEPARATOR]))
+    html = tree.write("--to=html5", *options).decode()
+    return [SafeString(chapter) for chapter in html.removeprefix(SEPARATOR).split(SEPARATOR)]

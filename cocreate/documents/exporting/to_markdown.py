@@ -33,6 +33,11 @@ def _closed(chapter: Chapter) -> str:
     return source
 
 
+def has_images(project: Project, documents: Sequence[Document]) -> bool:
+    addresses = {found[0] for each in documents if not each.is_code for found in ADDRESS.finditer(each.text)}
+    return any(own_image(project, address) for address in addresses)
+
+
 def to_zip(project: Project, documents: Sequence[Document]) -> bytes:
     output = BytesIO()
     with ZipFile(output, "w", ZIP_DEFLATED) as archive:

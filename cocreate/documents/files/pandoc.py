@@ -29,12 +29,15 @@ def run(args: list[str], data: bytes, files: Mapping[str, bytes] | None = None) 
     # Its own limit makes it collect garbage harder, where ours would only end it.
     heap = ["+RTS", f"-M{child_process.MAX_MEGABYTES * 3 // 4}m", "-RTS"]
     # The data folder is the empty one in which it starts, or the account's own templates would apply.
-    command = [program(), *heap, "--sandbox", "--data-dir=.", "--quiet", "--eol=lf", "--output=-", *args]
+    command = [program(), *heap, "--sandbox", "--data-dir=.", "--quiet", "--eol=lf", *args]
+    # It would print one of its data files into a file named "-".
+    command += [] if "--print-default-data-file" in args else ["--output=-"]
     finished = run_capped(command, data, files)
     if finished.status == HEAP_EXHAUSTED:
         raise TooLarge
     if finished.status:
-        raise Failed(" ".join(finished.errors.split())[:300] or str(finished.status))
+        reason = re.sub(r"(?m)^\[WARNING\].*", "", finished.errors)
+        raise Failed(" ".join(reason.split())[:300] or str(finished.status))
     return finished.output
 
 
