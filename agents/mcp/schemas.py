@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Container
+from contextlib import suppress
 from functools import reduce
 from itertools import chain, count
 from typing import Any
+
+from pydantic_core import from_json
 
 from agents.mcp.models import LONGEST_ALIAS, PREFIX
 from cocreate.text.plain import storable
@@ -15,6 +18,8 @@ PROPERTY_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{0,63}")
 # References can be circular, or multiply at each level.
 DEEPEST, MOST_PARTS = 6, 300
 LONGEST_DESCRIPTION = 1024
+# Gemini refuses an object without properties, so the model gives one as a string.
+AS_TEXT = "(A JSON object, written as a string.)"
 
 
 def alias_for(server: str, tool: str, *, taken: Container[str]) -> str:
@@ -51,9 +56,26 @@ def portable(schema: dict[str, Any]) -> dict[str, Any]:
             }
             if required := [name for name in properties if name in _as(list, node.get("required"))]:
                 simple["required"] = required
+            if depth and not properties:
+                return {"type": "string", "description": f"{simple.get('description', '')} {AS_TEXT}".strip()}
         return simple
 
     return simplified(schema, 0)
+
+
+def restored(value: Any, schema: dict[str, Any]) -> Any:
+    """A model's arguments as the server wants them, with the objects that `portable` asked for as strings."""
+    if isinstance(value, dict):
+        return {
+            name: restored(each, schema.get("properties", {}).get(name, {})) for name, each in value.items()
+        }
+    if isinstance(value, list):
+        return [restored(each, schema.get("items", {})) for each in value]
+    if isinstance(value, str) and schema.get("description", "").endswith(AS_TEXT):
+        # What cannot be stored in a proposal stays a string, and the server says what is wrong with it.
+        with suppress(ValueError):
+            return value if "\\u0000" in value else from_json(value, allow_inf_nan=False)
+    return value
 
 
 def _as(kind: type, value: Any) -> Any:

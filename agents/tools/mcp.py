@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import ConfigDict
 
 from agents.mcp.models import McpTool, tools_of
+from agents.mcp.schemas import restored
 from agents.prompting.tags import tagged
 from agents.tools.base import Result, SlowTool, page_size
 from agents.turns.context import Turn
@@ -34,7 +35,7 @@ class McpCall(SlowTool):
         require_whole_account()
         if not (tool := tools_of(turn.mode).select_related("server").filter(alias=alias).first()):
             raise NotFound(_("This mode has no tool %(name)s.") % {"name": alias})
-        call = cls(tool=tool, arguments=arguments)
+        call = cls(tool=tool, arguments=restored(arguments, tool.parameters))
         if len(call.sent) > MOST_SENT:
             raise Refusal(_("A call can send at most %(most)d characters.") % {"most": MOST_SENT})
         return call

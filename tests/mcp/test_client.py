@@ -10,7 +10,7 @@ from django.db import connection
 
 from agents.mcp import client as mcp_client
 from agents.mcp.models import McpServer, McpTool
-from agents.mcp.schemas import alias_for, portable
+from agents.mcp.schemas import AS_TEXT, alias_for, portable
 from cocreate.accounts.models import User
 from modes.models import AgentMode
 from tests.clients import Api, ProjectApi, read_to
@@ -18,7 +18,10 @@ from tests.scripted_model import calls
 from tests.teams.conftest import invite
 
 SECRET = "Bearer staff-only-key"
-TEXT = {"type": "object", "properties": {"text": {"type": "string"}}}
+TEXT = {
+    "type": "object",
+    "properties": {"text": {"type": "string"}, "more": {"type": "array", "items": {"type": "object"}}},
+}
 
 
 class Notes(BaseHTTPRequestHandler):
@@ -145,10 +148,10 @@ def test_a_safe_tool_is_called_unasked_by_its_modes_and_their_editors_only(
         (viewer, "assistant", "You are a viewer", 0),
         (limited, "assistant", "limited to one project", 2),
     ]:
-        model.will(calls("mcp_notes_read_field", text="rye"), "Done.")
+        model.will(calls("mcp_notes_read_field", text="{}", more=['{"a": 1}']), "Done.")
         assert outcome in who.cards("Look it up.", mode=mode)[0]["text"]
         assert len(offered(model)) == tools
-    assert notes.sent() == [{"text": "rye"}]
+    assert notes.sent() == [{"text": "{}", "more": [{"a": 1}]}]
 
 
 def test_a_server_that_misbehaves_costs_the_turn_one_call(save, notes, project, model, monkeypatch):
@@ -234,6 +237,7 @@ def test_a_schema_is_cut_down_to_what_every_provider_takes():
             "tags": {"anyOf": [{"type": "null"}, {"type": "array"}], "description": "Some\0"},
             "tone": {"oneOf": [{"const": "warm"}, {"const": "dry"}]},
             "$filter": True,
+            "free": {"type": "object"},
             "loop": {"$ref": "#/$defs/loop"},
             "remote": {"$ref": "https://example.org/schema"},
             "tree": {"$ref": "#/$defs/node"},
@@ -248,6 +252,7 @@ def test_a_schema_is_cut_down_to_what_every_provider_takes():
             "size": {"type": "integer"},
             "tags": {"type": "array", "description": "Some", "items": {"type": "string"}},
             "tone": {"type": "string", "enum": ["warm", "dry"]},
+            "free": {"type": "string", "description": AS_TEXT},
             "loop": {"type": "string"},
             "remote": {"type": "string"},
         },
