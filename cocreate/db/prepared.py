@@ -22,6 +22,9 @@ class Statement:
         self.compiler = rows.query.get_compiler(connection=connection)
         self.sql, self.parameters = self.compiler.as_sql()
         self.converters = self.compiler.get_converters([column for column, *_ in self.compiler.select])
+        self.annotations = list(rows.query.annotation_select)
+        own = self.compiler.select[: -len(self.annotations) or None] if self.model else []
+        self.fields = [column.target.attname for column, *_ in own]
         self.placeholders = list(map(_as_parameter, placeholders))
         assert all(each in self.parameters for each in self.placeholders), (
             "An argument was changed or left out."
@@ -30,11 +33,16 @@ class Statement:
     def rows(self, arguments: list[Any]) -> list[Any]:
         given = dict(zip(self.placeholders, map(_as_parameter, arguments), strict=True))
         parameters: list[Any] = [given.get(each, each) for each in self.parameters]
-        if self.model:
-            return list(self.model._base_manager.raw(self.sql, parameters))
         with connection.cursor() as cursor:
             cursor.execute(self.sql, parameters)
-            return list(map(tuple, self.compiler.apply_converters(cursor.fetchall(), self.converters)))
+            rows = self.compiler.apply_converters(cursor.fetchall(), self.converters)
+            return list(map(self._instance if self.model else tuple, rows))
+
+    def _instance(self, row: list[Any]) -> Model:
+        assert self.model
+        instance = self.model.from_db(connection.alias, self.fields, row[: len(self.fields)])
+        vars(instance).update(zip(self.annotations, row[len(self.fields) :], strict=True))
+        return instance
 
 
 def prepared(query: Callable[[*Arguments], QuerySet[Any, Row]]) -> Callable[[*Arguments], list[Row]]:
