@@ -2,16 +2,19 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
+from uuid import UUID
 
 from django.db.models import QuerySet
 from pydantic import BaseModel
 
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Run
+from cocreate.db.prepared import prepared
 from cocreate.db.threads import in_db
-from cocreate.documents.actions import documents_in
+from cocreate.documents.models import Document
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
 from cocreate.llm.selection import require_model
@@ -21,9 +24,8 @@ from cocreate.projects.models import Project
 from cocreate.text.prompts import prompt
 from memory.actions import active_memories
 from memory.model_calls import abridged, ask_json
-from memory.models import MemoryItem, Recall
+from memory.models import MemoryChange, MemoryItem, Recall
 from memory.recall import Memories, Recalled, applying, recalled, within_budget
-from memory.similarity import nearest
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +63,7 @@ class Choice:
 async def choose_memories(run: Run, memories: Memories, *, model: Model) -> Choice:
     given, selection = within_budget(memories.foremost, model), None
     if len(given) < len(memories.foremost):
-        selection, needed = await _select(run, memories.last_change)
+        selection, needed = await _select(run, memories)
         given = within_budget(memories.foremost, model, first=needed)
     chosen = [str(memory.id) for memory in given] if len(given) < memories.count else None
     return Choice(
@@ -69,34 +71,39 @@ async def choose_memories(run: Run, memories: Memories, *, model: Model) -> Choi
     )
 
 
+@prepared
+def _name(project_id: UUID, document_id: UUID) -> QuerySet[Document, tuple[str]]:
+    return Document.objects.filter(project=project_id, pk=document_id, binned=False).values_list("name")
+
+
 def _task(run: Run) -> str:
-    opened = documents_in(run.conversation.project).filter(pk__in=[run.request.document_id])
-    name, words = opened.values_list("name", flat=True).first(), abridged(run.message.content, 500)
-    return f'(with "{name}" open) {words}' if name else words
+    words, opened = abridged(run.message.content, 500), run.request.document_id
+    names = _name(run.conversation.project_id, opened) if opened else []
+    return f'(with "{names[0][0]}" open) {words}' if names else words
 
 
-def _last_selection(run: Run, memories: QuerySet[MemoryItem]) -> tuple[Selection | None, list[int]]:
+@prepared
+def _newest_selection(conversation_id: UUID) -> QuerySet[Recall, tuple[Any]]:
+    recalls = Recall.objects.filter(run__conversation=conversation_id, selection__isnull=False)
+    return recalls.order_by("-run__number").values_list("selection")[:1]
+
+
+def _last_selection(run: Run, memories: Memories) -> tuple[Selection | None, list[Recalled]]:
     """The conversation's, unless too much has changed since, and the memories that have."""
-    recalls = Recall.objects.filter(run__conversation=run.conversation_id, selection__isnull=False)
-    last: Selection | None = recalls.order_by("run__number").values_list("selection", flat=True).last()
-    if not last:
-        return None, []
-    since = memories.filter(changes__pk__gt=last["last_change"]).values_list("sequence", flat=True)
-    changed = list(since.distinct()[: MOST_CHANGED + 1])
-    return (last, changed) if len(changed) <= MOST_CHANGED else (None, [])
+    for (last,) in _newest_selection(run.conversation.pk):
+        changed = [each for each in memories.ranked if each.last_change > last["last_change"]]
+        if len(changed) <= MOST_CHANGED:
+            return last, changed
+    return None, []
 
 
-async def _select(run: Run, last_change: int) -> tuple[Selection, list[Recalled]]:
-    memories = applying(run.conversation.user, run.conversation.project)
-    # One that has changed since would not be what the run's record shows.
-    candidates = memories.filter(pinned=False).exclude(changes__pk__gt=last_change)
-    task, rows, (last, changed) = await in_db(
-        lambda: (
-            _task(run),
-            list(candidates.values_list("sequence", "content")),
-            _last_selection(run, memories),
-        )
-    )
+async def _select(run: Run, memories: Memories) -> tuple[Selection, list[Recalled]]:
+    def load() -> tuple[str, list[Recalled], Selection | None, list[Recalled]]:
+        task = _task(run)
+        return task, memories.nearest(task, most=MOST_NEAREST), *_last_selection(run, memories)
+
+    task, near, last, changed = await in_db(load)
+    last_change, overtaken = memories.last_change, set[UUID]()
     failures = last["failures"] if last else 0
     selection = last or Selection(task=task, last_change=last_change, picked=[], failures=0)
     try:
@@ -112,15 +119,20 @@ async def _select(run: Run, last_change: int) -> tuple[Selection, list[Recalled]
                     "last_change": last_change,
                     "failures": failures + 1,
                 }
-                selection = {**selection, "picked": await _pick(small, rows, task), "failures": 0}
+                picks = await _pick(small, memories.unpinned, task)
+                selection = {**selection, "picked": picks, "failures": 0}
+                overtaken = await in_db(_changed_since, last_change)
     except (ModelError, TimeoutError) as error:
         logger.warning("Memories were not picked for this turn: %r", error)
 
-    def needed() -> list[Recalled]:
-        near = [sequence for sequence, _ in nearest(task, rows, key=lambda row: row[1])[:MOST_NEAREST]]
-        return recalled(candidates.filter(sequence__in=[*selection["picked"], *changed, *near]))
+    picked = set(selection["picked"])
+    needed = [*(each for each in memories.unpinned if each.sequence in picked), *changed, *near]
+    return selection, [each for each in needed if each.id not in overtaken]
 
-    return selection, await in_db(needed)
+
+def _changed_since(change: int) -> set[UUID]:
+    """A pick takes seconds, in which the writer may have forgotten a memory."""
+    return set(MemoryChange.objects.filter(pk__gt=change).values_list("memory", flat=True))
 
 
 async def _is_new(model: Model, earlier: str, task: str) -> bool:
@@ -133,8 +145,8 @@ async def _is_new(model: Model, earlier: str, task: str) -> bool:
     return answer.new_task
 
 
-async def _pick(model: Model, rows: list[tuple[int, str]], task: str) -> list[int]:
-    listed = "\n".join(f"{number}. {content}" for number, (_, content) in enumerate(rows, 1))
+async def _pick(model: Model, memories: Sequence[Recalled], task: str) -> list[int]:
+    listed = "\n".join(f"{number}. {each.content}" for number, each in enumerate(memories, 1))
     calls = [
         ask_json(
             model,
@@ -152,7 +164,7 @@ async def _pick(model: Model, rows: list[tuple[int, str]], task: str) -> list[in
         if isinstance(answer, BaseException):
             raise answer
         numbers |= set(answer.needed)
-    return [sequence for number, (sequence, _) in enumerate(rows, 1) if number in numbers]
+    return [each.sequence for number, each in enumerate(memories, 1) if number in numbers]
 
 
 def left_out(user: User, project: Project, *, model: Model) -> set[MemoryItem]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -18,6 +19,7 @@ from cocreate.projects.models import Project
 from memory.actions import active_memories, document_names
 from memory.models import MemoryChange, MemoryItem
 from memory.project_settings import stored_settings
+from memory.similarity import StemIndex
 
 MOST = 300
 VIEW = "a mode's view, not the writer's wish"
@@ -29,7 +31,11 @@ class Recalled:
 
     id: UUID
     sequence: int
+    content: str
+    # With what the model should know about it.
     line: str
+    # The number of its newest change.
+    last_change: int = 0
     pinned: bool = False
     is_view: bool = False
     is_shared: bool = True
@@ -44,10 +50,27 @@ class Recalled:
 class Memories:
     """A user's memories in a project, as of the change numbered `last_change`."""
 
-    # The pinned and the newest, and one more than a prompt takes, so that a turn's work does not grow with the rest.
-    foremost: Sequence[Recalled]
+    # Those that apply: the pinned, and then the others from the newest.
+    ranked: Sequence[Recalled]
     count: int
     last_change: int
+
+    @cached_property
+    def foremost(self) -> Sequence[Recalled]:
+        """One more than a prompt takes, so that a turn's work does not grow with the rest."""
+        return self.ranked[: max(MOST, sum(each.pinned for each in self.ranked)) + 1]
+
+    @cached_property
+    def unpinned(self) -> Sequence[Recalled]:
+        """Oldest first."""
+        return [each for each in reversed(self.ranked) if not each.pinned]
+
+    @cached_property
+    def _index(self) -> StemIndex:
+        return StemIndex([each.content for each in self.unpinned])
+
+    def nearest(self, text: str, *, most: int) -> list[Recalled]:
+        return [self.unpinned[place] for place in self._index.nearest(text)[:most]]
 
 
 def load_memories(user: User, project: Project) -> Memories | None:
@@ -57,16 +80,17 @@ def load_memories(user: User, project: Project) -> Memories | None:
     last_change = MemoryChange.objects.aggregate(last=Max("pk", default=0))["last"]
     if not (count := active_memories(user, project).count()):
         return Memories([], 0, last_change)
-    ranked = applying(user, project).order_by("-pinned", "-sequence")
-    foremost = recalled(ranked[: MOST + 1])
-    return Memories(
-        recalled(ranked) if foremost[MOST:] and foremost[-1].pinned else foremost, count, last_change
-    )
+    return Memories(recalled(applying(user, project).order_by("-pinned", "-sequence")), count, last_change)
 
 
 def recalled(memories: QuerySet[MemoryItem]) -> list[Recalled]:
     fields = ("pk", "sequence", "content", "project", "pinned", "private", "is_view", "binds_only")
-    rows = list(memories.values_list(*fields, "source_mode__name", "source_phase__name", named=True))
+    changes = MemoryChange.objects.filter(memory=OuterRef("pk")).order_by("-pk").values("pk")
+    rows = list(
+        memories.annotate(last_change=changes[:1]).values_list(
+            *fields, "last_change", "source_mode__name", "source_phase__name", named=True
+        )
+    )
     links = MemoryItem.related_blocks.through.objects.filter(
         memoryitem__project__in={row.project for row in rows}
     )
@@ -79,7 +103,9 @@ def recalled(memories: QuerySet[MemoryItem]) -> list[Recalled]:
         Recalled(
             row.pk,
             row.sequence,
+            row.content,
             _line(row, documents[row.pk].values()),
+            last_change=row.last_change or 0,
             pinned=row.pinned,
             is_view=row.is_view,
             is_shared=bool(row.project) and not row.private,
@@ -128,7 +154,7 @@ def within_budget(
 ) -> list[Recalled]:
     """The pinned, then `first`, then the newest, while they fit their share of the window. The oldest comes first."""
     budget, wanted = model.window // 4, {each.id: each for each in first}
-    offered = [*(each for each in memories if each.id not in wanted), *first] if first else memories
+    offered = [*(each for each in memories if each.id not in wanted), *wanted.values()]
     kept: list[Recalled] = []
     for memory in sorted(offered, key=lambda each: (not each.pinned, each.id not in wanted, -each.sequence)):
         budget -= estimate(memory.line) + 1

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -25,14 +25,28 @@ def share(text: str, *, found_in: str) -> float:
     return len(own & stems(found_in)) / len(own) if own else 0.0
 
 
+class StemIndex:
+    """For many searches among the same texts."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.count = len(texts)
+        self.places: dict[str, list[int]] = {}
+        for place, text in enumerate(texts):
+            for stem in stems(text):
+                self.places.setdefault(stem, []).append(place)
+
+    def nearest(self, text: str) -> list[int]:
+        """The places of those that share something with it, the closest first. The rarer a stem, the more it counts."""
+        scores: dict[int, float] = defaultdict(float)
+        for stem in sorted(stems(text) & self.places.keys()):
+            weight = math.log(1 + self.count / len(self.places[stem]))
+            for place in self.places[stem]:
+                scores[place] += weight
+        return sorted(scores, key=lambda place: (-scores[place], place))
+
+
 def nearest(text: str, things: Sequence[T], *, key: Callable[[T], str] = str) -> list[T]:
-    """Those that share something with the text, the closest first. The rarer a stem, the more it counts."""
-    wanted = stems(text)
-    shared = [wanted & stems(key(thing)) for thing in things]
-    spread = Counter(stem for each in shared for stem in each)
-    scores = [sum(math.log(1 + len(things) / spread[stem]) for stem in each) for each in shared]
-    order = sorted(range(len(things)), key=lambda index: -scores[index])
-    return [things[index] for index in order if scores[index]]
+    return [things[place] for place in StemIndex(list(map(key, things))).nearest(text)]
 
 
 def shortlist(

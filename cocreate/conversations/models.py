@@ -99,7 +99,8 @@ class Message(Record):
         indexes = [
             models.Index(
                 fields=["conversation"], condition=models.Q(awaits_reflection=True), name="unread_messages"
-            )
+            ),
+            models.Index(fields=["conversation", "covers"], name="summaries"),
         ]
         verbose_name = _("message")
         verbose_name_plural = _("messages")
