@@ -36,14 +36,12 @@ def database(config: Config, data_dir: Path) -> dict[str, Any]:
 
 
 def channel_layer(config: Config) -> dict[str, Any]:
-    # By default, a socket that has been open for a day is dropped from its groups and hears no more.
-    options = {"capacity": 2000, "group_expiry": 10**9}
     if config.is_cluster:
         return {
             "BACKEND": "cocreate.server.channel_layer.RedisChannelLayer",
-            "CONFIG": {**options, "url": config.redis_url},
+            "CONFIG": {"url": config.redis_url},
         }
-    return {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": options}
+    return {"BACKEND": "cocreate.server.channel_layer.LocalChannelLayer"}
 
 
 def broker(config: Config) -> tuple[str, dict[str, Any]]:

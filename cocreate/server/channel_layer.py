@@ -1,4 +1,4 @@
-"""The channel layer of a cluster: groups are served in memory, and Redis pub/sub joins the processes.
+"""The channel layers. Groups are served in memory, and in a cluster Redis pub/sub joins the processes.
 
 Nothing here waits for Redis or fails with it, so a stream on the server of its own run never notices an outage.
 """
@@ -11,14 +11,16 @@ import uuid
 from collections import deque
 from contextlib import suppress
 from typing import Any
+from weakref import WeakValueDictionary
 
-from channels.exceptions import ChannelFull
-from channels.layers import InMemoryChannelLayer
+from channels.layers import BaseChannelLayer
 from redis import RedisError
 from redis.asyncio import Redis
 from redis.asyncio.client import PubSub
 
 logger = logging.getLogger(__name__)
+
+Message = dict[str, Any]
 
 # What every subscriber gets after an outage, in which other processes' messages were lost.
 MISSED = {"type": "missed"}
@@ -27,11 +29,39 @@ RETRY_SECONDS = 0.5
 OUTBOX_SIZE = 10_000
 
 
-class RedisChannelLayer(InMemoryChannelLayer):
-    """For use on one event loop."""
+class LocalChannelLayer(BaseChannelLayer):
+    """For use on one event loop. A channel exists while it is in a group, and its messages must not be changed.
 
-    def __init__(self, url: str, **options: Any) -> None:
-        super().__init__(**options)
+    Channels' own in-memory layer looks through every channel for expired messages each time that one is read.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.groups: dict[str, dict[str, asyncio.Queue[Message]]] = {}
+        self.channels: WeakValueDictionary[str, asyncio.Queue[Message]] = WeakValueDictionary()
+
+    async def new_channel(self) -> str:
+        return uuid.uuid4().hex
+
+    async def receive(self, channel: str) -> Message:
+        return await self.channels[channel].get()
+
+    async def group_add(self, group: str, channel: str) -> None:
+        self.groups.setdefault(group, {})[channel] = self.channels.setdefault(channel, asyncio.Queue())
+
+    async def group_discard(self, group: str, channel: str) -> None:
+        self.groups[group].pop(channel)
+        if not self.groups[group]:
+            del self.groups[group]
+
+    async def group_send(self, group: str, message: Message) -> None:
+        for inbox in self.groups.get(group, {}).values():
+            inbox.put_nowait(message)
+
+
+class RedisChannelLayer(LocalChannelLayer):
+    def __init__(self, url: str) -> None:
+        super().__init__()
         self._redis = Redis.from_url(url, socket_timeout=3 * PING_SECONDS, socket_connect_timeout=2)
         # Pub/sub ignores the number of the database, which may be all that parts two studios.
         self._prefix = f"cocreate:{self._redis.connection_pool.connection_kwargs.get('db', 0)}:"
@@ -49,7 +79,7 @@ class RedisChannelLayer(InMemoryChannelLayer):
         await super().group_discard(group, channel)
         self._wake(self._regrouped)
 
-    async def group_send(self, group: str, message: dict[str, Any]) -> None:
+    async def group_send(self, group: str, message: Message) -> None:
         self._outbox.append((self._prefix + group, self._origin + json.dumps(message)))
         self._wake(self._posted)
         await super().group_send(group, message)
@@ -123,6 +153,5 @@ class RedisChannelLayer(InMemoryChannelLayer):
             elif self._is_cut_off:
                 self._is_cut_off = False
                 logger.warning("Redis is back.")
-                for channel in {channel for members in self.groups.values() for channel in members}:
-                    with suppress(ChannelFull):
-                        await self.send(channel, MISSED)
+                for inbox in self.channels.values():
+                    inbox.put_nowait(MISSED)

@@ -23,7 +23,7 @@ from tests.test_long_jobs import before, before_comparing, ran_only_outside_tran
 @pytest.fixture
 def left_pending(monkeypatch):
     """As if each server were killed straight after it had acknowledged."""
-    monkeypatch.setattr(consumer, "_save_soon", lambda document_id: None)
+    monkeypatch.setattr(consumer, "save_soon", lambda document_id: None)
 
 
 @pytest.fixture

@@ -1,8 +1,6 @@
 """The live socket of a project: the updates of its documents, and where its members' cursors are."""
 
 import asyncio
-import contextvars
-import logging
 import secrets
 import time
 from typing import Annotated, Any
@@ -15,19 +13,14 @@ from pydantic import BaseModel, Field
 from cocreate.accounts.auth import user_of_socket
 from cocreate.accounts.rate_limits import count_change
 from cocreate.db.threads import in_db
-from cocreate.documents.editing.saving import announce_typing
 from cocreate.documents.live.api import UpdateIn
 from cocreate.documents.live.editing import Receipt, store_update
+from cocreate.documents.live.tasks import save_soon
 from cocreate.documents.live.updates import live_group
-from cocreate.errors import DATABASE_OUT, Forbidden, Refusal
+from cocreate.errors import Forbidden, Refusal
 from cocreate.projects.sockets import MemberSocket
 from cocreate.server.events import Event, project_group, publish, subscribe, to_json
 
-logger = logging.getLogger(__name__)
-
-# Typing enters the text at a pause, since keys wait while a long text is written.
-SAVE_AFTER_SECONDS = 0.6
-MOST_WAITS = 5
 # Keys are not counted against the limit of changes, since counting is a write. Anything larger is.
 LARGEST_UNCOUNTED = 2048
 # Past this, a socket's messages wait their turn.
@@ -35,9 +28,6 @@ MESSAGES_A_SECOND = 100
 
 # Updates of one document wait here, and not in the few threads that reach the database.
 _turns: WeakValueDictionary[UUID, asyncio.Lock] = WeakValueDictionary()
-# The documents that are due to be saved, and whether each has been typed in during the present wait.
-_due: dict[UUID, bool] = {}
-_saving: set[asyncio.Task[None]] = set()
 
 Position = Annotated[str, Field(max_length=64, pattern="^[A-Za-z0-9+/=]+$")]
 
@@ -74,7 +64,7 @@ class LiveConsumer(MemberSocket):
                 body = UpdateMessage.model_validate(message)
                 async with _turns.setdefault(body.document_id, asyncio.Lock()):
                     receipt = await in_db(self._store, body)
-                _save_soon(body.document_id)
+                save_soon(body.document_id)
                 answer = {"type": "stored", "request_id": message.get("request_id"), **receipt._asdict()}
                 await self.send(to_json(answer))
             case "cursor":
@@ -106,24 +96,3 @@ class LiveConsumer(MemberSocket):
                 return
             if event["type"] in ("update", "cursor", "resync") and event.get("sender") != self.sender:
                 await self.send(to_json(event))
-
-
-def _save_soon(document_id: UUID) -> None:
-    _due[document_id] = is_waiting = document_id in _due
-    if not is_waiting:
-        task = asyncio.create_task(_save(document_id), context=contextvars.Context())
-        _saving.add(task)
-        task.add_done_callback(_saving.discard)
-
-
-async def _save(document_id: UUID) -> None:
-    for _wait in range(MOST_WAITS):
-        await asyncio.sleep(SAVE_AFTER_SECONDS)
-        if not _due[document_id]:
-            break
-        _due[document_id] = False
-    del _due[document_id]
-    try:
-        await in_db(announce_typing, document_id)
-    except DATABASE_OUT as error:
-        logger.warning("Typing is stored, and waits for the sweep to enter its document: %r", error)

@@ -38,6 +38,7 @@ class SharedText:
         self._second_halves: set[Id] = set()
         # Kept from key to key, since reading a long text out of the document costs more than the key.
         self._bytes: bytearray | None = None
+        self._clocks: dict[int, int] | None = None
         self.apply_stored(stored)
 
     def __str__(self) -> str:
@@ -55,14 +56,14 @@ class SharedText:
     def apply_stored(self, updates: Iterable[bytes]) -> None:
         with self._doc.transaction():
             for data in updates:
-                self._bytes = None
+                self._bytes = self._clocks = None
                 self._doc.apply_update(data)
                 if FOUR_BYTE_CHARACTER.search(data):
                     self._second_halves |= read_update(data).second_halves
 
     def apply_checked(self, update: Update) -> list[Change] | None:
         """Gives what it changed in the text, or None if all of it was known."""
-        before = read_state_vector(self._doc.get_state())
+        before = self._clocks or read_state_vector(self._doc.get_state())
         after = before | {
             client: max(clocks.stop, before.get(client, 0)) for client, clocks in update.clocks.items()
         }
@@ -79,6 +80,7 @@ class SharedText:
         delta = self._apply(update.data)
         if read_state_vector(self._doc.get_state()) != after:
             raise BadUpdate("it builds on an update that is missing")
+        self._clocks = after
         return _apply_delta(delta, self._bytes) if delta or after != before else None
 
     def _apply(self, data: bytes) -> list[dict[str, Any]]:
@@ -98,7 +100,7 @@ class SharedText:
         """Gives the update that does it with the least change, so that cursors and typing around it stay."""
         old, updates = str(self), []
         edits = [_narrowed(edit, old) for edit in changes(old, text)]
-        self._bytes = None
+        self._bytes = self._clocks = None
         position = offset = 0
         subscription = self._doc.observe(lambda event: updates.append(event.update))
         with self._doc.transaction():
