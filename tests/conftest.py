@@ -39,14 +39,8 @@ def pytest_configure(config):
 
 
 @pytest.fixture(scope="session")
-def django_db_keepdb(django_db_modify_db_settings):
-    return database.start_from_copy()
-
-
-@pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock():
-        database.save_copy()
         reset = database.reset_to_present_rows()
     with reset:
         yield

@@ -1,51 +1,12 @@
-"""The tests' database, which is migrated seldom and reset after each test."""
+"""The tests' database, which is reset after each test."""
 
-import hashlib
-import os
-import shutil
 from unittest import mock
 
 from django.db import connection, transaction
 from django.test import TransactionTestCase
 from tenacity import retry, stop_after_attempt
 
-from tests.processes import ROOT
-
 CONSTANT_TABLES = {"auth_permission", "django_content_type"}
-# What decides the tables and rows of a new database.
-SOURCES = [
-    "constraints.txt",
-    *(f"{package}/**/migrations/*.py" for package in ("agents", "cocreate", "memory")),
-    "cocreate/db/revisions.py",
-    "cocreate/project_templates/**/*",
-    "modes/**/*",
-]
-
-
-def saved_copy():
-    """Where a new SQLite database of this checkout is kept between runs."""
-    digest = hashlib.sha256()
-    for path in sorted(path for pattern in SOURCES for path in ROOT.glob(pattern)):
-        if path.is_file() and path.suffix != ".pyc":
-            digest.update(path.name.encode() + path.read_bytes())
-    return ROOT / "tests/__pycache__" / f"{digest.hexdigest()[:16]}.sqlite3"
-
-
-def start_from_copy():
-    """Tells whether there was one."""
-    if connection.vendor != "sqlite" or not (copy := saved_copy()).exists():
-        return False
-    shutil.copy(copy, connection.settings_dict["TEST"]["NAME"])
-    return True
-
-
-def save_copy():
-    if connection.vendor == "sqlite" and not (copy := saved_copy()).exists():
-        copy.parent.mkdir(exist_ok=True)
-        # Another worker must not find it half written.
-        unfinished = copy.with_suffix(f".{os.getpid()}")
-        connection.cursor().execute("VACUUM INTO %s", [str(unfinished)])
-        unfinished.replace(copy)
 
 
 def reset_to_present_rows():

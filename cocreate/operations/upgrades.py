@@ -1,13 +1,15 @@
-"""Safeguards for migrations: a lock, a check for data from a newer release, and a copy to go back to."""
+"""What goes with migrations: a lock, a check for data from a newer release, a copy to go back to, and a first start's shortcut."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from filelock import FileLock
 
@@ -45,6 +47,18 @@ def refuse_newer(applied: Iterable[Step], *, loader: MigrationLoader, what: str 
 
 def is_behind(loader: MigrationLoader) -> bool:
     return not set(loader.graph.nodes) <= set(loader.applied_migrations)
+
+
+def create_tables(loader: MigrationLoader) -> None:
+    """In an empty database. Running every migration would give the same tables, and take many times as long."""
+    recorder = MigrationRecorder(connection)
+    with connection.schema_editor() as editor:
+        for model in [*apps.get_models(), recorder.Migration]:
+            if model._meta.can_migrate(connection):
+                editor.create_model(model)
+        recorder.migration_qs.bulk_create(
+            recorder.Migration(app=app, name=name) for app, name in sorted(loader.disk_migrations)
+        )
 
 
 def backups_folder() -> Path:

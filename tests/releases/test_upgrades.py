@@ -14,19 +14,43 @@ from langgraph_sdk import get_sync_client
 from agents.protocol.assistants import BUILT_IN
 from cocreate.documents.models import Document
 from tests.coediting.typist import Typist
-from tests.processes import one_line
+from tests.processes import Installation, one_line
 from tests.protocol.conftest import ask, said
 from tests.releases.sample import FOLDER, SAMPLES, Sample
 from tests.test_erasure import in_files, leave_a_stray_copy
 
 MIGRATIONS = "SELECT app, name FROM django_migrations"
+SCHEMA = [
+    'SELECT m.name, c.name, lower(c.type), c."notnull", c.dflt_value, c.pk FROM sqlite_master m, pragma_table_info(m.name) c',
+    'SELECT m.name, k."from", k."table", k."to" FROM sqlite_master m, pragma_foreign_key_list(m.name) k',
+    'SELECT m.name, i."unique", i.partial, (SELECT group_concat(name) FROM pragma_index_info(i.name)) FROM sqlite_master m, pragma_index_list(m.name) i',
+    "SELECT name FROM sqlite_master WHERE type = 'trigger'",
+    MIGRATIONS,
+]
+
+
+def schema_of(folder):
+    with closing(sqlite3.connect(folder / "cocreate.sqlite3")) as database:
+        return {row for query in SCHEMA for row in database.execute(query)}
+
+
+@pytest.fixture(scope="module")
+def new_schema(tmp_path_factory):
+    """A new database is made from the models, and not by the migrations."""
+    with Installation(tmp_path_factory.mktemp("new")) as installation:
+        installation.forks = True
+        assert installation.run("migrate").stdout == "Created the tables.\n"
+        return schema_of(installation.folder / "data")
 
 
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
-def test_a_release_s_data_is_copied_before_it_is_upgraded_and_then_served(path, installation, scripted):
+def test_a_release_s_data_is_copied_before_it_is_upgraded_and_then_served(
+    path, installation, scripted, new_schema
+):
     sample = Sample(path, installation, scripted)
     before = sample.sql(MIGRATIONS)
     sample.require_whole(server := installation.serve())
+    assert schema_of(sample.folder) == new_schema
     project = sample.project(server)
     document = project.documents()["第一章"]
     with Typist(project, document) as one, Typist(project, document) as other:

@@ -9,7 +9,7 @@ from django.db.migrations.loader import MigrationLoader
 from cocreate.db import revisions
 from cocreate.operations.erasure import vacuum_at_next_start
 from cocreate.operations.services import require_database
-from cocreate.operations.upgrades import copy_sqlite, is_behind, refuse_newer, schema_lock
+from cocreate.operations.upgrades import copy_sqlite, create_tables, is_behind, refuse_newer, schema_lock
 
 
 class Command(migrate.Command):
@@ -21,14 +21,19 @@ class Command(migrate.Command):
         with schema_lock():
             loader = MigrationLoader(connection)
             refuse_newer(loader.applied_migrations, loader=loader)
-            if options.get("if_behind") and not is_behind(loader):
+            is_dry = options["plan"] or options["check_unapplied"]
+            is_new = not (is_dry or options["app_label"] or connection.introspection.table_names())
+            if is_new:
+                create_tables(loader)
+                if options["verbosity"]:
+                    self.stdout.write("Created the tables.")
+            if is_new or (options.get("if_behind") and not is_behind(loader)):
                 # Django would rebuild every model from its migrations, only to send this.
                 emit_post_migrate_signal(0, False, connection.alias)
                 revisions.install_triggers()
                 return
             # A starting server has it off, but migrations leave much to collect.
             gc.enable()
-            is_dry = options["plan"] or options["check_unapplied"]
             if (
                 loader.applied_migrations
                 and is_behind(loader)
