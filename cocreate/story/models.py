@@ -154,3 +154,7 @@ class Contradiction(Record):
 
     def __str__(self) -> str:
         return self.problem
+
+    @property
+    def fact_to_fix(self) -> Fact:
+        return self.second if self.fixes_second else self.first

@@ -1,27 +1,146 @@
-"""Reading the story notes."""
+"""Reading the story notes. A fact whose quotation has gone is left out, even before the sweep has deleted it."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
 from uuid import UUID
 
+from django.db.models import Count, F, Q, QuerySet
+from django.utils.translation import gettext as _
+
+from cocreate.documents.editing.saving import save_typing
+from cocreate.documents.models import Suggestion
+from cocreate.errors import NotFound
+from cocreate.llm.selection import chosen_model
+from cocreate.llm.usage import CostEstimate
 from cocreate.projects.models import Project
-from cocreate.story.models import Fact, Reading
+from cocreate.story.costs import backlog_of, check_cost, reading_cost, whole_text
+from cocreate.story.models import Contradiction, Fact, Reading, Story, Subject
+from cocreate.story.passages import find_quote
+from cocreate.story.placing import changed_documents
+from cocreate.story.tasks import reads_unasked
+
+
+class Overview(NamedTuple):
+    # Not saved, if nothing was ever read.
+    story: Story
+    has_notes: bool
+    needs_reading: bool
+    # Whether what is unread will be read without asking.
+    reads_unasked: bool
+    is_slow: bool
+    # None while no model is chosen.
+    reading_cost: CostEstimate | None
+    rereading_cost: CostEstimate | None
+    check_cost: CostEstimate | None
+
+
+def overview_of(project: Project) -> Overview:
+    save_typing(project.pk)
+    story = Story.objects.filter(project=project).first() or Story(project=project, automatic=False)
+    backlog, model = backlog_of(project.pk), chosen_model(small=True)
+    return Overview(
+        story,
+        has_notes=_facts(project).exists() or _synopses(project).exists(),
+        needs_reading=backlog.needs_reading,
+        reads_unasked=bool(model and not story.error and reads_unasked(story, backlog, model)),
+        is_slow=bool(model and model.capabilities.needs_guidance),
+        reading_cost=reading_cost(backlog, model) if model else None,
+        rereading_cost=reading_cost(whole_text(project.pk), model) if model else None,
+        check_cost=check_cost(backlog, model) if model else None,
+    )
+
+
+def _facts(project: Project) -> QuerySet[Fact]:
+    return Fact.objects.filter(story__project=project, document__binned=False, removed=False)
+
+
+def _synopses(project: Project) -> QuerySet[Reading]:
+    return Reading.objects.filter(story__project=project, document__binned=False).exclude(synopsis="")
 
 
 def synopses(project: Project) -> dict[UUID, str]:
     """By the id of their document. One that has none is left out."""
-    readings = Reading.objects.filter(story__project=project, document__binned=False).exclude(synopsis="")
-    return dict(readings.values_list("document", "synopsis"))
+    return dict(_synopses(project).values_list("document", "synopsis"))
+
+
+def readings_with_synopses(project: Project) -> QuerySet[Reading]:
+    order = F("document__phase__position").asc(nulls_last=True), "document__position"
+    return _synopses(project).defer("passages").annotate(name=F("document__name")).order_by(*order)
+
+
+def standing(project: Project, facts: Iterable[Fact]) -> list[Fact]:
+    """Those whose quotation is still there, each with its present `start` and its `document_name`."""
+    save_typing(project.pk)
+    texts = dict(changed_documents(project.pk).exclude(reading=None).values_list("pk", "text"))
+    names = dict(project.documents.filter(binned=False).values_list("pk", "name"))
+    found = []
+    for fact in facts:
+        if fact.document_id in texts:
+            if not (span := find_quote(fact.quote, text := texts[fact.document_id], near=fact.start)):
+                continue
+            fact.start, fact.quote = span[0], text[span[0] : span[1]]
+        if fact.document_id in names and not fact.removed:
+            vars(fact)["document_name"] = names[fact.document_id]
+            found.append(fact)
+    return found
+
+
+def facts_in(project: Project, *, subject_id: UUID | None = None, query: str = "") -> list[Fact]:
+    """In the order of the text."""
+    facts = (
+        _facts(project).filter(**({"subject": subject_id} if subject_id else {})).select_related("subject")
+    )
+    ordered = facts.order_by(
+        F("document__phase__position").asc(nulls_last=True), "document__position", "start"
+    )
+    # Not in SQL: SQLite ignores the case of ASCII letters only.
+    words = query.casefold().split()
+
+    def matches(fact: Fact) -> bool:
+        text = " ".join([*fact.subject.names, fact.text, fact.quote]).casefold()
+        return all(word in text for word in words)
+
+    return standing(project, filter(matches, ordered))
+
+
+def subjects_in(project: Project) -> QuerySet[Subject]:
+    """Those with the most facts first."""
+    count = Count("facts", filter=Q(facts__removed=False, facts__document__binned=False))
+    subjects = Subject.objects.filter(story__project=project).annotate(note_count=count)
+    return subjects.filter(note_count__gt=0).order_by("-note_count", "name")
 
 
 def notes_mentioning(project: Project, word: str) -> list[str]:
     """A line for each subject, fact and synopsis that holds the word, in any letter case."""
-    facts = Fact.objects.filter(story__project=project, document__binned=False, removed=False)
-    rows = facts.order_by("document__position", "start").values_list(
-        "subject__name", "subject__aliases", "text"
-    )
-    # Not in SQL: SQLite ignores the case of ASCII letters only.
-    wanted = word.casefold()
+    facts = _facts(project).order_by("document__position", "start")
+    rows, wanted = facts.values_list("subject__name", "subject__aliases", "text"), word.casefold()
     names = [", ".join([name, *aliases]) for name, aliases, _text in rows]
     lines = [each for each in names if wanted in each.casefold()]
     lines += [f"{name}: {text}" for name, _aliases, text in rows if wanted in text.casefold()]
     lines += [each for each in synopses(project).values() if wanted in each.casefold()]
     return list(dict.fromkeys(lines))
+
+
+def fact_at(project: Project, anchor: str) -> Fact:
+    """The one that a link in a reply leads to."""
+    if found := standing(project, _facts(project).filter(anchor=anchor).select_related("subject")):
+        return found[0]
+    raise NotFound(_("The passage has changed since."))
+
+
+def contradictions_in(project: Project, *, dismissed: bool = False) -> list[Contradiction]:
+    """In the order of the text. Of those between the same two quotations, only one is given."""
+    Status = Contradiction.Status
+    rows = Contradiction.objects.filter(story__project=project, status__in=[Status.OPEN, Status.DISMISSED])
+    rows = rows.select_related("first__subject", "second__subject", "suggestion").order_by(
+        "second__document__position", "second__start", "first__document__position", "first__start"
+    )
+    present = {
+        each.pk for each in standing(project, (fact for row in rows for fact in (row.first, row.second)))
+    }
+    found: dict[tuple[str, str], Contradiction] = {}
+    for row in sorted(rows, key=lambda row: row.status != Status.DISMISSED):
+        is_fixed = row.suggestion and row.suggestion.status == Suggestion.Status.ACCEPTED
+        if {row.first_id, row.second_id} <= present and not is_fixed:
+            found.setdefault((row.first.anchor, row.second.anchor), row)
+    return [row for row in found.values() if (row.status == Status.DISMISSED) == dismissed]

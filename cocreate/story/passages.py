@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from hashlib import sha256
 from typing import NamedTuple
 from unicodedata import normalize
@@ -69,24 +70,33 @@ def _pieces(paragraph: str) -> Iterator[str]:
     yield from pages(paragraph[start:], LONGEST)
 
 
-def quotation_pattern(quote: str) -> re.Pattern[str] | None:
-    """Matches its words in their order, whatever the case, the line ends and the punctuation between them."""
-    spellings = [WORD.findall(normalize(form, quote)) for form in ("NFC", "NFD")]
-    if len("".join(spellings[0])) < 3:
+@lru_cache(maxsize=64)
+def _pattern(quote: str) -> re.Pattern[str] | None:
+    spellings = [WORD.findall(normalize(form, quote)) for form in ("NFD", "NFC")]
+    if len("".join(spellings[1])) < 3:
         return None
-    either = "|".join(dict.fromkeys(r"[\W_]{0,20}".join(map(re.escape, words)) for words in spellings))
-    before = f"(?<!{LETTER})" if re.match(LETTER, spellings[0][0]) else ""
-    after = f"(?!{LETTER})" if re.match(LETTER, spellings[0][-1]) else ""
-    return re.compile(f"{before}(?:{either}){after}", re.IGNORECASE)
+    # Without `LETTER`, whose ranges take milliseconds to compile.
+    either = dict.fromkeys(r"[\W_]{0,20}".join(map(re.escape, words)) for words in spellings)
+    return re.compile("|".join(either), re.IGNORECASE)
+
+
+def _is_whole(text: str, start: int, end: int) -> bool:
+    """Whether the range begins and ends outside a word."""
+    return not ((start and TWO_LETTERS.match(text, start - 1)) or TWO_LETTERS.match(text, end - 1))
 
 
 def find_quote(quote: str, text: str, *, near: int = 0) -> Span | None:
-    """Of several places, the nearest."""
-    if text.startswith(quote, near):
-        return near, near + len(quote)
-    pattern = quotation_pattern(quote)
-    spans = [each.span() for each in pattern.finditer(text)] if pattern else []
-    return min(spans, key=lambda span: abs(span[0] - near), default=None)
+    """Its words in their order, whatever the case, line ends and punctuation between them. Of several, the nearest."""
+    if WORD.match(quote) and WORD.match(quote[-1:]) and len(quote) >= 3:
+        exact = [
+            (at, at + len(quote)) for at in (text.find(quote, near), text.rfind(quote, 0, near + len(quote)))
+        ]
+        if whole := [span for span in exact if span[0] >= 0 and _is_whole(text, *span)]:
+            return min(whole, key=lambda span: abs(span[0] - near))
+    spans = [each.span() for each in pattern.finditer(text)] if (pattern := _pattern(quote)) else []
+    return min(
+        (each for each in spans if _is_whole(text, *each)), key=lambda span: abs(span[0] - near), default=None
+    )
 
 
 def find_wording(words: str, text: str, *, near: int = 0) -> Span | None:
@@ -111,10 +121,9 @@ def names_in(names: list[str], folded: str) -> bool:
     for name in map(str.casefold, names):
         at = folded.find(name) if name else -1
         while at >= 0:
-            end = at + len(name)
-            if not ((at and TWO_LETTERS.match(folded, at - 1)) or TWO_LETTERS.match(folded, end - 1)):
+            if _is_whole(folded, at, at + len(name)):
                 return True
-            at = folded.find(name, end)
+            at = folded.find(name, at + 1)
     return False
 
 

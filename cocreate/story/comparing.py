@@ -1,0 +1,183 @@
+"""The first half of Check continuity: each new fact is compared with the others on its subject."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from cocreate.llm.chat_model import Model
+from cocreate.llm.structured import INTEGER, TEXT, list_of, object_schema
+from cocreate.llm.tokens import estimate
+from cocreate.story.calls import Call, Question, material_size
+from cocreate.story.models import Contradiction, Fact, Story, Subject
+from cocreate.story.passages import names_in, terms_of
+from cocreate.story.placing import prose_in
+from cocreate.text.prompts import prompt
+
+# The same matter can be noted under two subjects. So a subject's facts are joined by those that name it, if they are
+# few, and each new fact by the most alike of all others: at least two, and more while few facts are new.
+FEW_MENTIONS, ALIKE, ALIKE_IN_ALL = 20, 2, 24
+# A word that is in more notes than this says too little to be worth the time.
+COMMON = 300
+
+
+class Section(NamedTuple):
+    subject: Subject
+    new: Sequence[Fact]
+    others: Sequence[Fact]
+
+
+class Pair(BaseModel):
+    a: int
+    b: int
+
+
+class Pairs(BaseModel):
+    pairs: list[Pair]
+
+
+class Likeness:
+    """Which facts share rare words."""
+
+    def __init__(self, facts: Sequence[Fact]) -> None:
+        self.facts = facts
+        self.terms = {each.pk: sorted(terms_of(f"{each.subject.name} {each.text}")) for each in facts}
+        self.having: dict[str, list[int]] = defaultdict(list)
+        for index, fact in enumerate(facts):
+            for term in self.terms[fact.pk]:
+                self.having[term].append(index)
+
+    def nearest(self, fact: Fact, count: int) -> list[Fact]:
+        """Among the facts on other subjects and from other passages."""
+        scores, shared = defaultdict[int, float](float), Counter[int]()
+        for term in self.terms[fact.pk]:
+            if len(having := self.having[term]) <= COMMON:
+                weight = math.log(1 + len(self.facts) / len(having))
+                shared.update(having)
+                for index in having:
+                    scores[index] += weight
+        ranked = sorted((index for index in scores if shared[index] > 1), key=lambda at: (-scores[at], at))
+        found = (self.facts[index] for index in ranked)
+        return [
+            each for each in found if each.subject_id != fact.subject_id and each.passage != fact.passage
+        ][:count]
+
+    def naming(self, subject: Subject) -> list[Fact]:
+        rarest = (
+            min((self.having.get(term, []) for term in sorted(terms_of(name))), key=len, default=[])
+            for name in subject.names
+        )
+        found = (self.facts[index] for index in sorted({index for each in rarest for index in each}))
+        return [
+            each
+            for each in found
+            if each.subject_id != subject.pk and names_in(subject.names, each.text.casefold())
+        ]
+
+
+def plan_comparing(story: Story, model: Model) -> list[Call]:
+    if not story.facts.filter(compared=False, removed=False).exists():
+        return []
+    places = {
+        pk: number for number, pk in enumerate(prose_in(story.project_id).values_list("pk", flat=True), 1)
+    }
+    standing = story.facts.filter(removed=False).prefetch_related("subject")
+    facts = sorted(
+        (each for each in standing if each.document_id in places),
+        key=lambda each: (places[each.document_id], each.start, each.text, each.noted_as),
+    )
+    size = material_size(model)
+    # Each step has the sections of its questions. A subject too large for one question has several.
+    steps: list[list[list[Section]]] = []
+    room = 0
+    for sections in _sections(facts, size):
+        tokens = _tokens([*sections[0].new, *sections[0].others]) + 10
+        if len(sections) == 1 and tokens <= room:
+            steps[-1][0].append(sections[0])
+            room -= tokens
+        else:
+            steps.append([[each] for each in sections])
+            room = size - tokens if len(sections) == 1 else 0
+    return [_call(story, step, places) for step in steps]
+
+
+def _tokens(facts: Sequence[Fact]) -> int:
+    return sum(estimate(each.text) + 6 for each in facts)
+
+
+def _in_blocks(facts: Sequence[Fact], size: int) -> list[list[Fact]]:
+    blocks: list[list[Fact]] = [[]]
+    used = 0
+    for fact in facts:
+        if (used := used + _tokens([fact])) > size and blocks[-1]:
+            blocks.append([])
+            used = _tokens([fact])
+        blocks[-1].append(fact)
+    return blocks
+
+
+def _sections(facts: Sequence[Fact], size: int) -> Iterator[list[Section]]:
+    """For each block of a subject's new facts, all that they must be seen beside."""
+    by_subject: dict[Subject, list[Fact]] = defaultdict(list)
+    for fact in facts:
+        by_subject[fact.subject].append(fact)
+    likeness = Likeness(facts)
+    alike = max(ALIKE, ALIKE_IN_ALL // max(sum(not each.compared for each in facts), 1))
+    for subject, own in sorted(by_subject.items(), key=lambda item: (-len(item[1]), item[0].name)):
+        if not (new := [each for each in own if not each.compared]):
+            continue
+        earlier, naming = [each for each in own if each.compared], likeness.naming(subject)
+        for block in _in_blocks(new, size * 2 // 3):
+            related = [each for fact in block for each in likeness.nearest(fact, alike)]
+            others = list(
+                dict.fromkeys([*earlier, *(naming if len(naming) <= FEW_MENTIONS else []), *related])
+            )
+            yield [Section(subject, block, each) for each in _in_blocks(others, size - _tokens(block))]
+            earlier = [*earlier, *block]
+
+
+def _call(story: Story, step: list[list[Section]], places: dict[UUID, int]) -> Call:
+    questions, lists = [], []
+    for sections in step:
+        lines, listed = [], list[Fact]()
+        for subject, new, others in (each for each in sections if len(each.new) + len(each.others) > 1):
+            lines.append(f"## {' = '.join(subject.names[:4])}")
+            for fact in [*new, *others]:
+                if others and fact is others[0]:
+                    lines.append("To compare them with:")
+                listed.append(fact)
+                name = "" if fact.subject_id == subject.pk else f"{fact.subject.name}: "
+                lines.append(f"{len(listed)} [{places[fact.document_id]}] {name}{fact.text}")
+        if listed:
+            # Having to name the matter keeps a model from pairing notes that are merely alike.
+            pair = object_schema(on=TEXT, a=INTEGER, b=INTEGER)
+            schema = object_schema(pairs=list_of(pair, most=len(listed) // 8 + 3))
+            questions.append(Question(prompt(__file__, "compare"), "\n".join(lines), Pairs, schema))
+            lists.append(listed)
+    new = list({fact for sections in step for each in sections for fact in each.new})
+    return Call(questions, partial(_store, story, new, lists, places))
+
+
+def _store(
+    story: Story, new: list[Fact], lists: list[list[Fact]], places: dict[UUID, int], answers: list[Pairs]
+) -> None:
+    known = {frozenset(each) for each in story.contradictions.values_list("first", "second")}
+    for listed, answer in zip(lists, answers, strict=True):
+        for pair in answer.pairs:
+            facts = {listed[number - 1] for number in (pair.a, pair.b) if 0 < number <= len(listed)}
+            ids = frozenset(each.pk for each in facts)
+            if ids not in known and story.facts.filter(pk__in=ids).count() == 2:
+                known.add(ids)
+                first, second = sorted(
+                    facts, key=lambda each: (places[each.document_id], each.start, each.text)
+                )
+                Contradiction.objects.create(story=story, first=first, second=second)
+    # The writer may have corrected one meanwhile.
+    texts = dict(story.facts.filter(pk__in=[each.pk for each in new]).values_list("pk", "text"))
+    story.facts.filter(pk__in=[each.pk for each in new if texts.get(each.pk) == each.text]).update(
+        compared=True
+    )

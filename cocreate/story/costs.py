@@ -1,0 +1,76 @@
+"""What a reading or a check would take now."""
+
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import F
+
+from cocreate.llm.chat_model import Model
+from cocreate.llm.tokens import estimate
+from cocreate.llm.usage import CostEstimate, estimate_cost
+from cocreate.story.calls import material_size
+from cocreate.story.models import Contradiction, Fact, Reading
+from cocreate.story.passages import passages_of
+from cocreate.story.placing import changed_documents, prose_in, tokens_of, unread_among
+
+# In tokens: a call's instructions, a note's line, a synopsis with what it is made from, and a pair of passages.
+INSTRUCTIONS, NOTE, SYNOPSIS, PAIR = 1000, 25, 1500, 1100
+# About one fact is noted for so many tokens of text, and one pair is suspected for so many facts.
+TEXT_PER_FACT, FACTS_PER_PAIR = 90, 30
+
+
+class Backlog(NamedTuple):
+    # The unread tokens of each document that has any.
+    unread: list[int]
+    synopses: int
+    uncompared: int
+    unjudged: int
+
+    @property
+    def needs_reading(self) -> bool:
+        return bool(self.unread or self.synopses)
+
+
+def backlog_of(project_id: UUID) -> Backlog:
+    readings = Reading.objects.filter(story__project=project_id)
+    placed = readings.filter(document__binned=False, digest=F("document__digest"))
+    unread = list(placed.values_list("unread", flat=True))
+    if texts := list(changed_documents(project_id).values_list("text", flat=True)):
+        read = {digest for each in readings.values_list("passages", flat=True) for digest in each}
+        unread += [
+            tokens_of(unread_among(passages_of(each), read)) if read else estimate(each.strip())
+            for each in texts
+        ]
+    facts = Fact.objects.filter(story__project=project_id, removed=False, document__binned=False)
+    unjudged = Contradiction.objects.filter(judged=False, first__in=facts, second__in=facts)
+    return Backlog(
+        [each for each in unread if each],
+        synopses=placed.filter(synopsis_is_due=True, corrected=False).count(),
+        uncompared=facts.filter(compared=False).count(),
+        unjudged=unjudged.exclude(status=Contradiction.Status.DISMISSED).count(),
+    )
+
+
+def whole_text(project_id: UUID) -> Backlog:
+    texts = prose_in(project_id).exclude(digest="").values_list("text", flat=True)
+    return Backlog([estimate(each) for each in texts], 0, 0, 0)
+
+
+def reading_cost(backlog: Backlog, model: Model) -> CostEstimate:
+    tokens, size = sum(backlog.unread), material_size(model)
+    calls = sum(each // size + 1 for each in backlog.unread)
+    synopses = backlog.synopses + sum(each > size for each in backlog.unread)
+    read = tokens + tokens // 15 + calls * INSTRUCTIONS + synopses * SYNOPSIS
+    written = tokens // TEXT_PER_FACT * (NOTE + 15) + (len(backlog.unread) + backlog.synopses) * 130
+    return estimate_cost(model, read, written)
+
+
+def check_cost(backlog: Backlog, model: Model) -> CostEstimate:
+    """With the reading that must come first."""
+    reading = reading_cost(backlog, model)
+    facts = backlog.uncompared + sum(each // TEXT_PER_FACT + 1 for each in backlog.unread)
+    pairs = backlog.unjudged + facts // FACTS_PER_PAIR
+    # Even one new fact is shown with all the others on its subject.
+    comparing = facts * 3 * NOTE + 3 * INSTRUCTIONS if facts else 0
+    read, written = comparing + pairs * PAIR, pairs * 120 + facts
+    return estimate_cost(model, reading.input_tokens + read, reading.output_tokens + written)

@@ -1,0 +1,172 @@
+"""Having the model read the passages that are new, and storing the facts whose quotations are in them."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Literal
+
+from django.db.models import Count, Q
+from pydantic import BaseModel
+
+from cocreate.db.transactions import slow
+from cocreate.llm.chat_model import Model
+from cocreate.llm.structured import TEXT, list_of, object_schema, one_of
+from cocreate.llm.tokens import batches
+from cocreate.story.calls import Call, Question, line_from, material_size, tagged
+from cocreate.story.models import Contradiction, Fact, Reading, Story, Subject
+from cocreate.story.parts import Answer, Note, Part, divided
+from cocreate.story.passages import Passage, digest_of, find_quote, names_in, one_line, passages_of
+from cocreate.story.placing import UNPLACED, prose_in, tokens_of, unread_among
+from cocreate.story.small_model import reading as guided
+from cocreate.story.subjects import SubjectIndex
+from cocreate.text.prompts import prompt
+
+# So many of the subjects with the most facts are always named, since a text may call them only "I" or "she".
+LEADING = 5
+SCHEMA = object_schema(
+    subjects=list_of(
+        object_schema(names=list_of(TEXT), kind=one_of(Subject.Kind.values), facts=list_of(TEXT))
+    ),
+    synopsis=TEXT,
+)
+
+
+class NotedSubject(BaseModel):
+    names: list[str]
+    kind: str = ""
+    facts: list[str] = []
+
+
+class BySubject(Answer):
+    subjects: list[NotedSubject]
+
+    def notes(self) -> Iterator[Note]:
+        for subject in self.subjects:
+            for fact in subject.facts:
+                text, _bar, quote = fact.replace("｜", "|").partition("|")
+                yield Note(subject.names, subject.kind, text, quote)
+
+
+def question_on(part: Part) -> Question:
+    blocks = [
+        tagged(tag, "\n".join(lines))
+        for tag, lines in (("known_subjects", part.known), ("earlier_notes", part.earlier))
+        if lines
+    ]
+    about_synopsis = prompt(__file__, f"synopsis_{part.synopsis or 'none'}", synopsis=part.old_synopsis)
+    material = "\n".join([*blocks, part.shown(), about_synopsis])
+    return Question(prompt(__file__, "read"), material, BySubject, SCHEMA)
+
+
+def plan_reading(story: Story, model: Model) -> list[Call]:
+    size = material_size(model)
+    ask = guided.question_on if model.capabilities.needs_guidance else question_on
+    subjects = list(story.subjects.annotate(count=Count("facts")).order_by("-count", "name"))
+    calls = []
+    for document in prose_in(story.project_id).filter(reading__unread__gt=0).select_related("reading"):
+        reading, passages = document.reading, passages_of(document.text)
+        groups = divided(document.text, unread_among(passages, set(reading.passages)), size)
+        facts = list(
+            story.facts.filter(document=document, removed=False)
+            .select_related("subject")
+            .order_by("start", "text")
+        )
+        for group in groups:
+            synopsis: Literal["write", "revise", ""] = ""
+            if len(groups) == 1 and not reading.corrected:
+                is_whole = len(group) == len(passages)
+                synopsis = "write" if is_whole else "" if reading.synopsis_is_due else "revise"
+            digests = {each.digest for each in group}
+            # When all is read anew, the old notes are not to guide it.
+            earlier = [
+                f"{each.subject.name}: {each.text} | {one_line(each.quote)}"
+                for each in facts
+                if each.passage in digests and reading.passages
+            ]
+            folded = one_line(" ".join(each.text for each in group)).casefold()
+            known = [
+                " = ".join(each.names[:4])
+                for rank, each in enumerate(subjects)
+                if rank < LEADING or names_in(each.names, folded)
+            ]
+            part = Part(
+                document, group, synopsis, reading.synopsis, _within(known, size // 5), _within(earlier, size)
+            )
+            calls.append(Call([ask(part)], partial(_store, story, part)))
+    return calls
+
+
+def _within(lines: list[str], tokens: int) -> list[str]:
+    return batches(lines, tokens)[0] if lines else []
+
+
+def _store(story: Story, part: Part, answers: list[Answer]) -> None:
+    """The document may have changed meanwhile. The next placing puts that right."""
+    located = _located(answers[0], part.passages)
+    if not (reading := Reading.objects.filter(document=part.document).first()):
+        return
+    digests = {each.digest for each in part.passages}
+    old = [each for each in story.facts.filter(document=part.document) if each.passage in digests]
+    dismissed = Contradiction.Status.DISMISSED
+    settled = story.facts.filter(Q(as_first__status=dismissed) | Q(as_second__status=dismissed))
+    settled_ids = set(settled.values_list("pk", flat=True))
+    # What the writer has touched stays as it is, and the model's new words on the same quotation are dropped.
+    kept = [each for each in old if each.pinned or each.corrected or each.removed or each.pk in settled_ids]
+    stale = {(each.passage, each.text.casefold()): each for each in old if each not in kept}
+    subjects, new, seen = SubjectIndex(story), [], set()
+    for note, fact in located:
+        if not fact or (key := (fact.passage, fact.text.casefold(), fact.noted_as)) in seen:
+            continue
+        seen.add(key)
+        if not (stale.pop(key[:2], None) or any(_overlap(fact, each) for each in kept)):
+            fact.story, fact.document, fact.subject = (
+                story,
+                part.document,
+                subjects.named(note.names, note.kind),
+            )
+            new.append(fact)
+    Fact.objects.bulk_create(new)
+    story.facts.filter(pk__in=[each.pk for each in stale.values()]).delete()
+
+    read = set(reading.passages)
+    reading.unread = max(
+        reading.unread - tokens_of([each for each in part.passages if each.digest not in read]), 0
+    )
+    reading.passages = sorted(read | digests)
+    if reading.digest != part.document.digest:
+        reading.digest = UNPLACED
+    if synopsis := part.synopsis and not reading.corrected and line_from(answers[0].synopsis, 2000):
+        reading.synopsis, reading.synopsis_is_due = synopsis, False
+    elif part.synopsis != "revise":
+        reading.synopsis_is_due = True
+    reading.save()
+
+
+@slow
+def _located(answer: Answer, passages: Sequence[Passage]) -> list[tuple[Note, Fact | None]]:
+    return [(note, _placed(note, passages)) for note in answer.notes()]
+
+
+def _placed(note: Note, passages: Sequence[Passage]) -> Fact | None:
+    """None unless its quotation is in one of the passages."""
+    text, name = line_from(note.text, 500), line_from(note.names[0], 100) if note.names else ""
+    # A model may shorten a quotation in the middle.
+    pieces = note.quote.replace("...", "…").split("…")
+    for quote in dict.fromkeys([note.quote, max(pieces, key=len)]):
+        for passage in passages if text and name else []:
+            if span := find_quote(quote.strip(), passage.text):
+                found = passage.text[span[0] : span[1]]
+                # Cut between words, or it would not be found again.
+                found = found if len(found) <= 500 else found[:500].rsplit(maxsplit=1)[0]
+                return Fact(
+                    noted_as=name,
+                    passage=passage.digest,
+                    start=passage.start + span[0],
+                    anchor=digest_of(passage.digest + found)[:8],
+                    text=text,
+                    quote=found,
+                )
+    return None
+
+
+def _overlap(one: Fact, other: Fact) -> bool:
+    return one.start < other.start + len(other.quote) and other.start < one.start + len(one.quote)

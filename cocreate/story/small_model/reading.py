@@ -1,0 +1,43 @@
+"""A small model misquotes, and loses its way in nested lists. It fills in a flat form, and picks each quotation."""
+
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
+from cocreate.llm.structured import TEXT, list_of, object_schema, one_of
+from cocreate.llm.tokens import sentences_of
+from cocreate.story.calls import Question, tagged
+from cocreate.story.models import Subject
+from cocreate.story.parts import Answer, Note, Part
+from cocreate.story.passages import one_line
+from cocreate.text.cjk import is_chinese
+from cocreate.text.prompts import prompt
+
+MOST_NOTES = 10
+
+
+class Row(BaseModel):
+    quote: str
+    about: str
+    kind: str = ""
+    fact: str
+
+
+class Form(Answer):
+    facts: list[Row]
+
+    def notes(self) -> Iterator[Note]:
+        return (Note([each.about], each.kind, each.fact, each.quote) for each in self.facts)
+
+
+def question_on(part: Part) -> Question:
+    text = "\n".join(one_line(each.text) for each in part.passages)
+    sentences = sentences_of(text)
+    row = object_schema(quote=one_of(sentences), about=TEXT, kind=one_of(Subject.Kind.values), fact=TEXT)
+    # Asked to revise a synopsis, it would sum up only the edited passage.
+    synopsis = {"synopsis": TEXT} if part.synopsis == "write" else {}
+    schema = object_schema(facts=list_of(row, most=min(MOST_NOTES, len(sentences) + 1)), **synopsis)
+    language = ".zh" if is_chinese(text) else ""
+    names = ["read", "synopsis"] if synopsis else ["read"]
+    instructions = "\n".join(prompt(__file__, name + language) for name in names)
+    return Question(instructions, tagged("text", text, part.document.name), Form, schema)

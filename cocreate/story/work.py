@@ -1,0 +1,188 @@
+"""Reading and checking as jobs. A job makes one round of calls and queues the next, so that projects take turns."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from cocreate.accounts.models import User
+from cocreate.conversations.runs import active_runs
+from cocreate.db.threads import in_db
+from cocreate.db.transactions import restartable
+from cocreate.jobs import queue
+from cocreate.jobs.models import Job
+from cocreate.llm.chat_model import Model
+from cocreate.llm.errors import Fault, ModelError
+from cocreate.llm.selection import model_for_job
+from cocreate.llm.usage import is_paid
+from cocreate.projects.actions import projects_of
+from cocreate.projects.roles import may_edit
+from cocreate.server.events import announce, project_group
+from cocreate.story.calls import Call, answers_to
+from cocreate.story.comparing import plan_comparing
+from cocreate.story.confirming import plan_confirming
+from cocreate.story.models import Story
+from cocreate.story.placing import place_facts
+from cocreate.story.reading import plan_reading
+from cocreate.story.subjects import plan_matching
+from cocreate.story.synopses import plan_synopses
+
+KIND = "story"
+# All projects share so many lanes, which leaves the worker's other threads to memory.
+LANES = 2
+# A round has this many calls for each that the model takes at once.
+ROUND = 4
+POLL_SECONDS = 0.5
+# These would come again, and say nothing about the other calls.
+OF_ONE_CALL = (Fault.GARBLED, Fault.CUT_OFF, Fault.FILTERED, Fault.TOO_LONG)
+
+Stage = Story.Stage
+PLANS: dict[str, Callable[[Story, Model], list[Call]]] = {
+    Stage.READING: plan_reading,
+    Stage.NAMES: plan_matching,
+    Stage.SYNOPSES: plan_synopses,
+    Stage.COMPARING: plan_comparing,
+    Stage.CONFIRMING: plan_confirming,
+}
+STAGES: dict[str, list[str]] = {Story.Task.READ: list(PLANS)[:3], Story.Task.CHECK: list(PLANS)}
+
+
+def announce_story(story: Story) -> None:
+    announce(project_group(story.project_id), {"type": "story"})
+
+
+def queue_round(story: Story, *, failed: int = 0) -> None:
+    """For a locked story, which this saves. `failed` counts the stage's calls that are not to be made again."""
+    story.ticket += 1
+    story.save()
+    arguments = {"story_id": str(story.pk), "ticket": story.ticket, "failed": failed}
+    queue.enqueue(kind=KIND, lane=f"{KIND}:{story.pk.int % LANES}", arguments=arguments)
+    announce_story(story)
+
+
+def end_task(story: Story, *, error: str = "") -> None:
+    """For a locked story, which this saves."""
+    story.error = error or story.error
+    story.task, story.stage, story.done, story.total = "", "", 0, 0
+    story.halted_at = timezone.now() if story.error else None
+    story.ticket += 1
+    story.save()
+    announce_story(story)
+
+
+def may_spend(user: User | None, story: Story) -> bool:
+    return bool(
+        user and may_edit(user, story.project_id) and projects_of(user).filter(pk=story.project_id).exists()
+    )
+
+
+def _held(story_id: object, ticket: int) -> QuerySet[Story]:
+    """Nothing, once the work was stopped or begun anew."""
+    return Story.objects.filter(pk=str(story_id), ticket=ticket)
+
+
+async def work_on_story(story_id: str, ticket: int, failed: int) -> None:
+    if not (story := await in_db(_begin_round, story_id, ticket)):
+        return
+    async with model_for_job(story.user_id, story.project_id) as model:
+        calls = (await in_db(PLANS[story.stage], story, model))[failed:]
+        await in_db(_held(story_id, ticket).update, total=F("done") + len(calls))
+        size = ROUND * model.capabilities.calls_at_once
+        failed += await _make_calls(story, model, calls[:size])
+    # The writer may be typing, so a stage does not wait until nothing is left for it.
+    await in_db(_end_round, story, failed=failed, is_last=len(calls) <= size)
+
+
+def _begin_round(story_id: str, ticket: int) -> Story | None:
+    if not (story := _held(story_id, ticket).first()):
+        return None
+    if not may_spend(story.user, story):
+        raise queue.GiveUp(_("The member who asked for this can no longer edit the project."))
+    place_facts(story)
+    return story
+
+
+@transaction.atomic
+def _end_round(begun: Story, *, failed: int, is_last: bool) -> None:
+    if not (story := _held(begun.pk, begun.ticket).select_for_update(no_key=True).first()):
+        return
+    stages = STAGES[story.task]
+    if not is_last:
+        queue_round(story, failed=failed)
+    elif later := stages[stages.index(story.stage) + 1 :]:
+        story.stage, story.done, story.total = later[0], 0, 0
+        queue_round(story)
+    else:
+        story.subjects.filter(facts=None, corrected=False).delete()
+        if story.task == Story.Task.CHECK and not story.error:
+            story.checked_at = timezone.now()
+        end_task(story)
+
+
+async def _make_calls(story: Story, model: Model, calls: Sequence[Call]) -> int:
+    """Gives how many failed. A model on this machine is left to replies and other jobs whenever there are any."""
+    slots, gives_way = asyncio.Semaphore(model.capabilities.calls_at_once), not is_paid(model)
+    waiting, failed = dict(enumerate(calls)), 0
+
+    async def make(number: int) -> None:
+        nonlocal failed
+        try:
+            answers = await answers_to(calls[number], model, slots)
+            del waiting[number]
+            await asyncio.shield(in_db(_store, story, calls[number], answers))
+        except ModelError as error:
+            if error.fault not in OF_ONE_CALL:
+                raise
+            waiting.pop(number, None)
+            failed += 1
+            message = _("Part of the work was left undone. %(reason)s") % {"reason": error}
+            await in_db(_held(story.pk, story.ticket).update, error=message, done=F("done") + 1)
+
+    tasks: dict[int, asyncio.Task[None]] = {}
+    try:
+        while bool(waiting or tasks) and await in_db(_held(story.pk, story.ticket).exists):
+            if gives_way and await in_db(_others_need_model):
+                for number in waiting.keys() & tasks.keys():
+                    tasks.pop(number).cancel()
+            else:
+                tasks |= {
+                    number: asyncio.create_task(make(number)) for number in waiting if number not in tasks
+                }
+            await (
+                asyncio.wait(tasks.values(), timeout=POLL_SECONDS) if tasks else asyncio.sleep(POLL_SECONDS)
+            )
+            for number in [number for number, task in tasks.items() if task.done()]:
+                tasks.pop(number).result()
+    finally:
+        for task in tasks.values():
+            task.cancel()
+        await asyncio.gather(*tasks.values(), return_exceptions=True)
+    return failed
+
+
+def _others_need_model() -> bool:
+    return active_runs().exists() or Job.objects.filter(status=Job.Status.RUNNING).exclude(kind=KIND).exists()
+
+
+@restartable
+def _store(story: Story, call: Call, answers: list[Any]) -> None:
+    # The update takes the story's lock.
+    if _held(story.pk, story.ticket).update(done=F("done") + 1):
+        call.store(answers)
+        announce_story(story)
+
+
+def report_failure(job: Job, **signal: Any) -> None:
+    """The writer is told, and decides whether to go on: a paused job would spend again unasked."""
+    stopped = Job.objects.filter(pk=job.pk, status__in=[Job.Status.FAILED, Job.Status.PAUSED])
+    if job.kind == KIND and (ended := stopped.first()):
+        with transaction.atomic():
+            for story in _held(job.arguments["story_id"], job.arguments["ticket"]).select_for_update(
+                no_key=True
+            ):
+                end_task(story, error=ended.error)
+            ended.delete()
