@@ -9,7 +9,7 @@ from kombu.exceptions import OperationalError
 
 from agents import runner, runner_processes
 from cocreate.jobs import queue
-from tests.clients import joined, read_to, received, until
+from tests.clients import Api, ProjectApi, joined, read_to, received, until
 from tests.scripted_model import Hold, calls, notes, says
 
 
@@ -59,6 +59,13 @@ def test_a_turn_in_another_process_is_like_any_other_and_ends_with_it(processes,
     assert [event["seq"] for event in events] == list(range(1, len(events) + 1))
     assert (events[0]["type"], joined(events), events[-1]["status"]) == ("run", "It is done.", "success")
     assert (project.texts(), project.memories()) == ({"Ode": "Lines."}, ["Write briefly."])
+
+    project.api.ok("POST", "/memories", content="Everywhere.")
+    limited = Api(
+        project.api.site, project.api.ok("POST", "/tokens", name="x", project_id=project.id)["token"]
+    )
+    model.will(calls("manage_memory", action="forget", content="Everywhere."), "I could not.")
+    assert "limited to one project" in ProjectApi(limited, project.id).cards("Forget it.")[0]["text"]
 
     model.will(says(""))
     answer = project.api.post(

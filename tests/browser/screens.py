@@ -93,7 +93,7 @@ def arriving(page, language):
     yield "sign-in refused"
     submit(page, password=PASSWORD)
     yield from visit(page, "/settings/model?provider=builtin", "/settings/model?provider=openai")
-    yield from visit(page, "/settings/search", "/settings/account", "/settings/tokens")
+    yield from visit(page, "/settings/search", "/settings/mcp", "/settings/account", "/settings/tokens")
     submit(page, name="Laptop")
     yield "new token"
     yield from visit(page, "/nowhere")

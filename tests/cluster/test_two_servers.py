@@ -106,6 +106,16 @@ def test_a_worker_reflects_once_and_both_servers_hear_of_it(cluster, here, there
     assert sum("Be brief." in str(request) for request in cluster.model.background_requests) == 1
 
 
+def test_an_mcp_client_needs_no_session_and_its_change_shows_on_the_other_server(here, there):
+    call = {"name": "remember", "arguments": {"project": here.id, "content": "Write briefly."}}
+    with there.socket() as socket:
+        # As if a proxy had sent the client's `initialize` to the other server.
+        here.api.post(
+            f"{here.api.site}/mcp", json={"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": call}
+        )
+        assert read_to(received(socket), "mcp")[-1]["text"] == "Remembered: Write briefly."
+
+
 def test_an_image_sent_to_one_server_is_served_by_the_other(here, there):
     picture = (ROOT / "tests/files/samples/buoy.png").read_bytes()
     address = here.api.post(f"{here.path}/images", files={"file": ("buoy.png", picture)}).json()["url"]
