@@ -16,6 +16,11 @@ PARENTHESISED_MATH = re.compile(r"\\\(((?:\\[^()]|[^\\`]){1,2000})\\\)")
 BRACKETED_MATH = re.compile(r"\\\[((?:\\[^][]|[^\\`]){1,10000})\\\]")
 MOST_MATH_LINES = 200
 EQUATION = re.compile(r"[=^]|(?<!\\)\\[a-zA-Z]|_.$")
+DRAWN_BLOCK = re.compile(
+    r"^```mermaid$(?s:.*?)(?:^```$|\Z)|^(?:\$\$|\\\[)$(?s:.*?)(?:^(?:\$\$|\\\]|)$|\Z)", re.MULTILINE
+)
+OPENING = re.compile(r"\\.|[$[]")
+FOOTNOTE = re.compile(r"\^\S+")
 
 KEY = r"\w+(?:[:.#$%&+?<>~/-]\w+)*"
 CITATION = re.compile(r"\[([^][\\`]{2,1000})\]")
@@ -49,6 +54,32 @@ def cited_works(inside: str) -> list[Cited]:
         prefix, minus, key, suffix = found.groups()
         works.append(Cited(key, prefix.strip(), suffix.rstrip(), bool(minus)))
     return works
+
+
+def keys_in(text: str) -> list[str]:
+    """Those that a text cites. Quick, since it does not parse, and so it finds one in code too."""
+    return [
+        work.key for found in CITATION.finditer(text) if "@" in found[1] for work in cited_works(found[1])
+    ]
+
+
+def without_notation(text: str) -> str:
+    """For counting words: a space for each formula, diagram, citation and footnote's mark."""
+    text = DRAWN_BLOCK.sub(" ", text)
+    pieces, done = [], 0
+    for opening in OPENING.finditer(text):
+        if (start := opening.start()) < done:
+            continue
+        end = text.find("\n", start, start + 2000) % (len(text) + 1)
+        if opening[0] == "[":
+            found = CITATION.match(text, start, end)
+            found = found if found and (FOOTNOTE.fullmatch(found[1]) or cited_works(found[1])) else None
+        else:
+            found = _math_at(text, start, end)
+        if found:
+            pieces.append(text[done:start])
+            done = found.end()
+    return " ".join([*pieces, text[done:]])
 
 
 def _citation(state: StateInline, silent: bool) -> bool:

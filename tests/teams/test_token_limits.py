@@ -55,6 +55,7 @@ def all_routes(site, ids):
 
 def test_every_route_holds_each_limit(project, api, model):
     ids = stock(project, model)
+    ids["reference_id"] = project.api.items(f"{project.path}/references")[0]["id"]
     run = api.post(f"{api.site}/threads/{ids['conversation_id']}/runs", json=LATER).json()
     ids |= {"thread_id": run["thread_id"], "assistant_id": ids["mode_id"], "namespace": "webSearch"}
     elsewhere = limited(api, project_id=api.project("Elsewhere").id)

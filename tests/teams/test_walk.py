@@ -32,6 +32,7 @@ PUBLIC_PAGES = {
         "metrics",
         "strings.js",
         "language",
+        "diagram",
         "^api/",
         "first-run",
         "sign-in",
@@ -112,7 +113,8 @@ def shared():
 
 @pytest.fixture
 def ids(project, model):
-    return stock(project, model)
+    ids = stock(project, model)
+    return {**ids, "reference_id": project.api.items(f"{project.path}/references")[0]["id"]}
 
 
 def test_the_walk(ids, project, viewer, api_of, model, client):

@@ -21,7 +21,7 @@ from cocreate.documents.models import Attachment, Reference
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.actions import announce_project, lock_project
 from cocreate.projects.models import Project
-from cocreate.text.notation import KEY
+from cocreate.text.notation import KEY, keys_in
 
 LONGEST_KEY = 150
 
@@ -30,6 +30,29 @@ def references_by_key(project: Project, keys: Iterable[str]) -> dict[str, Refere
     """Each with its `source` and its `attachment`, where it has them. An unknown key is left out."""
     found = project.references.filter(key__in=set(keys)).select_related("source", "attachment")
     return {reference.key: reference for reference in found}
+
+
+def labels_of(references: Iterable[Reference]) -> list[dict[str, str]]:
+    """What a page needs to show citations."""
+    return [{"key": each.key, "label": each.label, "summary": each.summary} for each in references]
+
+
+def cited_labels(project: Project, text: str) -> list[dict[str, str]]:
+    """For a reader who may see this text, and nothing else of the project."""
+    return labels_of(project.references.filter(key__in=set(keys_in(text))))
+
+
+def unknown_keys(project: Project) -> list[str]:
+    """Those that its documents cite and no reference has."""
+    known = set(project.references.values_list("key", flat=True))
+    texts = (
+        project.documents.filter(binned=False, text__contains="@")
+        .exclude(kind="code")
+        .values_list("text", flat=True)
+    )
+    return list(
+        dict.fromkeys(key for text in texts.iterator(20) for key in keys_in(text) if key not in known)
+    )
 
 
 def is_key(text: str) -> bool:

@@ -8,7 +8,7 @@ from string import ascii_lowercase
 from typing import Any
 from urllib.parse import urlsplit
 
-from cocreate.text.cjk import is_cjk
+from cocreate.text.cjk import HAN, is_cjk
 from cocreate.text.plain import storable
 
 Work = dict[str, Any]
@@ -22,6 +22,7 @@ TEXTS = """type title title-short container-title container-title-short collecti
     chapter-number number-of-pages number-of-volumes original-title original-publisher reviewed-title archive
     archive_location archive-place authority call-number source language abstract DOI ISBN ISSN PMID URL""".split()  # noqa: SIM905
 NAME_PARTS = ["family", "given", "literal", "suffix", "dropping-particle", "non-dropping-particle"]
+LONG_SURNAMES = set("欧阳 司马 诸葛 上官 皇甫 司徒 夏侯 东方 令狐 慕容 尉迟 公孙 端木 南宫".split())  # noqa: SIM905
 LONGEST_TEXT, MOST_NAMES = 5000, 100
 DATE = re.compile(
     r"(\d{4})(?:[-/.年](0?[1-9]|1[0-2])(?!\d)(?:[-/.月](0?[1-9]|[12]\d|3[01])(?!\d))?)?(?:[-/T 年月日].*)?"
@@ -48,16 +49,26 @@ def _text(value: Any) -> str:
 
 def _names(value: Any) -> list[dict[str, str]]:
     names = re.split("[\n;；、]", value) if isinstance(value, str) else value
-    return list(filter(None, map(_name, names[:MOST_NAMES]))) if isinstance(names, list) else []
+    parsed = map(_name, names[:MOST_NAMES]) if isinstance(names, list) else []
+    # BibTeX's "and others" is nobody's name.
+    return [
+        each for name in parsed for each in _chinese_names(name) if each and each != {"literal": "others"}
+    ]
 
 
 def _name(name: Any) -> dict[str, str]:
     if not isinstance(name, dict):
         name = _parts_of_name(_text(name))
-    parts = {part: text for part in NAME_PARTS if (text := _text(name.get(part)))}
-    whole = parts.get("family", "") + parts.get("given", "")
-    # A style would otherwise cut a Chinese name to its first character, or put a comma into it.
-    return {"literal": whole} if whole and all(map(is_cjk, whole)) else parts
+    return {part: text for part in NAME_PARTS if (text := _text(name.get(part)))}
+
+
+def _chinese_names(name: dict[str, str]) -> list[dict[str, str]]:
+    """Kept whole, or a style would put a comma into one. CNKI may part several authors by commas alone."""
+    parts = re.findall(r"[^,，\s]+", " ".join(name.get(part, "") for part in ("family", "suffix", "given")))
+    if not parts or not re.fullmatch(f"[{HAN}]+", "".join(parts)):
+        return [name]
+    is_one = len(parts) == 2 and (min(map(len, parts)) == 1 or parts[0] in LONG_SURNAMES)
+    return [{"literal": each} for each in (["".join(parts)] if is_one else parts)]
 
 
 def _parts_of_name(name: str) -> dict[str, str]:
