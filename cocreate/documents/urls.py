@@ -1,6 +1,8 @@
 from django.urls import path
 
 from cocreate.documents import views
+from cocreate.documents.citations import views as citation_views
+from cocreate.documents.diagrams.views import diagram
 from cocreate.documents.feedback import views as feedback_views
 from cocreate.documents.planning import views as planning_views
 
@@ -14,6 +16,12 @@ urlpatterns = [
     path("documents/<uuid:document_id>/versions", views.version_list),
     path("documents/<uuid:document_id>/offer", views.draft_offer),
     path("documents/<uuid:document_id>/comments", feedback_views.comment_list),
+    path("projects/<uuid:project_id>/references", citation_views.reference_window),
+    path("projects/<uuid:project_id>/references.json", citation_views.reference_labels),
+    path("projects/<uuid:project_id>/references/list", citation_views.reference_list),
+    path("projects/<uuid:project_id>/references/new", citation_views.new_reference_form),
+    path("references/<uuid:reference_id>", citation_views.reference_form),
+    path("diagram", diagram),
     path("inbox", feedback_views.inbox, name="inbox"),
     path("inbox/<uuid:notification_id>", feedback_views.open_notification, name="notification"),
     path("versions/<uuid:version_id>", views.version_view, name="version"),

@@ -6,6 +6,7 @@ from html import escape
 from itertools import pairwise
 from typing import Any
 
+from django.core.signing import Signer
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.rules_block import StateBlock, paragraph
@@ -25,7 +26,7 @@ HTML = {
     "math_inline": "<tex-math>{}</tex-math>",
     "math_inline_double": "<tex-math display>{}</tex-math>",
     "math_block": "<p><tex-math display>{}</tex-math></p>\n",
-    "diagram": "<mermaid-diagram>{}</mermaid-diagram>\n",
+    "diagram": '<mermaid-diagram signature="{signature}">{}</mermaid-diagram>',
     "citation": "<cited-works>{}</cited-works>",
     "footnote_ref": '<sup class="footnote-mark">{}</sup>',
     "footnote_reference_open": '<div class="footnote" data-label="{}">\n',
@@ -84,9 +85,18 @@ def parse_within_limit(markdown: MarkdownIt, text: str, *, is_code: bool = False
     return tokens
 
 
+def notation_html(kind: str, source: str) -> str:
+    return HTML[kind].format(escape(source), signature=diagram_signature(source) if kind == "diagram" else "")
+
+
+def diagram_signature(source: str) -> str:
+    """With it, someone who is not signed in may have this diagram drawn."""
+    return Signer(salt="diagram").signature(source)
+
+
 def _render(renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any) -> str:
     token = tokens[index]
-    return HTML[token.type].format(escape(token.meta.get("label", token.content)))
+    return notation_html(token.type, token.meta.get("label", token.content))
 
 
 def _diagrams(state: StateCore) -> None:

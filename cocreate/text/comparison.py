@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
-from cocreate.text.commonmark import HTML, parse_within_limit, screen_parser
+from cocreate.text.commonmark import HTML, notation_html, parse_within_limit, screen_parser
 from cocreate.text.diff import segments
 
 Kind = Literal["same", "removed", "added"]
@@ -230,7 +230,7 @@ def _marked(html: str, mark: Mark) -> str:
     if mark.tag == "a":
         return f'<a href="{address}" title="{title or address}" target="_blank" rel="noreferrer">{html}</a>'
     if mark.tag in HTML:
-        return HTML[mark.tag].format(title) * len(html)
+        return notation_html(mark.tag, mark.title) * len(html)
     if mark.tag != "img":
         return f"<{mark.tag}>{html}</{mark.tag}>"
     if STORED_IMAGE.fullmatch(mark.address):

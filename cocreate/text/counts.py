@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from cocreate.text.cjk import HAN
 from cocreate.text.commonmark import parser
+from cocreate.text.notation import without_notation
 
 # These three match the studio's own count, in static/js/editor/count.js.
 CHARACTER = re.compile(f"[々〇ぁ-ゖゝ-ゟァ-ヺヽ-ヿ{HAN}\uf900-\ufaff\uff66-\uff9d\U00020000-\U000323af]")
@@ -15,7 +16,7 @@ MARKUP = re.compile(r"\]\([^)\n]{0,2000}\)|^[ \t]*\d+[.)] |^```.*|<br ?/?>", re.
 
 def count_words(markdown: str) -> int:
     """As publishers count: each Chinese or Japanese character is one, and so is each word of other scripts."""
-    text, characters = CHARACTER.subn(" ", MARKUP.sub(" ", markdown))
+    text, characters = CHARACTER.subn(" ", MARKUP.sub(" ", without_notation(markdown)))
     # To `re`, an accent or a vowel sign would end the word.
     marks = {ord(each): None for each in set(text) if unicodedata.category(each).startswith("M")}
     return characters + len(WORD.findall(text.translate(marks)))

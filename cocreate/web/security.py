@@ -20,6 +20,7 @@ def content_policy(config: Config) -> dict[str, Any]:
         # The editor adds a style sheet of its own.
         "style-src": [SELF, NONCE],
         "img-src": [SELF, "data:"],
+        "font-src": [SELF],
         "connect-src": [SELF],
         "frame-src": [SELF],
         "form-action": [SELF, *provider],

@@ -5,10 +5,16 @@ import pytest
 from bs4 import BeautifulSoup
 
 from cocreate.text.commonmark import parser, screen_parser
+from cocreate.text.comparison import compare
+from cocreate.text.counts import count_words
 from cocreate.text.notation import Cited, cited_works
 
 CASES = json.loads(Path(__file__).with_name("emphasis.json").read_text("utf-8"))
 NOTATION = json.loads(Path(__file__).with_name("notation.json").read_text("utf-8"))
+COUNTED = (
+    "Pay $5 or $10 for $a + b$ [see @doe, p. 3].[^1] 好\n\n$$\nx = y\n$$\n\n"
+    "```mermaid\ngraph LR\n\n  a --> b\n```\n\nTwo words \\[sic\\]\n\n[^1]: A note."
+)
 
 
 def notation_in(html):
@@ -27,6 +33,18 @@ def notation_in(html):
 @pytest.mark.parametrize("case", NOTATION, ids=range(len(NOTATION)))
 def test_footnotes_maths_diagrams_and_citations_are_told_from_money_and_brackets(case):
     assert list(notation_in(screen_parser().render(case["source"]))) == case["found"]
+
+
+def test_formulas_diagrams_citations_and_marks_are_not_words():
+    assert count_words(COUNTED) == 11
+
+
+def test_a_changed_formula_or_diagram_is_shown_whole_as_it_was_and_as_it_is():
+    text = "So $x^{}$.[^a]\n\n```mermaid\npie {}\n```\n\n[^a]: See [@doe]."
+    page = BeautifulSoup(compare(text.format(2, "a"), text.format(3, "b")).html, "html.parser")
+    assert list(notation_in(str(page("del")))) == [["math", "x^2"], ["diagram", "pie a"]]
+    assert list(notation_in(str(page("ins")))) == [["math", "x^3"], ["diagram", "pie b"]]
+    assert page.select_one(".footnote[data-label=a] cited-works").text == "[@doe]"
 
 
 def test_a_citation_has_its_prefix_and_page():

@@ -11,6 +11,7 @@ import {
   tags,
 } from "../../vendor/editor.js";
 import { cjkEmphasis } from "./cjk.js";
+import { notationSyntax } from "./notation_syntax.js";
 import { livePreview } from "./preview.js";
 import { tables } from "./tables.js";
 
@@ -34,7 +35,11 @@ const codeStyles = HighlightStyle.define([
   { tag: [tags.comment, tags.meta], class: "code-comment" },
 ]);
 
-export const prose = markdown({ base: markdownLanguage, extensions: cjkEmphasis, completeHTMLTags: false });
+export const prose = markdown({
+  base: markdownLanguage,
+  extensions: [cjkEmphasis, notationSyntax],
+  completeHTMLTags: false,
+});
 
 /** Without it, the content security policy would refuse the editor's own style sheet. */
 export const styleNonce = EditorView.cspNonce.of(document.querySelector("meta[name=style-nonce]").nonce);

@@ -1,5 +1,5 @@
 // CommonMark wants a space outside a marker that has punctuation inside, and Chinese has no spaces.
-const CJK = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\uff00-\uffef]/u;
+export const CJK = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\uff00-\uffef]/u;
 const PUNCTUATION = /[\p{P}\p{S}]/u;
 const STAR = 42;
 const EMPHASIS = { resolve: "Emphasis", mark: "EmphasisMark" };

@@ -7,9 +7,11 @@ import {
   startCompletion,
   syntaxTree,
 } from "../../vendor/editor.js";
+import { insertFootnote } from "./notation_preview.js";
 import { anyTableAt, cellsOf, isDivider } from "./table_cells.js";
 import { blankTable, RESHAPE } from "./table_commands.js";
 
+const DIAGRAM = "```mermaid\nflowchart LR\n  A --> B";
 const BLOCK_MARK = /^(\s*)(#{1,6} |[-*+] |\d+[.)] |> )?/;
 
 /** The node of that name which holds the whole range, if any. */
@@ -20,7 +22,9 @@ export function enclosing(state, { from, to }, name) {
 }
 
 export const inCode = (state) =>
-  ["FencedCode", "InlineCode"].some((name) => enclosing(state, state.selection.main, name));
+  ["FencedCode", "InlineCode", "Math", "MathBlock"].some((name) =>
+    enclosing(state, state.selection.main, name),
+  );
 
 const marksOf = ({ firstChild, lastChild }) => [firstChild, lastChild].map(({ from, to }) => ({ from, to }));
 
@@ -200,6 +204,18 @@ export const commands = {
   quote: prefix((present) => (present === "> " ? "" : "> ")),
   table: (view) => insertBlock(view, blankTable(3), 2),
   codeBlock: (view) => insertBlock(view, "```\n\n```", 4),
+  formula: (view) => insertBlock(view, "$$\n\n$$", 3),
+  diagram: (view) => insertBlock(view, `${DIAGRAM}\n\`\`\``, DIAGRAM.length),
+  footnote: insertFootnote,
+  citation(view) {
+    const { to } = view.state.selection.main;
+    view.dispatch({
+      changes: { from: to, insert: "[@]" },
+      selection: { anchor: to + 2 },
+      userEvent: "input",
+    });
+    return startCompletion(view);
+  },
   rule: (view) => insertBlock(view, "---\n"),
   insert: startCompletion,
   find: openSearchPanel,
@@ -232,6 +248,7 @@ export const formattingKeys = Prec.high(
     { key: "Mod-Shift-7", run: commands.numbers },
     { key: "Mod-Shift-8", run: commands.bullets },
     { key: "Mod-Shift-9", run: commands.quote },
+    { key: "Mod-Alt-f", run: commands.footnote },
     ...[1, 2, 3].map((level) => ({ key: `Mod-Alt-${level}`, run: heading(level) })),
   ]),
 );

@@ -1,5 +1,6 @@
 // The menu that a slash opens on an empty line. Its entries are the page's buttons in #insertions.
 import { autocompletion, completionKeymap, keymap, Prec, startCompletion } from "../../vendor/editor.js";
+import { citationEntries, isCiting } from "./citation_menu.js";
 import { inCode } from "./formatting.js";
 import { anyTableAt } from "./table_cells.js";
 
@@ -19,7 +20,7 @@ function optionFor(button) {
 }
 
 function entries({ state, pos, explicit }) {
-  if (state.readOnly) return null;
+  if (state.readOnly || isCiting({ state, pos })) return null;
   const line = state.doc.lineAt(pos);
   const typed = pos === line.to && line.text.match(TYPED);
   if (!typed && !explicit) return null;
@@ -39,11 +40,12 @@ function entries({ state, pos, explicit }) {
 
 export const insertMenu = [
   autocompletion({
-    override: [entries],
+    override: [entries, citationEntries],
     activateOnTypingDelay: 0,
     interactionDelay: 0,
     icons: false,
-    addToOptions: [{ position: 20, render: ({ button }) => button.querySelector(".icon").cloneNode(true) }],
+    addToOptions: [{ position: 20, render: ({ button }) => button?.querySelector(".icon").cloneNode(true) }],
+    optionClass: ({ type }) => type ?? "",
     defaultKeymap: false,
   }),
   // Not those that open it: Ctrl+Space switches the input method.

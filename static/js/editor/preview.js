@@ -1,5 +1,6 @@
 // Live preview. Marks are hidden, never removed, and show again where the cursor or a suggested change is.
 import { Decoration, EditorView, syntaxTree, ViewPlugin, WidgetType } from "../../vendor/editor.js";
+import { footnoteJumps, notationAt } from "./notation_preview.js";
 import { element, isStoredImage } from "./render.js";
 import { suggestedChanges } from "./suggestions.js";
 import { tableAt } from "./table_cells.js";
@@ -63,6 +64,7 @@ class Picture extends WidgetType {
 function decorate(view) {
   const { doc, selection } = view.state;
   const found = [];
+  const drawn = new Set();
   const inView = ({ from, to }) => from <= view.viewport.to && to >= view.viewport.from;
   const busy = [...(view.hasFocus ? selection.ranges : []), ...suggestedChanges(view.state).filter(inView)];
   const editing = ({ from, to }) => busy.some((range) => range.from <= to && range.to >= from);
@@ -101,7 +103,8 @@ function decorate(view) {
       styleLines(Math.max(from, visible.from), Math.min(to, visible.to), className);
     if (/Heading\d$/.test(name)) styleLines(from, from, `md-h${name.at(-1)}`);
     else if (name === "Blockquote") lines("md-quote");
-    else if (name === "FencedCode" || name === "Table") lines("md-block");
+    else if (["FencedCode", "MathBlock", "Table"].includes(name)) lines("md-block");
+    else if (name === "Footnote") lines("md-footnote");
     else if (name === "Link" || name === "Image") link(node);
     else if (name === "Escape" && !editing(node)) replace(from, from + 1);
     else if (INLINE_MARKS.has(name)) {
@@ -121,6 +124,11 @@ function decorate(view) {
       ...visible,
       enter(node) {
         if (node.name === "Table" && tableAt(view.state, node.from)) return true;
+        const notation = notationAt(view.state, node, editing);
+        // A node that spans two visible ranges is met twice.
+        if (notation && !drawn.has(node.from)) found.push(...notation.ranges);
+        if (notation) drawn.add(node.from);
+        if (notation?.covers) return false;
         style(node, visible);
         // Hidden marks would throw the columns of a table's source out of line.
         return node.name !== "Table";
@@ -142,6 +150,7 @@ export const livePreview = [
     }),
     { decorations: (plugin) => plugin.decorations },
   ),
+  footnoteJumps,
   EditorView.domEventHandlers({
     mousedown(event) {
       const address = event.target.closest(".md-link")?.title ?? "";

@@ -1,4 +1,5 @@
-import { cjkFriendly, MarkdownIt } from "../../vendor/editor.js";
+import { cjkFriendly, footnotes, MarkdownIt } from "../../vendor/editor.js";
+import { isDiagram, notationPlugin } from "./notation.js";
 
 // As on the server: no raw HTML, and no image from another host, whose address could carry text there.
 export const isStoredImage = (address) => /^\/api\/v1\/images\/[\w-]+$/.test(address);
@@ -36,8 +37,36 @@ function breaksInCells({ tokens, Token }) {
   }
 }
 
+// As in cocreate/text/commonmark.py. typeset.js draws these elements.
+const HTML = {
+  math_inline: (tex) => `<tex-math>${tex}</tex-math>`,
+  math_inline_double: (tex) => `<tex-math display>${tex}</tex-math>`,
+  math_block: (tex) => `<p><tex-math display>${tex}</tex-math></p>\n`,
+  diagram: (source) => `<mermaid-diagram>${source}</mermaid-diagram>\n`,
+  citation: (source) => `<cited-works>${source}</cited-works>`,
+  footnote_ref: (label) => `<sup class="footnote-mark">${label}</sup>`,
+  footnote_reference_open: (label) => `<div class="footnote" data-label="${label}">\n`,
+  footnote_reference_close: () => "</div>\n",
+};
+
+// One that is still streaming has no closing line yet, and stays code until it has.
+function diagrams({ tokens }) {
+  for (const token of tokens.filter(({ type, info }) => type === "fence" && isDiagram(info))) {
+    const lines = token.content.replace(/\n$/, "").split("\n").length;
+    if (token.content && token.map[1] - token.map[0] === lines + 2) token.type = "diagram";
+  }
+}
+
+function notation(parser) {
+  parser.use(footnotes).disable(["footnote_inline", "footnote_tail"]).use(notationPlugin);
+  parser.core.ruler.push("diagrams", diagrams);
+  for (const [kind, html] of Object.entries(HTML))
+    parser.renderer.rules[kind] = (tokens, index) =>
+      html(parser.utils.escapeHtml(tokens[index].meta?.label ?? tokens[index].content));
+}
+
 function newParser() {
-  const parser = new MarkdownIt({ breaks: true }).use(cjkFriendly).use(keepDeepText);
+  const parser = new MarkdownIt({ breaks: true }).use(cjkFriendly).use(keepDeepText).use(notation);
   parser.core.ruler.push("align_by_class", alignByClass);
   parser.core.ruler.after("inline", "breaks_in_cells", breaksInCells);
   return parser;

@@ -20,6 +20,7 @@ import "./outline.js";
 import "./presence.js";
 import "./profiles.js";
 import "./preserved_state.js";
+import "./references.js";
 import "./replies.js";
 import "./suggestions.js";
 import "./save_state.js";

@@ -21,6 +21,8 @@ function noticeScrolling() {
   lastTop = scroller.scrollTop;
 }
 scroller.addEventListener("scroll", noticeScrolling);
+// A diagram takes its room only once it is drawn.
+scroller.addEventListener("typeset", () => following && requestAnimationFrame(keepPlace));
 
 function keepPlace() {
   if (following) scroller.scrollTop = scroller.scrollHeight;
