@@ -1,5 +1,5 @@
 from django.contrib import admin
-from django.urls import path
+from django.urls import include, path
 
 from agents import views
 from agents.prompt_preview import prompt_preview
@@ -9,6 +9,8 @@ urlpatterns = [
     path("projects/<uuid:project_id>", views.studio, name="studio"),
     path("projects/<uuid:project_id>/thread", views.thread, name="thread"),
     path("messages/<uuid:message_id>/edit", views.edit_message),
+    path("", include("agents.batches.views")),
+    path("", include("agents.translation.views")),
     path("sample", open_sample, name="sample"),
     path("modes", views.mode_editor, name="mode-editor"),
     path("modes/switch", views.mode_switch, name="mode-switch"),

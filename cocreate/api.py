@@ -85,6 +85,8 @@ for router in (
     "agents.api.router",
     "agents.review.api.router",
     "agents.research.api.router",
+    "agents.batches.api.router",
+    "agents.translation.api.router",
 ):
     api.add_router("", router)
 

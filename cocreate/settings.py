@@ -47,7 +47,9 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 
 INSTALLED_APPS = [
     "agents",
+    "agents.batches",
     "agents.protocol",
+    "agents.translation",
     "cocreate.apps.McpConfig",
     "cocreate.apps.ResearchConfig",
     "cocreate.apps.ReviewConfig",
@@ -147,6 +149,9 @@ EXPORTED_ROWS = {
     "protocol.StoreItem": "user",
     "protocol.Thread": "user",
     "protocol.ThreadRun": "thread__user",
+    "batches.Batch": "user",
+    "translation.Translation": "document__project__memberships__user",
+    "research.CitationCheck": "document__project__memberships__user",
     "research.Source": "project__memberships__user",
     "review.OwnJudge": "project__memberships__user",
     "review.Report": "version__document__project__memberships__user",
@@ -200,6 +205,7 @@ CELERY_BEAT_SCHEDULE = {
 JOB_HANDLERS = {
     "title": "cocreate.conversations.tasks.name_conversation",
     "summary": "cocreate.conversations.tasks.summarize_conversation",
+    "batch": "agents.batches.running.run_batch",
     "comment_answer": "agents.comments.answers.answer_comment",
     "mention_mail": "cocreate.documents.feedback.mentions.mail_mention",
     "reflection": "memory.tasks.reflect_on_message",

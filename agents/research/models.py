@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from encrypted_fields.fields import EncryptedTextField
 
 from cocreate.db.rows import Record
+from cocreate.documents.models import Attachment, Document
 from cocreate.projects.models import Project
 
 
@@ -56,6 +57,8 @@ class Source(Record):
     text = models.TextField(_("text"), blank=True)
     author = models.CharField(max_length=300, blank=True)
     published = models.CharField(max_length=300, blank=True)
+    # What an editor typed in the Sources panel to get it. Never the agent's query, which is part of a conversation.
+    looked_up_as = models.TextField(blank=True)
     # The row stays, so that its number never comes to mean another page.
     removed = models.BooleanField(_("removed"), default=False)
 
@@ -71,3 +74,33 @@ class Source(Record):
     @property
     def host(self) -> str:
         return urlsplit(self.url).hostname or ""
+
+
+class CitationCheck(Record):
+    """What the text of a source or an attachment says about one sentence that cites it."""
+
+    class Verdict(models.TextChoices):
+        SUPPORTED = "supported", _("Supported")
+        PARTLY = "partly", _("Partly supported")
+        CONTRADICTED = "contradicted", _("The source says otherwise")
+        UNSUPPORTED = "unsupported", _("No supporting passage")
+        MISQUOTED = "misquoted", _("The model's quotation is not in the source")
+        # No row has these two.
+        UNAVAILABLE = "unavailable", _("The source's text is not available")
+        UNCHECKED = "unchecked", _("Not checked yet")
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="citation_checks")
+    source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="citation_checks")
+    attachment = models.ForeignKey(Attachment, models.CASCADE, null=True, related_name="+")
+    # Of the sentence and the cited text.
+    digest = models.CharField(max_length=64)
+    verdict = models.CharField(max_length=12, choices=Verdict, default=Verdict.UNSUPPORTED)
+    quotation = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+    # The ranges of the cited text that are still to be read. The verdict stands once there are none.
+    unread = models.JSONField(default=list)
+    # Only the likeliest ranges were to be read.
+    is_partial = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.get_verdict_display()

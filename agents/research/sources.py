@@ -33,7 +33,7 @@ def sources_in(project: Project) -> QuerySet[Source]:
 
 
 @transaction.atomic
-def keep_sources(project: Project, pages: Sequence[Page]) -> list[Source]:
+def keep_sources(project: Project, pages: Sequence[Page], *, looked_up_as: str = "") -> list[Source]:
     lock_project(project.pk)
     kept = []
     for page in {page.url: page for page in pages}.values():
@@ -43,6 +43,7 @@ def keep_sources(project: Project, pages: Sequence[Page]) -> list[Source]:
         )
         source.title, source.text, source.removed = page.title, page.text, False
         source.author, source.published = page.author, page.published
+        source.looked_up_as = looked_up_as or source.looked_up_as
         source.save()
         today = timezone.localdate().isoformat()
         work = web_page(
@@ -57,8 +58,9 @@ def keep_sources(project: Project, pages: Sequence[Page]) -> list[Source]:
 @transaction.atomic
 def remove_source(source: Source) -> None:
     release_references(source.references.all())
-    source.removed, source.text = True, ""
-    source.save(update_fields=["removed", "text"])
+    source.citation_checks.all().delete()
+    source.removed, source.text, source.looked_up_as = True, "", ""
+    source.save(update_fields=["removed", "text", "looked_up_as"])
     announce_project(source.project_id)
 
 

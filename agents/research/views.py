@@ -1,5 +1,6 @@
-"""The panel of a project's sources, and the page of web search settings."""
+"""The panels of a project's sources and of a document's citations, and the page of web search settings."""
 
+from collections import Counter
 from uuid import UUID
 
 from django.contrib import messages
@@ -9,17 +10,22 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from agents.research.addresses import is_web_address
+from agents.research.catalogue import catalogue_of
+from agents.research.citation_report import cited_sentences
 from agents.research.engines import VARIABLES, chosen_engine, in_environment, search_with
 from agents.research.forms import AllowListForm, ContactForm, EngineForm, ExaForm, SearxngForm
 from agents.research.http_client import contact_of
-from agents.research.models import EngineKind, SearchSettings
+from agents.research.models import CitationCheck, EngineKind, SearchSettings
 from agents.research.pages import Page, ResearchError
 from agents.research.sources import sources_in
 from cocreate.db.threads import in_db
-from cocreate.documents.files.attachments import attachments_of
+from cocreate.documents.actions import find_document
+from cocreate.documents.files.attachments import attachments_in, attachments_of
 from cocreate.errors import Forbidden
 from cocreate.projects.actions import find_project
 from cocreate.web.http import SignedInRequest
+from modes.actions import find_mode
 
 FORMS: dict[str, type[EngineForm]] = {form.kind: form for form in (ExaForm, SearxngForm)}
 TEST_QUERY = "history of writing"
@@ -95,3 +101,30 @@ def source_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "contact": contact_of(SearchSettings.load()),
     }
     return render(request, "research/sources.html", context)
+
+
+def citation_report(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    """What needs the writer's attention comes first."""
+    document, verdicts = find_document(request.user, document_id), CitationCheck.Verdict
+    order = [verdicts.CONTRADICTED, verdicts.UNSUPPORTED, verdicts.MISQUOTED, verdicts.PARTLY]
+    order += [verdicts.UNAVAILABLE, verdicts.UNCHECKED, verdicts.SUPPORTED]
+    cited = sorted(cited_sentences(document), key=lambda each: order.index(each.verdict))
+    counts = Counter(each.verdict for each in cited)
+    context = {
+        "document": document,
+        "cited": [(each, is_web_address(each.evidence.url)) for each in cited],
+        "supported": counts[verdicts.SUPPORTED],
+        "unchecked": counts[verdicts.UNCHECKED],
+    }
+    return render(request, "research/citations.html", context)
+
+
+def mentionable(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    """What the message box offers after an @, besides the documents."""
+    project, mode = find_project(request.user, project_id), find_mode(request.user, request.GET.get("mode"))
+    conversation = project.conversations.filter(user=request.user, mode=mode, current=True).first()
+    context = {
+        "sources": [each for each in catalogue_of(project.pk) if each.number],
+        "attachments": attachments_in(project, conversation.pk if conversation else None).only("name"),
+    }
+    return render(request, "research/mentionable.html", context)

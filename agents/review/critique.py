@@ -108,7 +108,10 @@ def _pattern(words: str) -> str:
         return LOOKALIKES.get(character) or re.escape(character)
 
     pieces = unicodedata.normalize("NFC", words).replace("...", "…").split()
-    return r"\s+".join("".join(map(spellings, piece)) for piece in pieces)
+    # Hard-wrapped Chinese has line breaks where it has no spaces.
+    return r"\s+".join(
+        (r"\n?" if any(map(is_cjk, piece)) else "").join(map(spellings, piece)) for piece in pieces
+    )
 
 
 def _splits_word(text: str, at: int) -> bool:

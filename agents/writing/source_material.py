@@ -140,13 +140,14 @@ def source_changes(document: Document, model: Model) -> SourceChanges:
         unseen.append(document.name)
     for source in lag.sources:
         digest = old["digests"][str(source.pk)]
-        if source not in whole and not show(source.name, _text_with(digest, source), source.text):
+        if source not in whole and not show(source.name, text_with(digest, source), source.text):
             basis["digests"][str(source.pk)] = digest
             unseen.append(source.name)
     return SourceChanges("\n".join([prompt(__file__, "changes"), *shown]) if shown else "", basis, unseen)
 
 
-def _text_with(digest: str, source: Document) -> str | None:
+def text_with(digest: str, source: Document) -> str | None:
+    """The text of the version that has this digest."""
     texts = source.versions.values_list("text", flat=True).iterator(5)
     return next((text for text in texts if digest_of(text) == digest), None) if digest else ""
 

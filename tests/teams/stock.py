@@ -40,6 +40,7 @@ def stock(project, model, words="Private"):
     ids = {
         "action_id": api.ok("POST", "/actions", title=words, prompt=words)["id"],
         "attachment_id": project.attach("notes.txt", words)["id"],
+        "batch_id": api.ok("POST", f"{path}/batches", instruction=words)["id"],
         "comment_id": (comment_id := api.ok("POST", f"/documents/{document['id']}/comments", **remark)["id"]),
         "consolidation_id": Consolidation.objects.create(project_id=project.id).pk,
         "conversation_id": run.conversation_id,

@@ -182,15 +182,17 @@ def settle_suggestions(
     accept: bool,
     author: Author,
     only: Suggestion | None = None,
+    among: QuerySet[Suggestion] | None = None,
     seen: Mapping[UUID, tuple[str, str]] | None = None,
 ) -> Document:
-    """Accept or reject one suggestion with its group, or all.
+    """Accept or reject one suggestion with its group, or all, or all that are `among` some.
 
     Of two that overlap, the first is accepted and the other goes stale. A person can change their suggestion
     until it is settled, so `seen` gives the old and the new text of those that the author has read.
     """
     current = locked(document)
-    chosen = list(open_suggestions(current).filter(**({"pk": only.pk} if only else {})))
+    standing = open_suggestions(current) if among is None else open_suggestions(current).filter(pk__in=among)
+    chosen = list(standing.filter(**({"pk": only.pk} if only else {})))
     if only and not chosen:
         raise no_longer_open()
     if only and (group := chosen[0].group):
@@ -201,7 +203,8 @@ def settle_suggestions(
             _("A suggestion was changed or added just now, so nothing was accepted. Look at it again.")
         )
     settled: list[Suggestion] = []
-    for suggestion in chosen:
+    # An addition comes before a change that begins at the same place.
+    for suggestion in sorted(chosen, key=lambda each: (each.start, bool(each.old))):
         # A remark has nothing to accept, and stays until it is dismissed.
         if not (
             accept
@@ -217,7 +220,7 @@ def settle_suggestions(
         edits = [Change(each.start, each.end, each.new) for each in settled]
         reason = _("Accepted: %(reasons)s") % {
             "reasons": " · ".join(
-                each.new if each.private_to_id else each.reason or each.new for each in settled
+                dict.fromkeys(each.new if each.private_to_id else each.reason or each.new for each in settled)
             )
         }
         write(current, splice(current.text, edits), author=author, reason=reason, edits=edits)

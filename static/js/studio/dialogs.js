@@ -10,29 +10,31 @@ const dialog = $("#window");
 const content = $("#window > div");
 let path = "";
 
-const reload = () => fetchInto(content, path).catch((error) => showProblem(error.message));
+export const reloadWindow = () => fetchInto(content, path).catch((error) => showProblem(error.message));
 
-onClick("[data-dialog]", (button) => $(button.dataset.dialog).showModal());
-onClick("[data-window]", async (button) => {
-  path = filledIn(button.dataset.window);
+export async function showWindow(address) {
+  path = filledIn(address);
   showProblem("");
   await saveAll();
   content.replaceChildren();
   await fetchInto(content, path);
   if (!content.hasChildNodes()) throw new Error(gettext("That is no longer there."));
   dialog.showModal();
-});
+}
+
+onClick("[data-dialog]", (button) => $(button.dataset.dialog).showModal());
+onClick("[data-window]", (button) => showWindow(button.dataset.window));
 
 on("form-sent", async ({ form, answer }) => {
   if (!dialog.contains(form)) return;
   if ("thenUse" in form.dataset)
     await api("PATCH", `/projects/${projectId}`, { creator_profile_id: answer.id });
   if ("closes" in form.dataset) dialog.close();
-  else if (!("keeps" in form.dataset)) reload();
+  else if (!("keeps" in form.dataset)) reloadWindow();
 });
 
 dialog.addEventListener("change", async ({ target }) => {
   if (!target.dataset.upload) return;
   await uploadAll(target.dataset.upload, [...target.files]);
-  reload();
+  reloadWindow();
 });

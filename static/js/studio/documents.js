@@ -1,6 +1,7 @@
 // The list of documents: making, binning and ordering them.
 import htmx from "../../vendor/htmx.js";
 import { api } from "../api.js";
+import "./batches.js";
 import { showProblem } from "./notices.js";
 import { currentEditor, requireSaved, showDocument } from "./page.js";
 import { $, emit, on, onClick, projectId } from "./studio.js";

@@ -1,0 +1,47 @@
+"""The studio's windows for a batch, and its line above the list of documents."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+
+from agents.batches.actions import find_batch, report_on
+from agents.batches.models import MAX_INSTRUCTION, Batch
+from cocreate.documents.actions import documents_in
+from cocreate.projects.actions import find_project
+from cocreate.web.http import SignedInRequest
+
+MOST_LISTED = 5
+
+
+def instruction_form(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    project = find_project(request.user, project_id)
+    documents = documents_in(project).exclude(digest="").only("name", "kind", "project")
+    context = {"project": project, "documents": documents, "longest": MAX_INSTRUCTION}
+    return render(request, "batches/form.html", context)
+
+
+def batch_window(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
+    report = report_on(find_batch(request.user, batch_id), request.user)
+    return render(request, "batches/batch.html", {"report": report, "batch": report.batch})
+
+
+def batch_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    """An instruction stays until it is dismissed. Other work has a place of its own once it has gone well."""
+    started = find_project(request.user, project_id).batches.exclude(status=Batch.Status.ESTIMATED)
+    reports = [
+        report
+        for report in (report_on(each, request.user) for each in started[:MOST_LISTED])
+        if report.batch.kind == Batch.Kind.INSTRUCTION
+        or report.done < len(report.items)
+        or any(vars(each)["open"] or each.left_out for each in report.items)
+    ]
+    return render(request, "batches/list.html", {"reports": reports})
+
+
+urlpatterns = [
+    path("projects/<uuid:project_id>/instruction", instruction_form, name="instruction-form"),
+    path("projects/<uuid:project_id>/batches", batch_list, name="batches"),
+    path("batches/<uuid:batch_id>", batch_window, name="batch"),
+]
