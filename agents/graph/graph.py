@@ -8,7 +8,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 
 from agents.graph.nodes import jobs, lookups, reply, tool_calls, writing
-from agents.graph.nodes.lookups import urls_to_read
+from agents.graph.nodes.lookups import may_name_sources, urls_to_read
 from agents.graph.state import State, open_call, unsaid_remarks, was_not_applied
 from agents.tools.toolset import TOOLS
 from agents.turns.context import Turn
@@ -50,7 +50,7 @@ def generate_path(state: State) -> State:
 
 def after_path(state: State, runtime: Runtime[Turn]) -> str:
     has_urls = state["next"] in INFORMED and urls_to_read(runtime.context, state)
-    return "readUrls" if has_urls else search_or_path(state)
+    return "readUrls" if has_urls or may_name_sources(runtime.context, state) else search_or_path(state)
 
 
 def search_or_path(state: State) -> str:

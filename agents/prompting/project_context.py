@@ -5,9 +5,10 @@ from uuid import UUID
 
 from agents.graph.state import State, newest_message
 from agents.prompting.guidance import guidance_for
+from agents.prompting.source_context import sources_note
 from agents.prompting.story_notes import nearest_first, story_notes
 from agents.prompting.tags import comments_on, excerpt
-from agents.prompting.untrusted_content import unseen_images
+from agents.prompting.untrusted_content import holds_untrusted_content, unseen_images
 from agents.turns.snapshot import GIST, IndexEntry, Snapshot, Texts
 from cocreate.documents.models import Document
 from cocreate.documents.search import named_in
@@ -47,6 +48,11 @@ def project_context(
         "Personas": [name for name, _ in snapshot.personas.values()],
     }
     parts += [f"{label}: {head(', '.join(each), budget // 16)}" for label, each in names.items() if each]
+    if snapshot.sources:
+        message, exposed = newest_message(state).text, holds_untrusted_content(snapshot, state["_messages"])
+        parts.append(
+            sources_note(snapshot.sources, message, exposed=exposed, tools=not writes, budget=budget // 8)
+        )
     if state.get("mode") == READER_MODE:
         others = [each for each in snapshot.documents if each.length and each not in shown]
         parts += guidance.audience_openings(others, budget // 5)

@@ -1,16 +1,21 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from agents.prompting.source_context import source_tag
 from agents.prompting.tags import comments_on, tagged
+from agents.research.models import Source
+from agents.research.sources import citation
 from agents.tools.base import InstantTool, Result, find_by_name, page_size
+from agents.tools.sources import cited_as, found_in_sources, list_of_sources, matching
 from agents.turns.context import Turn
 from agents.turns.snapshot import comment_threads
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Attachment, Document
 from cocreate.documents.search import find_passages
-from cocreate.errors import Refusal
+from cocreate.errors import NotFound, Refusal
 from cocreate.llm.tokens import batches, estimate, pages
 from cocreate.story.recall import look_up
+from cocreate.text.prompts import prompt
 
 # In tokens.
 MOST_NOTES = 3000
@@ -30,17 +35,35 @@ def _readable(turn: Turn, *, with_text: bool) -> list[Document | Attachment]:
 
 
 class ReadField(InstantTool):
-    """Read a document or attachment that is not shown to you in full."""
+    """Read a document, attachment or source that is not shown to you in full."""
 
     id = "read_field"
     on_a_document = True
     name: str
     page: int = 1
 
+    def _named(self, turn: Turn) -> Document | Attachment | Source:
+        """The refusal names no source, since a title is text from outside."""
+        try:
+            return find_by_name(
+                self.name,
+                _readable(turn, with_text=False),
+                missing=_("There is no document named “%(name)s”."),
+            )
+        except NotFound:
+            if found := cited_as(turn, self.name):
+                return found
+            raise
+
     def run(self, turn: Turn) -> Result:
-        found = find_by_name(
-            self.name, _readable(turn, with_text=False), missing=_("There is no document named “%(name)s”.")
-        )
+        found = self._named(turn)
+        if isinstance(found, Source):
+            text, page = page_of(found.text, self.page, size=page_size(turn), name=f"[{found.number}]")
+            return Result(
+                f"{source_tag(found, text, page=page)}\n{prompt(__file__, 'cite', number=found.number)}",
+                _("Read “%(name)s”") % {"name": found.title},
+                more={"outside": True, "sources": [citation(found)]},
+            )
         text, page = page_of(found.text, self.page, size=page_size(turn), name=found.name)
         card = _("Read “%(name)s”") % {"name": found.name}
         if isinstance(found, Attachment):
@@ -60,12 +83,26 @@ class SearchFields(InstantTool):
 
     id = "search_fields"
     query: str
+    sources: bool = False
 
     def run(self, turn: Turn) -> Result:
+        if self.sources and not self.query.strip():
+            return list_of_sources(turn)
+        numbers = matching(turn, self.query)
+        if self.sources:
+            return found_in_sources(turn, self.query, numbers)
         readable = _readable(turn, with_text=True)
         passages = find_passages(self.query, readable, most=20)
         documents = [each for each in readable if isinstance(each, Document)]
         notes = look_up(turn.project, self.query, documents, budget=min(page_size(turn) // 2, MOST_NOTES))
+        if numbers and not (passages or notes):
+            return found_in_sources(turn, self.query, numbers)
+        # Only their numbers, or any search of the writer's own texts could bring in text from outside.
+        also = (
+            [prompt(__file__, "also_in_sources", numbers=" ".join(f"[{each}]" for each in numbers))]
+            if numbers
+            else []
+        )
         lines = [
             tagged("attachment" if each.is_attached else "document", each.text, name=each.place.name)
             for each in passages
@@ -77,7 +114,7 @@ class SearchFields(InstantTool):
             len(passages),
         )
         return Result(
-            "\n".join([tagged("story_notes", notes), *shown] if notes else shown)
+            "\n".join([*([tagged("story_notes", notes)] if notes else []), *shown, *also])
             or "No passage has these words.",
             card % {"count": len(passages), "query": self.query},
             more={"outside": True} if any(each.is_attached for each in passages[: len(shown)]) else {},

@@ -85,7 +85,7 @@ class ReadUrl(SlowTool):
         turn.show_progress(Progress(_("Reading %(url)s") % {"url": url[:80]}))
         page = await fetch_page(url)
         [source] = await turn.write(lambda: keep_sources(turn.project, [page]))
-        text, which = page_of(page.text, self.page, size=size, name=page.title)
+        text, which = page_of(page.text, self.page, size=size, name=f"[{source.number}]")
         shown = tagged("source", text, number=source.number, title=page.title[:100], page=which)
         return Result(
             f"{shown}\n{prompt(__file__, 'cite', number=source.number)}",

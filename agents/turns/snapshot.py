@@ -17,6 +17,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from agents.mcp.models import McpServer, McpTool, tools_of
+from agents.research import catalogue
 from cocreate.accounts.models import CreatorProfile, User, WritingSample
 from cocreate.conversations.models import Conversation
 from cocreate.db.prepared import prepared
@@ -66,6 +67,7 @@ WATCHED = [
     Watch(Phase, "memory", ["project"], only=["name"]),
     Watch(AgentMode, "memory", only=["name"]),
     *recall.WATCHED,
+    *catalogue.WATCHED,
 ]
 
 
@@ -123,6 +125,7 @@ class Snapshot:
     # The schemas of the tools that the mode has from MCP servers.
     mcp_tools: Sequence[dict[str, Any]] = ()
     story_id: UUID | None = None
+    sources: Sequence[catalogue.Citable] = ()
 
 
 @dataclass(frozen=True)
@@ -195,6 +198,7 @@ def _load_snapshot(conversation: Conversation) -> Snapshot:
         mcp_tools=[each.schema for each in tools_of(mode)],
         has_untrusted_comments=bool(commented) and has_untrusted_comments(user, project),
         story_id=project.story_id,
+        sources=catalogue.catalogue_of(project.pk),
     )
 
 

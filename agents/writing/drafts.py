@@ -10,12 +10,15 @@ from langchain_core.messages import AnyMessage, HumanMessage
 from agents.graph.state import State
 from agents.prompting.assembly import prompt_for
 from agents.prompting.guidance import guidance_for
+from agents.prompting.source_context import Excerpts
 from agents.prompting.system_message import system_message
 from agents.prompting.transcript import before_open_calls, with_last_words
 from agents.prompting.untrusted_content import sources_among
 from agents.research.source_list import with_sources_listed
+from agents.research.sources import sources_in
 from agents.turns.context import Turn
 from agents.writing.draft_markers import DraftFilter
+from agents.writing.research_material import room_for_sources
 from agents.writing.source_material import SourceChanges, language_sample, plan_text
 from agents.writing.write_request import WriteRequest
 from cocreate.conversations.requests import WriteAll
@@ -61,7 +64,9 @@ def start_draft(
     """A draft for a range of the document, by default all of it, made from that range or from `source`."""
     if write_request.with_sources and not update:
         follow_outline(document)
-    basis = document.present_basis() if write_request.with_sources and document.is_empty else {}
+    # Now, since what it is made from may change while it is being written.
+    is_derived = write_request.with_sources or source is not None
+    basis = document.present_basis() if is_derived and document.is_empty else {}
     if update:
         basis, write_request = (
             update.basis,
@@ -71,6 +76,7 @@ def start_draft(
     source = document.text[start:end] if source is None else source
     fixed = estimate_messages([system_message(state, tools=False)]) + 2 * estimate(write_request.instruction)
     fixed += estimate(_plan(turn, write_request, document))
+    fixed += room_for_sources(turn) if sources_in(turn.project).exists() else 0
     room = turn.model.window - fixed - OVERHEAD - 2 * _surroundings(turn)
     largest = int(
         min(turn.model.output_limit / write_request.answer_room, room / (1 + write_request.answer_room))
@@ -93,7 +99,7 @@ def start_draft(
     )
 
 
-async def write_draft(turn: Turn, state: State, draft: Draft) -> tuple[Document, str]:
+async def write_draft(turn: Turn, state: State, draft: Draft, excerpts: Excerpts) -> tuple[Document, str]:
     """Write the parts that are left, and give the model's remarks on them too.
 
     Afterwards `draft.hold` says if it went on offer instead of being saved.
@@ -109,11 +115,11 @@ async def write_draft(turn: Turn, state: State, draft: Draft) -> tuple[Document,
         draft.streamed = len(stream.text)
         await turn.write(lambda: draft.save(update_fields=["finished", "tail", "streamed"]))
         stream.begin_part()
-        text, said = await _write_part(turn, state, draft, write_request, stream)
+        text, said = await _write_part(turn, state, draft, write_request, stream, excerpts)
         remarks += [each for each in said if each not in remarks]
         draft.finished, draft.tail = [*draft.finished, text], ""
     hold = await guidance_for(turn.model).reason_to_hold(turn, state, draft, write_request)
-    written, listed = draft.text, await in_db(_with_sources_listed, turn, state, draft)
+    written, listed = draft.text, await in_db(_with_sources_listed, turn, state, draft, excerpts)
     if listed != written:
         if _is_whole(draft) and listed.startswith(written.rstrip()):
             stream.show(listed.removeprefix(written.rstrip()))
@@ -138,7 +144,7 @@ def _is_whole(draft: Draft) -> bool:
     return (draft.start, draft.end) == (0, len(draft.base_text))
 
 
-def _with_sources_listed(turn: Turn, state: State, draft: Draft) -> str:
+def _with_sources_listed(turn: Turn, state: State, draft: Draft, excerpts: Excerpts) -> str:
     if draft.document.is_code:
         return draft.text
     return with_sources_listed(
@@ -146,7 +152,7 @@ def _with_sources_listed(turn: Turn, state: State, draft: Draft) -> str:
         draft.text,
         # A new document can be made from another's text.
         before=draft.base_text or "".join(draft.sources),
-        read={each["number"] for each in sources_among(state["_messages"])},
+        read={each["number"] for each in [*sources_among(state["_messages"]), *excerpts.sources]},
         heading=guidance_for(turn.model).sources_heading(draft.text),
         is_whole=_is_whole(draft),
     )
@@ -197,7 +203,12 @@ class DraftStream:
 
 
 async def _write_part(
-    turn: Turn, state: State, draft: Draft, write_request: WriteRequest, stream: DraftStream
+    turn: Turn,
+    state: State,
+    draft: Draft,
+    write_request: WriteRequest,
+    stream: DraftStream,
+    excerpts: Excerpts,
 ) -> tuple[str, list[str]]:
     document, number = draft.document, len(draft.finished)
     source = draft.sources[number]
@@ -228,9 +239,10 @@ async def _write_part(
             surroundings=prompt(__file__, "surroundings", **sides),
             **sides,
         )
-        if whole and not document.is_code and sources_among(state["_messages"]):
+        if whole and not document.is_code and (excerpts.sources or sources_among(state["_messages"])):
             task += guidance.sources_task()
         task = f"{await in_db(_plan, turn, write_request, document)}\n\n{task}".strip()
+    task = f"{excerpts.text}\n\n{task}" if excerpts.text else task
     if draft.tail:
         task += "\n\n" + prompt(__file__, "continue", tail=tail(draft.tail, 3 * around))
     reserve = int(write_request.answer_room * estimate(source))

@@ -11,17 +11,22 @@ from langgraph.runtime import Runtime
 
 from agents.graph.nodes.tool_calls import dictated_call, refusal_result, tool_message
 from agents.graph.state import State, adding_messages
+from agents.prompting.source_context import excerpts_of
 from agents.research.addresses import urls_in
+from agents.research.catalogue import catalogue_of, numbers_named
+from agents.research.sources import sources_in
 from agents.research.web_search import SearchContext, pages_of, web_search
 from agents.tools.base import Result, Tool, page_size
+from agents.tools.reading import ReadField
 from agents.tools.web import ReadUrl, RunResearch, search_result
 from agents.turns.context import Turn
+from cocreate.conversations.requests import Chat, SuggestEdits
 from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
 from cocreate.llm.builtin.service import model_for_asides
 from cocreate.projects.roles import may_edit
 
-MOST_URLS = 3
+MOST_URLS, MOST_SOURCES = 3, 5
 
 
 def _recorded(tool: type[Tool], arguments: dict[str, Any], result: Result) -> list[AnyMessage]:
@@ -35,13 +40,39 @@ def urls_to_read(turn: Turn, state: State) -> list[str]:
     return urls_in("\n".join(own)) if isinstance(state["_messages"][-1], HumanMessage) else []
 
 
+def may_name_sources(turn: Turn, state: State) -> bool:
+    """A draft is given its sources with its task."""
+    is_new = isinstance(turn.request, Chat | SuggestEdits) and isinstance(
+        state["_messages"][-1], HumanMessage
+    )
+    return is_new and any(sign in turn.request.typed for sign in "@＠")
+
+
 async def read_urls(state: State, runtime: Runtime[Turn]) -> State:
-    """Fetches the pages that the writer's message names. Reads `_messages`. Writes the messages."""
+    """Reads the pages and the sources that the writer's message names. Reads `_messages`. Writes the messages."""
     turn = runtime.context
+    messages = await in_db(_named_sources, turn) if may_name_sources(turn, state) else []
+    if urls := urls_to_read(turn, state):
+        messages += await _fetched(turn, urls)
+    return adding_messages(*messages) if messages else {}
+
+
+def _named_sources(turn: Turn) -> list[AnyMessage]:
+    numbers = numbers_named(turn.request.typed, catalogue_of(turn.project.pk))[:MOST_SOURCES]
+    sources = list(sources_in(turn.project).filter(number__in=numbers)) if numbers else []
+    messages = []
+    for source in sources:
+        excerpts = excerpts_of([source], turn.request.typed, page_size(turn) // len(sources))
+        card = _("Read “%(name)s”") % {"name": source.title}
+        result = Result(excerpts.text, card, more={"outside": True, "sources": excerpts.sources})
+        messages += _recorded(ReadField, {"name": f"[{source.number}]"}, result)
+    return messages
+
+
+async def _fetched(turn: Turn, urls: list[str]) -> list[AnyMessage]:
     # A page that is read becomes one of the project's sources.
     if not await in_db(may_edit, turn.user, turn.project.pk):
-        return {}
-    urls = urls_to_read(turn, state)
+        return []
     urls, others = urls[:MOST_URLS], urls[MOST_URLS:]
 
     async def read(url: str) -> list[AnyMessage]:
@@ -56,7 +87,7 @@ async def read_urls(state: State, runtime: Runtime[Turn]) -> State:
         note = _("Only the first %(most)d addresses of a message are read at once. Not read: %(others)s")
         note %= {"most": MOST_URLS, "others": Truncator(", ".join(others)).chars(300)}
         pairs.append(_recorded(ReadUrl, {"url": others[0]}, await refusal_result(turn, Refusal(note))))
-    return adding_messages(*(message for pair in pairs for message in pair))
+    return [message for pair in pairs for message in pair]
 
 
 async def search_the_web(state: State, runtime: Runtime[Turn]) -> State:

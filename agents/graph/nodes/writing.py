@@ -20,10 +20,12 @@ from agents.prompting.untrusted_content import attached_files, unseen_images
 from agents.tools.base import Result, WritingTool, with_new_version
 from agents.tools.custom_actions import ManageSkill
 from agents.tools.documents import GenerateFieldContent, ModifyField
+from agents.translation.links import link_translation
 from agents.turns import labels
 from agents.turns.context import Turn
 from agents.turns.start import located
 from agents.writing.drafts import start_draft, write_draft
+from agents.writing.research_material import excerpts_for
 from agents.writing.source_material import SourceChanges, source_changes
 from agents.writing.write_request import WriteRequest
 from cocreate.conversations.requests import (
@@ -213,6 +215,8 @@ def _on_open_document(
     copy = documents_in(turn.project).filter(builds_on=document, text="", name__contains=label[:40]).first()
     copy = copy or derive_document(source=document, author=turn.author, label=label, text="", language=ported)
     copy.builds_on.add(document)
+    if state.get("language") and not (span or document.is_code):
+        link_translation(user=turn.user, document=copy, original=document, language=label[:60])
     source = document.text[slice(*span)] if span else document.text
     return start_draft(turn, state, write_request, document=copy, source=source, reason=reason)
 
@@ -238,7 +242,8 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
         return adding_messages(tool_message(call, await refusal_result(turn, refusal)))
 
     is_new = not draft.base_text.strip()
-    document, remarks = await write_draft(turn, state, draft)
+    excerpts = await in_db(excerpts_for, turn, state, draft.document, WriteRequest(**draft.order))
+    document, remarks = await write_draft(turn, state, draft, excerpts)
     names = {"name": document.name}
     if draft.hold:
         told = f'The draft of "{document.name}" was NOT applied ({draft.hold}). The writer will keep or discard it.'
@@ -253,6 +258,10 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
         result = Result(prompt(__file__, "written", **names), card % names, document)
         result = await in_db(with_new_version, result, turn)
     result = await in_db(_with_omissions, result, turn, state, draft)
+
+    if excerpts.sources:
+        # The draft and the remarks on it may repeat what a source says.
+        result = replace(result, more={**result.more, "outside": True, "sources": excerpts.sources})
 
     record: list[AnyMessage] = []
     if not call:

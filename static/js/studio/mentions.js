@@ -1,12 +1,12 @@
-// Completing a name after @: a document's in the composer, and a member's or a mode's in a comment.
-// Names have spaces, and Chinese has none before the @.
+// Completing a name after @: a document's, an attachment's or a source's in the composer,
+// and a member's or a mode's in a comment. Names have spaces, and Chinese has none before the @.
 import { element } from "../editor/render.js";
 import { isEnter, isEscape } from "../keys.js";
 import { $ } from "./studio.js";
 
 /** For each kind of field, the elements whose texts it offers. */
 const NAMES = {
-  "#composer [name=message]": "#documents [data-open]",
+  "#composer [name=message]": "#documents [data-open], #mentionable-sources option",
   "#comments-panel [name=text]": "#mentionable option",
 };
 const list = $("#mentions");
@@ -17,7 +17,7 @@ let active = 0;
 const typed = () =>
   box.value.slice(0, box.selectionStart).match(/(?<![A-Za-z0-9])[@＠]([^@＠\n]{0,200})$/)?.[1];
 
-/** What a mode is called on screen. */
+/** What a mode is called on screen, or a source's title. */
 const labelOf = (source) => source.dataset.label ?? "";
 
 function mark(index) {
@@ -48,9 +48,10 @@ function offer({ target, isComposing }) {
   const wanted = typed()?.toLowerCase();
   if (wanted === undefined) return show([]);
   if (list.previousElementSibling !== box) box.after(list);
-  list.ariaLabel = box.form.id === "composer" ? gettext("Documents") : gettext("Members and modes");
+  list.ariaLabel =
+    box.form.id === "composer" ? gettext("Documents and sources") : gettext("Members and modes");
   const nameOf = (source) => source.textContent.toLowerCase();
-  const place = (source) => `${nameOf(source)}\n${labelOf(source)}`.indexOf(wanted);
+  const place = (source) => `${nameOf(source)}\n${labelOf(source).toLowerCase()}`.indexOf(wanted);
   const sources = [...document.querySelectorAll(NAMES[kind])];
   const found = sources.filter((each) => place(each) >= 0).sort((a, b) => place(a) - place(b));
   // A name that is typed out needs no completing, and Enter must send.
