@@ -16,6 +16,7 @@ import "./layout.js";
 import "./memory.js";
 import "./memory_jobs.js";
 import "./mentions.js";
+import "./other_programs.js";
 import "./outline.js";
 import "./presence.js";
 import "./profiles.js";
