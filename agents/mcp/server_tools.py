@@ -5,9 +5,7 @@ from typing import Annotated, Any, ClassVar
 from uuid import UUID
 
 from django.db import transaction
-from django.utils.text import Truncator
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 from pydantic import BaseModel, ConfigDict, Field
 
 from agents.prompting.tags import tagged
@@ -54,17 +52,24 @@ class ServedTool(BaseModel):
         """A Refusal goes back to the caller's model."""
 
 
-def _announce(user: User, project_id: UUID | None, text: str, undo: list[str], **more: Any) -> None:
-    """`undo` has the API's requests that take the change back."""
-    event = {"type": "mcp", "project_id": project_id, "via": token_name(user), "undo": undo, **more}
-    announce(user_group(user.pk), {**event, "text": Truncator(text).chars(300)})
+def _announce(
+    user: User, project_id: UUID | None, tool: str, subject: str, undo: list[str], **more: Any
+) -> None:
+    """The page words it, in its own language. `undo` has the API's requests that take the change back."""
+    event = {
+        "type": "mcp",
+        "project_id": project_id,
+        "via": token_name(user),
+        "tool": tool,
+        "subject": subject,
+    }
+    announce(user_group(user.pk), {**event, "undo": undo, **more})
 
 
-def _announce_memory(user: User, memory: MemoryItem, text: str) -> None:
+def _announce_memory(user: User, memory: MemoryItem, tool: str) -> None:
     change = memory.changes.latest("pk")
     memory.changes.filter(pk=change.pk).update(via=token_name(user))
-    undo = [f"POST /memory-changes/{change.pk}/undo"]
-    _announce(user, memory.project_id, text % {"memory": memory.content}, undo)
+    _announce(user, memory.project_id, tool, memory.content, [f"POST /memory-changes/{change.pk}/undo"])
 
 
 def _named(project: Project, name: str, *, attachments: bool = False) -> Document | Attachment:
@@ -142,7 +147,7 @@ class Remember(ServedTool):
             memory = remember(user=user, project=project, content=self.content, via=token_name(user))
             if memory.pk in known:
                 return f"Already remembered: {memory.content}"
-            _announce_memory(user, memory, _("Remembered: %(memory)s"))
+            _announce_memory(user, memory, self.id)
         return f"Remembered: {memory.content}"
 
 
@@ -161,7 +166,7 @@ class Forget(ServedTool):
         require_role(user, project.pk, EDITOR)
         require_unpaused(project)
         memory = forget(self._meant(user, project))
-        _announce_memory(user, memory, _("Forgot: %(memory)s"))
+        _announce_memory(user, memory, self.id)
         return f"Forgotten: {memory.content}"
 
     def _meant(self, user: User, project: Project) -> MemoryItem:
@@ -227,9 +232,15 @@ class CreateDocument(ServedTool):
     def run(self, user: User) -> str:
         project = project_named(user, self.project)
         document = create_document(project=project, author=Author(user), name=self.name, text=self.text)
-        document.versions.update(reason=_("Created by %(name)s") % {"name": token_name(user)})
-        text = _("Created “%(name)s”") % {"name": document.name}
-        _announce(user, project.pk, text, [f"DELETE /documents/{document.pk}"], document_id=document.pk)
+        document.versions.update(reason=f"{token_name(user)} (MCP)")
+        _announce(
+            user,
+            project.pk,
+            self.id,
+            document.name,
+            [f"DELETE /documents/{document.pk}"],
+            document_id=document.pk,
+        )
         return f'Created "{document.name}" in {project.name}.'
 
 
@@ -259,11 +270,8 @@ class SuggestEdits(ServedTool):
         edits = [Edit(each.find, each.replace, each.reason) for each in self.edits]
         if not (made := suggest_as(user=user, name=token_name(user), document=document, edits=edits)):
             return "These have been suggested already, and still wait for the user."
-        text = ngettext(
-            "Left %(count)d suggestion on “%(name)s”", "Left %(count)d suggestions on “%(name)s”", len(made)
-        ) % {"count": len(made), "name": document.name}
         undo = [f"DELETE /suggestions/{each.pk}" for each in made]
-        _announce(user, project.pk, text, undo, document_id=document.pk)
+        _announce(user, project.pk, self.id, document.name, undo, document_id=document.pk)
         return f'Left {len(made)} on "{document.name}". Its text is unchanged until the user accepts them in Cocreate.'
 
 

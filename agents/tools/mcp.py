@@ -62,7 +62,9 @@ class McpCall(SlowTool):
     def to_confirm(self, turn: Turn) -> str:
         if not self.is_irreversible:
             return ""
-        return _("Send this to %(tool)s of %(server)s (%(host)s):") % self._names + f"\n{self.sent}"
+        return (
+            _("Send this to the tool “%(tool)s” of %(server)s (%(host)s):") % self._names + f"\n{self.sent}"
+        )
 
     def subjects(self, turn: Turn) -> list[Record]:
         """A new address gives a server's tools new rows."""
@@ -75,9 +77,9 @@ class McpCall(SlowTool):
         try:
             text, has_failed = await client.call_tool(self.tool.server, self.tool.name, self.arguments)
             card = (
-                _("%(tool)s of %(server)s reported an error")
+                _("The tool “%(tool)s” of %(server)s reported an error")
                 if has_failed
-                else _("Used %(tool)s of %(server)s")
+                else _("Used the tool “%(tool)s” of %(server)s")
             )
             card %= self._names
         except client.ServerError as error:

@@ -21,6 +21,10 @@ GET /api/v1/projects/*/usage
 GET /api/v1/projects/*/members
 GET /api/v1/projects/*/search
 GET /api/v1/projects/*/export
+GET PATCH /api/v1/projects/*/export-settings
+POST DELETE /api/v1/projects/*/cover
+POST DELETE /api/v1/projects/*/word-template
+GET /api/v1/projects/*/converter-download
 GET POST /api/v1/projects/*/phases
 POST /api/v1/projects/*/advance
 PATCH DELETE /api/v1/phases/*
@@ -59,9 +63,20 @@ GET POST /api/v1/projects/*/judges
 PATCH DELETE /api/v1/projects/*/judges/*
 GET /api/v1/documents/*/reports
 POST /api/v1/findings/*/suggest
+GET POST /api/v1/projects/*/batches
+GET DELETE /api/v1/batches/*
+POST /api/v1/batches/*/start
+POST /api/v1/batches/*/stop
+POST /api/v1/batches/*/suggestions/*
+GET PUT DELETE /api/v1/documents/*/translation
 
 GET POST /api/v1/projects/*/sources
 DELETE /api/v1/sources/*
+GET POST /api/v1/projects/*/references
+POST /api/v1/projects/*/references/import
+PATCH DELETE /api/v1/references/*
+GET PUT POST /api/v1/projects/*/citation-style
+GET /api/v1/documents/*/citation-checks
 GET POST /api/v1/projects/*/attachments
 GET DELETE /api/v1/attachments/*
 POST /api/v1/attachments/*/share

@@ -13,7 +13,7 @@ def test_another_programs_changes_appear_with_its_name_and_are_undone(studio, pr
     )
     notices = page.locator("#other-programs .notice")
     expect(notices).to_contain_text(
-        ["Claude · Remembered: Keep it <b>short</b>.", "Claude · Left 1 suggestion"]
+        ["Claude · Remembered: Keep it <b>short</b>.", "Claude · Suggested edits to “Rye”"]
     )
     for path in ("/undo", "/suggestions/"):
         with page.expect_response(

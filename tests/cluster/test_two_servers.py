@@ -113,7 +113,7 @@ def test_an_mcp_client_needs_no_session_and_its_change_shows_on_the_other_server
         here.api.post(
             f"{here.api.site}/mcp", json={"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": call}
         )
-        assert read_to(received(socket), "mcp")[-1]["text"] == "Remembered: Write briefly."
+        assert read_to(received(socket), "mcp")[-1]["subject"] == "Write briefly."
 
 
 def test_an_image_sent_to_one_server_is_served_by_the_other(here, there):

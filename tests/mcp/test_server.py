@@ -114,7 +114,7 @@ def test_each_change_shows_with_the_tokens_name_and_can_be_undone(project, api, 
     assert "already" in again and 'name="Spelt"' in found and "Rye is dark. Rye is dense." in read
     assert [(each["content"], each["via"]) for each in project.memory_items()] == [("Be casual.", "Claude")]
     assert api.items(f"/memories/{old['id']}/history")[-1]["via"] == "Claude"
-    assert project.versions(project.documents()["Spelt"])[0]["reason"] == "Created by Claude"
+    assert project.versions(project.documents()["Spelt"])[0]["reason"] == "Claude (MCP)"
     (suggestion,) = project.page(document)["suggestions"]
     assert (suggestion["author"], suggestion["reason"], suggestion["own"]) == (
         "Claude (ada)",
