@@ -8,7 +8,7 @@ from ninja.pagination import paginate
 
 from agents.research import engines, sources
 from agents.research.addresses import urls_in
-from agents.research.citation_report import cited_sentences
+from agents.research.citation_report import cited_sentences, clear_checks
 from agents.research.fetching import fetch_page
 from agents.research.models import CitationCheck, Source
 from cocreate.db.rows import find
@@ -64,6 +64,12 @@ def list_citation_checks(request: SignedInRequest, document_id: UUID) -> list[Ci
         )
         for each in cited_sentences(find_document(request.user, document_id))
     ]
+
+
+@router.delete("/documents/{document_id}/citation-checks", response={204: None})
+def clear_citation_checks(request: SignedInRequest, document_id: UUID) -> None:
+    """So that all can be checked again, as on a better model."""
+    clear_checks(find_document(request.user, document_id, role=EDITOR))
 
 
 @router.get("/projects/{project_id}/sources", response=list[SourceOut])

@@ -15,6 +15,7 @@ from agents.research.sources import sources_in
 from cocreate.documents.citations.references import references_by_key
 from cocreate.documents.citations.works import title_of
 from cocreate.documents.models import Attachment, Document, digest_of
+from cocreate.projects.actions import announce_project
 
 Verdict = CitationCheck.Verdict
 # A larger number in brackets that no source has is more likely a year.
@@ -67,6 +68,11 @@ def cited_sentences(document: Document) -> list[CitedSentence]:
                 (claim.start, digest), CitedSentence(claim, evidence, digest, checks.get(digest))
             )
     return list(found.values())
+
+
+def clear_checks(document: Document) -> None:
+    document.citation_checks.all().delete()
+    announce_project(document.project_id)
 
 
 def _address(url: str) -> str:

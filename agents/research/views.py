@@ -113,6 +113,7 @@ def citation_report(request: SignedInRequest, document_id: UUID) -> HttpResponse
     context = {
         "document": document,
         "cited": [(each, is_web_address(each.evidence.url)) for each in cited],
+        "has_results": any(each.findings for each in cited),
         "supported": counts[verdicts.SUPPORTED],
         "unchecked": counts[verdicts.UNCHECKED],
     }

@@ -36,7 +36,7 @@ def excerpts_for(turn: Turn, state: State, document: Document, write_request: Wr
     elif read := {each["number"] for each in sources_among(steps)}:
         numbers = [each for each in numbers if each not in read]
     # The writer has not confirmed that outside text may have a hand in any other document.
-    elif not numbers and is_in_focus(turn, document):
+    elif not numbers and write_request.with_sources and is_in_focus(turn, document):
         numbers = numbers_about(query, catalogue)
     room = room_for_sources(turn)
     numbers = numbers[: min(max(room // LEAST_SHARE, 1), 6)]

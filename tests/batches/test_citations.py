@@ -130,3 +130,5 @@ def test_a_small_model_says_that_it_read_only_part_of_a_long_source(project, mod
     assert [(each["verdict"], each["is_partial"]) for each in checks(project, essay)] == [
         ("unsupported", True)
     ]
+    project.api.ok("DELETE", f"/documents/{essay['id']}/citation-checks")
+    assert [each["verdict"] for each in checks(project, essay)] == ["unchecked"]
