@@ -13,8 +13,10 @@ from django.db.migrations.loader import MigrationLoader
 from django.template.defaultfilters import filesizeformat
 from django.utils.crypto import salted_hmac
 
+from cocreate.documents.exporting.to_pdf import missing_characters
+from cocreate.documents.files import pandoc
 from cocreate.documents.models import Image
-from cocreate.errors import StartupError
+from cocreate.errors import Refusal, StartupError
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
 from cocreate.llm.selection import chosen_model
@@ -51,6 +53,23 @@ def files() -> str:
         setting = "COCREATE_S3_BUCKET" if settings.CONFIG.cocreate_s3_bucket else "COCREATE_FILES_DIR"
         raise StartupError(f"Cannot write to {place}: {error}. Allow it, or correct {setting}.") from error
     return f"{place} can be written."
+
+
+def converter() -> str:
+    if found := pandoc.installed():
+        return f"It is at {found}."
+    return "It will be downloaded when first needed. To do that now, run: cocreate fetch_pandoc"
+
+
+def fonts() -> str:
+    """Setting a word also shows that Typst runs."""
+    try:
+        missing = missing_characters("中")
+    except Refusal as refusal:
+        raise StartupError(f"{refusal} Install Cocreate again.") from refusal
+    if missing:
+        return "Typst runs. A Chinese font will be downloaded when first needed, unless you install one."
+    return "Typst runs, and has a Chinese font."
 
 
 def images() -> str:
@@ -133,6 +152,8 @@ CHECKS: dict[str, tuple[Callable[[], str], set[str]]] = {
     "Files": (files, set()),
     "Images": (images, {"Database", "Files"}),
     "Disk": (disk, set()),
+    "pandoc": (converter, set()),
+    "PDF": (fonts, set()),
     "Worker": (worker, {"Database", "Redis"}),
     "Jobs": (jobs, {"Database"}),
     "Model": (model, {"Database"}),

@@ -7,6 +7,7 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
+from django.utils import timezone
 from lxml import etree
 
 from cocreate.documents.files import pandoc
@@ -28,6 +29,13 @@ def zipped(parts: Parts) -> bytes:
             is_stored = name == "mimetype" or name.endswith((".png", ".jpg", ".jpeg"))
             archive.writestr(name, parts[name], ZIP_STORED if is_stored else ZIP_DEFLATED)
     return output.getvalue()
+
+
+def set_dates(parts: Parts, name: str) -> None:
+    """In its sandbox pandoc has no clock."""
+    parts[name] = parts[name].replace(
+        b">1970-01-01T00:00:00Z<", f">{timezone.now():%Y-%m-%dT%H:%M:%SZ}<".encode()
+    )
 
 
 def stock_parts(name: str) -> Parts:

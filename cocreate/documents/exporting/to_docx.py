@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from itertools import count, islice
+from itertools import count
 
 from django.template.loader import render_to_string
 from lxml import etree
 
 from cocreate.documents.exporting import word_marks
-from cocreate.documents.exporting.archives import Element, Parts, editing, unzipped, zipped
+from cocreate.documents.exporting.archives import Element, Parts, editing, set_dates, unzipped, zipped
 from cocreate.documents.exporting.blocks import Note
 from cocreate.documents.exporting.tree import (
     Node,
@@ -22,6 +22,7 @@ from cocreate.documents.exporting.tree import (
     title_page,
     words,
 )
+from cocreate.documents.exporting.word_lists import Lists
 from cocreate.documents.exporting.word_styles import reference_file
 from cocreate.documents.exporting.word_xml import W, child, element
 from cocreate.documents.models import ExportSettings
@@ -46,6 +47,7 @@ def to_docx(
         tree.blocks = [*_front_pages(tree, settings), *(_opening(each) for each in tree.blocks)]
     tree.rewrite(_for_word)
     tree.rewrite(word_marks.block_change)
+    tree.rewrite((lists := Lists()).mark)
     tree.use_stand_ins()
     files = {"styles.docx": reference_file(manuscript, settings)}
     arguments = ["--to=docx+empty_paragraphs", "--reference-doc=styles.docx"]
@@ -55,11 +57,14 @@ def to_docx(
     for name in ("word/document.xml", "word/footnotes.xml"):
         with editing(parts, name) as root:
             word_marks.finish_changes(root, numbers)
+            lists.apply(root)
             _finish_layout(root)
-            _finish_front_pages(root)
+            _close_title_page(root)
+    lists.define(parts)
     if notes:
         word_marks.thread_comments(parts, notes)
     _describe(parts, manuscript.title, settings.author, properties or {})
+    set_dates(parts, "docProps/core.xml")
     _leave_compatibility_mode(parts)
     return zipped(parts)
 
@@ -145,23 +150,12 @@ def _finish_layout(root: Element) -> None:
             child(style.getparent(), "spacing", before="ind jc rPr").set(W + "before", "240")
 
 
-def _finish_front_pages(root: Element) -> None:
-    """The title page becomes a section without a page number, and each line of the contents gets a field for one."""
-    if (marker := root.find(f"{W}body/{W}p/{W}sectPr")) is None:
-        return
-    paragraph, page = marker.getparent(), root.find(f"{W}body/{W}sectPr")
-    marker.extend(deepcopy(each) for each in page if each.tag in (W + "pgSz", W + "pgMar"))
-    child(paragraph, "pPr").append(marker)
-    for entry in islice(paragraph.itersiblings(), 1, None):
-        if (link := entry.find(W + "hyperlink")) is None or entry.find(
-            f"{W}pPr/{W}pageBreakBefore"
-        ) is not None:
-            break
-        for style in link.findall(f"{W}r/{W}rPr/{W}rStyle"):
-            style.getparent().remove(style)
-        number = element("fldSimple", element("r"), instr=f"PAGEREF {link.get(W + 'anchor')} \\h")
-        link.addnext(number)
-        link.addnext(element("r", element("tab")))
+def _close_title_page(root: Element) -> None:
+    """It becomes a section of its own, which has no page number."""
+    if (marker := root.find(f"{W}body/{W}p/{W}sectPr")) is not None:
+        page = root.find(f"{W}body/{W}sectPr")
+        marker.extend(deepcopy(each) for each in page if each.tag in (W + "pgSz", W + "pgMar"))
+        child(marker.getparent(), "pPr").append(marker)
 
 
 def _describe(parts: Parts, title: str, author: str, properties: Mapping[str, str]) -> None:

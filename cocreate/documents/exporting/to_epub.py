@@ -1,12 +1,16 @@
 """A manuscript as an EPUB 3 book."""
 
+import re
 from uuid import uuid5
 
 from django.template.loader import render_to_string
 
-from cocreate.documents.exporting.archives import unzipped, zipped
+from cocreate.documents.exporting.archives import set_dates, unzipped, zipped
 from cocreate.documents.exporting.tree import Tree
 from cocreate.documents.models import ExportSettings
+
+# For a reader's app that shows footnotes at the chapter's end, and not in a pop-up.
+UNNUMBERED_NOTE = re.compile(rb'(<aside [^<>]*id="fn(\d+)"[^<>]*>\s*<p>)(?!<a href="#fnref)')
 
 
 def to_epub(tree: Tree, settings: ExportSettings) -> bytes:
@@ -35,4 +39,8 @@ def to_epub(tree: Tree, settings: ExportSettings) -> bytes:
     tree.pictures.put_back(parts)
     # The sandbox keeps pandoc from reading a style sheet.
     parts |= {name: render_to_string("files/epub.css").encode() for name in parts if name.endswith(".css")}
+    for name in parts:
+        if name.endswith(".xhtml"):
+            parts[name] = UNNUMBERED_NOTE.sub(rb'\1<a href="#fnref\2">\2.</a> ', parts[name])
+    set_dates(parts, "EPUB/content.opf")
     return zipped(parts)

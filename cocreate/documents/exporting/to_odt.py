@@ -5,7 +5,15 @@ from collections.abc import Mapping
 from django.template.loader import render_to_string
 from lxml import etree
 
-from cocreate.documents.exporting.archives import Parts, editing, parsed, stock_parts, unzipped, zipped
+from cocreate.documents.exporting.archives import (
+    Parts,
+    editing,
+    parsed,
+    set_dates,
+    stock_parts,
+    unzipped,
+    zipped,
+)
 from cocreate.documents.exporting.tree import Tree, clean, is_figure, node, styled, title_page
 from cocreate.documents.models import ExportSettings
 
@@ -30,6 +38,7 @@ def to_odt(tree: Tree, settings: ExportSettings, properties: Mapping[str, str] |
     parts = unzipped(tree.write("--to=odt", "--reference-doc=styles.odt", files=files, lang=language))
     tree.pictures.put_back(parts)
     _finish_content(parts)
+    set_dates(parts, "meta.xml")
     with editing(parts, "meta.xml") as root:
         about = root.find(OFFICE + "meta")
         for name, value in (

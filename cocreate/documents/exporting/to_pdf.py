@@ -24,6 +24,8 @@ EMOJI_FONT = downloads.Package("font-ttf-noto-emoji", ">=2")
 EMOJI = re.compile("[\u231a-\u2bff\U0001f000-\U0001faff]")
 # `clean` takes these control characters out of every text.
 FORMULA = re.compile("\x01(.*?)\x02", re.DOTALL)
+# Typst puts no gap between a case and its condition.
+CASES = re.compile(r"\\begin\{cases\}.*?(?:\\end\{cases\}|\Z)", re.DOTALL)
 # The code that pandoc writes in a formula, and what does the same in book.typ without any.
 FORMULA_CODE = (
     (r"#box\(stroke: black, inset: 3pt, \[\$ (.*?) \$\]\)", r"boxed(\1)"),
@@ -39,20 +41,30 @@ def to_pdf(tree: Tree, settings: ExportSettings) -> bytes:
     body = markup.write()
     cover = tree.pictures.of(settings.cover) if manuscript.book and settings.cover else None
     language, *rest = (settings.language or manuscript.language).split("-")
-    book = {
+    about = {
         "title": clean(manuscript.title),
         "author": clean(settings.author),
         "is-book": bool(manuscript.book),
         "contents": manuscript.contents_title if manuscript.contents else None,
         "cover": cover and cover.name,
         "paper": "us-letter" if settings.paper == ExportSettings.Paper.LETTER else "a4",
-        "language": language,
+        "language": language.lower(),
         "region": next((each for each in rest if len(each) == 2), None),
     }
-    style = Path(django_settings.ASSETS_DIR, "templates", "files", "book.typ").read_text("utf-8")
     files = {name: picture.data for name, picture in tree.pictures.items()}
-    files |= {"book.json": json.dumps(book).encode(), "style.typ": style.encode(), "body.typ": body.encode()}
-    return _typeset(markup.formulas, files)
+    files |= {"book.json": json.dumps(about).encode(), "body.typ": f"#show: book\n{body}".encode()}
+    while True:
+        fonts = _fetched_fonts()
+        if (output := _typeset(markup.formulas, files, fonts)).startswith(b"%PDF"):
+            return output
+        _fetch_fonts(output.decode(), tried=fonts)
+
+
+def missing_characters(text: str) -> str:
+    """Those that no font on this machine has."""
+    files = {"book.json": b'{"language": "en"}', "body.typ": f"#{_quoted(text)}".encode()}
+    output = _typeset([], files, _fetched_fonts())
+    return "" if output.startswith(b"%PDF") else output.decode()
 
 
 def _quoted(text: str) -> str:
@@ -100,6 +112,7 @@ class Markup:
             case "Math":
                 is_block = content[0]["t"] == "DisplayMath"
                 self.formulas.append({"source": content[1], "block": is_block, "code": None})
+                content[1] = CASES.sub(lambda cases: cases[0].replace("&", r"&\quad "), content[1])
                 return [*raw(f"\x01{len(self.formulas) - 1}:"), each, *raw("\x02")]
             case "Header":
                 level, anchor, words = content[0], content[1][0], content[2]
@@ -138,21 +151,30 @@ def _description(words: list[Node]) -> str:
     return " + ".join(strings) or "none"
 
 
-def _typeset(formulas: list[dict[str, Any]], files: dict[str, bytes]) -> bytes:
-    fonts = [str(each.folder) for each in (CJK_FONT, EMOJI_FONT) if each.folder.exists()]
-    command = python_command(f"{__package__}.typst_child")
-    finished = run_capped(command, json.dumps({"formulas": formulas, "fonts": fonts}).encode(), files)
+def _typeset(formulas: list[dict[str, Any]], files: dict[str, bytes], fonts: list[str]) -> bytes:
+    """The PDF, or else the characters that no font has."""
+    style = Path(django_settings.ASSETS_DIR, "templates", "files", "book.typ").read_bytes()
+    order = json.dumps({"formulas": formulas, "fonts": fonts}).encode()
+    finished = run_capped(python_command(f"{__package__}.typst_child"), order, files | {"style.typ": style})
     if finished.status:
         reason = " ".join(finished.errors.strip().splitlines()[-1:])[:300] or finished.status
         raise Refusal(_("Typst could not make the PDF: %(reason)s") % {"reason": reason})
-    if finished.output.startswith(b"%PDF"):
-        return finished.output
-    missing = finished.output.decode()
+    return finished.output
+
+
+def _fetched_fonts() -> list[str]:
+    return [str(each.folder) for each in (CJK_FONT, EMOJI_FONT) if each.folder.exists()]
+
+
+def _fetch_fonts(missing: str, tried: list[str]) -> None:
+    """Refuses unless there is a font left to try."""
     needs = {CJK_FONT: any(map(is_cjk, missing)), EMOJI_FONT: bool(EMOJI.search(missing))}
-    wanted = [font for font, is_needed in needs.items() if is_needed and str(font.folder) not in fonts]
+    wanted = [font for font, is_needed in needs.items() if is_needed and str(font.folder) not in tried]
     problem = _(
         "No font on the server has these characters: %(characters)s. Install one that does, such as Noto, or use Print."
-    ) % {"characters": " ".join(missing[:12])}
+    ) % {
+        "characters": " ".join(each if each.isprintable() else f"U+{ord(each):04X}" for each in missing[:12])
+    }
     if not wanted:
         raise Refusal(problem)
     try:
@@ -160,4 +182,3 @@ def _typeset(formulas: list[dict[str, Any]], files: dict[str, bytes]) -> bytes:
             downloads.fetch(font)
     except downloads.Failed as failure:
         raise Unavailable(f"{problem} ({failure})") from failure
-    return _typeset(formulas, files)

@@ -40,7 +40,7 @@ class Typesetter:
         return []
 
     def typeset(self, formulas: list[Formula]) -> bytes:
-        markup = b"#show: book\n" + Path("body.typ").read_bytes()
+        markup = Path("body.typ").read_bytes()
         try:
             # Only in an archival PDF does Typst refuse to draw an empty box.
             return self.compile(markup, formulas, pdf_standards=["a-2b"])

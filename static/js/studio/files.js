@@ -2,7 +2,7 @@
 import { request } from "../api.js";
 import { element, renderForPrint } from "../editor/render.js";
 import { copy } from "./clipboard.js";
-import { showNews } from "./notices.js";
+import { withProgress } from "./downloads.js";
 import { currentEditor, requireSaved, saveAll } from "./page.js";
 import { $, onClick, projectId } from "./studio.js";
 
@@ -10,8 +10,7 @@ import { $, onClick, projectId } from "./studio.js";
 async function deliver(path, format) {
   await saveAll();
   requireSaved();
-  showNews(gettext("Preparing the file…"), { stays: true });
-  const response = await request("GET", path).finally(() => showNews(""));
+  const response = await withProgress(gettext("Preparing the file…"), request("GET", `${path}&images=true`));
   if (format === "print") {
     $("#print-frame")?.remove();
     const frame = Object.assign(element("iframe", "unseen"), { id: "print-frame", src: response.url });
@@ -30,9 +29,10 @@ async function deliver(path, format) {
   }
 }
 
-onClick("[data-export]", ({ dataset }) =>
-  deliver(`/documents/${currentEditor().id}/export?format=${dataset.export}`, dataset.export),
-);
+onClick("[data-export]", ({ dataset }) => {
+  const query = new URLSearchParams({ format: dataset.export, marks: "marks" in dataset });
+  return deliver(`/documents/${currentEditor().id}/export?${query}`, dataset.export);
+});
 
 // The editor draws only what is in view, so the browser's own Print gets a copy of the whole document.
 addEventListener("beforeprint", () => {
@@ -61,11 +61,13 @@ onClick("[data-dialog='#export-dialog']", () => {
     return label;
   });
   $("#export-choices").replaceChildren(...choices);
+  $("#export-marks").checked = false;
 });
 onClick("[data-export-project]", ({ dataset: { exportProject: format } }) => {
   const chosen = format === "zip" ? [] : [...document.querySelectorAll("#export-choices :checked")];
   if (!chosen.length && format !== "zip") throw new Error(gettext("Choose at least one document."));
   $("#export-dialog").close();
   const query = new URLSearchParams([["format", format], ...chosen.map(({ value }) => ["document", value])]);
+  if (format === "docx") query.set("marks", $("#export-marks").checked);
   return deliver(`/projects/${projectId}/export?${query}`, format);
 });

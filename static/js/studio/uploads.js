@@ -1,6 +1,7 @@
 // Choosing files, and sending them.
 import { upload } from "../api.js";
-import { showNews, showProblem } from "./notices.js";
+import { withProgress } from "./downloads.js";
+import { showProblem } from "./notices.js";
 import { $, onClick } from "./studio.js";
 
 onClick("[data-choose]", (button) => $(button.dataset.choose).click());
@@ -9,14 +10,13 @@ onClick("[data-choose]", (button) => $(button.dataset.choose).click());
 export async function uploadAll(path, files) {
   const [taken, problems] = [[], []];
   for (const file of files) {
-    showNews(interpolate(gettext("Importing %s…"), [file.name]), { stays: true });
+    const message = interpolate(gettext("Importing %s…"), [file.name]);
     try {
-      taken.push(await upload(path, file));
+      taken.push(await withProgress(message, upload(path, file)));
     } catch (error) {
       problems.push(error.message);
     }
   }
-  showNews("");
   showProblem(problems.join("\n"));
   return taken;
 }
