@@ -3,12 +3,14 @@ from django.urls import path
 from cocreate.documents import views
 from cocreate.documents.citations import views as citation_views
 from cocreate.documents.diagrams.views import diagram
+from cocreate.documents.exporting import views as exporting_views
 from cocreate.documents.feedback import views as feedback_views
 from cocreate.documents.planning import views as planning_views
 
 urlpatterns = [
     path("projects/<uuid:project_id>/documents", planning_views.document_list, name="document-list"),
     path("projects/<uuid:project_id>/passages", planning_views.passages, name="passages"),
+    path("projects/<uuid:project_id>/export-settings", exporting_views.export_settings),
     path("documents/<uuid:document_id>/plan", planning_views.plan),
     path("documents/<uuid:document_id>/brief", planning_views.brief_form),
     path("documents/<uuid:document_id>/split", planning_views.split_form),

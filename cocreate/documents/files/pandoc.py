@@ -12,7 +12,7 @@ from cocreate.documents.files import child_process, downloads
 from cocreate.documents.files.child_process import TooLarge, run_capped
 from cocreate.errors import Refusal, Unavailable
 
-PACKAGE = downloads.Package("pandoc", ">=3.6,<4")
+PACKAGE = downloads.Package("pandoc", ">=3.7,<4")
 HEAP_EXHAUSTED = 251
 
 
@@ -48,7 +48,7 @@ def program() -> str:
             downloads.fetch(PACKAGE)
         except downloads.Failed as failure:
             message = _(
-                "This needs pandoc, which could not be downloaded (%(reason)s). Install pandoc 3 on the server, from pandoc.org, and try again. Markdown and plain text work without it."
+                "This needs pandoc, which could not be downloaded (%(reason)s). Install pandoc 3.7 or newer on the server, from pandoc.org, and try again. Markdown and plain text work without it."
             )
             raise Unavailable(message % {"reason": failure}) from failure
     return installed() or ""
@@ -63,8 +63,11 @@ def installed() -> str | None:
 
 @cache
 def _is_usable(path: str) -> bool:
-    """Some Linux distributions build it with its data in separate files, which the sandbox keeps it from."""
+    """In the sandbox, some releases silently drop pictures, and some distributions' builds cannot write Word."""
     with suppress(OSError):
         if re.match(rb"\S+ 3\.", run_capped([path, "--version"], b"").output):
-            return not run_capped([path, "--sandbox", "--to=docx", "--output=-"], b"").status
+            picture = b"![](data:image/gif;base64,R0lGODlhAQABAAAAADs=)"
+            return (
+                b"word/media/" in run_capped([path, "--sandbox", "--to=docx", "--output=-"], picture).output
+            )
     return False
