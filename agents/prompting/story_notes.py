@@ -9,7 +9,7 @@ from agents.prompting.tags import tagged
 from agents.turns.snapshot import IndexEntry, Snapshot, Texts
 from cocreate.llm.tokens import estimate
 from cocreate.story.passages import find_quote
-from cocreate.story.recall import MOST_SUBJECTS, Note, Notes, best_first, in_turns, listed, named_in
+from cocreate.story.recall import MOST_SUBJECTS, Note, Notes, best_first, in_turns, listed, named_in, order_of
 from cocreate.text.prompts import prompt
 
 # In tokens, for the synopses and for the notes, however large the window.
@@ -72,7 +72,7 @@ def _in_play(notes: Notes, snapshot: Snapshot, texts: Texts, state: State, focus
     asked = named_in(notes, question)[:MOST_SUBJECTS]
     present = [*named_in(notes, "\n".join(around)), *chain(*(notes.casts.get(each.id, ()) for each in near))]
     others = [each for each in dict.fromkeys(present or range(len(notes.subjects))) if each not in asked]
-    order = {each.id: number for number, each in enumerate(snapshot.documents)}
+    order = order_of(each.id for each in snapshot.documents)
 
     def ranked(subjects: Sequence[int]) -> list[Note]:
         return list(in_turns([best_first(notes.subjects[each].notes, question, order) for each in subjects]))

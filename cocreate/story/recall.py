@@ -107,11 +107,15 @@ def named_in(notes: Notes, text: str) -> list[int]:
     return [number for number in sorted(likely) if names_in(notes.subjects[number].names, folded)]
 
 
-def best_first(found: Iterable[Note], question: str, order: Mapping[UUID, int]) -> list[Note]:
+def order_of(documents: Iterable[UUID]) -> dict[int, int]:
+    """By the ids' numbers: a UUID is slow to hash, and a book has thousands of notes."""
+    return {pk.int: number for number, pk in enumerate(documents)}
+
+
+def best_first(found: Iterable[Note], question: str, order: Mapping[int, int]) -> list[Note]:
     """Those with the rarest words of the question, and then the earliest, which introduce their subject."""
-    ranked = sorted(
-        (each for each in found if each.document_id in order), key=lambda each: order[each.document_id]
-    )
+    ranked = [each for each in found if each.document_id.int in order]
+    ranked.sort(key=lambda each: order[each.document_id.int])
     if not (terms := sorted(terms_of(question))[:40]):
         return ranked
     texts, scores = [f"{each.text} {each.quote}".casefold() for each in ranked], [0.0] * len(ranked)
@@ -157,7 +161,7 @@ def _heading(notes: Notes, subject: int) -> str:
     return " = ".join(notes.subjects[subject].names[:5])
 
 
-def _search(notes: Notes, query: str, order: Mapping[UUID, int]) -> Iterable[Note]:
+def _search(notes: Notes, query: str, order: Mapping[int, int]) -> Iterable[Note]:
     """The notes on the subjects that the query names, in turns with the notes that have most of its words."""
     terms = terms_of(query)
 
@@ -177,7 +181,7 @@ def look_up(project: Project, query: str, documents: Sequence[Document], *, budg
     notes, texts = notes_of(story_id), {each.pk: each.text for each in documents}
     return listed(
         notes,
-        _search(notes, query, {pk: number for number, pk in enumerate(texts)}),
+        _search(notes, query, order_of(texts)),
         names={each.pk: each.name for each in documents},
         stands=lambda note: bool(find_quote(note.quote, texts[note.document_id], near=note.start)),
         budget=budget,

@@ -15,7 +15,7 @@ from cocreate.llm.selection import chosen_model, configured_model
 from cocreate.llm.usage import is_paid
 from cocreate.projects.models import Membership, Project
 from cocreate.story.costs import Backlog, backlog_of
-from cocreate.story.models import Story
+from cocreate.story.models import Story, Subject
 from cocreate.story.placing import lock, place_facts, prose_in
 from cocreate.story.work import announce_story, may_spend, queue_round
 
@@ -38,6 +38,8 @@ def reads_unasked(story: Story, backlog: Backlog, model: Model) -> bool:
 def sweep() -> None:
     quiet_since = timezone.now() - timedelta(seconds=settings.STORY_QUIET_SECONDS)
     _begin_stories(quiet_since)
+    # A document that is deleted takes its facts along, but not their subjects.
+    Subject.objects.filter(story__task="", facts=None, corrected=False).delete()
     idle = Story.objects.filter(task="").filter(
         Q(automatic=True) | Q(pk__in=Story.objects.exclude(readings=None))
     )

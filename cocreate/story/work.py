@@ -28,6 +28,7 @@ from cocreate.story.confirming import plan_confirming
 from cocreate.story.models import Story
 from cocreate.story.placing import place_facts
 from cocreate.story.reading import plan_reading
+from cocreate.story.recall import notes_of
 from cocreate.story.subjects import plan_matching
 from cocreate.story.synopses import plan_synopses
 
@@ -89,12 +90,18 @@ async def work_on_story(story_id: str, ticket: int, failed: int) -> None:
     if not (story := await in_db(_begin_round, story_id, ticket)):
         return
     async with model_for_job(story.user_id, story.project_id) as model:
+        if is_paid(model) and story.agreed_model != str(model):
+            raise queue.GiveUp(
+                _("The model has changed, so the work was stopped. Look at the new cost, and start it again.")
+            )
         calls = (await in_db(PLANS[story.stage], story, model))[failed:]
         await in_db(_held(story_id, ticket).update, total=F("done") + len(calls))
         size = ROUND * model.capabilities.calls_at_once
         failed += await _make_calls(story, model, calls[:size])
     # The writer may be typing, so a stage does not wait until nothing is left for it.
     await in_db(_end_round, story, failed=failed, is_last=len(calls) <= size)
+    # So that the next turn need not wait for a whole book's notes to load.
+    await in_db(notes_of, story.pk)
 
 
 def _begin_round(story_id: str, ticket: int) -> Story | None:
