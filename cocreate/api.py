@@ -76,6 +76,7 @@ for router in (
     "cocreate.documents.files.api.router",
     "cocreate.documents.files.attachments_api.router",
     "cocreate.documents.files.samples_api.router",
+    "cocreate.documents.citations.api.router",
     "cocreate.conversations.api.router",
     "memory.import_export_api.router",
     "memory.api.router",

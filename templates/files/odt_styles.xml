@@ -29,6 +29,9 @@
     <style:style style:name="Figure" style:family="paragraph" style:parent-style-name="Standard">
       <style:paragraph-properties fo:text-align="center" fo:margin-top="10pt" fo:margin-bottom="10pt"/>
     </style:style>
+    <style:style style:name="Bibliography" style:family="paragraph" style:parent-style-name="Standard">
+      <style:paragraph-properties fo:margin-left="24pt" fo:text-indent="-24pt" fo:margin-bottom="6pt"/>
+    </style:style>
     <style:style style:name="Author" style:family="paragraph" style:parent-style-name="Standard">
       <style:paragraph-properties fo:text-align="center"/>
       <style:text-properties fo:font-size="16pt" style:font-size-asian="16pt"/>

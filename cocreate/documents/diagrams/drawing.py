@@ -41,7 +41,7 @@ def draw(sources: Iterable[str]) -> dict[str, Drawing]:
     drawings = {source: drawing for source, drawing in known.items() if drawing}
     if missing := [source for source in known if source not in drawings]:
         finished = run_capped(
-            python_command("cocreate.documents.diagrams.worker"), json.dumps(missing).encode()
+            python_command("cocreate.documents.diagrams.svg_worker"), json.dumps(missing).encode()
         )
         if finished.status:
             return drawings | _after_a_crash(missing)

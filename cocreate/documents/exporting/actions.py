@@ -11,6 +11,8 @@ from cocreate.db.transactions import restartable
 from cocreate.documents.actions import documents_in
 from cocreate.documents.editing.saving import locked
 from cocreate.documents.editing.versions import seal_newest
+from cocreate.documents.exporting.bibliography import set_citations
+from cocreate.documents.exporting.diagrams import draw_diagrams
 from cocreate.documents.exporting.manuscript import Manuscript, manuscript_of, with_text
 from cocreate.documents.exporting.marks import Marks, marked_blocks, open_marks
 from cocreate.documents.exporting.options import settings_of
@@ -124,6 +126,8 @@ def _file(
     settings.paper = choices.paper or settings.paper
     chapters, notes = marked_blocks(manuscript, marks) if marks else (None, [])
     tree = tree_of(manuscript, chapters)
+    draw_diagrams(tree)
+    set_citations(tree)
     match choices.format:
         case "docx":
             return to_docx(tree, settings, properties, notes)

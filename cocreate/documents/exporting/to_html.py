@@ -6,6 +6,8 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
+from cocreate.documents.exporting.bibliography import set_citations
+from cocreate.documents.exporting.diagrams import draw_diagrams
 from cocreate.documents.exporting.manuscript import Manuscript
 from cocreate.documents.exporting.pictures import MAX_EMBEDDED_MEGABYTES, data_address, too_large
 from cocreate.documents.exporting.tree import Node, node, tree_of
@@ -76,6 +78,8 @@ def _through_pandoc(manuscript: Manuscript, embedder: Embedder, *options: str) -
             each["c"][2][0] = embedder.address(picture.content_type, picture.data)
 
     tree = tree_of(manuscript)
+    draw_diagrams(tree)
+    set_citations(tree)
     tree.rewrite(embed)
     if manuscript.book:
         tree.blocks = tree.by_chapter(node("RawBlock", ["html", SEPARATOR]))

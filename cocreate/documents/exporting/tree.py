@@ -132,7 +132,6 @@ def tree_of(manuscript: Manuscript, chapters: Sequence[list[Block]] | None = Non
     builder = Builder(tree, (each for blocks in chapters for block in blocks for each in block.descendants()))
     for blocks in chapters:
         tree.blocks += builder.chapter(blocks)
-    # Filters that every format shares go here, after the tree is whole and before a format adds its raw parts.
     return tree
 
 

@@ -15,7 +15,6 @@ from cocreate.web.http import SignedInRequest
 from modes.actions import modes_of
 
 router = Router(tags=["attachments"], auth=MEMBER_AUTH)
-router.add_router("", "cocreate.documents.citations.api.router")
 
 
 class AttachmentOut(Schema):

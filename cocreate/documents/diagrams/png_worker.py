@@ -1,0 +1,38 @@
+"""The child process that turns drawings into pictures. Typst does it, because it finds a font for any script."""
+
+import base64
+import json
+import sys
+
+import typst
+
+PICTURE = b"""#set page(width: auto, height: auto, margin: 0pt, fill: white)
+#image(bytes(sys.inputs.svg), format: "svg", width: float(sys.inputs.width) * 1pt)"""
+
+
+def picture_of(svg: str, width: int, fonts: typst.Fonts) -> str | None:
+    """In base64, and `width` pixels wide."""
+    inputs = {"svg": svg, "width": str(width)}
+    try:
+        png = typst.compile(PICTURE, root=".", font_paths=fonts, format="png", ppi=72, sys_inputs=inputs)
+    except typst.TypstError:
+        return None
+    return base64.b64encode(png).decode() if isinstance(png, bytes) else None
+
+
+def has_font_for(text: str, fonts: typst.Fonts) -> bool:
+    """Only in an archival PDF does Typst refuse to draw an empty box."""
+    try:
+        typst.compile(
+            b"#sys.inputs.text", root=".", font_paths=fonts, pdf_standards=["a-2b"], sys_inputs={"text": text}
+        )
+    except typst.TypstError:
+        return False
+    return True
+
+
+if __name__ == "__main__":
+    order = json.load(sys.stdin)
+    fonts = typst.Fonts(font_paths=order["fonts"])
+    if has_font_for(order["characters"], fonts):
+        json.dump([picture_of(svg, width, fonts) for svg, width in order["drawings"]], sys.stdout)
