@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
-from cocreate.db.rows import find, next_number, place, update_rows
+from cocreate.db.rows import find, next_number, update_rows
 from cocreate.documents.editing.saving import announce_document, clean, save_typing_in
 from cocreate.documents.editing.versions import Author, record_version
 from cocreate.documents.models import LANGUAGES, Document, DocumentUpdate
@@ -82,7 +82,7 @@ def create_document(
     return announce_document(document)
 
 
-def add_empty_documents(*, project: Project, documents: Sequence[Document]) -> None:
+def add_documents(*, project: Project, documents: Sequence[Document]) -> None:
     """For a locked project. Each gets a free name and, by default, the current phase."""
     names = _names(documents_in(project))
     for position, document in enumerate(documents, next_number(project.documents.all(), "position")):
@@ -129,6 +129,7 @@ def update_document(
     language: str | None = None,
     index: int | None = None,
     word_goal: int | None = None,
+    status: Document.Status | None = None,
 ) -> Document:
     lock_project(document.project_id)
     if name is not None:
@@ -143,11 +144,28 @@ def update_document(
     if word_goal is not None:
         document.word_goal = word_goal
         document.save(update_fields=["word_goal"])
+    if status is not None:
+        document.status = status
+        document.save(update_fields=["status"])
     if index is not None:
-        others = list(documents_in(document.project).exclude(pk=document.pk).only("position", "project"))
-        ordered = place(document, among=others, index=index)
-        update_rows(Document, ["position"], {each.pk: [each.position] for each in ordered})
+        others = list(documents_in(document.project).exclude(pk=document.pk).values_list("pk", flat=True))
+        document.position = min(index, len(others)) + 1
+        _save_order(document.project, [*others[:index], document.pk, *others[index:]])
     return announce_document(document)
+
+
+def put_in_order(project: Project, ids: Sequence[UUID], *, at: UUID) -> None:
+    """For a locked project. These documents come together, in this order, where the one with the id `at` is."""
+    others = set(ids) - {at}
+    order = [pk for pk in documents_in(project).values_list("pk", flat=True) if pk not in others]
+    order[order.index(at) : order.index(at) + 1] = ids
+    _save_order(project, order)
+
+
+def _save_order(project: Project, ids: Sequence[UUID]) -> None:
+    """Only the rows that move, since SQLite writes each anew with its text."""
+    now = dict(project.documents.values_list("pk", "position"))
+    update_rows(Document, ["position"], {pk: [n] for n, pk in enumerate(ids, 1) if now[pk] != n})
 
 
 def free_name(project: Project, name: str) -> str:

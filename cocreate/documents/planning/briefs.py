@@ -1,5 +1,6 @@
 """What a document is meant to be: its brief and what it builds on, and whether its text has kept up with them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
@@ -8,10 +9,10 @@ from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.utils.translation import gettext as _
 
 from cocreate.db.transactions import restartable
-from cocreate.documents.actions import documents_in, free_name
+from cocreate.documents.actions import documents_in, unused_name
 from cocreate.documents.editing.saving import announce_document, locked
 from cocreate.documents.models import Document
-from cocreate.documents.planning.outline_parser import Part, same_part, sections_of
+from cocreate.documents.planning.outline_parser import Part, same_parts, sections_of
 from cocreate.errors import Refusal
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Phase, Project
@@ -29,18 +30,18 @@ class Staleness:
         return self.brief or bool(self.sources)
 
 
-def _sources() -> "Prefetch[str]":
+def sources_prefetch() -> "Prefetch[str]":
     return Prefetch("builds_on", Document.objects.only("name", "digest", "binned"))
 
 
 def with_sources(documents: QuerySet[Document]) -> QuerySet[Document]:
-    return documents.prefetch_related(_sources())
+    return documents.prefetch_related(sources_prefetch())
 
 
 def prefetch_for_staleness(documents: QuerySet[Document]) -> list[Document]:
     """With all that `staleness_of` needs. Only those that were written from sources get them, which is slow."""
     rows = list(documents)
-    prefetch_related_objects([each for each in rows if each.basis.get("digests")], _sources())
+    prefetch_related_objects([each for each in rows if each.basis.get("digests")], sources_prefetch())
     return rows
 
 
@@ -61,12 +62,15 @@ def _present_part(document: Document) -> Part | None:
     outline = document.builds_on.filter(pk=document.split_from_id, binned=False).first()
     if outline is None:
         return None
-    # A number counts only if no other document's part has moved up to it.
+    # With the others, since a part that one of them has is not this one's.
     siblings = documents_in(document.project).filter(split_from=outline).exclude(pk=document.pk)
+    earlier = [
+        (document.split_name, document.split_brief),
+        *siblings.values_list("split_name", "split_brief"),
+    ]
     parts = sections_of(outline.text)
-    taken = [same_part(name, parts) for name in siblings.values_list("split_name", flat=True)]
-    free = [part for part in parts if part not in taken]
-    return same_part(document.split_name, parts) or same_part(document.split_name, free, by_number=True)
+    at = same_parts([Part(*each) for each in earlier], parts, by_number=True).get(0)
+    return None if at is None else parts[at]
 
 
 def present_brief(document: Document) -> str:
@@ -74,10 +78,17 @@ def present_brief(document: Document) -> str:
     return part.brief if part else document.brief
 
 
+def takes_new_name(document: Document, part: Part) -> bool:
+    """Not if the writer has named it. A name that was taken at the time has a number after it."""
+    is_given = re.fullmatch(rf"{re.escape(document.split_name)}( [2-9])?", document.name)
+    return bool(is_given) and document.name.casefold() != part.name.casefold()
+
+
 def take_part(document: Document, part: Part, *, outline: Document | None) -> None:
     """A name or a brief that the writer has changed stays theirs."""
-    if document.name == document.split_name and document.name.casefold() != part.name.casefold():
-        set_texts(document, name=free_name(document.project, part.name))
+    if takes_new_name(document, part):
+        others = documents_in(document.project).exclude(pk=document.pk).values_list("name", flat=True)
+        set_texts(document, name=unused_name(part.name, others))
     if document.brief == document.split_brief:
         set_texts(document, brief=part.brief)
         document.split_brief = document.brief

@@ -6,14 +6,19 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise, takewhile
+from itertools import pairwise, product, takewhile
 from textwrap import dedent
+
+from rapidfuzz.distance import Indel
 
 from cocreate.db.transactions import slow
 from cocreate.documents.models import MAX_BRIEF
 from cocreate.text.commonmark import parser
+from cocreate.text.diff import WORD
 
 LONGEST_NAME = 80
+# The share of its words that a reworded part keeps.
+ALIKE = 0.6
 # The depth of a plain line. Headings are above it, and list items and table rows below.
 LINE = 7
 ROW = LINE + 1
@@ -95,11 +100,11 @@ def sections_of(text: str) -> list[Part]:
     }
     parts, uses = [], Counter[str]()
     for entry in chosen:
+        later = entries[bisect(entries, entry.line, key=lambda each: each.line) :]
         ends = (
             each.line
-            for each in entries
-            if each.line > entry.line
-            and ((each in stops and each.depth <= entry.depth) or _closes(each, entry))
+            for each in later
+            if (each in stops and each.depth <= entry.depth) or _closes(each, entry)
         )
         body = dedent("\n".join(lines[entry.line + 1 : next(ends, len(lines))])).strip().removesuffix("---")
         name, rest = _name_and_rest(entry)
@@ -110,14 +115,58 @@ def sections_of(text: str) -> list[Part]:
     return parts
 
 
-def same_part(name: str, parts: Sequence[Part], *, by_number: bool = False) -> Part | None:
-    """What has become of the part that had this name: it may have a new number or, `by_number`, a new title."""
-    ways: list[Callable[[str], str]] = [str.casefold, lambda each: _number_and_title(each)[1]]
-    for key in [*ways, lambda each: _number_and_title(each)[0]] if by_number else ways:
-        found = [part for part in parts if key(name) and key(part.name) == key(name)]
-        if len(found) == 1:
-            return found[0]
-    return None
+@slow
+def same_parts(earlier: Sequence[Part], parts: Sequence[Part], *, by_number: bool = False) -> dict[int, int]:
+    """What has become of the earlier parts: for the index of each that is still there, its index in `parts`.
+
+    A part is known by its title and by what is said of it. Its number counts last, and where it has a title only `by_number`.
+    """
+    old, new = (
+        [(*_number_and_title(each.name), " ".join(each.brief.split())) for each in side]
+        for side in (earlier, parts)
+    )
+    found: dict[int, int] = {}
+
+    def left() -> tuple[list[int], list[int]]:
+        taken = set(found.values())
+        return [at for at in range(len(old)) if at not in found], [
+            at for at in range(len(new)) if at not in taken
+        ]
+
+    def pair_by(key: Callable[[str, str, str], object]) -> None:
+        sides = [defaultdict[object, list[int]](list) for _side in range(2)]
+        for side, described, indexes in zip(sides, (old, new), left(), strict=True):
+            for at in indexes:
+                side[key(*described[at])].append(at)
+        for value, own in sides[0].items():
+            if value and len(own) == len(sides[1][value]) == 1:
+                found[own[0]] = sides[1][value][0]
+
+    pair_by(lambda number, title, brief: (number, title, brief))
+    # The second "Quiz" is called "Quiz 2".
+    pair_by(lambda _number, title, brief: brief and (title.rstrip(" 0123456789"), brief))
+    pair_by(lambda _number, title, _brief: title)
+    pair_by(lambda _number, _title, brief: brief)
+    words = [
+        {at: _words(*side[at][1:]) for at in indexes}
+        for side, indexes in zip((old, new), left(), strict=True)
+    ]
+    likeness = [
+        (-score, abs(before - now), before, now)
+        for (before, first), (now, second) in product(words[0].items(), words[1].items())
+        if first and (score := Indel.normalized_similarity(first, second, score_cutoff=ALIKE))
+    ]
+    for _score, _distance, before, now in sorted(likeness):
+        if before not in found and now not in found.values():
+            found[before] = now
+    pair_by(lambda number, title, _brief: (number, title))
+    if by_number:
+        pair_by(lambda number, _title, _brief: number)
+    return found
+
+
+def _words(title: str, brief: str) -> list[str]:
+    return [word for word in WORD.findall(f"{title} {brief[:500]}".casefold()) if word.isalnum()]
 
 
 def _number_and_title(name: str) -> tuple[str, str]:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
+from cocreate.db.rows import update_rows
 from cocreate.db.transactions import restartable
-from cocreate.documents.actions import add_empty_documents, documents_in
+from cocreate.documents.actions import add_documents, documents_in, put_in_order
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.models import Document
-from cocreate.documents.planning.briefs import plan_document, take_part
-from cocreate.documents.planning.outline_parser import Part, parts_of, same_part, sections_of
+from cocreate.documents.planning.briefs import plan_document, take_part, takes_new_name
+from cocreate.documents.planning.outline_parser import Part, parts_of, same_parts, sections_of
 from cocreate.errors import Refusal
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Phase
@@ -17,7 +18,7 @@ from cocreate.projects.phases import phase_after
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.text.plain import set_texts
 
-MOST = 100
+MOST = 1000
 
 
 def made_from(outline: Document) -> list[Document]:
@@ -26,15 +27,24 @@ def made_from(outline: Document) -> list[Document]:
 
 
 def _documents_of(outline: Document, parts: Sequence[Part]) -> dict[str, Document]:
-    """By the name of their part. One that still has that name comes before one that had another number."""
+    """By the name of their part."""
+    linked = list(documents_in(outline.project).filter(builds_on=outline))
+    own = [each for each in linked if each.split_from_id == outline.pk]
+    # Also those that were not chosen, or one of them could lose its document to another.
     names = {part.name for part in parts}
-    linked = documents_in(outline.project).filter(builds_on=outline)
-    known = {each.split_name if each.split_from_id == outline.pk else each.name: each for each in linked}
-    found: dict[str, Document] = {}
-    for name in sorted(known, key=lambda name: name not in names):
-        if (name in names or known[name].split_from_id == outline.pk) and (part := same_part(name, parts)):
-            found.setdefault(part.name, known[name])
-    return found
+    every = [*parts, *(part for part in sections_of(outline.text) if part.name not in names)]
+    pairs = same_parts([Part(each.split_name, each.split_brief) for each in own], every)
+    found = {each.name: each for each in linked if each.split_from_id != outline.pk}
+    found |= {every[now].name: own[before] for before, now in pairs.items()}
+    return {name: document for name, document in found.items() if name in names}
+
+
+def require_few_enough(count: int) -> None:
+    if count > MOST:
+        raise Refusal(
+            _("That would make %(count)d documents; the limit is %(limit)d.")
+            % {"count": count, "limit": MOST}
+        )
 
 
 def phase_for_parts(outline: Document) -> Phase | None:
@@ -45,24 +55,26 @@ def phase_for_parts(outline: Document) -> Phase | None:
 def split_outline(
     *, outline: Document, author: Author, parts: Sequence[Part] | None = None, phase: Phase | None = None
 ) -> list[Document]:
-    """By default all its parts, in the phase after its own. A part made before only gets its new brief, unless that was edited."""
+    """By default all its parts, in the phase after its own. A part made before only gets its new name, brief and place."""
     parts = parts_of(outline.text) if parts is None else parts
     if not parts:
         raise Refusal(
             _("No lessons or chapters were found in “%(name)s”. Give each a heading or a list item.")
             % {"name": outline.name}
         )
-    if len(parts) > MOST:
-        raise Refusal(
-            _("That would make %(count)d documents; the limit is %(limit)d.")
-            % {"count": len(parts), "limit": MOST}
-        )
+    require_few_enough(len(parts))
     project, phase = outline.project, phase or phase_for_parts(outline)
     parts = [Part(" ".join(part.name.split()), part.brief) for part in parts]
     own = {(part.name, part.brief) for part in sections_of(outline.text)}
     lock_project(project.pk)
     require_role(author.user, project.pk, EDITOR)
     known, made, new = _documents_of(outline, parts), [], []
+    # Their names first come free, since "Lesson 2" may be about to become "Lesson 3".
+    renamed = [
+        known[part.name] for part in parts if part.name in known and takes_new_name(known[part.name], part)
+    ]
+    update_rows(Document, ["name"], {each.pk: [str(each.pk)] for each in renamed})
+    first = next(iter(sorted(known.values(), key=lambda each: each.position)), None)
     for part in parts:
         # A part that the caller worded is not the outline's to change.
         source = outline if (part.name, part.brief) in own else None
@@ -75,7 +87,9 @@ def split_outline(
             document.split_brief = document.brief
             made.append(document)
             new.append(document)
-    add_empty_documents(project=project, documents=new)
+    add_documents(project=project, documents=new)
     link = Document.builds_on.through
     link.objects.bulk_create(link(from_document=each, to_document=outline) for each in new)
+    if first:
+        put_in_order(project, [each.pk for each in made], at=first.pk)
     return made
