@@ -28,6 +28,7 @@ urlpatterns = [
     path("", include("cocreate.llm.urls")),
     path("", include("cocreate.projects.urls")),
     path("", include("cocreate.documents.urls")),
+    path("", include("cocreate.manuscript.views")),
     path("", include("cocreate.conversations.urls")),
     path("", include("cocreate.project_templates.urls")),
     path("", include("modes.views")),

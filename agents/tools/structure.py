@@ -4,16 +4,18 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from pydantic import Field
 
-from agents.tools.base import InstantTool, Result, describe_change, find_by_name
+from agents.tools.base import InstantTool, Result, describe_change, find_by_name, page_size
 from agents.tools.documents import document_named, is_in_focus
 from agents.turns.context import Turn
 from cocreate.db.rows import Record
 from cocreate.documents.actions import create_document, set_phase, update_document
+from cocreate.documents.manuscript.chapters import are_written_out, previews_of, split_text
 from cocreate.documents.models import Document
 from cocreate.documents.planning.briefs import plan_document
 from cocreate.documents.planning.outline_parser import sections_of
 from cocreate.documents.planning.outlines import made_from, split_outline
 from cocreate.errors import Refusal
+from cocreate.llm.tokens import head
 from cocreate.projects import phases
 from cocreate.projects.models import Phase
 
@@ -25,7 +27,7 @@ def phase_named(turn: Turn, name: str) -> Phase:
 
 
 class ManageStructure(InstantTool):
-    """Add, change or bin a document or phase, without writing it. "split" makes a document of each lesson or chapter in an outline."""
+    """Add, change or bin a document or phase, without writing it. "split" makes a document of each lesson or chapter in an outline or a long text."""
 
     id = "manage_structure"
     action: Literal["add", "change", "bin", "split"]
@@ -36,6 +38,7 @@ class ManageStructure(InstantTool):
     position: int = Field(0, ge=0, description="From 1")
     brief: str = ""
     builds_on: list[str] = []
+    keep_text: bool | None = Field(None, description="For split: true if the chapters are already written")
 
     def _subject(self, turn: Turn) -> Document | Phase:
         is_phase = self.what == "phase" and self.action != "split"
@@ -120,14 +123,20 @@ class ManageStructure(InstantTool):
 
     def _split(self, turn: Turn) -> Result:
         outline = document_named(turn, self.name)
-        made = split_outline(
-            outline=outline, author=turn.author, phase=phase_named(turn, self.phase) if self.phase else None
-        )
+        phase = phase_named(turn, self.phase) if self.phase else None
+        keeps = are_written_out(previews_of(outline.text)) if self.keep_text is None else self.keep_text
+        if keeps:
+            made = split_text(document=outline, author=turn.author, phase=phase)
+        else:
+            made = split_outline(outline=outline, author=turn.author, phase=phase)
         card = ngettext(
             "Split “%(name)s” into %(count)d document", "Split “%(name)s” into %(count)d documents", len(made)
         )
-        told = f"Each of these now has its brief: {', '.join(each.name for each in made)}. The writer can press Write all."
-        if asides := [part.name for part in sections_of(outline.text) if part.is_aside]:
+        names = head(", ".join(each.name for each in made), page_size(turn) // 2)
+        told = f"Each of these now has its brief: {names}. The writer can press Write all."
+        if keeps:
+            told = f"The text is now in these {len(made)} documents: {names}."
+        elif asides := [part.name for part in sections_of(outline.text) if part.is_aside]:
             told += f" Tell them that these sections got no document: {', '.join(asides)}."
         return Result(told, card % {"name": outline.name, "count": len(made)})
 

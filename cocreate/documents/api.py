@@ -70,6 +70,7 @@ class DocumentChanges(PlanIn):
     language: str | None = None
     index: int | None = Field(None, ge=0, description="Its new place among the project's documents.")
     word_goal: WordGoal | None = None
+    status: Document.Status | None = Field(None, description="`notes` keeps it out of the book's count.")
 
 
 class DocumentOut(Schema):
@@ -85,6 +86,7 @@ class DocumentOut(Schema):
     brief: str
     builds_on: list[UUID]
     word_goal: WordGoal
+    status: Document.Status
     out_of_date: bool = Field(
         description="Its brief or a document that it builds on has changed since it was written."
     )
@@ -227,7 +229,7 @@ def save_document(request: SignedInRequest, document_id: UUID, body: TextIn) -> 
 
 @router.patch("/documents/{document_id}", response=DocumentOut)
 def update_document(request: SignedInRequest, document_id: UUID, body: DocumentChanges) -> Document:
-    """Rename, move, plan, set the language or the word goal, or restore from the bin."""
+    """Rename, move, plan, set the language, the status or the word goal, or restore from the bin."""
     document = actions.find_document(request.user, document_id, with_bin=True, role=EDITOR)
     return _changed(document, body)
 

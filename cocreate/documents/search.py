@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import pairwise
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 from unicodedata import normalize
 
 from django.utils.translation import gettext as _
@@ -20,7 +20,16 @@ from cocreate.text.plain import clean_line
 # The characters shown on each side of a match.
 MARGIN = 80
 HAN_RUN = re.compile(f"[{HAN}]{{3,}}")
-LINE = re.compile(".+")
+# A line, with those that go on from it in a hard-wrapped text.
+PARAGRAPH = re.compile(r"(?:.{50,130}+(?<![.!?|。！？])\n(?= *[^\s#|*-]))*+.+")
+
+
+class Hit(NamedTuple):
+    place: Document | Attachment
+    # Of its paragraph, in which the match is.
+    offset: int
+    match: re.Match[str]
+    weight: int
 
 
 @dataclass(frozen=True)
@@ -59,11 +68,14 @@ def find_passages(query: str, places: Iterable[Document | Attachment], *, most: 
     pairs = [first + second for run in HAN_RUN.findall(query) for first, second in pairwise(run)]
     terms = sorted({*words, *pairs, " ".join(words)}, key=lambda term: (-len(term), term))
     patterns = {term: _pattern(term) for term in terms}
-    found = nlargest(
-        most, (each for place in places for each in _passages(place, patterns)), key=lambda each: each.weight
-    )
     whole = sum(len(term) for term in {*words, *pairs})
-    return [each for each in found if each.weight >= whole] or found
+    found: list[Hit] = []
+    for place in places:
+        found = nlargest(most, [*found, *_hits(place, patterns)], key=lambda hit: hit.weight)
+        # No later paragraph can do better.
+        if len(found) == most and found[-1].weight == sum(map(len, terms)):
+            break
+    return [_passage(hit) for hit in [each for each in found if each.weight >= whole] or found]
 
 
 def _pattern(term: str) -> re.Pattern[str]:
@@ -74,15 +86,19 @@ def _pattern(term: str) -> re.Pattern[str]:
     )
 
 
-def _passages(place: Document | Attachment, patterns: dict[str, re.Pattern[str]]) -> Iterator[Passage]:
+def _hits(place: Document | Attachment, patterns: dict[str, re.Pattern[str]]) -> Iterator[Hit]:
     present = {term: pattern for term, pattern in patterns.items() if pattern.search(place.text)}
-    for line in LINE.finditer(place.text if present else ""):
-        text = line[0]
+    for paragraph in PARAGRAPH.finditer(place.text if present else ""):
+        text = paragraph[0]
         if matches := {term: found for term, pattern in present.items() if (found := pattern.search(text))}:
-            start, end = next(iter(matches.values())).span()
-            before = ("…" if start > MARGIN else "") + text[max(start - MARGIN, 0) : start]
-            after = text[end : end + MARGIN] + ("…" if len(text) > end + MARGIN else "")
-            yield Passage(place, line.start() + start, before, text[start:end], after, sum(map(len, matches)))
+            yield Hit(place, paragraph.start(), next(iter(matches.values())), sum(map(len, matches)))
+
+
+def _passage(hit: Hit) -> Passage:
+    text, (start, end) = hit.match.string.replace("\n", " "), hit.match.span()
+    before = ("…" if start > MARGIN else "") + text[max(start - MARGIN, 0) : start]
+    after = text[end : end + MARGIN] + ("…" if len(text) > end + MARGIN else "")
+    return Passage(hit.place, hit.offset + start, before, text[start:end], after, hit.weight)
 
 
 class HasName(Protocol):

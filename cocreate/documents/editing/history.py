@@ -13,6 +13,7 @@ from cocreate.db.transactions import restartable, slow
 from cocreate.documents.actions import documents_of
 from cocreate.documents.editing.saving import announce_document, locked, save_typing_in, write
 from cocreate.documents.editing.versions import Author
+from cocreate.documents.manuscript.progress import Effort
 from cocreate.documents.models import Document, Draft, Version
 from cocreate.errors import Conflict
 from cocreate.projects.roles import Role, require_role
@@ -53,8 +54,11 @@ def name_version(*, version: Version, name: str) -> Version:
 @restartable
 def restore_version(*, version: Version, author: Author) -> Document:
     reason = _("Restored version %(number)d") % {"number": version.number}
+    # What an undo took from the day's count comes back with its version.
+    effort = Effort.WRITING if version.undone else Effort.TAKING_BACK
+    current = locked(version.document)
     return write(
-        locked(version.document), version.text, author=author, reason=reason, language=version.language
+        current, version.text, author=author, reason=reason, language=version.language, effort=effort
     )
 
 
@@ -72,7 +76,14 @@ def undo_version(*, version: Version, author: Author) -> Document:
     text, partly, kept = _undone(before, after, current.text)
     reason = _("Undid version %(number)d") % {"number": version.number}
     language = earlier.language if earlier and earlier.language != version.language else ""
-    write(current, text, author=author, reason=reason, language="" if kept else language)
+    write(
+        current,
+        text,
+        author=author,
+        reason=reason,
+        language="" if kept else language,
+        effort=Effort.TAKING_BACK,
+    )
     if kept:
         whole = {
             "base_text": partly,

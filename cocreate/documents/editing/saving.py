@@ -1,22 +1,26 @@
-"""Changing a document's text. Every change, whoever makes it, goes through `write`.
+"""Changing a document's text. Every change, whoever makes it, goes through `write`, or `write_all` for many at once.
 
 Typing on the page is stored as Yjs updates first, and enters the text through `save_typing`.
 """
 
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import Max, QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.db.prepared import prepared
-from cocreate.db.rows import find
+from cocreate.db.rows import find, update_rows
 from cocreate.db.transactions import restartable, slow
-from cocreate.documents.editing.versions import Author, record_typing, record_version
-from cocreate.documents.feedback.anchors import follow
-from cocreate.documents.live.updates import share_text
+from cocreate.documents.editing.versions import Author, record_typing, record_version, record_versions
+from cocreate.documents.feedback.anchors import follow, follow_all
+from cocreate.documents.live.updates import share_text, share_texts
+from cocreate.documents.manuscript.progress import Effort, record_words, words_added
 from cocreate.documents.models import Document, DocumentUpdate, Version
 from cocreate.errors import Conflict
 from cocreate.projects.roles import EDITOR, require_role
@@ -36,6 +40,18 @@ def locked(document: Document) -> Document:
     """The document as it is now, with all typing in its text, held for the rest of the transaction."""
     current = find(Document.objects.select_for_update(no_key=True), pk=document.pk, binned=False)
     _take_in_typing(current, current.updates.filter(pending=True))
+    return current
+
+
+def all_locked(documents: QuerySet[Document]) -> list[Document]:
+    """Like `locked`, for those that are not in the bin."""
+    current = list(documents.select_for_update(no_key=True).filter(binned=False).order_by("pk"))
+    behind = DocumentUpdate.objects.filter(document__in=current, pending=True).values_list(
+        "document", flat=True
+    )
+    for pk in set(behind):
+        document = next(each for each in current if each.pk == pk)
+        _take_in_typing(document, document.updates.filter(pending=True))
     return current
 
 
@@ -93,16 +109,21 @@ def _take_in_typing(document: Document, pending: QuerySet[DocumentUpdate]) -> No
     updates: list[tuple[int, Any, Any]] = list(pending.values_list("revision", "user", "changes"))
     if not updates:
         return
-    text, removed = document.text, 0
-    for _revision, _user, changes in updates:
-        text = splice(text, (Change(*each) for each in changes))
-        removed += sum(end - start for start, end, _new in changes)
+    text, removed, words = document.text, 0, Counter[Any]()
+    for user, own in groupby(updates, lambda update: update[1]):
+        before = text
+        for _revision, _user, changes in own:
+            text = splice(text, (Change(*each) for each in changes))
+            removed += sum(end - start for start, end, _new in changes)
+        words[user] += words_added(before, text)
     was_empty, is_changed = document.is_empty, text != document.text
     _store(document, text, revision=updates[-1][0])
     pending.update(pending=False)
     if is_changed:
         typists = list(dict.fromkeys(user for _revision, user, changes in updates if user and changes))
         record_typing(document, typists=typists, removed=removed)
+        for user in typists:
+            record_words(document, user_id=user, words=words[user])
     if was_empty != document.is_empty:
         announce_document(document)
 
@@ -188,6 +209,7 @@ def write(
     autosave: bool = False,
     edits: Sequence[Change] | None = None,
     language: str = "",
+    effort: Effort = Effort.WRITING,
 ) -> Document:
     """For a locked document. Refuses a viewer. `edits` say exactly what changed, where the caller knows."""
     text = clean(text)
@@ -195,11 +217,41 @@ def write(
         return document
     require_role(author.user, document.project_id, EDITOR)
     share_text(document, text, run_id=author.run_id)
+    if effort is not Effort.NONE:
+        record_words(document, user_id=author.user.pk, words=words_added(document.text, text), effort=effort)
     was_empty = document.is_empty
     document.language = language or document.language
     _store(document, text, revision=document.revision + 1, edits=edits)
     record_version(document, text=text, author=author, reason=reason, autosave=autosave)
     return announce_document(document, edited=was_empty == document.is_empty, run_id=author.run_id)
+
+
+class Rewrite(NamedTuple):
+    document: Document
+    text: str
+    edits: Sequence[Change] | None = None
+
+
+def write_all(rewrites: Sequence[Rewrite], *, author: Author, reason: str) -> list[Version]:
+    """Like `write` for each, with no statement for each. For locked documents of one project. It counts no words."""
+    if not (
+        due := [each._replace(text=clean(each.text)) for each in rewrites if each.text != each.document.text]
+    ):
+        return []
+    require_role(author.user, due[0].document.project_id, EDITOR)
+    share_texts([(each.document, each.text) for each in due], run_id=author.run_id)
+    follow_all(due)
+    now, rows = connection.ops.adapt_datetimefield_value(timezone.now()), {}
+    for document, text, _edits in due:
+        was_empty = document.is_empty
+        document.set_text(text)
+        document.revision += 1
+        rows[document.pk] = [text, document.digest, document.revision, str(now)]
+        if was_empty != document.is_empty:
+            document.save(update_fields=["basis"])
+        announce_document(document, edited=was_empty == document.is_empty, run_id=author.run_id)
+    update_rows(Document, ["text", "digest", "revision", "updated_at"], rows)
+    return record_versions([each.document for each in due], author=author, reason=reason)
 
 
 def write_in_turn(document: Document, texts: Sequence[str], *, author: Author, reason: str) -> Document:
@@ -218,7 +270,7 @@ def write_in_turn(document: Document, texts: Sequence[str], *, author: Author, r
         for number, text in enumerate(earlier, 1)
     )
     document.text = earlier[-1] if earlier else ""
-    return write(document, last, author=author, reason=reason)
+    return write(document, last, author=author, reason=reason, effort=Effort.NONE)
 
 
 def announce_document(

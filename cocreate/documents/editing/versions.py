@@ -6,6 +6,7 @@ from datetime import timedelta
 from math import inf
 from uuid import UUID
 
+from django.db.models import Max, OuterRef, Subquery
 from django.utils import timezone
 from django.utils.text import Truncator
 from rapidfuzz.distance import Postfix, Prefix
@@ -36,15 +37,36 @@ def record_version(document: Document, *, text: str, author: Author, reason: str
         last.save(update_fields=["text", "updated_at"])
         return
     seal_newest(document)
-    document.versions.create(
-        number=last.number + 1 if last else 1,
+    _version(document, last.number + 1 if last else 1, text, author, reason, sealed=not autosave).save(
+        force_insert=True
+    )
+
+
+def record_versions(documents: Sequence[Document], *, author: Author, reason: str) -> list[Version]:
+    """One for each, with its present text."""
+    versions = Version.objects.filter(document__in=documents).order_by()
+    numbers = dict(versions.values_list("document").annotate(Max("number")))
+    newest = Subquery(Version.objects.filter(document=OuterRef("pk")).values("pk")[:1])
+    keys = Document.objects.filter(pk__in=numbers).order_by().values(newest=newest)
+    Version.objects.filter(pk__in=keys, sealed=False).update(sealed=True)
+    return Version.objects.bulk_create(
+        _version(each, numbers.get(each.pk, 0) + 1, each.text, author, reason) for each in documents
+    )
+
+
+def _version(
+    document: Document, number: int, text: str, author: Author, reason: str, *, sealed: bool = True
+) -> Version:
+    return Version(
+        document=document,
+        number=number,
         text=text,
         language=document.language,
         user=author.user,
         mode=author.mode,
         run_id=author.run_id,
         reason=Truncator(" ".join(reason.split())).chars(200)[:300],
-        sealed=not autosave,
+        sealed=sealed,
     )
 
 

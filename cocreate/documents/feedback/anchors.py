@@ -2,8 +2,10 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Any
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -18,27 +20,49 @@ from cocreate.text.diff import Change, changes
 
 NOT_BLANK = re.compile(r"\S")
 Status = Suggestion.Status
+# Of suggestions, and of threads.
+Moves = tuple[dict[UUID, tuple[int, str, str]], dict[UUID, tuple[int, int]]]
 
 
 def follow(document: Document, text: str, edits: Sequence[Change] | None) -> None:
     """For a locked document that is about to get `text`."""
-    standing = document.suggestions.filter(status=Status.OPEN)
-    suggestions = list(standing.values_list("pk", "start", "old", "new", "by_person"))
-    threads = list(document.comments.filter(thread=None).values_list("pk", "start", "end", "quote"))
-    if suggestions or threads:
-        of_suggestions, of_threads = _moves(document.text, text, edits, suggestions, threads)
-        update_rows(Suggestion, ["start", "old", "status"], of_suggestions)
-        update_rows(Comment, ["start", "end"], of_threads)
+    follow_all([(document, text, edits)])
+
+
+def follow_all(texts: Sequence[tuple[Document, str, Sequence[Change] | None]]) -> None:
+    documents = [document for document, _text, _edits in texts]
+    suggestions, threads = defaultdict[UUID, list[Any]](list), defaultdict[UUID, list[Any]](list)
+    standing = Suggestion.objects.filter(document__in=documents, status=Status.OPEN)
+    for pk, *row in standing.values_list("document", "pk", "start", "old", "new", "by_person"):
+        suggestions[pk].append(row)
+    opening = Comment.objects.filter(document__in=documents, thread=None)
+    for pk, *row in opening.values_list("document", "pk", "start", "end", "quote"):
+        threads[pk].append(row)
+    marked = [
+        (each.text, text, edits, suggestions[each.pk], threads[each.pk])
+        for each, text, edits in texts
+        if suggestions[each.pk] or threads[each.pk]
+    ]
+    if marked:
+        moves = _all_moves(marked)
+        update_rows(
+            Suggestion, ["start", "old", "status"], {k: v for each in moves for k, v in each[0].items()}
+        )
+        update_rows(Comment, ["start", "end"], {k: v for each in moves for k, v in each[1].items()})
 
 
 @slow
+def _all_moves(marked: Sequence[tuple[Any, ...]]) -> list[Moves]:
+    return [_moves(*each) for each in marked]
+
+
 def _moves(
     before: str,
     text: str,
     edits: Sequence[Change] | None,
     suggestions: Sequence[tuple[UUID, int, str, str, bool]],
     threads: Sequence[tuple[UUID, int, int, str]],
-) -> tuple[dict[UUID, tuple[int, str, str]], dict[UUID, tuple[int, int]]]:
+) -> Moves:
     """The new values of the rows that change."""
     positions = PositionMap(before, text, edits or changes(before, text))
     return {

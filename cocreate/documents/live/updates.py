@@ -1,6 +1,7 @@
 """A document's stored Yjs updates, as far as saving a text has to do with them."""
 
 from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Sequence
 from uuid import UUID
 
@@ -36,20 +37,36 @@ def announce_update(project_id: UUID, update: DocumentUpdate, *, run_id: UUID | 
 
 def share_text(document: Document, text: str, *, run_id: UUID | None) -> None:
     """For a locked document whose next revision is to have `text`, which was not typed on the page."""
-    stored = list(document.updates.values_list("epoch", "data"))
-    if not stored:
+    share_texts([(document, text)], run_id=run_id)
+
+
+def share_texts(texts: Sequence[tuple[Document, str]], *, run_id: UUID | None) -> None:
+    stored, epochs = defaultdict(list), dict[UUID, UUID]()
+    rows = DocumentUpdate.objects.filter(document__in=[document for document, _text in texts])
+    for pk, epoch, data in rows.values_list("document", "epoch", "data"):
+        stored[pk].append(bytes(data))
+        epochs.setdefault(pk, epoch)
+    if not (live := [(document, text) for document, text in texts if document.pk in stored]):
         return
-    if made := _update_between([bytes(data) for _epoch, data in stored], document.text, text):
-        update = document.updates.create(
-            epoch=stored[0][0], revision=document.revision + 1, data=made[0], changes=made[1]
-        )
-        announce_update(document.project_id, update, run_id=run_id)
-    else:
-        # The text is the record, and the state is made from it again.
-        document.updates.all().delete()
+    updates, results = [], _updates_between([(stored[each.pk], each.text, text) for each, text in live])
+    for (document, _text), made in zip(live, results, strict=True):
+        if made:
+            about = {"document": document, "epoch": epochs[document.pk], "revision": document.revision + 1}
+            updates.append(DocumentUpdate(data=made[0], changes=made[1], **about))
+            announce_update(document.project_id, updates[-1], run_id=run_id)
+        else:
+            # The text is the record, and the state is made from it again.
+            document.updates.all().delete()
+    DocumentUpdate.objects.bulk_create(updates)
 
 
 @slow
+def _updates_between(
+    texts: Sequence[tuple[Sequence[bytes], str, str]],
+) -> list[tuple[bytes, list[Change]] | None]:
+    return [_update_between(*each) for each in texts]
+
+
 def _update_between(stored: Sequence[bytes], old: str, new: str) -> tuple[bytes, list[Change]] | None:
     shared = SharedText(stored)
     return shared.change_to(new) if str(shared) == old else None

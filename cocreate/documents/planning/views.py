@@ -8,13 +8,21 @@ from django.shortcuts import render
 
 from cocreate.documents.actions import documents_in, find_document
 from cocreate.documents.files.attachments import find_attachment
+from cocreate.documents.manuscript.chapter_lines import chapters_of
+from cocreate.documents.manuscript.chapters import SHORTEST_CHAPTER, are_written_out, previews_of
+from cocreate.documents.models import Document
 from cocreate.documents.planning import outlines
 from cocreate.documents.planning.briefs import prefetch_for_staleness, present_brief, staleness_of
 from cocreate.documents.planning.outline_parser import parts_of, sections_of
 from cocreate.documents.search import search_project
 from cocreate.projects.actions import find_project
 from cocreate.projects.phases import phases_in
+from cocreate.text.counts import count_words
+from cocreate.text.wrapping import wrap_width
 from cocreate.web.http import SignedInRequest
+
+# In words.
+LONG_TEXT = 10_000
 
 
 def document_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
@@ -51,9 +59,21 @@ def plan(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "sources": document.sources,
         "lag": (lag := staleness_of(document)),
         "brief": present_brief(document) if lag or document.is_empty else document.brief,
-        "parts": awaited and parts_of(document.text),
+        "chapters": (chapters := _chapters_to_offer(document)),
+        # Only as it was imported. Afterwards its line breaks are the writer's.
+        "is_wrapped": document.revision == 1 and not document.is_code and wrap_width(document.text),
+        "parts": awaited and not chapters and parts_of(document.text),
     }
     return render(request, "documents/plan.html", context)
+
+
+def _chapters_to_offer(document: Document) -> int:
+    """How many a text has that is too long for one page."""
+    start = document.text[: 10 * LONG_TEXT]
+    if document.is_code or len(start) < LONG_TEXT or count_words(start) < LONG_TEXT:
+        return 0
+    chapters = len(chapters_of(document.text))
+    return chapters if chapters and len(document.text) / chapters > SHORTEST_CHAPTER else 0
 
 
 def brief_form(request: SignedInRequest, document_id: UUID) -> HttpResponse:
@@ -69,9 +89,22 @@ def brief_form(request: SignedInRequest, document_id: UUID) -> HttpResponse:
 
 
 def split_form(request: SignedInRequest, document_id: UUID) -> HttpResponse:
+    """For a text whose parts have bodies, the form that keeps those."""
     document = find_document(request.user, document_id)
+    chapters, asked = previews_of(document.text), request.GET.get("keep_text")
+    keeps = asked == "true" if asked else are_written_out(chapters) or not sections_of(document.text)
+    if chapters and keeps:
+        about = {
+            "document": document,
+            "chapters": [(each, json.dumps({"name": each.name})) for each in chapters],
+            "phases": phases_in(document.project),
+            "is_in_no_phase": not document.phase_id,
+            "is_wrapped": wrap_width(document.text),
+        }
+        return render(request, "manuscript/split_form.html", about)
     context = {
         "document": document,
+        "has_chapters": bool(chapters),
         "parts": [
             (part, json.dumps({"name": part.name, "brief": part.brief}))
             for part in sections_of(document.text)

@@ -1,0 +1,273 @@
+"""Splitting a long text into chapters that keep their words, and joining documents into one."""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import count, pairwise
+from statistics import median
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from cocreate.db.transactions import restartable, slow
+from cocreate.documents.actions import add_documents, free_name, put_in_order, update_document
+from cocreate.documents.editing.saving import all_locked, announce_document, locked, write
+from cocreate.documents.editing.versions import Author, record_versions
+from cocreate.documents.manuscript.chapter_lines import Chapter, chapters_of
+from cocreate.documents.manuscript.definitions import Label, definitions_in, references_in
+from cocreate.documents.manuscript.excerpts import Excerpts, Feedback
+from cocreate.documents.manuscript.progress import Effort
+from cocreate.documents.models import MAX_WORD_GOAL, Document
+from cocreate.documents.planning.outlines import require_few_enough
+from cocreate.errors import Refusal
+from cocreate.projects.actions import lock_project
+from cocreate.projects.models import Phase
+from cocreate.projects.roles import EDITOR, require_role
+from cocreate.text.counts import count_words
+from cocreate.text.diff import Change
+from cocreate.text.wrapping import unwrapping
+
+# What an outline says of a part is seldom longer, in words.
+SHORTEST_CHAPTER = 250
+
+
+class Preview(NamedTuple):
+    name: str
+    words: int
+
+
+@slow
+def previews_of(text: str) -> list[Preview]:
+    chapters = chapters_of(text)
+    ends = [*(each.start for each in chapters[1:]), len(text)]
+    return [
+        Preview(each.name, count_words(text[each.start : end]))
+        for each, end in zip(chapters, ends, strict=False)
+    ]
+
+
+def are_written_out(chapters: Sequence[Preview]) -> bool:
+    """Whether they have bodies, and so their text is no outline."""
+    return bool(chapters) and median(each.words for each in chapters) >= SHORTEST_CHAPTER
+
+
+@restartable
+def split_text(
+    *,
+    document: Document,
+    author: Author,
+    names: Collection[str] | None = None,
+    phase: Phase | None = None,
+    unwrap: bool = True,
+) -> list[Document]:
+    """At the chapters of these names, by default at all. The document keeps the first piece, and comes first."""
+    lock_project(document.project_id)
+    require_role(author.user, document.project_id, EDITOR)
+    # Not as a run's work: setting its turn aside would empty the chapters, whose comments have moved there.
+    source, author = _prose(locked(document)), Author(author.user, author.mode)
+    chapters = _chosen(source, names)
+    excerpts, texts = _cut(source.text, chapters, unwrap)
+    if len(texts) < 2:
+        raise Refusal(_("Choose a chapter other than the first to split the text at."))
+    feedback, reason = Feedback([source]), _("Split from “%(name)s”") % {"name": source.name}
+    _rewrite(source, texts[0], author=author, reason=_("Split into chapters"))
+    if len(texts) == len(chapters) and source.name.casefold() != chapters[0].name.casefold():
+        # The goal was that of the whole.
+        update_document(document=source, name=free_name(source.project, chapters[0].name), word_goal=0)
+    made = []
+    for chapter, text in zip(chapters[1 - len(texts) :], texts[1:], strict=True):
+        basis = {"brief": "", "digests": {}}
+        made.append(
+            Document(name=chapter.name, phase=phase or source.phase, status=source.status, basis=basis)
+        )
+        made[-1].set_text(text)
+    add_documents(project=source.project, documents=made)
+    record_versions(made, author=author, reason=reason)
+    _put_after(source, made, phase=phase)
+    feedback.move(excerpts, [source, *made])
+    return [announce_document(source), *made]
+
+
+def _prose(document: Document) -> Document:
+    if document.is_code:
+        raise Refusal(_("“%(name)s” is code, which has no chapters.") % {"name": document.name})
+    return document
+
+
+def _chosen(source: Document, names: Collection[str] | None) -> list[Chapter]:
+    if not (chapters := chapters_of(source.text)):
+        message = _(
+            "No chapters were found in “%(name)s”. Give each a heading, or a line such as “Chapter 1”."
+        )
+        raise Refusal(message % {"name": source.name})
+    if names is not None:
+        if unknown := set(names) - {each.name for each in chapters}:
+            message = _("“%(name)s” has no chapter named “%(chapter)s”.")
+            raise Refusal(message % {"name": source.name, "chapter": min(unknown)})
+        chapters = [each for each in chapters if each.name in names]
+    require_few_enough(len(chapters))
+    return chapters
+
+
+@slow
+def _cut(text: str, chapters: Sequence[Chapter], unwrap: bool) -> tuple[Excerpts, list[str]]:
+    """A definition goes to each piece that refers to it. One that none refers to stays where it is."""
+    starts = [each.start for each in chapters]
+    starts = [0, *starts] if not starts or text[: starts[0]].strip() else starts
+    joins = [
+        edit
+        for edit in (unwrapping(text) if unwrap else [])
+        if not (at := bisect(chapters, edit.start, key=_start)) or edit.start > chapters[at - 1].body
+    ]
+    edits = sorted(joins + [edit for each in chapters for edit in each.edits])
+    moved, needed = _definitions_by_piece(text, starts)
+    excerpts = Excerpts([text])
+    for number, (start, end) in enumerate(pairwise([*starts, len(text)])):
+        excerpts.begin_text()
+        for definition in moved[bisect(moved, start - 1, key=_start) : bisect(moved, end - 1, key=_start)]:
+            excerpts.add_block(0, start, definition.start, edits)
+            start = definition.end
+        excerpts.add_block(0, start, end, edits)
+        for definition in needed[number]:
+            excerpts.add_block(0, definition.start, definition.end, edits)
+    return excerpts, excerpts.finish()
+
+
+def _start(passage: Label | Chapter) -> int:
+    return passage.start
+
+
+def _definitions_by_piece(text: str, starts: Sequence[int]) -> tuple[list[Label], dict[int, list[Label]]]:
+    """Those that leave their place, and those that each piece lacks. Chapters may each have a footnote 1."""
+    definitions = definitions_in(text)
+    by_name: dict[str, list[Label]] = defaultdict(list)
+    for definition in definitions:
+        by_name[definition.name].append(definition)
+    # The references in each piece's own text, and in each definition.
+    inside: dict[int | Label, list[Label]] = defaultdict(list)
+    for reference in references_in(text) if definitions else []:
+        holder = definitions[bisect(definitions, reference.start, key=_start) - 1]
+        is_held = holder.start <= reference.start < holder.end
+        inside[holder if is_held else bisect(starts, reference.start) - 1].append(reference)
+
+    users: dict[Label, set[int]] = defaultdict(set)
+    for number, start in enumerate(starts):
+        waiting: list[int | Label] = [number]
+        while waiting:
+            for reference in inside[waiting.pop()]:
+                if alike := by_name.get(reference.name):
+                    own = alike[min(bisect(alike, start - 1, key=_start), len(alike) - 1)]
+                    if number not in users[own]:
+                        users[own].add(number)
+                        waiting.append(own)
+    moved, needed = [], defaultdict(list)
+    for definition in definitions:
+        home, numbers = bisect(starts, definition.start) - 1, users[definition]
+        if numbers and home not in numbers:
+            moved.append(definition)
+        for number in numbers - {home}:
+            needed[number].append(definition)
+    return moved, needed
+
+
+def _rewrite(document: Document, text: str, *, author: Author, reason: str) -> None:
+    """Its comments and suggestions are placed afterwards, so no time is spent on following them."""
+    whole = [Change(0, len(document.text), text)]
+    write(document, text, author=author, reason=reason, edits=whole, effort=Effort.NONE)
+
+
+def _put_after(source: Document, made: Sequence[Document], *, phase: Phase | None) -> None:
+    new = [each.pk for each in made]
+    put_in_order(source.project, [source.pk, *new], at=source.pk)
+    # Without a phase, a new document gets the current one.
+    source.phase = phase or source.phase
+    source.project.documents.filter(pk__in=[source.pk, *new]).update(phase=source.phase)
+    for each in made:
+        each.phase = source.phase
+
+
+@restartable
+def join_documents(*, documents: Sequence[Document], author: Author, name: str | None = None) -> Document:
+    """The first takes the others' texts, comments and open suggestions. They go to the bin, with their versions."""
+    if len(set(documents)) != len(documents) or len(documents) < 2:
+        raise Refusal(_("Choose at least two different documents to join."))
+    lock_project(documents[0].project_id)
+    require_role(author.user, documents[0].project_id, EDITOR)
+    current = {
+        each.pk: each for each in all_locked(Document.objects.filter(pk__in=[each.pk for each in documents]))
+    }
+    first, *others = sources = [_prose(current.get(each.pk) or locked(each)) for each in documents]
+    excerpts, (text,) = _joined([each.text for each in sources])
+    feedback = Feedback(sources)
+    _rewrite(
+        first,
+        text,
+        author=author,
+        reason=_("Joined with %(names)s") % {"names": ", ".join(each.name for each in others)},
+    )
+    feedback.move(excerpts, [first])
+    Document.objects.filter(pk__in=[each.pk for each in others]).update(binned=True)
+    for each in others:
+        each.binned = True
+        announce_document(each)
+    goal = min(sum(each.word_goal for each in sources), MAX_WORD_GOAL)
+    return update_document(document=first, name=name, word_goal=goal)
+
+
+@slow
+def _joined(texts: Sequence[str]) -> tuple[Excerpts, list[str]]:
+    """A definition that an earlier text has too is left out. Another of the same name gets a new name."""
+    excerpts, known = Excerpts(texts), dict[str, str]()
+    all_definitions = list(map(definitions_in, texts))
+    taken = {each.name for definitions in all_definitions for each in definitions}
+    free = (name for number in count(1) if not taken & {name := str(number), f"^{number}"})
+    excerpts.begin_text()
+    for number, (text, definitions) in enumerate(zip(texts, all_definitions, strict=True)):
+        own = {each: " ".join(text[each.start : each.end].split()) for each in definitions}
+        repeated = [each for each in definitions if known.get(each.name) == own[each]]
+        clashing = [each.name for each in definitions if each.name in known and each not in repeated]
+        names = {name: "^" * name.startswith("^") + next(free) for name in dict.fromkeys(clashing)}
+        known = {each.name: words for each, words in own.items()} | known
+        edits, start = list(_renaming(text, names)), 0
+        for definition in repeated:
+            excerpts.add_block(number, start, definition.start, edits)
+            start = definition.end
+        excerpts.add_block(number, start, len(text), edits)
+    return excerpts, excerpts.finish()
+
+
+def _renaming(text: str, names: dict[str, str]) -> Iterator[Change]:
+    for name, start, end in references_in(text) if names else []:
+        if name not in names or (
+            text.startswith("][", end) and name[0] != "^" and text[end + 2 : end + 3] != "]"
+        ):
+            continue
+        if name[0] == "^" or text.startswith("]:", end) or text[start - 2 : start] == "][":
+            yield Change(start, end, names[name])
+        elif text.startswith("][]", end):
+            yield Change(end + 2, end + 2, names[name])
+        else:
+            # The link's words were its name too.
+            yield Change(end, end, f"][{names[name]}")
+
+
+@restartable
+def unwrap_document(*, document: Document, author: Author) -> Document:
+    """Gives each paragraph of a hard-wrapped text one line."""
+    require_role(author.user, document.project_id, EDITOR)
+    current = locked(document)
+    excerpts, (text,) = _unwrapped(current.text)
+    if current.is_code or text.strip() == current.text.strip():
+        raise Refusal(_("The paragraphs of “%(name)s” are not broken into lines.") % {"name": current.name})
+    feedback = Feedback([current])
+    _rewrite(current, text, author=author, reason=_("Joined the lines of each paragraph"))
+    feedback.move(excerpts, [current])
+    return announce_document(current)
+
+
+@slow
+def _unwrapped(text: str) -> tuple[Excerpts, list[str]]:
+    excerpts = Excerpts([text])
+    excerpts.begin_text()
+    excerpts.add_block(0, 0, len(text), unwrapping(text))
+    return excerpts, excerpts.finish()
