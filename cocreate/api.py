@@ -71,6 +71,7 @@ for router in (
     "cocreate.documents.feedback.suggestions_api.router",
     "cocreate.documents.feedback.comments_api.router",
     "cocreate.documents.planning.api.router",
+    "cocreate.manuscript.api.router",
     "cocreate.documents.importing.api.router",
     "cocreate.documents.exporting.api.router",
     "cocreate.documents.files.api.router",
