@@ -134,3 +134,7 @@ def test_wrapped_chinese_is_joined_without_spaces():
 )
 def test_lines_that_the_writer_meant_are_not_joined(text):
     assert not unwrapping(text)
+
+
+def test_headings_without_words_are_no_fault():
+    assert names("# \n\n## ##\n\n**  **\n\nIt rained.") == []

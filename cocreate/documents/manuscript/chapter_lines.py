@@ -18,7 +18,7 @@ LONGEST_LINE = 100
 LONGEST_TITLE = 60
 # Sections that are longer on average hold chapters, if they have sections of their own.
 LONGEST_CHAPTER = 100_000
-HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*\S)")
+HEADING = re.compile(r" {0,3}(#{1,6})[ \t]++(.+)")
 UNDERLINE = re.compile(r" {0,3}(=+|-+) *")
 EMPHASIS = re.compile(r"(\*{1,3}|_{1,3})(\S.*?)\1")
 BREAK = r"(?=$|[\s.:：、．,，)）—–-])"
@@ -95,7 +95,7 @@ def _titles(text: str) -> Iterator[Title]:
             continue
         is_spaced = not after.text.strip()
         if heading := HEADING.match(line.text):
-            words = re.sub(r"(^| )#+$", "", heading[2])
+            words = re.sub(r" #+$", "", heading[2].rstrip())
             yield Title(line.start, line.end, words, len(heading[1]), blanks, is_spaced)
         elif len(words) > LONGEST_LINE or (width and not blanks and is_full(before.text, width)):
             pass
@@ -291,15 +291,15 @@ def _unnumbered(text: str, chapters: Series, titles: Sequence[Title], besides: S
     """A prologue or an epilogue: before the first chapter or after the last, and set as the chapters are."""
     blanks = sorted(each.blanks_before for each in chapters)[(len(chapters) - 1) // 2]
     least = sorted(map(len, _bodies(text, chapters)))[len(chapters) // 2] / 20
-    label = chapters[0].words[:3].casefold()
-    alike = [
+    label, starts = chapters[0].words[:3].casefold(), [each.start for each in besides]
+    alike = {
         each
         for each in titles
         if (each.end < chapters[0].start or each.start > chapters[-1].end)
-        and not any(other.start <= each.start < other.end for other in besides)
+        and not ((at := bisect(starts, each.start)) and each.start < besides[at - 1].end)
         and (each.level or _is_title(each))
         and len(each.words.split()) <= 6
-    ]
+    }
     bounds = sorted([*alike, *besides, chapters[0], chapters[-1]], key=lambda each: each.start)
     return [
         each
