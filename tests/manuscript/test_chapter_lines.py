@@ -38,6 +38,7 @@ def names(text):
         ["제1장 바다", "제2장 항구"],
         ["I", "II", "III"],
         ["1", "2", "3"],
+        ["The Problem", "Three Threads", "The Hall", "Fixing the Nets", "A Retrospection"],
         ["THE RIVER", "THE SEA", "HOME"],
     ],
 )

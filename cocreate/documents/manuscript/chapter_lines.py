@@ -74,7 +74,7 @@ def chapters_of(text: str) -> list[Chapter]:
     titles = list(_titles(text))
     headings, plain = _by_headings(text, titles), _by_numbers(text, titles)
     if not headings or (plain and _are_chapters(plain[-1]) and not _are_chapters(headings[-1])):
-        headings = plain or _by_layout(text, titles)
+        headings = plain if plain and not _is_chance(text, plain[-1], titles) else _by_layout(text, titles)
     if not headings:
         return []
     *outer, inner = headings
@@ -331,6 +331,14 @@ def _by_layout(text: str, titles: Sequence[Title]) -> list[Series]:
         if len(series) > 1:
             return [series]
     return []
+
+
+def _is_chance(text: str, series: Series, titles: Sequence[Title]) -> bool:
+    """Whether its lines are some of many titles, which happen to share a word such as "The"."""
+    if isinstance(series[0].number, int) or _are_chapters(series):
+        return False
+    ends = {each.end for each in _with_titles(text, series, titles)}
+    return 2 * sum(each.end not in ends for alike in _by_layout(text, titles) for each in alike) > len(series)
 
 
 def _chapters(text: str, inner: Series, outer: Series) -> list[Chapter]:
