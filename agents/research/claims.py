@@ -12,9 +12,9 @@ from agents.research.sources import CITED, CODE, numbers_cited
 from cocreate.llm.tokens import sentences_of
 from cocreate.text.notation import CITATION, cited_works
 
-IMAGE = re.compile(r"!\[[^\]\n]{0,700}\]\([^)\n]{0,2000}\)")
+IMAGE = re.compile(r"!\[[^\]\[\n]{0,700}\]\([^)\n]{0,2000}\)")
 LINK = re.compile(
-    r"\[((?:\\.|[^\]\\]){0,700})\]"
+    r"\[((?:\\.|[^\]\[\\]|\[\d{1,6}\]){0,700})\]"
     r"(?:\((?:<([^>\n]{1,2000})>|((?:[^\s()]|\([^\s()]*\)){1,2000}))(?: \"[^\"\n]*\")?\)|\[([^\]\n]{0,200})\])"
 )
 FOOTNOTE_MARK = re.compile(r"\[(\^[^\]\s]{1,100})\]")

@@ -42,6 +42,7 @@ def judged(*verdicts):
         (f"Rye is dense ({URL}). So.", [(f"Rye is dense ({URL}).", URL)]),
         (f"Rye is [dense][a].\n\n[a]: {URL}", [("Rye is [dense][a].", URL)]),
         ("Rye is dense.[^n] So.\n\n[^n]: See [@doe].", [("Rye is dense.[^n]", "[@doe]")]),
+        (f"Rye is dense [[1]]({URL}). So.", [(f"Rye is dense [[1]]({URL}).", URL)]),
         ("- Rye is dense [1]\n- Oats are not", [("Rye is dense [1]", "[1]")]),
         ("黑麦很密实[1]。燕麦不是。", [("黑麦很密实[1]。", "[1]")]),
         (f"Dense [1].\n\n## Sources\n\n- \\[1\\] [Rye](<{URL}>)\n", [("Dense [1].", "[1]")]),
