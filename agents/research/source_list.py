@@ -78,6 +78,12 @@ def with_sources_listed(
     return "\n".join(lines)
 
 
+def cites_anew(project: Project, text: str, *, before: str) -> bool:
+    """If so, the text may have gained a source's title for its list, and that is text from outside."""
+    numbers = numbers_cited(text) - numbers_cited(before)
+    return bool(numbers) and project.sources.filter(number__in=numbers).exists()
+
+
 def _line(source: Citation) -> str:
     return f"- \\[{source['number']}\\] [{escape(source['title'])}](<{_encoded(source['url'])}>)"
 

@@ -6,7 +6,7 @@ from django.utils.translation import ngettext
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from agents.research.source_list import with_sources_listed
+from agents.research.source_list import cites_anew, with_sources_listed
 from agents.tools.base import InstantTool, Result, WritingTool, find_by_name, with_new_version
 from agents.turns.context import Turn
 from cocreate.conversations.runs import typed_in
@@ -150,10 +150,11 @@ class EditField(InstantTool):
             told = f'Not applied yet: suggested on "{document.name}", for the writer to accept or reject on the page.'
             return Result(told, card % {"count": count, **names}, document)
         reason = " · ".join(edit.reason for edit in edits if edit.reason) or turn.run.message.content
+        before = document.text
         listed = partial(
             with_sources_listed,
             turn.project,
-            before=document.text,
+            before=before,
             read=(),
             heading=_("Sources"),
             is_whole=False,
@@ -165,6 +166,7 @@ class EditField(InstantTool):
             reason=reason,
             then=None if document.is_code else listed,
         )
+        more = {"outside": True} if cites_anew(turn.project, document.text, before=before) else {}
         return with_new_version(
-            Result(f'Edited "{document.name}".', _("Edited “%(name)s”") % names, document), turn
+            Result(f'Edited "{document.name}".', _("Edited “%(name)s”") % names, document, more=more), turn
         )

@@ -79,6 +79,22 @@ def test_a_draft_gets_the_sources_on_its_subject_and_no_others(project, model, o
     assert project.cards("Thanks.")[0]["status"] == "proposed"
 
 
+@pytest.mark.parametrize(
+    "citing",
+    [
+        [calls("edit_field", edits=[{"find": "hours", "replace": "hours [1]"}], apply=True)],
+        [calls("modify_field", instruction="Cite it."), "It bakes for hours [1]."],
+    ],
+)
+def test_a_title_that_enters_a_documents_list_of_sources_gives_no_orders(project, model, other, citing):
+    model.will(*citing, BIN, "It waits.")
+    assert [each["status"] for each in project.cards("Cite it.", document_id=other["id"])] == [
+        "success",
+        "proposed",
+    ]
+    assert ORDER in project.texts()["Other"]
+
+
 def test_no_source_has_a_hand_in_a_document_that_the_writer_has_not_named(project, model, other):
     model.will(
         calls("modify_field", name="Other", instruction="On pumpernickel"),

@@ -17,6 +17,7 @@ from agents.graph.nodes.tool_calls import dictated_call, refusal_result, tool_fo
 from agents.graph.state import State, adding_messages, artifact_of, open_call
 from agents.prompting.guidance import guidance_for
 from agents.prompting.untrusted_content import attached_files, unseen_images
+from agents.research.source_list import cites_anew
 from agents.tools.base import Result, WritingTool, with_new_version
 from agents.tools.custom_actions import ManageSkill
 from agents.tools.documents import GenerateFieldContent, ModifyField
@@ -259,7 +260,10 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
         result = await in_db(with_new_version, result, turn)
     result = await in_db(_with_omissions, result, turn, state, draft)
 
-    if excerpts.sources:
+    cites = await in_db(
+        cites_anew, turn.project, draft.text, before=draft.base_text or "".join(draft.sources)
+    )
+    if excerpts.sources or cites:
         # The draft and the remarks on it may repeat what a source says.
         result = replace(result, more={**result.more, "outside": True, "sources": excerpts.sources})
 
