@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_va
 
 from cocreate.documents.files.names import split_name
 from cocreate.documents.files.uploads import Upload
-from cocreate.documents.importing.actions import CONVERTED
+from cocreate.documents.importing.reading import PACKED
 from cocreate.errors import Refusal
 from cocreate.text.plain import describe_errors
 
@@ -169,7 +169,7 @@ class ContextDocument(Body):
         name, extension = self.name, split_name(self.name)[1]
         if self.type == "application/pdf" and extension != ".pdf":
             name += ".pdf"
-        elif self.type.startswith("text") and extension in CONVERTED:
+        elif self.type.startswith("text") and extension in PACKED:
             name += ".txt"
         return Upload(name, self.content())
 

@@ -8,6 +8,7 @@ import pytest
 
 from cocreate.documents.models import Document, Image
 from tests.files.conftest import picture, sample
+from tests.files.word_files import p, word_file, zipped
 
 ENGLISH = "# Café notes\n\nShe said “déjà vu” — and the naïve señor agreed.\n"
 SIMPLIFIED = "# 初稿𠮷\n\n潮水在天亮之前就涨上来了，码头上没有一个人睡着。\n"
@@ -131,7 +132,11 @@ REFUSED = {
     "locked.docx": (lambda: b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
     "cut.docx": (lambda: sample("pandoc.docx")[:5000], "damaged"),
     "swollen.docx": (swollen_docx, "16 MB when unpacked"),
-    "letter.rtf": (lambda: rb"{\rtf1 Dear}", "Save it as .docx"),
+    "letter.pages": (lambda: b"PK", "Save it as .docx"),
+    "letter.rtf": (lambda: b"Dear", "damaged"),
+    "locked.odt": (lambda: zipped({"META-INF/manifest.xml": "<encryption-data/>"}), "password"),
+    "open.tex": (lambda: rb"\begin{itemize}\item One", "could not be read"),
+    "long.docx": (lambda: word_file(p("word " * 400_001)), "the limit is 2000000"),
     "empty.md": (lambda: b"", "empty"),
     "blank.html": (lambda: b"<title>Only a title</title>", "empty"),
     "photo.txt": (picture, "not text"),

@@ -2,15 +2,43 @@
 
 import re
 
+from cocreate.text.notation import EQUATION, INLINE_MATH
+
 # Writers see the source, so `C++`, `a = b` and `snake_case` get no backslash.
 INLINE = re.compile(r"[\\`*\[\]]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|<(?=[A-Za-z/])|&(?=#?\w+;)")
 OPENING = re.compile(r"^(\s*)(>|[-+](?=\s|$)|#(?=#*(?:\s|$))|[-=](?=[-=\s]*$))")
 NUMBERED = re.compile(r"^(\s*\d{1,9})([.)](?:\s|$))")
+BRACKETS = re.compile(r"\\\[([^][]+)\\\]")
 
 
 def escape(text: str) -> str:
     """For one line."""
-    return NUMBERED.sub(r"\1\\\2", OPENING.sub(r"\1\\\2", INLINE.sub(r"\\\g<0>", text)))
+    return escape_opening(escape_inline(text, dollars=could_be_math(text)))
+
+
+def could_be_math(text: str) -> bool:
+    """Otherwise its dollar signs are money, and need no backslash."""
+    return "$$" in text or bool(INLINE_MATH.search(re.sub(r"[`\\]", ".", text)))
+
+
+def escape_inline(text: str, *, dollars: bool) -> str:
+    text = BRACKETS.sub(_not_as_math, INLINE.sub(r"\\\g<0>", text))
+    return text.replace("$", r"\$") if dollars else text
+
+
+def _not_as_math(brackets: re.Match[str]) -> str:
+    """A backslash before both brackets is also a way to write a formula."""
+    inside = brackets[1]
+    is_padded = inside[0].isspace() and inside[-1].isspace() and inside.strip()
+    return (
+        rf"\[{inside}&#93;"
+        if is_padded or (not brackets.start() and EQUATION.search(inside))
+        else brackets[0]
+    )
+
+
+def escape_opening(line: str) -> str:
+    return NUMBERED.sub(r"\1\\\2", OPENING.sub(r"\1\\\2", line))
 
 
 def fenced(code: str, language: str) -> str:

@@ -40,6 +40,11 @@ class Upload(NamedTuple):
             )
         return text
 
+    def locked(self) -> Refusal:
+        return self.refusal(
+            _("“%(name)s” is locked with a password. Save a copy without one and import that.")
+        )
+
     def damaged(self) -> Refusal:
         return self.refusal(_("“%(name)s” is damaged, or is not the kind of file that its name says."))
 

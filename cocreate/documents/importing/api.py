@@ -1,15 +1,17 @@
 from uuid import UUID
 
-from ninja import File, Form, Router, Schema, UploadedFile
+from ninja import Field, File, Form, Router, Schema, UploadedFile
 
+from cocreate.documents.actions import find_document
 from cocreate.documents.api import DocumentOut
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.access import MEMBER_AUTH
 from cocreate.documents.files.uploads import read_upload
 from cocreate.documents.importing import actions
+from cocreate.documents.importing.edited_files import take_back
 from cocreate.documents.models import Document
 from cocreate.projects.actions import find_project
-from cocreate.projects.roles import EDITOR, may_edit
+from cocreate.projects.roles import EDITOR, may_edit, require_role
 from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["files"], auth=MEMBER_AUTH)
@@ -21,21 +23,51 @@ class HtmlIn(Schema):
 
 class MarkdownOut(Schema):
     text: str
+    warnings: list[str]
 
 
-@router.post("/projects/{project_id}/documents/import", response={201: DocumentOut})
+class ImportedOut(DocumentOut):
+    warnings: list[str] = Field(description="What the file held that the document does not.")
+
+
+class TakenBackOut(ImportedOut):
+    suggestions_added: int
+    comments_added: int
+
+
+def _with(document: Document, **results: object) -> Document:
+    vars(document).update(results)
+    return document
+
+
+@router.post("/projects/{project_id}/documents/import", response={201: ImportedOut})
 def import_document(
     request: SignedInRequest,
     project_id: UUID,
     file: File[UploadedFile],
     kind: Form[Document.Kind | None] = None,
 ) -> Document:
-    """Markdown, text, docx, HTML, PDF or source code. `kind=code` takes HTML as source."""
-    return actions.import_file(
+    """Markdown, text, docx, ODT, RTF, EPUB, LaTeX, HTML, PDF or source code. `kind=code` takes HTML or LaTeX as source.
+
+    Tracked changes become suggestions, and comments stay comments.
+    """
+    document, warnings = actions.import_file(
         project=find_project(request.user, project_id, role=EDITOR),
         author=Author(request.user),
         upload=read_upload(file),
         as_code=kind == Document.Kind.CODE,
+    )
+    return _with(document, warnings=warnings)
+
+
+@router.post("/documents/{document_id}/import", response=TakenBackOut)
+def take_back_file(request: SignedInRequest, document_id: UUID, file: File[UploadedFile]) -> Document:
+    """An edited copy as docx, ODT or text. Its changes become suggestions and its comments comments. The text stays."""
+    document = find_document(request.user, document_id)
+    require_role(request.user, document.project_id, EDITOR)
+    document, added, warnings = take_back(document=document, upload=read_upload(file))
+    return _with(
+        document, warnings=warnings, suggestions_added=added.suggestions, comments_added=added.comments
     )
 
 
@@ -44,4 +76,5 @@ def convert_html(request: SignedInRequest, project_id: UUID, body: HtmlIn) -> Ma
     """Pasted HTML as Markdown. Images embedded in it are stored with the project, but a viewer's are left out."""
     project = find_project(request.user, project_id)
     with_images = may_edit(request.user, project.pk)
-    return MarkdownOut(text=actions.paste_html(project=project, html=body.html, with_images=with_images))
+    text, warnings = actions.paste_html(project=project, html=body.html, with_images=with_images)
+    return MarkdownOut(text=text, warnings=warnings)

@@ -1,50 +1,43 @@
-"""Bold, italics and the like, however a program spelled them, as one tag for each stretch of text."""
+"""Bold, italics and the like, however a page or its style sheets spell them."""
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, takewhile
-from typing import NamedTuple
+from typing import Any
 
-from bs4.element import NavigableString, PageElement, Tag
-
-from cocreate.documents.importing.html_blocks import HEADINGS, style_of
+from tinycss2 import parse_blocks_contents, parse_stylesheet, serialize
 
 MARK_OF_TAG = {
     **dict.fromkeys(["b", "strong"], "strong"),
     **dict.fromkeys(["i", "em", "cite", "var"], "em"),
     **dict.fromkeys(["s", "strike", "del"], "del"),
     **dict.fromkeys(["code", "tt", "kbd", "samp"], "code"),
+    "sup": "sup",
+    "sub": "sub",
 }
-WRAPPERS = {*MARK_OF_TAG, "span", "font", "u", "ins", "mark", "small", "big", "dfn", "sup", "sub"}
-SCRIPTS = {
-    "sup": str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"),
-    "sub": str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋"),
-}
-ALWAYS_BOLD = (*HEADINGS, "th")
+MARK_OF_STYLE = (
+    ("font-weight", "strong", "bold|[6-9]00"),
+    ("font-style", "em", "italic|oblique"),
+    ("white-space", "lines", "pre|break-spaces"),
+    ("vertical-align", "sup", "super"),
+    ("vertical-align", "sub", "sub"),
+)
 # Outermost first: nothing can be marked inside code.
-ORDER = ("strong", "em", "del", "code")
+MARKS = ("strong", "em", "del", "sup", "sub", "code")
+SYMBOL_FONT = str.maketrans(
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ£³´¸¹»¥®",
+    "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ≤≥×÷≠≈∞→",
+)
+Style = dict[str, str]
 
 
-class Piece(NamedTuple):
-    node: PageElement
-    marks: frozenset[str]
+def marked(html: str, marks: frozenset[str]) -> str:
+    tags = [mark for mark in MARKS if mark in marks and html.strip()]
+    return "".join(f"<{tag}>" for tag in tags) + html + "".join(f"</{tag}>" for tag in reversed(tags))
 
 
-def tidy_marks(page: Tag) -> None:
-    _fill(page, list(_pieces(page, frozenset())))
-
-
-def _marks_in(tag: Tag, outer: frozenset[str]) -> frozenset[str]:
-    """A style outranks its tag: Google Docs wraps everything in <b style="font-weight:normal">."""
-    style = style_of(tag)
-    marks = {*outer, MARK_OF_TAG.get(tag.name, tag.name)} & {*ORDER, *SCRIPTS, *ALWAYS_BOLD, "lines"}
-    for name, mark, pattern in (
-        ("font-weight", "strong", "bold|[6-9]00"),
-        ("font-style", "em", "italic|oblique"),
-        ("white-space", "lines", "pre|break-spaces"),
-        ("vertical-align", "sup", "super"),
-        ("vertical-align", "sub", "sub"),
-    ):
+def marks_of(style: Style, outer: frozenset[str]) -> frozenset[str]:
+    marks = set(outer)
+    for name, mark, pattern in MARK_OF_STYLE:
         value = style.get(name, "inherit")
         if re.match(pattern, value):
             marks.add(mark)
@@ -52,86 +45,26 @@ def _marks_in(tag: Tag, outer: frozenset[str]) -> frozenset[str]:
             marks.discard(mark)
     if "line-through" in style.get("text-decoration", "") + style.get("text-decoration-line", ""):
         marks.add("del")
-    return frozenset(marks if marks.isdisjoint(ALWAYS_BOLD) else marks - {"strong"})
+    if font := style.get("font-family"):
+        (marks.add if re.match(r"""["']?symbol\b""", font) else marks.discard)("symbol")
+    return frozenset(marks)
 
 
-def _pieces(tag: Tag, marks: frozenset[str]) -> Iterator[Piece]:
-    """Takes out the tag's children, without their wrappers."""
-    for child in list(tag.children):
-        child.extract()
-        if not isinstance(child, Tag):
-            yield from _text_pieces(str(child), marks)
-        elif child.name in WRAPPERS:
-            yield from _pieces(child, _marks_in(child, marks))
-        elif child.name == "pre":
-            yield Piece(child, frozenset())
-        else:
-            inner = list(_pieces(child, _marks_in(child, marks)))
-            shared: frozenset[str] = frozenset()
-            if child.name == "a" and inner:
-                shared = frozenset.intersection(*(piece.marks for piece in inner)) - {"code"}
-            _fill(child, [Piece(node, its - shared) for node, its in inner])
-            yield Piece(child, shared)
+def declarations(source: Any) -> Style:
+    return {
+        rule.lower_name: serialize(rule.value).strip().lower()
+        for rule in parse_blocks_contents(source)
+        if rule.type == "declaration"
+    }
 
 
-def _text_pieces(text: str, marks: frozenset[str]) -> Iterator[Piece]:
-    # Otherwise 10³ would become 103.
-    for script, digits in SCRIPTS.items():
-        if script in marks and re.fullmatch(r"[\d+−-]+", text.strip()):
-            text = text.translate(digits)
-    for number, line in enumerate(text.split("\n") if "lines" in marks else [text]):
-        if number:
-            yield Piece(Tag(name="br"), frozenset())
-        yield Piece(NavigableString(line.replace("\xa0", " ")), marks & set(ORDER))
-
-
-def _fill(tag: Tag, pieces: list[Piece]) -> None:
-    """Puts the pieces back, with the mark that lasts longest outermost."""
-    pieces = _without_loose_breaks(_joined(pieces), tag)
-    start = 0
-    while start < len(pieces):
-        node, marks = pieces[start]
-        if not marks or (isinstance(node, str) and not node.strip()):
-            tag.append(node)
-            start += 1
-            continue
-        reach = {mark: _reach(pieces, start, mark) for mark in ORDER if mark in marks}
-        mark = max([mark for mark in reach if mark != "code"] or ["code"], key=reach.__getitem__)
-        end = start + (1 if mark == "code" else reach[mark])
-        wrapper = Tag(name=mark)
-        _fill(wrapper, [Piece(node, marks - {mark}) for node, marks in pieces[start:end]])
-        tag.append(wrapper)
-        start = end
-
-
-def _reach(pieces: list[Piece], start: int, mark: str) -> int:
-    return len(list(takewhile(lambda index: mark in pieces[index].marks, range(start, len(pieces)))))
-
-
-def _joined(pieces: list[Piece]) -> list[Piece]:
-    joined: list[Piece] = []
-    for (is_text, marks), run in groupby(pieces, lambda piece: (isinstance(piece.node, str), piece.marks)):
-        if is_text:
-            joined.append(Piece(NavigableString("".join(str(piece.node) for piece in run)), marks))
-        else:
-            joined += run
-    return joined
-
-
-def _without_loose_breaks(pieces: list[Piece], tag: Tag) -> list[Piece]:
-    """Programs put <br> between paragraphs for spacing, where it would leave lines of blanks."""
-    kept: list[Piece] = []
-    for piece in pieces:
-        last = kept[-1].node if kept else tag
-        after_block = isinstance(last, Tag) and last.name in (
-            "p",
-            "div",
-            "ul",
-            "ol",
-            "table",
-            "pre",
-            *HEADINGS,
-        )
-        if not (after_block and isinstance(piece.node, Tag) and piece.node.name == "br"):
-            kept.append(piece)
-    return kept
+def classes_in(sheet: str) -> Iterator[tuple[str, Style]]:
+    """Google Docs and e-books mark words by class."""
+    for rule in parse_stylesheet(sheet, skip_comments=True):
+        if rule.type == "qualified-rule" and (
+            found := re.fullmatch(r"(?:span)?\.([\w-]+)", serialize(rule.prelude).strip())
+        ):
+            yield (
+                found[1],
+                {name: value for name, value in declarations(rule.content).items() if name != "display"},
+            )

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median_low
-from typing import NamedTuple
 
 import pypdfium2 as pdfium
 from django.utils.translation import gettext as _
@@ -13,6 +12,7 @@ from django.utils.translation import gettext as _
 from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.files.escaping import escape
 from cocreate.documents.files.uploads import Upload
+from cocreate.documents.importing.pdf_columns import Line, in_reading_order
 from cocreate.errors import Refusal
 from cocreate.text.cjk import is_cjk
 
@@ -20,17 +20,13 @@ BULLET = re.compile(r"[•◦▪■●○‣\uf0b7\uf0a7]\s*")
 NUMBER = re.compile(r"\d{1,3}[.)] ")
 # PDFium writes \x02 in place of both a hyphen and the line end after it.
 LINE = re.compile(r"[^\s\x00-\x1f](?:[^\r\n\x02]*[^\s\x00-\x1f])?\x02?")
+GAP = re.compile(r"(?<=\S)[ \t]+(?=\S)")
+# In heights of a line.
+NARROWEST_GUTTER = 0.7
+SENTENCE_END = re.compile(r"[.!?:。！？：][\"'”’)）」]*$")
 
 # PDFium crashes if two threads use it at once, even on different files.
 _lock = threading.Lock()
-
-
-class Line(NamedTuple):
-    text: str
-    left: float
-    right: float
-    bottom: float
-    size: float
 
 
 def pdf_to_markdown(upload: Upload) -> str:
@@ -39,9 +35,7 @@ def pdf_to_markdown(upload: Upload) -> str:
             pages = list(_pages(pdf, upload))
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise upload.refusal(
-                _("“%(name)s” is locked with a password. Save a copy without one and import that.")
-            ) from error
+            raise upload.locked() from error
         raise upload.damaged() from error
     if not any(pages):
         raise upload.refusal(
@@ -64,38 +58,69 @@ def _pages(pdf: pdfium.PdfDocument, upload: Upload) -> Iterator[str]:
                 _("“%(name)s” has more than %(limit)d characters.")
                 % {"name": upload.name, "limit": MAX_LENGTH}
             )
-        yield "\n\n".join(map(_as_markdown, _paragraphs(list(_lines(characters)), page.get_width())))
+        yield "\n\n".join(map(_as_markdown, _page_paragraphs(list(_lines(characters)), page.get_width())))
         page.close()
 
 
-def _lines(characters: pdfium.PdfTextPage) -> Iterator[Line]:
+def _lines(characters: pdfium.PdfTextPage) -> Iterator[list[Line]]:
+    """Each in its parts, which wide gaps divide: a file may hold the lines of two columns as one."""
+
+    def box(index: int) -> tuple[float, float, float, float]:
+        found: tuple[float, float, float, float] = characters.get_charbox(index, loose=True)
+        return found
+
     # Read one by one, because the offsets of a whole page's text are not those of its boxes.
     codes = (pdfium.raw.FPDFText_GetUnicode(characters, index) for index in range(characters.count_chars()))
-    for found in LINE.finditer("".join(chr(min(code, 0x10FFFF)) for code in codes)):
-        left, bottom, *_rest = characters.get_charbox(found.start(), loose=True)
-        right = characters.get_charbox(found.end() - 1, loose=True)[2]
-        # A character beyond U+FFFF can come as two surrogates.
-        text = found[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        text = re.sub(r"[\x00-\x1f]", " ", text.replace("\x02", "-"))
-        size = max(
-            pdfium.raw.FPDFText_GetFontSize(characters, end) for end in (found.start(), found.end() - 1)
+    page = "".join(chr(min(code, 0x10FFFF)) for code in codes)
+    for found in LINE.finditer(page):
+        _left, bottom, _right, top = box(found.start())
+        gaps = [
+            gap.span()
+            for gap in GAP.finditer(page, *found.span())
+            if box(gap.end())[0] - box(gap.start() - 1)[2] > NARROWEST_GUTTER * (top - bottom)
+        ]
+        parts = []
+        for (_last, start), (end, _next) in pairwise([(0, found.start()), *gaps, (found.end(), 0)]):
+            # A character beyond U+FFFF can come as two surrogates.
+            text = page[start:end].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            text = re.sub(r"[\x00-\x1f]", " ", text.replace("\x02", "-"))
+            size = max(pdfium.raw.FPDFText_GetFontSize(characters, each) for each in (start, end - 1))
+            parts.append(Line(text, box(start)[0], box(end - 1)[2], box(start)[1], size))
+        yield parts
+
+
+def _page_paragraphs(lines: list[list[Line]], width: float) -> list[str]:
+    paragraphs: list[str] = []
+    runs_over = False
+    for column, is_narrow in in_reading_order(lines, width):
+        # On a page of short lines, such as a poem, the longest is not the margin.
+        margin = max(0 if is_narrow else width * 0.7, *(line.right for line in column))
+        first, *others = _paragraphs(column, margin)
+        # A paragraph may go on at the top of the next column.
+        if runs_over and is_narrow and not _is_item(column[0]):
+            first = _joined(paragraphs.pop(), first)
+        paragraphs += [first, *others]
+        last = column[-1]
+        runs_over = (
+            is_narrow
+            and last.right > margin - (margin - last.left) / 4
+            and not SENTENCE_END.search(last.text)
         )
-        yield Line(text, left, right, bottom, size)
+    return paragraphs
 
 
-def _paragraphs(lines: list[Line], width: float) -> list[str]:
-    if len(lines) < 2:
-        return [line.text for line in lines]
-    # On a page of short lines, such as a poem, the longest is not the margin.
-    margin = max(width * 0.7, *(line.right for line in lines))
+def _joined(above: str, below: str) -> str:
+    return above + ("" if above[-1] == "-" or is_cjk(above[-1]) or is_cjk(below[0]) else " ") + below
+
+
+def _paragraphs(lines: list[Line], margin: float) -> list[str]:
     full = [pair for pair in pairwise(lines) if _runs_on(*pair, margin)]
     leading = median_low([above.bottom - below.bottom for above, below in full] or [0])
     wrapped = {below for above, below in full if 0 < above.bottom - below.bottom <= leading * 1.25}
     paragraphs: list[str] = []
     for line in lines:
         if line in wrapped and paragraphs:
-            last = paragraphs[-1][-1]
-            paragraphs[-1] += ("" if last == "-" or is_cjk(last) or is_cjk(line.text[0]) else " ") + line.text
+            paragraphs[-1] = _joined(paragraphs[-1], line.text)
         else:
             paragraphs.append(line.text)
     return paragraphs

@@ -1,12 +1,38 @@
-// Importing files as documents.
-import { showDocument } from "./page.js";
+// Importing files as documents, and taking back an edited copy of one.
+import { showReport } from "./notices.js";
+import { currentEditor, saveAll, showDocument } from "./page.js";
 import { $, projectId } from "./studio.js";
 import { uploadAll } from "./uploads.js";
 
 async function importFiles(files) {
-  const last = (await uploadAll(`/projects/${projectId}/documents/import`, files)).at(-1);
-  if (last) await showDocument(last.id);
+  showReport([]);
+  const documents = await uploadAll(`/projects/${projectId}/documents/import`, files);
+  const about = gettext("%(name)s: %(warnings)s");
+  showReport(
+    documents
+      .filter(({ warnings }) => warnings.length)
+      .map(({ name, warnings }) => interpolate(about, { name, warnings: warnings.join(" ") }, true)),
+  );
+  if (documents.length) await showDocument(documents.at(-1).id);
 }
+
+async function takeBack(files) {
+  const { id } = currentEditor();
+  showReport([]);
+  await saveAll();
+  for (const result of await uploadAll(`/documents/${id}/import`, files)) {
+    const summary =
+      result.suggestions_added || result.comments_added
+        ? gettext("New suggestions: %(suggestions_added)s. New comments: %(comments_added)s.")
+        : gettext("The file has no changes or comments that are not here already.");
+    showReport([interpolate(summary, result, true), ...result.warnings]);
+  }
+}
+
+$("#edited-file").addEventListener("change", ({ target }) => {
+  takeBack([...target.files]);
+  target.value = "";
+});
 
 $("#import-file").addEventListener("change", ({ target }) => {
   importFiles([...target.files]);

@@ -2,6 +2,7 @@
 const home = document.querySelector("#notices");
 const news = document.querySelector("#news");
 const problem = document.querySelector("#problem");
+const report = document.querySelector("#report");
 let newsTimer = 0;
 
 /** An open dialog covers the page, so a notice goes into it. */
@@ -22,6 +23,13 @@ export function showProblem(message) {
   problem.querySelector("span").textContent = message;
   problem.hidden = !message;
 }
+
+/** What came of something that succeeded. It stays, since it may take a while to read. */
+export function showReport(lines) {
+  report.querySelector("span").textContent = lines.join("\n");
+  report.hidden = !lines.length;
+}
+report.querySelector("button").addEventListener("click", () => showReport([]));
 
 /** Unless another has taken its place. */
 export function dismissProblem(message) {

@@ -3,7 +3,7 @@ import { Decoration, EditorView, StateEffect, StateField } from "../../vendor/ed
 import { api, upload } from "../api.js";
 import { inCode } from "../editor/formatting.js";
 import { currentCell } from "../editor/table_cells.js";
-import { showProblem } from "./notices.js";
+import { showProblem, showReport } from "./notices.js";
 import { emit, projectId } from "./studio.js";
 
 // Code editors put spans and divs on the clipboard too; their plain text is the better copy.
@@ -73,9 +73,10 @@ export const pasting = [
         pasteThen(
           view,
           plain,
-          converted.then(({ text }) =>
-            text.trim() ? plain.match(/^ */)[0] + text.trim() + plain.match(/ *$/)[0] : plain,
-          ),
+          converted.then(({ text, warnings }) => {
+            if (warnings.length) showReport(warnings);
+            return text.trim() ? plain.match(/^ */)[0] + text.trim() + plain.match(/ *$/)[0] : plain;
+          }),
         );
         return true;
       }

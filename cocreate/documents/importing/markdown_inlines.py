@@ -1,0 +1,210 @@
+"""A paragraph's pieces of text, each with its marks, as Markdown that reads back the same."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from itertools import groupby, pairwise
+from typing import Literal, NamedTuple
+
+from cocreate.documents.files.escaping import could_be_math, escape_inline
+from cocreate.documents.importing.conversion import ANCHOR
+from cocreate.text.cjk import is_cjk
+from cocreate.text.commonmark import parser
+
+STRONG, EMPHASIS, STRUCK, CODE = "**", "*", "~~", "`"
+# Of marks that last equally long, the outermost first. Any other mark is the end of a link: `](address)`.
+EMPHASES = (STRONG, EMPHASIS, STRUCK)
+Marks = frozenset[str]
+# An export writes a citation like this if the project has no such work.
+ESCAPED_CITATION = re.compile(r"\\\[(@\w[^][\\]{0,200})\\\](?![(:])")
+TANGLED = re.compile(r"\w[*~]++[^\w\s]|[^\w\s*~][*~]++\w|[*~]{4}|\*~|~\*")
+_parser = cache(parser)
+BLANK = re.compile("[\\s\ufdd0\ufde0-\ufde9]*")
+
+
+class Spelling(NamedTuple):
+    """Where Markdown has several ways to write one thing."""
+
+    bullet: str = "-"
+    emphasis: str = "*"
+    strong: str = "**"
+    line_break: str = "  \n"
+
+
+class Piece(NamedTuple):
+    # In a text, "\n" is a line break. An atom is Markdown already, and a formula is TeX.
+    kind: Literal["text", "atom", "formula"]
+    text: str
+    marks: Marks
+
+    @property
+    def is_blank(self) -> bool:
+        return self.kind == "text" and bool(BLANK.fullmatch(self.text))
+
+
+def written(pieces: list[Piece], spelling: Spelling) -> str:
+    """With a bare "\\n" for each line break."""
+    pieces = _joined(_with_blanks_settled(list(_with_edges_apart(_joined(pieces)))))
+    pieces = _joined(_with_blanks_settled(list(_with_edges_apart(_with_punctuation_outside(pieces)))))
+    prose = "x".join(each.text if each.kind == "text" else "x" for each in pieces if CODE not in each.marks)
+    dollars = "$" in prose and (could_be_math(prose) or any(each.kind == "formula" for each in pieces))
+    text = _Writer(pieces, spelling, dollars).write(0, len(pieces), frozenset())
+    # Some meetings of marks and punctuation cannot be written at all. The words matter more than their emphasis.
+    for dropped in ({STRUCK, STRONG}, {STRUCK, EMPHASIS}, set(EMPHASES)) if TANGLED.search(text) else ():
+        if _stray_marks(text) <= prose.count("*") + prose.count("~"):
+            break
+        plainer = _joined([each._replace(marks=each.marks - dropped) for each in pieces])
+        text = _Writer(plainer, spelling, dollars).write(0, len(plainer), frozenset())
+    return text
+
+
+def _stray_marks(text: str) -> int:
+    tokens = [each for block in _parser().parseInline(text) for each in block.children or []]
+    return sum(each.content.count("*") + each.content.count("~") for each in tokens if each.type == "text")
+
+
+def _joined(pieces: list[Piece]) -> list[Piece]:
+    joined: list[Piece] = []
+    for (kind, marks), run in groupby(pieces, lambda piece: (piece.kind, piece.marks)):
+        if kind != "text":
+            joined += run
+        elif text := "".join(piece.text for piece in run):
+            joined.append(Piece(kind, text, marks))
+    return joined
+
+
+def _with_edges_apart(pieces: list[Piece]) -> Iterator[Piece]:
+    """A mark cannot begin or end with a space, or last over an empty line."""
+    for piece in pieces:
+        if piece.kind != "text" or not piece.marks:
+            yield piece
+            continue
+        for part in re.split(r"(\n *\n)", piece.text):
+            start = _blank_length(part)
+            end = max(start, len(part) - _blank_length(part[::-1]))
+            yield from (
+                piece._replace(text=text) for text in (part[:start], part[start:end], part[end:]) if text
+            )
+
+
+def _blank_length(text: str) -> int:
+    found = BLANK.match(text)
+    return found.end() if found else 0
+
+
+def _with_blanks_settled(pieces: list[Piece]) -> list[Piece]:
+    """Spaces and anchors get the marks that both their neighbours have."""
+    runs = [(is_blank, list(run)) for is_blank, run in groupby(pieces, lambda piece: piece.is_blank)]
+    settled: list[Piece] = []
+    for index, (is_blank, run) in enumerate(runs):
+        if not is_blank:
+            settled += run
+            continue
+        text, marks = "".join(piece.text for piece in run), frozenset[str]()
+        if 0 < index < len(runs) - 1 and text.count("\n") < 2:
+            before, after = settled[-1], runs[index + 1][1][0]
+            marks = before.marks & after.marks
+            for piece in run:
+                # Two links, or two bits of code, stay two.
+                if ANCHOR.sub("", piece.text):
+                    marks &= piece.marks.union(EMPHASES)
+        settled.append(Piece("text", text, marks - {CODE} if "\n" in text else marks))
+    return settled
+
+
+def _is_letter(character: str) -> bool:
+    return not character.isspace() and not _is_punctuation(character) and not is_cjk(character)
+
+
+def _is_punctuation(character: str) -> bool:
+    return unicodedata.category(character)[0] in "PS" and not is_cjk(character)
+
+
+def _with_punctuation_outside(pieces: list[Piece]) -> list[Piece]:
+    """`**Note:**this` is not bold, but `**Note**:this` is."""
+    for step in (1, -1):
+        ordered, pieces = pieces[::step], pieces[::step][:1]
+        for outer, inner in pairwise(ordered):
+            lost = inner.marks.intersection(EMPHASES) - outer.marks
+            is_plain = outer.kind == "text" and outer.marks.issubset(EMPHASES)
+            if not (lost and is_plain and not outer.is_blank and _is_letter(outer.text[::step][-1])):
+                pieces.append(inner)
+            elif inner.kind != "text" or not inner.marks.issubset(EMPHASES):
+                pieces.append(inner._replace(marks=inner.marks - lost))
+            else:
+                text = inner.text[::step]
+                cut = next((at for at, each in enumerate(text) if not _is_punctuation(each)), len(text))
+                pieces.append(Piece("text", text[:cut][::step], inner.marks - lost))
+                pieces.append(Piece("text", text[cut:][::step], inner.marks))
+        pieces = _joined(pieces[::step])
+    return pieces
+
+
+class _Writer:
+    def __init__(self, pieces: list[Piece], spelling: Spelling, dollars: bool) -> None:
+        self.pieces, self.spelling, self.dollars = pieces, spelling, dollars
+        # For each piece, where each of its marks ends.
+        self.ends: list[dict[str, int]] = [{} for _ in range(len(pieces) + 1)]
+        for index in reversed(range(len(pieces))):
+            self.ends[index] = {
+                mark: self.ends[index + 1].get(mark, index + 1) for mark in pieces[index].marks
+            }
+
+    def write(self, start: int, end: int, outer: Marks) -> str:
+        """The mark that lasts longest goes outermost."""
+        parts: list[str] = []
+        while start < end:
+            marks = self.pieces[start].marks - outer - {CODE}
+            if not marks:
+                parts.append(self._leaf(start))
+                start += 1
+                continue
+            reach = {mark: min(self.ends[start][mark], end) for mark in (*EMPHASES, *marks) if mark in marks}
+            mark = max(reach, key=reach.__getitem__)
+            inside = self.write(start, reach[mark], outer | {mark})
+            if mark in EMPHASES:
+                parts.append(self._emphasised(inside, mark, start, reach[mark]))
+            else:
+                if parts and parts[-1].endswith("!"):
+                    parts[-1] = parts[-1][:-1] + r"\!"
+                parts.append(self._linked(inside, mark, self.pieces[start : reach[mark]]))
+            start = reach[mark]
+        return "".join(parts)
+
+    def _around(self, start: int, end: int) -> tuple[str, str]:
+        before, after = self.pieces[max(start - 1, 0) : start], self.pieces[end : end + 1]
+        return "".join(each.text[-1] for each in before), "".join(each.text[0] for each in after)
+
+    def _emphasised(self, inside: str, mark: str, start: int, end: int) -> str:
+        text = inside.strip()
+        if not text:
+            return inside
+        # An underscore does not work inside a word.
+        if not any(each.isalnum() or (each and is_cjk(each)) for each in self._around(start, end)):
+            mark = {STRONG: self.spelling.strong, EMPHASIS: self.spelling.emphasis}.get(mark, mark)
+        return inside.replace(text, mark + text + mark, 1)
+
+    def _linked(self, inside: str, ending: str, pieces: list[Piece]) -> str:
+        label = pieces[0].text
+        is_bare = (
+            len(pieces) == 1
+            and ending in (f"]({label})", f"]({label}/)")
+            and re.match("https?:|mailto:", label)
+        )
+        return f"<{label}>" if is_bare else f"[{inside}{ending}"
+
+    def _leaf(self, index: int) -> str:
+        kind, text, marks = self.pieces[index]
+        if kind == "formula":
+            # A dollar sign beside a digit is money.
+            before, after = self._around(index, index + 1)
+            return rf"\({text}\)" if before.isdigit() or after.isdigit() else f"${text}$"
+        if kind == "atom":
+            return text
+        if CODE not in marks:
+            escaped = escape_inline(re.sub("[ \xa0]{2,}", " ", text), dollars=self.dollars)
+            return ESCAPED_CITATION.sub(r"[\1]", escaped)
+        ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+        padding = " " if text[0] == "`" or text[-1] == "`" else ""
+        return ticks + padding + text.replace("\n", " ") + padding + ticks
