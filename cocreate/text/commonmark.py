@@ -14,6 +14,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline, emphasis, strikethrough
 from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
+from mdit_py_plugins.footnote.index import footnote_ref
 
 from cocreate.text.cjk import is_cjk
 from cocreate.text.notation import notation_plugin
@@ -21,6 +22,7 @@ from cocreate.text.notation import notation_plugin
 # Line ends and marks in one text, and then its tokens.
 MOST_PARTS = 200_000
 CELL_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+FOOTNOTE_MARK = re.compile(r"\[\^[^][ \n]{1,200}\]")
 # static/js/editor/typeset.js draws these elements. Without it they show their source.
 HTML = {
     "math_inline": "<tex-math>{}</tex-math>",
@@ -47,6 +49,7 @@ def parser() -> MarkdownIt:
     markdown = (
         MarkdownIt("js-default").use(footnote_plugin, inline=False, move_to_end=False).use(notation_plugin)
     )
+    markdown.inline.ruler.at("footnote_ref", _footnote_ref)
     for kind in HTML:
         markdown.add_render_rule(kind, _render)
     markdown.inline.ruler.before("strikethrough", "emphasis_beside_cjk", _emphasis_beside_cjk)
@@ -97,6 +100,11 @@ def diagram_signature(source: str) -> str:
 def _render(renderer: RendererHTML, tokens: Sequence[Token], index: int, *_: Any) -> str:
     token = tokens[index]
     return notation_html(token.type, token.meta.get("label", token.content))
+
+
+def _footnote_ref(state: StateInline, silent: bool) -> bool:
+    """By itself, the plugin would read the rest of the line for each `[^` that is not closed."""
+    return bool(FOOTNOTE_MARK.match(state.src, state.pos)) and footnote_ref(state, silent)
 
 
 def _diagrams(state: StateCore) -> None:

@@ -49,7 +49,7 @@ def cited_works(inside: str) -> list[Cited]:
     """What the text between two square brackets cites. It is no citation unless each of its parts has a key."""
     works = []
     for part in re.split("[;；]", inside):
-        if not (found := CITED.fullmatch(part)):
+        if part.count("@") != 1 or not (found := CITED.fullmatch(part)):
             return []
         prefix, minus, key, suffix = found.groups()
         works.append(Cited(key, prefix.strip(), suffix.rstrip(), bool(minus)))

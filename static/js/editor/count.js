@@ -1,11 +1,10 @@
-import { citationAt, matchAt, mathAt } from "./notation.js";
+import { citationAt, FOOTNOTE_MARK, matchAt, mathAt } from "./notation.js";
 
 const CHARACTERS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu;
 const WORDS = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:(?:['’-]|(?<=\d)[.,](?=\d))[\p{L}\p{N}\p{M}]+)*/gu;
 // Addresses of links, the numbers of a list and the line breaks of a cell are markup.
 const MARKUP = /\]\([^)\n]*\)|^[ \t]*\d+[.)] |^```.*|<br ?\/?>/gm;
 
-const FOOTNOTE_MARK = /\[\^[^\s[\]]+\]/y;
 // The lines that open a diagram or a formula, each with those that close it.
 const BLOCKS = new Map([["```mermaid", ["```"]], ...["$$", "\\["].map((line) => [line, ["$$", "\\]", ""]])]);
 

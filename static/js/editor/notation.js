@@ -8,6 +8,7 @@ const BRACKETED_MATH = /\\\[((?:\\[^[\]]|[^\\`]){1,10000})\\\]/y;
 const MOST_MATH_LINES = 200;
 const EQUATION = /[=^]|(?<!\\)\\[a-zA-Z]|_.$/;
 
+export const FOOTNOTE_MARK = /\[\^[^[\] \n]{1,200}\]/y;
 const CITATION = /\[([^[\]\\`]{2,1000})\]/y;
 const CITED = /^([^@]*?)(?<![a-zA-Z0-9])(-?)@([\p{L}\p{N}_]+(?:[:.#$%&+?<>~/-][\p{L}\p{N}_]+)*)([^@]*)$/u;
 
@@ -57,7 +58,7 @@ export function mathBlock(lineAt) {
 /** The citation that begins there, or null. It is none unless each of its parts has a key. */
 export function citationAt(text, at) {
   const found = matchAt(CITATION, text, at);
-  const parts = found?.[1].split(/[;；]/).map((part) => part.match(CITED));
+  const parts = found?.[1].split(/[;；]/).map((part) => part.split("@").length === 2 && part.match(CITED));
   if (!parts?.every(Boolean)) return null;
   const works = parts.map(([, prefix, minus, key, suffix]) => ({
     key,

@@ -1,8 +1,7 @@
 // Footnotes, maths and citations for the editor's parser.
 import { tags } from "../../vendor/editor.js";
-import { citationAt, matchAt, mathAt, mathBlock } from "./notation.js";
+import { citationAt, FOOTNOTE_MARK, matchAt, mathAt, mathBlock } from "./notation.js";
 
-const FOOTNOTE_MARK = /\[\^[^\] \n]{1,200}\]/y;
 export const FOOTNOTE_LABEL = /\[\^([^\] \n]{1,200})\]:/y;
 const DESTINATION = /\([^\s)]{0,2000}(?:\s+"[^"]{0,2000}")?\)/y;
 const FOOTNOTE_INDENT = 4;
