@@ -54,6 +54,13 @@ def test_bibtex_without_keys_or_with_a_bare_percent_sign_is_read(project):
     )
 
 
+def test_a_list_that_was_copied_from_a_chat_is_read(project):
+    send(project, '```json\n[{"id": "a", "title": "A", "volume": 3.0}]\n```')
+    send(project, "```bibtex\n@book{b, title={B}, author={Doe, Jo\xa0and\xa0Roe, Al}}\n```")
+    a, b = references(project).values()
+    assert (a["work"]["volume"], b["label"]) == ("3", "Doe & Roe")
+
+
 def test_a_correction_outlasts_importing_again_and_the_key_stays(project):
     import_sample(project, "endnote.ris")
     path = f"/references/{references(project)['张三2019']['id']}"

@@ -75,14 +75,17 @@ def import_references(*, project: Project, upload: Upload) -> Imported:
 
 
 def _items(upload: Upload) -> list[Any]:
-    text = with_lf(upload.text()).strip().lstrip("\ufeff")
+    text = with_lf(upload.text()).replace("\xa0", " ").strip().lstrip("\ufeff")
+    # As it is copied from a chat.
+    text = re.sub(r"\A```\w*(?=\n)|(?<=\n)```\Z", "", text)
+    opening = text.lstrip()[:1]
     try:
         if BIBTEX_ENTRY.search(text):
             return _bibtex_items(text)
         # The entities of a document type could fill the memory.
-        if text.startswith("<") and "<records" in text[:1000] and "<!DOCTYPE" not in text:
-            return endnote_xml_items(ElementTree.fromstring(text))
-        if text.startswith(("[", "{")) and not tagged_items(text):
+        if opening == "<" and "<records" in text[:1000] and "<!DOCTYPE" not in text:
+            return endnote_xml_items(ElementTree.fromstring(text.lstrip()))
+        if opening in ("[", "{") and not tagged_items(text):
             # As itself, as a list, or as Zotero's API wraps that.
             found = json.loads(text)
             found = found.get("items", [found]) if isinstance(found, dict) else found

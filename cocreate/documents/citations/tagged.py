@@ -21,7 +21,7 @@ class Format(NamedTuple):
 
 
 RIS = Format(
-    re.compile(r"\s*([A-Z][A-Z0-9])\s{1,3}-(?:\s|$)(.*)"),
+    re.compile(r"\s*([A-Z][A-Z0-9])\s{1,3}[-–—](?:\s|$)(.*)"),
     {
         "type": "TY", "id": "ID", "author": "AU A1", "editor": "ED A2", "translator": "A4", "title": "TI T1 CT BT",
         "container-title": "T2 JF JO BT JA J2", "collection-title": "T3", "issued": "DA PY Y1", "year": "PY Y1",
@@ -93,7 +93,8 @@ def endnote_xml_items(root: ElementTree.Element) -> list[dict[str, Any]]:
 
 def _records(text: str, format: Format) -> Iterator[Mapping[str, list[str]]]:
     record: defaultdict[str, list[list[str]]] | None = None
-    records, value = [], []
+    records = []
+    value: list[str] = []
     for line in text.split("\n"):
         if not (found := format.line.fullmatch(line)):
             value.append(line)

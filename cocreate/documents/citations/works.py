@@ -44,6 +44,8 @@ def cleaned(item: Mapping[str, Any]) -> Work:
 def _text(value: Any) -> str:
     if isinstance(value, list) and value:
         value = value[0]
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return " ".join(storable(str(value)).split())[:LONGEST_TEXT] if isinstance(value, str | int) else ""
 
 

@@ -14,7 +14,9 @@ def picture_of(svg: str, width: int, fonts: typst.Fonts) -> str | None:
     """In base64, and `width` pixels wide."""
     inputs = {"svg": svg, "width": str(width)}
     try:
-        png = typst.compile(PICTURE, root=".", font_paths=fonts, format="png", ppi=72, sys_inputs=inputs)
+        png = typst.Compiler(root=".", font_paths=fonts).compile(
+            PICTURE, format="png", ppi=72, sys_inputs=inputs
+        )
     except typst.TypstError:
         return None
     return base64.b64encode(png).decode() if isinstance(png, bytes) else None
@@ -23,8 +25,8 @@ def picture_of(svg: str, width: int, fonts: typst.Fonts) -> str | None:
 def has_font_for(text: str, fonts: typst.Fonts) -> bool:
     """Only in an archival PDF does Typst refuse to draw an empty box."""
     try:
-        typst.compile(
-            b"#sys.inputs.text", root=".", font_paths=fonts, pdf_standards=["a-2b"], sys_inputs={"text": text}
+        typst.Compiler(root=".", font_paths=fonts).compile(
+            b"#sys.inputs.text", pdf_standards=["a-2b"], sys_inputs={"text": text}
         )
     except typst.TypstError:
         return False
