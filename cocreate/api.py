@@ -79,6 +79,7 @@ for router in (
     "cocreate.documents.files.samples_api.router",
     "cocreate.documents.citations.api.router",
     "cocreate.conversations.api.router",
+    "cocreate.story.api.router",
     "memory.import_export_api.router",
     "memory.api.router",
     "memory.jobs_api.router",

@@ -193,12 +193,13 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_IMPORTS = ["cocreate.documents.live.tasks", "memory.proposals.habits"]
+CELERY_IMPORTS = ["cocreate.documents.live.tasks", "cocreate.story.tasks", "memory.proposals.habits"]
 CELERY_BEAT_SCHEDULE = {
     "jobs": {"task": "cocreate.jobs.tasks.sweep", "schedule": 2},
     "runs": {"task": "cocreate.conversations.tasks.sweep", "schedule": 10},
     "typing": {"task": "cocreate.documents.live.tasks.sweep", "schedule": 10},
     "memory": {"task": "memory.tasks.sweep", "schedule": 15 * 60},
+    "story": {"task": "cocreate.story.tasks.sweep", "schedule": 60},
     "habits": {"task": "memory.proposals.habits.sweep", "schedule": 60},
 }
 
@@ -215,6 +216,7 @@ JOB_HANDLERS = {
     "document_update": "memory.tasks.update_documents",
     "style_guide": "memory.tasks.read_style_guide",
     "writers_edits": "memory.proposals.habits.learn_habits",
+    "story": "cocreate.story.work.work_on_story",
     "deletion": "cocreate.user_data.deletion.finish_deletion",
     "ping": "cocreate.operations.doctor.ping",
 }
@@ -225,6 +227,8 @@ JOB_RETRY_SECONDS = [5, 60]
 MODEL_RETRY_SECONDS: list[float] = [1, 3, 8]
 # How long a model's first use waits to hear its limits from its server. With 0, no server is asked.
 MODEL_LOOKUP_SECONDS = 3
+# How long a project's texts must have been left alone before their changes are read.
+STORY_QUIET_SECONDS = 5 * 60
 WATCHED_TABLES = "agents.turns.snapshot.WATCHED"
 BUILTIN_WARM_UP = "agents.prompting.assembly.shared_prefix"
 AVAILABLE_MODELS = "cocreate.llm.selection.available_models"

@@ -30,6 +30,7 @@ urlpatterns = [
     path("", include("cocreate.documents.urls")),
     path("", include("cocreate.manuscript.views")),
     path("", include("cocreate.conversations.urls")),
+    path("", include("cocreate.story.views")),
     path("", include("cocreate.project_templates.urls")),
     path("", include("modes.views")),
     path("", include("memory.urls")),

@@ -11,6 +11,7 @@ from agents.research.models import Source
 from cocreate.api import api as ninja
 from cocreate.conversations.models import Run
 from cocreate.documents.models import Notification, Version
+from cocreate.story.models import Story
 from memory.models import Consolidation, MemoryChange
 from tests.scripted_model import answers, calls
 from tests.teams.conftest import invite
@@ -37,7 +38,16 @@ def stock(project, model, words="Private"):
     report = version.reports.create(score=5, verdicts=[verdict])
     remark = {"text": words, "start": 0, "end": len(words)}
     source = {"number": 1, "title": words, "text": words, "url": "https://example.org/"}
+    story = Story.objects.create(project_id=project.id, automatic=False)
+    subject = story.subjects.create(name=words, kind="person")
+    noted = {"document_id": document["id"], "start": 0, "anchor": "a1", "text": words, "quote": words}
+    fact = story.facts.create(subject=subject, **noted)
+    fix = {"status": "open", "problem": words, "old": words, "new": "x"}
     ids = {
+        "anchor": fact.anchor,
+        "contradiction_id": story.contradictions.create(first=fact, second=fact, **fix).pk,
+        "note_id": fact.pk,
+        "subject_id": subject.pk,
         "action_id": api.ok("POST", "/actions", title=words, prompt=words)["id"],
         "attachment_id": project.attach("notes.txt", words)["id"],
         "batch_id": api.ok("POST", f"{path}/batches", instruction=words)["id"],

@@ -103,6 +103,7 @@ def shared():
         "memory.Cons",
         "research.",
         "review.",
+        "story.",
     )
     tables = everything(
         but=["documents.Comment", "documents.Notification", "documents.Draft", "documents.Attachment"]

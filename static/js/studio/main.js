@@ -30,6 +30,7 @@ import "./search.js";
 import "./selection_toolbar.js";
 import "./sharing.js";
 import "./shortcuts.js";
+import "./story.js";
 import "./thread.js";
 import "./toolbar.js";
 import "./versions.js";
