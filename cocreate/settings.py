@@ -44,6 +44,12 @@ CORS_EXPOSE_HEADERS = ["content-location", "location", "x-pagination-next", "x-p
 # Cookies ignore ports, so the stock names would clash with any other Django site on localhost.
 SESSION_COOKIE_NAME = "cocreate_session"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
+# These routes read their file from disk, and take a far larger one from someone who is signed in.
+LARGE_UPLOAD_SIZE = 2 * 1024 * 1024 * 1024
+LARGE_UPLOAD_PATHS = (
+    r"/api/v1/projects/(import|[\w-]+/(conversations/import|conversation-uploads|documents/import))"
+)
+USER_OF_HEADERS = "cocreate.accounts.auth.user_of_socket"
 
 INSTALLED_APPS = [
     "agents",
@@ -58,6 +64,7 @@ INSTALLED_APPS = [
     "cocreate.story",
     "cocreate.operations",
     "cocreate.project_templates",
+    "cocreate.conversation_import",
     "cocreate.conversations",
     "cocreate.documents",
     "cocreate.apps.ProjectsConfig",
@@ -193,13 +200,19 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_IMPORTS = ["cocreate.documents.live.tasks", "cocreate.story.tasks", "memory.proposals.habits"]
+CELERY_IMPORTS = [
+    "cocreate.conversation_import.uploads",
+    "cocreate.documents.live.tasks",
+    "cocreate.story.tasks",
+    "memory.proposals.habits",
+]
 CELERY_BEAT_SCHEDULE = {
     "jobs": {"task": "cocreate.jobs.tasks.sweep", "schedule": 2},
     "runs": {"task": "cocreate.conversations.tasks.sweep", "schedule": 10},
     "typing": {"task": "cocreate.documents.live.tasks.sweep", "schedule": 10},
     "memory": {"task": "memory.tasks.sweep", "schedule": 15 * 60},
     "story": {"task": "cocreate.story.tasks.sweep", "schedule": 60},
+    "uploads": {"task": "cocreate.conversation_import.uploads.sweep", "schedule": 60},
     "habits": {"task": "memory.proposals.habits.sweep", "schedule": 60},
 }
 
@@ -215,6 +228,7 @@ JOB_HANDLERS = {
     "outdated_search": "memory.tasks.search_for_outdated",
     "document_update": "memory.tasks.update_documents",
     "style_guide": "memory.tasks.read_style_guide",
+    "past_reading": "memory.proposals.past.read_past",
     "writers_edits": "memory.proposals.habits.learn_habits",
     "story": "cocreate.story.work.work_on_story",
     "deletion": "cocreate.user_data.deletion.finish_deletion",

@@ -3,19 +3,18 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
-from django.db.models import Model, Q, QuerySet
+from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import translation
 from django.utils.translation import gettext as _
 from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from cocreate.accounts.models import User
+from cocreate.db.inserts import Insert
 from cocreate.db.rows import next_number
 from cocreate.documents.actions import documents_in
 from cocreate.documents.files.uploads import Upload
@@ -39,6 +38,7 @@ from memory.actions import (
 )
 from memory.list_parser import ParsedList, parse_list
 from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
+from memory.other_products import claudes_memories, without_dates
 from memory.project_settings import CHANGED
 from memory.secret_check import secrets_among
 from memory.secret_formats import holds_secret
@@ -50,6 +50,7 @@ MOST_LINKS = 5 * MOST
 LONGEST_QUOTE = 10_000
 # Markdown viewers hide it, and it carries what the sentence does not say.
 DETAILS = re.compile(r" <!-- (\{[^>]*\}) -->$")
+JSON_START = re.compile(r'\s*+(\{\s*+"|\[\s*+["{])')
 TABLE_RULE = re.compile(r"(?m)^[ |:]*+-++[ :]*+\|[-|: ]*+$")
 
 
@@ -107,6 +108,8 @@ def export_memories(*, user: User, project: Project | None, format: str) -> str:
 
 def _from_json(text: str) -> list[Entry]:
     data = parse_json(text)
+    if (statements := claudes_memories(data)) is not None:
+        return [Entry(content=each) for each in statements]
     items = data.get("memories", data.get("items")) if isinstance(data, dict) else data
     if isinstance(items, list):
         items = [{"content": item} if isinstance(item, str) else item for item in items]
@@ -134,7 +137,7 @@ def _listing(text: str) -> ParsedList:
             return ParsedList([line[2:] for line in lines], "")
     if TABLE_RULE.search(text):
         raise ValueError(_("It has a table. Put each memory on a line of its own."))
-    return parse_list(text)
+    return parse_list(without_dates(text))
 
 
 def _from_line(line: str) -> Entry:
@@ -155,14 +158,27 @@ def _entries_in(upload: Upload) -> tuple[list[Entry], str]:
             lines, title = _listing(upload.text())
             entries = [_from_line(clean_text(line, what=_("The memory"), limit=10_000)) for line in lines]
     except ValueError as error:
-        cause = describe_errors(error.errors()[:3]) if isinstance(error, ValidationError) else error
         message = _("“%(name)s” is not a list of memories: %(cause)s")
-        raise Refusal(message % {"name": upload.name, "cause": cause}) from error
+        raise Refusal(message % {"name": upload.name, "cause": _cause(error)}) from error
     entries = [entry for entry in entries if entry.content and entry.status == ACTIVE]
     if not 0 < len(entries) <= MOST:
         message = _("“%(name)s” holds %(count)d memories. It must hold from 1 to %(most)d.")
         raise Refusal(message % {"name": upload.name, "count": len(entries), "most": MOST})
     return entries, title
+
+
+def pasted_statements(text: str) -> list[str]:
+    """From the text of any file that could be imported."""
+    text = clean_text(text.removeprefix("\ufeff"), what=_("The list"), limit=2 * MAX_LENGTH * MOST)
+    try:
+        entries = _from_json(text) if JSON_START.match(text) else map(_from_line, _listing(text).statements)
+        return [each.content for each in entries if each.status == ACTIVE]
+    except ValueError as error:
+        raise Refusal(_("That is not a list of memories: %(cause)s") % {"cause": _cause(error)}) from error
+
+
+def _cause(error: ValueError) -> object:
+    return describe_errors(error.errors()[:3]) if isinstance(error, ValidationError) else error
 
 
 def import_memories(*, user: User, project: Project | None, upload: Upload) -> Imported:
@@ -221,42 +237,22 @@ def _store(rows: list[tuple[MemoryItem, set[UUID]]], *, user: User, project: Pro
     link = MemoryItem.related_blocks.through
     links = [link(memoryitem_id=memory.pk, document_id=pk) for memory, linked in rows for pk in linked]
     inserts = [
-        _prepared(MemoryItem, memories, memory_in="id"),
-        _prepared(MemoryChange, changes, memory_in="memory_id"),
-        _prepared(link, links, memory_in="memoryitem_id"),
+        (Insert(MemoryItem, memories), "pk"),
+        (Insert(MemoryChange, changes), "memory_id"),
+        (Insert(link, links), "memoryitem_id"),
     ]
-    with transaction.atomic(), connection.cursor() as cursor:
+    with transaction.atomic():
         if project:
             lock_project(project.pk)
             require_role(user, project.pk, EDITOR)
         else:
             User.objects.select_for_update(no_key=True).get(pk=user.pk)
         new = _not_yet_held(rows, _active(user, project))
-        for statement, values in inserts:
-            cursor.executemany(statement, [each for memory_id, each in values if memory_id in new])
+        for insert, key in inserts:
+            insert.run(only=[getattr(row, key) in new for row in insert.rows])
         if new:
             announce(audience_of(memories[0]), CHANGED)
     return len(new)
-
-
-def _prepared(
-    table: type[Model], rows: Sequence[Model], *, memory_in: str
-) -> tuple[str, list[tuple[UUID, list[Any]]]]:
-    """An INSERT, and each row's values with its memory's id.
-
-    `bulk_create` would prepare the values inside the transaction, which takes longer than writing them.
-    """
-    database = connections[DEFAULT_DB_ALIAS]
-    fields = [each for each in table._meta.concrete_fields if each is not table._meta.auto_field]
-    columns = ", ".join(database.ops.quote_name(str(each.column)) for each in fields)
-    statement = f"INSERT INTO {table._meta.db_table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
-    return statement, [
-        (
-            getattr(row, memory_in),
-            [each.get_db_prep_save(each.pre_save(row, True), database) for each in fields],
-        )
-        for row in rows
-    ]
 
 
 def _not_yet_held(rows: list[tuple[MemoryItem, set[UUID]]], active: QuerySet[MemoryItem]) -> set[UUID]:

@@ -3,23 +3,21 @@
 import asyncio
 import errno
 import gc
-import json
 import socket
 import sys
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from io import BytesIO
 from typing import Any
 
 # Importing this installs Twisted's asyncio reactor, so nothing may import a reactor before it.
 from daphne import server as daphne
 from daphne.endpoints import build_endpoint_description_strings
 from daphne.http_protocol import WebRequest
-from django.conf import settings
 
 from cocreate.errors import StartupError
 from cocreate.server.events import publish_on
+from cocreate.server.request_bodies import BODY, bound_requests, with_large_bodies
 
 # Past this many bytes a sender waits, and a client that then reads nothing for this long is cut off.
 MOST_UNSENT = 1024 * 1024
@@ -51,6 +49,9 @@ class Daphne(daphne.Server):
     def listen_success(self, port: Any) -> None:
         self.ports += (port,)
         super().listen_success(port)
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        return super().create_application(protocol, {**scope, BODY: getattr(protocol, "large_body", None)})
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         await self._room_in(protocol.transport)
@@ -110,7 +111,7 @@ class WebServer:
         self._on_ready = on_ready
         self._before_stop = before_stop
         self._daphne = Daphne(
-            application,
+            with_large_bodies(application),
             endpoints=build_endpoint_description_strings(host=host, port=port),
             signal_handlers=False,
             ready_callable=lambda: daphne.twisted_loop.call_soon(self._ready),
@@ -150,55 +151,3 @@ class WebServer:
             await self._before_stop()
         finally:
             self._daphne.stop()
-
-
-MEGABYTE = 1024 * 1024
-# A little above Django's own limits, whose refusals can name the file.
-SLACK = 4 * MEGABYTE
-# Many clients read the answer only when they have sent everything, so up to here the rest is dropped unread.
-PATIENCE = 1024 * MEGABYTE
-
-
-class BoundedRequest(WebRequest):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        # Twisted would parse a form too, on the event loop and with many times its size in memory.
-        super().__init__(*args, **kwargs, parsePOSTFormSubmission=False)
-        self.received, self.refused = 0, False
-
-    def gotLength(self, length: int | None) -> None:
-        super().gotLength(length)
-        self._check(length or 0)
-
-    def handleContentChunk(self, data: bytes) -> None:
-        self.received += len(data)
-        self._check(self.received)
-        if not self.refused:
-            super().handleContentChunk(data)
-        elif self.received > PATIENCE:
-            self.transport.abortConnection()
-
-    def process(self) -> Any:
-        return self.transport.loseConnection() if self.refused else super().process()
-
-    def _check(self, size: int) -> None:
-        most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if self.refused or size <= most + SLACK:
-            return
-        self.refused = True
-        self.content.close()
-        self.content: Any = BytesIO()
-        self.requestHeaders.removeHeader(b"Expect")
-        body = json.dumps({"detail": f"The request is larger than {most // MEGABYTE} MB."})
-        head = "HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\nConnection: close"
-        self.transport.write(f"{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
-
-
-def bound_requests(factory: Any) -> None:
-    build = factory.buildProtocol
-
-    def build_bounded(address: Any) -> Any:
-        protocol = build(address)
-        protocol.requestFactory = BoundedRequest
-        return protocol
-
-    factory.buildProtocol = build_bounded

@@ -1,4 +1,5 @@
 # Give your controller the settings of ../nginx.conf: sockets, no buffering, a long read timeout and large bodies.
+# Imports take up to 2 GB. Pass those on unbuffered, so that Cocreate can refuse a stranger's at once.
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:

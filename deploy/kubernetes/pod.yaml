@@ -44,5 +44,6 @@ spec:
             claimName: cocreate-files
         - name: data
           emptyDir: {}
+        # An import needs three times its size here, so keep it on disk and leave it room.
         - name: tmp
           emptyDir: {}

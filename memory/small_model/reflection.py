@@ -61,7 +61,7 @@ async def find_changes(model: Model, turn: Turn) -> Outcome:
     for memory in saved:
         found = await _changes_from(model, Fact(memory.content, memory.quote), older, turn)
         changes += [replace(each, text=memory.content) for each in found if each.target]
-    for fact in [] if message.repeated else await _facts_in(model, message.content, reply):
+    for fact in [] if message.repeated else await facts_in(model, message.content, reply):
         dated = replace(fact, memory=made_absolute(fact.memory, today=turn.today))
         if not await counterparts(model, dated, [each.content for each in saved]):
             borrowed = bool(last and is_exposed(last)) and share(fact.memory, found_in=message.content) < 0.8
@@ -77,7 +77,7 @@ def _passages(sentences: list[str]) -> list[list[str]]:
     return [passage[::-1] for passage in batches(sentences[::-1], PASSAGE)][::-1]
 
 
-async def _facts_in(model: Model, message: str, reply: str) -> list[Fact]:
+async def facts_in(model: Model, message: str, reply: str) -> list[Fact]:
     # Read with what follows it, a request to work on a text is overlooked, and the text taken for the writer's.
     if (lead_in := LEAD_IN.match(message)) and (await _read(model, lead_in[0].strip())).kind == "task":
         message = after_pasted(message[lead_in.end() :])
