@@ -42,6 +42,13 @@ POST /api/v1/documents/*/duplicate
 POST /api/v1/documents/*/up-to-date
 GET /api/v1/documents/*/parts
 POST /api/v1/documents/*/split
+POST /api/v1/documents/*/unwrap
+POST /api/v1/documents/*/import
+GET /api/v1/projects/*/manuscript
+GET /api/v1/projects/*/progress
+PATCH /api/v1/projects/*/goals
+POST /api/v1/projects/*/replace
+POST /api/v1/replacements/*/undo
 GET /api/v1/documents/*/export
 GET /api/v1/documents/*/versions
 GET PATCH /api/v1/versions/*
@@ -76,7 +83,7 @@ GET POST /api/v1/projects/*/references
 POST /api/v1/projects/*/references/import
 PATCH DELETE /api/v1/references/*
 GET PUT POST /api/v1/projects/*/citation-style
-GET /api/v1/documents/*/citation-checks
+GET DELETE /api/v1/documents/*/citation-checks
 GET POST /api/v1/projects/*/attachments
 GET DELETE /api/v1/attachments/*
 POST /api/v1/attachments/*/share
