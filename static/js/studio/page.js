@@ -81,6 +81,7 @@ export async function openDocument(id, { unless = () => false } = {}) {
 
 export async function showDocument(id) {
   await openDocument(id);
+  emit("document-shown");
   emit("show-tab", "page");
 }
 onClick("[data-open]", (button) => showDocument(button.dataset.open));
