@@ -331,6 +331,11 @@ def planning(page, language, api):
     see(page, ".other-caret")
     yield "another's cursor"
     other.close()
+    click(page, "#open-manuscript")
+    see(page, "[data-card]")
+    yield "manuscript"
+    yield from dialog(page, "#manuscript [data-dialog]", "replace")
+    click(page, "#close-manuscript")
     click(page, "#search")
     page.keyboard.insert_text(words["outline"][3:5])
     see(page, "#passages mark")
