@@ -37,7 +37,7 @@ class SettingsOut(Schema):
 
 
 class DownloadOut(Schema):
-    text: str = Field("", description="Empty while nothing is being downloaded.")
+    text: str = Field(description="Empty while nothing is being downloaded.")
     fraction: float | None = None
 
 
@@ -129,7 +129,7 @@ def remove_word_template(request: SignedInRequest, project_id: UUID) -> None:
 def download_progress(request: SignedInRequest, project_id: UUID) -> DownloadOut:
     """How far the server is with fetching pandoc or a font, which an import or export may be waiting for."""
     if not (progress := downloads.progress()):
-        return DownloadOut()
+        return DownloadOut(text="")
     name = progress.name if progress.name == "pandoc" else _("a font")
     if not progress.total:
         return DownloadOut(text=_("Starting the download of %(name)s, once only") % {"name": name})

@@ -82,7 +82,7 @@ def _marked(manuscript: Manuscript, chapter: Chapter, marks: Marks, notes: list[
     """A suggestion that Word cannot track, such as one that overlaps another, becomes a comment."""
     text = chapter.document.text
     edits: list[Edit] = []
-    untracked = []
+    untracked: list[Edit] = []
     for edit in sorted(marks.edits, key=lambda edit: (edit.start, edit.end)):
         (untracked if edits and edit.start < edits[-1].end else edits).append(edit)
     ends = [0, *(edit.end for edit in edits)]
@@ -90,7 +90,8 @@ def _marked(manuscript: Manuscript, chapter: Chapter, marks: Marks, notes: list[
     accepted = "".join(kept) + text[ends[-1] :]
 
     merger = Merger(edits)
-    cuts = sorted({place for each in (*marks.edits, *marks.threads) for place in (each.start, each.end)})
+    ranges = [(each.start, each.end) for each in marks.edits] + [(each.start, each.end) for each in marks.threads]
+    cuts = sorted({place for each in ranges for place in each})
     blocks = merger.read(chapter, cuts, "deletion")
     if edits:
         after = manuscript_of(

@@ -124,6 +124,8 @@ def _for_word(each: Node) -> list[Node] | None:
             ]
         case "HorizontalRule":
             return [styled("Scene Break", node("Para", [_raw("<w:pBdr/>")]))]
+        case "Div" if each["c"][0] == attributes(custom_style="Scene Break"):
+            each["c"][1][0]["c"].append(_raw("<w:pBdr/>"))
         case "Para" if not each["c"]:
             return []
     return None

@@ -81,7 +81,7 @@ def rewritten(value: Any, visit: Callable[[Node], list[Node] | None]) -> Any:
         return {"t": value["t"], "c": rewritten(value["c"], visit)} if "c" in value else value
     if not isinstance(value, list):
         return value
-    result = []
+    result: list[Any] = []
     for item in value:
         item = rewritten(item, visit)
         replacement = visit(item) if isinstance(item, dict) and "t" in item else None

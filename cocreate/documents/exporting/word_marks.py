@@ -32,6 +32,8 @@ def finish_changes(root: Element, numbers: Iterator[int]) -> None:
         # pandoc counts insertions and deletions apart, and Word wants no number twice.
         change.set(W + "id", str(next(numbers)))
         match change.attrib.pop("of", None):
+            case "paragraph" if _ends_footnote(next(change.iterancestors(W + "p"))):
+                change.getparent().remove(change)
             case "paragraph":
                 properties = child(next(change.iterancestors(W + "p")), "pPr")
                 child(properties, "rPr", before="sectPr").insert(0, change)
@@ -41,6 +43,11 @@ def finish_changes(root: Element, numbers: Iterator[int]) -> None:
     for text in root.iter(W + "delText"):
         if next(text.iterancestors(W + "del"), None) is None:
             text.tag = W + "t"
+
+
+def _ends_footnote(paragraph: Element) -> bool:
+    """That end goes with the note's reference. If it is tracked itself, LibreOffice mixes the notes up."""
+    return paragraph.getnext() is None and paragraph.getparent().tag == W + "footnote"
 
 
 def thread_comments(parts: Parts, notes: Sequence[Note]) -> None:
@@ -56,8 +63,9 @@ def thread_comments(parts: Parts, notes: Sequence[Note]) -> None:
             if (parent := parents[number]) is not None:
                 entry.set(W15 + "paraIdParent", _paragraph_id(parent))
             entry.set(W15 + "done", "0")
+        prefixes = {"w14": W14[1:-1], "mc": COMPATIBILITY[1:-1]}
+        etree.cleanup_namespaces(comments, top_nsmap=prefixes, keep_ns_prefixes=list(prefixes))
         comments.set(COMPATIBILITY + "Ignorable", "w14")
-        etree.cleanup_namespaces(comments, top_nsmap={"w14": W14[1:-1], "mc": COMPATIBILITY[1:-1]})
     add_part(
         parts, "commentsExtended", THREADS, etree.tostring(threads, xml_declaration=True, encoding="UTF-8")
     )

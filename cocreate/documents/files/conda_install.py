@@ -34,7 +34,8 @@ class Reporter(rattler.InstallerReporter):
 
 
 async def install(channel: str, name: str, versions: str, work: Path) -> None:
-    reporter = Reporter(name, work)
+    # The protocol's other methods do nothing, as they should.
+    reporter = Reporter(name, work)  # type: ignore[abstract]
     records = await rattler.solve(
         [channel],
         [f"{name} {versions}"],
