@@ -64,7 +64,7 @@ def _add(document: Document, user: User, text: str, site: str, **place: object) 
     text = clean_text(text, what=_("The comment"), limit=MAX_LENGTH).strip()
     if not text:
         raise Refusal(_("%(what)s is empty.") % {"what": _("The comment")})
-    if document.comments.filter(resolved=False).count() >= MOST_OPEN:
+    if document.comments.filter(resolved=False, by_guest=False).count() >= MOST_OPEN:
         message = _("This document has %(most)d open comments, which is the limit. Resolve some first.")
         raise Refusal(message % {"most": MOST_OPEN})
     number = next_number(document.comments.all(), "number")

@@ -55,9 +55,10 @@ class ThreadOut(CommentOut):
 class NotificationOut(Schema):
     id: UUID
     read: bool
-    project_id: UUID = Field(alias="comment.document.project_id")
-    document_id: UUID = Field(alias="comment.document_id")
-    comment: CommentOut
+    project_id: UUID = Field(alias="subject.document.project_id")
+    document_id: UUID = Field(alias="subject.document_id")
+    comment: CommentOut | None
+    suggestion_id: UUID | None = Field(description="Of a guest's suggestion, which has no `comment`.")
 
 
 @router.get("/documents/{document_id}/comments", response=list[ThreadOut])
@@ -99,7 +100,7 @@ def delete_comment(request: SignedInRequest, comment_id: UUID) -> None:
 @router.get("/notifications", response=list[NotificationOut])
 @paginate
 def list_notifications(request: SignedInRequest) -> QuerySet[Notification]:
-    """The comments that name you, newest first."""
+    """The comments that name you, and what guests left through your links. Newest first."""
     return mentions.inbox_of(request.user)
 
 

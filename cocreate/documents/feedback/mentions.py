@@ -8,7 +8,7 @@ from typing import TypeVar
 from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.core.mail import EmailMessage
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.template.loader import render_to_string
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.accounts.rate_limits import RateLimit
 from cocreate.db.threads import in_db
-from cocreate.documents.models import Comment, Document, Notification
+from cocreate.documents.models import Comment, Document, Notification, Suggestion
 from cocreate.errors import TooMany
 from cocreate.jobs import queue
 from cocreate.projects.actions import projects_of
@@ -61,9 +61,13 @@ def modes_by_name() -> dict[str, AgentMode]:
     return names | {mode.name: mode for mode in modes}
 
 
-def notify(*, member: Membership, comment: Comment, site: str) -> None:
-    notification = member.notifications.create(comment=comment)
+def add_to_inbox(member: Membership, **subject: Comment | Suggestion | None) -> Notification:
     announce(user_group(member.user_id), {"type": "notification"})
+    return member.notifications.create(**subject)
+
+
+def notify(*, member: Membership, comment: Comment, site: str) -> None:
+    notification = add_to_inbox(member, comment=comment)
     if settings.CONFIG.cocreate_smtp_url and member.user.email and _may_be_mailed(member):
         about = {
             "notification_id": str(notification.pk),
@@ -84,10 +88,9 @@ def _may_be_mailed(member: Membership) -> bool:
 
 def inbox_of(user: User) -> QuerySet[Notification]:
     own = Notification.objects.filter(member__user=user, member__project__in=projects_of(user))
-    listed = own.filter(comment__document__binned=False)
-    return listed.select_related("comment__user", "comment__document__project").defer(
-        "comment__document__text"
-    )
+    listed = own.filter(Q(comment__document__binned=False) | Q(suggestion__document__binned=False))
+    related = ["comment__user", "comment__document__project", "suggestion__document__project"]
+    return listed.select_related(*related).defer("comment__document__text", "suggestion__document__text")
 
 
 def mark_read(*, user: User, only: Notification | None = None) -> None:
@@ -104,9 +107,8 @@ async def mail_mention(notification_id: str, link: str, language: str) -> None:
 def _mail(notification_id: str, link: str, language: str) -> EmailMessage | None:
     """None if the member has left meanwhile, or the comment is gone."""
     notification = Notification.objects.filter(pk__in=[notification_id], member__user__is_active=True).first()
-    if not notification:
+    if not (comment := notification and notification.comment):
         return None
-    comment = notification.comment
     with translation.override(language):
         names = {"name": comment.author, "document": comment.document.name}
         return EmailMessage(

@@ -106,7 +106,7 @@ def _nearest(text: str, start: int, old: str, *, before: str, after: str) -> int
 
 def _require_room(document: Document, suggestion: Suggestion) -> None:
     """Each page that opens the document is sent them all."""
-    others = open_suggestions(document).filter(by_person=True).exclude(pk=suggestion.pk)
+    others = open_suggestions(document).filter(by_person=True, by_guest=False).exclude(pk=suggestion.pk)
     used = others.aggregate(
         count=Count("pk"), length=Sum(Length("old") + Length("new") + Length("reason"), default=0)
     )

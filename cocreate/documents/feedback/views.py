@@ -44,6 +44,7 @@ def inbox(request: SignedInRequest) -> HttpResponse:
 def open_notification(request: SignedInRequest, notification_id: UUID) -> HttpResponse:
     notification = find(inbox_of(request.user), pk=notification_id)
     mark_read(user=request.user, only=notification)
-    comment = notification.comment
-    place = urlencode({"document": comment.document_id, "comment": comment.opening.pk})
-    return redirect(f"{comment.document.project.get_absolute_url()}?{place}")
+    comment, document = notification.comment, notification.subject.document
+    place = {"comment": comment.opening.pk} if comment else {"suggestion": notification.subject.pk}
+    query = urlencode({"document": document.pk, **place})
+    return redirect(f"{document.project.get_absolute_url()}?{query}")

@@ -9,6 +9,10 @@ from cocreate.projects.models import Membership
 from modes.models import AgentMode
 
 
+def as_guest(name: str) -> str:
+    return _("%(name)s (guest)") % {"name": name}
+
+
 class Suggestion(Record):
     """A tracked change. While it is open, `start` follows its passage through the document's text."""
 
@@ -33,6 +37,8 @@ class Suggestion(Record):
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", verbose_name=_("user"))
     # Of a person who has no account or, beside a user, of the token with which a program made it.
     author_name = models.CharField(max_length=150, blank=True, editable=False)
+    # Made through a link, by someone who chose their own `author_name`.
+    by_guest = models.BooleanField(default=False, editable=False)
     # A person's suggestions of one group make sense only together, like the cells of a new column.
     group = models.UUIDField(null=True, editable=False)
     # The memory that the passage goes against, if the draft check made this.
@@ -58,6 +64,8 @@ class Suggestion(Record):
     @property
     def author(self) -> str | None:
         """None for the agent's, and once the account is deleted."""
+        if self.by_guest:
+            return as_guest(self.author_name)
         if self.user and self.author_name:
             return f"{self.author_name} ({self.user.username})"
         return self.user.username if self.user else self.author_name or None
@@ -67,7 +75,7 @@ class Suggestion(Record):
 
 
 class Comment(Record):
-    """A member's remark on a passage, or a reply to one. Its range follows the passage."""
+    """A remark on a passage, or a reply to one. Its range follows the passage."""
 
     class Status(models.TextChoices):
         WAITING = "waiting"
@@ -83,6 +91,8 @@ class Comment(Record):
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", verbose_name=_("user"))
     # Of a person who has no account.
     author_name = models.CharField(max_length=150, blank=True, editable=False)
+    # Made through a link, by someone who chose their own `author_name`.
+    by_guest = models.BooleanField(default=False, editable=False)
     text = models.TextField(_("text"))
     quote = models.TextField(_("quote"), blank=True)
     start = models.PositiveIntegerField(default=0, editable=False)
@@ -112,6 +122,8 @@ class Comment(Record):
         """None for the agent's, and once the account is deleted."""
         if self.status:
             return None
+        if self.by_guest:
+            return as_guest(self.author_name)
         return self.user.username if self.user else self.author_name or None
 
     @property
@@ -125,10 +137,12 @@ class Comment(Record):
 
 
 class Notification(Record):
-    """A comment that names a member. It ends with their membership."""
+    """A comment that names a member, or what a guest left through their link. It ends with their membership."""
 
     member = models.ForeignKey(Membership, models.CASCADE, related_name="notifications")
-    comment = models.ForeignKey(Comment, models.CASCADE, related_name="+")
+    # It has one of these two.
+    comment = models.ForeignKey(Comment, models.CASCADE, null=True, related_name="+")
+    suggestion = models.ForeignKey(Suggestion, models.CASCADE, null=True, related_name="+")
     read = models.BooleanField(default=False)
 
     class Meta:
@@ -137,7 +151,13 @@ class Notification(Record):
         verbose_name_plural = _("notifications")
 
     def __str__(self) -> str:
-        return str(self.comment)
+        return str(self.subject)
 
     def get_absolute_url(self) -> str:
         return reverse("notification", args=[self.pk])
+
+    @property
+    def subject(self) -> Comment | Suggestion:
+        subject = self.comment or self.suggestion
+        assert subject
+        return subject

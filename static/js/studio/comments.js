@@ -134,7 +134,7 @@ $("#comments").addEventListener("htmx:afterSettle", () => {
   thread.scrollIntoView({ block: "nearest" });
 });
 
-// The inbox and its mails lead to a thread by the address.
+// The inbox and its mails lead to a thread or a suggestion by the address.
 const link = new URLSearchParams(location.search);
 let isLinkPending = link.has("comment");
 if (isLinkPending) {
@@ -146,6 +146,12 @@ if (isLinkPending) {
       emit("show-tab", "project");
       goToCurrent();
     },
+    (error) => showProblem(error.message),
+  );
+} else if (link.has("suggestion")) {
+  history.replaceState(null, "", location.pathname);
+  openDocument(link.get("document")).then(
+    () => goToSuggestion(link.get("suggestion")),
     (error) => showProblem(error.message),
   );
 }
@@ -169,10 +175,12 @@ onClick("[data-go-to-comment]", ({ dataset }) => {
   goToCurrent();
   currentEditor().view.focus();
 });
-onClick("[data-go-to-suggestion]", ({ dataset }) => {
+onClick("[data-go-to-suggestion]", ({ dataset }) => goToSuggestion(dataset.goToSuggestion));
+
+function goToSuggestion(wanted) {
   const { view } = currentEditor();
-  const suggestion = suggestionsIn(view.state).find(({ id }) => id === dataset.goToSuggestion);
+  const suggestion = suggestionsIn(view.state).find(({ id }) => id === wanted);
   emit("show-tab", "page");
   if (suggestion) view.dispatch({ selection: { anchor: suggestion.from }, scrollIntoView: true });
   view.focus();
-});
+}
