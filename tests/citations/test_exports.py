@@ -4,13 +4,14 @@ import io
 from pathlib import Path
 from zipfile import ZipFile
 
+import docx
 import pypdfium2
 import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
 
 from cocreate.documents.citations import styles
-from tests.citations.conftest import import_sample, send
+from tests.citations.conftest import import_sample, references, send
 
 TEXT = "# Tides\n\nThey rise [@doe2020, p. 12] and fall [@张三2019]. Ask [@nobody].\n"
 DIAGRAMS = "\n```mermaid\nflowchart LR\n  A[涨潮] --> B\n```\n\n```mermaid\nflowchart LR\n  A --> [\n```\n"
@@ -92,6 +93,21 @@ def test_each_format_has_the_bibliography_and_the_diagrams(project, essay, forma
     assert len(pictures) == 1 and "涨潮" not in text
     for expected in ("(Doe and Müller 12)", "Works Cited", "潮汐学", "A --> [", "Unterminated node label"):
         assert expected in text
+
+
+def test_references_that_change_while_an_editor_has_the_file_are_not_the_editors_changes(project, essay):
+    project.api.ok("PUT", f"{project.path}/citation-style", name="mla")
+    file = docx.Document(io.BytesIO(export(project, essay, "docx")))
+    for run in file.paragraphs[1].runs:
+        run.text = run.text.replace("fall", "ebb")
+    file.save(edited := io.BytesIO())
+    project.api.ok("PUT", f"{project.path}/citation-style", name="gb-t-7714")
+    project.api.ok("PATCH", f"/references/{references(project)['doe2020']['id']}", author="Roe, Jo")
+    project.api.ok("POST", f"{project.path}/references", key="nobody", title="Found")
+    project.api.post(f"/documents/{essay['id']}/import", files={"file": ("a.docx", edited.getvalue())})
+    page = project.page(essay)
+    assert [(each["old"], each["new"]) for each in page["suggestions"]] == [("fall", "ebb")]
+    assert not page["comments"]
 
 
 def test_an_uploaded_style_is_used_under_the_writers_own_heading(project, essay):

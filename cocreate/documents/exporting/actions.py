@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from cocreate.db.rows import find
 from cocreate.db.transactions import restartable
 from cocreate.documents.actions import documents_in
+from cocreate.documents.citations.cited_works import CitedWorks
 from cocreate.documents.editing.saving import locked
 from cocreate.documents.editing.versions import seal_newest
 from cocreate.documents.exporting.bibliography import set_citations
@@ -77,10 +78,16 @@ def export_project(project: Project, document_ids: Sequence[UUID], choices: Choi
     return Export(safe_name(project.name, ".md"), MARKDOWN, text.encode())
 
 
-def text_as(document: Document, text: str, format: str = "docx", marks: Marks | None = None) -> bytes:
+def text_as(
+    document: Document,
+    text: str,
+    format: str = "docx",
+    marks: Marks | None = None,
+    cited: CitedWorks | None = None,
+) -> bytes:
     """The file that an export of `document` would be, if it had that text and those marks. It changes nothing."""
     manuscript = manuscript_of(document.project, [with_text(document, text)])
-    return _file(manuscript, Choices(format), [marks] if marks else [], {})
+    return _file(manuscript, Choices(format), [marks] if marks else [], {}, cited)
 
 
 def _check(choices: Choices) -> None:
@@ -114,7 +121,11 @@ def _as_sent(document: Document, with_marks: bool) -> tuple[Document, int, Marks
 
 
 def _file(
-    manuscript: Manuscript, choices: Choices, marks: Sequence[Marks], properties: Mapping[str, str]
+    manuscript: Manuscript,
+    choices: Choices,
+    marks: Sequence[Marks],
+    properties: Mapping[str, str],
+    cited: CitedWorks | None = None,
 ) -> bytes:
     # lxml is slow to load.
     from cocreate.documents.exporting.to_docx import to_docx
@@ -127,7 +138,8 @@ def _file(
     chapters, notes = marked_blocks(manuscript, marks) if marks else (None, [])
     tree = tree_of(manuscript, chapters)
     draw_diagrams(tree)
-    set_citations(tree)
+    if (cited := set_citations(tree, cited)) and properties:
+        properties = {**properties, **cited.as_properties()}
     match choices.format:
         case "docx":
             return to_docx(tree, settings, properties, notes)

@@ -8,7 +8,8 @@ from typing import Any
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from cocreate.documents.citations.styles import Name, csl_of, style_of
+from cocreate.documents.citations.cited_works import CitedWorks
+from cocreate.documents.citations.styles import Name, csl_of
 from cocreate.documents.citations.works import Work, title_of
 from cocreate.documents.exporting.manuscript import Heading
 from cocreate.documents.exporting.options import settings_of
@@ -21,17 +22,22 @@ ANCHOR = "references.list"
 PAGES = re.compile(r"[,，]?\s*(?:pp?\.|第)?\s*(\d+(?:[-–]\d+)?)\s*页?")
 
 
-def set_citations(tree: Tree) -> None:
-    """A citation of which no key is known stays as it was typed."""
-    manuscript, project = tree.manuscript, tree.manuscript.project
+def set_citations(tree: Tree, cited: CitedWorks | None = None) -> CitedWorks | None:
+    """From the project's references, unless others are given. One with no known key stays as it was typed."""
+    manuscript = tree.manuscript
     if not any(token.type == "citation" for token in manuscript.tokens()):
-        return
-    cited: set[str] = set()
-    tree.rewrite(lambda each: cited.update(_keys(each)))
-    works = {key: work for key, work in project.references.values_list("key", "work") if key in cited}
-    if not works:
-        return
-    csl = csl_of(project)
+        return None
+    keys: set[str] = set()
+    tree.rewrite(lambda each: keys.update(_keys(each)))
+    cited = cited or CitedWorks.in_project(manuscript.project, keys)
+    if cited.works.keys() & keys:
+        _run_citeproc(tree, *cited)
+    return cited
+
+
+def _run_citeproc(tree: Tree, style: Name, works: Mapping[str, Work]) -> None:
+    manuscript, project = tree.manuscript, tree.manuscript.project
+    csl = csl_of(project, style)
     prints_pages = b'"locator"' in csl
     tree.rewrite(lambda each: _prepared(each, works, prints_pages))
     items = [{"id": key, **_printable(work)} for key, work in works.items()]
@@ -44,7 +50,7 @@ def set_citations(tree: Tree) -> None:
     blocks = rewritten(json.loads(output)["blocks"], lambda each: _finished(each, works))
     # A style may have no bibliography.
     if blocks[-1]["t"] == "Div" and blocks[-1]["c"][0][0] == "refs" and blocks[-2]["t"] != "Header":
-        blocks.insert(-1, _heading(tree, blocks))
+        blocks.insert(-1, _heading(tree, blocks, style))
     tree.blocks = blocks
 
 
@@ -108,12 +114,12 @@ def _as_printed(content: list[Node], works: Iterable[Work]) -> list[Node]:
     return list(rewritten(content, visit))
 
 
-def _heading(tree: Tree, blocks: list[Node]) -> Node:
+def _heading(tree: Tree, blocks: list[Node], style: Name) -> Node:
     """On a level with the text's sections, and in its language."""
     manuscript = tree.manuscript
     with translation.override("zh-hans" if manuscript.language == "zh-CN" else "en"):
-        titles: dict[str, str] = {Name.MLA: _("Works Cited"), Name.CHICAGO_NOTES: _("Bibliography")}
-        title = titles.get(style_of(manuscript.project).name, _("References"))
+        titles = {Name.MLA: _("Works Cited"), Name.CHICAGO_NOTES: _("Bibliography")}
+        title = titles.get(style, _("References"))
     levels = [each["c"][0] for each in blocks if each["t"] == "Header"]
     level = 1 if manuscript.book or levels.count(1) > 1 else 2
     if manuscript.book:

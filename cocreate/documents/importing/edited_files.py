@@ -18,6 +18,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from cocreate.db.transactions import restartable, slow
+from cocreate.documents.citations.cited_works import CitedWorks
 from cocreate.documents.editing.saving import locked
 from cocreate.documents.exporting.actions import text_as
 from cocreate.documents.files.images import NewImages, url_of
@@ -97,8 +98,9 @@ def take_back(*, document: Document, upload: Upload) -> tuple[Document, Added, l
     pictures, model = KnownPictures(images, exported.text), model_of(exported.text, document.text)
     baseline, expected = exported.text, []
     if format:
+        cited = CitedWorks.from_properties(conversion.properties)
         trip = as_markdown(
-            open_file(Upload(upload.name, text_as(document, baseline, format))), pictures, model
+            open_file(Upload(upload.name, text_as(document, baseline, format, cited=cited))), pictures, model
         )
         baseline, model = trip.original.text, model._replace(notes=trip.original.notes)
         expected = trip.conversion.warnings
