@@ -13,6 +13,7 @@ from cocreate.documents.files.escaping import escape
 from cocreate.documents.files.images import ADDRESS, bytes_of, file_name_of, own_image, url_of
 from cocreate.documents.files.names import safe_name, source_name
 from cocreate.documents.models import Document, Image
+from cocreate.documents.zips.reading import OWN_ZIP
 from cocreate.projects.models import Project
 
 
@@ -41,6 +42,7 @@ def has_images(project: Project, documents: Sequence[Document]) -> bool:
 def to_zip(project: Project, documents: Sequence[Document]) -> bytes:
     output = BytesIO()
     with ZipFile(output, "w", ZIP_DEFLATED) as archive:
+        archive.comment = OWN_ZIP
         add_documents(archive, project, documents)
     return output.getvalue()
 

@@ -1,3 +1,4 @@
+from typing import IO, cast
 from uuid import UUID
 
 from ninja import Field, File, Form, Router, Schema, UploadedFile
@@ -6,10 +7,12 @@ from cocreate.documents.actions import find_document
 from cocreate.documents.api import DocumentOut
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.access import MEMBER_AUTH
+from cocreate.documents.files.names import split_name
 from cocreate.documents.files.uploads import read_upload
 from cocreate.documents.importing import actions
 from cocreate.documents.importing.edited_files import take_back
 from cocreate.documents.models import Document
+from cocreate.documents.zips.notes import import_notes
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR, may_edit, require_role
 from cocreate.web.http import SignedInRequest
@@ -30,6 +33,15 @@ class ImportedOut(DocumentOut):
     warnings: list[str] = Field(description="What the file held that the document does not.")
 
 
+class MadeOut(Schema):
+    id: UUID
+    name: str
+
+
+class NewDocumentsOut(ImportedOut):
+    documents: list[MadeOut] = Field(description="All that were made. Only a zip makes more than one.")
+
+
 class TakenBackOut(ImportedOut):
     suggestions_added: int
     comments_added: int
@@ -40,7 +52,7 @@ def _with(document: Document, **results: object) -> Document:
     return document
 
 
-@router.post("/projects/{project_id}/documents/import", response={201: ImportedOut})
+@router.post("/projects/{project_id}/documents/import", response={201: NewDocumentsOut})
 def import_document(
     request: SignedInRequest,
     project_id: UUID,
@@ -49,15 +61,21 @@ def import_document(
 ) -> Document:
     """Markdown, text, docx, ODT, RTF, EPUB, LaTeX, HTML, PDF or source code. `kind=code` takes HTML or LaTeX as source.
 
-    Tracked changes become suggestions, and comments stay comments.
+    Tracked changes become suggestions, and comments stay comments. Of a zip of Markdown files, it gives the first.
     """
+    project, author = find_project(request.user, project_id, role=EDITOR), Author(request.user)
+    if split_name(name := file.name or "")[1] == ".zip":
+        made, warnings = import_notes(
+            project=project, author=author, file=cast(IO[bytes], file.file), name=name
+        )
+        return _with(made[0], warnings=warnings, documents=made)
     document, warnings = actions.import_file(
-        project=find_project(request.user, project_id, role=EDITOR),
-        author=Author(request.user),
+        project=project,
+        author=author,
         upload=read_upload(file),
         as_code=kind == Document.Kind.CODE,
     )
-    return _with(document, warnings=warnings)
+    return _with(document, warnings=warnings, documents=[document])
 
 
 @router.post("/documents/{document_id}/import", response=TakenBackOut)

@@ -11,7 +11,10 @@ async function importFiles(files) {
   showReport(
     documents
       .filter(({ warnings }) => warnings.length)
-      .map(({ name, warnings }) => interpolate(about, { name, warnings: warnings.join(" ") }, true)),
+      // Those of a zip name their own files.
+      .flatMap(({ name, warnings, documents: made }) =>
+        made.length > 1 ? warnings : interpolate(about, { name, warnings: warnings.join(" ") }, true),
+      ),
   );
   if (documents.length) await showDocument(documents.at(-1).id);
 }
