@@ -173,6 +173,8 @@ def revise(
     twin: MemoryItem | None = None
     rival = _outdated_by(memory) if action == Action.APPROVED else None
     if action == Action.APPROVED:
+        # One from another product is its owner's alone until now.
+        memory.private = memory.private and memory.is_view
         # One statement makes a proposal for each memory that it goes against, and is kept once.
         only_for = list(memory.related_blocks.all()) if memory.binds_only else []
         twin = _saying(memory.content, memories_in(memory.owner, memory.project), only_for)

@@ -22,10 +22,11 @@ FRONT_MATTER = re.compile(r"(?s)\A\s*+---\n.*?\n---\n")
 
 def without_dates(text: str) -> str:
     """Each dated line as an item of a list. Of an answer that has them in code blocks, only those."""
-    if not DATED.search(text):
+    spaced = text.replace("\u00a0", " ")
+    if not DATED.search(spaced):
         return text
-    blocks = [block for block in BLOCK.findall(text) if DATED.search(block)]
-    return DATED.sub("- ", "\n".join(blocks) or text)
+    blocks = [block for block in BLOCK.findall(spaced) if DATED.search(block)]
+    return DATED.sub("- ", "\n".join(blocks) or spaced)
 
 
 def claudes_memories(data: Any) -> list[str] | None:

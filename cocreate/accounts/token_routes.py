@@ -21,6 +21,7 @@ GET /api/v1/projects/*/usage
 GET /api/v1/projects/*/members
 GET /api/v1/projects/*/search
 GET /api/v1/projects/*/export
+GET /api/v1/projects/*/archive
 GET PATCH /api/v1/projects/*/export-settings
 POST DELETE /api/v1/projects/*/cover
 POST DELETE /api/v1/projects/*/word-template
@@ -94,6 +95,8 @@ GET /api/v1/projects/*/memories/export
 POST /api/v1/projects/*/memories/import
 POST /api/v1/projects/*/memories/from-guide
 POST /api/v1/projects/*/memories/from-edits
+POST /api/v1/projects/*/memories/from-list
+GET POST DELETE /api/v1/projects/*/memories/from-conversations
 GET PATCH DELETE /api/v1/memories/*
 POST /api/v1/memories/*/settle
 POST /api/v1/memories/*/share
@@ -113,6 +116,10 @@ POST /api/v1/consolidations/*/apply
 POST /api/v1/projects/*/chat
 GET /api/v1/projects/*/messages
 GET POST /api/v1/projects/*/conversations
+POST /api/v1/projects/*/conversations/import
+POST /api/v1/projects/*/conversation-uploads
+DELETE /api/v1/conversation-uploads/*
+POST /api/v1/conversation-uploads/*/import
 GET PATCH DELETE /api/v1/conversations/*
 GET /api/v1/conversations/*/messages
 GET /api/v1/conversations/*/export
@@ -165,6 +172,7 @@ OF_THE_ACCOUNT = """
 GET /api/v1/account
 GET /api/v1/account/export
 POST /api/v1/projects
+POST /api/v1/projects/import
 POST /api/v1/projects/*/template
 GET /api/v1/templates
 DELETE /api/v1/templates/*

@@ -29,12 +29,12 @@ class DeletionIn(CurrentPasswordIn):
 @router.get("/account/export")
 def export_data(request: SignedInRequest) -> StreamingHttpResponse:
     """A zip of your projects, conversations, memories and settings."""
-    headers = {
-        "Content-Disposition": content_disposition_header(True, "cocreate.zip"),
-        "Cache-Control": "no-store",
-    }
-    blocks = _blocks(export_account(request.user))
-    return StreamingHttpResponse(blocks, content_type="application/zip", headers=headers)
+    return zip_response(export_account(request.user), "cocreate.zip")
+
+
+def zip_response(file: IO[bytes], name: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name), "Cache-Control": "no-store"}
+    return StreamingHttpResponse(_blocks(file), content_type="application/zip", headers=headers)
 
 
 async def _blocks(file: IO[bytes]) -> AsyncIterator[bytes]:

@@ -9,6 +9,7 @@ from django.urls import URLResolver, get_resolver
 
 from agents.research.models import Source
 from cocreate.api import api as ninja
+from cocreate.conversation_import.models import KeptUpload
 from cocreate.conversations.models import Run
 from cocreate.documents.models import Notification, Version
 from cocreate.story.models import Story
@@ -79,6 +80,7 @@ def stock(project, model, words="Private"):
         "suggestion_id": page["suggestions"][0]["id"],
         "template_id": api.ok("POST", f"{path}/template", name=words)["id"],
         "token_id": api.items("/tokens")[0]["id"],
+        "upload_id": KeptUpload.objects.create(member_id=member_id).pk,
         "verdict": "accept",
         "version_id": version.pk,
     }

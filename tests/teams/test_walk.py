@@ -56,7 +56,7 @@ OWN_ROUTES = {"account", "actions", "join", "memories", "models", "modes", "prof
 OWN_ROUTES |= {"notifications", "templates", "tokens"}
 # Hidden from other members too.
 PERSONAL = re.compile(
-    r"(action|conversation|draft|message|mode|notification|profile|proposal|run|template|token)_id"
+    r"(action|conversation|draft|message|mode|notification|profile|proposal|run|template|upload|token)_id"
 )
 OWNERS_READ = {"GET /projects/{project_id}/invitations"}
 VIEWERS_WRITE = {

@@ -17,6 +17,7 @@ import "./manuscript.js";
 import "./memory.js";
 import "./memory_jobs.js";
 import "./mentions.js";
+import "./moving_in.js";
 import "./other_programs.js";
 import "./outline.js";
 import "./presence.js";

@@ -1,0 +1,275 @@
+"""Making a new project from an archive. It has no member until it is whole, so nobody sees a part of it."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from graphlib import CycleError, TopologicalSorter
+from itertools import count
+from time import sleep
+from typing import IO, Any, NamedTuple
+from uuid import UUID
+
+from django.core.files.base import ContentFile
+from django.db import IntegrityError, transaction
+from django.db.models import F, Model
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from pydantic import ValidationError
+
+from cocreate.accounts.models import User
+from cocreate.db.inserts import Insert
+from cocreate.db.rows import next_number
+from cocreate.db.transactions import PAUSE_SECONDS, deleting, in_batches
+from cocreate.documents.files.images import NewImages, file_name_of
+from cocreate.documents.files.uploads import MAX_BYTES, Upload
+from cocreate.documents.models import Document, Image, Version
+from cocreate.documents.zips.reading import (
+    MEGABYTE,
+    PROJECT_MANIFEST,
+    Member,
+    is_zip,
+    require_room,
+    room_for,
+    unzipping,
+)
+from cocreate.errors import Refusal
+from cocreate.jobs import queue
+from cocreate.projects.actions import create_project
+from cocreate.projects.models import Membership, Project
+from cocreate.text.plain import clean_line, describe_errors
+from cocreate.user_data.archive.checks import Arrival, Skipped
+from cocreate.user_data.archive.rows import value_for
+from cocreate.user_data.archive.tables import FORMAT, TABLES, Table
+from cocreate.user_data.deletion import delete_projects
+from cocreate.web.api_input import parse_json
+from memory.models import MemoryChange, MemoryItem
+from memory.secret_check import secrets_among
+
+LONGEST_LINE = 32 * MEGABYTE
+MOST_ROWS = 500_000
+# In one transaction.
+BATCH_ROWS, BATCH_BYTES = 2000, 4 * MEGABYTE
+# Many versions of a short text pack far better than other files do.
+FURTHER_ROOM = 192 * MEGABYTE
+
+
+class ImportedProject(NamedTuple):
+    project: Project
+    warnings: list[str]
+
+
+class Link(NamedTuple):
+    """From a row to one that may come later in the archive."""
+
+    table: type[Model]
+    pk: Any
+    column: Any
+    target: UUID
+
+
+def import_project(*, user: User, file: IO[bytes], name: str) -> ImportedProject:
+    """All or nothing. The importer is its only member."""
+    if not is_zip(file):
+        raise _not_an_archive(name)
+    room = room_for(file) + FURTHER_ROOM
+    with unzipping(file, name) as found:
+        members = _from_manifest(found, name)
+        require_room(found, most=room, name=name)
+        with transaction.atomic():
+            project = create_project(user=user, name=_("Untitled"))
+            project.memberships.all().delete()
+            # If this server stops halfway, the job takes away what was made.
+            ids = {"project_ids": [str(project.pk)], "user_ids": []}
+            later = timezone.now() + timedelta(hours=6)
+            job = queue.enqueue(kind="deletion", lane=f"import:{project.pk}", arguments=ids, due_at=later)
+        loader = _Loader(Arrival(user, project), members, name)
+        try:
+            loader.load()
+            with transaction.atomic():
+                Membership.objects.create(project=project, user=user, role=Membership.Role.OWNER)
+                job.delete()
+        except Exception:
+            delete_projects([project])
+            job.delete()
+            raise
+    project.refresh_from_db()
+    return ImportedProject(project, list(dict.fromkeys(loader.arrival.warnings))[:100])
+
+
+def _not_an_archive(name: str) -> Refusal:
+    message = _(
+        "“%(name)s” is not the archive of a project. In the other studio, choose Export the whole project."
+    )
+    return Refusal(message % {"name": name})
+
+
+def _from_manifest(members: list[Member], name: str) -> dict[str, Member]:
+    """By their paths from the manifest's folder, since macOS unpacks a download and zips it in a folder."""
+    manifest = next((each for each in members if each.name == PROJECT_MANIFEST), None)
+    if manifest is None or manifest.size > MEGABYTE:
+        raise _not_an_archive(name)
+    try:
+        format = parse_json(manifest.read())["format"]
+        is_newer = format > FORMAT
+    except (ValueError, LookupError, TypeError) as error:
+        raise _not_an_archive(name) from error
+    if is_newer:
+        message = _(
+            "“%(name)s” was made by a newer Cocreate, in format %(format)s. Upgrade this studio first."
+        )
+        raise Refusal(message % {"name": name, "format": format})
+    folder = manifest.path.removesuffix(PROJECT_MANIFEST)
+    by_path = {each.path.removeprefix(folder): each for each in members if each.path.startswith(folder)}
+    if TABLES[0].path not in by_path:
+        raise _not_an_archive(name)
+    return by_path
+
+
+class _Loader:
+    def __init__(self, arrival: Arrival, members: dict[str, Member], name: str) -> None:
+        self.arrival, self.members, self.name = arrival, members, name
+        self.links: list[Link] = []
+        self.numbers = count(1)
+
+    def load(self) -> None:
+        for table in TABLES:
+            if member := self.members.get(table.path):
+                self._load(table, member)
+        known = {table.path for table in TABLES}
+        for path, member in self.members.items():
+            if path.startswith("data/") and path not in known and member.size:
+                message = _("This Cocreate does not know “%(name)s”, and left it out.")
+                self.arrival.warnings.append(message % {"name": member.name})
+        try:
+            TopologicalSorter(self.arrival.sources).prepare()
+        except CycleError as error:
+            raise self._faulty("", _("Its documents build on each other in a circle.")) from error
+        in_batches(self._linking())
+        in_batches(self._finishing_documents())
+        self._finish_memories()
+        for upload in self.arrival.uploads:
+            try:
+                upload()
+            except Refusal as refusal:
+                self.arrival.warnings.append(str(refusal))
+
+    def _faulty(self, place: str, cause: object) -> Refusal:
+        message = _("“%(name)s” is damaged, so nothing was imported. %(cause)s")
+        return Refusal(message % {"name": self.name, "cause": f"{place}: {cause}" if place else cause})
+
+    def _load(self, table: Table, member: Member) -> None:
+        batch: list[Model] = []
+        size, columns = 0, table.columns
+        with member.open() as file:
+            for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), 1):
+                try:
+                    if next(self.numbers) > MOST_ROWS:
+                        raise Refusal(_("It has more than %(most)d rows.") % {"most": MOST_ROWS})
+                    if line.strip():
+                        batch += self._row(table, columns, parse_json(line))
+                except Skipped as reason:
+                    self.arrival.warnings.append(str(reason))
+                except (ValueError, Refusal) as error:
+                    raise self._faulty(f"{member.name}:{number}", error) from error
+                size += len(line)
+                if len(batch) >= BATCH_ROWS or size > BATCH_BYTES:
+                    self._store(table, batch)
+                    batch, size = [], 0
+                    sleep(PAUSE_SECONDS)
+        self._store(table, batch)
+
+    def _store(self, table: Table, rows: list[Model]) -> None:
+        insert = Insert(table.model, rows)
+        try:
+            with transaction.atomic():
+                insert.run()
+        except IntegrityError as error:
+            raise self._faulty(table.path, _("A row is there twice, or lacks a value.")) from error
+
+    def _row(self, table: Table, columns: list[Any], given: object) -> list[Model]:
+        """Nothing, if it has been stored in another way."""
+        if not isinstance(given, dict):
+            raise ValueError(_("A row must be an object."))
+        arrival, values, later = self.arrival, {}, []
+        for column in columns:
+            if column.name not in given and not (column.primary_key or column.is_relation):
+                continue
+            try:
+                value = value_for(column, given.get(column.name), table.shapes.get(column.name))
+            except ValueError as error:
+                cause = describe_errors(error.errors()[:1]) if isinstance(error, ValidationError) else error
+                raise ValueError(f"{column.name}: {cause}") from error
+            if column.related_model is Project:
+                value = arrival.project.pk
+            elif value and (column.primary_key or column.is_relation):
+                value = arrival.id_for(value)
+                if column.is_relation and value not in arrival.taken[column.related_model._meta.label]:
+                    if not column.null or column.remote_field.on_delete.__name__ == "CASCADE":
+                        raise Skipped(_("Some rows name what is not in the archive, and were left out."))
+                    later.append((column, value))
+                    value = None
+            values[column.attname] = value
+        row: Any = table.model(**values)
+        if table.check:
+            table.check(row, arrival)
+        if isinstance(row, Project):
+            row.pk = arrival.project.pk
+            name = clean_line(row.name, what=_("The name"), limit=200)
+            Project.objects.filter(pk=row.pk).update(name=name, word_goal=row.word_goal)
+        elif isinstance(row, Image):
+            self._store_image(row, self.members.get(f"images/{given['id']}"))
+        self.links += [Link(table.model, row.pk, column, target) for column, target in later]
+        arrival.taken[table.label].add(row.pk)
+        return [] if isinstance(row, Project | Image) else [row]
+
+    def _store_image(self, image: Image, member: Member | None) -> None:
+        """The row comes first, so that a failed import finds every file to delete."""
+        try:
+            if not member or member.size > MAX_BYTES or image.pk in self.arrival.taken["documents.Image"]:
+                raise Refusal("")
+            data = member.read()
+            image.content_type = NewImages(self.arrival.project).add(Upload(member.name, data)).content_type
+        except Refusal as refusal:
+            raise Skipped(
+                _("A picture is missing from the archive or damaged, and was left out.")
+            ) from refusal
+        image.file.name = image.file.field.generate_filename(image, file_name_of(image))
+        Insert(Image, [image]).run()
+        image.file.storage.save(image.file.name, ContentFile(data))
+
+    def _linking(self) -> Iterator[object]:
+        for table, pk, column, target in self.links:
+            if target in self.arrival.taken[column.related_model._meta.label] and target != pk:
+                yield table._base_manager.filter(pk=pk).update(**{column.attname: target})
+
+    def _finishing_documents(self) -> Iterator[object]:
+        """Each is as up to date with its sources as it was, and its newest version is its text."""
+        arrival = self.arrival
+        for pk, known in arrival.documents.items():
+            if known["digest"] and (digests := known["basis"]["digests"]):
+                moved = {
+                    str(arrival.id_for(id)): arrival.new_digests.get(old, old) for id, old in digests.items()
+                }
+                yield Document.objects.filter(pk=pk).update(basis={**known["basis"], "digests": moved})
+            number, digest = known["newest"]
+            if digest != known["digest"]:
+                text = arrival.text_of(pk)
+                yield Version.objects.create(document_id=pk, number=number + 1, text=text, user=arrival.user)
+
+    def _finish_memories(self) -> None:
+        memories = MemoryItem.objects.filter(project=self.arrival.project)
+        if secrets := secrets_among(list(memories.values_list("content", flat=True)), user=self.arrival.user):
+            in_batches(deleting(memories.filter(content__in=secrets)))
+            self.arrival.warnings.append(_("Memories that hold a password or a key were left out."))
+        stands = ("content", "status", "project_id", "owner_id", "binds_only")
+        changes = [
+            MemoryChange(
+                memory_id=each.pk,
+                action=MemoryChange.Action.ADDED,
+                **{name: getattr(each, name) for name in stands},
+            )
+            for each in memories
+        ]
+        insert = Insert(MemoryChange, changes)
+        with transaction.atomic():
+            memories.update(sequence=F("sequence") + next_number(MemoryItem.objects.all(), "sequence"))
+            insert.run()

@@ -1,0 +1,63 @@
+"""Routes and the dialog for memories that come from another product."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from ninja import Router, Schema
+
+from cocreate.projects.actions import find_project
+from cocreate.projects.roles import EDITOR
+from cocreate.web.http import SignedInRequest
+from memory.proposals import past, pasted_list
+
+router = Router(tags=["memory jobs"])
+
+
+class ListIn(Schema):
+    text: str
+
+
+class ReadingOut(past.Progress):
+    estimate: past.Estimate
+
+
+@router.post("/projects/{project_id}/memories/from-list", response={201: pasted_list.Proposed})
+def propose_from_list(request: SignedInRequest, project_id: UUID, body: ListIn) -> pasted_list.Proposed:
+    """Another product's memories, one to a line, or the text of Claude's memories.json. They become proposals."""
+    project = find_project(request.user, project_id, role=EDITOR)
+    return pasted_list.propose_list(user=request.user, project=project, text=body.text)
+
+
+@router.get("/projects/{project_id}/memories/from-conversations", response=ReadingOut)
+def get_reading(request: SignedInRequest, project_id: UUID) -> ReadingOut:
+    """How far your imported conversations have been read for memories, and what the rest would cost."""
+    project = find_project(request.user, project_id)
+    progress = past.progress_of(user=request.user, project=project)
+    return ReadingOut(
+        **progress.model_dump(), estimate=past.estimate_reading(user=request.user, project=project)
+    )
+
+
+@router.post("/projects/{project_id}/memories/from-conversations", response={202: past.Progress})
+def start_reading(request: SignedInRequest, project_id: UUID) -> past.Progress:
+    """Reads your own imported messages that have not been read, and yields memories with the status `proposed`."""
+    project = find_project(request.user, project_id, role=EDITOR)
+    past.start_reading(user=request.user, project=project)
+    return past.progress_of(user=request.user, project=project)
+
+
+@router.delete("/projects/{project_id}/memories/from-conversations", response={204: None})
+def stop_reading(request: SignedInRequest, project_id: UUID) -> None:
+    past.stop_reading(user=request.user, project=find_project(request.user, project_id, role=EDITOR))
+
+
+def dialog(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    project = find_project(request.user, project_id)
+    progress = past.progress_of(user=request.user, project=project)
+    estimate = (
+        None if progress.status == "running" else past.estimate_reading(user=request.user, project=project)
+    )
+    return render(
+        request, "memory/moving_in.html", {"project": project, "progress": progress, "estimate": estimate}
+    )

@@ -1,0 +1,1 @@
+from tests.teams.conftest import editor, join, viewer  # noqa: F401

@@ -1,0 +1,166 @@
+import json
+import re
+from io import BytesIO
+from zipfile import ZipFile
+
+import pytest
+from django.apps import apps
+
+from cocreate.accounts.models import User
+from cocreate.documents.models import Comment, Document, Image, Suggestion, Version
+from cocreate.projects.models import Project
+from cocreate.user_data.archive.rows import TYPES
+from cocreate.user_data.archive.tables import LEFT_OUT, TABLES
+from memory.models import MemoryItem
+from tests.clients import ProjectApi
+from tests.moving_in.exports import zipped
+from tests.scripted_model import calls
+from tests.teams.stock import PICTURE, everything, stock
+
+
+def test_every_table_and_column_of_a_project_travels_or_is_listed_as_left_out():
+    hanging, tables = {Project}, apps.get_models(include_auto_created=True)
+    while (
+        more := {
+            each
+            for each in tables
+            if any(field.related_model in hanging for field in each._meta.concrete_fields)
+        }
+        - hanging
+    ):
+        hanging |= more
+    archived = [table.label for table in TABLES]
+    assert {each._meta.label for each in hanging} == {*archived, *LEFT_OUT}
+    for at, table in enumerate(TABLES):
+        columns = {each.name for each in table.model._meta.concrete_fields} - {"id", "created_at"}
+        assert sorted(columns) == sorted(f"{table.fields} {table.without}".split()), table.label
+        for column in table.columns:
+            assert column.get_internal_type() in TYPES or column.name in table.shapes, column
+            if column.is_relation:
+                assert column.related_model._meta.label in (archived if column.null else archived[:at]), (
+                    column
+                )
+
+
+def archive_of(project):
+    response = project.api.get(f"{project.path}/archive")
+    with ZipFile(BytesIO(response.content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def post(api, files):
+    return api.post("/projects/import", files={"file": ("book.zip", zipped(files))})
+
+
+def arrive(api, files):
+    response = post(api, files)
+    assert response.status_code == 201, response.text
+    return ProjectApi(api, response.json()["id"]), response.json()["warnings"]
+
+
+def changed(files, table, **values):
+    path = f"data/{table}.jsonl"
+    rows = [{**json.loads(line), **values} for line in files[path].splitlines()]
+    return {**files, path: "\n".join(map(json.dumps, rows))}
+
+
+@pytest.fixture
+def newcomer(api_of):
+    return api_of(User.objects.create_user("newcomer"))
+
+
+def test_a_project_moves_whole_and_without_what_is_private(project, editor, model, newcomer):
+    api, path = project.api, project.path
+    phase = api.ok("POST", f"{path}/phases", name="Draft", guidance="Slowly")
+    url = api.post(f"{path}/images", files={"file": ("a.png", PICTURE)}).json()["url"]
+    outline = project.add_document("Outline", f"![]({url})", phase_id=phase["id"])
+    text = f"![A buoy]({url}) The tide 😀 turns."
+    chapter = project.add_document("Chapter", "First", brief="Tides", builds_on=[outline["id"]])
+    editor.save(chapter, text)
+    at = text.index("turns")
+    comment = editor.api.ok("POST", f"/documents/{chapter['id']}/comments", text="Why?", start=at, end=at + 5)
+    api.ok("POST", f"/comments/{comment['id']}/replies", text="The moon.")
+    editor.api.ok("POST", f"/documents/{chapter['id']}/suggestions", start=at, old="turns", new="ebbs")
+    project.attach("notes.txt", "Tide tables")
+    project.attach("buoy.png", PICTURE)
+    editor.remember("Chapter is in the present tense.")
+    model.will(calls("generate_field_content", name="Poem", instruction="SECRET wish"), "A poem.", "Done.")
+    editor.chat("SECRET talk")
+    editor.attach("SECRET.txt", "SECRET file", conversation_id=editor.conversation()["id"])
+    editor.api.ok("POST", "/memories", content="SECRET habit")
+    editor.api.ok("POST", f"{path}/memories/from-list", text="SECRET proposal")
+    MemoryItem.objects.update(quote="SECRET quote")
+    project.settle()
+
+    files = archive_of(project)
+    everything_in_it = b"".join(files.values())
+    assert b"SECRET" not in everything_in_it
+    assert not any(str(pk).encode() in everything_in_it for pk in User.objects.values_list("pk", flat=True))
+    moved, warnings = arrive(newcomer, {f"Unpacked/{name}": data for name, data in files.items()})
+    assert not warnings and newcomer.ok("GET", moved.path)["name"] == "Newsletter"
+    assert newcomer.ok("GET", moved.path)["current_phase_id"] == moved.phases()["Draft"] != phase["id"]
+    assert [each["username"] for each in newcomer.items(f"{moved.path}/members")] == ["newcomer"]
+    assert list(moved.texts()) == list(project.texts())
+    here = moved.page(moved.documents()["Chapter"])
+    image = re.search(r"/api/v1(/images/[\w-]+)", here["text"])
+    assert here["text"].replace(image[0], url) == text and newcomer.get(image[1]).content == PICTURE
+    assert (here["brief"], here["builds_on"]) == ("Tides", [moved.documents()["Outline"]["id"]])
+    sources = Document.objects.get(pk=here["id"])
+    assert sources.basis == sources.present_basis()
+    versions = [(each["author"], each["username"], each["created_at"]) for each in moved.versions(here)]
+    assert versions == [(each["author"], None, each["created_at"]) for each in project.versions(chapter)]
+    (thread,) = newcomer.items(f"/documents/{here['id']}/comments")
+    assert (thread["author"], thread["start"], thread["replies"][0]["text"]) == ("ed", at, "The moon.")
+    assert not Comment.objects.filter(document=here["id"], user__isnull=False).exists()
+    assert [each["name"] for each in newcomer.items(f"{moved.path}/attachments")] == ["notes.txt", "buoy.png"]
+    (memory,) = moved.memory_items()
+    assert memory["content"] == "Chapter is in the present tense."
+    assert len(newcomer.items(f"/memories/{memory['id']}/history")) == 1
+    newcomer.ok("POST", f"/suggestions/{here['suggestions'][0]['id']}/accept")
+    assert moved.page(here)["text"].endswith("ebbs.") and project.page(chapter)["text"] == text
+
+
+def test_an_archive_can_set_nothing_that_its_importer_could_not(project, model, newcomer, writer):
+    ids = stock(project, model)
+    files, before = archive_of(project), everything()
+    forged = changed(files, "documents.version", user=str(writer.pk), user_id=str(writer.pk), sealed=False)
+    forged = changed(
+        forged, "documents.document", project=project.id, text=f"![](/api/v1/images/{ids['token_id']})"
+    )
+    forged = changed(forged, "documents.comment", status="waiting", end=10**6)
+    forged = changed(forged, "documents.image", file="../secret_key", content_type="text/html")
+    forged = changed(forged, "memory.memoryitem", content="The key is sk-" + "a1b2c3d4" * 4)
+    forged = changed(forged, "research.source", url="javascript:alert(1)")
+    forged["data/projects.membership.jsonl"] = json.dumps({"user": str(writer.pk), "role": "owner"})
+    moved, warnings = arrive(newcomer, forged)
+    for label, rows in everything(but=["accounts.RateLimitCounter", "db.Revision"]).items():
+        assert all(row in rows for row in before[label]), label
+    assert project.api.get(moved.path).status_code == 404
+    own = {"document__project": moved.id}
+    assert set(Version.objects.filter(**own).values_list("user__username", "sealed")) == {
+        (None, True),
+        ("newcomer", True),
+    }
+    assert list(Comment.objects.filter(**own).values_list("status", "end")) == [("", 0)]
+    assert list(Suggestion.objects.filter(**own).values_list("status", "by_person")) == [("stale", True)]
+    image = Image.objects.get(project=moved.id)
+    assert (image.file.name, image.content_type) == (f"images/{image.pk}.png", "image/png")
+    assert not moved.memories() and not newcomer.items(f"{moved.path}/sources")
+    assert all(
+        any(cause in each for each in warnings) for cause in ("A memory", "A source", "projects.membership")
+    )
+
+    images, versions = Image.objects.count(), files["data/documents.version.jsonl"]
+    for faulty, cause in [
+        ({"a.md": "x"}, "not the archive of a project"),
+        ({**files, "cocreate-project.json": {"format": 2}}, "newer Cocreate"),
+        (changed(files, "documents.document", kind="binary"), "documents.document.jsonl:1: kind"),
+        (changed(files, "documents.document", name="x" * 201), "the limit is 200"),
+        (changed(files, "documents.version", number=2**40), "number"),
+        (changed(files, "documents.comment", text="\x00"), "cannot be stored"),
+        ({**files, "data/documents.version.jsonl": versions * 2}, "twice"),
+        ({**files, "data/documents.version.jsonl": versions[:-9]}, "documents.version.jsonl:1"),
+    ]:
+        response = post(newcomer, faulty)
+        assert response.status_code == 422 and cause in response.json()["detail"], (cause, response.text)
+    assert (Project.objects.count(), Image.objects.count()) == (2, images)
