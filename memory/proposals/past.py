@@ -25,7 +25,7 @@ from cocreate.jobs import queue
 from cocreate.jobs.models import Job
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import Fault, ModelError
-from cocreate.llm.selection import chosen_model, model_for_job
+from cocreate.llm.selection import chosen_model, configured_model, model_for_job
 from cocreate.llm.tokens import estimate
 from cocreate.llm.usage import estimate_cost
 from cocreate.projects.actions import lock_project
@@ -125,9 +125,15 @@ def progress_of(*, user: User, project: Project) -> Progress:
     return Progress(status=status, error=job.error if job and status != "running" else "", **figures)
 
 
-@transaction.atomic
 def start_reading(*, user: User, project: Project) -> None:
     """It goes on from where any earlier one ended."""
+    if not (model := configured_model(small=True)):
+        raise Conflict(_("No model is chosen yet. The studio's owner can choose one under Model."))
+    _start(user, project, model)
+
+
+@transaction.atomic
+def _start(user: User, project: Project, model: Model) -> None:
     lock_project(project.pk)
     require_unpaused(project)
     if progress_of(user=user, project=project).status == "running":
@@ -138,6 +144,7 @@ def start_reading(*, user: User, project: Project) -> None:
     member = find(project.memberships.all(), user=user)
     # In a lane of its own, or reflection would wait for hours.
     arguments = {"user_id": str(user.pk), "member_id": str(member.pk), "ticket": str(uuid4())}
+    arguments["model_name"] = str(model)
     job = queue.enqueue(kind="past_reading", lane=f"past:{member.pk}", arguments=arguments)
     values = {"job": job, "total": total, "done": 0, "proposed": 0}
     MemoryReading.objects.update_or_create(member=member, defaults=values)
@@ -149,13 +156,16 @@ def stop_reading(*, user: User, project: Project) -> None:
     jobs.exclude(status=Job.Status.DONE).delete()
 
 
-async def read_past(user_id: str, member_id: str, ticket: str) -> None:
+async def read_past(user_id: str, member_id: str, ticket: str, model_name: str) -> None:
     own = MemoryReading.objects.filter(member=UUID(member_id), job__arguments__ticket=ticket)
     if not (
         member := await in_db(Membership.objects.filter(pk=member_id).select_related("user", "project").first)
     ):
         return
     async with model_for_job(member.user_id, member.project_id) as model:
+        # The writer saw the cost on that one. On another, they are asked again.
+        if str(model) != model_name:
+            return
         way = _way(model)
         parts = _parts(member, way.part_size(model))
         while await in_db(_may_go_on, own, member):

@@ -7,7 +7,15 @@ import pytest
 from django.apps import apps
 
 from cocreate.accounts.models import User
-from cocreate.documents.models import Comment, Document, Image, Suggestion, Version
+from cocreate.documents.models import (
+    CitationStyle,
+    Comment,
+    Document,
+    ExportSettings,
+    Image,
+    Suggestion,
+    Version,
+)
 from cocreate.projects.models import Project
 from cocreate.user_data.archive.rows import TYPES
 from cocreate.user_data.archive.tables import LEFT_OUT, TABLES
@@ -131,6 +139,15 @@ def test_an_archive_can_set_nothing_that_its_importer_could_not(project, model, 
     forged = changed(forged, "documents.image", file="../secret_key", content_type="text/html")
     forged = changed(forged, "memory.memoryitem", content="The key is sk-" + "a1b2c3d4" * 4)
     forged = changed(forged, "research.source", url="javascript:alert(1)")
+    own_project = {"id": ids["run_id"], "project": project.id}
+    style = {**own_project, "name": "uploaded", "uploaded_title": "Mine", "uploaded_csl": "<!DOCTYPE style>"}
+    template = {
+        **own_project,
+        "language": '")#read("',
+        "word_template_name": "t.docx",
+        "word_template": "AAAA",
+    }
+    forged |= {"data/documents.citationstyle.jsonl": style, "data/documents.exportsettings.jsonl": template}
     forged["data/projects.membership.jsonl"] = json.dumps({"user": str(writer.pk), "role": "owner"})
     moved, warnings = arrive(newcomer, forged)
     for label, rows in everything(but=["accounts.RateLimitCounter", "db.Revision"]).items():
@@ -145,9 +162,15 @@ def test_an_archive_can_set_nothing_that_its_importer_could_not(project, model, 
     assert list(Suggestion.objects.filter(**own).values_list("status", "by_person")) == [("stale", True)]
     image = Image.objects.get(project=moved.id)
     assert (image.file.name, image.content_type) == (f"images/{image.pk}.png", "image/png")
+    assert ExportSettings.objects.values_list("language", "word_template_name").get(project=moved.id) == (
+        "",
+        "",
+    )
+    assert CitationStyle.objects.values_list("name", "uploaded_csl").get(project=moved.id) == ("apa", "")
     assert not moved.memories() and not newcomer.items(f"{moved.path}/sources")
     assert all(
-        any(cause in each for each in warnings) for cause in ("A memory", "A source", "projects.membership")
+        any(cause in each for each in warnings)
+        for cause in ("A memory", "A source", "projects.membership", "t.docx", "Mine")
     )
 
     images, versions = Image.objects.count(), files["data/documents.version.jsonl"]
@@ -157,6 +180,8 @@ def test_an_archive_can_set_nothing_that_its_importer_could_not(project, model, 
         (changed(files, "documents.document", kind="binary"), "documents.document.jsonl:1: kind"),
         (changed(files, "documents.document", name="x" * 201), "the limit is 200"),
         (changed(files, "documents.version", number=2**40), "number"),
+        ({**files, "data/documents.version.jsonl": versions.replace(b'"number"', b'"n"')}, "number"),
+        (changed(files, "projects.phase", name=" "), "name is empty"),
         (changed(files, "documents.comment", text="\x00"), "cannot be stored"),
         ({**files, "data/documents.version.jsonl": versions * 2}, "twice"),
         ({**files, "data/documents.version.jsonl": versions[:-9]}, "documents.version.jsonl:1"),

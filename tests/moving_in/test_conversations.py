@@ -170,4 +170,11 @@ def test_only_an_import_by_someone_signed_in_may_be_large(project, settings, mon
     for credentials in ("Accept: */*", "Authorization: Bearer wrong", "Cookie: cocreate_session=wrong"):
         assert first_answer(credentials, 3_000_000).startswith("HTTP/1.1 401")
     cookie = f"Cookie: cocreate_session={client.cookies['cocreate_session'].value}"
+    # Without its CSRF token, so the refusal shows that the whole request has reached Django.
+    signed_in = {"Authorization": "", "Cookie": cookie.removeprefix("Cookie: ")}
+    files = {"file": ("a.json", b" " * 3_000_000)}
+    assert (
+        project.api.post(f"{project.path}/conversations/import", files=files, headers=signed_in).status_code
+        == 403
+    )
     assert "larger than 2048 MB" in first_answer(cookie, 3 * 2**30)

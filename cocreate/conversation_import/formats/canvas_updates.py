@@ -49,6 +49,14 @@ class Updater:
 
     def apply(self, text: str, pattern: str, replacement: str, *, everywhere: bool) -> str | None:
         """None if the pattern is not found, is faulty, or takes too long."""
+        if self.spent > SECONDS_FOR_ALL:
+            return None
+        began = time.monotonic()
+        new = self._applied(text, pattern, replacement, everywhere)
+        self.spent += time.monotonic() - began
+        return new
+
+    def _applied(self, text: str, pattern: str, replacement: str, everywhere: bool) -> str | None:
         if WHOLE_TEXT.fullmatch(pattern):
             # Backslashes in a whole text are those of its code or its maths.
             return replacement
@@ -57,14 +65,13 @@ class Updater:
             count = text.count(old) if everywhere else int(old in text)
             fits = len(text) + count * (len(replacement) - len(old)) <= MAX_LENGTH
             return text.replace(old, replacement, count) if count and fits else None
-        if not pattern or self.spent > SECONDS_FOR_ALL or self.timeouts == MOST_TIMEOUTS:
+        if not pattern or self.timeouts == MOST_TIMEOUTS:
             return None
-        began, task = time.monotonic(), json.dumps([text, pattern, replacement, everywhere, MAX_LENGTH])
+        task = json.dumps([text, pattern, replacement, everywhere, MAX_LENGTH])
         try:
             command = [sys.executable, "-I", "-S", "-c", PROGRAM]
             done = subprocess.run(command, input=task.encode(), capture_output=True, timeout=SECONDS_FOR_ONE)
         except subprocess.TimeoutExpired:
             self.timeouts += 1
             return None
-        self.spent += time.monotonic() - began
         return text_of(json.loads(done.stdout)) if done.stdout and not done.returncode else None

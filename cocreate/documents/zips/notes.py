@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO, NamedTuple
@@ -10,6 +11,7 @@ from urllib.parse import unquote
 
 from django.utils.translation import gettext as _
 
+from cocreate.db.transactions import BATCH_SECONDS, PAUSE_SECONDS
 from cocreate.documents.actions import create_document, free_name
 from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.editing.versions import Author
@@ -34,7 +36,8 @@ from cocreate.text.plain import clean_text
 MOST_DOCUMENTS = 2000
 # Of one document. They are held in memory until it is stored.
 MOST_PICTURE_BYTES = 8 * MAX_BYTES
-MOST_WARNINGS = 20
+MOST_WARNINGS, MOST_COUNTED = 20, 100_000
+MOST_NAMESAKES = 100
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 NUMBER = re.compile(r"([0-9]{1,18}|(?<=第)[零〇一二两三四五六七八九十百千]{1,12})")
@@ -74,8 +77,8 @@ def import_notes(*, project: Project, author: Author, file: IO[bytes], name: str
             raise TooLarge(message % {"name": name, "most": MOST_DOCUMENTS})
         require_room(members, most=room, name=name)
         vault = _Vault(project, members)
-        made = [vault.add(each, author) for each in (notes if is_own else sorted(notes, key=_place))]
-    documents, warnings = list(filter(None, made)), list(dict.fromkeys(vault.warnings))
+        made = [vault.add(each, author) for each in _pausing(notes if is_own else sorted(notes, key=_place))]
+    documents, warnings = list(filter(None, made)), list(vault.warnings)
     if not documents:
         message = _("Nothing could be imported from “%(name)s”. %(cause)s")
         raise Refusal(message % {"name": name, "cause": warnings[0]})
@@ -85,6 +88,16 @@ def import_notes(*, project: Project, author: Author, file: IO[bytes], name: str
     return ImportedNotes(
         documents, [*warnings, *_left_out([each for each in members if each.path not in used])]
     )
+
+
+def _pausing(notes: list[Member]) -> Iterator[Member]:
+    """Transactions that follow each other without a gap would keep SQLite's other writers waiting."""
+    since = time.monotonic()
+    for note in notes:
+        if time.monotonic() - since > BATCH_SECONDS:
+            time.sleep(PAUSE_SECONDS)
+            since = time.monotonic()
+        yield note
 
 
 def _is_note(member: Member) -> bool:
@@ -162,7 +175,11 @@ class _Vault:
         # By the path of each picture that has been tried, its address, or None if it was refused.
         self.addresses: dict[str, str | None] = {}
         self.used: set[str] = set()
-        self.warnings: list[str] = []
+        self.warnings: dict[str, None] = {}
+
+    def _warn(self, warning: str) -> None:
+        if len(self.warnings) < MOST_COUNTED:
+            self.warnings[warning] = None
 
     def add(self, note: Member, author: Author) -> Document | None:
         stem, extension = split_name(note.name)
@@ -176,7 +193,7 @@ class _Vault:
             text = clean_text(text, what=f"“{note.path}”", limit=MAX_LENGTH)
         except Refusal as refusal:
             self.addresses = known
-            self.warnings.append(str(refusal))
+            self._warn(str(refusal))
             return None
         name = " ".join(_title(stem).split())[:180].strip() or _("Untitled")
         with images.saving():
@@ -216,7 +233,7 @@ class _Vault:
             return found[0]
         if found["embed"] and not is_picture:
             message = _("“%(name)s” embeds “%(target)s”, which is no picture, and now only names it.")
-            self.warnings.append(message % {"name": note.name, "target": target})
+            self._warn(message % {"name": note.name, "target": target})
             return found[0]
         if not (address := self._address(target, note, images)):
             return found[0]
@@ -226,7 +243,7 @@ class _Vault:
     def _address(self, target: str, note: Member, images: NewImages) -> str | None:
         if not (member := self._find(target, note)):
             message = _("“%(name)s” shows the picture “%(target)s”, which is not in the zip.")
-            self.warnings.append(message % {"name": note.name, "target": target[:200]})
+            self._warn(message % {"name": note.name, "target": target[:200]})
             return None
         self.used.add(member.path)
         if member.path not in self.addresses:
@@ -237,7 +254,7 @@ class _Vault:
                     raise TooLarge(message % {"name": note.name, "limit": MOST_PICTURE_BYTES // 2**20})
                 self.addresses[member.path] = url_of(images.add(self._upload(member)))
             except Refusal as refusal:
-                self.warnings.append(str(refusal))
+                self._warn(str(refusal))
         return self.addresses[member.path]
 
     def _find(self, target: str, note: Member) -> Member | None:
@@ -249,7 +266,7 @@ class _Vault:
             if member := self.by_path.get(posixpath.normpath(posixpath.join(_key(folder), path))):
                 return member
         for path in paths:
-            namesakes = self.by_name.get(posixpath.basename(path), [])
+            namesakes = self.by_name.get(posixpath.basename(path), [])[:MOST_NAMESAKES]
             alike = [each for each in namesakes if f"/{_key(each.path)}".endswith(f"/{path.lstrip('/')}")]
             nearest = [each for each in alike if folder and each.path.startswith(f"{folder}/")]
             if found := nearest or alike or (namesakes if len(namesakes) == 1 else []):

@@ -34,7 +34,7 @@ from cocreate.documents.models import (
 )
 from cocreate.errors import Refusal
 from cocreate.projects.models import Persona, Project
-from cocreate.text.plain import clean_line, clean_text
+from cocreate.text.plain import clean_text
 from memory.actions import clean_content
 from memory.import_export import MOST
 from memory.models import MemoryItem
@@ -118,7 +118,6 @@ def persona(row: Persona, arrival: Arrival) -> None:
 
 
 def document(row: Document, arrival: Arrival) -> None:
-    row.name = clean_line(row.name, what=_("The name"), limit=200)
     row.name = row.name if row.binned else arrival.free_name("document", row.name)
     row.word_goal = min(row.word_goal, MAX_WORD_GOAL)
     row.language = language_id(row.language) if row.is_code else ""

@@ -35,9 +35,9 @@ from cocreate.errors import Refusal
 from cocreate.jobs import queue
 from cocreate.projects.actions import create_project
 from cocreate.projects.models import Membership, Project
-from cocreate.text.plain import clean_line, describe_errors
+from cocreate.text.plain import describe_errors
 from cocreate.user_data.archive.checks import Arrival, Skipped
-from cocreate.user_data.archive.rows import value_for
+from cocreate.user_data.archive.rows import may_be_missing, value_for
 from cocreate.user_data.archive.tables import FORMAT, TABLES, Table
 from cocreate.user_data.deletion import delete_projects
 from cocreate.web.api_input import parse_json
@@ -191,7 +191,7 @@ class _Loader:
             raise ValueError(_("A row must be an object."))
         arrival, values, later = self.arrival, {}, []
         for column in columns:
-            if column.name not in given and not (column.primary_key or column.is_relation):
+            if column.name not in given and may_be_missing(column):
                 continue
             try:
                 value = value_for(column, given.get(column.name), table.shapes.get(column.name))
@@ -213,8 +213,7 @@ class _Loader:
             table.check(row, arrival)
         if isinstance(row, Project):
             row.pk = arrival.project.pk
-            name = clean_line(row.name, what=_("The name"), limit=200)
-            Project.objects.filter(pk=row.pk).update(name=name, word_goal=row.word_goal)
+            Project.objects.filter(pk=row.pk).update(name=row.name, word_goal=row.word_goal)
         elif isinstance(row, Image):
             self._store_image(row, self.members.get(f"images/{given['id']}"))
         self.links += [Link(table.model, row.pk, column, target) for column, target in later]

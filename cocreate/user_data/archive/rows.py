@@ -11,7 +11,7 @@ from django.utils import timezone
 from pydantic import AwareDatetime, BeforeValidator, Field, TypeAdapter
 
 from cocreate.documents.editing.saving import MAX_LENGTH
-from cocreate.text.plain import UNSTORABLE, clean_text
+from cocreate.text.plain import UNSTORABLE, clean_line, clean_text
 
 # With room to count on from there, in a column of four bytes.
 LARGEST_NUMBER = 1_000_000_000
@@ -36,6 +36,13 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
+def may_be_missing(column: Any) -> bool:
+    """As from an older release, which did not have it yet."""
+    return not (column.primary_key or column.is_relation) and (
+        column.has_default() or column.blank or column.null
+    )
+
+
 def value_for(column: Any, given: object, shape: Any = None) -> Any:
     """Raises a ValueError or a Refusal. A JSON column needs its `shape`."""
     if given is None and column.null:
@@ -44,6 +51,8 @@ def value_for(column: Any, given: object, shape: Any = None) -> Any:
     value = _adapter(shape if kind == "JSONField" else TYPES[kind]).validate_python(given)
     if kind in ("CharField", "TextField"):
         value = clean_text(value, what=column.name, limit=column.max_length or MAX_LENGTH)
+        if column.name == "name" and not column.blank:
+            value = clean_line(value, what=column.name, limit=column.max_length)
         if column.choices and value not in dict(column.flatchoices) and not (column.blank and not value):
             raise ValueError(f"“{value[:50]}”")
     elif kind == "DateField":
