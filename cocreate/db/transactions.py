@@ -104,6 +104,26 @@ def slow(function: Callable[P, T]) -> Callable[P, T]:
     return run
 
 
+def slow_for_each(function: Callable[..., T]) -> Callable[[Sequence[tuple[Any, ...]]], list[T]]:
+    """Like `slow`, for many sets of arguments with one restart. A further restart repeats only those that differ."""
+
+    def for_each(calls: Sequence[tuple[Any, ...]]) -> list[T]:
+        return [function(*args) for args in calls]
+
+    def run(calls: Sequence[tuple[Any, ...]]) -> list[T]:
+        known: list[tuple[tuple[Any, ...], T]] = [
+            pair
+            for earlier, result in _results.get() or []
+            if earlier.function is for_each and not result.exception()
+            for pair in zip(earlier.args[0], result.result(), strict=True)
+        ]
+        if missing := [args for args in calls if all(args != each for each, _value in known)]:
+            known += zip(missing, slow(for_each)(missing), strict=True)
+        return [next(value for each, value in known if each == args) for args in calls]
+
+    return run
+
+
 def in_batches(steps: Iterable[object]) -> None:
     """Runs a generator that writes in small steps, and commits between them often enough for others to write."""
     left = iter(steps)

@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
 from cachetools import LRUCache
@@ -51,7 +51,7 @@ def cards_of(project: Project) -> list[Card]:
     """In order, without the code documents."""
     save_typing(project.pk)
     prose = documents_in(project).filter(kind=Document.Kind.MARKDOWN)
-    rows = list(
+    rows: list[Any] = list(
         prose.values_list("pk", "name", "phase", "status", "word_goal", "brief", "digest", named=True)
     )
     with _lock:

@@ -241,7 +241,8 @@ def write_all(rewrites: Sequence[Rewrite], *, author: Author, reason: str) -> li
     require_role(author.user, due[0].document.project_id, EDITOR)
     share_texts([(each.document, each.text) for each in due], run_id=author.run_id)
     follow_all(due)
-    now, rows = connection.ops.adapt_datetimefield_value(timezone.now()), {}
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    rows: dict[UUID, list[int | str]] = {}
     for document, text, _edits in due:
         was_empty = document.is_empty
         document.set_text(text)

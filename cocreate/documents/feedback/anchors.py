@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from rapidfuzz.distance import Postfix, Prefix
 
 from cocreate.db.rows import update_rows
-from cocreate.db.transactions import slow
+from cocreate.db.transactions import slow_for_each
 from cocreate.documents.live.updates import moved_since
 from cocreate.documents.models import Comment, Document, Suggestion
 from cocreate.errors import Conflict, Refusal
@@ -44,18 +44,14 @@ def follow_all(texts: Sequence[tuple[Document, str, Sequence[Change] | None]]) -
         if suggestions[each.pk] or threads[each.pk]
     ]
     if marked:
-        moves = _all_moves(marked)
+        moves = _moves(marked)
         update_rows(
             Suggestion, ["start", "old", "status"], {k: v for each in moves for k, v in each[0].items()}
         )
         update_rows(Comment, ["start", "end"], {k: v for each in moves for k, v in each[1].items()})
 
 
-@slow
-def _all_moves(marked: Sequence[tuple[Any, ...]]) -> list[Moves]:
-    return [_moves(*each) for each in marked]
-
-
+@slow_for_each
 def _moves(
     before: str,
     text: str,

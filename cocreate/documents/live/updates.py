@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from uuid import UUID
 
-from cocreate.db.transactions import slow
+from cocreate.db.transactions import slow_for_each
 from cocreate.documents.live.shared_text import SharedText
 from cocreate.documents.models import Document, DocumentUpdate
 from cocreate.server.events import announce
@@ -60,14 +60,8 @@ def share_texts(texts: Sequence[tuple[Document, str]], *, run_id: UUID | None) -
     DocumentUpdate.objects.bulk_create(updates)
 
 
-@slow
-def _updates_between(
-    texts: Sequence[tuple[Sequence[bytes], str, str]],
-) -> list[tuple[bytes, list[Change]] | None]:
-    return [_update_between(*each) for each in texts]
-
-
-def _update_between(stored: Sequence[bytes], old: str, new: str) -> tuple[bytes, list[Change]] | None:
+@slow_for_each
+def _updates_between(stored: Sequence[bytes], old: str, new: str) -> tuple[bytes, list[Change]] | None:
     shared = SharedText(stored)
     return shared.change_to(new) if str(shared) == old else None
 

@@ -276,8 +276,8 @@ def _with_titles(text: str, series: Series, titles: Sequence[Title], besides: Se
     if 2 * sure <= len(series):
         return list(series)
     return [
-        replace(each, end=after.end, words=_joined(each.words, after.words))
-        if (after := following.get(each)) and (_is_title(after) or 4 * sure >= 3 * len(series))
+        replace(each, end=own.end, words=_joined(each.words, own.words))
+        if (own := following.get(each)) and (_is_title(own) or 4 * sure >= 3 * len(series))
         else each
         for each in series
     ]
@@ -344,7 +344,7 @@ def _is_chance(text: str, series: Series, titles: Sequence[Title]) -> bool:
 def _chapters(text: str, inner: Series, outer: Series) -> list[Chapter]:
     """A part's heading goes with its first chapter, unless it has a text of its own."""
     titles, holders = sorted([*inner, *outer], key=lambda each: each.start), set(outer)
-    chapters, waiting, uses, markdown = [], list[Title](), Counter[str](), parser()
+    chapters, waiting, uses, markdown = list[Chapter](), list[Title](), Counter[str](), parser()
     for title, body in zip(titles, _bodies(text, titles), strict=True):
         waiting.append(title)
         if title in holders and title is not titles[-1] and len(body) < 3 * LONGEST_LINE:

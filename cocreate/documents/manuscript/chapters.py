@@ -199,19 +199,17 @@ def join_documents(*, documents: Sequence[Document], author: Author, name: str |
     first, *others = sources = [_prose(current.get(each.pk) or locked(each)) for each in documents]
     excerpts, (text,) = _joined([each.text for each in sources])
     feedback = Feedback(sources)
-    _rewrite(
-        first,
-        text,
-        author=author,
-        reason=_("Joined with %(names)s") % {"names": ", ".join(each.name for each in others)},
-    )
-    feedback.move(excerpts, [first])
     Document.objects.filter(pk__in=[each.pk for each in others]).update(binned=True)
     for each in others:
         each.binned = True
         announce_document(each)
     goal = min(sum(each.word_goal for each in sources), MAX_WORD_GOAL)
-    return update_document(document=first, name=name, word_goal=goal)
+    # While its text is short, since SQLite writes all of a row anew.
+    update_document(document=first, name=name, word_goal=goal)
+    reason = _("Joined with %(names)s") % {"names": ", ".join(each.name for each in others)}
+    _rewrite(first, text, author=author, reason=reason)
+    feedback.move(excerpts, [first])
+    return announce_document(first)
 
 
 @slow

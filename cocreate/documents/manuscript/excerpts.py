@@ -99,9 +99,11 @@ class Feedback:
     def __init__(self, sources: Sequence[Document]) -> None:
         self.numbers = {each.pk: number for number, each in enumerate(sources)}
         comments = Comment.objects.filter(document__in=sources).order_by("number")
-        self.comments = list(comments.values_list("pk", "document", "thread", "start", "end", named=True))
+        self.comments: list[Any] = list(
+            comments.values_list("pk", "document", "thread", "start", "end", named=True)
+        )
         suggestions = Suggestion.objects.filter(document__in=sources, status=Suggestion.Status.OPEN)
-        self.suggestions = list(
+        self.suggestions: list[Any] = list(
             suggestions.order_by("number").values_list("pk", "document", "start", "old", "new", named=True)
         )
 

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
 from cocreate.db.rows import find
-from cocreate.db.transactions import PAUSE_SECONDS, restartable, slow
+from cocreate.db.transactions import PAUSE_SECONDS, restartable, slow_for_each
 from cocreate.documents.actions import documents_in
 from cocreate.documents.editing.saving import MAX_LENGTH, Rewrite, all_locked, save_typing, write_all
 from cocreate.documents.editing.versions import Author
@@ -149,7 +149,7 @@ def _replace_in(
 ) -> tuple[dict[UUID, int], bool]:
     """The number of matches in each document, and whether any text has changed."""
     documents = all_locked(Document.objects.filter(pk__in=batch))
-    results = _replaced([(each.text, each.is_code) for each in documents], search, replacement)
+    results = _replaced([(each.text, each.is_code, search, replacement) for each in documents])
     rewrites = [Rewrite(document, *result) for document, result in zip(documents, results, strict=True)]
     reason = _("Replaced “%(old)s” with “%(new)s”") % {"old": search.find[:80], "new": replacement[:80]}
     if versions := write_all(rewrites, author=author, reason=reason):
@@ -157,15 +157,10 @@ def _replace_in(
     return {each.document.pk: len(each.edits or []) for each in rewrites}, bool(versions)
 
 
-@slow
-def _replaced(
-    texts: Sequence[tuple[str, bool]], search: Search, replacement: str
-) -> list[tuple[str, list[Change]]]:
-    results = []
-    for text, is_code in texts:
-        edits = [search.edit(text, *span, replacement) for span in search.matches(text, is_code=is_code)]
-        results.append((splice(text, edits), edits))
-    return results
+@slow_for_each
+def _replaced(text: str, is_code: bool, search: Search, replacement: str) -> tuple[str, list[Change]]:
+    edits = [search.edit(text, *span, replacement) for span in search.matches(text, is_code=is_code)]
+    return splice(text, edits), edits
 
 
 def find_replacement(user: User, replacement_id: UUID) -> Replacement:
@@ -223,11 +218,10 @@ def _carry_over(batch: Sequence[UUID], author: Author, back: bool) -> Undone:
     return Undone(done, [document for document, (_text, kept) in results if kept])
 
 
-@slow
-def _merged(triples: Sequence[tuple[str, str, str]]) -> list[tuple[str, bool]]:
-    """Each present text with the change from the first text to the second, and whether a part of that had to stay out."""
-    results = []
-    for start, goal, current in triples:
-        merged = None if current == start else merge(start, goal, current)
-        results.append((merged.text(keep="theirs"), bool(merged.overlaps)) if merged else (goal, False))
-    return results
+@slow_for_each
+def _merged(start: str, goal: str, current: str) -> tuple[str, bool]:
+    """`current` with the change from `start` to `goal`, and whether a part of that had to stay out."""
+    if current == start:
+        return goal, False
+    merged = merge(start, goal, current)
+    return merged.text(keep="theirs"), bool(merged.overlaps)

@@ -45,7 +45,8 @@ board.addEventListener("htmx:afterSwap", () => {
 function showLayout(name) {
   board.hidden = name !== "cards";
   $("#scroll").hidden = !board.hidden;
-  for (const button of view.querySelectorAll("[data-layout]")) button.ariaPressed = button.dataset.layout === name;
+  for (const button of view.querySelectorAll("[data-layout]"))
+    button.ariaPressed = button.dataset.layout === name;
   drawChoice();
   if (board.hidden) drawScroll(cards());
 }
@@ -70,7 +71,9 @@ onClick("#open-manuscript", open);
 onClick("#close-manuscript", close);
 on("document-shown", close);
 // The agent has begun to write on the page.
-new MutationObserver(() => $("#draft").hidden || close()).observe($("#draft"), { attributeFilter: ["hidden"] });
+new MutationObserver(() => $("#draft").hidden || close()).observe($("#draft"), {
+  attributeFilter: ["hidden"],
+});
 view.addEventListener("keydown", (event) => {
   if (isEscape(event) && !menu.matches(":popover-open")) close();
 });
@@ -156,7 +159,8 @@ board.addEventListener("dragend", ({ target }) => {
 onClick("#board .status", (button) => {
   const { card, status } = button.closest("[data-card]").dataset;
   menu.dataset.for = card;
-  for (const each of menu.querySelectorAll("[data-status]")) each.ariaPressed = each.dataset.status === status;
+  for (const each of menu.querySelectorAll("[data-status]"))
+    each.ariaPressed = each.dataset.status === status;
   menu.showPopover();
   const { left, top, bottom } = button.getBoundingClientRect();
   menu.style.left = `${Math.min(left, innerWidth - menu.offsetWidth - 8)}px`;
@@ -176,11 +180,15 @@ onClick("#statuses button", async ({ dataset }) => {
 const chosenCards = () => cards().filter((card) => chosen.has(card.dataset.card));
 
 function drawChoice() {
-  for (const box of board.querySelectorAll("[type=checkbox]")) box.checked = chosen.has(box.parentElement.dataset.card);
+  for (const box of board.querySelectorAll("[type=checkbox]"))
+    box.checked = chosen.has(box.parentElement.dataset.card);
   const { length } = chosenCards();
   $("#joining").hidden = !length || board.hidden;
   $("#join").disabled = length < 2;
-  const told = length < 2 ? gettext("Tick the cards to join it with.") : interpolate(gettext("%s documents are ticked."), [length]);
+  const told =
+    length < 2
+      ? gettext("Tick the cards to join it with.")
+      : interpolate(gettext("%s documents are ticked."), [length]);
   setText("#joining span", told);
 }
 board.addEventListener("change", ({ target }) => {

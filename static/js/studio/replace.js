@@ -137,14 +137,24 @@ form.addEventListener("submit", (event) => {
   whileBusy(gettext("Replacing…"), async () => {
     const outcome = await send();
     last = outcome.id ?? last;
-    show(interpolate(gettext("Replaced %(matches)s in %(documents)s."), counted(outcome), true), leftovers(outcome));
+    show(
+      interpolate(gettext("Replaced %(matches)s in %(documents)s."), counted(outcome), true),
+      leftovers(outcome),
+    );
     (last ? $("#undo-replace") : find).focus();
   });
 });
 
 function tellUndone({ edited_since }) {
-  const names = someOf(edited_since.map(({ name }) => name), " · ");
-  showNews(names ? interpolate(gettext("Undone, except where a match was edited since: %s"), [names]) : gettext("Undone."));
+  const names = someOf(
+    edited_since.map(({ name }) => name),
+    " · ",
+  );
+  showNews(
+    names
+      ? interpolate(gettext("Undone, except where a match was edited since: %s"), [names])
+      : gettext("Undone."),
+  );
 }
 onClick("#undo-replace", () => {
   if (form.ariaBusy) return;
@@ -156,4 +166,7 @@ onClick("#undo-replace", () => {
   });
 });
 // The Undo on the agent's card.
-on("form-sent", ({ form, answer }) => form.dataset.api?.startsWith("POST /replacements/") && tellUndone(answer));
+on(
+  "form-sent",
+  ({ form, answer }) => form.dataset.api?.startsWith("POST /replacements/") && tellUndone(answer),
+);
