@@ -5,11 +5,11 @@ import json
 import tempfile
 from pathlib import Path
 
-from tests.bench import big_jobs, builtin, contenders, rows
+from tests.bench import big_jobs, book, builtin, contenders, rows
 from tests.bench.chart import chart
 from tests.processes import ROOT
 
-USUAL = rows.ROWS | big_jobs.ROWS
+USUAL = rows.ROWS | big_jobs.ROWS | book.ROWS
 ROWS = USUAL | builtin.ROWS
 CHARTED = {
     "first": "Added time to the first token, median",

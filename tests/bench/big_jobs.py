@@ -101,7 +101,7 @@ def jobs(novel, course, old_novel, old_course):
     yield "delete the account", post("/account/delete", username="big", password=PASSWORD)
 
 
-def _autosaves(project, text):
+def autosaver(project, text):
     """A function that saves the text with one more key typed."""
     path, keys = f"/documents/{project.add_document(None, text)['id']}", count(1)
 
@@ -117,7 +117,7 @@ def waits(studio, peer):
     projects, figures = [one.project() for _ in range(4)], {}
     studio.shell(STOCK % [each.id for each in projects])
     with closing(one), closing(other), ThreadPoolExecutor() as threads:
-        save = _autosaves(other.project(), PARAGRAPH * 14)
+        save = autosaver(other.project(), PARAGRAPH * 14)
         save()
         for name, job in jobs(*projects):
             running, saves = threads.submit(seconds_of, job), []
@@ -131,7 +131,7 @@ def waits(studio, peer):
 def autosaves(studio, peer):
     server, figures = psutil.Process(studio.server.process.pid), {}
     for length, saves in [(200_000, 2000), (1_990_000, 40)]:
-        save, sizes = _autosaves(studio.api.project(), (f"{PARAGRAPH}\n\n" * 6000)[:length]), []
+        save, sizes = autosaver(studio.api.project(), (f"{PARAGRAPH}\n\n" * 6000)[:length]), []
         for _ in range(saves):
             save()
             sizes.append(round(server.memory_info().rss / 1e6))

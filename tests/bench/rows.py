@@ -86,14 +86,14 @@ def streams(studio, peer):
     return {"floor, ms": bare, "added, ms": {name: each - bare for name, each in times.items()}}
 
 
-def _browser(studio):
+def browser_of(studio):
     cookies = {"cocreate_session": studio.shell(SIGN_IN)}
     return httpx.Client(base_url=studio.api.site, cookies=cookies, timeout=120, trust_env=False)
 
 
 def hundred(studio, peer):
     projects, pages = [studio.api.project() for _ in range(100)], []
-    with _browser(studio) as browser, ThreadPoolExecutor() as threads:
+    with browser_of(studio) as browser, ThreadPoolExecutor() as threads:
         browser.get(projects[0].path)
         streaming = threads.submit(at_once, list(map(cocreate, projects)), tokens=200)
         while not streaming.done():
@@ -110,7 +110,7 @@ def hundred(studio, peer):
 def size(studio, peer):
     projects = dict(zip(("usual", "tenfold"), studio.stocked(USUAL, TENFOLD), strict=True))
     measures, edits = {}, count()
-    with _browser(studio) as browser:
+    with browser_of(studio) as browser:
         for name, project in projects.items():
             document, ask = _first_document(project), _on_a_document(project)
             paths = studio_requests(project.id, document["id"])
