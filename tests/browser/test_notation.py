@@ -109,3 +109,23 @@ def test_references_are_imported_added_and_corrected_in_the_studio(studio, proje
     expect(page.locator("#editors cited-works")).to_have_text(["(Doe & Müller 2021)", "(Roe)"])
     page.get_by_label("Style in exports").select_option("mla")
     until(lambda: project.api.ok("GET", f"{project.path}/citation-style")["name"] == "mla")
+
+
+@pytest.mark.slow
+def test_the_slash_menu_inserts_each_and_a_chinese_bracket_opens_a_citation(studio, project):
+    import_sample(project, "endnote.ris")
+    project.add_document("Doc", "")
+    page = studio()
+    editor(page).click()
+    for typed, option, then in (
+        ("见【@doe", "Tides", "\n\n"),
+        ("/cit", "Citation", ""),
+        ("张", "潮汐学", "\n\n"),
+        ("/formula", "Formula", "x^2"),
+    ):
+        page.keyboard.type(typed)
+        expect(page.get_by_role("option")).to_contain_text([option])
+        page.keyboard.press("Enter")
+        page.keyboard.type(then)
+    expect(page.locator("#editors .md-block .katex")).to_be_visible()
+    until(lambda: project.texts()["Doc"] == "见[@doe2020]\n\n[@张三2019]\n\n$$\nx^2\n$$\n")

@@ -122,3 +122,13 @@ def test_sources_and_shared_attachments_can_be_cited_and_private_ones_stay_unkno
     for path in (f"/sources/{one.pk}", f"/sources/{two.pk}", f"/attachments/{report['id']}"):
         project.api.ok("DELETE", path)
     assert set(references(project)) == {"roe2021", "diary"}
+
+
+def test_a_cited_file_that_is_attached_again_keeps_its_key(project):
+    first = project.attach("Report.txt", "Old")
+    project.add_document("Essay", "As shown [@report].")
+    project.api.ok("DELETE", f"/attachments/{first['id']}")
+    second = project.attach("Report.txt", "New")
+    assert {key: each["attachment_id"] for key, each in references(project).items()} == {
+        "report": second["id"]
+    }
