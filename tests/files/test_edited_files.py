@@ -214,7 +214,7 @@ def edits_of(data):
     }
 
 
-@pytest.mark.parametrize("without", ["nothing", "docProps/custom.xml"])
+@pytest.mark.parametrize("without", [pytest.param("nothing", marks=pytest.mark.slow), "docProps/custom.xml"])
 def test_an_edited_file_comes_back_as_suggestions_while_the_writer_has_typed_on(page, without):
     data = zipped({name: data for name, data in edits_of(page.word_file()).items() if name != without})
     page.type("The tide came", "First words.\n\nThe grey tide came")
@@ -283,3 +283,22 @@ def test_a_file_that_is_no_copy_of_the_document_is_refused(desk):
     )
     assert "Save it as .docx" in page.send(sample("libreoffice.pdf"), "a.pdf").json()["detail"]
     assert page.suggestions == []
+
+
+@pytest.mark.parametrize("name", ["edited.docx", "edited.odt"])
+def test_a_file_that_libreoffice_has_edited_and_saved(desk, name):
+    """It is an export of this text, and all but the change to "Tarred" was tracked."""
+    ending = "\nDelete me.\n\nFirst half. Second half.\n"
+    page = written(desk, DRAFT.format(image=desk.image(sample("buoy.png"))) + ending)
+    assert page.take_back(sample(name), name)["warnings"] == []
+    assert page.suggestions == [
+        ("Ida", "Nobody", "Few"),
+        ("Ida", "lighthouse", "quay"),
+        ("Ida", "", "\n* A compass"),
+        ("Ida", "Tarred", "Waxed"),
+        ("Ida", "涨上来", "退下去"),
+        ("Ida", "near", "**near**"),
+        ("Ida", "Delete me.\n\n", ""),
+        ("Ida", " ", "\n\n"),
+    ]
+    assert page.threads == [("Heron", "Ida: Which heron?")]

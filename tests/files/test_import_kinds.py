@@ -135,6 +135,22 @@ WORD = {
         {},
         "[here](https://example.com/a#b), page 3\n\n☒ Yes\n\n海（hǎi）✔",
     ),
+    "a table without its list of columns": (
+        table(["A"], ['<w:trPr><w:gridBefore w:val="1"/></w:trPr>', "b", "c"]),
+        {},
+        "| A |  |  |\n| --- | --- | --- |\n|  | b | c |",
+    ),
+    "embedded files": (
+        '<w:altChunk r:id="a"/><w:altChunk r:id="b"/>',
+        {
+            "related": [("a", "aFChunk", "/a.mht"), ("b", "aFChunk", "b.docx")],
+            "files": {
+                "a.mht": "MIME-Version: 1.0\nContent-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n<p>Caf=C3=A9",
+                "word/b.docx": word_file(table(["A", "B"], ["c", "d"])),
+            },
+        },
+        "Café\n\n| A | B |\n| --- | --- |\n| c | d |",
+    ),
     "text boxes": (
         p(
             "Before",
@@ -213,7 +229,7 @@ def test_latex(desk):
     source = r"""\documentclass{article}\title{Tides}\newcommand{\sea}{the sea}\begin{document}\maketitle
 \section{Rise} \emph{Twice} a day \sea{} gains $h^2$\footnote{Roughly.} \cite[p. 3]{doe}. \aside{Unknown words}
 \begin{align} a &= b \label{one} \\ c &= d \end{align}\end{document}"""
-    document = desk.imported("a.tex", source.encode())
+    document = desk.imported("a.tex", f"% A remark\n{source}".replace("\n", "\r").encode())
     assert document["text"] == (
         "# Tides\n\n# Rise\n\n*Twice* a day the sea gains $h^2$[^1] [@doe, p. 3]. "
         "$$\n\\begin{aligned}\na &= b  \\\\ c &= d\n\\end{aligned}\n$$\n\n[^1]: Roughly.\n"

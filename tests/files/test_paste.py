@@ -78,8 +78,19 @@ def test_from_google_docs(desk):
         ("https://example.com", "https://example.com"),
         ("<meta charset=utf-8><article>Kept</article>", "Kept"),
         ("", ""),
+        (
+            '<span class="katex"><math><mi>x</mi></math><span class="katex-html">x</span></span> and '
+            '<span style="display:none"><math><msup><mi>a</mi><mn>2</mn></msup></math></span>',
+            "$x$ and $a^{2}$",
+        ),
+        (
+            '<p>Said<a name="_ftnref1" href="#_ftn1">[1]</a><p><a name="_ftn1" href="#_ftnref1">[1]</a> Who?',
+            "Said[^1]\n\n[^1]: Who?",
+        ),
+        ("<button aria-controls=a>Why?</button><div id=a hidden>So.</div>", "Why?\n\nSo."),
+        ("<style>.c1{font-style:italic}</style><ol start=4><li><span class=c1>Four</span></ol>", "4. *Four*"),
     ],
-    ids=range(14),
+    ids=range(18),
 )
 def test_from_web_pages(desk, html, markdown):
     assert desk.pasted(html) == markdown

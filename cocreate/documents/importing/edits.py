@@ -227,14 +227,21 @@ def tidied(edits: Sequence[Edit], text: str) -> list[Edit]:
     runs: list[list[Edit]] = []
     marks = Counter[str]()
     for edit in edits:
-        if not runs or _is_balanced(marks) or "\n\n" in text[runs[-1][-1].end : edit.start]:
+        gap = text[runs[-1][-1].end : edit.start] if runs else ""
+        goes_on = (
+            runs
+            and not gap.strip("\n")
+            and runs[-1][-1].authors == edit.authors
+            and any(_only_parts_lines(each, text) for each in (runs[-1][-1], edit))
+        )
+        if not goes_on and (not runs or _is_balanced(marks) or "\n\n" in gap):
             runs.append([])
             marks.clear()
         runs[-1].append(edit)
         marks.update(PAIRED_MARK.findall(edit.new))
         marks.subtract(PAIRED_MARK.findall(text[edit.start : edit.end]))
     result: list[Edit] = []
-    for edit in (joined(run, text) for run in runs):
+    for edit in (trimmed(joined(run, text), text) if len(run) > 1 else run[0] for run in runs):
         old = text[edit.start : edit.end]
         ties = {f"note {label}" for label in set(NOTE_LABEL.findall(old)) ^ set(NOTE_LABEL.findall(edit.new))}
         # The items after a new one only get other numbers.
@@ -250,6 +257,11 @@ def tidied(edits: Sequence[Edit], text: str) -> list[Edit]:
             result[-1] = result[-1]._replace(ties=result[-1].ties | ties)
         result.append(edit._replace(ties=edit.ties | ties))
     return result
+
+
+def _only_parts_lines(edit: Edit, text: str) -> bool:
+    """As when the empty line below a list moves under its new last item."""
+    return not (edit.new + text[edit.start : edit.end]).strip("\n")
 
 
 def _is_balanced(marks: Counter[str]) -> bool:

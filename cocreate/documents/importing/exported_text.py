@@ -84,6 +84,7 @@ def model_of(text: str, today: str) -> Model:
         bullet=usual(r"(?m)^ *([-*+]) +[^-*\s]", "-"),
         emphasis=usual(r"(?<![\w*\\])([*_])[^\W_]", "*"),
         strong=usual(r"(?<![\w*\\])(\*\*|__)[^\W_]", "**"),
+        indent=4 if len(usual(r"(?m)^[-*+] .*\n+( {2,4}|\t)[-*+\d]", "  ").expandtabs(4)) == 4 else 2,
         line_break="  \n" if "  \n" in text else "\n",
     )
     notes = dict(re.findall(r"(?m)^ {0,3}\[\^([^]\s]+)\]: *(.*)", text))

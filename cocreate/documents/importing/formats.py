@@ -24,6 +24,7 @@ from cocreate.documents.importing.odt import read_odt
 from cocreate.documents.importing.rtf import read_rtf
 from cocreate.documents.importing.tree import nodes_in
 from cocreate.errors import Refusal
+from cocreate.text.plain import with_lf
 
 ZIP, RTF = b"PK\x03\x04", b"{\\rtf"
 # Each costs a run of pandoc.
@@ -169,7 +170,7 @@ def _without_markers(blocks: list[Node]) -> list[Node]:
 
 def _read_latex(source: str, conversion: Conversion) -> list[Node]:
     conversion.require_length(len(source))
-    source = RESERVED.sub("", source)
+    source = RESERVED.sub("", with_lf(source))
     uncommented = re.sub(r"(?<!\\)%.*", "", source)
     if names := dict.fromkeys(LATEX_INCLUDE.findall(uncommented)):
         conversion.warn(

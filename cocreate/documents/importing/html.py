@@ -133,7 +133,7 @@ def _parsed(html: str, conversion: Conversion) -> tuple[Element, dict[str, Style
         return found["kept"] or ""
 
     # In a script, "a<b && c>d" would seem to open a tag. It is cut out, so that what is measured is what is parsed.
-    html = SCRIPT_OR_KEPT.sub(cut, html)
+    html = re.sub("(?<=<)(/?)mml:|(?<=<)(/?)m:(?=m)", r"\1\2", SCRIPT_OR_KEPT.sub(cut, html))
     depths = accumulate(
         NESTING_TAG.findall(html), lambda depth, ends: max(depth - 1, 0) if ends else depth + 1, initial=0
     )
@@ -265,7 +265,7 @@ class _PlainPage:
         tag = element.tag
         if tag in ("br", "hr"):
             return f"<{tag}>"
-        if tag == "math":
+        if tag == "math" and len(element):
             return str(lxml.html.tostring(element, encoding="unicode", method="xml", with_tail=False))
         if "math" in classes and {"inline", "display"} & set(classes) and not len(element):
             tex = re.sub(r"^\s*\\[(\[]|\\[)\]]\s*$", "", element.text or "")

@@ -29,6 +29,8 @@ class Spelling(NamedTuple):
     bullet: str = "-"
     emphasis: str = "*"
     strong: str = "**"
+    # Of what belongs to an item of a list, unless its marker is wider.
+    indent: int = 2
     line_break: str = "  \n"
 
 

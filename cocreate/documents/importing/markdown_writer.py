@@ -176,7 +176,7 @@ class Writer:
                 continue
             text = TASK.sub(lambda found: "[ ] " if found[1] == "☐" else "[x] ", text)
             opening = f"{number}{marker} " if is_ordered else f"{marker} "
-            items.append(anchors + _indented(opening, text, " " * len(opening)))
+            items.append(anchors + _indented(opening, text, " " * max(len(opening), self.spelling.indent)))
             anchors = ""
         return ("\n\n" if is_loose else "\n").join(items) + anchors
 

@@ -50,6 +50,7 @@ def pdf_to_markdown(upload: Upload) -> str:
 
 def _pages(pdf: pdfium.PdfDocument, upload: Upload) -> Iterator[str]:
     length = 0
+    margins: list[float] = []
     for page in pdf:
         characters = page.get_textpage()
         length += characters.count_chars()
@@ -58,7 +59,9 @@ def _pages(pdf: pdfium.PdfDocument, upload: Upload) -> Iterator[str]:
                 _("“%(name)s” has more than %(limit)d characters.")
                 % {"name": upload.name, "limit": MAX_LENGTH}
             )
-        yield "\n\n".join(map(_as_markdown, _page_paragraphs(list(_lines(characters)), page.get_width())))
+        yield "\n\n".join(
+            map(_as_markdown, _page_paragraphs(list(_lines(characters)), page.get_width(), margins))
+        )
         page.close()
 
 
@@ -89,12 +92,19 @@ def _lines(characters: pdfium.PdfTextPage) -> Iterator[list[Line]]:
         yield parts
 
 
-def _page_paragraphs(lines: list[list[Line]], width: float) -> list[str]:
+def _page_paragraphs(lines: list[list[Line]], width: float, margins: list[float]) -> list[str]:
+    """`margins` gathers the right edges of the file's columns, since a last page may fill only the first."""
     paragraphs: list[str] = []
     runs_over = False
     for column, is_narrow in in_reading_order(lines, width):
+        margin = max(line.right for line in column)
+        if is_narrow:
+            margins[:] = [*margins[-9:], margin]
         # On a page of short lines, such as a poem, the longest is not the margin.
-        margin = max(0 if is_narrow else width * 0.7, *(line.right for line in column))
+        elif margin < width * 0.7:
+            margin = _narrow_margin(column, margins) or width * 0.7
+        elif (edge := _narrow_margin(column, margins)) and edge < width * 0.6:
+            margin = edge
         first, *others = _paragraphs(column, margin)
         # A paragraph may go on at the top of the next column.
         if runs_over and is_narrow and not _is_item(column[0]):
@@ -107,6 +117,17 @@ def _page_paragraphs(lines: list[list[Line]], width: float) -> list[str]:
             and not SENTENCE_END.search(last.text)
         )
     return paragraphs
+
+
+def _narrow_margin(lines: list[Line], known: list[float]) -> float | None:
+    """Of a lone column: most lines end at one edge, or just before that of an earlier column."""
+    usual = median_low(line.right for line in lines)
+    for edge, reach, share in [*((each, 4 * lines[0].size, 3) for each in known), (usual, 1, 2)]:
+        if sum(edge - reach < line.right < edge + 1 and len(line.text) > 12 for line in lines) > max(
+            2, len(lines) / share
+        ):
+            return edge
+    return None
 
 
 def _joined(above: str, below: str) -> str:

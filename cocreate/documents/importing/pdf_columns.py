@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
-from statistics import median
+from statistics import median_high
 from typing import NamedTuple
 
 FEWEST_LINES = 2
@@ -80,4 +80,4 @@ def _gutter(parts: list[Line], width: float) -> float | None:
 def _is_prose(lines: list[Line]) -> bool:
     """Its lines are full, or it would be a column of a table."""
     width = max(each.right for each in lines) - min(each.left for each in lines)
-    return median(each.right - each.left for each in lines) > FULL * width
+    return median_high(each.right - each.left for each in lines) > FULL * width

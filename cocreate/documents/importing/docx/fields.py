@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lxml import etree
 
 from cocreate.documents.importing.archives import Element, replace, whole_number
-from cocreate.documents.importing.conversion import Conversion, bracketed_reading
+from cocreate.documents.importing.conversion import ANCHOR, Conversion, bracketed_reading
 from cocreate.documents.importing.docx.names import (
     VAL,
     W,
@@ -59,6 +59,14 @@ def flatten_fields(part: Element, conversion: Conversion) -> None:
             open_fields[-1].instruction += element.text or ""
         elif (result := open_fields[-1].result) is not None:
             result.append(element.getparent())
+        # The result of a field inside another's instruction is not shown.
+        if (
+            element.tag == W + "t"
+            and len(open_fields) > 1
+            and open_fields[-2].result is None
+            and not ANCHOR.match(element.text or "")
+        ):
+            element.text = ""
     etree.strip_elements(part, W + "fldChar", W + "instrText")
 
 

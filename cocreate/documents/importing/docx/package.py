@@ -73,7 +73,9 @@ class References:
                 chunk,
                 [
                     paragraph_of(
-                        self.conversion.placeholder(*blocks) if blocks else self.conversion.lost_object()
+                        self.conversion.placeholder({"t": "Div", "c": [[], blocks]})
+                        if blocks
+                        else self.conversion.lost_object()
                     )
                 ],
             )

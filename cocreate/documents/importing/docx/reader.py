@@ -6,7 +6,15 @@ from copy import deepcopy
 
 from lxml import etree
 
-from cocreate.documents.importing.archives import Archive, Damaged, Element, packed, replace, serialised
+from cocreate.documents.importing.archives import (
+    Archive,
+    Damaged,
+    Element,
+    packed,
+    replace,
+    serialised,
+    whole_number,
+)
 from cocreate.documents.importing.conversion import Conversion, Node, Trees, read_tree
 from cocreate.documents.importing.docx.fields import flatten_fields, flatten_rubies
 from cocreate.documents.importing.docx.markup import (
@@ -47,6 +55,8 @@ UNREAD = [
         "sectPr",
     ]
 ]
+# Word allows no more.
+MOST_COLUMNS = 63
 RELATIONSHIPS = (
     b'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Id="a" '
     b'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument" '
@@ -91,6 +101,7 @@ def read_docx(archive: Archive, conversion: Conversion, read_chunk: Callable[[by
             settle_changes(text, accept=accept)
             flatten_fields(text, conversion)
             flatten_rubies(text)
+            _complete_grids(text)
             _Paragraphs(styles, Numbering(numbering, styles), conversion).simplify(text)
             members[f"word/{kind}.xml"] = serialised(text)
         blocks: list[Node] = read_tree("docx", packed(members))["blocks"]
@@ -113,13 +124,27 @@ def _flatten_controls(text: Element) -> None:
         # Its sign can be any character of a picture font.
         if (box := control.find(f"{W}sdtPr/{{*}}checkbox")) is not None:
             is_ticked = any(is_on(next(iter(each.attrib.values()), "")) for each in box.iter("{*}checked"))
-            for run in [run for run in control.iter(W + "r") if has_content(run)][:1]:
-                run[:] = [text_element("☒" if is_ticked else "☐")]
+            holder = next(control.iter(W + "p"), control)
+            sign = next(filter(has_content, holder.iter(W + "r")), None)
+            (add(holder, "r") if sign is None else sign)[:] = [text_element("☒" if is_ticked else "☐")]
     etree.strip_elements(text, *UNREAD)
     etree.strip_tags(text, *WRAPPERS)
     for element in text.iter(W + "cr", W + "ptab"):
         element.attrib.clear()
         element.tag = W + ("br" if element.tag == W + "cr" else "tab")
+
+
+def _complete_grids(text: Element) -> None:
+    """pandoc drops the cells that a table's list of columns does not provide for."""
+    for table in text.iter(W + "tbl"):
+        widths = [0]
+        for row in table.iterfind(W + "tr"):
+            spans = (whole_number(value_of(cell, "tcPr", "gridSpan"), 1) for cell in row.iterfind(W + "tc"))
+            widths.append(whole_number(value_of(row, "trPr", "gridBefore")) + sum(spans))
+        if (grid := table.find(W + "tblGrid")) is None:
+            table.insert(0, grid := etree.Element(W + "tblGrid"))
+        for _column in range(len(grid), min(max(widths), MOST_COLUMNS)):
+            add(grid, "gridCol").set(W + "w", "1000")
 
 
 class _Paragraphs:

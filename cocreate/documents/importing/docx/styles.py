@@ -128,6 +128,8 @@ class Styles:
             found = self.run_properties(paragraph_style, own.get("rStyle")) | own
             if old is not None:
                 run.remove(old)
+            if abs(raised := whole_number(found.get("position"))) > 3 and _stands_in_a_word(run):
+                found["vertAlign"] = "superscript" if raised > 0 else "subscript"
             if is_on(found.get("vanish")) and not ANCHOR.match(text := text_in(run)):
                 if text.strip():
                     conversion.lost_hidden_text()
@@ -139,6 +141,16 @@ class Styles:
                 ) and run.getparent().tag != W + "hyperlink":
                     conversion.lost_formatting()
                 run.insert(0, _simplified(found))
+
+
+def _stands_in_a_word(run: Element) -> bool:
+    """Whole lines and drop caps are also moved up or down, but only to line them up."""
+    before = run.getprevious()
+    return (
+        before is not None
+        and text_in(before)[-1:].isalnum()
+        and bool(re.fullmatch(r"[\w.,+−-]{1,8}", text_in(run), re.ASCII))
+    )
 
 
 def _simplified(found: Properties) -> Element:
