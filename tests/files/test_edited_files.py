@@ -302,3 +302,11 @@ def test_a_file_that_libreoffice_has_edited_and_saved(desk, name):
         ("Ida", " ", "\n\n"),
     ]
     assert page.threads == [("Heron", "Ida: Which heron?")]
+
+
+def test_only_an_editor_can_bring_in_changes_under_other_names(desk, stranger):
+    page = written(desk, "Words")
+    desk.client.force_login(stranger)
+    assert page.send(b"Others", "a.md").status_code == 404
+    Document.objects.get().project.memberships.create(user=stranger, role="viewer")
+    assert (page.send(b"Others", "a.md").status_code, page.suggestions) == (403, [])

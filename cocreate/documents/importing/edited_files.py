@@ -104,6 +104,8 @@ def take_back(*, document: Document, upload: Upload) -> tuple[Document, Added, l
         )
         baseline, model = trip.original.text, model._replace(notes=trip.original.notes)
         expected = trip.conversion.warnings
+        # An export draws each diagram as a picture.
+        pictures.known = list(pictures.addresses)
     reading = require_text(as_markdown(source, pictures, model), upload)
     findings = _findings(reading, baseline, exported.text, conversion.saved_by or upload.name)
     taken = set(document.suggestions.values_list("pk", flat=True))
