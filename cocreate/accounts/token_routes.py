@@ -43,6 +43,7 @@ POST /api/v1/documents/*/duplicate
 POST /api/v1/documents/*/up-to-date
 GET /api/v1/documents/*/parts
 POST /api/v1/documents/*/split
+POST /api/v1/documents/*/join
 POST /api/v1/documents/*/unwrap
 POST /api/v1/documents/*/import
 GET /api/v1/projects/*/manuscript
@@ -89,6 +90,21 @@ GET POST /api/v1/projects/*/attachments
 GET DELETE /api/v1/attachments/*
 POST /api/v1/attachments/*/share
 POST /api/v1/attachments/*/move
+
+GET PATCH DELETE /api/v1/projects/*/story
+POST /api/v1/projects/*/story/read
+POST /api/v1/projects/*/story/check
+POST /api/v1/projects/*/story/stop
+GET /api/v1/projects/*/story/synopses
+GET /api/v1/projects/*/story/subjects
+GET /api/v1/projects/*/story/notes
+GET /api/v1/projects/*/story/passages/*
+PUT /api/v1/documents/*/synopsis
+PATCH /api/v1/subjects/*
+PATCH DELETE /api/v1/notes/*
+GET /api/v1/projects/*/contradictions
+PATCH /api/v1/contradictions/*
+POST /api/v1/contradictions/*/suggest
 
 GET POST /api/v1/projects/*/memories
 GET /api/v1/projects/*/memories/export

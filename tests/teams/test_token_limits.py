@@ -4,6 +4,7 @@ import json
 import re
 from datetime import timedelta
 from io import StringIO
+from uuid import uuid4
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -14,6 +15,7 @@ from websockets.sync.client import connect
 from agents.protocol.api import api as protocol
 from cocreate.accounts import token_routes
 from cocreate.accounts.models import ApiToken
+from cocreate.api import api as rest
 from cocreate.projects import sockets
 from tests.clients import Api, ProjectApi, read_to, received
 from tests.scripted_model import calls, replaces, text_of
@@ -45,6 +47,8 @@ def live_socket(api, project):
 
 def all_routes(site, ids):
     """Each with its name, its name in the tables, and a request."""
+    # test_walk.py is the one that fails for want of an id.
+    ids = {name: uuid4() for each in rest.urls[0] for name in each.pattern.converters} | ids
     for route, request in routes(ids):
         yield route, re.sub(r"{\w+}", "*", route).replace(" ", " /api/v1"), request
     for route, request in routes({**ids, "checkpoint_id": "any", "rest": "any"}, protocol):
