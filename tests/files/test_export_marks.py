@@ -187,6 +187,8 @@ def test_comments_keep_their_passages_and_replies_and_nothing_private_leaves(des
         ("tideit left", "ada", "Suggested: “tide left” → “sea fell”"),
         ("left.海燕", "ada", "Across two."),
     ]
+    numbers = [{each.get(W + "id") for each in part(file, name)} for name in ("comments", "footnotes")]
+    assert not set.intersection(*numbers)
     threads = part(file, "commentsExtended")
     assert [each.get(W15 + "paraIdParent") for each in threads] == [
         None,

@@ -23,6 +23,8 @@ from cocreate.documents.feedback.suggestions import open_suggestions
 from cocreate.documents.models import Comment, Document
 
 Kind = Literal["insertion", "deletion"]
+# LibreOffice 7 mixes the footnotes up if a comment has the number of one.
+FIRST_COMMENT = 500_000
 
 
 class Edit(NamedTuple):
@@ -90,7 +92,9 @@ def _marked(manuscript: Manuscript, chapter: Chapter, marks: Marks, notes: list[
     accepted = "".join(kept) + text[ends[-1] :]
 
     merger = Merger(edits)
-    ranges = [(each.start, each.end) for each in marks.edits] + [(each.start, each.end) for each in marks.threads]
+    ranges = [(each.start, each.end) for each in marks.edits] + [
+        (each.start, each.end) for each in marks.threads
+    ]
     cuts = sorted({place for each in ranges for place in each})
     blocks = merger.read(chapter, cuts, "deletion")
     if edits:
@@ -269,9 +273,9 @@ def _add_comments(blocks: list[Block], threads: list[Thread], merger: Merger, no
     for start, end, remarks in threads:
         last = max(bisect_right(positions, merger.from_old(end - 1)) - 1, 0)
         first = min(bisect_left(positions, merger.from_old(start)), last)
-        opening = len(notes)
+        opening = FIRST_COMMENT + len(notes)
         for remark in remarks:
-            number = len(notes)
+            number = FIRST_COMMENT + len(notes)
             notes.append(note := Note(number, *remark, parent=None if number == opening else opening))
             (before[first] if start < end else after[last]).append(Run("comment-start", note=note))
             after[last].append(Run("comment-end", note=note))

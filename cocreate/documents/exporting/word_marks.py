@@ -46,7 +46,7 @@ def finish_changes(root: Element, numbers: Iterator[int]) -> None:
 
 
 def _ends_footnote(paragraph: Element) -> bool:
-    """That end goes with the note's reference. If it is tracked itself, LibreOffice mixes the notes up."""
+    """That end goes with the note's reference."""
     return paragraph.getnext() is None and paragraph.getparent().tag == W + "footnote"
 
 
