@@ -93,7 +93,7 @@ def endnote_xml_items(root: ElementTree.Element) -> list[dict[str, Any]]:
 
 def _records(text: str, format: Format) -> Iterator[Mapping[str, list[str]]]:
     record: defaultdict[str, list[list[str]]] | None = None
-    records = []
+    records: list[Mapping[str, list[list[str]]]] = []
     value: list[str] = []
     for line in text.split("\n"):
         if not (found := format.line.fullmatch(line)):
