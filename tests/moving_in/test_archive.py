@@ -131,6 +131,12 @@ def test_a_project_moves_whole_and_without_what_is_private(project, editor, mode
 def test_an_archive_can_set_nothing_that_its_importer_could_not(project, model, newcomer, writer):
     ids = stock(project, model)
     files, before = archive_of(project), everything()
+    copy, warnings = arrive(newcomer, files)
+    lines = [
+        {name: data.count(b"\n") for name, data in each.items() if "data/" in name}
+        for each in (files, archive_of(copy))
+    ]
+    assert lines[0] == lines[1] and not warnings
     forged = changed(files, "documents.version", user=str(writer.pk), user_id=str(writer.pk), sealed=False)
     forged = changed(
         forged, "documents.document", project=project.id, text=f"![](/api/v1/images/{ids['token_id']})"
@@ -188,4 +194,4 @@ def test_an_archive_can_set_nothing_that_its_importer_could_not(project, model, 
     ]:
         response = post(newcomer, faulty)
         assert response.status_code == 422 and cause in response.json()["detail"], (cause, response.text)
-    assert (Project.objects.count(), Image.objects.count()) == (2, images)
+    assert (Project.objects.count(), Image.objects.count()) == (3, images)
