@@ -80,6 +80,7 @@ for router in (
     "cocreate.documents.files.attachments_api.router",
     "cocreate.documents.files.samples_api.router",
     "cocreate.documents.citations.api.router",
+    "cocreate.links.api.router",
     "cocreate.conversations.api.router",
     "cocreate.conversation_import.api.router",
     "cocreate.story.api.router",

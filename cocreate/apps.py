@@ -14,6 +14,11 @@ class JobsConfig(AppConfig):
     verbose_name = _("Background work")
 
 
+class LinksConfig(AppConfig):
+    name = "cocreate.links"
+    verbose_name = _("Links for guests")
+
+
 class LlmConfig(AppConfig):
     name = "cocreate.llm"
     verbose_name = _("Models")

@@ -29,6 +29,7 @@ urlpatterns = [
     path("", include("cocreate.projects.urls")),
     path("", include("cocreate.documents.urls")),
     path("", include("cocreate.manuscript.views")),
+    path("", include("cocreate.links.views")),
     path("", include("cocreate.conversations.urls")),
     path("", include("cocreate.story.views")),
     path("", include("cocreate.project_templates.urls")),

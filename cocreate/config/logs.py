@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import traceback
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -13,6 +14,8 @@ LINE = {"fmt": "{asctime} {levelname} {name}: {message}", "style": "{"}
 OURS = ("agents", "cocreate", "memory", "modes")
 # These keep data out of the first line of a message's template. Other libraries' messages are left out.
 DISCREET = ("asyncio", "celery", "daphne", "django", "kombu", "psycopg")
+# Of a guest's link, an invitation and a reset of a password.
+SECRET_IN_ADDRESS = re.compile(r"(/shared/|/join/|/reset/[\w-]+/)[\w-]{20,}")
 
 # The run or job that a task works for.
 about: ContextVar[dict[str, Any] | None] = ContextVar("about", default=None)
@@ -21,7 +24,7 @@ about: ContextVar[dict[str, Any] | None] = ContextVar("about", default=None)
 def log_settings(form: str) -> dict[str, Any]:
     formatters = {
         "text": {"()": TextFormatter, **LINE},
-        "full": {"()": logging.Formatter, **LINE},
+        "full": {"()": FullFormatter, **LINE},
         "json": {"()": JsonFormatter},
     }
     ours = {name: {"level": "INFO" if form == "json" else "WARNING"} for name in OURS}
@@ -33,6 +36,11 @@ def log_settings(form: str) -> dict[str, Any]:
         "root": {"handlers": ["stderr"], "level": "WARNING"},
         "loggers": {"django": {"level": "ERROR"}, **ours},
     }
+
+
+class FullFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return SECRET_IN_ADDRESS.sub(r"\1…", super().format(record))
 
 
 class TextFormatter(logging.Formatter):

@@ -27,7 +27,7 @@ from cocreate.projects.actions import projects_of
 from memory.import_export import export_memories
 
 # A template is given as a file.
-LEFT_OUT = ("digest", "word_template")
+LEFT_OUT = ("digest", "secret", "word_template")
 # Each model, with the way from it to the user.
 OWN_ROWS = {
     "accounts.ApiToken": "user",
@@ -37,6 +37,7 @@ OWN_ROWS = {
     "documents.Comment": "user",
     "documents.Notification": "member__user",
     "documents.WordsWritten": "user",
+    "links.Link": "maker__user",
     "llm.Usage": "user",
     "memory.MemoryChange": "owner",
     "memory.MemoryItem": "owner",

@@ -63,6 +63,7 @@ def stock(project, model, words="Private"):
         "image_id": api.post(f"{path}/images", files={"file": ("a.png", PICTURE)}).json()["id"],
         "invitation_id": invite(project, "viewer")["id"],
         "key": "coach",
+        "link_id": api.ok("POST", f"/documents/{document['id']}/links", role="comment")["id"],
         "member_id": (member_id := api.items(f"{path}/members")[0]["id"]),
         "memory_id": (memory_id := project.remember(words)["id"]),
         "change_id": MemoryChange.objects.get(memory=memory_id).pk,

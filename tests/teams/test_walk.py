@@ -40,6 +40,9 @@ PUBLIC_PAGES = {
         "join/<slug:secret>",
     ),
     r"^(?:assistants|threads|runs|store)\b",
+    # tests/links/test_links.py tries these with a secret that does not work.
+    *("shared/<slug:secret>", "shared/<slug:secret>/images/<uuid:image_id>"),
+    *("shared/<slug:secret>/contributions", "shared/<slug:secret>/contributions/<uuid:contribution_id>"),
     *("reset", "reset/<str:uidb64>/<str:token>"),
     *("sign-in/<slug:provider_id>", "sign-in/<slug:provider_id>/callback"),
 }
@@ -58,7 +61,7 @@ OWN_ROUTES |= {"notifications", "templates", "tokens"}
 PERSONAL = re.compile(
     r"(action|conversation|draft|message|mode|notification|profile|proposal|run|template|upload|token)_id"
 )
-OWNERS_READ = {"GET /projects/{project_id}/invitations"}
+OWNERS_READ = {"GET /documents/{document_id}/links", "GET /projects/{project_id}/invitations"}
 VIEWERS_WRITE = {
     "PATCH /comments/{comment_id}",
     "PATCH /projects/{project_id}/memory-settings",
@@ -97,6 +100,7 @@ def shared():
     """What a viewer must not change."""
     apps = (
         "documents.",
+        "links.",
         "projects.",
         "memory.Memory",
         "memory.Project",

@@ -107,7 +107,7 @@ TABLES = [
         "documents.Suggestion",
         "document__project",
         "document number start old new reason status author_name group settled_at",
-        without="mode by_person user memory_id private_to settled_by",
+        without="mode by_guest by_person user memory_id private_to settled_by",
         order=("document_id", "number"),
         related=("user", "mode"),
         rewritten=_suggestion,
@@ -117,7 +117,7 @@ TABLES = [
         "documents.Comment",
         "document__project",
         "document thread number author_name text quote start end resolved suggestion",
-        without="user status mode note",
+        without="user by_guest status mode note",
         only=Q(status__in=["", Comment.Status.ANSWERED]),
         order=("document_id", F("thread_id").asc(nulls_first=True), "number"),
         related=("user", "mode"),
@@ -216,6 +216,7 @@ LEFT_OUT = {
             "documents.Draft",
             "documents.Notification",
             "documents.WordsWritten",
+            "links.Contribution",
             "memory.HabitCheck",
             "memory.Recall",
             "protocol.Frame",
@@ -225,7 +226,9 @@ LEFT_OUT = {
         ],
         PRIVATE,
     ),
-    **dict.fromkeys(["accounts.ApiToken", "projects.Invitation", "projects.Membership"], ACCESS),
+    **dict.fromkeys(
+        ["accounts.ApiToken", "links.Link", "projects.Invitation", "projects.Membership"], ACCESS
+    ),
     **dict.fromkeys(
         [
             "batches.Batch",
