@@ -11,7 +11,7 @@ from agents.research.models import Source
 from cocreate.api import api as ninja
 from cocreate.conversation_import.models import KeptUpload
 from cocreate.conversations.models import Run
-from cocreate.documents.models import Notification, Version
+from cocreate.documents.models import Notification, Replacement, Version
 from cocreate.story.models import Story
 from memory.models import Consolidation, MemoryChange
 from tests.scripted_model import answers, calls
@@ -76,6 +76,7 @@ def stock(project, model, words="Private"):
         "sample_id": api.ok("POST", f"/profiles/{profile_id}/samples", document_id=document["id"])["id"],
         "project_id": project.id,
         "proposal_id": run.proposals.create(arguments={}, description=words).pk,
+        "replacement_id": Replacement.objects.create(project_id=project.id).pk,
         "run_id": run.pk,
         "source_id": Source.objects.create(project_id=project.id, **source).pk,
         "suggestion_id": page["suggestions"][0]["id"],
