@@ -74,6 +74,12 @@ ASKED_FOR = {
         "advance_to_phase",
         '"name": "',
     ),
+    r"(?=.*\b(everywhere|throughout|(all|every|whole) (the )?(chapter|document|book|project|manuscript)))"
+    r"(rename|replace|change) (?!all\b|every\b|the (whole|tone|tense|spelling)).{1,40} (to|with|as) "
+    r"|rename the character |(?=.*(全书|全部章节|所有章节|所有文档|整本书))(.{0,8}把|将).{1,20}(改名|改成|换成|改为|替换)": (
+        "replace_text",
+        '"whole_word": true, "find": "',
+    ),
     r"split .{0,40}(outline|lessons|chapters|documents)|(?=.*(纲|课|章节|文档))(把.{0,10})?拆(成|分)": (
         "manage_structure",
         '"action": "split", "name": "',

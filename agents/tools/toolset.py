@@ -9,6 +9,7 @@ from agents.tools.custom_actions import ManageSkill
 from agents.tools.documents import EditField, GenerateFieldContent, ModifyField
 from agents.tools.memory import ManageMemory, ReadModeHistory
 from agents.tools.reading import ReadField, SearchFields
+from agents.tools.replacing import ReplaceText
 from agents.tools.review import ManagePersona, RunEvaluation
 from agents.tools.structure import AdvanceToPhase, ManageStructure
 from agents.tools.web import ReadUrl, RunResearch
@@ -23,6 +24,7 @@ TOOLS: dict[str, type[Tool]] = {
         GenerateFieldContent,
         ModifyField,
         EditField,
+        ReplaceText,
         ManageStructure,
         AdvanceToPhase,
         RunResearch,

@@ -30,7 +30,8 @@ from cocreate.documents.editing.drafts import discard_draft
 from cocreate.documents.editing.history import restore_version, text_before, undo_version
 from cocreate.documents.editing.saving import locked
 from cocreate.documents.editing.versions import Author
-from cocreate.documents.models import Draft, Version
+from cocreate.documents.manuscript.replacing import carry_over
+from cocreate.documents.models import Draft, Replacement, Version
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.phases import advance, phases_in
 from cocreate.projects.roles import may_edit
@@ -200,8 +201,10 @@ def _put_back(messages: Sequence[Message]) -> None:
 def _write_again(message: Message) -> None:
     """A document that has been edited since it was taken back is left alone, until the next time."""
     author, ids = Author(message.conversation.user), message.extra.pop(UNDONE, [])
-    for version in Version.objects.filter(pk__in=ids, document__binned=False).order_by("number"):
-        if locked(version.document).text == text_before(version):
+    for version in _steps(own := Version.objects.filter(pk__in=ids, document__binned=False)):
+        if isinstance(version, Replacement):
+            carry_over(own.filter(replacements=version), author=author, back=False)
+        elif locked(version.document).text == text_before(version):
             restore_version(version=version, author=author)
             Version.objects.filter(pk=version.pk).update(undone=False)
         else:
@@ -231,13 +234,26 @@ def _undo(message: Message, *, keep_memories: bool = False) -> list[UUID]:
     undo_turn(message, views_only=keep_memories)
     _move_phase(message, back=True)
     own = Version.objects.filter(run_id__in=message.runs.values("pk"), undone=False, document__binned=False)
-    undone = []
-    for version in own.order_by("-number"):
-        if version.text == locked(version.document).text:
+    undone, author = [], Author(message.conversation.user)
+    for version in reversed(_steps(own)):
+        if isinstance(version, Replacement):
+            # Also where a document was edited since: half a rename would be worse than either name.
+            undone += carry_over(own.filter(replacements=version), author=author, back=True).version_ids
+        elif version.text == locked(version.document).text:
             with suppress(Conflict):
-                undo_version(version=version, author=Author(message.conversation.user))
+                undo_version(version=version, author=author)
                 undone.append(version.pk)
     return undone
+
+
+def _steps(versions: QuerySet[Version]) -> list[Version | Replacement]:
+    """In the order in which they were made. A replacement stands for all of its versions."""
+    replacements = Replacement.objects.filter(versions__in=versions).distinct()
+    steps: list[Version | Replacement] = [
+        *versions.filter(replacements=None).order_by("number"),
+        *replacements,
+    ]
+    return sorted(steps, key=lambda each: each.created_at)
 
 
 def _move_phase(message: Message, *, back: bool) -> None:

@@ -82,6 +82,10 @@ def test_a_request_that_can_mean_only_one_tool_gets_that_tool(api, model, messag
         ("Make it more personal.", None),
         ("把大纲拆成多篇文档", "manage_structure"),
         ("把这一段拆成两段", None),
+        ("Rename Ann to Eve in the whole book.", "replace_text"),
+        ("把全书的林夕改成林晚", "replace_text"),
+        ("Change the spelling to British throughout.", None),
+        ("Rename this document to Notes.", None),
     ],
 )
 def test_an_edit_that_sounds_like_a_request_for_a_tool_is_not_taken_for_one(message, tool):

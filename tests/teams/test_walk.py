@@ -89,6 +89,7 @@ CHANGING_TOOLS = {
     "manage_structure": {"action": "bin", "name": "Private"},
     "modify_field": {"name": "Private", "instruction": "x"},
     "read_url": {"url": "not an address"},
+    "replace_text": {"find": "text", "replace": "x"},
     "run_evaluation": {"name": "Private"},
     "run_research": {"query": "x"},
 }
