@@ -77,6 +77,7 @@ def stock(project, model, words="Private"):
         "project_id": project.id,
         "proposal_id": run.proposals.create(arguments={}, description=words).pk,
         "replacement_id": Replacement.objects.create(project_id=project.id).pk,
+        "reference_id": api.ok("POST", f"{path}/references", title=words, author=words, URL=words)["id"],
         "run_id": run.pk,
         "source_id": Source.objects.create(project_id=project.id, **source).pk,
         "suggestion_id": page["suggestions"][0]["id"],

@@ -119,8 +119,7 @@ def shared():
 
 @pytest.fixture
 def ids(project, model):
-    ids = stock(project, model)
-    return {**ids, "reference_id": project.api.items(f"{project.path}/references")[0]["id"]}
+    return stock(project, model)
 
 
 def test_the_walk(ids, project, viewer, api_of, model, client):
