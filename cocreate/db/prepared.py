@@ -40,7 +40,7 @@ class Statement:
 
     def _instance(self, row: list[Any]) -> Model:
         assert self.model
-        instance = self.model.from_db(connection.alias, self.fields, row[: len(self.fields)])
+        instance: Model = self.model.from_db(connection.alias, self.fields, row[: len(self.fields)])
         vars(instance).update(zip(self.annotations, row[len(self.fields) :], strict=True))
         return instance
 

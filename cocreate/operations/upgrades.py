@@ -53,7 +53,8 @@ def create_tables(loader: MigrationLoader) -> None:
     """In an empty database. Running every migration would give the same tables, and take many times as long."""
     recorder = MigrationRecorder(connection)
     with connection.schema_editor() as editor:
-        for model in [*apps.get_models(), recorder.Migration]:
+        editor.create_model(recorder.Migration)
+        for model in apps.get_models():
             if model._meta.can_migrate(connection):
                 editor.create_model(model)
         recorder.migration_qs.bulk_create(
