@@ -1,14 +1,17 @@
-"""Storing a server's tools. Only staff's Test does that, so a server cannot change what the model is told."""
+"""A server's stored tools. Only staff's Test changes the list, so a server cannot change what the model is told."""
 
 from collections.abc import Mapping
 
 from asgiref.sync import async_to_sync
 from django.db import transaction
 
-from agents.mcp.models import McpServer, McpTool
-from agents.mcp.schemas import alias_for, description_of, portable
+from agents.mcp.models import McpServer, McpTool, tools_of
+from agents.mcp.schemas import alias_for, description_of, fitting, portable
 from cocreate.accounts.tokens import digest_of
 from cocreate.db.rows import find
+from cocreate.llm.errors import ModelError
+from cocreate.llm.selection import model_named
+from modes.models import AgentMode
 
 
 def refresh_tools(server: McpServer) -> list[McpTool]:
@@ -46,6 +49,17 @@ def refresh_tools(server: McpServer) -> list[McpTool]:
                     new["use"] = McpTool.Use.CONFIRM
                 server.tools.filter(pk=tool.pk).update(**new)
     return no_longer_safe
+
+
+def left_out_of(mode: AgentMode) -> list[McpTool]:
+    """The mode's tools for which its model has no room."""
+    if not (tools := list(tools_of(mode))):
+        return []
+    try:
+        kept = fitting([each.schema for each in tools], model_named(mode.model).window)
+    except ModelError:
+        return []
+    return [each for each in tools if each.schema not in kept]
 
 
 def set_uses(server: McpServer, uses: Mapping[str, str]) -> None:

@@ -1,7 +1,7 @@
 """Another server's tool, in a form that every provider takes. One schema that a provider refuses would fail each turn."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from functools import reduce
 from itertools import chain, count
@@ -10,6 +10,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from agents.mcp.models import LONGEST_ALIAS, PREFIX
+from cocreate.llm.tokens import estimate_json
 from cocreate.text.plain import storable
 
 TYPES = ("string", "integer", "number", "boolean", "array", "object")
@@ -18,6 +19,8 @@ PROPERTY_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{0,63}")
 # References can be circular, or multiply at each level.
 DEEPEST, MOST_PARTS = 6, 300
 LONGEST_DESCRIPTION = 1024
+# OpenAI refuses a request with more than 128, the agent's own included.
+MOST_OFFERED = 100
 # Gemini refuses an object without properties, so the model gives one as a string.
 AS_TEXT = "(A JSON object, written as a string.)"
 
@@ -61,6 +64,16 @@ def portable(schema: dict[str, Any]) -> dict[str, Any]:
         return simple
 
     return simplified(schema, 0)
+
+
+def fitting(tools: Iterable[dict[str, Any]], window: int) -> list[dict[str, Any]]:
+    """As many as fit in an eighth of a model's window."""
+    kept, room = [], window // 8
+    for tool in tools:
+        if (size := estimate_json(tool)) <= room:
+            kept.append(tool)
+            room -= size
+    return kept[:MOST_OFFERED]
 
 
 def restored(value: Any, schema: dict[str, Any]) -> Any:

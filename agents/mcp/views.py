@@ -118,6 +118,7 @@ def servers_page(request: SignedInRequest) -> HttpResponse:
         "form": form,
         "fields": [form[name] for name in ("name", "url", "header", "new_secret")],
         "tools": [] if is_new else server.tools.all(),
+        "modes": [] if is_new else server.modes.filter(archived=False),
         "uses": McpTool.Use.choices,
     }
     return render(request, "mcp/servers.html", context)

@@ -6,6 +6,7 @@ from typing import Any
 from langchain_core.messages import AnyMessage, HumanMessage, convert_to_openai_messages
 
 from agents.graph.state import State
+from agents.mcp.schemas import fitting
 from agents.prompting.guidance import guidance_for
 from agents.prompting.project_context import documents_to_show, project_context
 from agents.prompting.selection import selection_note, with_selection
@@ -25,8 +26,6 @@ from modes.models import AgentMode
 from modes.presets import DEFAULT_MODE
 
 TOOL_TOKENS = estimate_json(SCHEMAS)
-# OpenAI refuses a request with more.
-MOST_TOOLS = 128
 
 
 @dataclass(frozen=True)
@@ -72,8 +71,9 @@ def build_prompt(
     """
     guidance = guidance_for(model)
     task = guidance.writing_task(task, state) if writes else task
+    added = [] if snapshot.is_viewer else fitting(snapshot.mcp_tools, model.window)
+    added_tokens = sum(map(estimate_json, added))
     # Left in with tool_choice "none", the tools make a small model answer with another call.
-    added, added_tokens = _mcp_tools(snapshot, model)
     tools = [*SCHEMAS, *added] if not task and takes_tools(model) else []
     system = system_message(state, tools=bool(tools))
     room = min(model.prompt_room, model.window - reserve)
@@ -110,18 +110,6 @@ def build_prompt(
         unseen=unseen_images(texts.files),
         exposed=holds_untrusted_content(snapshot, history),
     )
-
-
-def _mcp_tools(snapshot: Snapshot, model: Model) -> tuple[list[dict[str, Any]], int]:
-    """As many as fit in an eighth of the window, and their tokens."""
-    tools: list[dict[str, Any]] = []
-    used = 0
-    for tool in () if snapshot.is_viewer else snapshot.mcp_tools:
-        size = estimate_json(tool)
-        if used + size <= model.window // 8 and len(SCHEMAS) + len(tools) < MOST_TOOLS:
-            tools.append(tool)
-            used += size
-    return tools, used
 
 
 def shared_prefix() -> dict[str, Any]:
