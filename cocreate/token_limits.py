@@ -1,10 +1,11 @@
-"""What the API token behind the present request, socket or run is limited to.
+"""What the API token behind the present request, socket, run or job is limited to.
 
 It is a context variable, and not part of the user, so that it also holds where a user is loaded again from a row.
 """
 
 from contextvars import ContextVar
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -16,7 +17,7 @@ from cocreate.errors import Forbidden
 class Limits:
     project_id: UUID | None = None
     read_only: bool = False
-    expires: bool = False
+    expires_at: datetime | None = None
 
 
 UNLIMITED = Limits()
@@ -36,6 +37,11 @@ def reaches(project_id: UUID | str | None) -> bool:
 def require_whole_account() -> None:
     if only_project():
         raise Forbidden(_("This token is limited to one project, and that belongs to the whole account."))
+
+
+def require_valid_at(moment: datetime) -> None:
+    if (expiry := limits.get().expires_at) and expiry <= moment:
+        raise Forbidden(_("This token expires before that would start."))
 
 
 def require_writing() -> None:

@@ -48,10 +48,14 @@ def visible_to(user: User | None) -> Q:
     return Q(private=False) | Q(owner=user)
 
 
+def or_global(memories: Q, user: User) -> Q:
+    """The user's global ones belong to the whole account, so a token for one project gets none."""
+    return memories if only_project() else memories | Q(project=None, owner=user)
+
+
 def within_reach(user: User) -> Q:
     """Among all memories, or their changes."""
-    in_projects = Q(project__in=projects_of(user))
-    return in_projects if only_project() else in_projects | Q(project=None, owner=user)
+    return or_global(Q(project__in=projects_of(user)), user)
 
 
 def memories_of(user: User) -> QuerySet[MemoryItem]:
@@ -68,7 +72,7 @@ def find_memory(user: User, memory_id: UUID, *, role: Role | None = None) -> Mem
 
 def memories_for(user: User, project: Project) -> QuerySet[MemoryItem]:
     """The project's memories and the user's global ones, whatever their status, oldest first."""
-    return MemoryItem.objects.filter(Q(project=project) | Q(project=None, owner=user), visible_to(user))
+    return MemoryItem.objects.filter(or_global(Q(project=project), user), visible_to(user))
 
 
 def active_memories(user: User, project: Project) -> QuerySet[MemoryItem]:

@@ -12,7 +12,6 @@ from cocreate.conversations.runs import find_run
 from cocreate.db.rows import find
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR, require_role
-from cocreate.token_limits import reaches
 from cocreate.web.api_input import Page
 from cocreate.web.http import SignedInRequest, caller
 from memory import actions, conflicts, history, jobs, project_settings
@@ -47,8 +46,7 @@ class MoveIn(Schema):
 
 
 def _is_own(row: MemoryItem | MemoryChange, context: dict[str, Any]) -> bool:
-    """A global memory may have been said in any project."""
-    return row.owner_id == caller(context).pk and reaches(row.project_id)
+    return row.owner_id == caller(context).pk
 
 
 class WithAuthor(Schema):

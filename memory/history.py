@@ -25,6 +25,7 @@ from memory.actions import (
     find_memory,
     memories_for,
     memories_of,
+    or_global,
     record,
     visible_to,
     within_reach,
@@ -187,8 +188,9 @@ def memories_given_to(run: Run) -> QuerySet[MemoryChange]:
     if recall is None:
         return MemoryChange.objects.none()
     past = MemoryChange.objects.filter(pk__lte=recall.last_change)
+    here = Q(project=conversation.project_id)
     then = past.filter(
-        Q(project=conversation.project_id) | Q(project=None, owner=conversation.user_id),
+        here if run.only_project_id else or_global(here, conversation.user),
         visible_to(conversation.user),
         # Not a grouped subquery: on stale statistics, PostgreSQL runs that anew for each row.
         ~Exists(past.filter(memory=OuterRef("memory"), pk__gt=OuterRef("pk"))),

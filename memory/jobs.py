@@ -15,6 +15,7 @@ from cocreate.jobs.models import Job
 from cocreate.jobs.queue import enqueue
 from cocreate.projects.models import Membership
 from cocreate.server.events import announce, project_group, user_group
+from cocreate.token_limits import only_project
 
 KIND = "reflection"
 LANE = "memory:"
@@ -32,7 +33,8 @@ def queue_reflection(message: Message, *, due_at: datetime | None) -> Job:
 def queue_job(project_id: UUID, kind: str, /, **arguments: object) -> Job:
     """Asked for twice before it starts, it runs once."""
     texts = {name: str(value) for name, value in arguments.items()}
-    waiting = jobs_of(project_id).filter(kind=kind, arguments=texts, status=Job.Status.QUEUED).first()
+    alike = jobs_of(project_id).filter(kind=kind, arguments=texts, only_project_id=only_project())
+    waiting = alike.filter(status=Job.Status.QUEUED).first()
     job = waiting or enqueue(kind=kind, lane=f"{LANE}{project_id}", arguments=texts)
     announce_attempt(job)
     return job

@@ -32,7 +32,7 @@ _modes = prepared(_usable)
 
 
 def modes_of(user: "User") -> QuerySet[AgentMode]:
-    """A token for one project can talk to the user's own modes by name, but is not shown them."""
+    """A token for one project is not shown the user's own."""
     return _usable(user).filter(owner=None) if only_project() else _usable(user)
 
 
@@ -40,6 +40,11 @@ def find_mode(user: "User", name: str | None) -> AgentMode:
     """By its name or the name shown for it, in any letter case. With no name, the assistant."""
     wanted = (name or DEFAULT_MODE).strip().casefold()
     modes = _modes(user)
+    if only := only_project():
+        # With its prompt and its reference files, a mode is the token's only once the user has brought it here.
+        modes = [
+            each for each in modes if not each.owner_id or each.conversations.filter(project=only).exists()
+        ]
     matches = [mode for mode in modes if mode.name.casefold() == wanted]
     matches += [mode for mode in modes if wanted in (mode.display_name.casefold(), mode.label.casefold())]
     if not matches:

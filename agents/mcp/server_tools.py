@@ -25,7 +25,7 @@ from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role, role_in
 from cocreate.server.events import announce, user_group
-from cocreate.token_limits import limits
+from cocreate.token_limits import limits, only_project
 from memory.actions import active_memories, forget, remember
 from memory.models import MemoryItem
 from memory.project_settings import require_unpaused, stored_settings
@@ -35,6 +35,9 @@ from memory.similarity import nearest
 
 # In tokens. Clients cut a much longer result off, or refuse it.
 PAGE = 12_000
+WITHOUT_GLOBAL = (
+    "This token is limited to the project, so any memories that hold in all the user's projects are left out."
+)
 
 ProjectName = Annotated[str, Field(description="The project's name or id")]
 DocumentName = Annotated[str, Field(description="The document's name, as recall and search give it")]
@@ -122,7 +125,8 @@ class Recall(ServedTool):
         if left_out := len(ranked) - len(fitting):
             note += f"; {left_out} older ones do not fit"
         lines = as_lines(sorted(fitting, key=lambda each: each.sequence))
-        return tagged("memories", lines or "(none yet)", note=lines and note)
+        memories = tagged("memories", lines or "(none yet)", note=lines and note)
+        return f"{memories}\n{WITHOUT_GLOBAL}" if only_project() else memories
 
 
 class Remember(ServedTool):

@@ -29,7 +29,7 @@ from cocreate.conversations.runs import draining, start_run
 from cocreate.db.threads import in_db
 from cocreate.db.transactions import restartable
 from cocreate.errors import Forbidden, NotFound
-from cocreate.token_limits import Limits, limits
+from cocreate.token_limits import Limits, limits, require_valid_at
 from memory.jobs import UNDER_WAY
 
 logger = logging.getLogger(__name__)
@@ -48,6 +48,7 @@ PREPARERS = {
 @transaction.atomic
 def accept(user: User, thread_id: str, body: RunIn) -> ThreadRun:
     """With no `thread_id`, the run gets a thread of its own."""
+    require_valid_at(timezone.now() + timedelta(seconds=body.after_seconds))
     assistant = assistant_named(user, body.assistant_id)
     thread = _thread(user, thread_id, body)
     input = parsed(INPUTS[assistant.graph_id], body.input)

@@ -23,6 +23,7 @@ from cocreate.db.rows import find
 from cocreate.db.threads import in_db
 from cocreate.errors import NotFound, Refusal
 from cocreate.server.events import Event
+from cocreate.token_limits import require_writing
 from cocreate.web.http import STREAM_HEADERS, SignedInRequest
 
 router = Router()
@@ -61,7 +62,11 @@ async def _start(
     return await asyncio.shield(start())
 
 
-async def _rejoin(request: SignedInRequest, thread_id: str, run_id: UUID) -> tuple[ThreadRun, Events]:
+async def _rejoin(
+    request: SignedInRequest, thread_id: str, run_id: UUID, *, cancels: bool
+) -> tuple[ThreadRun, Events]:
+    if cancels:
+        require_writing()
     run = await in_db(_find, request, thread_id, run_id)
     await run_queue.adopt_waiting(run.thread_id)
     return run, follow(run.studio_run_id, translated=True)
@@ -154,7 +159,7 @@ def delete_run(request: SignedInRequest, thread_id: str, run_id: UUID) -> None:
 async def join_run(
     request: SignedInRequest, thread_id: str, run_id: UUID, cancel_on_disconnect: bool = False
 ) -> Any:
-    run, events = await _rejoin(request, thread_id, run_id)
+    run, events = await _rejoin(request, thread_id, run_id, cancels=cancel_on_disconnect)
     return await _respond(run, _result(run, events), route="join", cancels=cancel_on_disconnect)
 
 
@@ -162,7 +167,7 @@ async def join_run(
 async def join_stream(
     request: SignedInRequest, thread_id: str, run_id: UUID, cancel_on_disconnect: bool = False
 ) -> Any:
-    run, events = await _rejoin(request, thread_id, run_id)
+    run, events = await _rejoin(request, thread_id, run_id, cancels=cancel_on_disconnect)
     # The SDKs send a mode, a repeated parameter, or a JSON list.
     modes = re.findall(r"[\w-]+", " ".join(request.GET.getlist("stream_mode")))
     if other := set(modes) - set(run.kwargs["stream_mode"]):

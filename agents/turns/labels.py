@@ -26,6 +26,7 @@ from cocreate.documents.models import LANGUAGES, Document
 from cocreate.documents.planning.briefs import unwritten
 from cocreate.errors import Refusal
 from cocreate.projects.phases import phases_in
+from cocreate.token_limits import require_whole_account
 
 TRANSLATION_LANGUAGES = {
     "english": _("English"),
@@ -101,6 +102,7 @@ def label_of(request: TurnRequest, conversation: Conversation, document: Documen
         case BuiltInAction():
             return action_label(chosen(TEXT_ACTIONS, dict(request)) or chosen(CODE_ACTIONS, dict(request)))
         case CustomAction():
+            require_whole_account()
             return find(conversation.user.quick_actions.all(), pk=request.customQuickActionId).title
     return ""
 

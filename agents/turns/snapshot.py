@@ -33,6 +33,7 @@ from cocreate.projects.phases import phases_in
 from cocreate.projects.roles import VIEWER, role_in
 from cocreate.projects.voice import sample_texts
 from cocreate.story import recall
+from cocreate.token_limits import only_project
 from memory.models import MemoryChange, MemoryItem, ProjectMemory
 from memory.recall import Memories, load_memories, unread_words
 from modes.models import AgentMode
@@ -195,7 +196,7 @@ def _load_snapshot(conversation: Conversation) -> Snapshot:
         personas={each.pk: (each.name, each.portrait) for each in project.personas.all()},
         profile=_profile(project.creator_profile, user) if project.creator_profile else None,
         rejected_suggestions=[(name, old[:GIST], new[:GIST]) for name, old, new in newest],
-        mcp_tools=[each.schema for each in tools_of(mode)],
+        mcp_tools=[] if only_project() else [each.schema for each in tools_of(mode)],
         has_untrusted_comments=bool(commented) and has_untrusted_comments(user, project),
         story_id=project.story_id,
         sources=catalogue.catalogue_of(project.pk),
@@ -228,8 +229,8 @@ def _index(project: Project, commented: set[UUID], *, with_openings: bool) -> li
 
 
 def _profile(profile: CreatorProfile, user: User) -> Profile:
-    # Another member could have their agent recite a private document.
-    samples = sample_texts(profile) if profile.user_id == user.pk else [profile.sample]
+    # Another member, or a token for this project, could have the agent recite a private document.
+    samples = sample_texts(profile) if profile.user_id == user.pk and not only_project() else [profile.sample]
     return Profile(profile.voice, profile.audience, profile.avoid, profile.description, samples)
 
 

@@ -111,9 +111,11 @@ def sign_in_with(secret: str) -> User | None:
     # A prepared query gives an annotation as the database has it.
     found = vars(user)
     project_id, expiry = found["token_project"], found["token_expiry"]
-    if expiry and (expiry if expiry.tzinfo else expiry.replace(tzinfo=UTC)) <= timezone.now():
+    if expiry and not expiry.tzinfo:
+        expiry = expiry.replace(tzinfo=UTC)
+    if expiry and expiry <= timezone.now():
         return None
-    limits.set(Limits(project_id and UUID(str(project_id)), bool(found["token_read_only"]), bool(expiry)))
+    limits.set(Limits(project_id and UUID(str(project_id)), bool(found["token_read_only"]), expiry))
     return user
 
 

@@ -19,6 +19,8 @@ from django.conf import settings
 from django.db import connection, models, transaction
 from django.utils.module_loading import import_string
 
+from cocreate.token_limits import only_project
+
 T = TypeVar("T")
 # Two, so that typing in a document does not cost the next turn its memories.
 Counter = Literal["project", "memory"]
@@ -53,7 +55,8 @@ def cached(counter: Counter, scopes: Sequence[UUID], load: Callable[[], T]) -> T
     if connection.in_atomic_block:
         # PostgreSQL raises the numbers at the commit, and a transaction may yet be rolled back.
         return load()
-    key, revision = (counter, *scopes), _revision(counter, scopes)
+    # A token for one project is given less, and must neither get nor replace what the studio has.
+    key, revision = (counter, only_project(), *scopes), _revision(counter, scopes)
     with _lock:
         known = _cache.get(key)
     value: T

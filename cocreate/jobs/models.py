@@ -1,6 +1,8 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from cocreate.token_limits import only_project
+
 
 class Job(models.Model):
     """Background work. The row is the record; Celery's message only says that it may be due."""
@@ -17,6 +19,8 @@ class Job(models.Model):
     lane = models.CharField(
         _("lane"), max_length=100, help_text=_("Jobs of one lane run one at a time, in order.")
     )
+    # The limit of the token that caused it, which holds while it runs.
+    only_project_id = models.UUIDField(null=True, default=only_project, editable=False)
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.QUEUED)
     attempts = models.PositiveSmallIntegerField(_("attempts"), default=0)
     due_at = models.DateTimeField(_("due"), help_text=_("While the job runs, the end of its lease."))

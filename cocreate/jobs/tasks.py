@@ -15,6 +15,7 @@ from cocreate.config import logs
 from cocreate.errors import DATABASE_OUT
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
+from cocreate.token_limits import Limits, limits
 
 
 @app.task
@@ -73,13 +74,18 @@ class JobRunner:
 
     def _start(self, job: Job) -> Future[None]:
         handler = import_string(settings.JOB_HANDLERS[job.kind])
+
+        async def handle() -> None:
+            limits.set(Limits(job.only_project_id))
+            await handler(**job.arguments)
+
         with self._lock:
             if self._closed:
                 raise CancelledError
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
                 threading.Thread(target=self._loop.run_forever, name="jobs", daemon=True).start()
-            attempt: Future[None] = asyncio.run_coroutine_threadsafe(handler(**job.arguments), self._loop)
+            attempt: Future[None] = asyncio.run_coroutine_threadsafe(handle(), self._loop)
             self._running.add(attempt)
         attempt.add_done_callback(self._running.discard)
         return attempt

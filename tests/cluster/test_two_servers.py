@@ -11,6 +11,7 @@ from langgraph_sdk import get_sync_client
 from tests.clients import Api, ProjectApi, events_of, joined, read_to, rebuilt, received, until
 from tests.cluster.proxy import Nginx
 from tests.coediting.typist import Typist
+from tests.mcp.test_server import talk
 from tests.processes import ROOT, Installation
 from tests.scripted_model import Hold, ScriptedModel, notes, says
 
@@ -230,6 +231,7 @@ def test_behind_nginx_streams_and_sockets_are_not_held_back(cluster, here, tmp_p
                 == rebuilt(watched + read_to(received(socket), "done"))
                 == "One two"
             )
+        assert here.id in talk((nginx.url, cluster.token), ("list_projects", {}))[0]
     finally:
         nginx.kill()
 

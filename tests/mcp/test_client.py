@@ -149,7 +149,7 @@ def test_a_safe_tool_is_called_unasked_by_its_modes_and_their_editors_only(
         (project, "assistant", "Used the tool “read_field” of Notes", 2),
         (project, "critic", "This mode has no tool", 0),
         (viewer, "assistant", "You are a viewer", 0),
-        (limited, "assistant", "limited to one project", 2),
+        (limited, "assistant", "limited to one project", 0),
     ]:
         model.will(calls("mcp_notes_read_field", text="{}", more=['{"a": 1}']), "Done.")
         assert outcome in who.cards("Look it up.", mode=mode)[0]["text"]
@@ -217,6 +217,20 @@ def test_only_staffs_test_changes_the_tools_and_the_secret_stays_with_its_addres
     assert "refuses the one that is saved" in save("test", new_secret="Bearer wrong")
     assert McpTool.objects.count() == 2
     assert "Add and test" in save("remove") and not McpTool.objects.exists()
+
+
+def test_staff_and_writers_are_told_of_tools_that_do_not_fit(save, notes, project, model, configure, client):
+    notes.tools = dict.fromkeys("abcdef", "Files a note. " * 80)
+    assert "has no room" not in save("test")
+    configure(cocreate_context_window=8192)
+    model.will("Hello.")
+    project.chat("Hi")
+    assert offered(model) == ["mcp_notes_a", "mcp_notes_b"]
+    for page in (save(), client.get("/modes").text):
+        assert (
+            "The model of Assistant has no room for these tools, so it is not told of them: c, d, e, f."
+            in page
+        )
 
 
 def test_one_studio_can_use_anothers_tools(save, project, api, model):

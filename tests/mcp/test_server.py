@@ -89,19 +89,22 @@ def test_the_official_client_recalls_in_one_project_and_is_refused_in_another(
         )
         assert read_to(received(socket), "mcp")[-1]["via"] == "Claude"
     assert project.id in listed and "Diary" not in listed
-    assert by_name == by_id and "- 不用感叹号。\n- Use British spelling. (all projects)" in by_name
+    assert by_name == by_id and "- 不用感叹号。" in by_name
+    assert "British" not in by_name and "are left out" in by_name
     assert [each.startswith("Error: There is no project") for each in refused] == [True, True]
-    assert "limited to one project" in everywhere
+    assert everywhere.startswith("Error: Nothing was forgotten.") and "British" not in everywhere
     assert (added, tools) == ("Remembered: Keep it short.", list(SERVED))
 
 
 def test_each_change_shows_with_the_tokens_name_and_can_be_undone(project, api, client, writer):
     document = project.add_document("Rye", "Rye is dark. Rye is dense.")
+    api.ok("POST", "/memories", content="Use British spelling.")
     old, here = project.remember("Be formal."), {"project": "Newsletter"}
     edits = {**here, "document": "rye", "edits": [{"find": "dark", "replace": "black", "reason": "Bolder"}]}
     with project.socket() as socket:
-        *_, again, found, read, _ = talk(
+        recalled, *_, again, found, read, _ = talk(
             (api.site, token(api)),
+            ("recall", here),
             ("remember", {**here, "content": "Be casual."}),
             ("forget", {**here, "content": "be formal."}),
             ("create_document", {**here, "name": "Spelt", "text": "Spelt is old."}),
@@ -111,6 +114,7 @@ def test_each_change_shows_with_the_tokens_name_and_can_be_undone(project, api, 
             ("read_document", {**here, "document": "Rye"}),
         )
         events = [read_to(received(socket), "mcp")[-1] for _ in range(4)]
+    assert "- Use British spelling. (all projects)\n- Be formal." in recalled and "left out" not in recalled
     assert "already" in again and 'name="Spelt"' in found and "Rye is dark. Rye is dense." in read
     assert [(each["content"], each["via"]) for each in project.memory_items()] == [("Be casual.", "Claude")]
     assert api.items(f"/memories/{old['id']}/history")[-1]["via"] == "Claude"

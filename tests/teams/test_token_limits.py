@@ -18,7 +18,7 @@ from cocreate.accounts.models import ApiToken
 from cocreate.api import api as rest
 from cocreate.projects import sockets
 from tests.clients import Api, ProjectApi, read_to, received
-from tests.scripted_model import calls, replaces, text_of
+from tests.scripted_model import answers, calls, replaces, text_of
 from tests.teams.stock import everything, routes, stock
 
 BOOKKEEPING = [
@@ -83,6 +83,12 @@ def test_every_route_holds_each_limit(project, api, model):
             response = who.request(**request)
             if response.status_code not in statuses or (who is elsewhere and b"Private" in response.content):
                 wrong.append((route, statuses, response.status_code, response.text[:100]))
+    for way in ("join", "stream"):
+        path = f"{api.site}/threads/{run['thread_id']}/runs/{run['run_id']}/{way}?cancel_on_disconnect=true"
+        with reader.stream("GET", path) as response:
+            assert response.status_code == 403
+    beyond = {**LATER, "after_seconds": 2 * 24 * 3600}
+    assert "expires before" in expiring.post(f"{api.site}/threads/{run['thread_id']}/runs", json=beyond).text
     assert not wrong
     assert everything(but=BOOKKEEPING) == before
     api.post(f"{api.site}/threads/{run['thread_id']}/runs/{run['run_id']}/cancel")
@@ -96,9 +102,44 @@ def test_a_route_that_is_not_listed_is_closed(project, api, monkeypatch):
     assert api.items("/projects")
 
 
-def test_a_token_for_one_project_is_given_global_memories_and_changes_none(project, api, model):
+def test_a_token_for_one_project_reads_nothing_of_the_account_through_a_turn_or_a_job(project, api, model):
+    api.ok("POST", "/memories", content="Never say Private.")
+    profile = api.ok("POST", "/profiles", name="Me")["id"]
+    diary = api.project("Other").add_document("Diary", "Private sample.")
+    api.ok("POST", f"/profiles/{profile}/samples", document_id=diary["id"])
+    api.ok("PATCH", project.path, creator_profile_id=profile)
+    project.remember("Keep it short.")
+    essay = project.add_document("Essay", "We love synergy.")
+    own = ProjectApi(limited(api, project_id=project.id), project.id)
+
+    model.will(*["Hello."] * 3)
+    runs = [who.chat("I write about rye.")["run_id"] for who in (project, own, project)]
+    project.settle()
+    model.will_reflect(
+        answers(breaches=[]), answers(breaches=[{"memory": 1, "quote": "synergy", "fix": "work"}])
+    )
+    for who in (own, project):
+        who.api.ok("POST", f"/documents/{essay['id']}/check")
+        project.settle()
+    assert [text_of(each).count("Private") for each in model.requests] == [2, 0, 2]
+    assert ["Private" in text_of(each) for each in model.background_requests] == [
+        True,
+        False,
+        True,
+        False,
+        True,
+    ]
+    given = [
+        who.items(f"/runs/{run}/memories")
+        for who, run in [(api, runs[0]), (own.api, runs[0]), (api, runs[1])]
+    ]
+    assert list(map(len, given)) == [2, 1, 1]
+    assert ["Private" in str(who.page(essay)["suggestions"]) for who in (project, own)] == [True, False]
+
+
+def test_a_token_for_one_project_uses_and_changes_nothing_of_the_account(project, api, model):
     everywhere = api.ok("POST", "/memories", content="Use British spelling.")
-    api.ok("POST", "/actions", title="Private", prompt="Private")
+    action = api.ok("POST", "/actions", title="Private", prompt="Private")
     api.ok("POST", "/modes", name="private")
     own = ProjectApi(limited(api, project_id=project.id), project.id)
     model.will(
@@ -111,13 +152,17 @@ def test_a_token_for_one_project_is_given_global_memories_and_changes_none(proje
         ),
         "I could not.",
     )
+    unknown, *cards = own.cards("Forget British spelling.")
+    assert unknown["text"].endswith("The nearest: –")
+    assert ["limited to one project" in each["text"] for each in cards] == [True] * 2
+    own.settle()
+    model.will("Noted.")
     model.will_reflect(replaces("Use British spelling.", "Use American spelling."))
-    cards = own.cards("Forget British spelling, and use American.")
-    assert ["limited to one project" in each["text"] for each in cards] == [True] * 3
-    assert "Use British spelling." in text_of(model.requests[0])
+    project.chat("Use American spelling.")
 
     (rival,) = own.memory_items()
     here, other = own.remember("Keep it short."), api.project("Other")
+    acting = {"document_id": own.add_document("Essay", "Text")["id"], "customQuickActionId": action["id"]}
     for method, path, body, status in [
         ("POST", f"/memories/{rival['id']}/settle", {"keep": "new"}, 403),
         ("POST", f"/memories/{here['id']}/move", {"project_id": None}, 403),
@@ -125,12 +170,15 @@ def test_a_token_for_one_project_is_given_global_memories_and_changes_none(proje
         ("GET", f"/memories/{everywhere['id']}", None, 404),
         ("DELETE", f"/memories/{everywhere['id']}", None, 404),
         ("PATCH", project.path, {"creator_profile_id": api.ok("POST", "/profiles", name="Me")["id"]}, 403),
+        ("POST", f"{own.path}/chat", acting, 403),
+        ("POST", f"{own.path}/chat", {"message": "Hi", "mode": "private"}, 404),
     ]:
         assert own.api.request(method, path, json=body).status_code == status, path
     assert [each["content"] for each in api.items("/memories")] == ["Use British spelling."]
     assert "private" not in own.api.refusal("POST", f"{own.path}/chat", message="Hi", mode="none")
-    model.will("Hello.", "Hello.")
-    assert own.chat("Hi", mode="private")["reply"] == other.chat("Hi")["reply"]
+    api.ok("POST", f"{project.path}/conversations", mode="private")
+    model.will("Hello.")
+    assert own.chat("Hi", mode="private")["reply"] == "Hello."
 
 
 def test_a_langgraph_client_with_a_token_for_one_project_works_in_that_project(project, api, model):
@@ -152,7 +200,8 @@ def test_a_langgraph_client_with_a_token_for_one_project_works_in_that_project(p
     address = {"namespace": ["memories", "agent"], "key": "reflection"}
     own.ok("PUT", f"{site}/store/items", **address, value={"content": ["Keep it short."]})
     assert project.memories() == ["Keep it short."]
-    assert "Private" not in str(own.ok("POST", f"{site}/store/items/search"))
+    (found,) = own.ok("POST", f"{site}/store/items/search")["items"]
+    assert found["value"] == {"styleRules": [], "content": ["Keep it short."]}
 
     title = {"assistant_id": "thread_title", "config": {"configurable": {"open_canvas_thread_id": unplaced}}}
     for method, path, body, status in [

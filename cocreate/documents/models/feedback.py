@@ -6,6 +6,7 @@ from cocreate.accounts.models import User
 from cocreate.db.rows import Record
 from cocreate.documents.models.documents import Document
 from cocreate.projects.models import Membership
+from cocreate.token_limits import only_project
 from modes.models import AgentMode
 
 
@@ -71,7 +72,7 @@ class Suggestion(Record):
         return self.user.username if self.user else self.author_name or None
 
     def is_explained_to(self, user: User) -> bool:
-        return self.private_to_id in (None, user.pk)
+        return self.private_to_id is None or (self.private_to_id == user.pk and not only_project())
 
 
 class Comment(Record):
