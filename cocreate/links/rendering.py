@@ -1,9 +1,10 @@
 """A document as a guest sees it."""
 
 import re
+from base64 import b64decode, b64encode
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from hashlib import sha256
@@ -11,6 +12,7 @@ from html import escape
 from itertools import accumulate
 from threading import Lock
 from typing import Any
+from urllib.parse import unquote
 from uuid import UUID
 
 from django.utils.html import format_html
@@ -22,6 +24,7 @@ from cocreate.documents.editing.saving import save_typing_in
 from cocreate.documents.exporting.manuscript import FRONT_MATTER, plain_text
 from cocreate.documents.files.images import ADDRESS
 from cocreate.documents.models import Document
+from cocreate.links.pictures import without_metadata
 from cocreate.links.pieces import Piece, parser, pieces_of, shown_by, stand_in
 from cocreate.text.commonmark import TooManyParts, notation_html, parse_within_limit
 from cocreate.text.wrapping import unwrapping
@@ -121,6 +124,16 @@ def _join_wrapped_lines(page: Page) -> None:
             page.pieces[index] = piece._replace(shown=joins[piece.start])
 
 
+def _embedded(address: str) -> str:
+    """The `data:` address of a picture without its metadata, or nothing."""
+    kind, _comma, data = address.partition(",")
+    if kind.startswith("data:") and kind.endswith(";base64"):
+        with suppress(ValueError):
+            if picture := without_metadata(b64decode(f"{unquote(data)}==")):
+                return f"{kind},{b64encode(picture).decode()}"
+    return ""
+
+
 class _Html:
     """Each block's text is in an element with `data-block`, and what is not text has its stand-in as `data-as`."""
 
@@ -192,8 +205,8 @@ class _Html:
         if found := ADDRESS.fullmatch(address):
             self.page.images.add(found[1])
             return f'{IMAGE}{found[1]}" alt="{escape(description)}">'
-        if address.startswith("data:"):
-            return format_html('<img src="{}" alt="{}">', address, description)
+        if embedded := _embedded(address):
+            return format_html('<img src="{}" alt="{}">', embedded, description)
         if ON_THE_WEB.match(address):
             # Fetching it would tell its host who reads this, and when.
             link = '<a href="{}" rel="noreferrer nofollow">{} {}</a>'
