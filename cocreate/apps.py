@@ -14,11 +14,6 @@ class JobsConfig(AppConfig):
     verbose_name = _("Background work")
 
 
-class LinksConfig(AppConfig):
-    name = "cocreate.links"
-    verbose_name = _("Links for guests")
-
-
 class LlmConfig(AppConfig):
     name = "cocreate.llm"
     verbose_name = _("Models")

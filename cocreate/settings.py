@@ -61,7 +61,7 @@ INSTALLED_APPS = [
     "cocreate.apps.ReviewConfig",
     "cocreate.apps.UserDataConfig",
     "memory",
-    "cocreate.apps.LinksConfig",
+    "cocreate.links",
     "cocreate.story",
     "cocreate.operations",
     "cocreate.project_templates",

@@ -68,3 +68,7 @@ def end_link(*, user: User, link_id: UUID) -> None:
     link = find(Link.objects.filter(document__in=documents_of(user)), pk=link_id)
     require_role(user, link.document.project_id, OWNER)
     link.delete()
+
+
+def end_members_links(member: Membership, **signal: object) -> None:
+    Link.objects.filter(maker=member).delete()

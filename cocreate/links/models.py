@@ -16,7 +16,7 @@ def new_secret() -> str:
 
 
 class Link(Record):
-    """Shows one document to whoever has its address. It ends with its maker's membership."""
+    """Shows one document to whoever has its address. It ends when its maker is no longer an owner."""
 
     class Role(models.TextChoices):
         READ = "read", _("Can read")

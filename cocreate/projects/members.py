@@ -25,6 +25,8 @@ from cocreate.web.http import public_address
 
 # Sent with `member`, in the transaction that removes them or makes them a viewer, so that their runs and jobs end.
 edit_access_lost = Signal()
+# Sent with `member`, in the transaction after which they are no owner, so that their links for guests end.
+ownership_lost = Signal()
 
 
 def members_of(project: Project) -> QuerySet[Membership]:
@@ -85,6 +87,7 @@ def _give_up_ownership(member: Membership) -> None:
         message = _("“%(name)s” would have no owner. Make another member an owner first.")
         raise Conflict(message % {"name": member.project.name})
     member.project.invitations.filter(inviter=member.user_id).delete()
+    ownership_lost.send(Membership, member=member)
 
 
 INVITATION_LIFETIME = timedelta(days=7)

@@ -110,6 +110,8 @@ def test_each_way_in_which_a_link_stops_working(project, editor, visitor, client
     api.ok("PATCH", member(project, "ed"), role="owner")
     api.ok("PATCH", member(project, "ada"), role="editor")
     assert not is_open()
+    editor.api.ok("PATCH", member(project, "ada"), role="owner")
+    assert not is_open()
 
 
 def test_the_secret_stays_out_of_copies_exports_and_logs(project, visitor, caplog):
