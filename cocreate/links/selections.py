@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
@@ -17,6 +17,7 @@ from cocreate.text.diff import Change, changes, splice
 # What could begin or end markup, anywhere or at the start of a line.
 MARKS = re.compile(r"[\\`*_~\[\]<>$|&#]|!$|^[-+=]|(?<=\d)[.)](?= |$)", re.MULTILINE)
 MARGIN = re.compile(r"(?:[ \t>]|[-*+] |\d+[.)] )+")
+BARE_MARKER = re.compile(r"^[ \t>]*(?:[-*+]|\d+[.)]|#+) +$\n?", re.MULTILINE)
 CUTTABLE = ("text", "code")
 
 
@@ -61,6 +62,15 @@ def source_range(page: Page, start: int, end: int) -> tuple[int, int]:
     return begins, ends
 
 
+def shown_place(page: Page, place: int) -> int:
+    """From a place in the document's text to one in the page's."""
+    place -= page.offset
+    index = bisect_right(page.pieces, place, key=lambda piece: piece.end)
+    if index == len(page.pieces) or page.pieces[index].kind not in CUTTABLE:
+        return page.starts[index]
+    return page.starts[index] + max(place - page.pieces[index].start, 0)
+
+
 @dataclass
 class Part:
     """A piece, or a cut of one, while it is being edited. Without `source` it is the guest's words."""
@@ -92,7 +102,7 @@ def rewording(page: Page, start: int, end: int, wording: str) -> Change:
         first += 1
     while page.pieces[last - 1].kind == "gap":
         last -= 1
-    parts = _tidied(_edited(page, range(first, last), edits, selected_from=start))
+    parts = _tidied(_styled_by_paragraph(_edited(page, range(first, last), edits, selected_from=start)))
     head, tail = page.source[begins : page.pieces[first].start], page.source[page.pieces[last - 1].end : ends]
     text = page.text[page.starts[first] : start] + wording + page.text[end : page.starts[last]]
     styles = [part.tag for part in parts if part.kind == "open"]
@@ -100,12 +110,23 @@ def rewording(page: Page, start: int, end: int, wording: str) -> Change:
     # As typed if that reads the same, since the writer has to live with each backslash.
     for escaped in ("none", "typed", "all"):
         new = _written(head, parts, escaped=escaped) + tail
-        if _reading(page, new) == wanted and (made := changes(old, new)):
+        if _reading(page, new) == wanted and (made := changes(old, new := _without_emptied(page, old, new))):
             kept = len(old) - made[-1].end
             return Change(begins + made[0].start, ends - kept, new[made[0].start : len(new) - kept])
+    # A heading or a cell has no room for the line that Enter has left at its end.
+    if wording != wording.strip():
+        return rewording(page, start, end, wording.strip())
     raise Refusal(
         _("That change would break the formatting around it. Select less, or describe it in a comment.")
     )
+
+
+def _without_emptied(page: Page, old: str, new: str) -> str:
+    """A paragraph, a heading or an item of a list goes with the last of its words."""
+    shorter = new if BARE_MARKER.search(old) else BARE_MARKER.sub("", new)
+    if shorter != new and _reading(page, shorter).letters != _reading(page, new).letters:
+        return new
+    return shorter if shorter.strip() else ""
 
 
 def _edited(page: Page, among: range, edits: Sequence[Change], *, selected_from: int) -> list[Part]:
@@ -160,6 +181,27 @@ def _cut(piece: Piece, source: str, cuts: Sequence[Change]) -> Iterator[Part]:
         yield from (Part("text", before), *([kept] if found else []), Part("text", after))
 
 
+def _styled_by_paragraph(parts: Sequence[Part]) -> list[Part]:
+    """A style or a link cannot go on past a paragraph's end, so it is closed there and opened again."""
+    done: list[Part] = []
+    opened: list[int] = []
+    for part in parts:
+        if part.kind == "open":
+            opened.append(len(done))
+        elif part.kind == "close":
+            first = opened.pop()
+            inside, opening = done[first + 1 :], done[first]
+            del done[first + 1 :]
+            for each in inside:
+                done += [part, each, opening] if each.kind == "gap" else [each]
+        elif opened and part.kind == "text" and part.source is None:
+            for index, words in enumerate(re.split(r"(\n\s*\n)", part.shown)):
+                done.append(Part("gap" if index % 2 else "text", words))
+            continue
+        done.append(part)
+    return done
+
+
 def _tidied(parts: Sequence[Part]) -> list[Part]:
     """Without the marks of a style that has lost its words. Emphasis cannot begin or end with a space."""
     done: list[Part] = []
@@ -171,6 +213,9 @@ def _tidied(parts: Sequence[Part]) -> list[Part]:
             else:
                 done.append(part)
             done += spaces
+        elif part.kind == "open" and done and done[-1] == replace(part, kind="close"):
+            # What lay between two runs of one style is gone.
+            done.pop()
         elif part.kind in ("text", "space") and done and done[-1].kind == "open":
             spaces, rest = _split(part, len(part.shown) - len(part.shown.lstrip()))
             at = len(done)
