@@ -20,7 +20,14 @@ from cocreate.errors import Forbidden, Refusal
 from cocreate.links.actions import working_links
 from cocreate.links.models import Contribution, Link
 from cocreate.links.rendering import Page, page_of
-from cocreate.links.selections import Selection, changed_meanwhile, place_on, rewording, source_range
+from cocreate.links.selections import (
+    Selection,
+    changed_meanwhile,
+    place_on,
+    rewording,
+    shown_place,
+    source_range,
+)
 from cocreate.server.events import announce, user_group
 from cocreate.text.diff import Change, changes, moved
 from cocreate.text.plain import clean_line, clean_text
@@ -44,7 +51,19 @@ def count_request(link: Link, address: str) -> None:
 
 
 def contributions_of(link: Link, guest: str) -> QuerySet[Contribution]:
-    return link.contributions.filter(guest=guest).select_related("suggestion")
+    return link.contributions.filter(guest=guest).select_related("comment", "suggestion")
+
+
+def passage_of(own: Contribution, page: Page) -> tuple[int, int] | None:
+    """Where it now is in the page's text, by the members' copy, which follows the writer's changes."""
+    if own.comment and own.comment.is_placed:
+        return shown_place(page, own.comment.start), shown_place(page, own.comment.end)
+    if own.suggestion and own.suggestion.status == Suggestion.Status.OPEN:
+        start, end = shown_place(page, own.suggestion.start), shown_place(page, own.suggestion.end)
+        # That holds only the words that change.
+        found = page.text.find(own.quote, max(end - len(own.quote), 0), start + len(own.quote))
+        return (found, found + len(own.quote)) if found >= 0 else (start, end)
+    return None
 
 
 def contribute(
@@ -77,7 +96,11 @@ def _store(link: Link, page: Page, edit: Change, name: str, about: dict[str, obj
     document = locked(link.document)
     find(working_links(), pk=link.pk)
     # Sent again because the answer was lost.
-    if earlier := link.contributions.filter(**about).first():
+    if (
+        earlier := link.contributions.filter(**about)
+        .exclude(suggestion__status=Suggestion.Status.STALE)
+        .first()
+    ):
         return earlier
     made, old = Contribution(link=link, **about), page.source[edit.start : edit.end]
     start = _start_in(document.text, page.source, page.offset, edit)

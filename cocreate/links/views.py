@@ -6,7 +6,6 @@ from datetime import timedelta
 from functools import wraps
 from hashlib import sha256
 from typing import Any
-from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.conf import settings
@@ -29,8 +28,10 @@ from cocreate.documents.files.images import bytes_of, own_image
 from cocreate.errors import NotFound, Refusal
 from cocreate.links import actions, guests
 from cocreate.links.models import Link
+from cocreate.links.pictures import without_metadata
 from cocreate.links.rendering import IMAGE, page_of
 from cocreate.links.selections import Selection
+from cocreate.projects.members import is_for_this_machine_only
 from cocreate.projects.roles import OWNER, role_in
 from cocreate.text.plain import describe_errors
 from cocreate.web.http import SignedInRequest, public_address
@@ -95,8 +96,9 @@ def _guest(request: HttpRequest) -> str:
 def _render_with_own(
     request: HttpRequest, link: Link, template: str, context: dict[str, Any]
 ) -> HttpResponse:
-    own = guests.contributions_of(link, _guest(request))
-    response = render(request, template, {**context, "link": link, "own": own})
+    page = context.get("page") or page_of(link.document)
+    own = [(each, guests.passage_of(each, page)) for each in guests.contributions_of(link, _guest(request))]
+    response = render(request, template, {**context, "link": link, "page": page, "own": own})
     response.set_cookie(
         GUEST_COOKIE,
         request.COOKIES[GUEST_COOKIE],
@@ -140,7 +142,7 @@ def image(request: HttpRequest, link: Link, image_id: UUID) -> HttpResponse:
     headers = {"Cache-Control": "private, no-cache", "ETag": f'"{image_id}"'}
     if get_conditional_response(request, etag=headers["ETag"]):
         return HttpResponse(status=304, headers=headers)
-    return HttpResponse(bytes_of(found), content_type=found.content_type, headers=headers)
+    return HttpResponse(without_metadata(bytes_of(found)), content_type=found.content_type, headers=headers)
 
 
 @for_guests
@@ -189,7 +191,7 @@ def window(request: SignedInRequest, document_id: UUID) -> HttpResponse:
         "roles": Link.Role.choices,
         "periods": [((timezone.now() + timedelta(days)).isoformat(), label) for days, label in periods],
         "site": site,
-        "is_local": urlsplit(site).hostname in ("localhost", "127.0.0.1", "::1"),
+        "is_local": is_for_this_machine_only(site),
     }
     return render(request, "links/window.html", context)
 

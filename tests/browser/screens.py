@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.clients import ProjectApi
 from tests.conftest import PASSWORD
+from tests.links.conftest import make_link
 from tests.scripted_model import Hold, answers, calls, fails, notes, says
 
 IN_HIDDEN_TAB = "([css, tab]) => document.querySelector(css).closest(`#${tab}`)?.offsetParent === null"
@@ -344,3 +345,34 @@ def planning(page, language, api):
     page.keyboard.type("@")
     see(page, "#mentions")
     yield "mentions"
+
+
+def visiting(page, language, api):
+    words, project = WORDS[language], api.project("Rye")
+    text = f"{words['quote']}[^1] [rye](https://example.org) $x^2$\n\n{words['outline']}\n> {words['rule']}"
+    document = project.add_document("Plan", f"{text}\n\n- [x] `rye`\n\n[^1]: {words['fix']}")
+    reading, commenting = (make_link(project, document, role)["url"] for role in ("read", "comment"))
+    page.goto("/")
+    submit(page, username="ada", password=PASSWORD)
+    page.goto(project.path)
+    click(page, f"#open-{document['id']}")
+    see(page, "#editors .cm-content")
+    yield from dialog(page, "[data-window$='/links']", "links for guests")
+    page.context.clear_cookies()
+    yield from visit(page, "/shared/none")
+    page.goto(reading)
+    yield "a guest reads"
+    page.goto(commenting)
+    for kind, field in (("comment", "text"), ("suggestion", "wording")):
+        page.locator("article [data-block]").first.select_text()
+        see(page, "#selected")
+        yield "a guest selects"
+        page.locator(f"[data-begin={kind}]").click()
+        page.locator(f"[name={field}]").fill(words["fix"])
+        page.locator("[name=name]").fill("Mei")
+        yield f"a guest's {kind}"
+        page.keyboard.press("Enter")
+        expect(page.locator("#composer")).to_be_hidden()
+    yield "a guest has sent"
+    page.locator("#show-own").click()
+    yield "a guest's own"

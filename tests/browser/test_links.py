@@ -18,6 +18,7 @@ SELECT = """([from, to]) => {
     const [first, last] = [from, to].map((words) => nodes.findLast((node) => node.data.includes(words)));
     getSelection().setBaseAndExtent(first, first.data.indexOf(from), last, last.data.indexOf(to) + to.length);
 }"""
+MARKED = "[...CSS.highlights.get('own')].map((range) => [range.startContainer.data, String(range)])"
 READ = """async () => {
     const { PageText } = await import("/static/js/guest/page_text.js");
     return new PageText(document.querySelector("article")).text;
@@ -59,6 +60,8 @@ def test_a_guest_comments_and_suggests_from_a_phone_and_the_owner_accepts(studio
     phone.get_by_role("button", name="Send").tap()
     expect(page.locator("#comment-count")).to_have_text("1")
     assert project.page(document)["comments"][0]["start"] == text.rindex("The tide")
+    expect(phone.locator("#news")).to_contain_text("Sent")
+    assert phone.evaluate(MARKED) == [["潮水退了。The tide came back.", "The tide"]]
 
     phone.evaluate(SELECT, ["low", "that day"])
     phone.get_by_role("button", name="Suggest a change").tap()

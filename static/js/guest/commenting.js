@@ -49,11 +49,11 @@ function showProblem(dialog, message) {
 }
 
 function showOwn() {
-  const own = [...$("#own").children];
+  const own = [...$("#own").querySelectorAll("section")];
   $("#show-own").hidden = !own.length;
   $("#show-own span").textContent = own.length;
   if (!own.length) ownDialog.close();
-  const ranges = own.map(({ dataset }) => page.rangeOf(dataset.quote, Number(dataset.start)));
+  const ranges = own.map(({ dataset }) => dataset.end && page.rangeOf(+dataset.start, +dataset.end));
   CSS.highlights?.set("own", new Highlight(...ranges.filter(Boolean)));
 }
 
@@ -90,14 +90,17 @@ async function send(method, address, body) {
     });
   }
   $("#own").innerHTML = await response.text();
+  // The list's places are in the text as it is now.
+  if ($("#own > div").dataset.fingerprint !== page.article.dataset.fingerprint) await showNewestText();
   showOwn();
 }
 
 async function showNewestText() {
-  const response = await fetch(location.pathname);
-  if (!response.ok) return;
+  const response = await fetch(location.pathname).catch(() => null);
+  if (!response?.ok) return;
   const newest = new DOMParser().parseFromString(await response.text(), "text/html");
   $("article").replaceWith(newest.querySelector("article"));
+  $("#own > div").replaceWith(newest.querySelector("#own > div"));
   page = new PageText($("article"));
   showOwn();
 }
@@ -157,7 +160,7 @@ form.addEventListener("submit", async (event) => {
     clearTimeout(newsTimer);
     newsTimer = setTimeout(() => $("#news").replaceChildren(), 4000);
   } catch (error) {
-    if (error.status === 409) await showNewestText().catch(() => {});
+    if (error.status === 409) await showNewestText();
     showProblem(composer, error.message);
   }
   form.ariaBusy = null;

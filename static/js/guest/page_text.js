@@ -61,20 +61,19 @@ export class PageText {
     return this.text.indexOf(passage) === this.text.lastIndexOf(passage);
   }
 
-  /** Of a passage that was at `start`, if it still is or stands only once. */
-  rangeOf(quote, start) {
-    let from = 0;
-    for (let count = 0; count < start && from < this.text.length; count++)
-      from += this.text.codePointAt(from) > 0xffff ? 2 : 1;
-    if (!this.text.startsWith(quote, from)) from = this.isUnique(quote) ? this.text.indexOf(quote) : -1;
-    if (from < 0) return null;
-    const to = from + quote.length;
+  /** Of a passage whose ends the server has counted, in code points. */
+  rangeOf(start, end) {
+    this.points ??= [...this.text];
+    const [from, to] = [start, end].map((place) => this.points.slice(0, place).join("").length);
+    if (from >= to) return null;
     const first = this.leaves.findLast((leaf) => leaf.start <= from);
     const last = this.leaves.findLast((leaf) => leaf.start < to);
+    // An end can lie between two blocks.
+    const within = (leaf, place) => Math.min(place - leaf.start, leaf.shown.length);
     const range = new Range();
-    if (first.node.nodeType === Node.TEXT_NODE) range.setStart(first.node, from - first.start);
+    if (first.node.nodeType === Node.TEXT_NODE) range.setStart(first.node, within(first, from));
     else range.setStartBefore(first.node);
-    if (last.node.nodeType === Node.TEXT_NODE) range.setEnd(last.node, to - last.start);
+    if (last.node.nodeType === Node.TEXT_NODE) range.setEnd(last.node, within(last, to));
     else range.setEndAfter(last.node);
     return range;
   }
