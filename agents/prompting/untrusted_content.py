@@ -6,7 +6,7 @@ from langchain_core.messages import AnyMessage, ToolMessage
 
 from agents.research.sources import Citation
 from agents.turns.context import Turn
-from agents.turns.snapshot import AttachedFile, Snapshot, has_untrusted_comments, load_files
+from agents.turns.snapshot import AttachedFile, Snapshot, has_untrusted_feedback, load_files
 from cocreate.conversations.history import attachments_among, has_untrusted_messages
 from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import IMAGE_TOKENS
@@ -32,7 +32,7 @@ def unseen_images(files: Sequence[AttachedFile]) -> list[str]:
 def holds_untrusted_content(snapshot: Snapshot, messages: Sequence[AnyMessage]) -> bool:
     """Whether the model can see such text. It can for as long as that stays in the conversation, not just for a turn."""
     return (
-        has_untrusted_messages(messages) or bool(snapshot.reference_files) or snapshot.has_untrusted_comments
+        has_untrusted_messages(messages) or bool(snapshot.reference_files) or snapshot.has_untrusted_feedback
     )
 
 
@@ -41,7 +41,7 @@ def sees_untrusted_content(turn: Turn, messages: Sequence[AnyMessage]) -> bool:
     return (
         has_untrusted_messages(messages)
         or turn.mode.reference_files.exists()
-        or has_untrusted_comments(turn.user, turn.project)
+        or has_untrusted_feedback(turn.user, turn.project)
     )
 
 

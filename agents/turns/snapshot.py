@@ -122,7 +122,7 @@ class Snapshot:
     profile: Profile | None = None
     # The newest first, each as its document's name, the old text and the new.
     rejected_suggestions: Sequence[tuple[str, str, str]] = ()
-    has_untrusted_comments: bool = False
+    has_untrusted_feedback: bool = False
     # The schemas of the tools that the mode has from MCP servers.
     mcp_tools: Sequence[dict[str, Any]] = ()
     story_id: UUID | None = None
@@ -197,7 +197,7 @@ def _load_snapshot(conversation: Conversation) -> Snapshot:
         profile=_profile(project.creator_profile, user) if project.creator_profile else None,
         rejected_suggestions=[(name, old[:GIST], new[:GIST]) for name, old, new in newest],
         mcp_tools=[] if only_project() else [each.schema for each in tools_of(mode)],
-        has_untrusted_comments=bool(commented) and has_untrusted_comments(user, project),
+        has_untrusted_feedback=has_untrusted_feedback(user, project),
         story_id=project.story_id,
         sources=catalogue.catalogue_of(project.pk),
     )
@@ -238,10 +238,15 @@ def _open_comments(project: Project) -> QuerySet[Comment]:
     return Comment.objects.filter(document__project=project, document__binned=False, resolved=False)
 
 
-def has_untrusted_comments(user: User, project: Project) -> bool:
+def has_untrusted_feedback(user: User, project: Project) -> bool:
     """Someone who may not change the project must not be able to do so through another's agent."""
     editors = project.memberships.exclude(role=VIEWER).values("user")
-    return _open_comments(project).exclude(user__in=editors).exclude(user=user).exists()
+    comments = _open_comments(project).exclude(user__in=editors).exclude(user=user)
+    # Accept all takes a guest's words unread, and later edits leave no way to tell which of them remain.
+    accepted = Suggestion.objects.filter(
+        document__project=project, document__binned=False, by_guest=True, status=Suggestion.Status.ACCEPTED
+    ).exclude(new="")
+    return comments.order_by().values("pk").union(accepted.order_by().values("pk"), all=True).exists()
 
 
 @prepared

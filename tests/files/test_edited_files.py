@@ -3,7 +3,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from agents.turns.snapshot import has_untrusted_comments
+from agents.turns.snapshot import has_untrusted_feedback
 from cocreate.documents.feedback import own_suggestions
 from cocreate.documents.models import Document, Image
 from tests.files.conftest import sample
@@ -129,7 +129,7 @@ def test_a_new_document_keeps_tracked_changes_and_comments_as_text_from_outside(
         ("Ida", "", "\n[^1]: Twice.\n"),
     ]
     assert page.threads == [("jumps", "Ida: @critic Leaps?", "Bo: Yes.")]
-    assert has_untrusted_comments(writer, Document.objects.get().project)
+    assert has_untrusted_feedback(writer, Document.objects.get().project)
     assert counts(page.take_back(MARKED)) == (0, 0)
     assert page.settle_all() == AFTER
     assert counts(page.take_back(MARKED)) == (0, 0)
