@@ -239,7 +239,7 @@ def write_all(rewrites: Sequence[Rewrite], *, author: Author, reason: str) -> li
     ):
         return []
     require_role(author.user, due[0].document.project_id, EDITOR)
-    share_texts([(each.document, each.text) for each in due], run_id=author.run_id)
+    share_texts(due, run_id=author.run_id)
     follow_all(due)
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     rows: dict[UUID, list[int | str]] = {}

@@ -96,10 +96,17 @@ class SharedText:
             self._text.unobserve(subscription)
         return delta
 
-    def change_to(self, text: str) -> tuple[bytes, list[Change]]:
-        """Gives the update that does it with the least change, so that cursors and typing around it stay."""
+    def change_to(self, text: str, known: Sequence[Change] | None = None) -> tuple[bytes, list[Change]]:
+        """Gives the update that does it with the least change, so that cursors and typing around it stay.
+
+        `known` are the changes in order, which spares comparing the texts.
+        """
         old, updates = str(self), []
-        edits = [_narrowed(edit, old) for edit in changes(old, text)]
+        edits = [
+            _narrowed(edit, old)
+            for edit in known or changes(old, text)
+            if edit.text != old[edit.start : edit.end]
+        ]
         self._bytes = self._clocks = None
         position = offset = 0
         subscription = self._doc.observe(lambda event: updates.append(event.update))

@@ -37,19 +37,21 @@ def announce_update(project_id: UUID, update: DocumentUpdate, *, run_id: UUID | 
 
 def share_text(document: Document, text: str, *, run_id: UUID | None) -> None:
     """For a locked document whose next revision is to have `text`, which was not typed on the page."""
-    share_texts([(document, text)], run_id=run_id)
+    share_texts([(document, text, None)], run_id=run_id)
 
 
-def share_texts(texts: Sequence[tuple[Document, str]], *, run_id: UUID | None) -> None:
+def share_texts(
+    texts: Sequence[tuple[Document, str, Sequence[Change] | None]], *, run_id: UUID | None
+) -> None:
     stored, epochs = defaultdict(list), dict[UUID, UUID]()
-    rows = DocumentUpdate.objects.filter(document__in=[document for document, _text in texts])
+    rows = DocumentUpdate.objects.filter(document__in=[document for document, *_new in texts])
     for pk, epoch, data in rows.values_list("document", "epoch", "data"):
         stored[pk].append(bytes(data))
         epochs.setdefault(pk, epoch)
-    if not (live := [(document, text) for document, text in texts if document.pk in stored]):
+    if not (live := [each for each in texts if each[0].pk in stored]):
         return
-    updates, results = [], _updates_between([(stored[each.pk], each.text, text) for each, text in live])
-    for (document, _text), made in zip(live, results, strict=True):
+    updates, results = [], _updates_between([(stored[each.pk], each.text, *new) for each, *new in live])
+    for (document, *_new), made in zip(live, results, strict=True):
         if made:
             about = {"document": document, "epoch": epochs[document.pk], "revision": document.revision + 1}
             updates.append(DocumentUpdate(data=made[0], changes=made[1], **about))
@@ -61,9 +63,11 @@ def share_texts(texts: Sequence[tuple[Document, str]], *, run_id: UUID | None) -
 
 
 @slow_for_each
-def _updates_between(stored: Sequence[bytes], old: str, new: str) -> tuple[bytes, list[Change]] | None:
+def _updates_between(
+    stored: Sequence[bytes], old: str, new: str, edits: Sequence[Change] | None
+) -> tuple[bytes, list[Change]] | None:
     shared = SharedText(stored)
-    return shared.change_to(new) if str(shared) == old else None
+    return shared.change_to(new, edits) if str(shared) == old else None
 
 
 def moved_since(document: Document, revision: int, start: int, end: int) -> int | None:

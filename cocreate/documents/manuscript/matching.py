@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from cocreate.text.cjk import HANGUL, UNSPACED
 from cocreate.text.diff import Change
@@ -44,6 +44,10 @@ class Search:
         typed = "" if find == self.find else f"|{re.escape(self.find)}"
         return re.compile("".join(pieces) + typed, 0 if self.match_case else re.IGNORECASE)
 
+    @cached_property
+    def _in_any_case(self) -> "Search":
+        return Search(self.find, match_case=False)
+
     def matches(self, text: str, *, is_code: bool = False) -> Iterator[tuple[int, int]]:
         flags = 0 if self.match_case else re.IGNORECASE
         pattern = re.compile(re.escape(self.find), flags) if is_code else self._in_prose
@@ -77,7 +81,7 @@ class Search:
     def forms_in(self, text: str) -> Counter[str]:
         """The words that hold it in any letter case, such as its plural."""
         forms = Counter[str]()
-        for start, end in Search(self.find, match_case=False).matches(text):
+        for start, end in self._in_any_case.matches(text):
             first, last = start, end
             while start - first < LONGEST_WORD and _joins(text, first):
                 first -= 1
@@ -88,14 +92,15 @@ class Search:
 
 
 def _is_mark(character: str) -> bool:
-    return bool(character) and unicodedata.category(character) == "Mn" and character < "\u0370"
+    return "\u0300" <= character < "\u0370"
 
 
 def _is_in_heading(text: str, at: int) -> bool:
     return bool(ALONE.match(text[text.rfind("\n", 0, at) + 1 : at]))
 
 
-def _is_letter(character: str, *, is_code: bool = False) -> bool:
+@lru_cache(4096)
+def _is_letter(character: str, is_code: bool = False) -> bool:
     """In prose, an underscore is a mark of emphasis."""
     if character == "_":
         return is_code
@@ -104,11 +109,13 @@ def _is_letter(character: str, *, is_code: bool = False) -> bool:
 
 def _joins(text: str, at: int, *, is_code: bool = False) -> bool:
     """Whether this place is inside a word."""
-    return 0 < at < len(text) and all(_is_letter(each, is_code=is_code) for each in text[at - 1 : at + 1])
+    return 0 < at < len(text) and _is_letter(text[at], is_code) and _is_letter(text[at - 1], is_code)
 
 
 def _is_whole(text: str, start: int, end: int, *, is_code: bool) -> bool:
     """ "Anna" is whole in "Anna's" and "l'Anna". "Don" is not in "Don't", nor "Brien" in "O'Brien"."""
+    if text[start - 1 : start] == " " == text[end : end + 1]:
+        return True
     if _joins(text, start, is_code=is_code) or _joins(text, end, is_code=is_code):
         return False
     if is_code:

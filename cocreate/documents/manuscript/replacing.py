@@ -26,7 +26,7 @@ from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.text.diff import Change, splice
 from cocreate.text.merge import merge
-from cocreate.text.plain import clean_text
+from cocreate.text.plain import clean_text, with_lf
 
 LONGEST = 1000
 # The characters shown on each side of a match.
@@ -118,7 +118,7 @@ def replace_text(*, project: Project, author: Author, search: Search, replacemen
     outcome, lengths = _survey(project, search, replacement)
     record, counts = Replacement(project=project), dict[UUID, int]()
     for batch in _batches(lengths.items()):
-        made, is_changed = _replace_in(batch, record, author, search, replacement.replace("\r\n", "\n"))
+        made, is_changed = _replace_in(batch, record, author, search, with_lf(replacement))
         counts |= made
         outcome.id = record.pk if is_changed else outcome.id
     for each in outcome.documents:
