@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from pydantic import Field
 
-from agents.tools.base import InstantTool, Result, describe_change, find_by_name, page_size
+from agents.tools.base import InstantTool, Result, describe_change, find_by_name, page_size, with_new_version
 from agents.tools.documents import document_named, is_in_focus
 from agents.turns.context import Turn
 from cocreate.db.rows import Record
@@ -126,19 +126,26 @@ class ManageStructure(InstantTool):
         phase = phase_named(turn, self.phase) if self.phase else None
         keeps = are_written_out(previews_of(outline.text)) if self.keep_text is None else self.keep_text
         if keeps:
-            made = split_text(document=outline, author=turn.author, phase=phase)
+            made = split_text(document=outline, author=turn.author, phase=phase, tidy=True)
         else:
             made = split_outline(outline=outline, author=turn.author, phase=phase)
         card = ngettext(
             "Split “%(name)s” into %(count)d document", "Split “%(name)s” into %(count)d documents", len(made)
         )
         names = head(", ".join(each.name for each in made), page_size(turn) // 2)
-        told = f"Each of these now has its brief: {names}. The writer can press Write all."
+        card %= {"name": outline.name, "count": len(made)}
         if keeps:
-            told = f"The text is now in these {len(made)} documents: {names}."
-        elif asides := [part.name for part in sections_of(outline.text) if part.is_aside]:
+            source = (
+                f'"{outline.name}" has become the first of them.'
+                if outline in made
+                else f'"{outline.name}" keeps only what stood before the first.'
+            )
+            told = f"The text is now in these {len(made)} documents: {names}. {source} The writer can press Undo."
+            return with_new_version(Result(told, card, outline), turn)
+        told = f"Each of these now has its brief: {names}. The writer can press Write all."
+        if asides := [part.name for part in sections_of(outline.text) if part.is_aside]:
             told += f" Tell them that these sections got no document: {', '.join(asides)}."
-        return Result(told, card % {"name": outline.name, "count": len(made)})
+        return Result(told, card)
 
 
 class AdvanceToPhase(InstantTool):

@@ -27,7 +27,7 @@ from cocreate.conversations.requests import Confirm, ContinueDraft, WriteAll
 from cocreate.db.rows import find
 from cocreate.db.transactions import restartable
 from cocreate.documents.editing.drafts import discard_draft
-from cocreate.documents.editing.history import restore_version, text_before, undo_version
+from cocreate.documents.editing.history import redo_version, undo_version
 from cocreate.documents.editing.saving import locked
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.manuscript.replacing import carry_over
@@ -201,14 +201,15 @@ def _put_back(messages: Sequence[Message]) -> None:
 def _write_again(message: Message) -> None:
     """A document that has been edited since it was taken back is left alone, until the next time."""
     author, ids = Author(message.conversation.user), message.extra.pop(UNDONE, [])
-    for version in _steps(own := Version.objects.filter(pk__in=ids, document__binned=False)):
+    for version in _steps(own := Version.objects.filter(pk__in=ids)):
         if isinstance(version, Replacement):
             carry_over(own.filter(replacements=version), author=author, back=False)
-        elif locked(version.document).text == text_before(version):
-            restore_version(version=version, author=author)
-            Version.objects.filter(pk=version.pk).update(undone=False)
-        else:
-            message.extra.setdefault(UNDONE, []).append(str(version.pk))
+        # Asked only now, since an earlier step may have been the split that it comes from.
+        elif not version.document.binned:
+            try:
+                redo_version(version=version, author=author)
+            except Conflict:
+                message.extra.setdefault(UNDONE, []).append(str(version.pk))
     message.extra.pop(UNREAD, None)
     message.save(update_fields=["extra"])
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from cocreate.db.rows import find
 from cocreate.documents.manuscript.progress import days_of
+from cocreate.documents.manuscript.regrouping import last_regrouping
 from cocreate.documents.models import Document
 from cocreate.manuscript.cards import cards_of, total_words
 from cocreate.projects.actions import find_project
@@ -39,6 +40,7 @@ def board(request: SignedInRequest, project_id: UUID) -> HttpResponse:
             (phases.get(pk), [(each, labels[each.status]) for each in own])
             for pk, own in groupby(cards, lambda each: each.phase_id)
         ],
+        "regrouped": last_regrouping(project, request.user),
         "words": total_words(cards),
         "chapters": sum(not each.is_notes for each in cards),
         "today": days[-1].words,

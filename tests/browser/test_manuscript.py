@@ -17,6 +17,12 @@ def test_a_book_is_split_arranged_read_and_changed_as_one(studio, project):
         until(lambda: list(project.texts()) == names)
         expect(cards.locator("[data-open]")).to_have_text(names)
 
+    def join():
+        for number in (2, 3):
+            page.get_by_label(f"Choose to join: Chapter {number}").check()
+        press("Join into one")
+        in_order(1, 4, 2)
+
     page.get_by_label("More for this document").click()
     press("Split into documents…")
     press("Make the chapters")
@@ -27,10 +33,10 @@ def test_a_book_is_split_arranged_read_and_changed_as_one(studio, project):
     cards.first.locator("[data-open]").press("Alt+ArrowDown")
     in_order(1, 4, 2, 3)
     expect(cards.nth(1).locator("[data-open]")).to_be_focused()
-    for number in (2, 3):
-        page.get_by_label(f"Choose to join: Chapter {number}").check()
-    press("Join into one")
-    in_order(1, 4, 2)
+    join()
+    press("Undo")
+    in_order(1, 4, 2, 3)
+    join()
     cards.nth(1).get_by_role("button", name="First draft").click()
     page.locator("#statuses [data-status=notes]").click()
     expect(page.locator("#board .progress")).to_contain_text("906 words")

@@ -46,10 +46,11 @@ def test_a_plain_book_becomes_chapters_that_keep_every_word_once(project, api):
     assert (listed[0]["name"], listed[0]["words"]) == ("Chapter 1. Mud", 222)
     typist = Typist(project, source)
 
-    made = split(project, source)
+    made = split(project, source, tidy=True)
     assert list(project.texts()) == ["tides", "Chapter 1. Mud", "Chapter 2. Sea", "Chapter 3. Home", "Notes"]
-    assert words(*(each["text"] for each in made)) == words(*project.texts().values()) == words(text)
-    assert made[2]["text"] == f"# Chapter 2. Sea\n\n{PROSE.strip()}\n\n“Yes,” she said.\n\n{PROSE.strip()}\n"
+    assert [each["name"] for each in made] == [each["name"] for each in listed]
+    assert words(*project.texts().values()) == words(text)
+    assert made[1]["text"] == f"# Chapter 2. Sea\n\n{PROSE.strip()}\n\n“Yes,” she said.\n\n{PROSE.strip()}\n"
     assert typist.fetch() == "TIDES\n\nBy A. Reed\n"
     assert project.versions(source)[1]["text"] == text
     assert project.versions(made[1])[0]["reason"] == "Split from “tides”"
@@ -61,7 +62,7 @@ def test_a_chapter_that_is_not_chosen_stays_with_the_one_before(project, api):
     path = f"/documents/{source['id']}/split"
     assert "no chapter named “Four”" in api.refusal("POST", path, keep_text=True, parts=[{"name": "Four"}])
     assert "other than the first" in api.refusal("POST", path, keep_text=True, parts=[{"name": "One"}])
-    first, third = split(project, source, parts=[{"name": "One"}, {"name": "Three"}], unwrap=False)
+    first, third = split(project, source, parts=[{"name": "One"}, {"name": "Three"}])
     assert (first["id"], first["name"], third["name"]) == (source["id"], "One", "Three")
     assert f"{first['text']}\n{third['text']}\n" == text
 
@@ -76,7 +77,7 @@ def test_comments_suggestions_and_footnotes_go_with_their_text_and_come_back(pro
     mark(project, source, "comments", "Low water", text="Source?")
     suggest(project, model, source, "the\nwhite sail", "the\nred sail")
 
-    one, two = split(project, source)
+    one, two = split(project, source, tidy=True)
     assert one["text"].endswith(f"came.\n\n{notes[0]}\n\n{notes[2]}\n")
     assert two["text"].endswith(f"came.\n\n{notes[1]}\n\n{notes[2]}\n")
     assert (feedback(project, one), feedback(project, two)) == (
@@ -90,6 +91,47 @@ def test_comments_suggestions_and_footnotes_go_with_their_text_and_come_back(pro
     assert feedback(project, whole) == ["Low water", "Chapter 2", "the white sail"]
     api.ok("POST", f"/documents/{whole['id']}/suggestions/accept")
     assert "saw the red sail first" in project.texts()["Book"]
+
+
+def undo(project, document):
+    return f"/versions/{project.versions(document)[0]['id']}/undo"
+
+
+def test_a_split_keeps_the_text_as_it_is_unless_asked_to_tidy(project):
+    text = book("Chapter 1", "CHAPTER 2")
+    made = split(project, project.add_document("Book", f"By A. Reed\n\n{text}"))
+    assert "\n".join(each["text"] for each in made).strip() == text.strip()
+
+
+def test_a_split_and_a_join_are_each_undone_in_one_step(project, api, model):
+    text = book("Chapter 1\n\nEbb.[^1]", "Chapter 2\n\nFlood.[^1]") + "[^1]: Low water."
+    source = project.add_document("Book", text, word_goal=900)
+    project.add_document("Notes", "Tides.")
+    mark(project, source, "comments", "Flood", text="Which?")
+    suggest(project, model, source, "Ebb", "Neap")
+    one, two = split(project, source, tidy=True)
+    chapters, undo_split = project.texts(), undo(project, one)
+    mark(project, two, "comments", "Low water", text="Source?")
+
+    api.ok("POST", f"/documents/{one['id']}/join", document_ids=[two["id"]], name="Whole")
+    assert "“Whole” has been edited since" in api.refusal("POST", undo_split)
+    api.ok("POST", undo(project, one))
+    assert list(project.texts().items()) == list(chapters.items())
+    assert (feedback(project, one), feedback(project, two)) == (["Low water", "Ebb"], ["Flood"])
+
+    project.save(two, "Rewritten.")
+    assert "“Chapter 2” has been edited since" in api.refusal("POST", undo_split)
+    project.save(project.documents()["Chapter 2"], two["text"])
+    assert api.ok("POST", undo_split)["word_goal"] == 900
+    assert list(project.texts().items()) == [("Book", text), ("Notes", "Tides.")]
+    assert feedback(project, one) == ["Low water", "Flood", "Ebb"]
+    assert "already undone" in api.refusal("POST", undo_split)
+
+
+def test_a_comment_after_a_footnote_that_two_chapters_share_stays_in_its_chapter(project):
+    source = project.add_document("Book", "# One\n\nEbb.[^1]\n\n[^1]: Low.\n\nSlack.\n\n# Two\n\nFlood.[^1]")
+    mark(project, source, "comments", "Slack", text="Why?")
+    assert [feedback(project, each) for each in split(project, source)] == [["Slack"], []]
 
 
 def test_a_suggestion_across_two_chapters_stops_the_split(project, api, model):
@@ -129,13 +171,21 @@ def test_the_studio_offers_what_suits_the_text(project, api, client, writer):
     assert "Join the lines" not in page(story, "plan")
 
 
-def test_the_agent_splits_a_written_text_with_its_words(project, model):
+def test_the_agent_splits_a_written_text_and_another_attempt_takes_that_back(project, api, model):
     project.add_document("Novel", text := book("Chapter 1", "Chapter 2", body=f"{BODY}\n\n{BODY}"))
-    model.will(calls("manage_structure", action="split", name="Novel"), "Done.")
+    rename = calls("replace_text", find="Chapter 2", replace="Chapter Two")
+    model.will(calls("manage_structure", action="split", name="Novel"), rename, "Done.", "Are you sure?")
     project.chat("Split it")
-    assert list(project.texts()) == ["Chapter 1", "Chapter 2"] and words(*project.texts().values()) == words(
-        text
-    )
+    chapters = project.texts()
+    assert list(chapters) == ["Chapter 1", "Chapter 2"]
+    assert words(*chapters.values()) == words(text.replace("Chapter 2", "Chapter Two"))
+    assert "has become the first of them" in str(model.requests[1]["messages"])
+
+    asked = api.items(f"{project.path}/messages")[0]
+    api.ok("POST", f"/messages/{asked['id']}/resend", stream=False)
+    assert project.texts() == {"Novel": text}
+    api.ok("POST", f"/messages/{asked['id']}/choose")
+    assert project.texts() == chapters
 
 
 @pytest.mark.slow

@@ -91,7 +91,10 @@ def restore_version(request: SignedInRequest, version_id: UUID) -> Document:
 
 @router.post("/versions/{version_id}/undo", response=PageOut)
 def undo_version(request: SignedInRequest, version_id: UUID) -> Document:
-    """Take back what this version changed, and keep later edits. What collides with one goes on offer as a draft."""
+    """Take back what this version changed, and keep later edits. What collides with one goes on offer as a draft.
+
+    The version of a split or a join takes all of that back.
+    """
     return history.undo_version(
         version=find_version(request.user, version_id, role=EDITOR), author=Author(request.user)
     )

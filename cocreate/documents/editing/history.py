@@ -14,7 +14,8 @@ from cocreate.documents.actions import documents_of
 from cocreate.documents.editing.saving import announce_document, locked, save_typing_in, write
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.manuscript.progress import Effort
-from cocreate.documents.models import Document, Draft, Version
+from cocreate.documents.manuscript.regrouping import regroup
+from cocreate.documents.models import Document, Draft, Regrouping, Version
 from cocreate.errors import Conflict
 from cocreate.projects.roles import Role, require_role
 from cocreate.text.diff import Change, changes, splice
@@ -68,13 +69,15 @@ def undo_version(*, version: Version, author: Author) -> Document:
 
     A paragraph in which the two collide stays as it is, since half an undo would garble it, and its undo goes on offer.
     """
+    reason = _("Undid version %(number)d") % {"number": version.number}
+    if record := Regrouping.objects.filter(version=version).first():
+        return regroup(record=record, text=text_before(version), author=author, reason=reason, back=True)
     current = locked(version.document)
     earlier = _before(version)
     before, after = earlier.text if earlier else "", version.text
     if before == current.text or not Version.objects.filter(pk=version.pk, undone=False).update(undone=True):
         raise Conflict(_("That change is already undone. Any version can be restored under Versions."))
     text, partly, kept = _undone(before, after, current.text)
-    reason = _("Undid version %(number)d") % {"number": version.number}
     language = earlier.language if earlier and earlier.language != version.language else ""
     write(
         current,
@@ -97,6 +100,18 @@ def undo_version(*, version: Version, author: Author) -> Document:
         )
         announce_document(current, "suggestion")
     return current
+
+
+@restartable
+def redo_version(*, version: Version, author: Author) -> None:
+    """For one that was undone, if its document has not been edited since."""
+    if record := Regrouping.objects.filter(version=version).first():
+        regroup(record=record, text=version.text, author=author, reason=version.reason, back=False)
+    elif locked(version.document).text == text_before(version):
+        restore_version(version=version, author=author)
+        Version.objects.filter(pk=version.pk).update(undone=False)
+    else:
+        raise Conflict(_("“%(name)s” has been edited since.") % {"name": version.document.name})
 
 
 @slow

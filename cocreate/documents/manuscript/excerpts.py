@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -28,6 +29,11 @@ class Span(NamedTuple):
     def position_of(self, old: int) -> int:
         return self.at + (self.length if old >= self.end else min(max(old - self.start, 0), self.length))
 
+    def goes_on_in(self, other: "Span") -> bool:
+        """Whether the two are one span in which no character has shifted."""
+        adjoins = (self.end, self.text, self.at + self.length) == (other.start, other.text, other.at)
+        return adjoins and all(each.length == each.end - each.start for each in (self, other))
+
 
 class Place(NamedTuple):
     text: int
@@ -42,6 +48,8 @@ class Excerpts:
     sources: Sequence[str]
     pieces: list[list[str]] = field(default_factory=list)
     spans: dict[int, list[Span]] = field(default_factory=lambda: defaultdict(list))
+    # How far a source's spans reach up to each. A passage that was copied has a span inside another.
+    reaches: dict[int, list[int]] = field(default_factory=dict)
     length: int = 0
 
     def begin_text(self) -> None:
@@ -69,21 +77,43 @@ class Excerpts:
         self._put(source, start, end, self.sources[source][start:end])
 
     def _put(self, source: int, start: int, end: int, words: str) -> None:
-        if start < end:
-            self.spans[source].append(Span(start, end, len(self.pieces) - 1, self.length, len(words)))
+        spans, span = self.spans[source], Span(start, end, len(self.pieces) - 1, self.length, len(words))
+        if spans and spans[-1].goes_on_in(span):
+            spans[-1] = spans[-1]._replace(end=end, length=end - spans[-1].start)
+        elif start < end:
+            spans.append(span)
         self.add(words)
 
     def finish(self) -> list[str]:
-        for spans in self.spans.values():
+        for source, spans in self.spans.items():
             spans.sort()
+            self.reaches[source] = list(accumulate((span.end for span in spans), max))
         return ["".join(each) + "\n" * bool(each) for each in self.pieces]
+
+    def rows(self) -> list[list[int]]:
+        """The spans, to be stored."""
+        return [[source, *span] for source, spans in self.spans.items() for span in spans]
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Sequence[int]], *, reverse: bool) -> "Excerpts":
+        """Without the texts. In reverse, the passages go back to their sources."""
+        excerpts = cls([])
+        for source, start, end, text, at, length in rows:
+            if not reverse:
+                excerpts.spans[source].append(Span(start, end, text, at, length))
+            elif length:
+                excerpts.spans[text].append(Span(at, at + length, source, start, end - start))
+        excerpts.finish()
+        return excerpts
 
     def places_of(self, source: int, start: int, end: int) -> list[Place]:
         """Of a passage, in each text that has a part of it. Where none has, the place at which it would stand."""
         spans = self.spans[source]
-        first = bisect_right(spans, start, key=lambda span: span.end)
+        first = bisect_right(self.reaches.get(source, []), start)
         found: dict[int, Place] = {}
         for span in spans[first : bisect_left(spans, end, key=lambda span: span.start)]:
+            if span.end <= start:
+                continue
             begins, ends = span.position_of(start), span.position_of(end)
             known = found.get(span.text, Place(span.text, begins, ends))
             found[span.text] = Place(span.text, min(known.start, begins), max(known.end, ends))
@@ -138,7 +168,7 @@ class Feedback:
             new = old if each.old == each.new else _refitted(each.old, each.new, old)
             suggestions[each.pk] = [keys[place.text], place.start, old, new, Suggestion.Status.OPEN.value]
         settled = (
-            Suggestion.objects.filter(document=targets[0])
+            Suggestion.objects.filter(document__in=targets)
             .order_by("-number")
             .values_list("number", flat=True)
         )

@@ -11,7 +11,7 @@ from cocreate.documents.models.documents import (
 )
 from cocreate.documents.models.feedback import Comment, Notification, Suggestion
 from cocreate.documents.models.files import Attachment, ExportSettings, Image
-from cocreate.documents.models.manuscript import Replacement, WordsWritten
+from cocreate.documents.models.manuscript import Regrouping, Replacement, WordsWritten
 
 __all__ = [
     "LANGUAGES",
@@ -27,6 +27,7 @@ __all__ = [
     "Image",
     "Notification",
     "Reference",
+    "Regrouping",
     "Replacement",
     "Suggestion",
     "Version",

@@ -20,6 +20,19 @@ class Replacement(Record):
         return str(self.pk)
 
 
+class Regrouping(Record):
+    """What a split or a join did besides the version that it gave its first document."""
+
+    version = models.OneToOneField(Version, models.CASCADE, related_name="+")
+    before = models.JSONField()
+    after = models.JSONField()
+    # Where each passage went.
+    spans = models.JSONField()
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
 class WordsWritten(models.Model):
     """By how many words a writer made a document longer in a quarter of an hour.
 

@@ -40,7 +40,10 @@ class SplitIn(Schema):
         None, description="By default, the phase after the outline's, or with `keep_text` the text's own."
     )
     keep_text: bool = Field(False, description="Each part takes its text along, and not a brief.")
-    unwrap: bool = Field(True, description="With `keep_text`, each hard-wrapped paragraph gets one line.")
+    tidy: bool = Field(
+        False,
+        description="With `keep_text`, plain chapter lines become headings, and each hard-wrapped paragraph gets one line.",
+    )
 
 
 class JoinDocumentsIn(Schema):
@@ -74,14 +77,12 @@ def list_parts(
 
 @router.post("/documents/{document_id}/split", response={201: list[DocumentOut]})
 def split_outline(request: SignedInRequest, document_id: UUID, body: SplitIn) -> list[Document]:
-    """With `keep_text`, the document itself keeps the first piece, and is the first of those returned."""
+    """A document for each part. With `keep_text`, this one keeps what stands before the first, or else becomes that."""
     source, author = find_document(request.user, document_id, role=EDITOR), Author(request.user)
     phase = find_optional(phases_in(source.project), body.phase_id)
     if body.keep_text:
         names = None if body.parts is None else {each.name for each in body.parts}
-        made = chapters.split_text(
-            document=source, author=author, names=names, phase=phase, unwrap=body.unwrap
-        )
+        made = chapters.split_text(document=source, author=author, names=names, phase=phase, tidy=body.tidy)
     else:
         parts = None if body.parts is None else [Part(each.name, each.brief) for each in body.parts]
         made = outlines.split_outline(outline=source, author=author, parts=parts, phase=phase)

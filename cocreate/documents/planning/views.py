@@ -100,6 +100,7 @@ def split_form(request: SignedInRequest, document_id: UUID) -> HttpResponse:
             "phases": phases_in(document.project),
             "is_in_no_phase": not document.phase_id,
             "is_wrapped": wrap_width(document.text),
+            "has_plain_lines": any(each.is_plain for each in chapters),
         }
         return render(request, "manuscript/split_form.html", about)
     context = {

@@ -241,7 +241,10 @@ LEFT_OUT = {
         ],
         PASSING,
     ),
-    **dict.fromkeys(["documents.Replacement", "documents.Replacement_versions"], "It serves only Undo."),
+    **dict.fromkeys(
+        ["documents.Regrouping", "documents.Replacement", "documents.Replacement_versions"],
+        "It serves only Undo.",
+    ),
     "documents.Version_co_authors": "They travel as names.",
     "memory.MemoryChange": "It quotes members' conversations. A memory's history begins again.",
     **dict.fromkeys(["review.Finding", "review.Report"], "A review may cite one member's own memories."),
