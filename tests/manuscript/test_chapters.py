@@ -104,7 +104,7 @@ def test_a_split_keeps_the_text_as_it_is_unless_asked_to_tidy(project):
 
 
 def test_a_split_and_a_join_are_each_undone_in_one_step(project, api, model):
-    text = book("Chapter 1\n\nEbb.[^1]", "Chapter 2\n\nFlood.[^1]") + "[^1]: Low water."
+    text = book("Chapter 1\n\nEbb[^1] came.", "Chapter 2\n\nFlood[^1] came.") + "[^1]: Low water."
     source = project.add_document("Book", text, word_goal=900)
     project.add_document("Notes", "Tides.")
     mark(project, source, "comments", "Flood", text="Which?")
@@ -119,7 +119,7 @@ def test_a_split_and_a_join_are_each_undone_in_one_step(project, api, model):
     assert list(project.texts().items()) == list(chapters.items())
     assert (feedback(project, one), feedback(project, two)) == (["Low water", "Ebb"], ["Flood"])
 
-    project.save(two, "Rewritten.")
+    project.save(two, two["text"] + "\nMore.")
     assert "“Chapter 2” has been edited since" in api.refusal("POST", undo_split)
     project.save(project.documents()["Chapter 2"], two["text"])
     assert api.ok("POST", undo_split)["word_goal"] == 900
