@@ -81,9 +81,13 @@ class Meter:
         self.figures[name] += f", another's slowest save {1000 * max(saves):.0f} ms"
 
 
-def _imported(project, name, texts):
+def _imported(project, name, texts, **fields):
     file = {"file": (f"{name}.txt", "".join(texts))}
-    return project.api.post(f"{project.path}/documents/import", files=file).raise_for_status().json()["id"]
+    return (
+        project.api.post(f"{project.path}/documents/import", files=file, data=fields)
+        .raise_for_status()
+        .json()["id"]
+    )
 
 
 def _turns(studio, meter, short, long):
@@ -116,7 +120,7 @@ def book(studio, peer):
     project, short = api.project(), api.project()
 
     def split(document_id):
-        api.ok("POST", f"/documents/{document_id}/split", keep_text=True)
+        api.ok("POST", f"/documents/{document_id}/split", keep_text=True, tidy=True)
 
     def replace(find, new, **options):
         done.append(
@@ -129,11 +133,12 @@ def book(studio, peer):
             return lambda: [browser.get(path).raise_for_status() for path in paths]
 
         split(_imported(short, "Short", texts[:15]))
-        # A document cannot hold it all.
-        halves = [_imported(project, str(at), texts[at : at + 150]) for at in (0, 150)]
-        meter.time("offer to split 150 chapters", load(f"/documents/{halves[0]}/plan"))
-        meter.time_beside_a_writer("split 150 chapters", partial(split, halves[0]))
-        split(halves[1])
+        meter.time_beside_a_writer(
+            "import 300 chapters", partial(_imported, project, "Book", texts, tidy=True)
+        )
+        half = _imported(api.project(), "Half", texts[:150])
+        meter.time("offer to split 150 chapters", load(f"/documents/{half}/plan"))
+        meter.time_beside_a_writer("split 150 chapters", partial(split, half))
 
         meter.time("manuscript view, the first time", load(f"{project.path}/manuscript"), 1)
         meter.time("manuscript view", load(f"{project.path}/manuscript"))

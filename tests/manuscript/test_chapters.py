@@ -57,6 +57,34 @@ def test_a_plain_book_becomes_chapters_that_keep_every_word_once(project, api):
     assert "No chapters" in api.refusal("POST", f"/documents/{source['id']}/split", keep_text=True)
 
 
+def test_a_text_that_no_document_can_hold_is_imported_as_its_chapters(project, api, monkeypatch):
+    def send(text):
+        return api.post(f"{project.path}/documents/import", files={"file": ("tides.txt", text)}).json()
+
+    for module in ("importing.actions", "importing.reading", "manuscript.chapters"):
+        monkeypatch.setattr(f"cocreate.documents.{module}.MAX_LENGTH", 2000)
+    assert "“tides.txt” has 2088 characters" in send(PROSE * 4)["detail"]
+    assert "“Chapter 2” has" in send(book("Chapter 1", "Chapter 2") + PROSE * 4)["detail"]
+    answer = send(text := book("Chapter 1", "Chapter 2", "Chapter 3"))
+    assert "each of its 3 chapters" in answer["warnings"][0]
+    assert [each["name"] for each in answer["documents"]] == ["Chapter 1", "Chapter 2", "Chapter 3"]
+    assert "\n".join(project.texts().values()) + "\n" == text
+
+
+def test_a_word_file_is_split_as_it_is_imported_and_keeps_its_comments(project, api):
+    source = api.project().add_document("Book", "A tale.\n\n# One\n\nEbb.\n\n# Two\n\nFlood.")
+    mark(project, source, "comments", "Flood", text="Which?")
+    file = {
+        "file": ("Tides.docx", api.get(f"/documents/{source['id']}/export?format=docx&marks=true").content)
+    }
+    made = api.post(f"{project.path}/documents/import", files=file, data={"split": True}).json()["documents"]
+    assert [(each["name"], feedback(project, each)) for each in made] == [
+        ("Tides", []),
+        ("One", []),
+        ("Two", ["Flood"]),
+    ]
+
+
 def test_a_chapter_that_is_not_chosen_stays_with_the_one_before(project, api):
     source = project.add_document("Book", text := book("# One", "# Two", "# Three"))
     path = f"/documents/{source['id']}/split"
@@ -124,7 +152,7 @@ def test_a_split_and_a_join_are_each_undone_in_one_step(project, api, model):
     project.save(project.documents()["Chapter 2"], two["text"])
     assert api.ok("POST", undo_split)["word_goal"] == 900
     assert list(project.texts().items()) == [("Book", text), ("Notes", "Tides.")]
-    assert feedback(project, one) == ["Low water", "Flood", "Ebb"]
+    assert feedback(project, one) == ["Flood", "Low water", "Ebb"]
     assert "already undone" in api.refusal("POST", undo_split)
 
 

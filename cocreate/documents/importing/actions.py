@@ -1,8 +1,11 @@
 """Files and pasted HTML on their way into a project."""
 
+from copy import copy
+
 from django.utils.translation import gettext as _
 
 from cocreate.documents.actions import create_document, free_name
+from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.images import NewImages
 from cocreate.documents.files.names import PROSE, language_of, split_name
@@ -18,6 +21,8 @@ from cocreate.documents.importing.reading import (
     open_paste,
     require_text,
 )
+from cocreate.documents.manuscript.chapters import LONGEST_BOOK, add_book, cut_book
+from cocreate.documents.manuscript.excerpts import Feedback
 from cocreate.documents.models import Document
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
@@ -31,29 +36,53 @@ def text_of(upload: Upload, *, images: NewImages | None, as_code: bool = False) 
 
 
 def import_file(
-    *, project: Project, author: Author, upload: Upload, as_code: bool = False
-) -> tuple[Document, list[str]]:
-    """Also gives warnings of what was left out."""
+    *,
+    project: Project,
+    author: Author,
+    upload: Upload,
+    as_code: bool = False,
+    split: bool = False,
+    tidy: bool = False,
+) -> tuple[list[Document], list[str]]:
+    """Also gives warnings of what was left out. A text that no document can hold is split unasked."""
     stem, extension = split_name(upload.name)
     images = NewImages(project)
-    source = open_file(upload, as_code=as_code, with_markup=True)
-    reading = require_text(as_markdown(source, Pictures(images)), upload)
-    edits = tidied(tracked_edits(reading), reading.original.text)
     is_source = extension not in PACKED and (as_code or extension not in (*PROSE, *MARKED_UP))
     language = language_of(extension) if is_source else ""
+    source = open_file(upload, as_code=as_code, with_markup=True)
+    longest = MAX_LENGTH if language else LONGEST_BOOK
+    reading = require_text(as_markdown(source, Pictures(images), longest=longest), upload)
+    text = reading.original.text
+    edits = tidied(tracked_edits(reading), text)
     name = " ".join(stem.split())[:180].strip() or _("Untitled")
+    book = None
+    if (split and not language) or len(text) > MAX_LENGTH:
+        book = cut_book(upload.name, text, tidy=tidy)
+        if not split:
+            message = _(
+                "“%(name)s” is too long for one document, so each of its %(count)d chapters has its own."
+            )
+            reading.conversion.warn(message % {"name": upload.name, "count": len(book.chapters)})
     with images.saving():
         lock_project(project.pk)
+        if book:
+            made = add_book(project=project, author=author, name=name, book=book)
+            # The file's comments and changes are placed in the whole text, and go to their chapters from there.
+            whole = copy(made[0])
+            whole.text = text
+            add_to_new_document(whole, edits, reading)
+            Feedback([whole]).move(book.excerpts, made)
+            return made, reading.conversion.warnings
         document = create_document(
             project=project,
             author=author,
             name=free_name(project, name + extension if language else name),
-            text=reading.original.text,
+            text=text,
             kind=Document.Kind.CODE if language else Document.Kind.MARKDOWN,
             language=language,
         )
         add_to_new_document(document, edits, reading)
-    return document, reading.conversion.warnings
+    return [document], reading.conversion.warnings
 
 
 def paste_html(*, project: Project, html: str, with_images: bool) -> tuple[str, list[str]]:

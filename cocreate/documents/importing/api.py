@@ -39,7 +39,7 @@ class MadeOut(Schema):
 
 
 class NewDocumentsOut(ImportedOut):
-    documents: list[MadeOut] = Field(description="All that were made. Only a zip makes more than one.")
+    documents: list[MadeOut] = Field(description="All that were made. A zip or a split text makes several.")
 
 
 class TakenBackOut(ImportedOut):
@@ -58,10 +58,13 @@ def import_document(
     project_id: UUID,
     file: File[UploadedFile],
     kind: Form[Document.Kind | None] = None,
+    split: Form[bool] = False,
+    tidy: Form[bool] = False,
 ) -> Document:
     """Markdown, text, docx, ODT, RTF, EPUB, LaTeX, HTML, PDF or source code. `kind=code` takes HTML or LaTeX as source.
 
-    Tracked changes become suggestions, and comments stay comments. Of a zip of Markdown files, it gives the first.
+    Tracked changes become suggestions, and comments stay comments. `split` makes a document of each chapter, as
+    happens unasked to a text that is too long for one, and `tidy` is as in a split. Of several documents, it gives the first.
     """
     project, author = find_project(request.user, project_id, role=EDITOR), Author(request.user)
     if split_name(name := file.name or "")[1] == ".zip":
@@ -69,13 +72,15 @@ def import_document(
             project=project, author=author, file=cast(IO[bytes], file.file), name=name
         )
         return _with(made[0], warnings=warnings, documents=made)
-    document, warnings = actions.import_file(
+    made, warnings = actions.import_file(
         project=project,
         author=author,
         upload=read_upload(file),
         as_code=kind == Document.Kind.CODE,
+        split=split,
+        tidy=tidy,
     )
-    return _with(document, warnings=warnings, documents=[document])
+    return _with(made[0], warnings=warnings, documents=made)
 
 
 @router.post("/documents/{document_id}/import", response=TakenBackOut)

@@ -118,10 +118,13 @@ def open_paste(html: str) -> Source:
         return Source(conversion, Trees(read_html(UNSTORABLE.sub("", html), conversion)))
 
 
-def as_markdown(source: Source, pictures: Pictures, model: Model | None = None) -> Reading:
+def as_markdown(
+    source: Source, pictures: Pictures, model: Model | None = None, *, longest: int = MAX_LENGTH
+) -> Reading:
+    """`longest` is for a text that needs no converting."""
     conversion, content = source
     if isinstance(content, str):
-        original = Rendering(clean_text(content, what=conversion.what, limit=MAX_LENGTH))
+        original = Rendering(clean_text(content, what=conversion.what, limit=longest))
         return Reading(conversion, original, original)
     address_of, model = partial(pictures.address_of, conversion), model or Model()
     with _within_depth(conversion):

@@ -36,6 +36,8 @@ from cocreate.text.wrapping import unwrapping
 
 # What an outline says of a part is seldom longer, in words.
 SHORTEST_CHAPTER = 250
+# Of a text that is split as it is imported, in characters.
+LONGEST_BOOK = 4 * MAX_LENGTH
 
 
 class Preview(NamedTuple):
@@ -132,6 +134,7 @@ def _prose(document: Document) -> Document:
 def cut_book(name: str, text: str, *, names: Collection[str] | None = None, tidy: bool) -> Book:
     """`tidy` makes headings of plain chapter lines, and gives each hard-wrapped paragraph one line."""
     if not (chapters := chapters_of(text)):
+        clean_text(text, what=f"“{name}”", limit=MAX_LENGTH)
         message = _(
             "No chapters were found in “%(name)s”. Give each a heading, or a line such as “Chapter 1”."
         )
