@@ -5,6 +5,7 @@ import json
 import re
 import string
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO, Any
 
 BLOCK = 512 * 1024
@@ -90,33 +91,35 @@ def _item(first: tuple[str, Any], events: Iterator[tuple[str, Any]], blocks: _Bl
     item: Any = {} if first[0] == "start_map" else []
     open_: list[Any] = []
     inner, key, size = item, "", 0
-    for count, (kind, value) in enumerate(events):
-        blocks.pending = 0
+    # This runs for every value of the file, so the commonest kinds come first and do the least.
+    for kind, value in islice(events, 2 * MOST_VALUES):
         if kind == "map_key":
             key = value
-            size += len(key)
+            if (size := size + len(key)) > LARGEST_ITEM:
+                break
             continue
-        if kind in ("end_map", "end_array"):
+        blocks.pending = 0
+        outer = inner
+        if kind == "string":
+            # Open WebUI keeps each picture in its message.
+            if key == "url" and value.startswith("data:"):
+                value = ""
+            if (size := size + len(value)) > LARGEST_ITEM:
+                break
+        elif kind == "end_map" or kind == "end_array":
             if not open_:
                 return item
             inner = open_.pop()
             continue
-        is_container = kind in ("start_map", "start_array")
-        if is_container:
-            value = {} if kind == "start_map" else []
-        elif kind == "string":
-            # Open WebUI keeps each picture in its message.
-            value = "" if key == "url" and value.startswith("data:") else value
-            size += len(value)
-        if type(inner) is dict:
-            inner[key] = value
+        elif kind == "start_map" or kind == "start_array":
+            open_.append(outer)
+            inner = value = {} if kind == "start_map" else []
+            if len(open_) > DEEPEST:
+                break
+        if type(outer) is dict:
+            outer[key] = value
         else:
-            inner.append(value)
-        if is_container:
-            open_.append(inner)
-            inner = value
-        if size > LARGEST_ITEM or count > 2 * MOST_VALUES or len(open_) > DEEPEST:
-            break
+            outer.append(value)
     members = item.items() if isinstance(item, dict) else []
     skipped = TooLargeItem({name: each[:1000] for name, each in members if isinstance(each, str)})
     _pass_over(events, blocks, depth=len(open_) + 1)

@@ -164,6 +164,55 @@ def test_claude_follows_the_newest_branch():
     assert [each.text for each in chat.messages] == ["Hi", "Hello", "New", "New reply"]
 
 
+def test_claude_loses_nothing_before_a_parent_that_the_export_lacks():
+    root = "00000000-0000-4000-8000-000000000000"
+    for parents in ([root, "c-0", "gone", "c-2"], [root, root, root, "c-2"], [None, "c-0", "c-1", None]):
+        messages = ({"text": str(at), "parent_message_uuid": each} for at, each in enumerate(parents))
+        assert [each.text for each in read([claude("c", *messages)])[0].messages] == ["0", "1", "2", "3"]
+
+
+def test_claude_gives_the_files_drafts_and_sources_that_it_showed():
+    cited = {"end_index": 7, "details": {"type": "web_search_citation", "url": "https://example.org/t"}}
+    reply = [
+        {**text("😀 Tides turn."), "citations": [cited]},
+        text("```\nThis block is not supported on your current device yet.\n```"),
+        tool("create_file", path="/home/claude/draft.md", file_text="A tide"),
+        tool("create_file", path="/home/claude/make.py", file_text="pass"),
+        tool("str_replace", path="/home/claude/draft.md", old_str="tide", new_str="wave"),
+        tool("bash_tool", command="cd /home/claude && cp draft.md '/mnt/user-data/outputs/My essay.md'"),
+        tool("create_file", path="/home/claude/Poem.md", file_text="Ebb"),
+        tool("present_files", filepaths=["/home/claude/Poem.md", "/mnt/user-data/outputs/Book.docx"]),
+        tool("Write", file_path="/tmp/page.html", content="a a"),
+        {**tool("Edit", file_path="/tmp/page.html", old_string="a", new_string="x"), "id": "1"},
+        tool("Edit", file_path="/tmp/page.html", old_string="a", new_string="b", replace_all=True),
+        {"type": "tool_result", "tool_use_id": "1", "is_error": True},
+        tool("Artifact", file_path="/tmp/page.html"),
+        tool(
+            id="r", title="Report", content="Ebb. Flow.", md_citations=[{"end_index": 3, "url": "http://a.b"}]
+        ),
+        tool("message_compose_v1", variants=[{"label": "Warm", "subject": "Hello", "body": "Dear Jo"}]),
+    ]
+    unread = {"text": "Go", "attachments": [{"file_name": "scan.pdf", "extracted_content": ""}]}
+    (chat,) = read([claude("c", unread, reply)])
+    assert documents(chat) == {
+        "My essay": (None, "A wave"),
+        "Poem": (None, "Ebb"),
+        "page.html": ("html", "b b"),
+        "Report": (None, "Ebb (<http://a.b>). Flow."),
+    }
+    assert chat.messages[1].text == "😀 Tides (<https://example.org/t>) turn.\n\nWarm\n\nHello\n\nDear Jo"
+    assert [each.left_out for each in chat.messages] == [["scan.pdf"], ["Book.docx"]] and not chat.warnings
+
+
+def test_chatgpt_gives_a_research_report_and_a_last_reply_without_words():
+    state = json.dumps({"report_message": {"content": {"parts": ["# Tides"]}}})
+    box = node("tool", "Started", chatgpt_sdk={"widget_state": state})
+    picture = node("tool", {"content_type": "image_asset_pointer"}, kind="multimodal_text")
+    (chat,) = read([chatgpt("a", "Research", box, box, node("user", "Draw"), picture)])
+    assert said(chat) == [("user", "Research"), ("assistant", "# Tides"), ("user", "Draw"), ("assistant", "")]
+    assert chat.messages[-1].left_out == ["a picture"]
+
+
 def test_open_webui_follows_its_current_id():
     reply = '<details type="reasoning" done="true">\n<summary>Thought</summary>\n> Hm\n</details>\nYes.'
     messages = {
@@ -244,7 +293,13 @@ def test_any_member_may_be_of_another_type():
         claude(
             "c",
             {"text": "a", "parent_message_uuid": "0"},
-            {"parent_message_uuid": "c-0", "content": [tool(id="p", content="c", type="t")]},
+            {
+                "parent_message_uuid": "c-0",
+                "content": [
+                    tool(id="p", content="c", type="t", md_citations=[{"end_index": 1, "url": "http://a"}]),
+                    tool("present_files", filepaths=["a"]),
+                ],
+            },
         ),
         {"id": "w", "created_at": MARCH, "chat": {"history": history}},
     ]

@@ -1,5 +1,6 @@
 """A conversation of another product, in the one form that each format is read into."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -8,11 +9,12 @@ from typing import Any, Literal
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from cocreate.text.plain import UNSTORABLE, with_lf
 
 EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
+WEB_ADDRESS = re.compile(r"https?://[^\s<>]+")
 
 
 class Unreadable(Exception):
@@ -29,10 +31,10 @@ class Said(BaseModel):
     role: Literal["user", "assistant"]
     text: str
     at: datetime | None
-    attachments: list[AttachedText] = []
+    attachments: list[AttachedText] = Field(default_factory=list)
     # The names of the pictures and files that it had, and of the documents that it wrote.
-    left_out: list[str] = []
-    documents: list[str] = []
+    left_out: list[str] = Field(default_factory=list)
+    documents: list[str] = Field(default_factory=list)
 
 
 class Canvas(BaseModel):

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from cocreate.conversation_import.formats.canvas_updates import Updater
 from cocreate.conversation_import.formats.chat import (
+    WEB_ADDRESS,
     Canvas,
     Chat,
     Said,
@@ -37,13 +38,14 @@ SHOWN = ("text", "multimodal_text")
 
 def read(chat: dict[str, Any], updater: Updater) -> Chat:
     nodes = branch(
-        dict_of(chat["mapping"]),
+        _with_parents(dict_of(chat["mapping"])),
         chat.get("current_node"),
         parent="parent",
         time=lambda node: dict_of(node.get("message")).get("create_time"),
     )
-    path = [(id, message) for id, node in nodes if (message := dict_of(node.get("message")))]
-    canvases, messages, drawn = _Canvases(updater, line_of(chat.get("title"))), [], []
+    path = _with_reports([(id, message) for id, node in nodes if (message := dict_of(node.get("message")))])
+    canvases, drawn = _Canvases(updater, line_of(chat.get("title"))), []
+    messages: list[Said] = []
     for at, (id, message) in enumerate(path):
         role, metadata = _role(message), dict_of(message.get("metadata"))
         canvases.take_pasted(dict_of(metadata.get("canvas")))
@@ -67,13 +69,12 @@ def read(chat: dict[str, Any], updater: Updater) -> Chat:
                     said.documents, canvases.written = list(dict.fromkeys(canvases.written)), []
                     said.left_out, drawn = [*drawn, *said.left_out], []
             elif drawn:
-                # A picture was the whole reply.
-                messages.append(
-                    Said(id=f"{said.id}:before", role="assistant", text="", at=None, left_out=drawn)
-                )
+                messages.append(_only_pictures(messages, drawn))
                 drawn = []
             said.text = said.text.strip("\n") if said.text.strip() else ""
             messages.append(said)
+    if drawn:
+        messages.append(_only_pictures(messages, drawn))
     return chat_of(
         "ChatGPT",
         id=chat.get("conversation_id") or chat.get("id"),
@@ -84,6 +85,38 @@ def read(chat: dict[str, Any], updater: Updater) -> Chat:
         documents=list(canvases.by_id.values()),
         warnings=canvases.warnings,
     )
+
+
+def _only_pictures(before: list[Said], drawn: list[str]) -> Said:
+    """A reply without words has no message of its own."""
+    id = f"{before[-1].id}:after" if before else ""
+    return Said(id=id, role="assistant", text="", at=None, left_out=drawn)
+
+
+def _with_reports(path: list[tuple[str, dict[str, Any]]]) -> list[tuple[str, dict[str, Any]]]:
+    """The report of a deep research is no message of the tree. It is in the state of the box that showed it."""
+    whole, seen = [], {""}
+    for id, message in path:
+        whole.append((id, message))
+        if not (state := dict_of(dict_of(message.get("metadata")).get("chatgpt_sdk")).get("widget_state")):
+            continue
+        with suppress(ValueError, Refusal):
+            report = dict_of(
+                dict_of(parse_json(state) if isinstance(state, str) else state).get("report_message")
+            )
+            if (text := _text(report)) not in seen:
+                seen.add(text)
+                whole.append((f"{id}:report", {**report, "author": {"role": "assistant"}}))
+    return whole
+
+
+def _with_parents(nodes: dict[str, Any]) -> dict[str, Any]:
+    """Some programs that rewrite an export keep only each node's children."""
+    if all("parent" in dict_of(node) for node in nodes.values()):
+        return nodes
+    children = ((id, dict_of(node).get("children")) for id, node in nodes.items())
+    parents = {text_of(child): id for id, each in children if isinstance(each, list) for child in each}
+    return {id: {"parent": parents.get(id), **dict_of(node)} for id, node in nodes.items()}
 
 
 def _role(message: dict[str, Any]) -> Any:
@@ -130,7 +163,7 @@ def _without_markers(text: str, metadata: dict[str, Any]) -> str:
         if not shown and found["kind"] == "entity":
             with suppress(ValueError, LookupError, TypeError, RecursionError):
                 shown = line_of(json.loads(found["arguments"])[1])
-        if not shown and re.fullmatch(r"https?://[^\s<>]+", url := cited.get(str(found.start("marker")), "")):
+        if not shown and WEB_ADDRESS.fullmatch(url := cited.get(str(found.start("marker")), "")):
             return f" (<{url}>)"
         return found["space"] + shown if shown else ""
 
