@@ -16,9 +16,9 @@ from ninja import Field, Schema
 from cocreate.accounts.models import User
 from cocreate.conversation_import.exports import Problem
 from cocreate.conversation_import.formats.chat import Canvas, Chat, Said
-from cocreate.conversation_import.models import IMPORTED, ImportedConversation, ImportedDocument
+from cocreate.conversation_import.models import ImportedConversation, ImportedDocument
 from cocreate.conversations.actions import MAX_MESSAGE_LENGTH, lock_conversation
-from cocreate.conversations.models import Conversation, Message, Run
+from cocreate.conversations.models import IMPORTED, Conversation, Message, Run
 from cocreate.db.inserts import Insert
 from cocreate.db.rows import next_number
 from cocreate.db.transactions import PAUSE_SECONDS, in_batches, restartable

@@ -9,8 +9,6 @@ from cocreate.documents.models import Document
 from cocreate.jobs.models import Job
 from cocreate.projects.models import Membership
 
-# In a message's `extra`: the product that it was written in.
-IMPORTED = "imported_from"
 KEPT_FOR = timedelta(hours=1)
 
 

@@ -14,6 +14,8 @@ from modes.models import AgentMode
 
 # In `additional_kwargs`, it marks the message that stands for all before it.
 SUMMARY_FLAG = "__oc_summarized_message"
+# In a message's `extra`: the product that it was written in.
+IMPORTED = "imported_from"
 
 
 class Conversation(Record):

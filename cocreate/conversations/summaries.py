@@ -1,5 +1,6 @@
 """The `summarizer` graph, which folds a long conversation's old turns for the model. People still see them all."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Annotated, Any, TypedDict, cast
 
@@ -17,7 +18,7 @@ from cocreate.conversations.history import (
     has_untrusted_messages,
     is_summary,
 )
-from cocreate.conversations.models import Conversation, Message
+from cocreate.conversations.models import IMPORTED, Conversation, Message
 from cocreate.conversations.titles import Setting
 from cocreate.db.threads import in_db
 from cocreate.llm.calls import Request, ask
@@ -65,6 +66,18 @@ def old_turns(messages: Sequence[AnyMessage], model: Model) -> list[AnyMessage]:
             break
         cut = start
     return list(messages[:cut]) if starts and cut > starts[0] else []
+
+
+def without_early_imports(messages: Sequence[AnyMessage], model: Model) -> list[AnyMessage]:
+    """Of an imported conversation, no more is read than for any other summary, since nobody was asked to pay for it.
+
+    The earlier messages lose only their text, so the summary still covers them and keeps their attachments.
+    """
+    start = bisect_left(range(len(messages) - 1), True, key=lambda at: fullness(messages[at:], model) <= 1)
+    return [
+        each.model_copy(update={"content": ""}) if at < start and IMPORTED in each.additional_kwargs else each
+        for at, each in enumerate(messages)
+    ]
 
 
 async def summarize(state: State, runtime: Runtime[Setting]) -> State:

@@ -30,7 +30,7 @@ async def name_conversation(conversation_id: str) -> None:
 
 async def summarize_conversation(conversation_id: str) -> None:
     from cocreate.conversations.history import from_row, since_summary
-    from cocreate.conversations.summaries import fullness, old_turns, summarizer
+    from cocreate.conversations.summaries import fullness, old_turns, summarizer, without_early_imports
     from cocreate.conversations.titles import Setting
 
     if not (conversation := await _load(conversation_id)):
@@ -39,6 +39,7 @@ async def summarize_conversation(conversation_id: str) -> None:
     async with model_for_job(conversation.user_id, conversation.project_id) as model:
         reader = await in_db(model_of, conversation)
         if fullness(messages, reader) > 1 and (old := old_turns(messages, reader)):
+            old = without_early_imports(old, reader)
             await summarizer.ainvoke({"messages": old}, context=Setting(conversation, model))
 
 

@@ -16,8 +16,8 @@ from django.utils.translation import gettext as _
 from ninja import Field, Schema
 
 from cocreate.accounts.models import User
-from cocreate.conversation_import.models import IMPORTED, ImportedConversation, MemoryReading
-from cocreate.conversations.models import Message
+from cocreate.conversation_import.models import ImportedConversation, MemoryReading
+from cocreate.conversations.models import IMPORTED, Message
 from cocreate.db.rows import find
 from cocreate.db.threads import in_db
 from cocreate.errors import Conflict, Refusal

@@ -1,3 +1,4 @@
+import re
 import socket
 from datetime import timedelta
 from urllib.parse import urlsplit
@@ -8,10 +9,12 @@ from django.db.models import F
 from cocreate.accounts.models import User
 from cocreate.conversation_import import uploads
 from cocreate.conversation_import.models import KeptUpload
+from cocreate.conversations.models import Message
 from cocreate.jobs.models import Job
 from cocreate.server import request_bodies
-from tests.clients import ProjectApi
-from tests.moving_in.exports import DAY, MARCH, bring, canvas, chatgpt, claude, node, send, zipped
+from cocreate.story import tasks as story_tasks
+from tests.clients import ProjectApi, until
+from tests.moving_in.exports import DAY, MARCH, bring, canvas, chatgpt, claude, node, send, text, zipped
 from tests.scripted_model import calls, text_of
 
 LETTER = canvas("create", "1", name="Letter", type="document", content="Dear Jo")
@@ -64,6 +67,33 @@ def test_conversations_arrive_private_with_their_dates_and_call_no_model(
     assert bring(editor, export, documents="false")["imported"] == 2 and list(editor.texts()) == ["Letter"]
 
 
+def test_the_least_that_an_export_may_hold_is_taken_at_once(project):
+    def bare(role, words):
+        return {"author": {"role": role}, "content": {"parts": [words]}}
+
+    tree = {"1": {"message": bare("user", "Q"), "children": ["2"]}, "2": {"message": bare("assistant", "A")}}
+    turns = [{"role": "user", "content": "Q"}, {"role": "assistant", "content": "A"}]
+    blocks = [{"sender": "human", "text": "Q"}, {"sender": "assistant", "text": "A", "content": [text("")]}]
+    for title, export in {
+        "ChatGPT": [{"title": "ChatGPT", "mapping": tree}],
+        "Claude": {"name": "Claude", "chat_messages": blocks},
+        "WebUI": [{"chat": {"title": "WebUI", "messages": turns}}],
+    }.items():
+        assert [bring(project, export, "upload")["imported"] for _again in range(2)] == [1, 0]
+        assert [
+            {name: each[name] for name in turns[0]} for each in messages(project, listed(project)[title])
+        ] == turns
+
+
+def test_a_large_import_is_not_read_for_story_notes_on_a_paid_model(project, model, settings):
+    project.api.ok("PATCH", f"{project.path}/story", automatic=True)
+    book = canvas("create", "1", name="Book", type="document", content="The tide turns.\n\n" * 10_000)
+    bring(project, [chatgpt("a", "Write", *book)])
+    settings.STORY_QUIET_SECONDS = 0
+    story_tasks.sweep()
+    assert not Job.objects.exists() and not model.background_requests
+
+
 def test_importing_again_adds_only_what_is_new(project, model):
     first = [
         node("user", "One"),
@@ -103,12 +133,12 @@ def test_importing_again_adds_only_what_is_new(project, model):
 
 def test_a_long_one_can_be_continued_and_is_text_from_outside(project, model):
     project.remember("No adverbs.")
-    words = [f"Message {number}. " + "tide " * 40 for number in range(700)]
+    words = [f"Message {number}. " + "tide " * 200 for number in range(700)]
     bring(
         project,
         [
             chatgpt(
-                "a", node("assistant", "Welcome"), *words, node("user", "x" * 200_001), node("user", "Last")
+                "a", node("assistant", "Welcome"), node("user", "x" * 200_001), *words, node("user", "Last")
             )
         ],
     )
@@ -118,6 +148,10 @@ def test_a_long_one_can_be_continued_and_is_text_from_outside(project, model):
     assert "Last" in text_of(model.requests[0]) and "Message 3." not in text_of(model.requests[0])
     assert project.memories() == ["No adverbs."]
     assert len(project.api.items(f"/conversations/{project.conversation()['id']}/proposals")) == 1
+    until(lambda: Message.objects.filter(role="summary").exists())
+    read = "".join(map(text_of, model.summaries.requests))
+    numbers = [int(each) for each in re.findall(r"Message (\d+)", read)]
+    assert min(numbers) > 300 and max(numbers) > 600
 
 
 def test_one_picks_from_an_upload_that_is_private_and_soon_deleted(project, editor, viewer, api_of):
