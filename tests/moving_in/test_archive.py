@@ -6,6 +6,7 @@ from zipfile import ZipFile
 import pytest
 from django.apps import apps
 
+from agents.review.models import Report
 from cocreate.accounts.models import User
 from cocreate.documents.models import (
     CitationStyle,
@@ -17,6 +18,7 @@ from cocreate.documents.models import (
     Version,
 )
 from cocreate.projects.models import Project
+from cocreate.story.models import Story
 from cocreate.user_data.archive.rows import TYPES
 from cocreate.user_data.archive.tables import LEFT_OUT, TABLES
 from memory.models import MemoryItem
@@ -128,6 +130,81 @@ def test_a_project_moves_whole_and_without_what_is_private(project, editor, mode
     assert moved.page(here)["text"].endswith("ebbs.") and project.page(chapter)["text"] == text
 
 
+def test_history_reviews_and_what_is_the_exporters_own_travel_too(project, editor, writer, newcomer):
+    api, path = project.api, project.path
+    document = project.add_document("Tides", "The tide turns.")
+    memory = api.ok("POST", "/memories", content="SECRET while it was global")
+    api.ok("PATCH", f"/memories/{memory['id']}", content="No adverbs.")
+    api.ok("POST", f"/memories/{memory['id']}/move", project_id=project.id)
+    MemoryItem.objects.update(quote="my own words")
+    api.ok("PATCH", f"/memories/{memory['id']}", content="Few adverbs.")
+    api.ok("POST", f"{path}/memories/from-list", text="Not approved yet.")
+    for score, private_to in ((5.5, ""), (6, writer.pk), (7, User.objects.get(username="ed").pk)):
+        words = "SECRET" if score == 7 else "Slow"
+        verdict = {"key": "coach", "name": "Coach", "score": score, "summary": words, "error": ""}
+        verdicts = [{**verdict, "private_to": str(private_to)}]
+        report = Version.objects.get().reports.create(score=score, verdicts=verdicts)
+        remarks = [{"judge": "Coach", "problem": words}]
+        report.findings.create(rank=1, severity=2, remarks=remarks, quote="turns", start=9, fix="ebbs")
+
+    files = archive_of(project)
+    assert not any(each in b"".join(files.values()) for each in (b"SECRET", str(writer.pk).encode()))
+    assert not any(each in b"".join(archive_of(editor).values()) for each in (b"own words", b"approved yet"))
+    moved, warnings = arrive(newcomer, files)
+    (here,) = moved.memory_items()
+    history = newcomer.items(f"/memories/{here['id']}/history")
+    assert [each["content"] for each in history] == ["No adverbs.", "Few adverbs."]
+    assert here["quote"] == "my own words" and not warnings
+    newcomer.ok("POST", f"/memory-changes/{history[-1]['id']}/undo")
+    assert (moved.memories(), project.memories()) == (["No adverbs."], ["Few adverbs."])
+    assert [each["private"] for each in newcomer.items(f"{moved.path}/memories?status=proposed")] == [True]
+    reports = newcomer.items(f"/documents/{moved.documents()['Tides']['id']}/reports")
+    assert [each["verdicts"] for each in reports] == [
+        each["verdicts"] for each in api.items(f"/documents/{document['id']}/reports")
+    ]
+    owners = [each.private_to for each in Report.objects.filter(version__document__project=moved.id)]
+    assert owners == [User.objects.get(username="newcomer").pk, None]
+    assert newcomer.ok("POST", f"/findings/{reports[0]['findings'][0]['id']}/suggest")["new"] == "ebbs"
+
+
+def test_a_books_settings_references_translations_and_notes_travel(project, newcomer):
+    api, path = project.api, project.path
+    original, german = project.add_document("Tides", "The tide turns."), project.add_document("Ebbe", "Ebbe.")
+    api.ok("PUT", f"/documents/{german['id']}/translation", original_id=original["id"], language="German")
+    project.save(original, "The tide turns late.")
+    api.ok("PATCH", f"/documents/{original['id']}", word_goal=900)
+    api.ok("PATCH", f"{path}/goals", word_goal=50_000)
+    api.ok("PATCH", f"{path}/export-settings", paper="letter", author="Jo", language="en-IE")
+    api.post(f"{path}/cover", files={"file": ("a.png", PICTURE)})
+    api.ok("POST", f"{path}/references", title="Tide tables", key="tides")
+    api.ok("PUT", f"{path}/citation-style", name="mla")
+    api.ok("PUT", f"/documents/{original['id']}/synopsis", synopsis="It turns.")
+    story = Story.objects.get()
+    noted = {"document_id": original["id"], "start": 0, "anchor": "a1", "text": "Late", "quote": "The tide"}
+    story.facts.create(subject=story.subjects.create(name="Tide", kind="term"), corrected=True, **noted)
+
+    def seen(one):
+        routes = [
+            "export-settings",
+            "references",
+            "citation-style",
+            "manuscript",
+            "story/synopses",
+            "story/notes",
+        ]
+        paths = [f"{one.path}/{each}" for each in routes]
+        answers = [
+            one.api.ok("GET", each)
+            for each in [*paths, f"/documents/{one.documents()['Ebbe']['id']}/translation"]
+        ]
+        return json.loads(re.sub(r"\w{8}(-\w{4}){3}-\w{12}", "ID", json.dumps(answers)))
+
+    moved, warnings = arrive(newcomer, archive_of(project))
+    assert seen(moved) == seen(project) and not warnings
+    kept = Story.objects.get(project=moved.id)
+    assert (kept.user.username, kept.agreed_model) == ("newcomer", "")
+
+
 def test_an_archive_can_set_nothing_that_its_importer_could_not(project, model, newcomer, writer):
     ids = stock(project, model)
     files, before = archive_of(project), everything()
@@ -187,6 +264,8 @@ def test_an_archive_can_set_nothing_that_its_importer_could_not(project, model, 
         (changed(files, "documents.document", name="x" * 201), "the limit is 200"),
         (changed(files, "documents.version", number=2**40), "number"),
         ({**files, "data/documents.version.jsonl": versions.replace(b'"number"', b'"n"')}, "number"),
+        (changed(files, "review.report", verdicts=[]), "verdicts"),
+        (changed(files, "review.finding", severity=9), "severity"),
         (changed(files, "projects.phase", name=" "), "name is empty"),
         (changed(files, "documents.comment", text="\x00"), "cannot be stored"),
         ({**files, "data/documents.version.jsonl": versions * 2}, "twice"),

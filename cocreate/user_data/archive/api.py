@@ -23,7 +23,7 @@ class ImportedProjectOut(ProjectOut):
 
 @router.get("/projects/{project_id}/archive")
 def export_archive(request: SignedInRequest, project_id: UUID) -> StreamingHttpResponse:
-    """The whole project as a zip for another studio, without what is private to a member."""
+    """The whole project as a zip for another studio, without what is private to other members."""
     project = find_project(request.user, project_id)
     file = export_project(user=request.user, project=project)
     return zip_response(file, safe_name(project.name, ".cocreate.zip"))

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypedDict
 from uuid import UUID, uuid5
 
 from django.utils.translation import gettext as _
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from cocreate.accounts.models import User
 from cocreate.documents.actions import language_id, unused_name
@@ -37,10 +37,30 @@ from cocreate.projects.models import Persona, Project
 from cocreate.text.plain import clean_text
 from memory.actions import clean_content
 from memory.import_export import MOST
-from memory.models import MemoryItem
+from memory.models import MemoryChange, MemoryItem
+from memory.secret_formats import holds_secret
 
 Basis = dict[str, str | dict[str, str]]
 Aliases = list[Annotated[str, Field(min_length=1, max_length=100)]]
+
+
+class Verdict(BaseModel):
+    key: str
+    name: str
+    score: Annotated[int | float, Field(ge=0, le=10)] | None
+    summary: str
+    error: str
+    private_to: str
+    digest: str | None = None
+
+
+class Remark(BaseModel):
+    judge: str
+    problem: str
+
+
+Verdicts = Annotated[list[Verdict], Field(min_length=1, max_length=100)]
+Remarks = Annotated[list[Remark], Field(min_length=1, max_length=100)]
 
 
 class Skipped(Exception):
@@ -173,14 +193,40 @@ def comment(row: Comment, arrival: Arrival) -> None:
         arrival.count(("comments", row.document_id), most=2 * comments.MOST_OPEN)
 
 
-def memory(row: MemoryItem, arrival: Arrival) -> None:
+def _take_statement(row: MemoryItem | MemoryChange, arrival: Arrival) -> None:
     """It becomes the importer's, as one from a file of memories does."""
     try:
         row.content = clean_content(row.content)
     except Refusal as refusal:
         raise Skipped(_("A memory was left out. %(cause)s") % {"cause": refusal}) from refusal
+    row.owner, row.quote = arrival.user, "" if holds_secret(row.quote) else row.quote
+
+
+def memory(row: MemoryItem, arrival: Arrival) -> None:
+    _take_statement(row, arrival)
     arrival.count("memories", most=10 * MOST)
-    row.owner, row.sequence = arrival.user, arrival.counts["memories"]
+    row.sequence = arrival.counts["memories"]
+
+
+def memory_change(row: MemoryChange, arrival: Arrival) -> None:
+    """Undo takes back all changes with the same step, in whichever project."""
+    _take_statement(row, arrival)
+    row.project, row.step = arrival.project, arrival.id_for(row.step)
+
+
+def report(row: Any, arrival: Arrival) -> None:
+    """What was private to the exporter is private to the importer."""
+    private_to = str(arrival.user.pk) if row.verdicts[0]["private_to"] else ""
+    row.verdicts = [{**each, "private_to": private_to} for each in row.verdicts]
+
+
+def finding(row: Any, arrival: Arrival) -> None:
+    row.quote, row.fix = arrival.with_own_images(row.quote), arrival.with_own_images(row.fix)
+
+
+def story(row: Any, arrival: Arrival) -> None:
+    """Notes are kept up to date on someone's behalf."""
+    row.user = arrival.user
 
 
 def source(row: Any, arrival: Arrival) -> None:

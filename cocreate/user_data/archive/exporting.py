@@ -22,7 +22,7 @@ from cocreate.user_data.archive.tables import FORMAT, TABLES, Table
 
 
 def export_project(*, user: User, project: Project) -> IO[bytes]:
-    """A temporary file, since the versions alone can outgrow the memory. It is the same for every member."""
+    """A temporary file, since the versions alone can outgrow the memory."""
     if settings.CONFIG.cocreate_rate_limits:
         RateLimit(f"archives {user.pk}", 30, timedelta(hours=1)).hit(
             _("You have exported 30 whole projects in an hour, which is the limit.")
@@ -33,7 +33,7 @@ def export_project(*, user: User, project: Project) -> IO[bytes]:
         manifest = {"format": FORMAT, "name": project.name, "made_at": timezone.now().isoformat()}
         archive.writestr(PROJECT_MANIFEST, json.dumps(manifest, ensure_ascii=False, indent=1))
         for table in TABLES:
-            _add_rows(archive, table, project)
+            _add_rows(archive, table, project, user)
         for image in Image.objects.filter(project=project):
             if image.file.storage.exists(image.file.name or ""):
                 archive.writestr(f"images/{image.pk}", bytes_of(image), ZIP_STORED)
@@ -41,14 +41,14 @@ def export_project(*, user: User, project: Project) -> IO[bytes]:
     return file
 
 
-def _add_rows(archive: ZipFile, table: Table, project: Project) -> None:
-    rows: Any = table.model._base_manager.filter(table.only, **{table.project: project.pk})
+def _add_rows(archive: ZipFile, table: Table, project: Project, user: User) -> None:
+    rows: Any = table.model._base_manager.filter(table.only(user), **{table.project: project.pk})
     rows = rows.select_related(*table.related) if table.related else rows
     columns = table.columns
     with archive.open(table.path, "w", force_zip64=True) as file:
         for row in rows.order_by(*table.order).iterator(10):
             values = {each.name: getattr(row, each.attname) for each in columns}
-            values |= table.rewritten(row) if table.rewritten else {}
+            values |= table.rewritten(row, user) if table.rewritten else {}
             file.write(json.dumps(values, default=_as_text, ensure_ascii=False).encode() + b"\n")
 
 

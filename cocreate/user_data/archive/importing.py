@@ -256,17 +256,23 @@ class _Loader:
 
     def _finish_memories(self) -> None:
         memories = MemoryItem.objects.filter(project=self.arrival.project)
-        if secrets := secrets_among(list(memories.values_list("content", flat=True)), user=self.arrival.user):
-            in_batches(deleting(memories.filter(content__in=secrets)))
+        history = MemoryChange.objects.filter(memory__project=self.arrival.project)
+        said = {*memories.values_list("content", flat=True), *history.values_list("content", flat=True)}
+        if secrets := secrets_among(sorted(said), user=self.arrival.user):
+            for rows in (memories, history):
+                in_batches(deleting(rows.filter(content__in=secrets)))
             self.arrival.warnings.append(_("Memories that hold a password or a key were left out."))
-        stands = ("content", "status", "project_id", "owner_id", "binds_only")
+        # A memory's last change must say how it stands.
+        stands = ("content", "status", "project_id", "owner_id", "binds_only", "private")
+        last = {row[0]: row[1:] for row in history.values_list("memory", *stands)}
         changes = [
             MemoryChange(
-                memory_id=each.pk,
-                action=MemoryChange.Action.ADDED,
-                **{name: getattr(each, name) for name in stands},
+                memory_id=pk,
+                action=MemoryChange.Action.EDITED if pk in last else MemoryChange.Action.ADDED,
+                **dict(zip(stands, values, strict=True)),
             )
-            for each in memories
+            for pk, *values in memories.values_list("pk", *stands)
+            if last.get(pk) != tuple(values)
         ]
         insert = Insert(MemoryChange, changes)
         with transaction.atomic():

@@ -23,9 +23,11 @@ TYPES: dict[str, Any] = {
     "CharField": str,
     "DateField": Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\d$")],
     "DateTimeField": AwareDatetime,
+    "FloatField": Annotated[float, Field(ge=0, le=LARGEST_NUMBER)],
     "ForeignKey": UUID,
     "OneToOneField": UUID,
     "PositiveIntegerField": COUNT,
+    "PositiveSmallIntegerField": Annotated[int, Field(ge=0, le=2**15 - 1, strict=True)],
     "TextField": str,
     "UUIDField": UUID,
 }
@@ -53,8 +55,6 @@ def value_for(column: Any, given: object, shape: Any = None) -> Any:
         value = clean_text(value, what=column.name, limit=column.max_length or MAX_LENGTH)
         if column.name == "name" and not column.blank:
             value = clean_line(value, what=column.name, limit=column.max_length)
-        if column.choices and value not in dict(column.flatchoices) and not (column.blank and not value):
-            raise ValueError(f"“{value[:50]}”")
     elif kind == "DateField":
         try:
             value = column.to_python(value)
@@ -63,7 +63,10 @@ def value_for(column: Any, given: object, shape: Any = None) -> Any:
     elif kind == "DateTimeField":
         value = min(max(value, EARLIEST), timezone.now())
     elif kind == "JSONField":
+        value = _adapter(shape).dump_python(value, exclude_unset=True)
         _require_storable(value)
+    if column.choices and value not in dict(column.flatchoices) and not (column.blank and not value):
+        raise ValueError(f"“{str(value)[:50]}”")
     return value
 
 

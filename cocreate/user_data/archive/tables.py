@@ -1,4 +1,4 @@
-"""What a project's archive holds: what every member can see, and no account.
+"""What a project's archive holds: what the member who exports it can see there, and no account.
 
 Each table that hangs on a project is in `TABLES` or in `LEFT_OUT`, and each column of the former in its `fields`
 or its `without`. A test holds them to that.
@@ -12,8 +12,11 @@ from django.apps import apps
 from django.db.models import F, Model, Q
 from django.utils.translation import gettext as _
 
+from cocreate.accounts.models import User
 from cocreate.documents.models import Comment, Suggestion, Version
 from cocreate.user_data.archive import checks
+from memory.actions import visible_to
+from memory.models import MemoryChange, MemoryItem
 
 # Raised when an older Cocreate would misread an archive. A new table or column needs no new number.
 FORMAT = 1
@@ -27,11 +30,12 @@ class Table:
     # Beside its id and its date, which always travel.
     fields: str
     without: str = ""
-    only: Q = field(default_factory=Q)
+    # The rows that travel when this member exports.
+    only: Callable[[User], Q] = lambda user: Q()
     order: tuple[Any, ...] = ("pk",)
     # For `rewritten`, which gives the values that differ from a row's own.
     related: tuple[str, ...] = ()
-    rewritten: Callable[[Any], dict[str, Any]] | None = None
+    rewritten: Callable[[Any, User], dict[str, Any]] | None = None
     # The type of each JSON column.
     shapes: Mapping[str, Any] = field(default_factory=dict)
     # Holds a row that is being imported to what the product itself would make. It may change the row.
@@ -55,20 +59,39 @@ class Table:
         ]
 
 
-def _version(version: Version) -> dict[str, Any]:
+def _version(version: Version, user: User) -> dict[str, Any]:
     """The reason for the agent's work is what a member said in their own conversation."""
     is_known = version.user or version.mode or version.author_name
     reason = "" if version.mode_id or version.run_id else version.reason
     return {"author_name": version.author[:150] if is_known else "", "reason": reason}
 
 
-def _suggestion(suggestion: Suggestion) -> dict[str, Any]:
+def _suggestion(suggestion: Suggestion, user: User) -> dict[str, Any]:
     author = suggestion.author or "" if suggestion.by_person else str(suggestion.mode or _("Agent"))
     return {"author_name": author[:150], "reason": "" if suggestion.private_to_id else suggestion.reason}
 
 
-def _comment(comment: Comment) -> dict[str, Any]:
+def _comment(comment: Comment, user: User) -> dict[str, Any]:
     return {"author_name": (comment.byline if comment.status else comment.author or "")[:150]}
+
+
+def _own_quote(row: MemoryItem | MemoryChange, user: User) -> dict[str, Any]:
+    """It is from its owner's conversation."""
+    return {"quote": row.quote if row.owner_id == user.pk else ""}
+
+
+def _report(report: Any, user: User) -> dict[str, Any]:
+    """An old one does not say whether it is private."""
+    private_to = "" if report.verdicts[0].get("private_to") == "" else "the exporter"
+    return {"verdicts": [{**each, "private_to": private_to} for each in report.verdicts]}
+
+
+def _of_visible_memories(user: User, name: str) -> Q:
+    return Q(**{f"{name}__in": MemoryItem.objects.filter(visible_to(user))})
+
+
+def _readable(label: str) -> Callable[[User], Q]:
+    return lambda user: apps.get_model(label).readable_by(user)
 
 
 # A table comes after those that it cannot do without.
@@ -118,7 +141,7 @@ TABLES = [
         "document__project",
         "document thread number author_name text quote start end resolved suggestion",
         without="user by_guest status mode note",
-        only=Q(status__in=["", Comment.Status.ANSWERED]),
+        only=lambda user: Q(status__in=["", Comment.Status.ANSWERED]),
         order=("document_id", F("thread_id").asc(nulls_first=True), "number"),
         related=("user", "mode"),
         rewritten=_comment,
@@ -128,9 +151,10 @@ TABLES = [
         "memory.MemoryItem",
         "project",
         "project content status pinned source_phase binds_only is_view contradicts withdraws last_day"
-        " stated_at updated_at",
-        without="owner sequence source_mode private suggest_global overrides consolidated search quote message via",
-        only=Q(private=False),
+        " private quote stated_at updated_at",
+        without="owner sequence source_mode suggest_global overrides consolidated search message via",
+        only=visible_to,
+        rewritten=_own_quote,
         order=("sequence",),
         check=checks.memory,
     ),
@@ -138,7 +162,21 @@ TABLES = [
         "memory.MemoryItem_related_blocks",
         "memoryitem__project",
         "memoryitem document",
-        only=Q(memoryitem__private=False, document__project=F("memoryitem__project")),
+        only=lambda user: (
+            _of_visible_memories(user, "memoryitem") & Q(document__project=F("memoryitem__project"))
+        ),
+    ),
+    Table(
+        "memory.MemoryChange",
+        "memory__project",
+        "memory project action content status binds_only private quote step undone",
+        without="owner message consolidation via",
+        # Not what it said before it was moved here.
+        only=lambda user: (
+            _of_visible_memories(user, "memory") & visible_to(user) & Q(project=F("memory__project"))
+        ),
+        rewritten=_own_quote,
+        check=checks.memory_change,
     ),
     Table("memory.ProjectMemory", "project", "project paused resumed_at check_drafts"),
     Table(
@@ -149,6 +187,23 @@ TABLES = [
     ),
     Table("translation.Translation", "document__project", "document original language"),
     Table("review.OwnJudge", "project", "project key name prompt", check=checks.judge),
+    Table(
+        "review.Report",
+        "version__document__project",
+        "version score verdicts misquoted",
+        only=_readable("review.Report"),
+        rewritten=_report,
+        shapes={"verdicts": checks.Verdicts},
+        check=checks.report,
+    ),
+    Table(
+        "review.Finding",
+        "report__version__document__project",
+        "report rank quote start severity remarks fix suggestion",
+        only=_readable("review.Finding"),
+        shapes={"remarks": checks.Remarks},
+        check=checks.finding,
+    ),
     Table(
         "documents.Reference",
         "project",
@@ -174,6 +229,7 @@ TABLES = [
         "project",
         "project automatic checked_at",
         without="user agreed_model task ticket stage done total error halted_at",
+        check=checks.story,
     ),
     Table(
         "story.Reading",
@@ -246,6 +302,4 @@ LEFT_OUT = {
         "It serves only Undo.",
     ),
     "documents.Version_co_authors": "They travel as names.",
-    "memory.MemoryChange": "It quotes members' conversations. A memory's history begins again.",
-    **dict.fromkeys(["review.Finding", "review.Report"], "A review may cite one member's own memories."),
 }
