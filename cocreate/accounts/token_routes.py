@@ -112,6 +112,8 @@ POST /api/v1/projects/*/memories/import
 POST /api/v1/projects/*/memories/from-guide
 POST /api/v1/projects/*/memories/from-edits
 POST /api/v1/projects/*/memories/from-list
+POST /api/v1/projects/*/memories/approve
+POST /api/v1/projects/*/memories/dismiss
 GET POST DELETE /api/v1/projects/*/memories/from-conversations
 GET PATCH DELETE /api/v1/memories/*
 POST /api/v1/memories/*/settle

@@ -4,18 +4,30 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from ninja import Router, Schema
+from ninja import Field, Router, Schema
 
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR
 from cocreate.web.http import SignedInRequest
+from memory.actions import ACTIVE, FORGOTTEN
 from memory.proposals import past, pasted_list
+from memory.proposals.pasted_list import settle_proposals
 
 router = Router(tags=["memory jobs"])
 
 
 class ListIn(Schema):
     text: str
+
+
+class ProposalsIn(Schema):
+    ids: list[UUID] | None = Field(
+        None, description="By default, all of the project's proposals that you see."
+    )
+
+
+class SettledOut(Schema):
+    count: int
 
 
 class ReadingOut(past.Progress):
@@ -27,6 +39,21 @@ def propose_from_list(request: SignedInRequest, project_id: UUID, body: ListIn) 
     """Another product's memories, one to a line, or the text of Claude's memories.json. They become proposals."""
     project = find_project(request.user, project_id, role=EDITOR)
     return pasted_list.propose_list(user=request.user, project=project, text=body.text)
+
+
+@router.post("/projects/{project_id}/memories/approve", response=SettledOut)
+def approve_proposals(request: SignedInRequest, project_id: UUID, body: ProposalsIn) -> SettledOut:
+    return _settle(request, project_id, body, ACTIVE)
+
+
+@router.post("/projects/{project_id}/memories/dismiss", response=SettledOut)
+def dismiss_proposals(request: SignedInRequest, project_id: UUID, body: ProposalsIn) -> SettledOut:
+    return _settle(request, project_id, body, FORGOTTEN)
+
+
+def _settle(request: SignedInRequest, project_id: UUID, body: ProposalsIn, status: str) -> SettledOut:
+    project = find_project(request.user, project_id, role=EDITOR)
+    return SettledOut(count=settle_proposals(user=request.user, project=project, ids=body.ids, status=status))
 
 
 @router.get("/projects/{project_id}/memories/from-conversations", response=ReadingOut)

@@ -1,6 +1,7 @@
-"""Memories for the writer to approve, from a list that another product gave them."""
+"""Many proposals at once: making them from another product's list, and approving or dismissing them."""
 
 from collections.abc import Iterator
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 from ninja import Field, Schema
@@ -9,8 +10,9 @@ from cocreate.accounts.models import User
 from cocreate.db.transactions import in_batches
 from cocreate.errors import Refusal
 from cocreate.llm.tokens import sentences_of
+from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
-from memory.actions import PROPOSED, memories_for, remember
+from memory.actions import PROPOSED, memories_for, memories_in, remember, revise
 from memory.import_export import MOST, pasted_statements
 from memory.models import MAX_LENGTH
 from memory.project_settings import require_unpaused
@@ -45,3 +47,20 @@ def propose_list(*, user: User, project: Project, text: str) -> Proposed:
 
     in_batches(proposing())
     return Proposed(proposed=len(new), known=len(safe) - len(new), secrets=len(statements) - len(safe))
+
+
+def settle_proposals(*, user: User, project: Project, ids: list[UUID] | None, status: str) -> int:
+    """Oldest first, as if each were clicked. Gives their number."""
+    waiting = memories_in(user, project).filter(status=PROPOSED)
+    wanted = None if ids is None else set(ids)
+    settled = []
+
+    def settling() -> Iterator[object]:
+        for pk in list(waiting.values_list("pk", flat=True)):
+            lock_project(project.pk)
+            if (wanted is None or pk in wanted) and (memory := waiting.filter(pk=pk).first()):
+                settled.append(pk)
+                yield revise(memory=memory, status=status, by=user)
+
+    in_batches(settling())
+    return len(settled)

@@ -133,3 +133,12 @@ def test_a_pasted_list_is_proposed_without_secrets_or_twins(project, editor):
         assert answer == {"proposed": proposed, "known": known, "secrets": 1}
     assert list(proposals(project)) == ["[Chapter 1] - No adverbs."] and not proposals(editor)
     assert "holds 0 memories" in project.api.refusal("POST", f"{project.path}/memories/from-list", text=" ")
+
+
+def test_proposals_are_approved_or_dismissed_all_at_once(project, editor):
+    for member, text in ((project, "One.\nTwo.\nThree.\nFour."), (editor, "Theirs.")):
+        member.api.ok("POST", f"{project.path}/memories/from-list", text=text)
+    ids = [proposals(project)["Two."]["id"], proposals(editor)["Theirs."]["id"]]
+    assert project.api.ok("POST", f"{project.path}/memories/dismiss", ids=ids) == {"count": 1}
+    assert project.api.post(f"{project.path}/memories/approve", json={}).json() == {"count": 3}
+    assert editor.memories() == ["One.", "Three.", "Four."] and list(proposals(editor)) == ["Theirs."]

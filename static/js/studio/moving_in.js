@@ -5,7 +5,7 @@ import { element } from "../editor/render.js";
 import { uploadLarge } from "../large_upload.js";
 import { showNews, showProblem } from "./notices.js";
 import { requireSaved, saveAll } from "./page.js";
-import { $, on, onClick, projectId, setText } from "./studio.js";
+import { $, emit, on, onClick, projectId, setText } from "./studio.js";
 
 // So many rows are drawn at a time, and so many conversations go in one request.
 const PAGE = 100;
@@ -203,6 +203,7 @@ $("#window").addEventListener("change", async ({ target }) => {
     target.form.elements.text.value = await target.files[0].text();
 });
 on("form-sent", ({ form, answer }) => {
+  if (form.closest(".moving-in")) emit("show-panel", "memory");
   if (form.id !== "pasted-memories") return;
   const lines = [interpolate(gettext("Memories to approve: %s."), [answer.proposed])];
   if (answer.known) lines.push(interpolate(gettext("Here already: %s."), [answer.known]));
