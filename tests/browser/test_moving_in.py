@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from cocreate.conversation_import.models import KeptUpload
 from tests.clients import until
-from tests.moving_in.exports import DAY, MARCH, chatgpt
+from tests.moving_in.exports import DAY, MARCH, bring, chatgpt, zipped
 from tests.scripted_model import change, changes
 
 
@@ -41,6 +41,20 @@ def test_conversations_are_picked_from_one_upload_and_read_for_memories(studio, 
     model.will_reflect(changes(change("add", "Teaches sailing.", quote="I teach sailing", message=1)))
     page.locator("#window").get_by_role("button", name="Propose memories").click()
     expect(page.locator("#window")).to_contain_text("Messages read: 3 of 3. Proposals: 1.")
+    page.locator("#pasted-memories textarea").fill("Lives in Cork.")
+    page.get_by_role("button", name="Propose these").click()
+    expect(page.locator("#all-proposals")).to_contain_text("Proposals: 2")
+    page.get_by_role("button", name="Approve all").click()
+    until(lambda: project.memories() == ["Teaches sailing.", "Lives in Cork."])
+
+
+@pytest.mark.slow
+def test_a_link_between_imported_notes_opens_the_other(studio, project):
+    notes = zipped({"A.md": "Start\n\nSee [[Ebb & 海|the ebb]].", "Ebb & 海.md": "Low water."})
+    bring(project, notes, "notes.zip", route="documents/import")
+    page = studio()
+    page.locator(".md-link").click(modifiers=["ControlOrMeta"])
+    expect(page.locator("#document-name")).to_have_value("Ebb & 海")
 
 
 @pytest.mark.slow

@@ -30,7 +30,7 @@ def shown(project):
 
 
 def test_an_obsidian_vault_arrives_in_order_with_its_pictures(project):
-    code = "`![[buoy.png]]`\n\n```\n![](buoy.png)\n```\n[[Chapter 2]] ![](https://example.org/a.png)"
+    code = "`![[buoy.png]]`\n\n```\n![](buoy.png)\n```\n[[Chapter 3]] ![](https://example.org/a.png)"
     answer = unzip(
         project,
         {
@@ -51,7 +51,7 @@ def test_an_obsidian_vault_arrives_in_order_with_its_pictures(project):
     )
     assert list(shown(project).items()) == [
         ("Chapter 2", '![a](PICTURE "T") ![](PICTURE)\n'),
-        ("Chapter 10", "![](PICTURE) ![At sea](PICTURE) ![[lost.png]] ![[Chapter 2]]"),
+        ("Chapter 10", "![](PICTURE) ![At sea](PICTURE) ![[lost.png]] [Chapter 2](Chapter%202.md)"),
         ("Chapter 2 2", f"![](PICTURE) ![b][1]\n\n[1]: PICTURE\n{code}"),
         ("第二章", "第二章的正文，写的是海边的小镇。"),
         ("第十章", "十"),
@@ -71,6 +71,29 @@ def test_notions_zip_of_zips_loses_its_ids(project):
     }
     assert unzip(project, {"Export-Part-1.zip": zipped(part)})["warnings"] == []
     assert list(shown(project).items()) == [("Book", "![海.png](PICTURE)"), ("Part one", "# Part one")]
+
+
+def test_links_between_notes_lead_to_their_documents(project):
+    project.add_document("Tides (old)")
+    same = "`[[Ebb]]` [[Lost]] [[#Top]] [[1]](https://example.org/Ebb.md) [a](https://example.org/Ebb.md) [b](a.pdf)"
+    files = {
+        "A/Index.md": "[[Tides (old)]] [[Ebb#Low water|the ebb]] | [[B/Ebb#Low\\|x]] [[ebb#Low]] [[海 港#^b1]]",
+        "A/Notion.md": f'[**Part**](../B/Part%20one%20{ID[1:]}.md "T") [![](a.png)](<Tides (old).md>)\n\n[1]: Index.md',
+        "A/Same.md": same,
+        "A/Tides (old).md": "",
+        "A/a.png": PICTURE,
+        "B/Ebb.md": "",
+        f"B/Part one{ID}.md": "",
+        "B/海 港.md": "",
+    }
+    assert unzip(project, files)["warnings"] == []
+    texts, tides = shown(project), "Tides%20%28old%29%202.md"
+    assert (
+        texts["Index"]
+        == f"[Tides (old)]({tides}) [the ebb](Ebb.md) | [x](Ebb.md) [ebb > Low](Ebb.md) [海 港](海%20港.md)"
+    )
+    assert texts["Notion"] == f'[**Part**](Part%20one.md "T") [![](PICTURE)]({tides})\n\n[1]: Index.md'
+    assert texts["Same"] == same and "Tides (old) 2" in texts
 
 
 def test_our_own_export_comes_back_as_it_was(project):

@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 from unicodedata import normalize
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from django.utils.translation import gettext as _
 
 from cocreate.db.transactions import BATCH_SECONDS, PAUSE_SECONDS
-from cocreate.documents.actions import create_document, free_name
+from cocreate.documents.actions import create_document, documents_in, free_name, unused_name
 from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.images import NewImages, url_of
@@ -43,18 +43,19 @@ NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 NUMBER = re.compile(r"([0-9]{1,18}|(?<=第)[零〇一二两三四五六七八九十百千]{1,12})")
 DIGITS = {**{digit: value for value, digit in enumerate("零一二三四五六七八九")}, "〇": 0, "两": 2}
 UNITS = {"十": 10, "百": 100, "千": 1000}
-# Code comes first, so that what looks like a picture in it is left alone.
-PICTURE = re.compile(
+# Code comes first, so that what looks like a picture or a link in it is left alone.
+PICTURE_OR_LINK = re.compile(
     r"^[ \t>]{0,40}+(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)(?s:.*?)(?:^[ \t>]{0,40}+(?P=fence)|\Z)"
     r"|(?<!`)(?P<ticks>`{1,2}+)[^\n]{1,1000}?(?P=ticks)|\\."
-    r"|!\[\[(?P<embed>[^\[\]\n]{1,500}+)\]\]"
-    r"|!\[(?P<alt>(?:[^\[\]\\\n]|\\.|\[[^\[\]\n]{0,200}+\]){0,1000}+)\]\( *+"
+    r"|(?P<embeds>!)?\[\[(?P<wiki>[^\[\]\n]{1,500}+)\]\](?!\()"
+    r"|(?:!\[(?P<alt>(?:[^\[\]\\\n]|\\.|\[[^\[\]\n]{0,200}+\]){0,1000}+))?\]\( *+"
     r"(?:<(?P<angled>[^<>\n]{1,2000}+)>|(?P<bare>(?:[^()\n\"]|\([^()\n]{0,200}+\)){1,2000}+))"
     r"(?P<title> *+\"[^\"\n]{0,500}+\")? *+\)"
     r"|<img\b[^<>]{0,500}?\bsrc=[\"'](?P<src>[^\"'<>]{1,2000}+)[\"'][^<>]{0,500}+>"
     r"|^(?P<label> {0,3}\[[^\[\]^\n]{1,200}+\]: *+)(?P<defined>\S{1,2000}+)",
     re.MULTILINE,
 )
+NOT_IN_ADDRESS = re.compile(r"[^\w.-]")
 ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]+:|//|/api/v1/images/")
 
 
@@ -76,8 +77,9 @@ def import_notes(*, project: Project, author: Author, file: IO[bytes], name: str
             message = _("“%(name)s” holds more than %(most)d documents. Bring it in several parts.")
             raise TooLarge(message % {"name": name, "most": MOST_DOCUMENTS})
         require_room(members, most=room, name=name)
-        vault = _Vault(project, members)
-        made = [vault.add(each, author) for each in _pausing(notes if is_own else sorted(notes, key=_place))]
+        notes = notes if is_own else sorted(notes, key=_place)
+        vault = _Vault(project, members, notes)
+        made = [vault.add(each, author) for each in _pausing(notes)]
     documents, warnings = list(filter(None, made)), list(vault.warnings)
     if not documents:
         message = _("Nothing could be imported from “%(name)s”. %(cause)s")
@@ -166,8 +168,16 @@ def _key(path: str) -> str:
 
 
 class _Vault:
-    def __init__(self, project: Project, members: list[Member]) -> None:
+    def __init__(self, project: Project, members: list[Member], notes: list[Member]) -> None:
         self.project = project
+        # By each note's path. They are chosen first, since a note may link to a later one.
+        self.names: dict[str, str] = {}
+        taken = list(documents_in(project).values_list("name", flat=True))
+        for note in notes:
+            stem, extension = split_name(note.name)
+            name = " ".join(_title(stem).split())[:180].strip() or _("Untitled")
+            taken.append(unused_name(name if extension in PROSE else name + extension, taken))
+            self.names[note.path] = taken[-1]
         self.by_path = {_key(each.path): each for each in members}
         self.by_name: defaultdict[str, list[Member]] = defaultdict(list)
         for each in sorted(members, key=lambda each: each.path.count("/")):
@@ -182,26 +192,25 @@ class _Vault:
             self.warnings[warning] = None
 
     def add(self, note: Member, author: Author) -> Document | None:
-        stem, extension = split_name(note.name)
+        extension = split_name(note.name)[1]
         language = "" if extension in PROSE else language_of(extension)
         images, known = NewImages(self.project), dict(self.addresses)
         try:
             upload = self._upload(note)
             text = upload.text() if upload.data else ""
             if not language and len(text) <= MAX_LENGTH:
-                text = PICTURE.sub(lambda found: self._shown(found, note, images), text)
+                text = PICTURE_OR_LINK.sub(lambda found: self._rewritten(found, note, images), text)
             text = clean_text(text, what=f"“{note.path}”", limit=MAX_LENGTH)
         except Refusal as refusal:
             self.addresses = known
             self._warn(str(refusal))
             return None
-        name = " ".join(_title(stem).split())[:180].strip() or _("Untitled")
         with images.saving():
             lock_project(self.project.pk)
             return create_document(
                 project=self.project,
                 author=author,
-                name=free_name(self.project, name + extension if language else name),
+                name=free_name(self.project, self.names[note.path]),
                 text=text,
                 kind=Document.Kind.CODE if language else Document.Kind.MARKDOWN,
                 language=language,
@@ -216,29 +225,42 @@ class _Vault:
         except DAMAGE as error:
             raise Upload(member.path, b"").damaged() from error
 
-    def _shown(self, found: re.Match[str], note: Member, images: NewImages) -> str:
-        """The same picture at its address in the project. Anything else stays as it was written."""
-        if found["embed"]:
+    def _rewritten(self, found: re.Match[str], note: Member, images: NewImages) -> str:
+        """The same picture or note at its address in the project. Anything else stays as it was written."""
+        if found["wiki"]:
             # After the bar comes a width or a description. In a table, the bar is escaped.
-            target, *more = re.split(r"\\?\|", found["embed"])
+            target, *more = re.split(r"\\?\|", found["wiki"])
             alt = next((each for each in more if not re.fullmatch(r"\d+(x\d+)?", each.strip())), "")
         else:
             target = found["angled"] or found["bare"] or found["src"] or found["defined"] or ""
-            alt = found["alt"] or ""
+            alt, more = found["alt"] or "", []
         target = target.strip()
-        if not target or ELSEWHERE.match(target):
-            return found[0]
-        is_picture = split_name(target.partition("#")[0])[1] in PICTURES
-        if found["defined"] and not is_picture:
-            return found[0]
-        if found["embed"] and not is_picture:
-            message = _("“%(name)s” embeds “%(target)s”, which is no picture, and now only names it.")
-            self._warn(message % {"name": note.name, "target": target})
-            return found[0]
-        if not (address := self._address(target, note, images)):
+        if not target or (ELSEWHERE.match(target) and not found["wiki"]):
             return found[0]
         title = f" {found['title'].strip()}" if found["title"] else ""
+        is_picture = split_name(target.partition("#")[0])[1] in PICTURES
+        if found["embeds"] and not is_picture:
+            message = _("“%(name)s” embeds “%(target)s”, which is no picture, and now only names it.")
+            self._warn(message % {"name": note.name, "target": target})
+        is_shown = found["src"] or found["alt"] is not None
+        if not (is_shown or (is_picture and (found["embeds"] or found["defined"]))):
+            if not (link := self._link(target, note)):
+                return found[0]
+            if found["wiki"]:
+                words = more[0] if more else target.partition("#^")[0].replace("#", " > ")
+                return f"[{words.strip()}]({link})"
+            return found["label"] + link if found["defined"] else f"]({link}{title})"
+        if not (address := self._address(target, note, images)):
+            return found[0]
         return found["label"] + address if found["defined"] else f"![{alt}]({address}{title})"
+
+    def _link(self, target: str, note: Member) -> str | None:
+        """By the document's name, as a file's, so that it also works in a zip that is exported."""
+        path = target.partition("#")[0]
+        member = path and (self._find(f"{path}.md", note) or self._find(path, note))
+        if not (member and _is_note(member) and member.path in self.names):
+            return None
+        return NOT_IN_ADDRESS.sub(lambda found: quote(found[0], safe=""), self.names[member.path]) + ".md"
 
     def _address(self, target: str, note: Member, images: NewImages) -> str | None:
         if not (member := self._find(target, note)):

@@ -33,6 +33,22 @@ on("form-sent", ({ form, answer }) => {
   if (first) showDocument(first.dataset.open).catch((error) => showProblem(error.message));
 });
 
+// As other links on the page do, one to “Name.md” opens with Ctrl and a click.
+$("#editors").addEventListener(
+  "mousedown",
+  (event) => {
+    const file = event.target.closest(".md-link")?.title.match(/^<?([^:/]+)\.md>?$/i)?.[1];
+    if (!file || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const name = new URLSearchParams(`name=${file.replace(/[+&]/g, encodeURIComponent)}`).get("name");
+    const found = listed().find((button) => button.textContent.trim().toLowerCase() === name.toLowerCase());
+    if (found) showDocument(found.dataset.open).catch((error) => showProblem(error.message));
+    else showProblem(interpolate(gettext("This project has no document named “%s”."), [name]));
+  },
+  { capture: true },
+);
+
 onClick("[data-new-document]", async (button) => {
   await showDocument((await create({ kind: button.dataset.newDocument, phase_id: phaseOf(button) })).id);
   $("#document-name").focus();
