@@ -64,8 +64,8 @@ def _is_picture(upload: Upload) -> bool:
 
 
 @slow
-def _converted(upload: Upload) -> str:
-    return text_of(upload, images=None)
+def _converted(upload: Upload) -> tuple[str, list[str]]:
+    return text_of(upload)
 
 
 def attach(*, project: Project, upload: Upload, conversation: "Conversation | None" = None) -> Attachment:
@@ -76,7 +76,7 @@ def attach(*, project: Project, upload: Upload, conversation: "Conversation | No
             project=project, upload=upload, conversation_id=attachment.conversation_id
         )
     else:
-        attachment.text = _converted(upload)
+        attachment.text, attachment.warnings = _converted(upload)
     return _saved(attachment, upload, among=attachments_in(project, attachment.conversation_id))
 
 
@@ -101,7 +101,9 @@ def add_reference_file(*, user: User, mode: AgentMode, upload: Upload) -> Attach
         raise upload.refusal(
             _("“%(name)s” is an image, and a mode's reference files are text. Attach it to a message.")
         )
-    return _saved(Attachment(mode=mode, text=_converted(upload)), upload, among=mode.reference_files.all())
+    attachment = Attachment(mode=mode)
+    attachment.text, attachment.warnings = _converted(upload)
+    return _saved(attachment, upload, among=mode.reference_files.all())
 
 
 @transaction.atomic

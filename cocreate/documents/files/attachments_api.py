@@ -24,6 +24,10 @@ class AttachmentOut(Schema):
     conversation_id: UUID | None = Field(description="The conversation that it is private to, if it is.")
 
 
+class UploadedOut(AttachmentOut):
+    warnings: list[str] = Field(description="What the file held that the attachment does not.")
+
+
 class Destination(Schema):
     conversation_id: UUID
 
@@ -43,7 +47,7 @@ def list_attachments(
     return attachments.attachments_in(project, conversation_id).defer("text")
 
 
-@router.post("/projects/{project_id}/attachments", response={201: AttachmentOut})
+@router.post("/projects/{project_id}/attachments", response={201: UploadedOut})
 def attach(
     request: SignedInRequest, project_id: UUID, file: File[UploadedFile], conversation_id: UUID | None = None
 ) -> Attachment:
@@ -62,7 +66,7 @@ def list_reference_files(request: SignedInRequest, mode_id: UUID) -> QuerySet[At
     return find(modes_of(request.user), pk=mode_id).reference_files.defer("text")
 
 
-@router.post("/modes/{mode_id}/files", response={201: AttachmentOut})
+@router.post("/modes/{mode_id}/files", response={201: UploadedOut})
 def add_reference_file(request: SignedInRequest, mode_id: UUID, file: File[UploadedFile]) -> Attachment:
     mode = find(modes_of(request.user), pk=mode_id)
     return attachments.add_reference_file(user=request.user, mode=mode, upload=read_upload(file))

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.db.models import QuerySet
-from ninja import File, Router, Schema, UploadedFile
+from ninja import Field, File, Router, Schema, UploadedFile
 from ninja.pagination import paginate
 
 from cocreate.accounts.api import ProfileOut
@@ -30,6 +30,10 @@ class SampleOut(Schema):
     text: str
 
 
+class ImportedSampleOut(SampleOut):
+    warnings: list[str] = Field(description="What the file held that the sample does not.")
+
+
 @router.get("/profiles/{profile_id}/samples", response=list[SampleOut])
 @paginate
 def list_samples(request: SignedInRequest, profile_id: UUID) -> QuerySet[WritingSample]:
@@ -43,11 +47,13 @@ def sample_document(request: SignedInRequest, profile_id: UUID, body: SampleIn) 
     return add_sample(profile, name=document.name, text=document.text)
 
 
-@router.post("/profiles/{profile_id}/samples/import", response={201: SampleOut})
-def sample_file(request: SignedInRequest, profile_id: UUID, file: File[UploadedFile]) -> WritingSample:
+@router.post("/profiles/{profile_id}/samples/import", response={201: ImportedSampleOut})
+def sample_file(request: SignedInRequest, profile_id: UUID, file: File[UploadedFile]) -> ImportedSampleOut:
     """Any file that can be imported as a document."""
     profile, upload = find_profile(request.user, profile_id), read_upload(file)
-    return add_sample(profile, name=upload.name[-200:], text=text_of(upload, images=None))
+    text, warnings = text_of(upload)
+    sample = add_sample(profile, name=upload.name[-200:], text=text)
+    return ImportedSampleOut(id=sample.pk, name=sample.name, text=sample.text, warnings=warnings)
 
 
 @router.delete("/profiles/{profile_id}/samples/{sample_id}", response={204: None})

@@ -28,11 +28,10 @@ from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
 
 
-def text_of(upload: Upload, *, images: NewImages | None, as_code: bool = False) -> str:
-    """A file's text, with its tracked changes accepted. Without `images`, its pictures are left out."""
-    return require_text(
-        as_markdown(open_file(upload, as_code=as_code), Pictures(images)), upload
-    ).accepted.text
+def text_of(upload: Upload) -> tuple[str, list[str]]:
+    """A file's text, with its tracked changes accepted and without its pictures, and warnings of what was left out."""
+    reading = require_text(as_markdown(open_file(upload), Pictures(None)), upload)
+    return reading.accepted.text, reading.conversion.warnings
 
 
 def import_file(

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -45,6 +47,8 @@ class Attachment(Record):
     name = models.CharField(_("name"), max_length=200)
     text = models.TextField(_("text"), blank=True)
     image = models.ForeignKey(Image, models.CASCADE, null=True, related_name="+", verbose_name=_("image"))
+    # Of what the file's conversion left out. They are not stored.
+    warnings: Sequence[str] = ()
 
     class Meta:
         ordering = ["created_at"]

@@ -7,15 +7,6 @@ import { uploadAll } from "./uploads.js";
 async function importFiles(files) {
   showReport([]);
   const documents = await uploadAll(`/projects/${projectId}/documents/import`, files);
-  const about = gettext("%(name)s: %(warnings)s");
-  showReport(
-    documents
-      .filter(({ warnings }) => warnings.length)
-      // Those of a zip name their own files.
-      .flatMap(({ name, warnings, documents: made }) =>
-        made.length > 1 ? warnings : interpolate(about, { name, warnings: warnings.join(" ") }, true),
-      ),
-  );
   if (documents.length) await showDocument(documents.at(-1).id);
 }
 

@@ -26,6 +26,7 @@ export function showProblem(message) {
 
 /** What came of something that succeeded. It stays, since it may take a while to read. */
 export function showReport(lines) {
+  bringForward(report);
   report.querySelector("span").textContent = lines.join("\n");
   report.hidden = !lines.length;
 }
@@ -41,5 +42,6 @@ for (const dialog of document.querySelectorAll("dialog")) {
   dialog.addEventListener("close", () => {
     bringForward(news);
     if (dialog.contains(problem)) showProblem("");
+    if (dialog.contains(report)) showReport([]);
   });
 }
