@@ -163,6 +163,10 @@ class Merger:
         return Tracked(kind, edit.author, edit.date)
 
     def blocks(self, old: list[Block], new: list[Block], near: int = 0) -> list[Block]:
+        """A footnote is known by its label, wherever it is written and whatever is left of its words."""
+        labels = set(map(_label, old)) - {None}
+        twins = {_label(each): each for each in reversed(new) if _label(each) in labels}
+        new = [each for each in new if twins.get(_label(each)) is not each]
         merged = []
         for before, after in _clusters(old, new):
             near = next(_positions([*before, *after]), near)
@@ -171,7 +175,11 @@ class Merger:
             elif before and after and {each.kind for each in (*before, *after)} == {"paragraph"}:
                 merged += self.paragraphs(before, after)
             else:
-                merged += [self.whole(each, "deletion", near) for each in before]
+                for each in before:
+                    twin = twins.pop(_label(each), None)
+                    merged.append(
+                        self.block(each, twin, near) if twin else self.whole(each, "deletion", near)
+                    )
                 merged += [self.whole(each, "insertion", near) for each in after]
         return merged
 
@@ -226,7 +234,12 @@ def _shape(block: Block) -> tuple[object, ...]:
     """What Word cannot track a change of, but by removing the block and adding another."""
     columns = len(block.children[0].children) if block.kind == "table" else 0
     level = block.token.tag if block.kind == "heading" else ""
-    return block.kind, level, columns, block.token.attrs.get("start"), block.token.meta.get("label")
+    return block.kind, level, columns, block.token.attrs.get("start"), _label(block)
+
+
+def _label(block: Block) -> str | None:
+    """Of a footnote."""
+    return block.token.meta.get("label")
 
 
 def _positions(blocks: Sequence[Block]) -> Iterator[int]:
