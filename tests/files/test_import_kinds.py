@@ -6,6 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from cocreate.documents.files import pandoc
 from cocreate.errors import Unavailable
@@ -53,6 +54,10 @@ def field(instruction, result="", data=""):
 
     shown = result and mark("separate") + r(result)
     return f"{mark('begin', data)}<w:r><w:instrText>{instruction}</w:instrText></w:r>{shown}{mark('end')}"
+
+
+def symbol(font, code):
+    return f'<w:r><w:sym w:font="{font}" w:char="{code}"/></w:r>'
 
 
 def box(*blocks):
@@ -160,7 +165,7 @@ WORD = {
         )
         + p("<w:r><w:drawing><a:graphic/></w:drawing></w:r>"),
         {},
-        "Before after.\n\nOnce\n\n\\[An object that could not be imported\\]",
+        "Before after.\n\nOnce\n\n[An object that could not be imported]",
     ),
     "text that looks like marks": (
         p(r("Note:", "<w:b/>"), "this costs $5 and $10")
@@ -172,7 +177,54 @@ WORD = {
             r("0.3", '<w:vertAlign w:val="superscript"/>'),
         ),
         {},
-        "**Note**:this costs $5 and $10\n\n\\$a\\$ \\[ b &#93;\n\n1st 10^(0.3)",
+        "**Note**:this costs $5 and $10\n\n\\$a\\$ [ b ]\n\n1st 10^(0.3)",
+    ),
+    "ordinary text gets no needless backslash": (
+        p("It is 5 * 3 [sic], see [1] ____ too.") + p("* * *") + p("[x] [^a] [2](a)"),
+        {},
+        "It is 5 * 3 [sic], see [1] ____ too.\n\n* * *\n\n\\[x\\] \\[^a\\] \\[2\\](a)",
+    ),
+    "symbols": (
+        p("25", r(" m", '<w:rFonts w:ascii="Symbol MT"/>'), "g ", symbol("Arial", "00B5"))
+        + p(symbol("Wingdings", "F0FE"), " Yes ", r("¨", '<w:rFonts w:ascii="Wingdings"/>'), " No")
+        + p("Done", number=(1, 0))
+        + p("Open", number=(2, 0)),
+        {"numbering": levels(1, ("bullet", "\uf0fe")) + levels(2, ("bullet", "☐"))},
+        "25 μg µ\n\n☑ Yes ☐ No\n\n- [x] Done\n- [ ] Open",
+    ),
+    "a chapter with only its number, a bold drop cap and a guide on each character": (
+        p(style="heading 1", number=(1, 0))
+        + p(r("W", "<w:b/>"), properties='<w:framePr w:dropCap="drop"/>')
+        + p("inter ", RUBY, RUBY, "。"),
+        {"numbering": levels(1, ("cardinalText", "Chapter %1"))},
+        "# Chapter One\n\nWinter 海海（hǎi hǎi）。",
+    ),
+    "contents": (
+        p(f'<w:hyperlink w:anchor="_Toc1">{r("One")}{r("3", "<w:webHidden/>")}</w:hyperlink>')
+        + p('<w:bookmarkStart w:id="1" w:name="_Toc1"/>', "One", style="heading 1"),
+        {},
+        "[One](#one)\n\n# One",
+    ),
+    "formulas of two lines, and with ordinary text": (
+        p(f"<m:oMathPara>{HALF}{HALF}</m:oMathPara>") + p("So ", f"<m:oMath>{r('all')}</m:oMath>"),
+        {},
+        "$$\\frac{1}{n}$$  \n$$\\frac{1}{n}$$\n\nSo $\\text{all}$",
+    ),
+    "a row that starts a hair late": (
+        table(
+            [f'<w:tcPr><w:gridSpan w:val="2"/></w:tcPr>{p("A")}', "B"],
+            ['<w:trPr><w:gridBefore w:val="1"/></w:trPr>', "a", "b"],
+        ).replace("<w:tblGrid>", '<w:tblGrid><w:gridCol w:w="8"/>'),
+        {},
+        "| A | B |\n| --- | --- |\n| a | b |",
+    ),
+    "embedded text, and a format that is not read": (
+        '<w:altChunk r:id="a"/><w:altChunk r:id="b"/>',
+        {
+            "related": [("a", "aFChunk", "/a.txt"), ("b", "aFChunk", "/b.xml")],
+            "files": {"a.txt": "If a <b then", "b.xml": "<?xml?><w:wordDocument/>"},
+        },
+        "If a \\<b then\n\n[An object that could not be imported]",
     ),
 }
 
@@ -205,6 +257,16 @@ def test_what_a_word_file_loses_is_named(desk):
     assert desk.imported("a.docx", word_file(p("Plain")))["warnings"] == []
 
 
+def test_an_attachment_and_a_sample_also_say_what_was_left_out(desk):
+    data, profile = word_file(p("Seen", r("unseen", "<w:vanish/>"))), desk.post("/api/v1/profiles", name="Me")
+    file = {"file": SimpleUploadedFile("a.docx", data)}
+    for answer in (
+        desk.imported("a.docx", data, route="attachments"),
+        desk.client.post(f"/api/v1/profiles/{profile['id']}/samples/import", file).json(),
+    ):
+        assert answer["warnings"] == ["Hidden text was left out."]
+
+
 @pytest.mark.parametrize("name", ["libreoffice.odt", "libreoffice.rtf", "pandoc.epub"])
 def test_other_formats_keep_their_structure_and_images(desk, name):
     text = desk.imported(name, sample(name))["text"]
@@ -223,6 +285,21 @@ def test_other_formats_keep_their_structure_and_images(desk, name):
 def test_rtf_in_a_chinese_code_page(desk):
     rtf = rb"{\rtf1\ansi\ansicpg936{\fonttbl{\f0\fcharset134 A;}{\f1\fcharset0 B;}}\f0 \'b3\'b1\'cb\'ae \f1 caf\'e9 \u-10179?\u-8704?\par}"
     assert desk.imported("a.doc", rtf)["text"] == "潮水 café 😀\n"
+
+
+def test_rtf_keeps_quotations_code_and_text_boxes(desk):
+    rtf = rb"""{\rtf1{\stylesheet{\s1\i0 Quote;}{\s2\f1 Source Code;}{\*\cs3 HTML Code;}}
+\pard\s1 Said {\b so}\par\pard\s2 if a:\par\pard\s2\tab b\par
+\pard Run {\shp{\*\shpinst{\sp{\sn a}{\sv 1}}{\shptxt\pard Boxed\par}}}{\cs3 ls} now.\par
+\pard{\field{\*\fldinst SHAPE }{\fldrslt}}}"""
+    assert desk.imported("a.rtf", rtf)["text"] == (
+        "> Said **so**\n\n```\nif a:\n\tb\n```\n\nRun `ls` now.\n\nBoxed\n\n[An object that could not be imported]\n"
+    )
+
+
+def test_code_in_an_odt_stays_code(desk):
+    text = "> Said\n\n```\nif a:\n  b\n```\n"
+    assert desk.imported("a.odt", desk.export(desk.write(text), "odt").content)["text"] == text
 
 
 def test_latex(desk):

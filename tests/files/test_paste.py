@@ -89,8 +89,13 @@ def test_from_google_docs(desk):
         ),
         ("<button aria-controls=a>Why?</button><div id=a hidden>So.</div>", "Why?\n\nSo."),
         ("<style>.c1{font-style:italic}</style><ol start=4><li><span class=c1>Four</span></ol>", "4. *Four*"),
+        (
+            "<h3><button>Why?</button></h3><p hidden><ruby>池<rt>chí</rt>塘<rt>táng</rt></ruby> "
+            "<mjx-container><mjx-math>x</mjx-math><math><mi>x</mi></math></mjx-container>",
+            "### Why?\n\n池塘（chí táng） $x$",
+        ),
     ],
-    ids=range(18),
+    ids=range(19),
 )
 def test_from_web_pages(desk, html, markdown):
     assert desk.pasted(html) == markdown

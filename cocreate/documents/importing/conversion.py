@@ -119,6 +119,10 @@ class Conversion:
         """For a paragraph of its own, before a block that begins an item or `goes_on` with one."""
         return self.placeholder({"t": "ListItem", "c": [level, number, goes_on]})
 
+    def in_quote(self, depth: int) -> str:
+        """For a paragraph of its own, before a block in so many quotations."""
+        return self.placeholder(*[{"t": "InQuote"}] * depth)
+
     def lost_object(self) -> str:
         """The note that takes its place."""
         self.warn(

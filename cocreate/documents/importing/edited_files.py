@@ -57,8 +57,11 @@ from cocreate.text.diff import Change, changes
 EXPORTED_AS = {**dict.fromkeys([".docx", ".docm", ".doc"], "docx"), ".odt": "odt"}
 # How many characters apart two spellings of one edit can begin.
 NEAR = 200
-# An image's description, the slash at the end of an address, and the indent of an item's further paragraphs.
-RESPELT = re.compile(r"(?<=!\[)[^][]*(?=\]\()|/(?=[)>])|^ ++(?![-*+] |\d+[.)] )", re.MULTILINE)
+# An image's description, the slash at the end of an address, the indent of an item's further paragraphs, and the
+# language of a block of code.
+RESPELT = re.compile(
+    r"(?<=!\[)[^][]*(?=\]\()|/(?=[)>])|^ ++(?![-*+] |\d+[.)] )|(?<=```)[\w+#-]+$", re.MULTILINE
+)
 RESPELT_IN_FORMULA = re.compile(r"[\s{}]|\\(?:left|right|limits|text|mathrm|mathit|operatorname)\b|\\[ ,;]")
 
 
@@ -135,11 +138,20 @@ def _findings(reading: Reading, baseline: str, exported: str, editor: str) -> Fi
             lost.append(_as_comment(edit, baseline, 0, 0))
         else:
             near.append(edit)
-    edits = sorted([*carried_over(near, baseline, places.changes), *moved], key=lambda edit: edit[:2])
+    carried = (_on_its_own_line(edit, exported) for edit in carried_over(near, baseline, places.changes))
+    edits = sorted([*carried, *moved], key=lambda edit: edit[:2])
     edits = [edit for edit in edits if edit.new != exported[edit.start : edit.end]]
     direct = Places(original, exported, to_exported)
     threads = [direct.of_thread(thread) for thread in feedback.threads_in(reading)]
     return Findings(tidied(_apart(edits), exported), threads + lost)
+
+
+def _on_its_own_line(edit: Edit, text: str) -> Edit:
+    """New lines can land before the end of the line above, where the two texts part their paragraphs differently."""
+    is_early = edit.start == edit.end > 0 and re.fullmatch("[^\n]\n", text[edit.start - 1 : edit.start + 1])
+    if is_early and re.fullmatch(r"(?s)>[> ]*\n.*\n", edit.new):
+        return edit._replace(start=edit.start + 1, end=edit.end + 1)
+    return edit
 
 
 def _size(found: Sequence[Change]) -> int:
@@ -222,7 +234,7 @@ def _for_today(
     places, twins, notes = Places(exported, text), _Twins(standing, text), Conversion("")
     threads = [places.of_thread(thread) for thread in findings.threads]
     theirs = [edit for edit in findings.edits if not twins.was_exported(edit, exported)]
-    edits = {}
+    edits, rewritten = {}, {}
     for edit in feedback.within_limit(theirs, exported, notes):
         key = feedback.id_of(document_id, exported, edit)
         if key in taken or places.has_made(edit):
@@ -231,6 +243,8 @@ def _for_today(
             today = edit._replace(start=place[0], end=place[1])
             if today.new != text[today.start : today.end] and not twins.is_open(today):
                 edits[key] = today
+                if not edit.new.strip():
+                    rewritten[exported[edit.start : edit.end].strip()] = text[today.start : today.end].strip()
         elif edit.new.strip() or not places.is_gone(edit.start, edit.end):
             near = places.map.place_of_comment(edit.start, max(edit.end, edit.start + 1), "")
             threads.append(_as_comment(edit, exported, *near))
@@ -239,6 +253,10 @@ def _for_today(
                     "Some changes are to passages that you have rewritten or deleted since. They came in as comments."
                 )
             )
+    # A passage that was moved takes along what the writer has made of it since.
+    for key, edit in edits.items():
+        if (words := edit.new.strip()) and rewritten.get(words) and edit.start == edit.end:
+            edits[key] = edit._replace(new=edit.new.replace(words, rewritten[words]))
     return edits, threads, notes.warnings
 
 
@@ -295,4 +313,5 @@ class _Twins:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\s*_~`#>\\|]", "", text)
+    """A footnote comes back with another label."""
+    return re.sub(r"\[\^[^]\s]+\]:?|[\s*_~`#>\\|]", "", text)

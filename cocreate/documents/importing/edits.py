@@ -16,6 +16,7 @@ from cocreate.text.diff import MOST_PARAGRAPH_COMPARISONS, PARAGRAPH, WORD, Chan
 
 # The first two are an escaped character and a list's bullet, which pair with nothing.
 PAIRED_MARK = re.compile(r"\\.|(?<!\S)\* |\*\*|~~|__|[*`\[\]]|(?<![^\W_])_|_(?![^\W_])")
+PARAGRAPH_END = "\n\n"
 NOTE_LABEL = re.compile(r"\[\^([^]\s]+)\]")
 
 
@@ -244,6 +245,9 @@ def tidied(edits: Sequence[Edit], text: str) -> list[Edit]:
     for edit in (trimmed(joined(run, text), text) if len(run) > 1 else run[0] for run in runs):
         old = text[edit.start : edit.end]
         ties = {f"note {label}" for label in set(NOTE_LABEL.findall(old)) ^ set(NOTE_LABEL.findall(edit.new))}
+        # A table with a column in only some of its rows is none.
+        if old.count("|") != edit.new.count("|") and "\n" not in old + edit.new:
+            ties.add(f"table {text.rfind(PARAGRAPH_END, 0, edit.start)}")
         # The items after a new one only get other numbers.
         line = text[max(edit.start - 40, 0) : edit.start].rpartition("\n")[2]
         if (

@@ -95,7 +95,8 @@ def _chunk_reader(conversion: Conversion) -> Callable[[bytes], list[Node]]:
                 return read_docx(archive, inner, lambda data: []).accepted
             if data.startswith(RTF):
                 return read_rtf(data, conversion)
-            return read_html(_html_of_chunk(chunk), conversion)
+            if html := _html_of_chunk(chunk):
+                return read_html(html, conversion)
         return []
 
     return read
@@ -120,11 +121,10 @@ def _html_of_chunk(chunk: Upload) -> str:
             html,
         )
     text = chunk.text()
-    return (
-        text
-        if re.search("<[A-Za-z!]", text)
-        else "".join(f"<p>{escape(line)}</p>" for line in text.splitlines())
-    )
+    if re.search(r"(?i)<(?:html|body|p|div|span|table|[ou]l|h[1-6]|br|b|i)(?:\s[^<>]*)?/?>", text):
+        return text
+    # Word's XML formats are not read.
+    return "" if text.startswith("<?xml") else "".join(f"<p>{escape(line)}</p>" for line in text.splitlines())
 
 
 def _payload(part: Message) -> bytes:

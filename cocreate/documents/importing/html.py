@@ -60,7 +60,9 @@ DIVISIONS = _names(
     "div section article main header footer aside nav address figure figcaption details summary center "
     "form fieldset legend"
 )
-UNSEEN = _names("title style script template noscript xml annotation-xml svg iframe object video audio")
+UNSEEN = _names(
+    "title style script template noscript xml annotation-xml svg iframe object video audio mjx-math"
+)
 OBJECT = re.compile(r"<(?:svg|iframe|object|embed|video|audio|canvas)[\s>]", re.IGNORECASE)
 LISTS = ("ul", "ol")
 # Markdown has no links around blocks.
@@ -80,6 +82,7 @@ def read_html(html: str, conversion: Conversion) -> list[Node]:
     page, classes = _parsed(RESERVED.sub("", html), conversion)
     conversion.require_length(len(" ".join(page.text_content().split())))
     _nest_lists(page)
+    _join_readings(page)
     references = take_notes(page)
     notes: dict[Element, Node] = {note: {"t": "Note", "c": []} for note in references.values()}
     plain = _PlainPage(conversion, classes, page)
@@ -172,6 +175,17 @@ def _nest_lists(page: Element) -> None:
             before.append(inner)
 
 
+def _join_readings(page: Element) -> None:
+    """Each character of a word may have a phonetic guide of its own. Their readings follow the last."""
+    readings: list[str] = []
+    for ruby in list(page.iter("ruby")):
+        for reading in ruby.findall(".//rt"):
+            readings.append(reading.text_content().strip())
+            reading.drop_tree()
+        if ruby.tail or (following := ruby.getnext()) is None or following.tag != "ruby":
+            ruby.tail, readings = bracketed_reading(" ".join(readings)) + (ruby.tail or ""), []
+
+
 class _PlainPage:
     def __init__(self, conversion: Conversion, classes: dict[str, Style], page: Element) -> None:
         self.conversion, self.classes = conversion, classes
@@ -213,12 +227,18 @@ class _PlainPage:
         style = {"font-family": element.get("face", "").lower()} | style
         return marks_of(style, outer | {MARK_OF_TAG.get(element.tag, "")})
 
+    def _is_folded(self, element: Element) -> bool:
+        """Such as the answer to a question, which a button shows."""
+        before = element.getprevious()
+        follows_button = before is not None and next(before.iter("button"), None) is not None
+        return element.get("id") in self.folded or (follows_button and element.tag != "span")
+
     def _is_unseen(self, element: Element, style: Style, classes: list[str]) -> bool:
         # Pages show a formula as a picture or as styled letters, and hide its source.
         if any(name.startswith(("katex-html", "mwe-math-fallback", "MathJax_")) for name in classes):
             return True
         is_hidden = element.get("hidden") not in (None, "until-found") or style.get("display") == "none"
-        if not is_hidden or element.get("id") in self.folded or element.find("math") is not None:
+        if not is_hidden or self._is_folded(element) or element.find("math") is not None:
             return bool(element.tag == "rp")
         if element.text_content().strip():
             self.conversion.lost_hidden_text()
@@ -271,8 +291,6 @@ class _PlainPage:
             tex = re.sub(r"^\s*\\[(\[]|\\[)\]]\s*$", "", element.text or "")
             kind = "DisplayMath" if "display" in classes else "InlineMath"
             return self.conversion.placeholder({"t": "Math", "c": [{"t": kind}, tex]})
-        if tag == "rt":
-            return escape(bracketed_reading(element.text_content()))
         if tag == "input" and element.get("type", "").lower() in ("checkbox", "radio"):
             return "☐ " if element.get("checked") is None else "☒ "
         if tag == "input":

@@ -16,8 +16,12 @@ STRONG, EMPHASIS, STRUCK, CODE = "**", "*", "~~", "`"
 # Of marks that last equally long, the outermost first. Any other mark is the end of a link: `](address)`.
 EMPHASES = (STRONG, EMPHASIS, STRUCK)
 Marks = frozenset[str]
-# An export writes a citation like this if the project has no such work.
-ESCAPED_CITATION = re.compile(r"\\\[(@\w[^][\\]{0,200})\\\](?![(:])")
+# Brackets that are no link, footnote or box to tick. An export writes a citation in them if the project has no such work.
+HARMLESS_BRACKETS = re.compile(
+    r"\\\[(?![ xX](?:\\|&))(@\w[^][\\]{0,200}?|[^][\\^@]{1,200}?)(?:\\\]|&#93;)(?![(:\[])"
+)
+# Between spaces they begin no emphasis, as in 5 * 3.
+LONE_MARKS = re.compile(r"(?<=[^\s*_] )(?:\\[*_])++(?= )")
 TANGLED = re.compile(r"\w[*~]++[^\w\s]|[^\w\s*~][*~]++\w|[*~]{4}|\*~|~\*")
 _parser = cache(parser)
 BLANK = re.compile("[\\s\ufdd0\ufde0-\ufde9]*")
@@ -206,7 +210,10 @@ class _Writer:
             return text
         if CODE not in marks:
             escaped = escape_inline(re.sub("[ \xa0]{2,}", " ", text), dollars=self.dollars)
-            return ESCAPED_CITATION.sub(r"[\1]", escaped)
+            escaped = LONE_MARKS.sub(lambda found: found[0].replace("\\", ""), escaped)
+            after = self._around(index, index + 1)[1]
+            plain = HARMLESS_BRACKETS.sub(r"[\1]", escaped + after).removesuffix(after)
+            return plain if marks.issubset(EMPHASES) and r"\[" not in plain else escaped
         ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
         padding = " " if text[0] == "`" or text[-1] == "`" else ""
         return ticks + padding + text.replace("\n", " ") + padding + ticks

@@ -21,7 +21,7 @@ from cocreate.documents.importing.markdown_inlines import (
     Spelling,
     written,
 )
-from cocreate.documents.importing.tree import embedded_blocks, grid_of, nodes_in, plain_text, with_lists
+from cocreate.documents.importing.tree import embedded_blocks, grid_of, nested, nodes_in, plain_text
 
 MARKS = {"Strong": STRONG, "Emph": EMPHASIS, "Strikeout": STRUCK}
 SPACES = {"Space": " ", "SoftBreak": " ", "LineBreak": "\n"}
@@ -45,7 +45,11 @@ SCRIPTS = {
 # These mean the same on the line. Word raises the ending of an ordinal number unasked.
 AS_GOOD_LEVEL = re.compile(r"\W*|\[.*\]|st|nd|rd|th")
 SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
+TYPED_SCENE_BREAK = re.compile(r"\\\*(?: ?\\\*){2,9}")
 TASK = re.compile("^([☐☒☑]) ")
+BRACED_MATRIX = re.compile(
+    r"\\left\\\{ \\begin\{matrix\}((?:(?!\\begin|\\end).)*+)\\end\{matrix\} \\right\.(?:\\ )?", re.DOTALL
+)
 # It stands for a footnote's label until all the notes are known.
 NOTE = "\ufdd2"
 NO_MARKS: Marks = frozenset()
@@ -77,7 +81,10 @@ class Writer:
         self.note_numbers: dict[int, int] = {}
         self.headings: dict[str, str] = {}
 
-    def write(self, blocks: list[Node], labels_for: Callable[[list[str]], list[str]]) -> Markdown:
+    def write(
+        self, blocks: list[Node], labels_for: Callable[[list[str]], list[str]], order: list[str]
+    ) -> Markdown:
+        """The notes whose labels are in `order` are written in that order, even if their references have moved."""
         self.headings = {
             f"#{heading['c'][1][0]}": "#"
             + re.sub(r"[^\w\- ]", "", plain_text(heading["c"][2]).lower()).replace(" ", "-")
@@ -85,16 +92,18 @@ class Writer:
             if heading["t"] == "Header"
         }
         chunks = self._chunks(blocks)
-        labels = labels_for([ANCHOR.sub("", note) for note in self.notes])
+        labels = labels_for(self.notes)
         definitions: dict[str, str] = {}
         for label, note in zip(labels, self.notes, strict=True):
             definitions.setdefault(label, _indented(f"[^{label}]: ", note, "    "))
-        text = "\n\n".join([*chunks, *definitions.values()])
+        known, others = (each for each in order if each in definitions), definitions.keys() - order
+        text = "\n\n".join(
+            [*chunks, *(definitions[each if each in others else next(known)] for each in definitions)]
+        )
         text = re.sub(
             f"{NOTE}([0-9]{{1,9}})", lambda found: "".join(labels[int(found[1]) : int(found[1]) + 1]), text
         )
-        notes = [(label, ANCHOR.sub("", note)) for label, note in zip(labels, self.notes, strict=True)]
-        return Markdown(text and f"{text}\n", notes)
+        return Markdown(text and f"{text}\n", list(zip(labels, self.notes, strict=True)))
 
     def _flattened(self, blocks: Iterable[Node]) -> Iterator[Node]:
         for block in blocks:
@@ -120,7 +129,7 @@ class Writer:
         """The Markdown of each block that is not empty."""
         chunks: list[str] = []
         anchors, last_marker = "", ""
-        for block in with_lists(self._flattened(blocks)):
+        for block in nested(self._flattened(blocks)):
             marker = self._marker_after(last_marker, block)
             chunk = self._list(block, marker) if marker else self._block(block)
             if BLANK.fullmatch(chunk):
@@ -150,15 +159,26 @@ class Writer:
                 else "#" * min(content[0], 6) + " " + re.sub(r" (#+)$", r" \\\1", text)
             )
         if kind == "CodeBlock":
-            code = PLACEHOLDER.sub("", content[1]).replace("\xa0", " ").strip("\n")
-            language = next((name for name in content[0][1] if re.fullmatch(r"[\w+#-]+", name)), "")
-            return code if BLANK.fullmatch(code) else fenced(code, language)
+            return "\n\n".join(filter(None, self._fences(content[0][1], content[1])))
         if kind == "BlockQuote":
             text = "\n\n".join(self._chunks(content))
             return text if BLANK.fullmatch(text) else _indented("> ", text, "> ")
         if kind == "Table":
             return "\n\n".join([*self._chunks(content[1][1]), *self._table(content)])
         return "---" if kind == "HorizontalRule" else ""
+
+    def _fences(self, classes: list[str], text: str) -> Iterator[str]:
+        """pandoc joins a Word file's paragraphs of code. A `Fence` among them begins a block, and has its language."""
+        blocks = [(classes, list[str]())]
+        for index, part in enumerate(PLACEHOLDER.split(text)):
+            if index % 2:
+                blocks += [([each["c"]], []) for each in nodes_in(self.conversion.nodes_of(part), "Fence")]
+            else:
+                blocks[-1][1].append(part)
+        for names, parts in blocks:
+            code = "".join(parts).replace("\xa0", " ").strip("\n")
+            language = next((name for name in names if re.fullmatch(r"[\w+#-]+", name)), "")
+            yield code if BLANK.fullmatch(code) else fenced(code, language)
 
     def _list(self, block: Node, marker: str) -> str:
         is_ordered = block["t"] == "OrderedList"
@@ -207,7 +227,7 @@ class Writer:
         return text.replace("|", r"\|")
 
     def _cell_lines(self, blocks: list[Node], without: str) -> Iterator[str]:
-        for block in with_lists(self._flattened(blocks)):
+        for block in nested(self._flattened(blocks)):
             kind, content = block["t"], block.get("c", [])
             if kind in ("Para", "Plain", "Header"):
                 yield from self._lines(content[2] if kind == "Header" else content, without, one_line=True)
@@ -224,6 +244,8 @@ class Writer:
 
     def _paragraph(self, inlines: list[Node]) -> str:
         lines = "\n".join(map(escape_opening, self._lines(inlines))).strip("\n")
+        if TYPED_SCENE_BREAK.fullmatch(lines):
+            return lines.replace("\\", "")
         parts = [part.replace("\n", self.spelling.line_break) for part in re.split("\n{2,}", lines)]
         return re.sub(" *\r *", "\n", "\n\n".join(parts))
 
@@ -332,6 +354,8 @@ def _indented(opening: str, text: str, margin: str) -> str:
 def _formula(tex: str, marks: Marks, *, is_display: bool) -> list[Piece]:
     """In a formula of several lines "\\r" is a line end, which unlike a line break gets no spaces."""
     tex = re.sub(r"(?<!\\)%.*|[\ufdd0-\ufdef]", "", tex)
+    # Word has no `cases`, only a brace before a matrix. pandoc ends that with a space, which must not be cut in half.
+    tex = BRACED_MATRIX.sub(r"\\begin{cases}\1\\end{cases}", re.sub(r"(?m)(?<!\\)\\ +$", "", tex))
     lines = [line.strip() for line in tex.splitlines() if line.strip()]
     if not lines:
         return []

@@ -16,7 +16,7 @@ from cocreate.documents.importing.conversion import (
     bracketed_reading,
     image,
 )
-from cocreate.documents.importing.docx.styles import CODE, QUOTE
+from cocreate.documents.importing.docx.styles import CODE, QUOTE_DEPTHS
 from cocreate.documents.importing.html import read_plain_html
 from cocreate.documents.importing.html_marks import SYMBOL_FONT, marked, marks_of
 from cocreate.documents.importing.numerals import PLAIN_NUMBER
@@ -118,22 +118,17 @@ class _Reading:
             self.waiting = None
             return
         self._close()
+        markers = [self.conversion.in_quote(QUOTE_DEPTHS[role])] if role in QUOTE_DEPTHS and not level else []
         if item and not level:
             number = PLAIN_NUMBER.fullmatch(label or "")
             if label is None or number:
-                marker, label = self.conversion.list_item(item.level, number and int(number[1])), ""
+                markers.append(self.conversion.list_item(item.level, number and int(number[1])))
+                label = ""
             else:
-                marker = self.conversion.list_item(item.level - bool(label), None, goes_on=True)
-            self.output.append(f"<p>{marker}</p>")
-        tags = (
-            [f"h{min(max(level, 1), 6)}"]
-            if level
-            else {CODE: ["pre"], QUOTE: ["blockquote", "p"]}.get(role, ["p"])
-        )
-        if role == QUOTE and self.output[-1].endswith("</blockquote>"):
-            self.output[-1] = self.output[-1].removesuffix("</blockquote>") + "<p>"
-        else:
-            self.output.append("".join(f"<{tag}>" for tag in tags))
+                markers.insert(0, self.conversion.list_item(item.level - bool(label), None, goes_on=True))
+        # pandoc takes a <pre> without <code> for prose.
+        tags = [f"h{min(max(level, 1), 6)}"] if level else ["pre", "code"] if role == CODE else ["p"]
+        self.output += [*(f"<p>{marker}</p>" for marker in markers), *(f"<{tag}>" for tag in tags)]
         self.output.append(f"{escape(label)} " if label else "")
         self.closing = "".join(f"</{tag}>" for tag in reversed(tags))
 
@@ -148,7 +143,7 @@ class _Reading:
         self._text(element.text, marks)
         for child in element:
             self._element(child, marks, item)
-            self._text(child.tail, marks)
+            self._text(None if tag_of(child) in ("p", "h") else child.tail, marks)
             if item and tag_of(child) in ("p", "h"):
                 item = item._replace(is_first=False)
 

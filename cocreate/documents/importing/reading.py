@@ -4,6 +4,7 @@ The readers are imported when they are first used, because their libraries are s
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -43,7 +44,7 @@ class Rendering(NamedTuple):
     text: str
     # The position of each anchor, by its number, in the order of the text.
     anchors: dict[int, int] = {}
-    # Each footnote's label and text.
+    # Each footnote's label and text, with its anchors.
     notes: Notes = ()
 
 
@@ -155,15 +156,20 @@ def _within_depth(conversion: Conversion) -> Iterator[None]:
 def _rendering(
     blocks: list[Node], conversion: Conversion, address_of: Callable[[str], str | None], model: Model
 ) -> Rendering:
-    def write(blocks: list[Node]) -> tuple[str, Notes]:
-        return Writer(conversion, address_of, model.spelling).write(blocks, partial(_labels, model))
+    order = list(dict.fromkeys(label for label, _text in model.notes))
 
-    text, notes = write(without_anchors(blocks) if conversion.markup else blocks)
-    text = clean_text(RESERVED.sub("", UNSTORABLE.sub("", text)), what=conversion.what, limit=MAX_LENGTH)
+    def write(blocks: list[Node], labels_for: Callable[[list[str]], list[str]]) -> tuple[str, Notes]:
+        return Writer(conversion, address_of, model.spelling).write(blocks, labels_for, order)
+
+    def cleaned(text: str) -> str:
+        return clean_text(RESERVED.sub("", UNSTORABLE.sub("", text)), what=conversion.what, limit=MAX_LENGTH)
+
+    text, notes = write(blocks, partial(_labels, model))
     if not conversion.markup:
-        return Rendering(text, {}, notes)
-    # An anchor can change how the words beside it are written, so the text is the one that was written without any.
-    parts = ANCHOR.split(write(blocks)[0])
+        return Rendering(cleaned(text), {}, notes)
+    # An anchor can change how the words beside it are written, so the text is the one that is written without any.
+    parts, labels = ANCHOR.split(text), [label for label, _text in notes]
+    text = cleaned(write(without_anchors(blocks), lambda _notes: labels)[0])
     anchored = "".join(parts[::2])
     positions = PositionMap(anchored, text, changes(anchored, text))
     anchors, position, last = {}, 0, 0
@@ -175,17 +181,34 @@ def _rendering(
 
 def _labels(model: Model, notes: list[str]) -> list[str]:
     """A note keeps the label that it has in the model, so that adding one does not change those after it."""
+    earlier = [(label, ANCHOR.sub("", text)) for label, text in model.notes]
+    # One with tracked changes has the same anchors before and after them, whatever is left of its words.
+    anchored = {
+        found[0]: ANCHOR.sub("", text) for _label, text in model.notes if (found := ANCHOR.search(text))
+    }
+    notes = [
+        anchored.get(found[0]) or ANCHOR.sub("", text) if (found := ANCHOR.search(text)) else text
+        for text in notes
+    ]
     labels = [""] * len(notes)
-    for step in Levenshtein.opcodes([text for _label, text in model.notes], notes):
+    for step in Levenshtein.opcodes([text for _label, text in earlier], notes):
         if step.tag in ("equal", "replace"):
             labels[step.dest_start : step.dest_end] = [
-                label for label, _text in model.notes[step.src_start : step.src_end]
+                label for label, _text in earlier[step.src_start : step.src_end]
             ]
+    # One with words of its own may have moved, with its paragraph.
+    counts = Counter(text for _label, text in earlier)
+    unique = {text: label for label, text in earlier if counts[text] == 1}
+    found_again = {unique.get(text) for text in notes}
+    labels = [
+        unique.get(text, "" if label in found_again else label)
+        for label, text in zip(labels, notes, strict=True)
+    ]
     taken = model.taken_labels | {label for label, _text in model.notes}
     fresh = (str(number) for number in count(1) if str(number) not in taken)
-    texts: dict[str, str] = {}
+    given: dict[str, str] = {}
     return [
-        label if label and texts.setdefault(label, text) == text else next(fresh)
+        label if label and given.setdefault(label, text) == text else next(fresh)
         for label, text in zip(labels, notes, strict=True)
     ]
 

@@ -12,8 +12,10 @@ from cocreate.documents.files.uploads import too_many_tags
 from cocreate.documents.importing.archives import MOST_TAGS
 from cocreate.documents.importing.conversion import RESERVED, Conversion, Node, bracketed_reading, read_tree
 from cocreate.documents.importing.docx.fields import RUBY
+from cocreate.documents.importing.docx.styles import CODE, PARAGRAPH_STYLES, QUOTE_DEPTHS, RUN_STYLES
 from cocreate.documents.importing.html_marks import SYMBOL_FONT
 from cocreate.documents.importing.numerals import PLAIN_NUMBER
+from cocreate.documents.importing.tree import nodes_in
 
 TOKEN = re.compile(
     rb"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?[0-9]{1,10})? ?|\\'(?P<byte>[0-9a-fA-F]{2})|\\(?P<sign>.)"
@@ -26,7 +28,11 @@ CODECS = {
     **{128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950", 161: "cp1253", 162: "cp1254", 163: "cp1258"},
     **{177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 222: "cp874", 238: "cp1250"},
 }
-HEADING_STYLE = re.compile(rb"\{\\s([0-9]{1,5})\b[^;{}]{0,2000}?\b(?:heading ([1-6])|title);", re.IGNORECASE)
+STYLE = re.compile(
+    rb"\{(?:\\\*)?\\(c?s)([0-9]{1,5})\b(?:[^;{}]{0,2000}\\[a-z]++[-0-9]*+)?\s([^\\;{}]{1,80});"
+)
+# It ends a paragraph in the style of a quotation, which pandoc does not know.
+QUOTED = "\ufdd3"
 # The groups that are not the text, whose words pandoc would take for it or spend its time on.
 KINDS = {
     "pict": "picture",
@@ -43,12 +49,24 @@ class _Group:
     # How many characters follow each \u, for programs that cannot read it.
     fallback: int = 1
     is_gone: bool = False
-    is_heading: bool = False
+    # What the paragraph's style means, by the names of `PARAGRAPH_STYLES`.
+    role: str = ""
+    is_inline_code: bool = False
+    is_in_box: bool = False
+    is_style_sheet: bool = False
     is_in_table: bool = False
     is_instruction: bool = False
     level: int = 0
     # "picture", "margin", "label", "unread" or "".
     kind: str = ""
+
+    @property
+    def is_heading(self) -> bool:
+        return self.role.startswith("Heading")
+
+    @property
+    def is_code(self) -> bool:
+        return self.role == CODE and not self.is_in_table
 
 
 def read_rtf(data: bytes, conversion: Conversion) -> list[Node]:
@@ -56,18 +74,32 @@ def read_rtf(data: bytes, conversion: Conversion) -> list[Node]:
         raise too_many_tags(conversion.what, 2 * MOST_TAGS)
     # LibreOffice marks a footnote as something that a reader may pass over.
     data = data.replace(rb"{\*\footnote", rb"{\footnote").replace(rb"{\*\shppict", b"{")
-    text = "".join(_Decoder(data, conversion).decoded())
-    blocks: list[Node] = read_tree(
-        "rtf", text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
-    )["blocks"]
+    # The last paragraph needs no end of its own.
+    data = re.sub(rb"\}[\s\0]*\Z", rb"\\par}", data)
+    text = "".join(_Decoder(data, conversion).in_order())
+    blocks: list[Node] = read_tree("rtf", _paired(text).encode())["blocks"]
+    for paragraph in list(nodes_in(blocks, "Para")):
+        if words := [word for word in nodes_in(paragraph["c"][-1:], "Str") if word["c"].endswith(QUOTED)]:
+            words[-1]["c"] = words[-1]["c"].removesuffix(QUOTED)
+            paragraph.update(t="Div", c=[[], [{"t": "InQuote"}, dict(paragraph)]])
     return blocks
+
+
+def _paired(text: str) -> str:
+    """The file has an emoji as two halves."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 class _Decoder:
     def __init__(self, data: bytes, conversion: Conversion) -> None:
         self.data, self.conversion = data, conversion
         self.groups, self.fonts, self.codec = [_Group()], dict[int, str](), "cp1252"
-        self.headings = {int(key): int(level or 1) for key, level in HEADING_STYLE.findall(data[:200_000])}
+        self.styles = {
+            (word.decode(), int(key)): "".join(name.decode("latin-1").lower().split())
+            for word, key, name in STYLE.findall(data[:200_000])
+        }
+        self.code: list[str] = []
+        self.last_code: Node | None = None
         self.text, self.picture = bytearray(), bytearray()
         self.label = self.instruction = ""
         # pandoc counts a list wrongly that other paragraphs interrupt, and most files have each label as text too.
@@ -81,7 +113,19 @@ class _Decoder:
         )
         self.position = self.skipped = self.length = 0
 
-    def decoded(self) -> Iterator[str]:
+    def in_order(self) -> Iterator[str]:
+        """The words of a text box follow the paragraph that it belongs to."""
+        boxed: list[str] = []
+        for piece in self._decoded():
+            if self.groups[-1].is_in_box:
+                boxed.append(piece)
+                continue
+            yield piece
+            if boxed and piece.endswith(r"\par ") and not self.groups[-1].is_in_table:
+                yield rf"{{\pard\plain {''.join(boxed)}\par}}"
+                boxed = []
+
+    def _decoded(self) -> Iterator[str]:
         while token := TOKEN.match(self.data, self.position):
             self.position = token.end()
             if token["text"] or token["byte"] or (token["sign"] or b"x") in b"\\{}":
@@ -100,7 +144,7 @@ class _Decoder:
             elif token["word"]:
                 yield self._word(token["word"].decode(), int(token["number"]) if token["number"] else None)
             elif not self.groups[-1].kind:
-                yield r"\par " if token["sign"] in b"\r\n" else token[0].decode("latin-1")
+                yield self._word("par", None) if token["sign"] in b"\r\n" else token[0].decode("latin-1")
         yield self._flushed()
 
     def _flushed(self) -> str:
@@ -132,7 +176,24 @@ class _Decoder:
             text, self.label = self._labelled(text, group), ""
         self.length += len(text)
         self.conversion.require_length(self.length)
-        return re.sub(r"[\\{}]", r"\\\g<0>", RESERVED.sub("", text))
+        text = RESERVED.sub("", text)
+        if group.is_code and not group.is_instruction:
+            self.code.append(text)
+            return ""
+        if group.is_inline_code and text.isprintable() and not group.is_instruction:
+            return self.conversion.placeholder({"t": "Code", "c": [[], text]})
+        return re.sub(r"[\\{}]", r"\\\g<0>", text)
+
+    def _paragraph_end(self, group: _Group) -> str:
+        code, self.code = _paired("".join(self.code)), []
+        if not (group.is_code or code):
+            self.last_code = None
+            return rf"{{\plain {QUOTED}}}\par " if group.role in QUOTE_DEPTHS else r"\par "
+        if self.last_code:
+            self.last_code["c"][1] += f"\n{code}"
+            return ""
+        self.last_code = {"t": "CodeBlock", "c": [["", [], []], code]}
+        return rf"\par{{\plain {self.conversion.placeholder(self.last_code)}}}\par "
 
     def _labelled(self, text: str, group: _Group) -> str:
         label = self.label.strip()
@@ -177,8 +238,18 @@ class _Decoder:
             return r"\nothing "
         if word in ("uc", "deleted", "v") or (group.is_gone and word in ("par", "tab", "line")):
             return ""
-        if word in ("s", "pard"):
-            group.is_heading = word == "s" and value in self.headings
+        if word == "par":
+            return self._paragraph_end(group)
+        if word in ("tab", "line") and group.is_code:
+            return self._shown("\t" if word == "tab" else "\n")
+        group.is_style_sheet = group.is_style_sheet or word == "stylesheet"
+        if word in ("s", "pard") and not group.is_style_sheet:
+            group.role = PARAGRAPH_STYLES.get(self.styles.get((word, value), ""), "")
+        if word in ("cs", "plain") and not group.is_style_sheet:
+            group.is_inline_code = RUN_STYLES.get(self.styles.get((word, value), "")) == "code"
+        if word == "shptxt":
+            group.is_in_box = True
+            return ""
         if word in ("ilvl", "pard"):
             group.level = value
         if (self.has_labels and word in ("ls", "ilvl")) or (
@@ -186,11 +257,13 @@ class _Decoder:
         ):
             return ""
         if word == "fldrslt":
-            ruby, self.instruction = RUBY.match(self.instruction[:1000]), ""
+            instruction, self.instruction = self.instruction[:1000], ""
+            # LibreOffice writes no more than this of a text box in the line.
+            if instruction.strip() == "SHAPE" and self.data.startswith(b"}", self.position):
+                return r"\fldrslt " + self._shown(self.conversion.lost_object())
+            ruby = RUBY.match(instruction)
             return r"\fldrslt " + (self._shown(ruby[2] + bracketed_reading(ruby[1])) if ruby else "")
-        outline = (
-            rf"\outlinelevel{self.headings[value] - 1}" if word == "s" and value in self.headings else ""
-        )
+        outline = rf"\outlinelevel{int(group.role[-1]) - 1}" if word == "s" and group.is_heading else ""
         return f"\\{word}{'' if number is None else number}{outline} "
 
     def _note(self, word: str, number: int | None, group: _Group) -> None:
@@ -223,7 +296,7 @@ class _Decoder:
             )
         elif word == "v" and number != 0:
             self.conversion.lost_hidden_text()
-        elif word in ("shptxt", "mmath"):
+        elif word == "mmath":
             self.conversion.warn(
-                _("Text boxes and equations may be missing. To keep them, import the file as .docx.")
+                _("Equations came in as pictures, or are missing. To keep them, import the file as .docx.")
             )

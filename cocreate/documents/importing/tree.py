@@ -7,7 +7,7 @@ from typing import Any
 from cocreate.documents.importing.conversion import ANCHOR, PLACEHOLDER, RESERVED, Conversion, Node
 
 WIDEST_SPAN = 50
-BLOCKS = {"Para", "Plain", "Header", "Div", "HorizontalRule", "ListItem", "CodeBlock"}
+BLOCKS = {"Para", "Plain", "Header", "Div", "HorizontalRule", "ListItem", "InQuote", "CodeBlock"}
 # Its attributes, alignment, rows, columns and blocks.
 Cell = list[Any]
 
@@ -42,20 +42,27 @@ def embedded_blocks(block: Node, conversion: Conversion) -> list[Node] | None:
     return nodes if nodes and nodes[0]["t"] in BLOCKS else None
 
 
-def with_lists(blocks: Iterable[Node]) -> list[Node]:
-    """Word's list is a row of paragraphs. Each block that follows a `ListItem` goes into a list here."""
+def nested(blocks: Iterable[Node]) -> list[Node]:
+    """In Word, a list or a quotation is a row of paragraphs. Each block that follows a `ListItem` or an `InQuote`
+    goes into one here. It takes further such markers along, for when the inside is nested in its turn."""
     result: list[Node] = []
     open_lists: dict[int, Node] = {}
-    place: list[Node] | None = None
+    quote: Node = {"c": []}
+    place = result
     for block in blocks:
-        if block["t"] == "ListItem":
+        if block["t"] == "ListItem" and place is not quote["c"]:
             place = _place_of_item(result, open_lists, *block["c"])
-        elif place is None:
+        elif place is not result:
+            place.append(block)
+            place = place if block["t"] in ("ListItem", "InQuote") else result
+        elif block["t"] == "InQuote":
+            open_lists.clear()
+            if not result or result[-1] is not quote:
+                result.append(quote := {"t": "BlockQuote", "c": []})
+            place = quote["c"]
+        else:
             open_lists.clear()
             result.append(block)
-        else:
-            place.append(block)
-            place = None
     return result
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import chain
 
 from lxml import etree
 
@@ -94,17 +95,31 @@ def _drawn(field: _Field) -> Element | None:
             "".join(each.get(VAL, "") for each in menu.findall(W + "listEntry")[chosen : chosen + 1])
         )
     if ruby := RUBY.match(instruction):
-        return text_element(ruby[2] + bracketed_reading(ruby[1]))
+        guide = etree.Element(W + "ruby")
+        add(guide, "rt").append(run_of(ruby[1]))
+        add(guide, "rubyBase").append(run_of(ruby[2]))
+        return guide
     if symbol := SYMBOL.match(instruction):
         font = (symbol[2] or "Symbol").strip()
-        return etree.Element(W + "sym", {W + "font": font, W + "char": f"{0xF000 | int(symbol[1]):04X}"})
+        return etree.Element(W + "sym", {W + "font": font, W + "char": f"{int(symbol[1]):04X}"})
     if found := re.match(r"\s*(?:MACROBUTTON\s+\S+|EQ)\s+(.*)", instruction, re.IGNORECASE):
         return text_element(found[1].strip())
     return None
 
 
 def flatten_rubies(part: Element) -> None:
+    """Word gives each character of a Chinese word a guide of its own. Their readings follow the last."""
+    readings: list[str] = []
     for ruby in list(part.iter(W + "ruby")):
         base, reading = ("".join(map(text_in, ruby.iter(W + name))) for name in ("rubyBase", "rt"))
-        text = base + bracketed_reading(reading)
-        replace(ruby, [text_element(text) if ruby.getparent().tag == W + "r" else run_of(text)])
+        readings.append(reading)
+        if not _is_before_ruby(ruby):
+            base, readings = base + bracketed_reading(" ".join(readings)), []
+        replace(ruby, [text_element(base) if ruby.getparent().tag == W + "r" else run_of(base)])
+
+
+def _is_before_ruby(ruby: Element) -> bool:
+    run = ruby.getparent() if ruby.getparent().tag == W + "r" else None
+    following = chain(ruby.itersiblings(), () if run is None else run.itersiblings())
+    shown = (each for sibling in following for each in sibling.iter(W + "ruby", W + "t", W + "br"))
+    return next((each.tag for each in shown), None) == W + "ruby"

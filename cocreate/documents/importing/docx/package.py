@@ -65,7 +65,7 @@ class References:
             place = link.attrib.pop(W + "anchor", "")
             if found := self.relationships.get(link.attrib.pop(R + "id", "")):
                 link.set(W + "anchor", self.conversion.spend(found.target + (place and f"#{place}")))
-            elif not place.startswith(("_Toc", "__RefHeading")):
+            else:
                 link.set(W + "anchor", place)
         for chunk in list(part.iter(W + "altChunk")):
             blocks = self.read_chunk(self.archive.get(self._member(chunk.get(R + "id"))) or b"")
@@ -87,6 +87,9 @@ class References:
         blocks = [block for box in drawing.iter("{*}txbxContent") for block in box]
         blocks += (
             paragraph_of(each.get("string", "")) for each in drawing.iter("{*}textpath") if each.get("string")
+        )
+        blocks += (
+            paragraph_of("".join(each.itertext(A + "t"))) for each in drawing.iterfind(f".//{A}p[{A}r]")
         )
         for diagram in drawing.iter("{*}relIds"):
             blocks += map(paragraph_of, self.words_in(self._member(diagram.get(R + "dm"))))

@@ -25,6 +25,7 @@ from cocreate.documents.importing.docx.markup import (
 )
 from cocreate.documents.importing.docx.names import (
     VAL,
+    M,
     W,
     add,
     content_of,
@@ -39,7 +40,7 @@ from cocreate.documents.importing.docx.names import (
 )
 from cocreate.documents.importing.docx.numbering import Numbered, Numbering, indent_of
 from cocreate.documents.importing.docx.package import RULE, References, choose_alternatives, relationships_of
-from cocreate.documents.importing.docx.styles import CODE, Styles, known_styles, name_of
+from cocreate.documents.importing.docx.styles import CODE, QUOTE_DEPTHS, Styles, known_styles, name_of
 from cocreate.documents.importing.numerals import PLAIN_NUMBER
 
 WRAPPERS = [W + name for name in ("sdt", "sdtContent", "smartTag", "customXml", "dir", "bdo")]
@@ -57,6 +58,11 @@ UNREAD = [
 ]
 # Word allows no more.
 MOST_COLUMNS = 63
+# In twentieths of a point. A column below this holds no letter, and only shows that two rows do not line up.
+NARROWEST_COLUMN = 150
+# An export puts such a bookmark on each block of code. It ends with the language's bytes.
+FENCE = re.compile(r"_Code[0-9]+_((?:[2-7][0-9a-f])*)")
+BOXES = {"☐": "☐", "❏": "☐", "☑": "☒", "☒": "☒", "\uf0fe": "☒"}
 RELATIONSHIPS = (
     b'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Id="a" '
     b'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument" '
@@ -101,6 +107,7 @@ def read_docx(archive: Archive, conversion: Conversion, read_chunk: Callable[[by
             settle_changes(text, accept=accept)
             flatten_fields(text, conversion)
             flatten_rubies(text)
+            _simplify_formulas(text)
             _complete_grids(text)
             _Paragraphs(styles, Numbering(numbering, styles), conversion).simplify(text)
             members[f"word/{kind}.xml"] = serialised(text)
@@ -134,9 +141,48 @@ def _flatten_controls(text: Element) -> None:
         element.tag = W + ("br" if element.tag == W + "cr" else "tab")
 
 
+def _simplify_formulas(text: Element) -> None:
+    """pandoc runs the lines of a displayed formula together, and drops ordinary text inside one."""
+    for display in list(text.iter(M + "oMathPara")):
+        for line in reversed(display.findall(M + "oMath")[1:]):
+            display.addnext(own := etree.Element(M + "oMathPara"))
+            own.append(line)
+            if display.getparent().tag == W + "p":
+                own.addprevious(run := etree.Element(W + "r"))
+                add(run, "br")
+    for formula in text.iter(M + "oMath"):
+        for run in list(formula.iter(W + "r")):
+            words = text_in(run)
+            run.clear()
+            run.tag = M + "r"
+            etree.SubElement(etree.SubElement(run, M + "rPr"), M + "nor")
+            etree.SubElement(run, M + "t").text = words
+
+
+def _drop_slivers(table: Element) -> None:
+    columns = table.findall(f"{W}tblGrid/{W}gridCol")[:MOST_COLUMNS]
+    slivers = {
+        at for at, each in enumerate(columns) if 0 < whole_number(each.get(W + "w")) < NARROWEST_COLUMN
+    }
+    if 2 * len(slivers) > len(columns) or not slivers:
+        return
+    for row in table.iterfind(W + "tr"):
+        left = 0
+        spans = (cell.find(f"{W}tcPr/{W}gridSpan") for cell in row.iterfind(W + "tc"))
+        for span in (*row.findall(f"{W}trPr/{W}gridBefore"), *spans):
+            width = 1 if span is None else whole_number(span.get(VAL), 1)
+            if span is not None:
+                kept = width - sum(left <= at < left + width for at in slivers)
+                span.set(VAL, str(max(kept, int(span.tag == W + "gridSpan"))))
+            left += width
+    for at in slivers:
+        replace(columns[at])
+
+
 def _complete_grids(text: Element) -> None:
     """pandoc drops the cells that a table's list of columns does not provide for."""
     for table in text.iter(W + "tbl"):
+        _drop_slivers(table)
         widths = [0]
         for row in table.iterfind(W + "tr"):
             spans = (whole_number(value_of(cell, "tcPr", "gridSpan"), 1) for cell in row.iterfind(W + "tc"))
@@ -153,6 +199,7 @@ class _Paragraphs:
         # The items that the next paragraph may belong to, the outermost first.
         self.open_items: list[Numbered] = []
         self.last_kind = ""
+        self.is_list_quoted = False
 
     def simplify(self, text: Element) -> None:
         for paragraph in list(text.iter(W + "p")):
@@ -166,39 +213,64 @@ class _Paragraphs:
         if not any(is_on(frame.get(W + "dropCap")) for frame in frames):
             return False
         if (rest := next(paragraph.itersiblings(W + "p"), None)) is not None:
+            # That the letter is bold is its look, and would part it from its word.
+            word = next(filter(has_content, rest.iter(W + "r")), etree.Element(W + "r"))
+            for run in paragraph.iter(W + "r"):
+                etree.strip_elements(run, W + "rPr")
+                run[:0] = deepcopy(word.findall(W + "rPr"))
             prepend(rest, content_of(paragraph))
             replace(paragraph)
         return rest is not None
 
     def _simplify(self, paragraph: Element, holders: list[Element]) -> None:
-        kind, item, is_empty = (
-            self.styles.kind(paragraph),
-            self.numbering.count(paragraph),
-            not has_content(paragraph),
-        )
+        kind, is_empty = self.styles.kind(paragraph), not has_content(paragraph)
+        is_hidden = is_empty and is_on(value_of(paragraph, "pPr", "rPr", "vanish"))
+        item = None if is_hidden else self.numbering.count(paragraph)
         before = paragraph.getprevious()
         if before is None or before.tag == W + "tbl":
             self.open_items, self.last_kind = [], ""
-        if is_empty and kind != CODE:
+        opens_fence = kind == CODE and self._open_fence(paragraph)
+        if kind.startswith("Heading") and item and item.label and not item.is_bullet:
+            # A chapter's heading may be nothing but its number.
+            self.open_items = []
+            prepend(paragraph, [run_of(item.label + " ")])
+        elif is_empty and kind != CODE:
             if _is_rule(holders):
                 paragraph.addprevious(paragraph_of(self.conversion.placeholder(RULE)))
         elif kind.startswith("Heading"):
             self.open_items = []
-            if item and item.label and not item.is_bullet:
-                prepend(paragraph, [run_of(item.label + " ")])
-        elif not (kind == self.last_kind == CODE and not (item and item.label)):
-            marker = self._begin_item(paragraph, item) if item and item.label else self._go_on(holders, item)
-            if marker and not is_empty:
-                paragraph.addprevious(paragraph_of(marker))
+        elif opens_fence or not (kind == self.last_kind == CODE and not (item and item.label)):
+            for marker in self._markers(paragraph, holders, item, QUOTE_DEPTHS.get(kind, 0)):
+                if marker and not is_empty:
+                    paragraph.addprevious(paragraph_of(marker))
         self.last_kind = kind
         alignment = value_of(paragraph, "pPr", "jc") if paragraph.getparent().tag == W + "tc" else None
         for old in paragraph.findall(W + "pPr"):
             paragraph.remove(old)
         paragraph.insert(0, properties := etree.Element(W + "pPr"))
-        if kind:
+        if kind and kind not in QUOTE_DEPTHS:
             add(properties, "pStyle", kind)
         if alignment:
             add(properties, "jc", alignment.replace("end", "right"))
+
+    def _open_fence(self, paragraph: Element) -> bool:
+        names = (FENCE.fullmatch(each.get(W + "name", "")) for each in paragraph.iter(W + "bookmarkStart"))
+        if found := next(filter(None, names), None):
+            fence = {"t": "Fence", "c": bytes.fromhex(found[1]).decode()}
+            prepend(paragraph, [run_of(self.conversion.placeholder(fence))])
+        return bool(found)
+
+    def _markers(
+        self, paragraph: Element, holders: list[Element], item: Numbered | None, quotes: int
+    ) -> tuple[str, str]:
+        """For the list and the quotations that it stands in, the outer first."""
+        quoted = self.conversion.in_quote(quotes) if quotes else ""
+        if item and item.label:
+            self.is_list_quoted = bool(quotes)
+            listed = self._begin_item(paragraph, item)
+        else:
+            listed = self._go_on(holders, item)
+        return (quoted, listed) if self.is_list_quoted else (listed, quoted)
 
     def _begin_item(self, paragraph: Element, item: Numbered) -> str:
         while self.open_items and not _is_inside(item, self.open_items[-1]):
@@ -206,6 +278,8 @@ class _Paragraphs:
         level = len(self.open_items)
         self.open_items.append(item)
         if item.is_bullet:
+            if item.label in BOXES:
+                prepend(paragraph, [run_of(BOXES[item.label] + " ")])
             return self.conversion.list_item(level, None)
         if number := PLAIN_NUMBER.fullmatch(item.label):
             return self.conversion.list_item(level, int(number[1]))

@@ -9,8 +9,10 @@ from lxml import etree
 from cocreate.documents.importing.archives import Element, replace, whole_number
 from cocreate.documents.importing.conversion import ANCHOR, Conversion
 from cocreate.documents.importing.docx.names import VAL, W, add, is_on, text_in, value_of
+from cocreate.documents.importing.docx.symbols import spell_symbols
 
 QUOTE, CODE, INLINE_CODE = "Quote", "SourceCode", "VerbatimChar"
+QUOTE_DEPTHS = {QUOTE: 1, "Quote2": 2, "Quote3": 3}
 # The names that Word, LibreOffice and pandoc use, in lower case and without spaces.
 PARAGRAPH_STYLES = {
     "title": "Heading1",
@@ -27,6 +29,8 @@ PARAGRAPH_STYLES = {
         ],
         QUOTE,
     ),
+    "blocktext2": "Quote2",
+    "blocktext3": "Quote3",
     **dict.fromkeys(["sourcecode", "preformattedtext", "htmlpreformatted", "code"], CODE),
 }
 RUN_STYLES = {
@@ -36,7 +40,6 @@ RUN_STYLES = {
 }
 KNOWN = {
     **{f"Heading{level}": f"heading {level}" for level in range(1, 7)},
-    QUOTE: "Quote",
     CODE: "Source Code",
     INLINE_CODE: "Verbatim Char",
 }
@@ -134,6 +137,9 @@ class Styles:
                 if text.strip():
                     conversion.lost_hidden_text()
                 replace(run)
+            elif "webHidden" in found and re.fullmatch("[0-9ivxl]+", text_in(run)):
+                # A page number in the table of contents.
+                replace(run)
             elif found and not is_code:
                 is_coloured = own.get("color", "auto") not in ("auto", "000000")
                 if (
@@ -141,6 +147,7 @@ class Styles:
                 ) and run.getparent().tag != W + "hyperlink":
                     conversion.lost_formatting()
                 run.insert(0, _simplified(found))
+            spell_symbols(run, found.get("font", ""))
 
 
 def _stands_in_a_word(run: Element) -> bool:
@@ -157,8 +164,6 @@ def _simplified(found: Properties) -> Element:
     properties = etree.Element(W + "rPr")
     if "code" in found:
         add(properties, "rStyle", INLINE_CODE)
-    if found.get("font", "").startswith(("Symbol", "Wingdings")):
-        add(properties, "rFonts").attrib.update({W + "ascii": found["font"], W + "hAnsi": found["font"]})
     for name, sources in (("b", "b"), ("i", "i"), ("strike", "strike dstrike")):
         if any(is_on(found.get(source)) for source in sources.split()):
             add(properties, name)
