@@ -1,5 +1,7 @@
 """A file's tracked changes and comments, and its trip to an editor and back."""
 
+import re
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -273,6 +275,36 @@ def test_our_own_marks_make_no_twins_even_once_they_are_settled(desk, page):
     )
     assert counts(page.take_back(zipped(members))) == (0, 1)
     assert page.threads == [("slept", "ada: Really?", "ada: Really.", "Ida: No.")]
+
+
+def test_a_footnote_that_is_rewritten_beside_a_new_one_goes_out_and_comes_back(desk):
+    page = written(desk, "One.[^a] Two.\n\n[^a]: Old\n")
+    for old, new in [("Two.", "Two.[^b]"), ("Old", "Changed\n\n[^b]: Added")]:
+        desk.post(f"{page.path}/suggestions", start=page.text.index(old), old=old, new=new)
+    data = page.word_file(marks=True)
+    assert counts(page.take_back(data)) == (0, 0)
+    copy = Page(desk, desk.imported("a.docx", data)["id"])
+    assert copy.settle_all() == "One.[^1] Two.[^2]\n\n[^1]: Changed\n\n[^2]: Added\n"
+
+
+def test_a_moved_paragraph_keeps_its_footnote_and_what_was_typed_into_it_since(desk):
+    stays, notes = "It stays where it was, and is longer.[^a]\n\n", "End.\n\n[^a]: One.\n\n[^b]: Two.\n"
+    page = written(desk, f"{stays}So does this.\n\nThis one moves up.[^b]\n\n{notes}")
+    members = members_of(page.word_file())
+    first, _second, moved, _end = re.findall(rb"(?s)<w:p>.*?</w:p>", members["word/document.xml"])
+    members["word/document.xml"] = (
+        members["word/document.xml"].replace(moved, b"").replace(first, moved + first)
+    )
+    page.type("one moves", "one now moves")
+    page.take_back(zipped(members))
+    assert page.settle_all() == f"This one now moves up.[^b]\n\n{stays}So does this.\n\n{notes}"
+
+
+def test_a_new_column_is_accepted_in_all_its_rows(desk):
+    page, wider = written(desk, "| A |\n| - |\n| 1 |\n"), "| A | B |\n| - | - |\n| 1 | 2 |\n"
+    page.take_back(wider.encode(), "a.md")
+    desk.post(f"/api/v1/suggestions/{page.get('/suggestions')['items'][0]['id']}/accept")
+    assert page.text == wider
 
 
 def test_a_file_that_is_no_copy_of_the_document_is_refused(desk):
