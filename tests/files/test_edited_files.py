@@ -271,7 +271,7 @@ def test_our_own_marks_make_no_twins_even_once_they_are_settled(desk, page):
         b"</w:comments>", comment(9, "No.").encode() + b"</w:comments>"
     )
     members["word/commentsExtended.xml"] = members["word/commentsExtended.xml"].replace(
-        b"</w15:commentsEx>", b'<w15:commentEx w15:paraId="A9" w15:paraIdParent="10000000"/></w15:commentsEx>'
+        b"</w15:commentsEx>", b'<w15:commentEx w15:paraId="A9" w15:paraIdParent="1007A120"/></w15:commentsEx>'
     )
     assert counts(page.take_back(zipped(members))) == (0, 1)
     assert page.threads == [("slept", "ada: Really?", "ada: Really.", "Ida: No.")]

@@ -78,6 +78,7 @@ def test_from_google_docs(desk):
         ("https://example.com", "https://example.com"),
         ("<meta charset=utf-8><article>Kept</article>", "Kept"),
         ("", ""),
+        ("<p>涨了，\n出海 a\nb</p>", "涨了，出海 a b"),
         (
             '<span class="katex"><math><mi>x</mi></math><span class="katex-html">x</span></span> and '
             '<span style="display:none"><math><msup><mi>a</mi><mn>2</mn></msup></math></span>',
@@ -95,7 +96,7 @@ def test_from_google_docs(desk):
             "### Why?\n\n池塘（chí táng） $x$",
         ),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_from_web_pages(desk, html, markdown):
     assert desk.pasted(html) == markdown

@@ -22,6 +22,7 @@ from cocreate.documents.importing.markdown_inlines import (
     written,
 )
 from cocreate.documents.importing.tree import embedded_blocks, grid_of, nested, nodes_in, plain_text
+from cocreate.text.cjk import is_cjk
 
 MARKS = {"Strong": STRONG, "Emph": EMPHASIS, "Strikeout": STRUCK}
 SPACES = {"Space": " ", "SoftBreak": " ", "LineBreak": "\n"}
@@ -263,10 +264,12 @@ class Writer:
 
     def _gather(self, inlines: list[Node], marks: Marks, pieces: list[Piece]) -> None:
         words: list[str] = []
-        for inline in inlines:
+        for index, inline in enumerate(inlines):
             kind = inline["t"]
             if kind == "Str":
                 words.append(inline["c"])
+            elif kind == "SoftBreak" and _is_within_cjk(inlines, index):
+                continue
             elif kind in SPACES:
                 words.append(SPACES[kind])
             else:
@@ -344,6 +347,14 @@ class Writer:
         if not address:
             return Piece("text", "", marks)
         return Piece("atom", f"![{escape_inline(description, dollars=False)}]({address})", marks)
+
+
+def _is_within_cjk(inlines: list[Node], index: int) -> bool:
+    """There, the end of a line in the source is no space."""
+    around = (
+        plain_text(inlines[max(index - 1, 0) : index])[-1:] + plain_text(inlines[index + 1 : index + 2])[:1]
+    )
+    return len(around) == 2 and all(is_cjk(each) and not "가" <= each <= "힣" for each in around)
 
 
 def _indented(opening: str, text: str, margin: str) -> str:
