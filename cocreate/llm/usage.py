@@ -18,6 +18,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from cocreate.db.threads import in_db
+from cocreate.errors import Conflict
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import Fault, ModelError
 from cocreate.llm.models import Usage
@@ -111,6 +112,12 @@ def is_paid(model: Model) -> bool:
     """Only a model that runs on this machine is known to be free. A hosted provider's at a local address is a gateway."""
     is_own_server = model.is_local and model.provider.id in OWN_SERVERS and not model.capabilities.price
     return not (model.is_builtin or is_own_server)
+
+
+def require_cost_shown(model: Model, shown_for: str) -> None:
+    """`shown_for` names the model whose estimate the user has seen, if any."""
+    if shown_for and shown_for != str(model) and is_paid(model):
+        raise Conflict(_("The model is now %(name)s. Look at its cost first.") % {"name": model})
 
 
 def estimate_cost(model: Model, input_tokens: int, output_tokens: int) -> CostEstimate:

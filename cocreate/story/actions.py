@@ -7,18 +7,21 @@ from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
 from cocreate.db.transactions import deleting, in_batches
-from cocreate.documents.editing.saving import locked
+from cocreate.documents.editing.saving import locked, save_typing
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.feedback.suggestions import Edit, suggest
 from cocreate.documents.models import Document, Suggestion
 from cocreate.errors import Conflict, Refusal
-from cocreate.llm.selection import configured_model
+from cocreate.llm.chat_model import Model
+from cocreate.llm.selection import chosen_model
+from cocreate.llm.usage import is_paid, require_cost_shown
 from cocreate.projects.models import Project
 from cocreate.story.confirming import place_of_fix
+from cocreate.story.costs import backlog_of, tokens_to_read, whole_text
 from cocreate.story.models import Contradiction, Fact, Reading, Story, Subject
 from cocreate.story.placing import UNPLACED, judge_again, lock
 from cocreate.story.subjects import MOST_NAMES, join_subjects, other_names
-from cocreate.story.work import announce_story, end_task, queue_round
+from cocreate.story.work import STAGES, announce_story, end_task, queue_round
 from cocreate.text.plain import clean_line, set_texts
 
 
@@ -26,37 +29,51 @@ def _locked_story(project: Project) -> Story:
     return lock(Story.objects.get_or_create(project=project, defaults={"automatic": False})[0])
 
 
-def _model_name() -> str:
-    if not (model := configured_model(small=True)):
+def _model() -> Model:
+    if not (model := chosen_model(small=True)):
         raise Refusal(_("No model is chosen yet. The studio's owner can choose one under Model."))
-    return str(model)
+    return model
 
 
-@transaction.atomic
+def _agree(story: Story, user: User, model: Model) -> None:
+    """A free model's name is not kept: at another address, the same name may cost money."""
+    story.user, story.agreed_model = user, str(model) if is_paid(model) else ""
+
+
 def start(
-    *, project: Project, user: User, task: Story.Task, automatic: bool | None = None, again: bool = False
+    *,
+    project: Project,
+    user: User,
+    task: Story.Task,
+    automatic: bool | None = None,
+    again: bool = False,
+    shown_for: str = "",
 ) -> None:
     """Asking is agreeing to the cost. With `again`, all is read anew, and what the writer has touched stays."""
-    story = _locked_story(project)
-    story.user, story.agreed_model = user, _model_name()
-    story.automatic = story.automatic if automatic is None else automatic
-    if story.task and not again:
-        # A reading that is under way goes on into the check.
-        story.task = Story.Task.CHECK if task == Story.Task.CHECK else story.task
-        story.save()
-        announce_story(story)
-        return
-    if again:
-        story.readings.update(passages=[], digest=UNPLACED)
-    story.task, story.stage, story.done, story.total, story.error = task, Story.Stage.READING, 0, 0, ""
-    queue_round(story)
+    require_cost_shown(model := _model(), shown_for)
+    save_typing(project.pk)
+    to_read = tokens_to_read(whole_text(project.pk) if again else backlog_of(project.pk), model)
+    with transaction.atomic():
+        story = _locked_story(project)
+        _agree(story, user, model)
+        story.automatic = story.automatic if automatic is None else automatic
+        if story.task and not again:
+            # A reading that is under way goes on into the check.
+            story.task = Story.Task.CHECK if task == Story.Task.CHECK else story.task
+            story.save()
+            announce_story(story)
+            return
+        if again:
+            story.readings.update(passages=[], digest=UNPLACED)
+        story.task, story.stage, story.done, story.total, story.error = task, Story.Stage.READING, 0, 0, ""
+        queue_round(story, to_read=to_read)
 
 
 @transaction.atomic
 def stop(project: Project) -> None:
     """What is done is kept. A reading that was stopped does not start again by itself."""
     if (story := _locked_story(project)).task:
-        story.automatic = story.automatic and story.stage not in Story.Stage.values[:3]
+        story.automatic = story.automatic and story.stage not in STAGES[Story.Task.READ]
         end_task(story)
 
 
@@ -65,7 +82,7 @@ def set_automatic(*, project: Project, user: User, automatic: bool) -> None:
     story = _locked_story(project)
     story.automatic = automatic
     if automatic:
-        story.user, story.agreed_model = user, _model_name()
+        _agree(story, user, _model())
     if story.task == Story.Task.READ and not automatic:
         end_task(story)
     story.save()
@@ -119,8 +136,11 @@ def change_fact(*, fact: Fact, text: str | None = None, pinned: bool | None = No
 
 @transaction.atomic
 def remove_fact(fact: Fact) -> None:
-    """Only its place is kept."""
+    """Only its place is kept, if it has one."""
     _locked_row(fact)
+    if fact.removed:
+        fact.delete()
+        return
     fact.removed, fact.pinned, fact.text = True, False, ""
     fact.save()
 

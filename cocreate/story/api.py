@@ -40,6 +40,7 @@ class StoryOut(Schema):
     error: str = Field(alias="story.error")
     checked_at: datetime | None = Field(alias="story.checked_at")
     needs_reading: bool
+    model: str = Field(description="The one that the costs are for.")
     reading_cost: StoryCostOut | None = Field(description="An estimate. Null while no model is chosen.")
     rereading_cost: StoryCostOut | None
     check_cost: StoryCostOut | None = Field(description="With the reading that must come first.")
@@ -52,6 +53,9 @@ class StoryIn(Schema):
 class StoryReadIn(Schema):
     automatic: bool | None = None
     again: bool = Field(False, description="Read everything anew. Corrections, pins and dismissals stay.")
+
+
+NO_OPTIONS = StoryReadIn(again=False)
 
 
 class SynopsisIn(Schema):
@@ -148,17 +152,22 @@ def delete_story(request: SignedInRequest, project_id: UUID) -> None:
 
 
 @router.post("/projects/{project_id}/story/read", response={202: StoryOut})
-def read_story(request: SignedInRequest, project_id: UUID, body: StoryReadIn) -> notes.Overview:
+def read_story(
+    request: SignedInRequest, project_id: UUID, body: StoryReadIn = NO_OPTIONS, model: str = ""
+) -> notes.Overview:
+    """With `model`, it is refused if another, paid one has been chosen since."""
     project = _editable(request, project_id)
-    actions.start(project=project, user=request.user, task=Story.Task.READ, **body.model_dump())
+    actions.start(
+        project=project, user=request.user, task=Story.Task.READ, shown_for=model, **body.model_dump()
+    )
     return notes.overview_of(project)
 
 
 @router.post("/projects/{project_id}/story/check", response={202: StoryOut})
-def check_continuity(request: SignedInRequest, project_id: UUID) -> notes.Overview:
-    """Reads what has changed, and then looks for contradictions."""
+def check_continuity(request: SignedInRequest, project_id: UUID, model: str = "") -> notes.Overview:
+    """Reads what has changed, and then looks for contradictions. It takes `model` as a reading does."""
     project = _editable(request, project_id)
-    actions.start(project=project, user=request.user, task=Story.Task.CHECK)
+    actions.start(project=project, user=request.user, task=Story.Task.CHECK, shown_for=model)
     return notes.overview_of(project)
 
 
@@ -196,9 +205,17 @@ def update_subject(request: SignedInRequest, subject_id: UUID, body: SubjectIn) 
 @router.get("/projects/{project_id}/story/notes", response=list[StoryNoteOut])
 @paginate
 def list_story_notes(
-    request: SignedInRequest, project_id: UUID, subject_id: UUID | None = None, q: str = ""
+    request: SignedInRequest,
+    project_id: UUID,
+    subject_id: UUID | None = None,
+    q: str = "",
+    detached: bool = False,
 ) -> list[Fact]:
-    return notes.facts_in(find_project(request.user, project_id), subject_id=subject_id, query=q)
+    """With `detached`, all the corrected or pinned ones whose quotation has gone from the text."""
+    project = find_project(request.user, project_id)
+    return (
+        notes.detached_facts(project) if detached else notes.facts_in(project, subject_id=subject_id, query=q)
+    )
 
 
 @router.get("/projects/{project_id}/story/passages/{anchor}", response=StoryNoteOut)
@@ -215,7 +232,7 @@ def update_story_note(request: SignedInRequest, note_id: UUID, body: StoryNoteIn
 
 @router.delete("/notes/{note_id}", response={204: None})
 def remove_story_note(request: SignedInRequest, note_id: UUID) -> None:
-    actions.remove_fact(_to_change(request, Fact.objects.filter(removed=False), note_id))
+    actions.remove_fact(_to_change(request, Fact.objects.exclude(text=""), note_id))
 
 
 @router.get("/projects/{project_id}/contradictions", response=list[ContradictionOut])

@@ -7,7 +7,7 @@ from django.db.models import F
 
 from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import estimate
-from cocreate.llm.usage import CostEstimate, estimate_cost
+from cocreate.llm.usage import CostEstimate, estimate_cost, is_paid
 from cocreate.story.calls import material_size
 from cocreate.story.models import Contradiction, Fact, Reading
 from cocreate.story.passages import passages_of
@@ -17,6 +17,8 @@ from cocreate.story.placing import changed_documents, prose_in, tokens_of, unrea
 INSTRUCTIONS, NOTE, SYNOPSIS, PAIR = 1000, 25, 1500, 1100
 # About one fact is noted for so many tokens of text, and one pair is suspected for so many facts.
 TEXT_PER_FACT, FACTS_PER_PAIR = 90, 30
+# In tokens of input. For more, as after an import or a replacement everywhere, a paid or a slow model waits to be asked.
+MOST_UNASKED = 40_000
 
 
 class Backlog(NamedTuple):
@@ -35,17 +37,19 @@ def backlog_of(project_id: UUID) -> Backlog:
     readings = Reading.objects.filter(story__project=project_id)
     placed = readings.filter(document__binned=False, digest=F("document__digest"))
     unread = list(placed.values_list("unread", flat=True))
-    if texts := list(changed_documents(project_id).values_list("text", flat=True)):
+    # A document that is read for the first time gets its synopsis with that.
+    synopses = placed.filter(synopsis_is_due=True, corrected=False).exclude(passages=[], unread__gt=0).count()
+    if changed := list(changed_documents(project_id).values_list("text", "reading")):
         read = {digest for each in readings.values_list("passages", flat=True) for digest in each}
-        unread += [
-            tokens_of(unread_among(passages_of(each), read)) if read else estimate(each.strip())
-            for each in texts
-        ]
+        for text, reading_id in changed:
+            passages = passages_of(text) if read else []
+            unread.append(tokens_of(unread_among(passages, read)) if read else estimate(text.strip()))
+            synopses += not reading_id and any(each.digest in read for each in passages)
     facts = Fact.objects.filter(story__project=project_id, removed=False, document__binned=False)
     unjudged = Contradiction.objects.filter(judged=False, first__in=facts, second__in=facts)
     return Backlog(
         [each for each in unread if each],
-        synopses=placed.filter(synopsis_is_due=True, corrected=False).count(),
+        synopses=synopses,
         uncompared=facts.filter(compared=False).count(),
         unjudged=unjudged.exclude(status=Contradiction.Status.DISMISSED).count(),
     )
@@ -56,13 +60,21 @@ def whole_text(project_id: UUID) -> Backlog:
     return Backlog([estimate(each) for each in texts], 0, 0, 0)
 
 
-def reading_cost(backlog: Backlog, model: Model) -> CostEstimate:
+def is_free_and_quick(model: Model) -> bool:
+    return not (is_paid(model) or model.capabilities.needs_guidance)
+
+
+def tokens_to_read(backlog: Backlog, model: Model) -> int:
     tokens, size = sum(backlog.unread), material_size(model)
     calls = sum(each // size + 1 for each in backlog.unread)
     synopses = backlog.synopses + sum(each > size for each in backlog.unread)
-    read = tokens + tokens // 15 + calls * INSTRUCTIONS + synopses * SYNOPSIS
-    written = tokens // TEXT_PER_FACT * (NOTE + 15) + (len(backlog.unread) + backlog.synopses) * 130
-    return estimate_cost(model, read, written)
+    return tokens + tokens // 15 + calls * INSTRUCTIONS + synopses * SYNOPSIS
+
+
+def reading_cost(backlog: Backlog, model: Model) -> CostEstimate:
+    notes = sum(backlog.unread) // TEXT_PER_FACT * (NOTE + 15)
+    written = notes + (len(backlog.unread) + backlog.synopses) * 130
+    return estimate_cost(model, tokens_to_read(backlog, model), written)
 
 
 def check_cost(backlog: Backlog, model: Model) -> CostEstimate:

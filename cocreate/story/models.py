@@ -115,7 +115,8 @@ class Fact(Record):
     quote = models.CharField(max_length=500)
     pinned = models.BooleanField(default=False)
     corrected = models.BooleanField(default=False)
-    # One that the writer deleted stays, so that the next reading does not bring it back.
+    # It is out of use. One that the writer deleted stays without its text, so that no reading brings it back.
+    # One that they corrected or pinned stays with its text when its quotation goes: it is then called detached.
     removed = models.BooleanField(default=False)
     # It has been compared with the other facts on its subject.
     compared = models.BooleanField(default=False)

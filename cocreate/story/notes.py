@@ -28,7 +28,8 @@ class Overview(NamedTuple):
     # Whether what is unread will be read without asking.
     reads_unasked: bool
     is_slow: bool
-    # None while no model is chosen.
+    # Empty, and the costs None, while no model is chosen.
+    model: str
     reading_cost: CostEstimate | None
     rereading_cost: CostEstimate | None
     check_cost: CostEstimate | None
@@ -44,6 +45,7 @@ def overview_of(project: Project) -> Overview:
         needs_reading=backlog.needs_reading,
         reads_unasked=bool(model and not story.error and reads_unasked(story, backlog, model)),
         is_slow=bool(model and model.capabilities.needs_guidance),
+        model=str(model or ""),
         reading_cost=reading_cost(backlog, model) if model else None,
         rereading_cost=reading_cost(whole_text(project.pk), model) if model else None,
         check_cost=check_cost(backlog, model) if model else None,
@@ -55,7 +57,8 @@ def _facts(project: Project) -> QuerySet[Fact]:
 
 
 def _synopses(project: Project) -> QuerySet[Reading]:
-    return Reading.objects.filter(story__project=project, document__binned=False).exclude(synopsis="")
+    readings = Reading.objects.filter(story__project=project, document__binned=False)
+    return readings.exclude(synopsis="").exclude(document__digest="", corrected=False)
 
 
 def synopses(project: Project) -> dict[UUID, str]:
@@ -101,6 +104,19 @@ def facts_in(project: Project, *, subject_id: UUID | None = None, query: str = "
         return all(word in text for word in words)
 
     return standing(project, filter(matches, ordered))
+
+
+def detached_facts(project: Project) -> list[Fact]:
+    """Those that the writer has corrected or pinned, and whose quotation has gone. It is not given."""
+    rows = Fact.objects.filter(
+        Q(corrected=True) | Q(pinned=True), story__project=project, document__binned=False
+    )
+    own = list(rows.exclude(text="").select_related("subject").order_by("document__position", "start"))
+    in_use = set(standing(project, own))
+    detached = [each for each in own if each not in in_use]
+    for fact in detached:
+        fact.quote = fact.anchor = ""
+    return detached
 
 
 def subjects_in(project: Project) -> QuerySet[Subject]:

@@ -11,7 +11,7 @@ from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.models import Document
 from cocreate.llm.tokens import estimate
 from cocreate.story.models import Contradiction, Fact, Reading, Story
-from cocreate.story.passages import Passage, find_quote, passages_of
+from cocreate.story.passages import Passage, find_quote, passages_of, terms_of
 
 # In characters. A shorter passage that also stands elsewhere, such as "Yes.", is not the same for that.
 DISTINCT = 80
@@ -121,33 +121,54 @@ def _follow_edits(story: Story, document: Document, passages: list[Passage]) -> 
     read, present = set(reading.passages), {each.digest: each for each in reversed(passages)}
     unread = unread_among(passages, read)
     places: dict[UUID, tuple[str, int, str]] = {}
-    gone, edited = [], []
-    for fact in story.facts.filter(document=document):
+    facts, gone, edited, back = list(story.facts.filter(document=document)), list[Fact](), [], []
+    for fact in facts:
         passage = present.get(fact.passage) or _with_quote(fact, unread)
         if not (
             passage
             and (span := find_quote(fact.quote, passage.text, near=max(fact.start - passage.start, 0)))
         ):
-            gone.append(fact.pk)
+            gone.append(fact)
             continue
         place = passage.digest, passage.start + span[0], passage.text[span[0] : span[1]][:500]
         if place != (fact.passage, fact.start, fact.quote):
             places[fact.pk] = place
         if passage.digest != fact.passage:
             edited.append(fact.pk)
+        if fact.removed and fact.text:
+            back.append(fact.pk)
     update_rows(Fact, ["passage", "start", "quote"], places)
     judge_again(edited)
-    story.facts.filter(pk__in=gone).delete()
+    story.facts.filter(pk__in=back).update(removed=False)
+    _drop(story, gone)
 
     # The reading of an edited passage revises the synopsis, but no reading sees what was cut.
-    cut = len(read - present.keys()) - len(unread)
-    reading.synopsis_is_due = bool(passages) and (reading.synopsis_is_due or cut >= (1 if gone else 3))
-    if not (passages or reading.corrected):
+    words = terms_of(" ".join(each.text for each in unread)) if gone else set()
+    cut = sum(not (each.removed or _is_reworded(each, words)) for each in gone)
+    left = sum(not each.removed for each in facts) - cut
+    is_void = cut > left or not (left or any(each.digest in read for each in passages if not each.is_heading))
+    is_due = reading.synopsis_is_due or cut > 0 or len(read - present.keys()) - len(unread) >= 3
+    reading.synopsis_is_due = bool(passages) and (is_due or is_void)
+    if (is_void or not passages) and not reading.corrected:
         reading.synopsis = ""
     reading.passages = sorted(present.keys() - {each.digest for each in unread})
     reading.digest, reading.unread = document.digest, tokens_of(unread)
     reading.save()
     return reading
+
+
+def _drop(story: Story, gone: Sequence[Fact]) -> None:
+    """What the writer has corrected or pinned is only detached, and comes back if its quotation does."""
+    own = [each.pk for each in gone if each.text and (each.corrected or each.pinned)]
+    story.facts.filter(pk__in=own).update(removed=True, compared=False)
+    story.contradictions.filter(Q(first__in=own) | Q(second__in=own)).delete()
+    story.facts.filter(pk__in=[each.pk for each in gone]).exclude(pk__in=own).delete()
+
+
+def _is_reworded(fact: Fact, words: set[str]) -> bool:
+    """Whether the new passages, which have these `words`, have most of its quotation's."""
+    terms = terms_of(fact.quote)
+    return 2 * len(terms & words) > len(terms)
 
 
 def _with_quote(fact: Fact, passages: Sequence[Passage]) -> Passage | None:

@@ -14,24 +14,19 @@ from cocreate.llm.chat_model import Model
 from cocreate.llm.selection import chosen_model, configured_model
 from cocreate.llm.usage import is_paid
 from cocreate.projects.models import Membership, Project
-from cocreate.story.costs import Backlog, backlog_of
+from cocreate.story.costs import MOST_UNASKED, Backlog, backlog_of, is_free_and_quick, tokens_to_read
 from cocreate.story.models import Story, Subject
 from cocreate.story.placing import lock, place_facts, prose_in
 from cocreate.story.work import announce_story, may_spend, queue_round
 
 # In characters. A shorter project fits into a prompt, and gains little from notes.
 WORTH_NOTES = 20_000
-# In tokens. With more to read, as after an import, a paid or a slow model waits to be asked.
-MOST_UNASKED = 30_000
-
-
-def is_free_and_quick(model: Model) -> bool:
-    return not (is_paid(model) or model.capabilities.needs_guidance)
 
 
 def reads_unasked(story: Story, backlog: Backlog, model: Model) -> bool:
     is_agreed = not is_paid(model) or story.agreed_model == str(model)
-    return story.automatic and is_agreed and (is_free_and_quick(model) or sum(backlog.unread) <= MOST_UNASKED)
+    is_little = is_free_and_quick(model) or tokens_to_read(backlog, model) <= MOST_UNASKED
+    return story.automatic and is_agreed and is_little and may_spend(story.user, story)
 
 
 @app.task
@@ -70,15 +65,11 @@ def _catch_up(story: Story, edited_at: datetime) -> None:
     if place_facts(story):
         announce_story(story)
     # What has failed is tried again only after another edit.
-    if (
-        not story.automatic
-        or (story.halted_at and story.halted_at > edited_at)
-        or not may_spend(story.user, story)
-    ):
+    if not story.automatic or (story.halted_at and story.halted_at > edited_at):
         return
     backlog, model = backlog_of(story.project_id), chosen_model(small=True)
     if model and backlog.needs_reading and reads_unasked(story, backlog, model):
         with transaction.atomic():
             if (current := lock(story)).automatic and current.ticket == story.ticket:
                 current.task, current.stage, current.error = Story.Task.READ, Story.Stage.READING, ""
-                queue_round(current)
+                queue_round(current, to_read=tokens_to_read(backlog, model))

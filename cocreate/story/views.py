@@ -40,6 +40,7 @@ def listing(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         return render(request, "story/notes.html", context)
     groups = ((kind, [each for each in subjects if each.kind == kind]) for kind in Subject.Kind)
     context["groups"] = [(kind, own[:MOST_SUBJECTS], len(own[MOST_SUBJECTS:])) for kind, own in groups if own]
+    context["detached"] = notes.detached_facts(project)
     return render(request, "story/subjects.html", context)
 
 

@@ -25,6 +25,7 @@ from cocreate.server.events import announce, project_group
 from cocreate.story.calls import Call, answers_to
 from cocreate.story.comparing import plan_comparing
 from cocreate.story.confirming import plan_confirming
+from cocreate.story.costs import MOST_UNASKED, backlog_of, is_free_and_quick, tokens_to_read
 from cocreate.story.models import Story
 from cocreate.story.placing import place_facts
 from cocreate.story.reading import plan_reading
@@ -56,11 +57,14 @@ def announce_story(story: Story) -> None:
     announce(project_group(story.project_id), {"type": "story"})
 
 
-def queue_round(story: Story, *, failed: int = 0) -> None:
-    """For a locked story, which this saves. `failed` counts the stage's calls that are not to be made again."""
+def queue_round(story: Story, *, to_read: int, failed: int = 0) -> None:
+    """For a locked story, which this saves.
+
+    `to_read` is the estimate of the tokens that are left. `failed` counts the stage's calls not to be made again.
+    """
     story.ticket += 1
     story.save()
-    arguments = {"story_id": str(story.pk), "ticket": story.ticket, "failed": failed}
+    arguments = {"story_id": str(story.pk), "ticket": story.ticket, "to_read": to_read, "failed": failed}
     queue.enqueue(kind=KIND, lane=f"{KIND}:{story.pk.int % LANES}", arguments=arguments)
     announce_story(story)
 
@@ -86,20 +90,16 @@ def _held(story_id: object, ticket: int) -> QuerySet[Story]:
     return Story.objects.filter(pk=str(story_id), ticket=ticket)
 
 
-async def work_on_story(story_id: str, ticket: int, failed: int) -> None:
+async def work_on_story(story_id: str, ticket: int, to_read: int, failed: int) -> None:
     if not (story := await in_db(_begin_round, story_id, ticket)):
         return
     async with model_for_job(story.user_id, story.project_id) as model:
-        if is_paid(model) and story.agreed_model != str(model):
-            raise queue.GiveUp(
-                _("The model has changed, so the work was stopped. Look at the new cost, and start it again.")
-            )
-        calls = (await in_db(PLANS[story.stage], story, model))[failed:]
-        await in_db(_held(story_id, ticket).update, total=F("done") + len(calls))
+        to_read = await in_db(_still_agreed, story, model, to_read)
+        calls, failed = await in_db(_next_calls, story, model, failed)
         size = ROUND * model.capabilities.calls_at_once
         failed += await _make_calls(story, model, calls[:size])
     # The writer may be typing, so a stage does not wait until nothing is left for it.
-    await in_db(_end_round, story, failed=failed, is_last=len(calls) <= size)
+    await in_db(_end_round, story, to_read=to_read, failed=failed, is_last=len(calls) <= size)
     # So that the next turn need not wait for a whole book's notes to load.
     await in_db(notes_of, story.pk)
 
@@ -113,16 +113,40 @@ def _begin_round(story_id: str, ticket: int) -> Story | None:
     return story
 
 
+def _still_agreed(story: Story, model: Model, expected: int) -> int:
+    """Gives the tokens that are left to read. A round plans from the tables, which may since have got another book."""
+    if is_paid(model) and story.agreed_model != str(model):
+        raise queue.GiveUp(
+            _("The model has changed, so the work was stopped. Look at the new cost, and start it again.")
+        )
+    to_read = tokens_to_read(backlog_of(story.project_id), model)
+    is_reading = story.stage in STAGES[Story.Task.READ]
+    if is_reading and to_read > expected + MOST_UNASKED and not is_free_and_quick(model):
+        raise queue.GiveUp(
+            _("Much text has been added, so the work was stopped. Look at the new cost, and start it again.")
+        )
+    return to_read
+
+
+def _next_calls(story: Story, model: Model, failed: int) -> tuple[list[Call], int]:
+    """Passes over the stages that have nothing to do. Also gives the failures of the stage that it comes to."""
+    stages, done = STAGES[story.task], story.done
+    while not (calls := PLANS[story.stage](story, model)[failed:]) and story.stage != stages[-1]:
+        story.stage, done, failed = stages[stages.index(story.stage) + 1], 0, 0
+    _held(story.pk, story.ticket).update(stage=story.stage, done=done, total=done + len(calls))
+    return calls, failed
+
+
 @transaction.atomic
-def _end_round(begun: Story, *, failed: int, is_last: bool) -> None:
+def _end_round(begun: Story, *, to_read: int, failed: int, is_last: bool) -> None:
     if not (story := _held(begun.pk, begun.ticket).select_for_update(no_key=True).first()):
         return
     stages = STAGES[story.task]
     if not is_last:
-        queue_round(story, failed=failed)
+        queue_round(story, to_read=to_read, failed=failed)
     elif later := stages[stages.index(story.stage) + 1 :]:
         story.stage, story.done, story.total = later[0], 0, 0
-        queue_round(story)
+        queue_round(story, to_read=to_read)
     else:
         story.subjects.filter(facts=None, corrected=False).delete()
         if story.task == Story.Task.CHECK and not story.error:

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from cocreate.story.models import Story
 from cocreate.story.tasks import sweep
 from tests.clients import until
 from tests.scripted_model import answers
@@ -75,7 +76,8 @@ class StoryApi:
         return self.api.ok("GET", self.path)
 
     def settle(self):
-        return until(lambda: (state := self.state()) and not state["task"] and state)
+        until(lambda: not Story.objects.exclude(task="").exists())
+        return self.state()
 
     def run(self, task="read", **body):
         """Gives the requests that it took."""

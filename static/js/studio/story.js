@@ -36,6 +36,9 @@ on("document", () => {
   timer = setTimeout(() => emit("story-text"), 1000);
 });
 
+// The model may have changed, and with it the cost.
+on("form-refused", ({ form }) => form.dataset.api?.includes("/story/") && emit("story-text"));
+
 onClick("[data-correct]", (button) => {
   const form = button.closest("[data-correctable]").querySelector(":scope > form");
   form.hidden = false;
