@@ -91,6 +91,7 @@ def estimate_batch(
                 items.append(BatchItem(batch=batch, document_id=pk, position=position, **sizes))
     if not items:
         raise Refusal(_nothing_to_do(kind))
+    batch.model = str(assignment.model)
     with transaction.atomic():
         project.batches.filter(user=user, kind=kind, status=Status.ESTIMATED).delete()
         batch.save()
@@ -107,8 +108,11 @@ def _nothing_to_do(kind: str) -> str:
 
 
 @transaction.atomic
-def start_batch(*, user: User, batch: Batch) -> Batch:
-    """Also resumes one, and tries its failed documents again from where they failed."""
+def start_batch(*, user: User, batch: Batch, shown_for: str = "") -> Batch:
+    """Also resumes one, and tries its failed documents again from where they failed.
+
+    `shown_for` is the model whose cost the user has seen, if that is not the batch's own.
+    """
     require_role(user, batch.project_id, EDITOR)
     lock_project(batch.project_id)
     batch = find(Batch.objects.select_for_update(no_key=True), pk=batch.pk)
@@ -120,10 +124,10 @@ def start_batch(*, user: User, batch: Batch) -> Batch:
         status=BatchItem.Status.WAITING, error=""
     ):
         raise Conflict(_("All of its documents are done."))
-    count_turn(user.pk)
     with _refusing():
-        batch.model = str(_model_for(user))
-    batch.user, batch.status, batch.error = user, Status.RUNNING, ""
+        usage.require_cost_shown(model := _model_for(user), shown_for or batch.model)
+    count_turn(user.pk)
+    batch.user, batch.model, batch.status, batch.error = user, str(model), Status.RUNNING, ""
     batch.project_only = bool(only_project())
     batch.save()
     queue_batch(batch.pk)

@@ -86,10 +86,10 @@ def get_batch(request: SignedInRequest, batch_id: UUID) -> dict[str, Any]:
 
 
 @router.post("/batches/{batch_id}/start", response=BatchOut)
-def start_batch(request: SignedInRequest, batch_id: UUID) -> dict[str, Any]:
-    """Also resumes it, and tries its failed documents again."""
+def start_batch(request: SignedInRequest, batch_id: UUID, model: str = "") -> dict[str, Any]:
+    """Also resumes it, and tries its failed documents again. To go on with another, paid model, name that `model`."""
     batch = actions.find_batch(request.user, batch_id)
-    return _described(request, actions.start_batch(user=request.user, batch=batch))
+    return _described(request, actions.start_batch(user=request.user, batch=batch, shown_for=model))
 
 
 @router.post("/batches/{batch_id}/stop", response=BatchOut)

@@ -29,7 +29,7 @@ class Batch(Record):
     kind = models.CharField(max_length=12, choices=Kind)
     instruction = models.TextField(blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.ESTIMATED)
-    # The model that it was started on. It does not move to another by itself, since that may cost more.
+    # The model that it was estimated for or started on. It does not move to another by itself, since that may cost more.
     model = models.CharField(max_length=300, blank=True)
     # It was started with a token that is limited to the project, and so gets none of the user's global memories.
     project_only = models.BooleanField(default=False)

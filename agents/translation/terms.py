@@ -12,7 +12,8 @@ from agents.translation.plan import Plan
 from cocreate.documents.models import Document
 from cocreate.documents.search import named_in
 from cocreate.llm.tokens import estimate, head
-from cocreate.story.models import Subject
+from cocreate.story.models import Fact, Subject
+from cocreate.story.notes import standing
 
 # The characters of other documents in which renderings are looked for.
 MOST_SEARCHED = 600_000
@@ -28,7 +29,9 @@ def terms_for(document: Document, plan: Plan, passage: str, *, besides: Sequence
         for each in Subject.objects.filter(story__project=document.project_id)
         if named_in(passage, [Subject(name=name) for name in each.names])
     ]
-    notes = head("\n".join(map(_line, subjects)), tokens // 3)
+    noted = Fact.objects.filter(subject__in=subjects).order_by("-pinned", "-corrected", "created_at")
+    facts = standing(document.project, noted)
+    notes = head("\n".join(_line(each, facts) for each in subjects), tokens // 3)
     weights = dict.fromkeys(terms_of(passage), 1)
     weights |= dict.fromkeys(terms_of(" ".join(filter(str.istitle, passage.split()))), CAPITALISED)
     weights |= dict.fromkeys(terms_of(" ".join(name for each in subjects for name in each.names)), NOTED)
@@ -37,9 +40,9 @@ def terms_for(document: Document, plan: Plan, passage: str, *, besides: Sequence
     return "\n".join(tagged(tag, text) for tag, text in parts.items() if text)
 
 
-def _line(subject: Subject) -> str:
-    facts = subject.facts.filter(removed=False).order_by("-pinned", "-corrected", "created_at")
-    return f"- {' / '.join(subject.names)}: {' '.join(facts.values_list('text', flat=True)[:2])}"
+def _line(subject: Subject, facts: Sequence[Fact]) -> str:
+    own = [each.text for each in facts if each.subject_id == subject.pk]
+    return f"- {' / '.join(subject.names)}: {' '.join(own[:2])}"
 
 
 def _examples(

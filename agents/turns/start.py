@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
+from agents.translation.links import is_behind, translation_of
 from agents.turns.chat_input import ChatIn, Selected, Selection
 from agents.turns.labels import chosen, default_message, label_of
 from cocreate.accounts.models import User
@@ -31,6 +32,7 @@ from cocreate.conversations.requests import (
     Passage,
     Review,
     TurnRequest,
+    Update,
     Write,
     WriteAll,
     parse_request,
@@ -121,6 +123,15 @@ def require_possible(request: TurnRequest, document: Document) -> None:
         raise Refusal(_("“%(name)s” already has text. Use Rewrite.") % names)
     if isinstance(request, Review) and document.is_empty:
         raise Refusal(_("“%(name)s” has no text to review yet.") % names)
+    if (
+        isinstance(request, Update)
+        and (link := translation_of(document))
+        and is_behind(document, link.original)
+    ):
+        message = _(
+            "“%(name)s” is a translation, and is not rewritten whole. Use Translate the changes, or a batch of the kind “translation”."
+        )
+        raise Refusal(message % names)
     if isinstance(request, BuiltInAction):
         if not request.selection.passage.strip() if request.selection else document.is_empty:
             raise Refusal(_("There is no text to work on."))

@@ -144,14 +144,18 @@ def test_the_model_gets_the_terms_and_may_ask_for_more_of_a_long_translation(pro
     )
     project.remember("In French, the hound is always le molosse.")
     story = Story.objects.get_or_create(project_id=project.id)[0]
-    story.subjects.create(name="Grimpen Mire", aliases=["the great bog"], kind="place")
+    mire = story.subjects.create(name="Grimpen Mire", aliases=["the great bog"], kind="place")
+    cut = project.add_document("Cut", "It was drained.")
+    for document, fact in ((cut, "drained"), (original, "feared")):
+        story.facts.create(subject=mire, document_id=document["id"], start=0, text=fact, quote=fact)
+    project.api.ok("DELETE", f"/documents/{cut['id']}")
     project.save(original, text([*english, "The hound sank in the Grimpen Mire."]))
     model.will(
         answers(edits=[], not_shown=True), answers(edits=[{"action": "insert", "after": 31, "text": "Fin."}])
     )
     settle(project, run(project, kind="translation"))
     first, second = model.requests
-    assert "le molosse" in text_of(first) and "the great bog" in within("story_notes", first)
+    assert "le molosse" in text_of(first) and within("story_notes", first).endswith("the great bog: feared")
     assert french[0] in within("translated_elsewhere", first)
     assert [len(re.findall(r"(?m)^\[\d", within("translation", each))) for each in (first, second)] == [4, 31]
     assert project.texts()["Un"] == text([*french, "Fin."])
@@ -173,6 +177,13 @@ def test_a_translation_by_the_agent_is_linked_to_the_text_that_it_was_made_from(
     }
     project.api.ok("DELETE", path)
     assert project.api.ok("GET", path)["original_id"] is None
+
+
+def test_update_does_not_rewrite_a_translation_whole(project, pair):
+    original, french = pair
+    project.save(original, text(ENGLISH[:-1]))
+    refusal = project.api.refusal("POST", f"{project.path}/chat", document_id=french["id"], update=True)
+    assert "is a translation" in refusal
 
 
 def test_a_link_in_a_circle_is_refused(project, pair):

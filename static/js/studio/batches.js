@@ -20,7 +20,7 @@ function redrawSoon() {
     if ($("#window[open] [data-batch]")) reloadWindow();
   }, REDRAW_MS);
 }
-for (const name of ["batch", "connected"]) on(name, redrawSoon);
+for (const name of ["batch", "connected", "form-refused"]) on(name, redrawSoon);
 
 onClick("[data-tick]", (button) => {
   for (const box of button.closest("fieldset").querySelectorAll("input"))
