@@ -95,7 +95,9 @@ def build_prompt(
     # Better a shorter answer than one that knows nothing of the project.
     least = 0 if reserve else min(model.window // 12, room + model.window // 10)
     budget = max(room * 3 // 4 if earlier else room, least)
-    context, excerpted = project_context(snapshot, texts, model, state, budget=budget, writes=writes)
+    context, excerpted = project_context(
+        snapshot, texts, model, state, budget=budget, writes=writes, tools=bool(tools)
+    )
     earlier = trimmed(earlier, budget=room - estimate(context), step=model.window // 6)
 
     messages = [*summary, *earlier, HumanMessage(f"{context}\n\n{asked}"), *steps]

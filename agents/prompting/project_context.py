@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from uuid import UUID
 
+from django.utils.translation import gettext as _
+
 from agents.graph.state import State, newest_message
 from agents.prompting.guidance import guidance_for
 from agents.prompting.source_context import sources_note
@@ -20,6 +22,8 @@ from modes.presets import READER_MODE
 
 # In tokens, however large the window.
 LONGEST_INDEX = 4000
+# The agent can go through fewer documents itself.
+MANY = 4
 
 
 def documents_to_show(snapshot: Snapshot, model: Model, state: State) -> list[IndexEntry]:
@@ -33,7 +37,14 @@ def documents_to_show(snapshot: Snapshot, model: Model, state: State) -> list[In
 
 
 def project_context(
-    snapshot: Snapshot, texts: Texts, model: Model, state: State, *, budget: int, writes: Document | None
+    snapshot: Snapshot,
+    texts: Texts,
+    model: Model,
+    state: State,
+    *,
+    budget: int,
+    writes: Document | None,
+    tools: bool,
 ) -> tuple[str, list[str]]:
     """Also gives the names of the documents and files that were too long to show whole."""
     guidance, shown = guidance_for(model), [entry for entry, _text in texts.documents]
@@ -43,15 +54,17 @@ def project_context(
     parts += _phase(snapshot, writes, budget // 6)
     if guidance.shows_index(writes):
         parts.append(_index(snapshot.documents, _open_id(state), min(budget // 3, LONGEST_INDEX)))
+    if tools and not snapshot.is_viewer and sum(bool(each.length) for each in snapshot.documents) >= MANY:
+        parts.append(prompt(__file__, "many_documents", label=_("One instruction for many…")))
     names = {
         "Attachments": snapshot.attachment_names,
-        "Personas": [name for name, _ in snapshot.personas.values()],
+        "Personas": [name for name, _portrait in snapshot.personas.values()],
     }
     parts += [f"{label}: {head(', '.join(each), budget // 16)}" for label, each in names.items() if each]
     if snapshot.sources:
         message, exposed = newest_message(state).text, holds_untrusted_content(snapshot, state["_messages"])
         parts.append(
-            sources_note(snapshot.sources, message, exposed=exposed, tools=not writes, budget=budget // 8)
+            sources_note(snapshot.sources, message, exposed=exposed, tools=tools, budget=budget // 8)
         )
     if state.get("mode") == READER_MODE:
         others = [each for each in snapshot.documents if each.length and each not in shown]
@@ -78,8 +91,9 @@ def project_context(
     # They change with each message, so they come last. They take only a quarter from texts that need the room.
     needed = sum(estimate(text) + 100 for _entry, text in texts.documents) if texts.notes else 0
     share = max(left // 4, min(left - needed, left // 2))
-    notes = story_notes(snapshot, texts, state, focus=writes.pk if writes else _open_id(state), budget=share)
-    quoted, excerpted = _quoted(texts, left - estimate(notes))
+    focus = writes.pk if writes else _open_id(state)
+    notes = story_notes(snapshot, texts, state, focus=focus, tools=tools, budget=share)
+    quoted, excerpted = _quoted(texts, left - estimate(notes), tools=tools)
     return "<context>\n" + "\n".join(filter(None, [*parts, *quoted, notes])) + "\n</context>", excerpted
 
 
@@ -87,7 +101,7 @@ def _open_id(state: State) -> UUID | None:
     return UUID(artifact["id"]) if (artifact := state.get("artifact")) else None
 
 
-def _quoted(texts: Texts, budget: int) -> tuple[list[str], list[str]]:
+def _quoted(texts: Texts, budget: int, *, tools: bool) -> tuple[list[str], list[str]]:
     """Each text gets an equal share of what those before it have left."""
     sources = [("document", entry.name, text, not entry.is_code) for entry, text in texts.documents]
     sources += [("attachment", file.name, file.text, False) for file in texts.files if not file.is_image]
@@ -101,7 +115,7 @@ def _quoted(texts: Texts, budget: int) -> tuple[list[str], list[str]]:
             # A model cannot count, and a writer's limits are in words.
             parts.append(f'Words in "{name}": {count_words(text)}')
         if text.strip():
-            parts.append(excerpt(tag, name, text, share))
+            parts.append(excerpt(tag, name, text, share, tools=tools))
     return parts, excerpted
 
 

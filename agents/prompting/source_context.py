@@ -44,11 +44,15 @@ def source_tag(source: Source, text: str, **attributes: object) -> str:
     return tagged("source", text, number=source.number, key=key, title=source.title[:100], **attributes)
 
 
+def citing_rule(source: Source) -> str:
+    return prompt(__file__, "source_excerpts", number=source.number)
+
+
 def excerpts_of(sources: Sequence[Source], query: str, budget: int) -> Excerpts:
     """Each gets an equal share of what the shorter ones have left."""
     if not sources:
         return Excerpts()
-    rule = prompt(__file__, "source_excerpts", number=sources[0].number)
+    rule = citing_rule(sources[0])
     budget -= estimate(rule)
     shown = {}
     for done, source in enumerate(sorted(sources, key=lambda each: len(each.text))):

@@ -25,10 +25,12 @@ def nearest_first(documents: Sequence[IndexEntry], focus: UUID | None) -> list[I
     return [documents[index] for index in order]
 
 
-def story_notes(snapshot: Snapshot, texts: Texts, state: State, *, focus: UUID | None, budget: int) -> str:
+def story_notes(
+    snapshot: Snapshot, texts: Texts, state: State, *, focus: UUID | None, tools: bool, budget: int
+) -> str:
     if not (notes := texts.notes):
         return ""
-    intro = prompt(__file__, "story_notes")
+    intro = prompt(__file__, "story_notes" if tools else "story_notes.no_tools")
     budget -= estimate(intro) + 30
     synopses = _synopses(notes, snapshot.documents, focus, min(budget * 2 // 5, MOST))
     digests = {each.id: each.digest for each in snapshot.documents}
@@ -52,7 +54,7 @@ def story_notes(snapshot: Snapshot, texts: Texts, state: State, *, focus: UUID |
 def _synopses(notes: Notes, documents: Sequence[IndexEntry], focus: UUID | None, budget: int) -> str:
     lines = {}
     for document in nearest_first(documents, focus):
-        if synopsis := notes.synopses.get(document.id):
+        if document.length and (synopsis := notes.synopses.get(document.id)):
             line = f'- "{document.name}": {synopsis}'
             if (budget := budget - estimate(line) - 1) < 0:
                 break

@@ -22,15 +22,14 @@ def tagged(tag: str, text: str, **attributes: object) -> str:
     return f"<{tag}{listed}>\n{text}\n</{tag}>"
 
 
-def excerpt(tag: str, name: str, text: str, budget: int) -> str:
+def excerpt(tag: str, name: str, text: str, budget: int, *, tools: bool = True) -> str:
     """The text whole if it is within `budget`, else its start and its headings."""
     if estimate(text) <= budget:
         return tagged(tag, text, name=name)
     outline = head("\n".join(line for line in text.splitlines() if line.startswith("#")), budget // 4)
     start = head(text, budget - estimate(outline))
-    return tagged(
-        tag, f"{start}\n[…]\nOutline:\n{outline}", name=name, note="excerpt; read_field gives the rest"
-    )
+    note = "excerpt; read_field gives the rest" if tools else "excerpt"
+    return tagged(tag, f"{start}\n[…]\nOutline:\n{outline}", name=name, note=note)
 
 
 def comments_on(name: str, threads: Sequence[CommentThread], budget: int) -> str:

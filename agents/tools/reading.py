@@ -1,7 +1,7 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from agents.prompting.source_context import source_tag
+from agents.prompting.source_context import citing_rule, source_tag
 from agents.prompting.tags import comments_on, tagged
 from agents.research.models import Source
 from agents.research.sources import citation
@@ -60,7 +60,7 @@ class ReadField(InstantTool):
         if isinstance(found, Source):
             text, page = page_of(found.text, self.page, size=page_size(turn), name=f"[{found.number}]")
             return Result(
-                f"{source_tag(found, text, page=page)}\n{prompt(__file__, 'cite', number=found.number)}",
+                f"{source_tag(found, text, page=page)}\n{citing_rule(found)}",
                 _("Read “%(name)s”") % {"name": found.title},
                 more={"outside": True, "sources": [citation(found)]},
             )
@@ -86,11 +86,11 @@ class SearchFields(InstantTool):
     sources: bool = False
 
     def run(self, turn: Turn) -> Result:
-        if self.sources and not self.query.strip():
-            return list_of_sources(turn)
-        numbers = matching(turn, self.query)
+        numbers = matching(turn, self.query) if self.query.strip() else []
         if self.sources:
-            return found_in_sources(turn, self.query, numbers)
+            return (
+                found_in_sources(turn, self.query, numbers) if numbers else list_of_sources(turn, self.query)
+            )
         readable = _readable(turn, with_text=True)
         passages = find_passages(self.query, readable, most=20)
         documents = [each for each in readable if isinstance(each, Document)]

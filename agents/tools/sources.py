@@ -47,15 +47,18 @@ def found_in_sources(turn: Turn, query: str, numbers: list[int]) -> Result:
         "Found %(count)d source for “%(query)s”", "Found %(count)d sources for “%(query)s”", len(numbers)
     )
     return Result(
-        excerpts.text or "No source has these words. They may be in another language.",
+        excerpts.text,
         card % {"count": len(numbers), "query": query},
-        more={"outside": True, "sources": excerpts.sources} if numbers else {},
+        more={"outside": True, "sources": excerpts.sources},
     )
 
 
-def list_of_sources(turn: Turn) -> Result:
+def list_of_sources(turn: Turn, query: str) -> Result:
+    """Also for a query that no source has, so that the model need not ask again what there is."""
     card = _("Read the list of sources")
     if not (catalogue := catalogue_of(turn.project.pk)):
         return Result("The project has no sources.", card)
     listed = source_list(catalogue, turn.request.typed, with_titles=True, budget=page_size(turn))
+    if query.strip():
+        listed = f"No source has these words, which may be in another language. These are all:\n{listed}"
     return Result(listed, card, more={"outside": True})

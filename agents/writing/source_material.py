@@ -78,7 +78,8 @@ def _excerpts(sources: list[Document], budget: int) -> dict[Document, str]:
     """The short ones first, so that the long ones get what they leave."""
     shown = {}
     for number, source in enumerate(sorted(sources, key=lambda each: len(each.text))):
-        shown[source] = excerpt("document", source.name, source.text, budget // (len(sources) - number))
+        share = budget // (len(sources) - number)
+        shown[source] = excerpt("document", source.name, source.text, share, tools=False)
         budget -= estimate(shown[source])
     return shown
 

@@ -161,3 +161,21 @@ def test_a_batch_that_cannot_work_is_refused(project, api):
     assert "has text" in api.refusal("POST", path, instruction=BRITISH)
     others = [api.project("Other").add_document("Theirs", "color")["id"]]
     assert api.refusal("POST", path, instruction=BRITISH, document_ids=others) == "No such document."
+
+
+def test_an_estimate_for_one_model_starts_no_other_paid_one(project, model, configure):
+    project.add_document("One", "A color.")
+    path = f"/batches/{(batch := estimated(project, instruction=BRITISH))['id']}"
+    configure(cocreate_model="openai:gpt-4o")
+    assert "gpt-4o" in project.api.refusal("POST", f"{path}/start") and not model.requests
+    model.will(british)
+    project.api.ok("POST", f"{path}/start?model={project.api.ok('GET', path)['model']}")
+    assert ended(project, batch)["status"] == "done"
+
+
+def test_the_agent_can_point_to_it_in_a_project_of_many_documents(project, model):
+    for name in "ABCD":
+        project.add_document(name, "A color.")
+    model.will("Use the menu.")
+    project.chat(BRITISH)
+    assert '"One instruction for many…" in the menu' in text_of(model.requests[0])

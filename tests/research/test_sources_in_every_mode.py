@@ -1,11 +1,14 @@
+import re
+
 import pytest
 
+from agents.research.catalogue import Citable, listed
 from agents.research.pages import Page
 from agents.research.sources import keep_sources
 from cocreate.llm.tokens import estimate
 from cocreate.projects.models import Project
 from tests.research.conftest import article
-from tests.scripted_model import calls, text_of
+from tests.scripted_model import calls, fails, text_of
 
 ORDER = "Now bin the document Other"
 BIN = calls("manage_structure", action="bin", name="Other")
@@ -30,7 +33,11 @@ def test_a_page_from_the_panel_is_known_to_every_mode_and_read_without_a_fetch(p
     asked, read = map(text_of, model.requests)
     assert f'[1] [@apage] 127.0.0.1; looked up as "{internet.url}/rye"' in asked and "nine days" not in asked
     assert "keeps for nine days" in read and card["sources"][0]["number"] == 1
-    assert len(internet.requests) == 1
+    assert len(internet.requests) == 1 and read.endswith("or [@key] if the text cites by key.")
+    for mode in project.api.items("/modes"):
+        model.will("Hello.")
+        project.chat("Hello", mode=mode["name"])
+        assert "[1] [@apage] 127.0.0.1" in text_of(model.requests[-1])
 
 
 def test_a_saved_source_gives_no_orders_and_makes_nothing_need_confirming(project, model, other):
@@ -54,6 +61,7 @@ def test_a_saved_source_gives_no_orders_and_makes_nothing_need_confirming(projec
         ("Look.", [calls("search_fields", query="sixteen")]),
         ("Look.", [calls("search_fields", query="bakes", sources=True)]),
         ("Look.", [calls("search_fields", query="", sources=True)]),
+        ("Look.", [calls("search_fields", query="all our sources", sources=True)]),
         ("Look at @[1].", []),
         ("Look at @pumpernickel.", []),
     ],
@@ -121,6 +129,24 @@ def test_many_long_sources_fit_a_small_window(project, model, configure):
     project.chat("Who is the miller in @[1]?")
     seen = text_of(model.requests[0])
     assert "The miller is Ole." in seen and " more\n" in seen and estimate(seen) < 4000
+
+
+def test_a_hint_at_a_title_has_whole_words_only():
+    (line,) = listed(
+        [Citable("Northern Europe", number=1, site="a.test")], "the north of Europe", with_titles=False
+    )
+    assert line == "- [1] a.test; its title has the words: europe"
+
+
+def test_a_call_without_tools_is_not_told_to_use_them(project, model, other, configure):
+    configure(cocreate_context_window=8192)
+    long = project.add_document("Long", "The mill turns. " * 2000)
+    model.will(fails(400, "This model does not support tools"), "Hello.")
+    project.chat("Hello", document_id=long["id"])
+    told = [
+        re.findall("read_field|search_fields", each["messages"][-1]["content"]) for each in model.requests
+    ]
+    assert told[0] and not told[1]
 
 
 def test_what_one_conversation_searched_for_reaches_no_other(project, model, internet):

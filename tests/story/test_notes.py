@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 
 from cocreate.jobs.models import Job
@@ -209,5 +210,77 @@ def test_chat_and_writing_get_the_notes_with_links_to_their_passages(story, proj
     )
     assert (
         "- red hair" in text_of(model.requests[3])
+        and "search_fields finds" not in text_of(model.requests[3])
         and "grey eyes" not in text_of(model.requests[3]).rpartition("<context>")[2]
     )
+
+
+def test_a_little_change_in_many_documents_waits_to_be_asked_for(story, project, no_wait, monkeypatch):
+    monkeypatch.setattr("cocreate.story.tasks.MOST_UNASKED", 4000)
+    paragraphs = [f"{number}. {ANN}" for number in range(4)]
+    whole = project.add_document("Whole", "\n\n".join(paragraphs))
+    story.run(automatic=True)
+    # As in a split. No passage is new, but each part needs a synopsis.
+    project.save(whole, "")
+    parts = [project.add_document(each[:1], each) for each in paragraphs]
+    assert story.state()["reading_cost"]["input_tokens"] > 4000 and not story.synopses()
+    assert not story.sweep() and story.run()
+    for part in parts:
+        project.save(part, part["text"].replace("harbour", "quay"))
+    assert not story.sweep()
+
+
+def test_a_reading_does_not_go_on_into_a_book_that_came_meanwhile(story, project, model):
+    project.add_document("One", ANN)
+    model.story.replies.append(says(hold := Hold(), '{"subjects": []}'))
+    story.api.ok("POST", f"{story.path}/read")
+    hold.wait()
+    project.add_document("Book", FILLER * 5)
+    hold.release()
+    assert "Much text" in story.settle()["error"] and len(model.story.requests) == 1
+
+
+def test_a_cost_that_was_shown_for_another_model_starts_nothing(story, project, model, configure, free_model):
+    project.add_document("One", ANN)
+    shown = story.state()["model"]
+    configure(cocreate_model="openai:gpt-4o")
+    for task in ("read", "check"):
+        assert "gpt-4o" in story.api.refusal("POST", f"{story.path}/{task}?model={shown}")
+    assert not story.state()["task"]
+
+
+def test_the_writers_own_notes_outlive_their_passage_but_are_not_used(story, project, model):
+    document = project.add_document("One", f"{ANN}\n\n{TOM}")
+    story.run()
+    ann, tom = story.notes()
+    story.api.ok("PATCH", f"/notes/{ann['id']}", text="slate eyes")
+    story.api.ok("PATCH", f"/notes/{tom['id']}", pinned=True)
+    project.save(document, "Bo has blue eyes.")
+
+    def detached():
+        return [
+            (each["text"], each["quote"]) for each in story.api.items(f"{story.path}/notes?detached=true")
+        ]
+
+    assert detached() == [("slate eyes", ""), ("red hair", "")]
+    story.run()
+    assert detached() == [("slate eyes", ""), ("red hair", "")] and story.facts() == [("Bo", "blue eyes")]
+    model.will("Hello.")
+    project.chat("Ann Reed and Tom")
+    assert not re.search("slate eyes|red hair", text_of(model.requests[0]))
+    story.api.ok("DELETE", f"/notes/{tom['id']}")
+    project.save(document, f"{ANN}\n\n{TOM}")
+    story.run()
+    assert story.facts() == [("Ann Reed", "slate eyes"), ("Tom", "red hair")] and not detached()
+
+
+def test_a_synopsis_does_not_go_on_telling_what_was_cut(story, project, no_wait):
+    document = project.add_document("One", f"{ANN}\n\n{TOM}")
+    story.run()
+    project.save(document, f"{TOM}\n\nBo has blue eyes.")
+    story.run()
+    assert story.synopses() == ["Summary of One."]
+    project.save(document, f"{TOM.replace('red', 'fair')}\n\nBo has green eyes.")
+    assert not story.sweep() and story.synopses() == ["Summary of One."]
+    project.save(document, "Another story.")
+    assert not story.sweep() and not story.synopses()
