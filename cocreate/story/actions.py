@@ -19,7 +19,7 @@ from cocreate.projects.models import Project
 from cocreate.story.confirming import place_of_fix
 from cocreate.story.costs import backlog_of, tokens_to_read, whole_text
 from cocreate.story.models import Contradiction, Fact, Reading, Story, Subject
-from cocreate.story.placing import UNPLACED, judge_again, lock
+from cocreate.story.placing import UNPLACED, judge_again, lock, place_facts
 from cocreate.story.subjects import MOST_NAMES, join_subjects, other_names
 from cocreate.story.work import STAGES, announce_story, end_task, queue_round
 from cocreate.text.plain import clean_line, set_texts
@@ -52,6 +52,9 @@ def start(
     """Asking is agreeing to the cost. With `again`, all is read anew, and what the writer has touched stays."""
     require_cost_shown(model := _model(), shown_for)
     save_typing(project.pk)
+    # Or the first round might find much more to read than this estimate, and stop.
+    for known in Story.objects.filter(project=project):
+        place_facts(known)
     to_read = tokens_to_read(whole_text(project.pk) if again else backlog_of(project.pk), model)
     with transaction.atomic():
         story = _locked_story(project)

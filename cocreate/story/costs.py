@@ -18,7 +18,7 @@ INSTRUCTIONS, NOTE, SYNOPSIS, PAIR = 1000, 25, 1500, 1100
 # About one fact is noted for so many tokens of text, and one pair is suspected for so many facts.
 TEXT_PER_FACT, FACTS_PER_PAIR = 90, 30
 # In tokens of input. For more, as after an import or a replacement everywhere, a paid or a slow model waits to be asked.
-MOST_UNASKED = 40_000
+MOST_UNASKED = 20_000
 
 
 class Backlog(NamedTuple):

@@ -121,7 +121,11 @@ def detached_facts(project: Project) -> list[Fact]:
 
 def subjects_in(project: Project) -> QuerySet[Subject]:
     """Those with the most facts first."""
-    count = Count("facts", filter=Q(facts__removed=False, facts__document__binned=False))
+    save_typing(project.pk)
+    unplaced = _facts(project).filter(document__in=changed_documents(project.pk).values("pk"))
+    gone = set(unplaced) - set(standing(project, unplaced))
+    in_use = Q(facts__removed=False, facts__document__binned=False) & ~Q(facts__in=gone)
+    count = Count("facts", filter=in_use)
     subjects = Subject.objects.filter(story__project=project).annotate(note_count=count)
     return subjects.filter(note_count__gt=0).order_by("-note_count", "name")
 

@@ -4,10 +4,14 @@ from django.template.loader import render_to_string
 from django.utils import translation
 from playwright.sync_api import expect
 
+from tests.batches.conftest import run
+from tests.batches.test_citations import judged, keep
+from tests.batches.test_instruction import BRITISH, british
 from tests.clients import ProjectApi
 from tests.conftest import PASSWORD
 from tests.links.conftest import make_link
 from tests.scripted_model import Hold, answers, calls, fails, notes, says
+from tests.story.conftest import editor
 
 IN_HIDDEN_TAB = "([css, tab]) => document.querySelector(css).closest(`#${tab}`)?.offsetParent === null"
 WORDS = {
@@ -376,3 +380,54 @@ def visiting(page, language, api):
     yield "a guest has sent"
     page.locator("#show-own").click()
     yield "a guest's own"
+
+
+def checking(page, language, api, model):
+    project = api.project("Rye")
+    keep(project, "Rye makes a dense loaf.")
+    one = project.add_document("One", "Ann has grey eyes. Rye is dense [1].")
+    two = project.add_document("Two", "Ann has blue eyes. A color.\n\nBo has red hair.")
+    model.story.usual = editor
+    page.goto(project.path)
+    submit(page, username="ada", password=PASSWORD)
+    see(page, "#connection[data-state=online]")
+    see(page, "#editors .cm-content")
+    click(page, ".bar [data-panel=story]")
+    see(page, "#story-status .primary")
+    yield "story before a reading"
+    click(page, "[data-story-tab=continuity]")
+    click(page, "#story-list .primary")
+    see(page, ".contradiction")
+    see(page, "#story-list .primary")
+    yield "continuity"
+    click(page, "[data-story-tab=synopses]")
+    see(page, "#story-list [data-open]")
+    yield "synopses"
+    api.ok("PATCH", f"/notes/{api.items(f'{project.path}/story/notes')[-1]['id']}", pinned=True)
+    project.save(two, "Ann has blue eyes. A color.")
+    click(page, "[data-story-tab=notes]")
+    click(page, "#detached-notes summary")
+    yield "subjects"
+    click(page, "#story-list .subject")
+    click(page, "#story-list .note [data-correct]")
+    yield "story notes"
+    click(page, "#story-panel [data-panel='']")
+
+    click(page, "[data-window$='/instruction']")
+    page.locator("#window textarea").fill(BRITISH)
+    yield "one instruction for many"
+    click(page, "#window .primary")
+    see(page, "#start-batch")
+    yield "a batch's cost"
+    model.will(british, british)
+    click(page, "#start-batch")
+    see(page, "#window .settle")
+    yield "a batch that is done"
+    page.keyboard.press("Escape")
+    click(page, f"#open-{one['id']}")
+    yield from dialog(page, "[data-window$='/translation']", "translation")
+    model.will(judged(("supported", "Rye makes a dense loaf.")))
+    run(project, kind="citations")
+    click(page, "[data-panel=citations]")
+    see(page, "#citations-panel blockquote")
+    yield "citations"

@@ -1,5 +1,6 @@
 """The keyboard, screen readers, and axe-core's rules. SCREENSHOTS names a folder for what the tours see."""
 
+import inspect
 import os
 from pathlib import Path
 
@@ -103,7 +104,9 @@ def test_the_main_job_takes_only_a_keyboard_and_a_reply_is_announced_once(page, 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize(("language", "width"), [("en", 1400), ("zh-hans", 390)])
-@pytest.mark.parametrize("tour", ["arriving", "writing", "editing", "dialogs", "planning", "visiting"])
+@pytest.mark.parametrize(
+    "tour", ["arriving", "writing", "editing", "dialogs", "planning", "visiting", "checking"]
+)
 def test_axe_finds_no_serious_fault_on_any_screen(request, page, model, tour, language, width):
     page.set_viewport_size({"width": width, "height": 800})
     page.context.set_extra_http_headers({"Accept-Language": language})
@@ -113,7 +116,7 @@ def test_axe_finds_no_serious_fault_on_any_screen(request, page, model, tour, la
         writer = request.getfixturevalue("writer")
         writer.is_staff = True
         writer.save()
-        needs = [request.getfixturevalue("api" if tour in ("planning", "visiting") else "model")]
+        needs = map(request.getfixturevalue, list(inspect.signature(getattr(screens, tour)).parameters)[2:])
     found = {}
     for number, screen in enumerate(getattr(screens, tour)(page, language, *needs)):
         expect(page.locator(".htmx-request, .htmx-settling")).to_have_count(0)

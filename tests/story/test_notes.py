@@ -262,7 +262,9 @@ def test_the_writers_own_notes_outlive_their_passage_but_are_not_used(story, pro
             (each["text"], each["quote"]) for each in story.api.items(f"{story.path}/notes?detached=true")
         ]
 
-    assert detached() == [("slate eyes", ""), ("red hair", "")]
+    assert detached() == [("slate eyes", ""), ("red hair", "")] and not story.api.items(
+        f"{story.path}/subjects"
+    )
     story.run()
     assert detached() == [("slate eyes", ""), ("red hair", "")] and story.facts() == [("Bo", "blue eyes")]
     model.will("Hello.")
