@@ -55,9 +55,6 @@ class StoryReadIn(Schema):
     again: bool = Field(False, description="Read everything anew. Corrections, pins and dismissals stay.")
 
 
-NO_OPTIONS = StoryReadIn(again=False)
-
-
 class SynopsisIn(Schema):
     synopsis: str = Field(description="Empty to let the model write it again.")
 
@@ -153,13 +150,12 @@ def delete_story(request: SignedInRequest, project_id: UUID) -> None:
 
 @router.post("/projects/{project_id}/story/read", response={202: StoryOut})
 def read_story(
-    request: SignedInRequest, project_id: UUID, body: StoryReadIn = NO_OPTIONS, model: str = ""
+    request: SignedInRequest, project_id: UUID, body: StoryReadIn | None = None, model: str = ""
 ) -> notes.Overview:
     """With `model`, it is refused if another, paid one has been chosen since."""
     project = _editable(request, project_id)
-    actions.start(
-        project=project, user=request.user, task=Story.Task.READ, shown_for=model, **body.model_dump()
-    )
+    options = body.model_dump() if body else {}
+    actions.start(project=project, user=request.user, task=Story.Task.READ, shown_for=model, **options)
     return notes.overview_of(project)
 
 
