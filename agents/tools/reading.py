@@ -8,7 +8,7 @@ from agents.research.sources import citation
 from agents.tools.base import InstantTool, Result, find_by_name, page_size
 from agents.tools.sources import cited_as, found_in_sources, list_of_sources, matching
 from agents.turns.context import Turn
-from agents.turns.snapshot import comment_threads
+from agents.turns.snapshot import comment_threads, has_untrusted_feedback
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Attachment, Document
 from cocreate.documents.search import find_passages
@@ -73,9 +73,10 @@ class ReadField(InstantTool):
         comments = (
             comments_on(found.name, comment_threads(found), page_size(turn) // 4) if self.page == 1 else ""
         )
-        return Result(
-            f"{tagged('document', text, name=found.name, page=page)}\n{comments}".strip(), card, found
-        )
+        # A guest can withdraw the comment, and its words would stay in the conversation.
+        more = {"outside": True} if comments and has_untrusted_feedback(turn.user, turn.project) else {}
+        shown = f"{tagged('document', text, name=found.name, page=page)}\n{comments}".strip()
+        return Result(shown, card, found, more=more)
 
 
 class SearchFields(InstantTool):
