@@ -139,3 +139,8 @@ def test_lines_that_the_writer_meant_are_not_joined(text):
 
 def test_headings_without_words_are_no_fault():
     assert names("# \n\n## ##\n\n**  **\n\nIt rained.") == []
+
+
+@pytest.mark.parametrize("body", ["the tide went out\nand the boats lay down", "Yes."])
+def test_a_chapter_may_be_verse_or_a_single_word(body):
+    assert names(book("Chapter 1", "Chapter 2", body=body)) == ["Chapter 1", "Chapter 2"]

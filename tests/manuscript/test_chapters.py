@@ -86,7 +86,7 @@ def test_a_word_file_is_split_as_it_is_imported_and_keeps_its_comments(project, 
 
 
 def test_a_chapter_that_is_not_chosen_stays_with_the_one_before(project, api):
-    source = project.add_document("Book", text := book("# One", "# Two", "# Three"))
+    source = project.add_document("Three", text := book("# One", "# Two", "# Three"))
     path = f"/documents/{source['id']}/split"
     assert "no chapter named “Four”" in api.refusal("POST", path, keep_text=True, parts=[{"name": "Four"}])
     assert "other than the first" in api.refusal("POST", path, keep_text=True, parts=[{"name": "One"}])

@@ -234,7 +234,11 @@ def _in_order(series: Series) -> Series:
 
 
 def _is_series(text: str, series: Series) -> bool:
-    if len(series) < 2 or 2 * sum(map(_is_prose, _bodies(text, series))) < min(len(series), 4):
+    if len(series) < 2:
+        return False
+    # Verse may have no sentences.
+    has_text = bool if _are_chapters(series) else _is_prose
+    if 2 * sum(map(has_text, _bodies(text, series))) < min(len(series), 4):
         return False
     numbers = [each.number for each in series]
     if isinstance(numbers[0], str):
@@ -264,11 +268,12 @@ def _with_titles(text: str, series: Series, titles: Sequence[Title], besides: Se
     places = {each.start: at for at, each in enumerate(titles)}
     taken = {each.start for each in [*series, *besides]}
     following = {}
-    for title in series:
+    for title, body in zip(series, _bodies(text, series), strict=True):
         for after in titles[places[title.start] + 1 :][:1]:
             is_next = not text[title.end : after.start].strip() and after.start not in taken
             is_alone = after.has_blank_after or not title.blanks_before or not after.blanks_before
-            if title.is_number_only and is_next and is_alone and not after.level:
+            is_all = body == text[after.start : after.end].strip()
+            if title.is_number_only and is_next and is_alone and not (after.level or is_all):
                 following[title] = after
     sure = sum(
         _is_title(each) or (each.words.istitle() and each.words[0].isalnum()) for each in following.values()

@@ -92,12 +92,13 @@ def split_text(
     source = _prose(locked(document))
     book = cut_book(source.name, source.text, names=names, tidy=tidy)
     before, feedback = side_of([source]), Feedback([source])
-    # Their versions are no run's work, since undoing the split takes them along.
-    made = _add_chapters(source, book, author=Author(author.user, author.mode), phase=phase)
+    reason = _("Split from “%(name)s”") % {"name": source.name}
     rewrite(source, book.texts[0], author=author, reason=_("Split into chapters"))
     if not book.has_front_matter and source.name.casefold() != book.chapters[0].name.casefold():
         # The goal was that of the whole.
         update_document(document=source, name=free_name(source.project, book.chapters[0].name), word_goal=0)
+    # Their versions are no run's work, since undoing the split takes them along.
+    made = _add_chapters(source, book, author=Author(author.user, author.mode), reason=reason, phase=phase)
     feedback.move(book.excerpts, [source, *made])
     record_regrouping(before, [announce_document(source), *made], book.excerpts)
     return made if book.has_front_matter else [source, *made]
@@ -111,7 +112,7 @@ def add_book(*, project: Project, author: Author, name: str, book: Book) -> list
 
 
 def _add_chapters(
-    first: Document, book: Book, *, author: Author, phase: Phase | None = None, reason: str = ""
+    first: Document, book: Book, *, author: Author, reason: str, phase: Phase | None = None
 ) -> list[Document]:
     """For all texts but the first."""
     made = []
@@ -120,7 +121,7 @@ def _add_chapters(
         made.append(Document(name=chapter.name, phase=phase or first.phase, status=first.status, basis=basis))
         made[-1].set_text(text)
     add_documents(project=first.project, documents=made)
-    record_versions(made, author=author, reason=reason or _("Split from “%(name)s”") % {"name": first.name})
+    record_versions(made, author=author, reason=reason)
     _put_after(first, made, phase=phase)
     return made
 
