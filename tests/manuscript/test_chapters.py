@@ -129,6 +129,8 @@ def test_a_split_keeps_the_text_as_it_is_unless_asked_to_tidy(project):
     text = book("Chapter 1", "CHAPTER 2")
     made = split(project, project.add_document("Book", f"By A. Reed\n\n{text}"))
     assert "\n".join(each["text"] for each in made).strip() == text.strip()
+    exported = BeautifulSoup(project.api.get(f"{project.path}/export?format=html").text, "html.parser")
+    assert [each.name for each in exported(["h1", "p"], string="Chapter 1")] == ["h1"]
 
 
 def test_a_split_and_a_join_are_each_undone_in_one_step(project, api, model):

@@ -113,7 +113,8 @@ def _chapter(document: Document, *, headed: bool) -> Chapter:
         offset = len(source) - len(text)
     tokens = _parsed(document, source)
     if headed and not (tokens and tokens[0].tag == "h1"):
-        heading = f"# {escape(document.name)}\n\n"
+        # A chapter of plain text has its name as its first line.
+        heading = "# " if source.startswith(f"{document.name}\n") else f"# {escape(document.name)}\n\n"
         return Chapter(document, heading + source, _parsed(document, heading + source), offset + len(heading))
     return Chapter(document, source, tokens, offset)
 

@@ -23,7 +23,7 @@ async function load(chapter) {
   if (Number(chapter.dataset.request) !== request) return;
   if (!page) return setTimeout(() => chapter.isConnected && nearby.observe(chapter), RETRY_MS);
   const text = element("div", "formatted");
-  text.innerHTML = renderForPrint(page.text);
+  text.innerHTML = renderForPrint(page.text.startsWith(`${page.name}\n`) ? `# ${page.text}` : page.text);
   if (!text.firstElementChild?.matches("h1, h2, h3")) text.prepend(element("h1", "", page.name));
   const edit = element("button", "button quiet", gettext("Open chapter"));
   edit.dataset.open = page.id;
