@@ -41,8 +41,9 @@ export async function api(method, path, body, signal) {
   return response.status === 204 ? null : response.json();
 }
 
-export async function upload(path, file) {
+export async function upload(path, file, fields = {}) {
   const form = new FormData();
+  for (const [name, value] of Object.entries(fields)) form.append(name, value);
   form.append("file", file);
   return (await request("POST", path, form)).json();
 }

@@ -6,7 +6,7 @@ import { uploadAll } from "./uploads.js";
 
 async function importFiles(files) {
   showReport([]);
-  const documents = await uploadAll(`/projects/${projectId}/documents/import`, files);
+  const documents = await uploadAll(`/projects/${projectId}/documents/import`, files, { tidy: true });
   if (documents.length) await showDocument(documents.at(-1).id);
 }
 

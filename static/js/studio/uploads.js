@@ -7,12 +7,12 @@ import { $, onClick } from "./studio.js";
 onClick("[data-choose]", (button) => $(button.dataset.choose).click());
 
 /** Gives what the server made of each file that it took, and shows what it left out of those and why it refused the others. */
-export async function uploadAll(path, files) {
+export async function uploadAll(path, files, fields) {
   const [taken, problems] = [[], []];
   for (const file of files) {
     const message = interpolate(gettext("Importing %s…"), [file.name]);
     try {
-      taken.push(await withProgress(message, upload(path, file)));
+      taken.push(await withProgress(message, upload(path, file, fields)));
     } catch (error) {
       problems.push(error.message);
     }
