@@ -14,6 +14,7 @@ from tests.files.word_files import (
     comment,
     commented,
     edited,
+    levels,
     members_of,
     p,
     r,
@@ -298,6 +299,16 @@ def test_a_moved_paragraph_keeps_its_footnote_and_what_was_typed_into_it_since(d
     page.type("one moves", "one now moves")
     page.take_back(zipped(members))
     assert page.settle_all() == f"This one now moves up.[^b]\n\n{stays}So does this.\n\n{notes}"
+
+
+def test_a_new_paragraph_before_a_quoted_list_is_one_suggestion(desk):
+    body = (
+        p("Said", style="BlockText2")
+        + p(added("More"), style="BlockText2", properties=NEW_END)
+        + p("Item", style="Quote", number=(1, 0))
+    )
+    page = Page(desk, desk.imported("a.docx", word_file(body, numbering=levels(1, ("bullet", "•"))))["id"])
+    assert (len(page.suggestions), page.settle_all()) == (1, "> > Said\n> >\n> > More\n>\n> - Item\n")
 
 
 def test_a_new_column_is_accepted_in_all_its_rows(desk):

@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from cocreate.documents.files import pandoc
 from cocreate.errors import Unavailable
 from tests.files.conftest import picture, sample
-from tests.files.word_files import members_of, p, r, table, word_file, zipped
+from tests.files.word_files import levels, list_of, members_of, p, r, table, word_file, zipped
 
 FIELD = json.loads(sample("field/expected.json"))
 
@@ -31,21 +31,6 @@ def style(key, inside, based_on=""):
     return (
         f'<w:style w:styleId="{key}"><w:name w:val="{key}"/><w:basedOn w:val="{based_on}"/>{inside}</w:style>'
     )
-
-
-def levels(key, *rules, indent=0):
-    def level(number, format, text, more=""):
-        return (
-            f'<w:lvl w:ilvl="{number}">{more}<w:numFmt w:val="{format}"/><w:lvlText w:val="{text}"/>'
-            f'<w:pPr><w:ind w:left="{indent + 360 * (number + 1)}"/></w:pPr></w:lvl>'
-        )
-
-    inside = "".join(level(number, *rule) for number, rule in enumerate(rules))
-    return f'<w:abstractNum w:abstractNumId="{key}">{inside}</w:abstractNum>{list_of(key, key)}'
-
-
-def list_of(key, definition, override=""):
-    return f'<w:num w:numId="{key}"><w:abstractNumId w:val="{definition}"/>{override}</w:num>'
 
 
 def field(instruction, result="", data=""):

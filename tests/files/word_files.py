@@ -69,6 +69,21 @@ def table(*rows):
     return f"<w:tbl><w:tblGrid>{grid}</w:tblGrid>{''.join(f'<w:tr>{line}</w:tr>' for line in lines)}</w:tbl>"
 
 
+def levels(key, *rules, indent=0):
+    def level(number, format, text, more=""):
+        return (
+            f'<w:lvl w:ilvl="{number}">{more}<w:numFmt w:val="{format}"/><w:lvlText w:val="{text}"/>'
+            f'<w:pPr><w:ind w:left="{indent + 360 * (number + 1)}"/></w:pPr></w:lvl>'
+        )
+
+    inside = "".join(level(number, *rule) for number, rule in enumerate(rules))
+    return f'<w:abstractNum w:abstractNumId="{key}">{inside}</w:abstractNum>{list_of(key, key)}'
+
+
+def list_of(key, definition, override=""):
+    return f'<w:num w:numId="{key}"><w:abstractNumId w:val="{definition}"/>{override}</w:num>'
+
+
 def signed(author="Ida"):
     return f'w:id="1" w:author="{author}" w:date="2020-05-04T10:00:00Z"'
 

@@ -68,11 +68,10 @@ def tracked_edits(reading: Reading) -> list[Edit]:
     runs: list[list[tuple[Edit, bool]]] = []
     authors: tuple[str, ...] = ()
     for edit, is_implied in _differences(reading):
-        if not (
-            runs
-            and runs[-1][-1][0].end == edit.start
-            and (is_implied or not authors or edit.authors[0] in authors)
-        ):
+        last, was_implied = runs[-1][-1] if runs else (None, False)
+        gap = text[last.end : edit.start] if last else ""
+        touches = last and (not gap or ((is_implied or was_implied) and _is_margin(gap, text, edit.start)))
+        if not (touches and (is_implied or not authors or edit.authors[0] in authors)):
             runs.append([])
             authors = ()
         runs[-1].append((edit, is_implied))
@@ -84,6 +83,12 @@ def tracked_edits(reading: Reading) -> list[Edit]:
         edit = edit._replace(authors=joined(tracked, text).authors if tracked else edit.authors)
         edits.append(edit if len(tracked) == len(run) else trimmed(edit, text))
     return [edit for edit in edits if edit.new != text[edit.start : edit.end]]
+
+
+def _is_margin(gap: str, text: str, end: int) -> bool:
+    """Whether it is only part of what opens the lines of a quotation or a list."""
+    line = text[max(end - 40, 0) : end].rpartition("\n")[2]
+    return "\n\n" not in gap and not gap.strip("> \n") and bool(re.fullmatch(r"[-*+>\d.) ]+", line))
 
 
 def _differences(reading: Reading) -> Iterator[tuple[Edit, bool]]:
