@@ -11,11 +11,15 @@ from cocreate.text.cjk import is_cjk
 
 # The bounds keep a text of many opening marks from costing the square of its length.
 INLINE_MATH = re.compile(r"\$(?!\s)((?:\\.|[^\\$`]){1,2000})(?<!\s)\$(?![0-9])", re.DOTALL)
-DISPLAY_MATH = re.compile(r"\$\$((?:\\.|[^\\$`]){1,10000})\$\$", re.DOTALL)
+DISPLAY_MATH = re.compile(
+    r"\$\$((?:\\text\{(?:[^{}$`]{0,200}\$[^$`]{1,200}\$)+|\\.|[^\\$`]){1,10000})\$\$", re.DOTALL
+)
 PARENTHESISED_MATH = re.compile(r"\\\(((?:\\[^()]|[^\\`]){1,2000})\\\)")
 BRACKETED_MATH = re.compile(r"\\\[((?:\\[^][]|[^\\`]){1,10000})\\\]")
 MOST_MATH_LINES = 200
 EQUATION = re.compile(r"[=^]|(?<!\\)\\[a-zA-Z]|_.$")
+# As in $HOME/$USER, where it stops on a sign that ends no formula, and the second $ opens a name. But $k-$means.
+VARIABLES = re.compile(r"""\$[\w{(][^\\$^]*(?:[/:_.,;=>"(@]|[\w}]{2}-)\$[a-zA-Z_{(]""", re.ASCII)
 DRAWN_BLOCK = re.compile(
     r"^```mermaid$(?s:.*?)(?:^```$|\Z)|^(?:\$\$|\\\[)$(?s:.*?)(?:^(?:\$\$|\\\]|)$|\Z)", re.MULTILINE
 )
@@ -117,7 +121,7 @@ def _math_at(text: str, start: int, end: int) -> re.Match[str] | None:
     if opening[0] != "$" or (start and text[start - 1] in "0123456789$"):
         return None
     found = INLINE_MATH.match(text, start, end)
-    return None if found and _is_prose(found[1]) else found
+    return None if found and (_is_prose(found[1]) or VARIABLES.match(text, start, end)) else found
 
 
 def _is_prose(text: str) -> bool:

@@ -2,11 +2,13 @@
 import { CJK } from "./cjk.js";
 
 const INLINE_MATH = /\$(?!\s)((?:\\.|[^\\$`]){1,2000})(?<!\s)\$(?![0-9])/sy;
-const DISPLAY_MATH = /\$\$((?:\\.|[^\\$`]){1,10000})\$\$/sy;
+const DISPLAY_MATH = /\$\$((?:\\text\{(?:[^{}$`]{0,200}\$[^$`]{1,200}\$)+|\\.|[^\\$`]){1,10000})\$\$/sy;
 const PARENTHESISED_MATH = /\\\(((?:\\[^()]|[^\\`]){1,2000})\\\)/y;
 const BRACKETED_MATH = /\\\[((?:\\[^[\]]|[^\\`]){1,10000})\\\]/y;
 const MOST_MATH_LINES = 200;
 const EQUATION = /[=^]|(?<!\\)\\[a-zA-Z]|_.$/;
+// As in $HOME/$USER, where it stops on a sign that ends no formula, and the second $ opens a name. But $k-$means.
+const VARIABLES = /\$[\w{(][^\\$^]*(?:[/:_.,;=>"(@]|[\w}]{2}-)\$[a-zA-Z_{(]/y;
 
 export const FOOTNOTE_MARK = /\[\^[^[\] \n]{1,200}\]/y;
 const CITATION = /\[([^[\]\\`]{2,1000})\]/y;
@@ -35,7 +37,7 @@ export function mathAt(text, at) {
   }
   if (opening[0] !== "$" || /[0-9$]/.test(text[at - 1] ?? "")) return null;
   const found = matchAt(INLINE_MATH, text, at);
-  return found && !isProse(found[1]) ? formula(found, false) : null;
+  return found && !isProse(found[1]) && !matchAt(VARIABLES, text, at) ? formula(found, false) : null;
 }
 
 /** The formula on lines of its own, or null. `lineAt(0)` is the first, without the marks of a quotation or a list. */
