@@ -1,5 +1,6 @@
 """Finding, fetching and capping pandoc."""
 
+import asyncio
 import json
 import shutil
 import sys
@@ -12,7 +13,7 @@ import pytest
 from django.core.management import call_command
 from filelock import FileLock
 
-from cocreate.documents.files import child_process, downloads, pandoc
+from cocreate.documents.files import child_process, conda_install, downloads, pandoc
 from cocreate.errors import Refusal
 
 
@@ -55,6 +56,13 @@ def test_pandoc_is_fetched_once_and_until_then_the_error_says_what_to_install(de
         assert set(pool.map(pandoc.run, [["--to=plain"]] * 2, [b"*Tides*"] * 2)) == {b"Tides\n"}
     call_command("fetch_pandoc", stdout=(printed := StringIO()))
     assert (len(started), printed.getvalue()) == (1, f"{pandoc.PACKAGE.folder}/bin/pandoc\n")
+
+
+def test_a_channel_that_never_answers_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(conda_install, "INDEX_SECONDS", 0.01)
+    monkeypatch.setattr(conda_install.rattler, "solve", lambda *given, **options: asyncio.Event().wait())
+    with ThreadPoolExecutor() as pool, pytest.raises(TimeoutError):
+        pool.submit(asyncio.run, conda_install.install("channel", "pandoc", ">=3", tmp_path)).result()
 
 
 def test_the_studio_sees_a_download_under_way_but_not_one_that_was_killed(desk, settings, tmp_path):

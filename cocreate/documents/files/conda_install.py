@@ -10,6 +10,8 @@ from pathlib import Path
 
 import rattler
 
+INDEX_SECONDS = 120
+
 
 class Reporter(rattler.InstallerReporter):
     def __init__(self, name: str, work: Path) -> None:
@@ -36,12 +38,14 @@ class Reporter(rattler.InstallerReporter):
 async def install(channel: str, name: str, versions: str, work: Path) -> None:
     # The protocol's other methods do nothing, as they should.
     reporter = Reporter(name, work)  # type: ignore[abstract]
-    records = await rattler.solve(
+    solving = rattler.solve(
         [channel],
         [f"{name} {versions}"],
         gateway=rattler.Gateway(cache_dir=work / "index"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
+    # Behind a firewall that drops packets, no error would come.
+    records = await asyncio.wait_for(solving, INDEX_SECONDS)
     reporter.total = sum(record.size or 0 for record in records)
     reporter.report()
     await rattler.install(
