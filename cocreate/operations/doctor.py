@@ -13,6 +13,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.template.defaultfilters import filesizeformat
 from django.utils.crypto import salted_hmac
 
+from cocreate.documents.exporting.fonts import font_folders
 from cocreate.documents.exporting.to_pdf import missing_characters
 from cocreate.documents.files import pandoc
 from cocreate.documents.models import Image
@@ -64,7 +65,7 @@ def converter() -> str:
 def fonts() -> str:
     """Setting a word also shows that Typst runs."""
     try:
-        missing = missing_characters("中")
+        missing = missing_characters("中", font_folders())
     except Refusal as refusal:
         raise StartupError(f"{refusal} Install Cocreate again.") from refusal
     if missing:

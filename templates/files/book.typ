@@ -22,6 +22,13 @@
   image(name, width: calc.min(width, space.width), alt: description)
 }))
 
+#let may-break = h(0.001pt)
+#let small-table(body) = {
+  set text(size: 8.5pt)
+  set table(inset: 3pt)
+  body
+}
+
 // A formula has no `#`, and without `std` it can name nothing but mathematics.
 #let joined(parts) = parts.pos().join($,$)
 #let formula-scope = (
@@ -33,7 +40,14 @@
 #let formula(number) = {
   let (source, code, block) = formulas.at(number)
   if code == none { return raw(source, block: block) }
-  math.equation(block: block, eval(code, mode: "math", scope: formula-scope).body)
+  let equation = math.equation(block: block, eval(code, mode: "math", scope: formula-scope).body)
+  if not block { return equation }
+  layout(space => {
+    let (width,) = measure(equation)
+    let factor = space.width / calc.max(width, 1pt)
+    if factor >= 1 { return std.block(width: 100%, equation) }
+    scale(factor * 100%, reflow: true, box(width: width, equation))
+  })
 }
 
 #let book(body) = {
@@ -53,6 +67,8 @@
   show heading.where(level: 1): set text(size: 20pt)
   show heading.where(level: 2): set text(size: 15pt)
   show heading.where(level: 3): set text(size: 13pt)
+  // Chinese fonts have no italics.
+  show emph: set text(font: (latin, "Kaiti SC", "KaiTi") + cjk-sans + ("Libertinus Serif",) + symbols)
   show link: it => if type(it.dest) == str { text(fill: rgb("22655b"), it) } else { it }
   show math.equation: set text(font: ("New Computer Modern Math",) + cjk-serif)
   show raw: set text(font: ("DejaVu Sans Mono",) + cjk-sans + symbols)
@@ -60,6 +76,10 @@
     set par(justify: false, first-line-indent: 0pt)
     it
   })
+  // Or it would run off the page. Such a line has no colours.
+  show raw.line: it => if it.text.contains(regex("[!-~]{60,}")) {
+    it.text.matches(regex("\\s+|[!-~]{1,8}|[^\\s!-~]+")).map(piece => piece.text).join(may-break)
+  } else { it }
   show quote.where(block: true): it => block(width: 100%, inset: (left: 1.2em, y: 0.3em), stroke: (left: 1.5pt + luma(200)), {
     set par(first-line-indent: 0pt, spacing: 1.1em)
     it.body

@@ -65,6 +65,12 @@
     <style:style style:name="Table_20_Heading" style:display-name="Table Heading" style:family="paragraph" style:parent-style-name="Table_20_Contents">
       <style:text-properties fo:font-weight="bold" style:font-weight-asian="bold"/>
     </style:style>
+    <style:style style:name="Small_20_Table" style:display-name="Small Table" style:family="paragraph" style:parent-style-name="Table_20_Contents">
+      <style:text-properties fo:font-size="8pt" style:font-size-asian="8pt"/>
+    </style:style>
+    <style:style style:name="Small_20_Table_20_Heading" style:display-name="Small Table Heading" style:family="paragraph" style:parent-style-name="Table_20_Heading">
+      <style:text-properties fo:font-size="8pt" style:font-size-asian="8pt"/>
+    </style:style>
   </office:styles>
   <office:automatic-styles>
     <style:page-layout style:name="Mpm1">

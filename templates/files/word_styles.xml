@@ -26,6 +26,13 @@
     <w:name w:val="Compact"/><w:basedOn w:val="Normal"/><w:qFormat/>
     <w:pPr><w:spacing w:before="50" w:after="50" w:line="259" w:lineRule="auto"/><w:ind w:firstLine="0" w:firstLineChars="0"/></w:pPr>
   </w:style>
+  <w:style w:type="paragraph" w:customStyle="1" w:styleId="SmallTable">
+    <w:name w:val="Small Table"/><w:basedOn w:val="Compact"/>
+    <w:rPr><w:sz w:val="16"/><w:szCs w:val="16"/></w:rPr>
+  </w:style>
+  <w:style w:type="paragraph" w:customStyle="1" w:styleId="SmallTableHeading">
+    <w:name w:val="Small Table Heading"/><w:basedOn w:val="SmallTable"/>
+  </w:style>
   {% for level, size in sizes.items %}
   <w:style w:type="paragraph" w:styleId="Heading{{ level }}">
     <w:name w:val="heading {{ level }}"/><w:basedOn w:val="Normal"/><w:next w:val="FirstParagraph"/><w:qFormat/>

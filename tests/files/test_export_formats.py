@@ -3,6 +3,8 @@
 import re
 import socket
 from io import BytesIO
+from itertools import pairwise
+from unittest.mock import Mock
 from zipfile import ZIP_STORED, ZipFile
 
 import docx
@@ -10,6 +12,9 @@ import pypdfium2
 import pytest
 from lxml import etree
 
+from cocreate.documents.exporting import diagrams, fonts
+from cocreate.documents.files import downloads
+from cocreate.documents.files.child_process import TooLarge
 from tests.files.conftest import SAMPLES, picture
 
 CHAPTER = r"""# The well
@@ -78,7 +83,9 @@ def test_word_has_its_own_footnotes_equations_and_page_numbers_and_no_compatibil
     assert picture() in parts.values()
     file = docx.Document(BytesIO(response.content))
     texts = [each.text for each in file.paragraphs if each.text]
-    assert texts[:5] == ["Harbour", "A. Writer", "Contents", "The well", "第二章"]
+    assert texts[:5] == ["Harbour", "A. Writer", "Contents", "The well\t", "第二章\t"]
+    bookmarks = file.element.xpath("//w:bookmarkStart/@w:name")
+    assert file.element.xpath("//w:fldSimple/@w:instr") == [rf"PAGEREF {each} \h" for each in bookmarks]
     assert {"☒ Dig", "[^2]: Nothing refers to this."} < set(texts)
     assert "for $5 and $10" in "".join(texts)
     assert file.tables[0].cell(1, 1).text == "Weed\nWater"
@@ -141,10 +148,82 @@ def test_html_has_footnotes_and_formulas_without_a_script(desk, book):
     assert page.xpath("//img/@src")[0].startswith("data:image/png")
 
 
-def test_a_character_that_no_font_has_is_named_and_not_drawn_as_a_box(desk):
-    document = desk.write("a \U0010fffd")
+def test_one_bad_character_picture_or_link_does_not_fail_a_pdf(desk):
+    png = picture()
+    flawed = (png[:-16] + b"0000" + png[-12:], png[:-4], picture(exif=b"garbage!!!"))
+    parts = [
+        "Café a\U0010fffd é\u1ac0 $x\U0010fffd$",
+        *(f"![]({desk.image(each)})" for each in flawed),
+        f"[Far](https://example.com/{'a' * 9000})",
+        "> " * 60 + "Deep",
+    ]
+    response = desk.export(desk.write("\n\n".join(parts)), "pdf")
+    assert pages(response)[0][0].split() == [
+        *("Café", "a[U+10FFFD]", "é[U+1AC0]", "x[U+10FFFD]", "Far", "Deep", "1")
+    ]
+    assert [each.type for each in pypdfium2.PdfDocument(response.content)[0].get_objects()].count(3) == 3
+
+
+def test_a_text_for_which_there_is_no_font_is_refused_and_not_drawn_as_boxes(desk):
+    document = desk.write("\U0010fffd" * 30)
     response = desk.client.get(f"/api/v1/documents/{document}/export?format=pdf")
     assert "No font on the server has these characters: U+10FFFD" in response.json()["detail"]
+
+
+def test_a_diagram_fetches_its_font_and_without_one_stays_as_its_source(desk, monkeypatch):
+    def offline(font):
+        asked.append(font.name)
+        raise downloads.Failed("offline")
+
+    asked = []
+    monkeypatch.setattr(downloads, "fetch", offline)
+    # Only the rarest of fonts have this Chinese character.
+    document = desk.write("```mermaid\ngraph LR\n  \U0002a6d5\n```\n\n```mermaid\ngraph LR\n  a\n```")
+    page = desk.export(document, "html").text
+    assert "No font on the server has these characters: \U0002a6d5" in page
+    assert (asked, page.count("<img")) == (["font-ttf-noto-cjk"], 1)
+    monkeypatch.setattr(diagrams, "draw", Mock(side_effect=TooLarge))
+    assert desk.export(document, "html").text.count("too much memory") == 2
+
+
+def test_a_picture_gets_the_fetched_chinese_font_with_a_glyph_fewer(settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    (folder := fonts.CJK_FONT.folder / "fonts").mkdir(parents=True)
+    whole, shortened = (
+        b"loca" + bytes(8) + (4 * places).to_bytes(4) + b"glyphs" for places in (65536, 65535)
+    )
+    (folder / "NotoSansCJKsc-VF.ttf").write_bytes(whole)
+    assert fonts.chinese_font_for_pictures() == {"NotoSansCJKsc-VF.ttf": shortened}
+
+
+def test_nothing_runs_off_the_page_or_over_the_next_column(desk):
+    head = "|".join(f"Measurement{each}" for each in "ABCDEFGHIJKL")
+    document = desk.write(
+        f"{'0f' * 80}\n\n```js\n{'a.b(1).' * 30}\n```\n\n$${'x+' * 80}1$$\n\n{head}\n{'-|' * 12}\n\n"
+        f"- One\n  - Two\n\n    ![]({desk.image(picture(size=(900, 90)))})"
+    )
+    text = pypdfium2.PdfDocument(desk.export(document, "pdf").content)[0].get_textpage()
+    letters = [(text.get_text_range(at, 1), text.get_charbox(at)) for at in range(text.count_chars())]
+    boxes = [box for letter, box in letters if letter.strip()]
+    assert all(left > 65 and right < 530 for left, _, right, _ in boxes)
+    assert not [a for a, b in pairwise(boxes) if abs(a[1] - b[1]) < 3 and a[0] - 100 < b[0] < a[0]]
+    file = docx.Document(BytesIO(desk.export(document, "docx").content))
+    assert file.inline_shapes[0].width.inches == pytest.approx(6.3 - 1, abs=0.01)
+    assert file.tables[0].cell(0, 0).paragraphs[0].style.name == "Small Table Heading"
+
+
+def test_a_formula_that_the_page_draws_is_an_equation_in_word(desk):
+    formulas = {
+        r"\R^n": "Rn",
+        r"{a \over b} x_{\rm max}": "abxmax",
+        r"\textcolor{red}{a} \ket{0}": "a0",
+        r"a \\ b \tag{*}": "ab(*)",
+        r"\begin{dcases} 1 & \text{if $n$} \end{dcases}": "1ifn",
+        r"\newcommand{\R}{r}\R": "r",
+    }
+    parts = unzipped(desk.export(desk.write("\n\n".join(f"$${each}$$" for each in formulas)), "docx"))
+    equations = [re.sub(r"\s", "", each) for each in found(parts["word/document.xml"], "oMath")]
+    assert equations == list(formulas.values())
 
 
 @pytest.mark.parametrize("format", ["docx", "odt", "epub", "pdf", "html"])

@@ -22,19 +22,7 @@ def picture_of(svg: str, width: int, fonts: typst.Fonts) -> str | None:
     return base64.b64encode(png).decode() if isinstance(png, bytes) else None
 
 
-def has_font_for(text: str, fonts: typst.Fonts) -> bool:
-    """Only in an archival PDF does Typst refuse to draw an empty box."""
-    try:
-        typst.Compiler(root=".", font_paths=fonts).compile(
-            b"#sys.inputs.text", pdf_standards=["a-2b"], sys_inputs={"text": text}
-        )
-    except typst.TypstError:
-        return False
-    return True
-
-
 if __name__ == "__main__":
     order = json.load(sys.stdin)
     fonts = typst.Fonts(font_paths=order["fonts"])
-    if has_font_for(order["characters"], fonts):
-        json.dump([picture_of(svg, width, fonts) for svg, width in order["drawings"]], sys.stdout)
+    json.dump([picture_of(svg, width, fonts) for svg, width in order["drawings"]], sys.stdout)

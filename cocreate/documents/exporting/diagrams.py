@@ -7,12 +7,11 @@ from collections.abc import Mapping
 from django.utils.translation import gettext as _
 
 from cocreate.documents.diagrams.drawing import Drawing, draw
-from cocreate.documents.exporting.to_pdf import CJK_FONT
+from cocreate.documents.exporting.fonts import EMOJI_FONT, Attempt, chinese_font_for_pictures, with_fonts
+from cocreate.documents.exporting.to_pdf import missing_characters
 from cocreate.documents.exporting.tree import Node, Tree, image, node, words
-from cocreate.documents.files import downloads
 from cocreate.documents.files.child_process import python_command, run_capped
-from cocreate.errors import Unavailable
-from cocreate.text.cjk import is_cjk
+from cocreate.errors import Refusal, Unavailable
 from cocreate.text.commonmark import is_diagram
 
 # Pixels for each one on the page, which is enough for print.
@@ -25,8 +24,13 @@ def draw_diagrams(tree: Tree) -> None:
         return
     sources: list[str] = []
     tree.rewrite(lambda each: sources.extend(filter(None, [_source_of(each)])))
-    drawings = draw(sources)
-    pngs = _pngs({source: each for source, each in drawings.items() if each.svg})
+    try:
+        drawings = _legible(draw(sources))
+        pngs = _pngs({source: each for source, each in drawings.items() if each.svg})
+    except Unavailable:
+        raise
+    except Refusal as over_a_cap:
+        drawings, pngs = dict.fromkeys(sources, Drawing(problem=str(over_a_cap))), {}
     pictures = {
         source: tree.pictures.add(png, density=_density(drawings[source])) for source, png in pngs.items()
     }
@@ -52,6 +56,21 @@ def _source_of(each: Node) -> str:
     return f"{each['c'][1]}\n" if has_one else ""
 
 
+def _legible(drawings: dict[str, Drawing]) -> dict[str, Drawing]:
+    """A picture would have an empty box for each character that no font has."""
+    characters = "".join(each for source in drawings for each in source if not each.isascii())
+    if not characters:
+        return drawings
+    missing = with_fonts(lambda fonts: Attempt(b"", missing_characters(characters, fonts))).missing
+    problem = _("No font on the server has these characters: %(characters)s")
+    lacking = {source: [each for each in missing if each in source] for source in drawings}
+    return drawings | {
+        source: Drawing(problem=problem % {"characters": " ".join(characters[:12])})
+        for source, characters in lacking.items()
+        if characters
+    }
+
+
 def _density(drawing: Drawing) -> float:
     return min(DENSITY, LONGEST_SIDE / max(drawing.width, drawing.height))
 
@@ -59,29 +78,10 @@ def _density(drawing: Drawing) -> float:
 def _pngs(drawings: Mapping[str, Drawing]) -> dict[str, bytes]:
     if not drawings:
         return {}
-    fonts = [str(CJK_FONT.folder)] if CJK_FONT.folder.exists() else []
-    order = {
-        "drawings": [(each.svg, max(round(each.width * _density(each)), 1)) for each in drawings.values()],
-        "fonts": fonts,
-        "characters": ""
-        if fonts
-        else "".join(each for each in set("".join(drawings)) if is_cjk(each) and each.isalpha()),
-    }
+    sized = [(each.svg, max(round(each.width * _density(each)), 1)) for each in drawings.values()]
+    order = json.dumps({"drawings": sized, "fonts": [".", str(EMOJI_FONT.folder)]}).encode()
     finished = run_capped(
-        python_command("cocreate.documents.diagrams.png_worker"), json.dumps(order).encode()
+        python_command("cocreate.documents.diagrams.png_worker"), order, chinese_font_for_pictures()
     )
-    if finished.status:
-        return {}
-    if finished.output:
-        pngs = zip(drawings, json.loads(finished.output), strict=True)
-        return {source: base64.b64decode(png) for source, png in pngs if png}
-    if fonts:
-        return {}
-    try:
-        downloads.fetch(CJK_FONT)
-    except downloads.Failed as failure:
-        message = _(
-            "No font on the server has the characters of a diagram. Install Noto CJK there, and try again."
-        )
-        raise Unavailable(f"{message} ({failure})") from failure
-    return _pngs(drawings)
+    pngs = [] if finished.status else zip(drawings, json.loads(finished.output), strict=True)
+    return {source: base64.b64decode(png) for source, png in pngs if png}

@@ -1,6 +1,8 @@
 """The pictures of an export. pandoc gets a stand-in of one pixel for each, since it is slow over large ones."""
 
 import base64
+import struct
+from contextlib import suppress
 from io import BytesIO
 from typing import NamedTuple
 
@@ -15,6 +17,8 @@ MAX_EMBEDDED_MEGABYTES = 128
 MAX_MEGABYTES = 512
 # 160 by 215 mm, which fits within the margins of A4 and of Letter.
 WIDEST, TALLEST = 604.7, 812.6
+# What Pillow raises for a damaged part of a picture.
+FLAWS = (OSError, SyntaxError, ValueError, TypeError, struct.error)
 
 
 class Picture(NamedTuple):
@@ -40,6 +44,17 @@ def too_large(title: str, megabytes: int) -> Refusal:
     return Refusal(message % {"name": title, "limit": megabytes})
 
 
+def _is_flawed(data: bytes) -> bool:
+    """A browser shows a PNG with a wrong checksum or without its end, but Typst refuses it."""
+    import PIL.Image
+
+    try:
+        PIL.Image.open(BytesIO(data)).verify()
+    except FLAWS:
+        return True
+    return data.startswith(b"\x89PNG") and not data.endswith(b"IEND\xaeB`\x82")
+
+
 class Pictures(dict[str, Picture]):
     """By name, which is the address that each has in the tree."""
 
@@ -60,8 +75,10 @@ class Pictures(dict[str, Picture]):
         picture: PIL.Image.Image = PIL.Image.open(BytesIO(data))
         format = "JPEG" if picture.format in ("JPEG", "MPO") else "PNG"
         # Word reads no WebP and ignores a photo's rotation tag. Its other tags can say where it was taken.
-        if picture.format != format or picture.mode == "CMYK" or {"exif", "xmp"} & picture.info.keys():
-            picture = PIL.ImageOps.exif_transpose(picture)
+        has_tags = {"exif", "xmp"} & picture.info.keys()
+        if picture.format != format or picture.mode == "CMYK" or has_tags or _is_flawed(data):
+            with suppress(*FLAWS):
+                picture = PIL.ImageOps.exif_transpose(picture)
             output = BytesIO()
             (picture.convert("RGB") if format == "JPEG" else picture).save(output, format, quality=92)
             data = output.getvalue()

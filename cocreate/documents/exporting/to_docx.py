@@ -15,6 +15,7 @@ from cocreate.documents.exporting.tree import (
     Tree,
     attributes,
     clean,
+    in_small_type,
     is_figure,
     node,
     opens_chapter,
@@ -33,6 +34,10 @@ AFTER_COMPAT = (
     "docVars rsids attachedSchema themeFontLang clrSchemeMapping doNotIncludeSubdocsInStats"
     " doNotAutoCompressPictures shapeDefaults decimalSymbol listSeparator"
 )
+FOR_WORD_ALONE = (
+    f'<w:r><mc:AlternateContent xmlns:mc="{word_marks.COMPATIBILITY[1:-1]}" xmlns:w15="{word_marks.W15[1:-1]}">'
+    '<mc:Choice Requires="w15">{}</mc:Choice><mc:Fallback/></mc:AlternateContent></w:r>'
+)
 
 
 def to_docx(
@@ -47,6 +52,7 @@ def to_docx(
         tree.blocks = [*_front_pages(tree, settings), *(_opening(each) for each in tree.blocks)]
     tree.rewrite(_for_word)
     tree.rewrite(word_marks.block_change)
+    tree.rewrite(in_small_type)
     tree.rewrite((lists := Lists()).mark)
     tree.use_stand_ins()
     files = {"styles.docx": reference_file(manuscript, settings)}
@@ -60,6 +66,7 @@ def to_docx(
             lists.apply(root)
             _finish_layout(root)
             _close_title_page(root)
+            _number_contents(root)
     lists.define(parts)
     if notes:
         word_marks.thread_comments(parts, notes)
@@ -74,24 +81,26 @@ def _raw(xml: str) -> Node:
 
 
 def _field_part(kind: str, instruction: str = "") -> Node:
-    if kind != "begin":
-        return _raw(f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>')
-    return _raw(
-        '<w:r><w:fldChar w:fldCharType="begin" w:dirty="true"/></w:r>'
-        f'<w:r><w:instrText xml:space="preserve">{instruction}</w:instrText></w:r>'
-        '<w:r><w:fldChar w:fldCharType="separate"/></w:r>'
-    )
+    """For Word alone. LibreOffice works out the page numbers by itself, but not inside this field."""
+    parts = [f'<w:fldChar w:fldCharType="{kind}"/>']
+    if kind == "begin":
+        parts = [
+            '<w:fldChar w:fldCharType="begin" w:dirty="true"/>',
+            f'<w:instrText xml:space="preserve">{instruction}</w:instrText>',
+            '<w:fldChar w:fldCharType="separate"/>',
+        ]
+    return _raw("".join(FOR_WORD_ALONE.format(each) for each in parts))
 
 
 def _front_pages(tree: Tree, settings: ExportSettings) -> list[Node]:
-    """The contents are a field. Only Word knows where its pages break, so it adds the numbers on opening."""
+    """Only a word processor knows where its pages break, so it fills in the numbers of the contents."""
     manuscript = tree.manuscript
     pages = title_page(tree, settings)
     if settings.cover:
         pages[1]["c"][1][0]["c"].append(_raw("<w:pageBreakBefore/>"))
     pages[-1]["c"][1][0]["c"].append(_raw("<w:sectPr/>"))
     entries = [
-        [node("Link", [attributes(), words(text), [f"#{anchor}", ""]])]
+        [node("Link", [attributes(), [*words(text), _raw("<w:r><w:tab/></w:r>")], [f"#{anchor}", ""]])]
         for _, text, anchor in manuscript.contents
     ]
     if not entries:
@@ -150,6 +159,13 @@ def _finish_layout(root: Element) -> None:
         style = None if following is None else following.find(f"{W}pPr/{W}pStyle")
         if style is not None and style.get(W + "val") in ("BodyText", "FirstParagraph", "Compact"):
             child(style.getparent(), "spacing", before="ind jc rPr").set(W + "before", "240")
+
+
+def _number_contents(root: Element) -> None:
+    """Only here are the bookmarks' names known, since pandoc changes those that Word would refuse."""
+    for link in root.iterfind(f"{W}body/{W}p/{W}hyperlink[@{W}anchor]"):
+        if len(link) and link[-1].find(W + "tab") is not None:
+            link.append(element("fldSimple", element("r"), instr=rf"PAGEREF {link.get(W + 'anchor')} \h"))
 
 
 def _close_title_page(root: Element) -> None:

@@ -14,7 +14,7 @@ from cocreate.documents.exporting.archives import (
     unzipped,
     zipped,
 )
-from cocreate.documents.exporting.tree import Tree, clean, is_figure, node, styled, title_page
+from cocreate.documents.exporting.tree import Tree, clean, in_small_type, is_figure, node, styled, title_page
 from cocreate.documents.models import ExportSettings
 
 OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -32,6 +32,7 @@ def to_odt(tree: Tree, settings: ExportSettings, properties: Mapping[str, str] |
     if manuscript.book:
         contents = clean(render_to_string("files/odt_contents.xml", {"manuscript": manuscript}))
         tree.blocks[:0] = [*title_page(tree, settings), node("RawBlock", ["opendocument", contents])]
+    tree.rewrite(in_small_type)
     tree.use_stand_ins()
     files = {"styles.odt": _reference_file(tree, settings)}
     language = settings.language or (manuscript.language if manuscript.language == "en" else "")

@@ -6,26 +6,29 @@ That markup is a programming language. So no word of a document is in it but ins
 import json
 import re
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings as django_settings
 from django.utils.translation import gettext as _
 
-from cocreate.documents.exporting.tree import Node, Tree, clean, is_figure, node
-from cocreate.documents.files import downloads
+from cocreate.documents.exporting.fonts import Attempt, font_folders, with_fonts
+from cocreate.documents.exporting.tree import Node, Tree, attributes, clean, is_figure, node, rewritten
 from cocreate.documents.files.child_process import python_command, run_capped
 from cocreate.documents.models import ExportSettings
 from cocreate.errors import Refusal, Unavailable
-from cocreate.text.cjk import is_cjk
 
-CJK_FONT = downloads.Package("font-ttf-noto-cjk", ">=2")
-EMOJI_FONT = downloads.Package("font-ttf-noto-emoji", ">=2")
-EMOJI = re.compile("[\u231a-\u2bff\U0001f000-\U0001faff]")
+# With more characters than both of these shown by their codes, a PDF would be of no use.
+MOST_CODES, LARGEST_SHARE_OF_CODES = 20, 0.05
+# Typst refuses a longer one.
+LONGEST_ADDRESS = 8000
+# Latin, Greek and Cyrillic letters, digits, and the signs after which a line does not break anyway.
+UNBREAKABLE, LONGEST_WORD = "[!-,.0-~\u00c0-\u024f\u0370-\u0482]", 39
 # `clean` takes these control characters out of every text.
 FORMULA = re.compile("\x01(.*?)\x02", re.DOTALL)
-# Typst puts no gap between a case and its condition.
-CASES = re.compile(r"\\begin\{cases\}.*?(?:\\end\{cases\}|\Z)", re.DOTALL)
+# Typst puts no gap between their columns.
+COLUMNS = re.compile(r"\\begin\{(cases|array|matrix|smallmatrix)\}.*?(?:\\end\{\1\}|\Z)", re.DOTALL)
 # The code that pandoc writes in a formula, and what does the same in book.typ without any.
 FORMULA_CODE = (
     (r"#box\(stroke: black, inset: 3pt, \[\$ (.*?) \$\]\)", r"boxed(\1)"),
@@ -33,6 +36,7 @@ FORMULA_CODE = (
     (r"#scale\(x: \d+%, y: \d+%\)\[((?:\\.|[^]\\])*)\]", r"\1"),
     (r"#h\((-?[\d.]+)em\)", r'gap("\1")'),
     (r"#none\b", "zws"),
+    (r", inverted: #true\b", ""),
 )
 
 
@@ -52,23 +56,71 @@ def to_pdf(tree: Tree, settings: ExportSettings) -> bytes:
         "region": next((each for each in rest if len(each) == 2), None),
     }
     files = {name: picture.data for name, picture in tree.pictures.items()}
-    files |= {"book.json": json.dumps(about).encode(), "body.typ": f"#show: book\n{body}".encode()}
-    while True:
-        fonts = _fetched_fonts()
-        if (output := _typeset(markup.formulas, files, fonts)).startswith(b"%PDF"):
-            return output
-        _fetch_fonts(output.decode(), tried=fonts)
+
+    def attempt(fonts: list[str], missing: str = "") -> Attempt:
+        # Outside ASCII, these have characters only inside their strings.
+        codes = {ord(each): f"[{_code(each)}]" for each in missing}
+        texts = {"book.json": json.dumps(about, ensure_ascii=False), "body.typ": f"#show: book\n{body}"}
+        formulas = [
+            each if source == each["source"] else each | {"source": source, "code": None}
+            for each in markup.formulas
+            for source in [each["source"].translate(codes)]
+        ]
+        return _typeset(
+            formulas, files | {name: each.translate(codes).encode() for name, each in texts.items()}, fonts
+        )
+
+    pdf, missing, failure = with_fonts(attempt)
+    text = "".join(chapter.source for chapter in manuscript.chapters)
+    if missing and sum(map(text.count, missing)) <= max(MOST_CODES, len(text) * LARGEST_SHARE_OF_CODES):
+        pdf = attempt(font_folders(), missing).output
+    if pdf:
+        return pdf
+    problem = _(
+        "No font on the server has these characters: %(characters)s. Install one that does, such as Noto, or use Print."
+    ) % {"characters": " ".join(each if each.isprintable() else _code(each) for each in missing[:12])}
+    raise Unavailable(f"{problem} ({failure})") if failure else Refusal(problem)
 
 
-def missing_characters(text: str) -> str:
-    """Those that no font on this machine has."""
+def missing_characters(text: str, fonts: list[str]) -> str:
+    """Those that no font of this machine or in those folders has."""
     files = {"book.json": b'{"language": "en"}', "body.typ": f"#{_quoted(text)}".encode()}
-    output = _typeset([], files, _fetched_fonts())
-    return "" if output.startswith(b"%PDF") else output.decode()
+    return _typeset([], files, fonts).missing
+
+
+def _code(character: str) -> str:
+    return f"U+{ord(character):04X}"
 
 
 def _quoted(text: str) -> str:
     return '"' + re.sub(r'[\\"\x00-\x1f]', lambda found: f"\\u{{{ord(found[0]):x}}}", text) + '"'
+
+
+def _fitted(each: Node) -> list[Node] | None:
+    """Typst lets a word that is too long for its line run over the next column, or off the page."""
+    if each["t"] != "Table":
+        return _with_breaks(each, LONGEST_WORD)
+    (_, classes, [[_, longest]]), *parts = each["c"]
+    table = node("Table", [attributes(), *rewritten(parts, lambda part: _with_breaks(part, int(longest)))])
+    opening, closing = (node("RawBlock", ["typst", code]) for code in ("#small-table[", "]"))
+    return [opening, table, closing] if "small" in classes else [table]
+
+
+def _with_breaks(each: Node, longest: int) -> list[Node] | None:
+    """Not as a show rule, which fails after some hundreds of matches in one paragraph."""
+    if each["t"] not in ("Str", "Code"):
+        return None
+    text = each["c"] if each["t"] == "Str" else each["c"][1]
+    words = re.finditer(f"{UNBREAKABLE}{{{longest + 1},}}", text)
+    # Fewer places in a long one, since each costs time.
+    places = [
+        at for word in words for at in range(word.start(), word.end(), 1 if len(word[0]) < 200 else 4)[1:]
+    ]
+    nodes = []
+    for start, end in pairwise([0, *places, len(text)]):
+        piece = text[start:end] if each["t"] == "Str" else [attributes(), text[start:end]]
+        nodes += [node("RawInline", ["typst", "#may-break;"]), node(each["t"], piece)]
+    return nodes[1:]
 
 
 class Markup:
@@ -85,6 +137,7 @@ class Markup:
         ]
         if self.tree.manuscript.book:
             self.tree.blocks = self.tree.by_chapter(node("RawBlock", ["typst", "#chapter"]))
+        self.tree.rewrite(_fitted)
         self.tree.rewrite(self.visit)
         return FORMULA.sub(self.formula, self.tree.write("--to=typst").decode())
 
@@ -112,12 +165,14 @@ class Markup:
             case "Math":
                 is_block = content[0]["t"] == "DisplayMath"
                 self.formulas.append({"source": content[1], "block": is_block, "code": None})
-                content[1] = CASES.sub(lambda cases: cases[0].replace("&", r"&\quad "), content[1])
+                content[1] = COLUMNS.sub(lambda found: found[0].replace("&", r"&\quad "), content[1])
                 return [*raw(f"\x01{len(self.formulas) - 1}:"), each, *raw("\x02")]
             case "Header":
                 level, anchor, words = content[0], content[1][0], content[2]
                 label = f"<h{self.labels[anchor]}>" if anchor else ""
                 return [node("Plain", [*raw(f"#heading(level: {level})["), *words, *raw(f"]{label}")])]
+            case "Link" if len(content[2][0].encode()) > LONGEST_ADDRESS:
+                return list(content[1])
             case "Link":
                 address = content[2][0]
                 target = f'"h{self.labels[address[1:]]}"' if address.startswith("#") else _quoted(address)
@@ -151,34 +206,12 @@ def _description(words: list[Node]) -> str:
     return " + ".join(strings) or "none"
 
 
-def _typeset(formulas: list[dict[str, Any]], files: dict[str, bytes], fonts: list[str]) -> bytes:
-    """The PDF, or else the characters that no font has."""
+def _typeset(formulas: list[dict[str, Any]], files: dict[str, bytes], fonts: list[str]) -> Attempt:
     style = Path(django_settings.ASSETS_DIR, "templates", "files", "book.typ").read_bytes()
     order = json.dumps({"formulas": formulas, "fonts": fonts}).encode()
     finished = run_capped(python_command(f"{__package__}.typst_child"), order, files | {"style.typ": style})
     if finished.status:
         reason = " ".join(finished.errors.strip().splitlines()[-1:])[:300] or finished.status
         raise Refusal(_("Typst could not make the PDF: %(reason)s") % {"reason": reason})
-    return finished.output
-
-
-def _fetched_fonts() -> list[str]:
-    return [str(each.folder) for each in (CJK_FONT, EMOJI_FONT) if each.folder.exists()]
-
-
-def _fetch_fonts(missing: str, tried: list[str]) -> None:
-    """Refuses unless there is a font left to try."""
-    needs = {CJK_FONT: any(map(is_cjk, missing)), EMOJI_FONT: bool(EMOJI.search(missing))}
-    wanted = [font for font, is_needed in needs.items() if is_needed and str(font.folder) not in tried]
-    problem = _(
-        "No font on the server has these characters: %(characters)s. Install one that does, such as Noto, or use Print."
-    ) % {
-        "characters": " ".join(each if each.isprintable() else f"U+{ord(each):04X}" for each in missing[:12])
-    }
-    if not wanted:
-        raise Refusal(problem)
-    try:
-        for font in wanted:
-            downloads.fetch(font)
-    except downloads.Failed as failure:
-        raise Unavailable(f"{problem} ({failure})") from failure
+    is_pdf = finished.output.startswith(b"%PDF")
+    return Attempt(finished.output, "") if is_pdf else Attempt(b"", finished.output.decode())

@@ -16,12 +16,13 @@ from urllib.parse import unquote
 from django.utils.translation import gettext as _
 
 from cocreate.documents.exporting.blocks import Block, Run, Tracked, blocks_of
+from cocreate.documents.exporting.formulas import for_pandoc
 from cocreate.documents.exporting.manuscript import Manuscript
-from cocreate.documents.exporting.pictures import Picture, Pictures, data_address
+from cocreate.documents.exporting.pictures import WIDEST, Picture, Pictures, data_address
+from cocreate.documents.exporting.tables import layout_of
 from cocreate.documents.files import pandoc
 from cocreate.documents.models import ExportSettings
 from cocreate.errors import Refusal
-from cocreate.text.cjk import is_cjk
 
 Node = dict[str, Any]
 
@@ -35,7 +36,8 @@ ALIGNMENTS = {
 DEEPEST_LIST = 9
 # A footnote is written again for each further reference to it.
 MOST_REPEATED = 500_000
-EQUATION_NUMBER = re.compile(r"\\tag\{([\w.' -]{1,20})\}")
+# In pixels: what a list or a quotation takes of a line, and what the margins of a cell do.
+INDENT, QUOTE_INDENT, CELL_PADDING = 48, 72, 16
 
 
 def node(kind: str, content: Any = None) -> Node:
@@ -61,8 +63,9 @@ def styled(style: str, *blocks: Node) -> Node:
     return node("Div", [attributes(custom_style=style), list(blocks)])
 
 
-def image(picture: Picture, description: str = "", title: str = "") -> Node:
-    size = attributes(width=f"{picture.width / 96:.3f}in", height=f"{picture.height / 96:.3f}in")
+def image(picture: Picture, description: str = "", title: str = "", room: float = WIDEST) -> Node:
+    inches = min(max(room, CELL_PADDING) / picture.width, 1) / 96
+    size = attributes(width=f"{picture.width * inches:.3f}in", height=f"{picture.height * inches:.3f}in")
     return node("Image", [size, words(description) if description else [], [picture.name, clean(title)]])
 
 
@@ -73,6 +76,17 @@ def opens_chapter(block: Node) -> bool:
 def is_figure(block: Node) -> bool:
     """A paragraph that is only a picture, which an indent would push into the margin."""
     return block["t"] == "Para" and [each["t"] for each in block["c"]] == ["Image"]
+
+
+def in_small_type(each: Node) -> list[Node] | None:
+    """For a table that is too wide otherwise, in the formats that have named styles."""
+    if each["t"] != "Table" or "small" not in each["c"][0][1]:
+        return None
+    _, _, _, (_, head), [[_, _, _, body]], _ = each["c"]
+    for style, rows in (("Small Table Heading", head), ("Small Table", body)):
+        for cell in (cell for _, cells in rows for cell in cells):
+            cell[4] = [styled(style, node("Para", block["c"])) for block in cell[4]]
+    return None
 
 
 def rewritten(value: Any, visit: Callable[[Node], list[Node] | None]) -> Any:
@@ -153,6 +167,7 @@ class Builder:
         self.uses = Counter[Block]()
         self.in_footnote = False
         self.repeated = self.depth = 0
+        self.room = WIDEST
         self.written_notes = set[tuple[str, int]]()
 
     def chapter(self, blocks: list[Block]) -> list[Node]:
@@ -168,6 +183,13 @@ class Builder:
     def blocks(self, blocks: list[Block]) -> list[Node]:
         return [each for block in blocks for each in self.block(block)]
 
+    def within(self, room: float, blocks: list[Block]) -> list[Node]:
+        """Where a line is only so wide. Word lets a wider picture run off the page."""
+        outer, self.room = self.room, room
+        nodes = self.blocks(blocks)
+        self.room = outer
+        return nodes
+
     def block(self, block: Block) -> list[Node]:
         token = block.token
         match block.kind:
@@ -176,8 +198,8 @@ class Builder:
             case "heading":
                 anchor = attributes(identifier=str(token.attrs.get("id", "")))
                 return [node("Header", [int(token.tag[1]), anchor, self.line(block)])]
-            case "blockquote":
-                return [node("BlockQuote", self.blocks(block.children))]
+            case "blockquote" if self.room > 2 * QUOTE_INDENT:
+                return [node("BlockQuote", self.within(self.room - QUOTE_INDENT, block.children))]
             case "bullet_list" | "ordered_list":
                 return self.listing(block)
             case "code" if block.change or any(run.change or run.note for run in block.runs):
@@ -200,7 +222,8 @@ class Builder:
 
     def listing(self, block: Block) -> list[Node]:
         self.depth += 1
-        items = [self.blocks(item.children) or [node("Plain", [node("Str", "")])] for item in block.children]
+        contents = (self.within(self.room - INDENT, item.children) for item in block.children)
+        items = [content or [node("Plain", [node("Str", "")])] for content in contents]
         self.depth -= 1
         if self.depth >= DEEPEST_LIST:
             return [
@@ -213,24 +236,25 @@ class Builder:
 
     def table(self, block: Block) -> Node:
         def row(source: Block) -> list[Any]:
-            contents = [self.block(cell) for cell in source.children]
+            cells = zip(layout.shares, source.children, strict=True)
+            contents = [self.within(self.room * share - CELL_PADDING, [cell]) for share, cell in cells]
             if source.change:
                 contents[0][0]["c"].append(_tracked(source.change, [], "row-"))
             return [attributes(), [[attributes(), node("AlignDefault"), 1, 1, each] for each in contents]]
 
         columns = list(zip(*(each.children for each in block.children), strict=True))
-        widths = [min(max(8, *map(_width, column)), 40) for column in columns]
-        total = sum(widths)
+        layout = layout_of(columns)
         specs = [
             [
                 node(ALIGNMENTS.get(str(column[0].token.attrs.get("style")), "AlignDefault")),
-                node("ColWidth", width / total),
+                node("ColWidth", share),
             ]
-            for column, width in zip(columns, widths, strict=True)
+            for column, share in zip(columns, layout.shares, strict=True)
         ]
         head, *body = map(row, block.children)
         parts = [[attributes(), [head]], [[attributes(), 0, [], body]], [attributes(), []]]
-        return node("Table", [attributes(), [None, []], specs, *parts])
+        about = attributes(*["small"] * layout.is_small, longest_word=str(layout.longest_word))
+        return node("Table", [about, [None, []], specs, *parts])
 
     def line(self, block: Block) -> list[Node]:
         nodes = self.inlines(block.runs)
@@ -261,14 +285,12 @@ class Builder:
                 for each in words(run.text):
                     yield node("Code", [attributes(), each["c"]]) if each["t"] == "Str" else each
             case "math_inline":
-                yield node("Math", [node("InlineMath"), clean(run.text)])
+                yield node("Math", [node("InlineMath"), for_pandoc(clean(run.text))])
             case "math_inline_double":
-                # pandoc would drop the number.
-                formula = EQUATION_NUMBER.sub(r"\\qquad\\text{(\1)}", clean(run.text))
-                yield node("Math", [node("DisplayMath"), formula])
+                yield node("Math", [node("DisplayMath"), for_pandoc(clean(run.text))])
             case "image" if token:
                 picture = self.tree.pictures.of(token.meta["image"])
-                yield image(picture, run.text, str(token.attrs.get("title", "")))
+                yield image(picture, run.text, str(token.attrs.get("title", "")), self.room)
             case "citation" if token:
                 yield node("Cite", [[_citation(*work) for work in token.meta["works"]], words(run.text)])
             case "footnote_ref" if run.text in self.footnotes and not self.in_footnote:
@@ -289,7 +311,7 @@ class Builder:
                 raise Refusal(message % {"name": self.tree.manuscript.title})
         self.uses[definition] += 1
         depth, self.depth, self.in_footnote = self.depth, 0, True
-        content = self.blocks(definition.children)
+        content = self.within(WIDEST - INDENT, definition.children)
         self.depth, self.in_footnote = depth, False
         return node("Note", content)
 
@@ -304,11 +326,6 @@ def _labelled(label: str, blocks: list[Node], change: Tracked | None) -> list[No
     if blocks and blocks[0]["t"] == "Para":
         return [node("Para", opening + blocks[0]["c"]), *blocks[1:]]
     return [node("Para", opening), *blocks]
-
-
-def _width(cell: Block) -> int:
-    lines = "".join(run.text for run in cell.runs)[:200].split("\n")
-    return max(len(line) + sum(map(is_cjk, line)) + 3 for line in lines)
 
 
 def _signed(author: str, date: datetime) -> dict[str, str]:

@@ -8,6 +8,7 @@ import os
 import re
 import socket
 import sys
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -39,21 +40,41 @@ class Typesetter:
             return self.faulty(formulas[:half]) + self.faulty(formulas[half:]) if half else formulas
         return []
 
+    def lacks(self, character: str) -> bool:
+        """A letter is also reported if only its accent is missing."""
+        try:
+            self.compile(f'#"{character}"'.encode(), [], pdf_standards=["a-2b"])
+        except typst.TypstError as error:
+            return bool(_undrawn_in(error))
+        return False
+
     def typeset(self, formulas: list[Formula]) -> bytes:
         markup = Path("body.typ").read_bytes()
         try:
             # Only in an archival PDF does Typst refuse to draw an empty box.
             return self.compile(markup, formulas, pdf_standards=["a-2b"])
         except typst.TypstError as error:
-            if missing := "".join(UNDRAWN.findall(error.diagnostic)):
-                missing = re.sub(r"\\u\{(\w+)\}", lambda found: chr(int(found[1], 16)), missing)
-                return "".join(dict.fromkeys(missing)).encode()
+            missing = _undrawn_in(error)
+            if any(map(_is_accent, missing)):
+                missing = "".join(each for each in missing if _is_accent(each) or self.lacks(each))
+            if missing:
+                return missing.encode()
         faulty = self.faulty([each for each in formulas if each["code"] is not None])
         for formula in faulty:
             # It is then shown as its source.
             formula["code"] = None
         # Otherwise the document has something else that the archival standard forbids.
         return self.typeset(formulas) if faulty else self.compile(markup, formulas, pdf_tags=False)
+
+
+def _is_accent(character: str) -> bool:
+    return unicodedata.category(character).startswith("M")
+
+
+def _undrawn_in(error: typst.TypstError) -> str:
+    escaped = "".join(UNDRAWN.findall(error.diagnostic))
+    text = re.sub(r"\\u\{(\w+)\}", lambda found: chr(int(found[1], 16)), escaped)
+    return "".join(each for each in dict.fromkeys(text) if not each.isascii())
 
 
 if __name__ == "__main__":
