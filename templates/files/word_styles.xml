@@ -76,6 +76,12 @@
     <w:pPr><w:spacing w:before="140" w:after="140"/><w:ind w:left="540" w:right="540" w:firstLine="0" w:firstLineChars="0"/></w:pPr>
     <w:rPr><w:sz w:val="22"/><w:szCs w:val="22"/></w:rPr>
   </w:style>
+  <w:style w:type="paragraph" w:customStyle="1" w:styleId="BlockText2">
+    <w:name w:val="Block Text 2"/><w:basedOn w:val="BlockText"/><w:pPr><w:ind w:left="1080"/></w:pPr>
+  </w:style>
+  <w:style w:type="paragraph" w:customStyle="1" w:styleId="BlockText3">
+    <w:name w:val="Block Text 3"/><w:basedOn w:val="BlockText"/><w:pPr><w:ind w:left="1620"/></w:pPr>
+  </w:style>
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="SourceCode">
     <w:name w:val="Source Code"/><w:basedOn w:val="Normal"/><w:qFormat/>
     <w:pPr><w:shd w:val="clear" w:color="auto" w:fill="F4F3EE"/><w:spacing w:before="160" w:after="160" w:line="240" w:lineRule="auto"/><w:ind w:firstLine="0" w:firstLineChars="0"/></w:pPr>

@@ -282,6 +282,14 @@ def test_rtf_keeps_quotations_code_and_text_boxes(desk):
     )
 
 
+def test_quotations_code_and_cases_come_back_from_word_as_they_left(desk):
+    text = (
+        "> One\n>\n> > Two\n> >\n> > > Three\n>\n> 1. Listed\n>    - Deeper\n> 2. Again\n\n- Item\n\n  > Said\n\n"
+        "```c++\na++;\n```\n\n```\nplain\n```\n\n$$\nf = \\begin{cases}\n1 & x \\\\\n0 & y\n\\end{cases}\n$$\n"
+    )
+    assert desk.imported("a.docx", desk.export(desk.write(text), "docx").content)["text"] == text
+
+
 def test_code_in_an_odt_stays_code(desk):
     text = "> Said\n\n```\nif a:\n  b\n```\n"
     assert desk.imported("a.odt", desk.export(desk.write(text), "odt").content)["text"] == text

@@ -7,7 +7,7 @@ from itertools import count
 from django.template.loader import render_to_string
 from lxml import etree
 
-from cocreate.documents.exporting import word_marks
+from cocreate.documents.exporting import word_blocks, word_marks
 from cocreate.documents.exporting.archives import Element, Parts, editing, set_dates, unzipped, zipped
 from cocreate.documents.exporting.blocks import Note
 from cocreate.documents.exporting.tree import (
@@ -52,6 +52,7 @@ def to_docx(
         tree.blocks = [*_front_pages(tree, settings), *(_opening(each) for each in tree.blocks)]
     tree.rewrite(_for_word)
     tree.rewrite(word_marks.block_change)
+    tree.rewrite(word_blocks.mark)
     tree.rewrite(in_small_type)
     tree.rewrite((lists := Lists()).mark)
     tree.use_stand_ins()
@@ -64,6 +65,7 @@ def to_docx(
         with editing(parts, name) as root:
             word_marks.finish_changes(root, numbers)
             lists.apply(root)
+            word_blocks.name_fences(root, numbers)
             _finish_layout(root)
             _close_title_page(root)
             _number_contents(root)
