@@ -77,7 +77,7 @@ def test_the_studio_sees_a_download_under_way_but_not_one_that_was_killed(desk, 
 
 @pytest.mark.parametrize(
     ("cap", "value", "refusal"),
-    [("MAX_SECONDS", 0.1, "seconds to convert"), ("MAX_MEGABYTES", 40, "much memory")],
+    [("MAX_SECONDS", 1, "seconds to convert"), ("MAX_MEGABYTES", 40, "much memory")],
 )
 def test_a_child_is_ended_at_its_caps(monkeypatch, cap, value, refusal):
     monkeypatch.setattr(child_process, cap, value)
