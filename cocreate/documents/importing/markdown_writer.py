@@ -350,10 +350,11 @@ class Writer:
 
 
 def _is_within_cjk(inlines: list[Node], index: int) -> bool:
-    """There, the end of a line in the source is no space."""
-    around = (
-        plain_text(inlines[max(index - 1, 0) : index])[-1:] + plain_text(inlines[index + 1 : index + 2])[:1]
-    )
+    """There, the end of a line in the source is no space. Beside a mark, it usually stands for one that was typed."""
+    before, after = inlines[max(index - 1, 0) : index], inlines[index + 1 : index + 2]
+    if any(each["t"] != "Str" for each in before + after):
+        return False
+    around = plain_text(before)[-1:] + plain_text(after)[:1]
     return len(around) == 2 and all(is_cjk(each) and not "가" <= each <= "힣" for each in around)
 
 
