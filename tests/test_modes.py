@@ -152,7 +152,8 @@ def test_every_list_and_record_of_the_admin_opens(admin, project, model):
     project.chat("Write", next="generateArtifact")
     for table in site._registry:
         path = f"/admin/{table._meta.app_label}/{table._meta.model_name}/"
-        assert admin.get(path).status_code == 200
+        listed = admin.get(path, follow=True)
+        assert listed.status_code == 200 and listed.request["PATH_INFO"].startswith(path)
         if row := table.objects.first():
             assert admin.get(f"{path}{row.pk}/change/").status_code == 200
 

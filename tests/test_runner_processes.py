@@ -65,7 +65,8 @@ def test_a_turn_in_another_process_is_like_any_other_and_ends_with_it(processes,
         project.api.site, project.api.ok("POST", "/tokens", name="x", project_id=project.id)["token"]
     )
     model.will(calls("manage_memory", action="forget", content="Everywhere."), "I could not.")
-    assert "limited to one project" in ProjectApi(limited, project.id).cards("Forget it.")[0]["text"]
+    assert "Nothing was forgotten" in ProjectApi(limited, project.id).cards("Forget it.")[0]["text"]
+    assert [each["content"] for each in project.api.items("/memories")] == ["Everywhere."]
 
     model.will(says(""))
     answer = project.api.post(
