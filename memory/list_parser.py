@@ -16,10 +16,10 @@ from django.utils.translation import gettext as _
 from cocreate.text.cjk import is_cjk
 from memory.models import MAX_LENGTH
 
-FRONT_MATTER = re.compile(r"\A\s*+---\n([\w-]+:.*\n([ -] .*\n)*+)++---\n")
-QUOTED = re.compile(r"^(?: {0,3}> ?)++")
+FRONT_MATTER = re.compile(r"\A\s*+---\n(?>([\w-]+:.*\n(?>([ -] .*\n)*))+)---\n")
+QUOTED = re.compile(r"^(?>(?: {0,3}> ?)+)")
 UNSEEN = re.compile(r"(```|~~~)[`~]*+\s*+\w*|<!--.*-->")
-RULER = re.compile(r"(?:[-*_=]\s*+){3,}+|=+")
+RULER = re.compile(r"(?>(?:[-*_=]\s*+){3,})|=+")
 MARK = re.compile(
     r"(?:(?P<heading>#{1,6})(?:\s+|$)|(?P<bullet>[-*+–—](?:\s+|$)|[•◦▪●○■・·]\s*)"
     r"|(?P<number>(?:\d{1,3}[.)．）、](?!\d)|[(（]\d{1,3}[)）])\s*))(?:\[[ xX]\]\s*)?"

@@ -21,7 +21,7 @@ from cocreate.text.plain import clean_line
 MARGIN = 80
 HAN_RUN = re.compile(f"[{HAN}]{{3,}}")
 # A line, with those that go on from it in a hard-wrapped text.
-PARAGRAPH = re.compile(r"(?:.{50,130}+(?<![.!?|。！？])\n(?= *[^\s#|*-]))*+.+")
+PARAGRAPH = re.compile(r"(?>(?:.{50,130}+(?<![.!?|。！？])\n(?= *[^\s#|*-]))*).+")
 
 
 class Hit(NamedTuple):

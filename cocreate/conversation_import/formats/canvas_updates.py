@@ -17,7 +17,7 @@ SECONDS_FOR_ONE = 3.0
 # Past either, no more are tried in the same file.
 SECONDS_FOR_ALL, MOST_TIMEOUTS = 300.0, 3
 WHOLE_TEXT = re.compile(r"(\(\?s\))?\^?(\.|\[\\s\\S\])[*+]\$?")
-PLAIN_TEXT = re.compile(r"(?:[^\\.^$*+?{}\[\]|()]|\\[^A-Za-z0-9])++")
+PLAIN_TEXT = re.compile(r"(?>(?:[^\\.^$*+?{}\[\]|()]++|\\[^A-Za-z0-9])+)")
 # A dot is first taken to stop at a line's end, as it does in a pattern for one line.
 PROGRAM = """
 import json, re, sys

@@ -31,7 +31,7 @@ MARKER = re.compile(
     r"|【\d[\d:]{0,20}†[^【】]*+】)|[\ue200-\ue206]"
 )
 # Newer replies hold a canvas themselves.
-WRITING = re.compile(r"(?m)^:::writing\{(?P<about>[^{}\n]*+)\} *+\n(?P<text>(?:(?!:::).*+\n)*+)::: *+$")
+WRITING = re.compile(r"(?m)^:::writing\{(?P<about>[^{}\n]*+)\} *+\n(?P<text>(?>(?:(?!:::).*+\n)*))::: *+$")
 ATTRIBUTE = re.compile(r'\b(\w++)="([^"]*+)"')
 SHOWN = ("text", "multimodal_text")
 

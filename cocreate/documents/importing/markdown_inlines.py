@@ -21,7 +21,7 @@ HARMLESS_BRACKETS = re.compile(
     r"\\\[(?![ xX](?:\\|&))(@\w[^][\\]{0,200}?|[^][\\^@]{1,200}?)(?:\\\]|&#93;)(?![(:\[])"
 )
 # Between spaces they begin no emphasis, as in 5 * 3.
-LONE_MARKS = re.compile(r"(?<=[^\s*_] )(?:\\[*_])++(?= )")
+LONE_MARKS = re.compile(r"(?<=[^\s*_] )(?>(?:\\[*_])+)(?= )")
 TANGLED = re.compile(r"\w[*~]++[^\w\s]|[^\w\s*~][*~]++\w|[*~]{4}|\*~|~\*")
 _parser = cache(parser)
 BLANK = re.compile("[\\s\ufdd0\ufde0-\ufde9]*")

@@ -49,7 +49,7 @@ SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 TYPED_SCENE_BREAK = re.compile(r"\\\*(?: ?\\\*){2,9}")
 TASK = re.compile("^([☐☒☑]) ")
 BRACED_MATRIX = re.compile(
-    r"\\left\\\{ \\begin\{matrix\}((?:(?!\\begin|\\end).)*+)\\end\{matrix\} \\right\.(?:\\ )?", re.DOTALL
+    r"\\left\\\{ \\begin\{matrix\}((?>(?:(?!\\begin|\\end).)*))\\end\{matrix\} \\right\.(?:\\ )?", re.DOTALL
 )
 # It stands for a footnote's label until all the notes are known.
 NOTE = "\ufdd2"
