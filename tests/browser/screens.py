@@ -185,7 +185,7 @@ def writing(page, language, model):
         see(page, f"#{name}-panel :is(.empty:not([hidden]), .entry, .level-1)")
         yield name
     click(page, "#versions button")
-    see(page, ".version-text")
+    see(page, ".version-text:visible")
     yield "a version"
     click(page, "[data-close-version]")
     click(page, ".bar [data-panel=versions]")

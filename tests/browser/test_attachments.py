@@ -6,6 +6,7 @@ from tests.browser.conftest import say
 from tests.scripted_model import text_of
 
 
+@pytest.mark.slow
 def test_a_file_is_private_follows_its_message_and_is_shared_or_left_out_with_a_click(studio, project, model):
     page = studio()
     files = [

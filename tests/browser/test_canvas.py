@@ -18,6 +18,7 @@ def select_last(page, characters):
         page.keyboard.press("Shift+ArrowLeft")
 
 
+@pytest.mark.slow
 def test_a_keyboard_selection_is_changed_while_the_writer_types_elsewhere(studio, project, model):
     project.add_document("Doc", "😀𠮷 Same.\n\nSame.")
     hold = Hold()
@@ -148,6 +149,7 @@ def test_a_suggestion_shows_a_change_to_marks_that_the_preview_hides(studio, pro
     assert shown == {"del": ["old****before##", "¶¶"], "ins": ["newafter"]}
 
 
+@pytest.mark.slow
 def test_a_stopped_draft_stays_on_offer_across_a_reload(studio, project, model):
     project.add_document("Doc", "Mine.")
     late_marker = says("# A preface", hold := Hold(), "\n<studio_draft>\nA new start, and", Hold())

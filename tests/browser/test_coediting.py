@@ -113,6 +113,7 @@ def test_three_people_and_the_agent_write_in_one_paragraph_and_every_word_is_the
     expect(editor(ben)).to_have_text("😀 The tide slowly慢慢 came. 潮水来了𠮷。 New end.")
 
 
+@pytest.mark.slow
 def test_typing_that_no_longer_fits_the_servers_state_is_merged_as_text(studio, project, writer):
     document = project.add_document("Doc", "A red fox.")
     page = studio()

@@ -236,6 +236,7 @@ def test_two_tabs_merge_separate_changes(studio, project, context):
 
 
 @pytest.mark.parametrize("reaches_server", [False, True])
+@pytest.mark.slow
 def test_typing_outlives_closed_tabs_whose_saves_went_unanswered(studio, project, context, reaches_server):
     project.add_document("Doc", "Top.\n\nBottom.")
     tabs = [studio(), studio(context.new_page())]
@@ -302,6 +303,7 @@ def test_typing_outlives_a_tab_that_is_closed_before_its_save(studio, project, c
     until(lambda: project.texts()["Doc"] == "Last words")
 
 
+@pytest.mark.slow
 def test_undo_and_redo_leave_what_another_tab_and_the_agent_wrote(studio, project, context, model):
     document = project.add_document("Doc", "Top.\n\n尾。")
     first, second = studio(), studio(context.new_page())

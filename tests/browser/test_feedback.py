@@ -1,5 +1,6 @@
 """Naming members and modes in comments, and people's suggestions."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import editor, say
@@ -9,6 +10,7 @@ from tests.teams.test_asking_in_comments import REWRITES
 from tests.teams.test_comments import TEXT, comment
 
 
+@pytest.mark.slow
 def test_naming_members_and_modes_and_asking_about_the_selection(studio, project, viewer, model):  # noqa: F811
     project.add_document("Notes", "First.")
     document = project.add_document("Essay", TEXT)

@@ -74,6 +74,7 @@ def test_a_late_answer_clears_the_text_that_was_sent_and_no_other(studio, projec
     expect(memory).to_have_value("Be kind.")
 
 
+@pytest.mark.slow
 def test_a_half_typed_comment_stays_with_its_document_and_passage(studio, project):
     essay, other = project.add_document("Essay", "We walked."), project.add_document("Other", "Rain.")
     page = studio()
@@ -99,6 +100,7 @@ def test_a_half_typed_comment_stays_with_its_document_and_passage(studio, projec
     expect(comment).to_have_value("And why")
 
 
+@pytest.mark.slow
 def test_a_half_typed_reply_outlasts_a_switch_a_reload_and_its_thread(studio, project, api):
     essay, other = project.add_document("Essay", "We walked."), project.add_document("Other")
     thread = api.ok("POST", f"/documents/{essay['id']}/comments", text="How far?", start=0, end=2)

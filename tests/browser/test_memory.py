@@ -97,6 +97,7 @@ def test_a_guide_is_approved_and_the_page_is_checked_against_it(studio, project,
     expect(page.locator(".memory > p")).to_have_text(["Be brief.", rule])
 
 
+@pytest.mark.slow
 def test_the_writer_says_which_holds_is_shown_a_newer_edit_and_takes_up_a_remark(studio, project, api, model):
     path = f"/memories/{project.remember(FIVE)['id']}"
     api.ok("PATCH", path, pinned=True)

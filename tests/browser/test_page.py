@@ -45,6 +45,7 @@ def test_the_toolbar_formats_the_selection_and_a_slash_inserts_only_on_an_empty_
     assert source(page).startswith(f"## Fresh **rye**{prose}/\n\n> Said.\n\n| Loaf | Days |  |\n| --- |")
 
 
+@pytest.mark.slow
 def test_the_outline_the_goal_focus_mode_and_the_size_of_the_sides(studio, project):
     name = "A very long name, which the list of documents has no room for on one line"
     text = (

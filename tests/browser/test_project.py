@@ -15,6 +15,7 @@ def press(place, name):
     place.get_by_role("button", name=name, exact=True).click()
 
 
+@pytest.mark.slow
 def test_a_course_goes_from_its_template_to_a_reviewed_lesson(page, writer, owner, model):
     page.goto("/")
     sign_in(page)
@@ -122,6 +123,7 @@ def test_names_complete_after_an_at_sign_and_a_proposal_takes_a_click(studio, pr
     expect(page.locator("#documents [data-open]")).to_have_count(2)
 
 
+@pytest.mark.slow
 def test_a_reply_is_regenerated_a_message_edited_and_conversations_switched(studio, model):
     page = studio()
     model.will(says({"reasoning_content": "Winds."}, hold := Hold(), "Zephyr."), "Boreas.", "Rex.", "Hello.")

@@ -3,6 +3,7 @@
 import base64
 import io
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -60,6 +61,7 @@ def test_offline_typing_is_merged_on_return_while_another_document_is_open(studi
     assert project.texts()["Essay"] == "Heading mine"
 
 
+@pytest.mark.slow
 def test_what_a_closed_tab_left_is_saved_without_opening_its_document(studio, project, context):
     project.add_document("Essay")
     notes = project.add_document("Notes")
@@ -78,6 +80,7 @@ def test_what_a_closed_tab_left_is_saved_without_opening_its_document(studio, pr
     expect(staying.locator("#document-name")).to_have_value("Essay")
 
 
+@pytest.mark.slow
 def test_typing_in_a_document_that_is_binned_meanwhile_is_shown_until_it_is_back(studio, project, api):
     essay = project.add_document("Essay")
     page = studio()

@@ -66,7 +66,7 @@ def test_typing_is_saved_and_write_becomes_rewrite_with_versions_to_restore(stud
     assert "My words." in text_of(model.requests[0])
     page.get_by_role("button", name="Versions").click()
     page.locator("#versions button", has_text="ada").first.click()
-    expect(page.locator(".version-text")).to_have_text("My words.")
+    expect(page.locator(".version-text:visible")).to_have_text("My words.")
     page.get_by_role("button", name="Restore this version").click()
     expect(editor(page)).to_have_text("My words.")
     assert project.texts() == {"Untitled": "My words."}
@@ -132,6 +132,7 @@ def test_streaming_follows_the_end_until_the_reader_scrolls_up(studio, model):
     assert page.locator("#scroller").evaluate("element => element.scrollTop") == 200
 
 
+@pytest.mark.slow
 def test_switching_mode_or_document_mid_reply_leaves_the_text_with_its_own(studio, project, model):
     project.add_document("First")
     project.add_document("Second", "Untouched.")
@@ -169,6 +170,7 @@ def test_an_error_and_a_stop_each_offer_retry(studio, model):
     expect(page.locator("#thread .message")).to_have_text(["Hello", "<script>x</script> !a"])
 
 
+@pytest.mark.slow
 def test_an_expired_login_loses_neither_the_message_nor_the_typing(studio, project):
     project.add_document("Essay")
     page = studio()

@@ -83,6 +83,7 @@ def test_a_viewer_suggests_by_typing_and_loses_nothing(studio, project, writer, 
     assert accepted["text"] == "We strode out far. **Terns** cried. Night fell fast."
 
 
+@pytest.mark.slow
 def test_what_one_command_suggests_is_settled_as_a_whole(studio, project):
     document = project.add_document("Essay", "Go far.\n\n| a |\n| --- |\n| 1 |")
     page = studio()

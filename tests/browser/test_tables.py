@@ -64,6 +64,7 @@ def test_a_cell_is_edited_where_it_is_clicked_and_whatever_is_typed_stays_in_it(
     until(lambda: project.texts()["Doc"] == expected)
 
 
+@pytest.mark.slow
 def test_rows_and_columns_are_added_and_removed_and_deleting_spares_the_tables_shape(studio, project):
     project.add_document("Doc", "a|b\n-|-\n1|2\n3\n\nEnd.")
     page = studio()
@@ -107,6 +108,7 @@ def test_a_table_can_be_typed_out_as_markdown_and_shows_its_comments(studio, pro
     expect(cell(page, "Rye")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_two_people_type_in_one_row_and_each_undoes_only_their_own(studio, project, context):
     project.add_document("Doc", TABLE)
     first, second = studio(), studio(context.new_page())

@@ -14,6 +14,7 @@ def unsaved(page):
 
 
 @pytest.mark.parametrize("closes_tab", [False, True])
+@pytest.mark.slow
 def test_typing_from_before_a_removal_stays_out_after_a_new_invitation(studio, project, writer, closes_tab):
     project.add_document("Essay", "Ours.")
     page = studio()
@@ -41,6 +42,7 @@ def test_typing_from_before_a_removal_stays_out_after_a_new_invitation(studio, p
     expect(unsaved(page)).to_contain_text("Ours. Cut off.")
 
 
+@pytest.mark.slow
 def test_a_demoted_editor_copies_out_what_was_not_saved(studio, project, writer, context):
     document = project.add_document("Essay", "Ours.\n\nEnd.")
     page = studio()

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 from importlib import import_module
+from types import SimpleNamespace
 from uuid import uuid4
 from zipfile import ZipFile
 
@@ -17,9 +18,15 @@ from tests.coediting.typist import Typist
 from tests.processes import Installation, one_line
 from tests.protocol.conftest import ask, said
 from tests.releases.sample import FOLDER, SAMPLES, Sample
+from tests.scripted_model import ScriptedModel
 from tests.test_erasure import in_files, leave_a_stray_copy
 
 MIGRATIONS = "SELECT app, name FROM django_migrations"
+PERMISSIONS = (
+    "SELECT p.id, codename FROM auth_permission p JOIN django_content_type t ON t.id = content_type_id"
+    " WHERE model = 'invitation' AND app_label = ? ORDER BY p.id"
+)
+FAILURE = {"error": "Refusal", "message": "No engine."}
 SCHEMA = [
     'SELECT m.name, c.name, lower(c.type), c."notnull", c.dflt_value, c.pk FROM sqlite_master m, pragma_table_info(m.name) c',
     'SELECT m.name, k."from", k."table", k."to" FROM sqlite_master m, pragma_foreign_key_list(m.name) k',
@@ -43,7 +50,11 @@ def new_schema(tmp_path_factory):
         return schema_of(installation.folder / "data")
 
 
-@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    [*(pytest.param(each, marks=pytest.mark.slow) for each in SAMPLES[:2]), *SAMPLES[2:]],
+    ids=lambda path: path.stem,
+)
 def test_a_release_s_data_is_copied_before_it_is_upgraded_and_then_served(
     path, installation, scripted, new_schema
 ):
@@ -66,15 +77,15 @@ def test_a_release_s_data_is_copied_before_it_is_upgraded_and_then_served(
     assert copies == ([] if sample.sql(MIGRATIONS) == before else [before])
 
 
-def test_a_clients_runs_are_listed_after_an_upgrade_and_one_that_waited_goes_on(installation, scripted):
-    sample = Sample(FOLDER / "3-release-0.1.0.zip", installation, scripted)
+def add_runs(sample):
+    """One in each state. Gives their thread and their ids."""
     [(thread,)] = sample.sql("SELECT id FROM protocol_thread")
     turn = sample.sql("SELECT id FROM conversations_run WHERE status = 'success'")[0][0]
-    failure, then = {"error": "Refusal", "message": "No engine."}, "2020-01-01 00:00:00"
+    then = "2020-01-01 00:00:00"
     kwargs = {"config": {}, "input": ask("Still there?"), "stream_mode": [], "stream_resumable": False}
     states = [
         {"status": "success", "turn_id": turn},
-        {"status": "error", "graph_id": "web_search", "error": json.dumps(failure)},
+        {"status": "error", "graph_id": "web_search", "error": json.dumps(FAILURE)},
         {"status": "running", "graph_id": "summarizer"},
         {"status": "pending", "lease_until": None},
     ]
@@ -89,41 +100,56 @@ def test_a_clients_runs_are_listed_after_an_upgrade_and_one_that_waited_goes_on(
         }
         columns, marks = ", ".join(row), ", ".join("?" * len(row))
         sample.sql(f"INSERT INTO protocol_threadrun ({columns}) VALUES ({marks})", *row.values())
-    scripted.will("Still here.")
-    with get_sync_client(url=installation.serve().url, api_key=sample.about["token"]) as client:
-        assert said(client.runs.join(thread, str(ids[3]))) == ["Still there?", "Still here."]
-        assert client.runs.join(thread, str(ids[1])) == {"__error__": failure}
-        listed = [(run["run_id"], run["status"]) for run in reversed(client.runs.list(thread))]
-    assert listed == list(zip(map(str, ids), ["success", "error", "interrupted", "success"], strict=True))
+    return thread, ids
 
 
-def test_an_upgrade_leaves_no_deleted_words_and_no_copy_of_a_clients_style_rules(installation, scripted):
-    sample = Sample(FOLDER / "3-release-0.1.0.zip", installation, scripted)
+def add_style_rules(sample):
     note = (f"memories.{sample.about['project']}", '{"styleRules": ["Write briefly.", "No zebras."]}')
     sample.sql("UPDATE protocol_storeitem SET namespace = ?, key = 'reflection', value = ?", *note)
     leave_a_stray_copy(sample.folder, "No zebras.")
-    server = installation.serve()
-    assert not in_files(sample.folder, "No zebras.")
-    with get_sync_client(url=server.url, api_key=sample.about["token"]) as client:
-        item = client.store.get_item(["memories", sample.about["project"]], "reflection")
-    assert item["value"]["styleRules"] == ["Write briefly."]
 
 
-def test_invitations_and_the_permissions_for_them_move_to_their_new_table(installation, scripted):
-    sample = Sample(FOLDER / "3-release-0.1.0.zip", installation, scripted)
+def add_invitation(sample):
+    """Gives the permissions for invitations, and their rows."""
     sample.sql(
         "INSERT INTO teams_invitation (id, created_at, role, digest, expires_at, inviter_id, project_id)"
         " SELECT id, created_at, 'viewer', 'a digest', '2999-01-01', user_id, project_id"
         " FROM projects_membership LIMIT 1"
     )
-    permissions = (
-        "SELECT p.id, codename FROM auth_permission p JOIN django_content_type t ON t.id = content_type_id"
-        " WHERE model = 'invitation' AND app_label = ? ORDER BY p.id"
-    )
-    before = sample.sql(permissions, "teams"), sample.sql("SELECT * FROM teams_invitation")
-    assert len(before[0]) == 4
-    assert installation.run("migrate").returncode == 0
-    assert (sample.sql(permissions, "projects"), sample.sql("SELECT * FROM projects_invitation")) == before
+    return sample.sql(PERMISSIONS, "teams"), sample.sql("SELECT * FROM teams_invitation")
+
+
+@pytest.fixture(scope="module")
+def upgraded(tmp_path_factory):
+    """Release 0.1.0 with rows that its sample lacks, upgraded and served. An upgrade is slow, so tests share it."""
+    with Installation(tmp_path_factory.mktemp("upgraded")) as installation, closing(ScriptedModel()) as model:
+        sample = Sample(FOLDER / "3-release-0.1.0.zip", installation, model)
+        runs, invitations = add_runs(sample), add_invitation(sample)
+        add_style_rules(sample)
+        model.will("Still here.")
+        with get_sync_client(url=installation.serve().url, api_key=sample.about["token"]) as client:
+            yield SimpleNamespace(sample=sample, client=client, runs=runs, invitations=invitations)
+        assert not model.complaints
+
+
+def test_an_upgrade_leaves_no_deleted_words_and_no_copy_of_a_clients_style_rules(upgraded):
+    assert not in_files(upgraded.sample.folder, "No zebras.")
+    item = upgraded.client.store.get_item(["memories", upgraded.sample.about["project"]], "reflection")
+    assert item["value"]["styleRules"] == ["Write briefly."]
+
+
+def test_a_clients_runs_are_listed_after_an_upgrade_and_one_that_waited_goes_on(upgraded):
+    client, (thread, ids) = upgraded.client, upgraded.runs
+    assert said(client.runs.join(thread, str(ids[3]))) == ["Still there?", "Still here."]
+    assert client.runs.join(thread, str(ids[1])) == {"__error__": FAILURE}
+    listed = [(run["run_id"], run["status"]) for run in reversed(client.runs.list(thread))]
+    assert listed == list(zip(map(str, ids), ["success", "error", "interrupted", "success"], strict=True))
+
+
+def test_invitations_and_the_permissions_for_them_move_to_their_new_table(upgraded):
+    sql = upgraded.sample.sql
+    assert len(upgraded.invitations[0]) == 4
+    assert (sql(PERMISSIONS, "projects"), sql("SELECT * FROM projects_invitation")) == upgraded.invitations
 
 
 def test_a_part_that_was_renamed_before_the_upgrade_keeps_its_name_and_follows_its_outline(project):
@@ -156,6 +182,7 @@ def test_data_from_a_newer_release_is_refused_untouched(installation, scripted):
     assert (sample.folder / "cocreate.sqlite3").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_an_older_backup_replaces_a_studio_only_when_it_is_whole_and_that_was_asked_for(
     installation, scripted, tmp_path
 ):
