@@ -99,7 +99,9 @@ def arriving(page, language):
     submit(page, password=PASSWORD)
     yield from visit(page, "/settings/model?provider=builtin", "/settings/model?provider=openai")
     yield from visit(page, "/settings/search", "/settings/mcp", "/settings/account", "/settings/tokens")
-    submit(page, name="Laptop")
+    page.locator("#token-name").fill("Laptop")
+    page.keyboard.press("Enter")
+    see(page, "#token")
     yield "new token"
     yield from visit(page, "/nowhere")
     with translation.override(language):
