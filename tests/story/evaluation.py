@@ -1,6 +1,6 @@
 """Scores Check continuity on a book with planted slips, using the model that the environment names.
 
-COCREATE_MODEL=… python -m tests.story.evaluation hound.txt [--chapters N]
+COCREATE_MODEL=… python -m tests.story.evaluation hound.txt [--chapters 1 8 10]
 """
 
 import argparse
@@ -34,13 +34,14 @@ def with_addition(text, addition):
     return re.sub(after, lambda found: f"{found[0]} {renamed(addition['text'])}", text, count=1)
 
 
-def chapters_of(path):
+def chapters_of(path, numbers=None):
     text = renamed(path.read_text("utf-8-sig"))
     for addition in PLAN["additions"]:
         text = with_addition(text, addition)
         assert renamed(addition["text"]) in text, addition
     _front, *parts = re.split(r"(?m)^(Chapter \d+)\. .*$", text)
-    return dict(zip(parts[0::2], map(str.strip, parts[1::2]), strict=True))
+    chapters = enumerate(zip(parts[0::2], parts[1::2], strict=True), 1)
+    return {name: text.strip() for number, (name, text) in chapters if not numbers or number in numbers}
 
 
 class Book:
@@ -203,7 +204,7 @@ async def main(chapters, at_once):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("book", type=Path)
-    parser.add_argument("--chapters", type=int, help="take only the first so many")
+    parser.add_argument("--chapters", type=int, nargs="+", help="take only those with these numbers")
     parser.add_argument("--at-once", type=int, help="requests at a time")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -234,8 +235,6 @@ if __name__ == "__main__":
 
         migrate()
         try:
-            asyncio.run(
-                main(dict(list(chapters_of(options.book).items())[: options.chapters]), options.at_once)
-            )
+            asyncio.run(main(chapters_of(options.book, options.chapters), options.at_once))
         finally:
             service.engine.stop()
