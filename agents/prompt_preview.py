@@ -14,8 +14,8 @@ from cocreate.conversations.models import Conversation
 from cocreate.conversations.requests import Chat
 from cocreate.documents.actions import documents_in
 from cocreate.llm.chat_model import SAFE_OUTPUT, SAFE_WINDOW, Capabilities, Model
+from cocreate.llm.model_choice import chosen_model
 from cocreate.llm.providers import BUILTIN
-from cocreate.llm.selection import chosen_model
 from cocreate.llm.tokens import estimate_json, estimate_messages
 from cocreate.projects.models import Project
 from cocreate.web.http import SignedInRequest

@@ -31,9 +31,9 @@ from cocreate.conversations import runs
 from cocreate.conversations.models import Run
 from cocreate.db.threads import in_db_patiently
 from cocreate.jobs import queue
-from cocreate.llm.builtin.service import engine
+from cocreate.llm.builtin.shared_engine import engine
+from cocreate.llm.model_choice import configured_model
 from cocreate.llm.providers import BUILTIN
-from cocreate.llm.selection import configured_model
 from cocreate.operations.monitoring import count_run
 from cocreate.server.events import Event, publish_on, run_group
 

@@ -17,7 +17,7 @@ from cocreate.db.rows import find
 from cocreate.documents.models import LANGUAGES, Attachment
 from cocreate.documents.planning.briefs import unwritten
 from cocreate.llm import usage
-from cocreate.llm.selection import available_models
+from cocreate.llm.model_choice import available_models
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project
 from cocreate.projects.phases import phases_in

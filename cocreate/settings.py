@@ -229,7 +229,7 @@ JOB_HANDLERS = {
     "outdated_search": "memory.tasks.search_for_outdated",
     "document_update": "memory.tasks.update_documents",
     "style_guide": "memory.tasks.read_style_guide",
-    "past_reading": "memory.proposals.past.read_past",
+    "past_reading": "memory.proposals.from_conversations.read_past",
     "writers_edits": "memory.proposals.habits.learn_habits",
     "story": "cocreate.story.work.work_on_story",
     "deletion": "cocreate.user_data.deletion.finish_deletion",
@@ -246,7 +246,7 @@ MODEL_LOOKUP_SECONDS = 3
 STORY_QUIET_SECONDS = 5 * 60
 WATCHED_TABLES = "agents.turns.snapshot.WATCHED"
 BUILTIN_WARM_UP = "agents.prompting.assembly.shared_prefix"
-AVAILABLE_MODELS = "cocreate.llm.selection.available_models"
+AVAILABLE_MODELS = "cocreate.llm.model_choice.available_models"
 
 NINJA_PAGINATION_CLASS = "cocreate.web.api_input.Paging"
 

@@ -25,7 +25,7 @@ from cocreate.projects.roles import EDITOR, Role, require_role
 from cocreate.server.events import announce, project_group, user_group
 from cocreate.text.plain import clean_line
 from cocreate.token_limits import only_project, require_whole_account
-from memory.jobs import queue_job
+from memory.job_queue import queue_job
 from memory.models import MAX_LENGTH, MemoryChange, MemoryItem
 from memory.secret_formats import holds_secret
 

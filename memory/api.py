@@ -14,7 +14,7 @@ from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.web.api_input import Page
 from cocreate.web.http import SignedInRequest, caller
-from memory import actions, conflicts, history, jobs, project_settings
+from memory import actions, conflicts, history, job_queue, project_settings
 from memory.actions import MemorySearch
 from memory.models import MemoryChange, MemoryItem
 from memory.secret_check import refuse_secret
@@ -128,7 +128,7 @@ def _page(user: User, memories: QuerySet[MemoryItem], query: MemoryFilter, *, pe
 def list_memories(request: SignedInRequest, project_id: UUID, query: Query[MemoryFilter]) -> dict[str, Any]:
     project = find_project(request.user, project_id)
     # Counted first, so that a list with nothing pending is complete.
-    pending = jobs.pending(project.pk)
+    pending = job_queue.pending(project.pk)
     return _page(request.user, actions.memories_in(request.user, project), query, pending=pending)
 
 

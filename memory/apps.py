@@ -9,7 +9,7 @@ class MemoryConfig(AppConfig):
     def ready(self) -> None:
         from cocreate.jobs.queue import attempt_ended
         from cocreate.projects.members import edit_access_lost
-        from memory.jobs import announce_attempt, announce_failure, cancel_members_jobs
+        from memory.job_queue import announce_attempt, announce_failure, cancel_members_jobs
 
         attempt_ended.connect(announce_attempt)
         attempt_ended.connect(announce_failure)

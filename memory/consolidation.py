@@ -23,7 +23,7 @@ from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
 from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, FORGOTTEN, Action, clean_content, document_names, record
-from memory.jobs import UNDER_WAY, jobs_of, queue_job
+from memory.job_queue import UNDER_WAY, jobs_of, queue_job
 from memory.model_calls import ask_json, by_number, numbered, tagged
 from memory.models import Consolidation, MemoryItem
 from memory.project_settings import require_unpaused, stored_settings

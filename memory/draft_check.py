@@ -21,7 +21,7 @@ from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE
 from memory.model_calls import ask_json, by_number, tagged, with_scope
 from memory.models import MemoryItem
-from memory.outdated import ChangedMemory
+from memory.outdated_documents import ChangedMemory
 from memory.recall import MOST, applicable, binds
 from memory.similarity import shortlist, verbatim
 

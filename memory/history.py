@@ -31,7 +31,7 @@ from memory.actions import (
     within_reach,
 )
 from memory.models import Consolidation, MemoryChange, MemoryItem, Recall
-from memory.outdated import Passages, outdated_passages
+from memory.outdated_documents import Passages, outdated_passages
 from memory.similarity import share
 
 

@@ -17,11 +17,11 @@ from cocreate.jobs.models import Job
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.web.http import SignedInRequest
-from memory import consolidation, jobs, project_settings
+from memory import consolidation, job_queue, project_settings
 from memory.actions import find_memory, memories_of
 from memory.api import ChangeOut
 from memory.models import Consolidation
-from memory.outdated import Passages, is_being_searched, outdated_passages
+from memory.outdated_documents import Passages, is_being_searched, outdated_passages
 from memory.proposals import habits, style_guide
 
 router = Router(tags=["memory jobs"])
@@ -72,7 +72,7 @@ def _consolidations(request: SignedInRequest) -> QuerySet[Consolidation]:
 @paginate
 def list_jobs(request: SignedInRequest, project_id: UUID) -> QuerySet[Job]:
     """Without other members', the newest first. A route that answers 202 gives one of these."""
-    return jobs.jobs_for(request.user, find_project(request.user, project_id).pk).reverse()
+    return job_queue.jobs_for(request.user, find_project(request.user, project_id).pk).reverse()
 
 
 @router.post("/documents/{document_id}/check", response={202: JobOut})
@@ -80,7 +80,7 @@ def check_document(request: SignedInRequest, document_id: UUID) -> Job:
     """The draft check. Each breach of a memory becomes a suggestion."""
     document = find_document(request.user, document_id, role=EDITOR)
     project_settings.require_unpaused(document.project)
-    return jobs.queue_check(document, user=request.user, asked=True)
+    return job_queue.queue_check(document, user=request.user, asked=True)
 
 
 @router.get("/memories/{memory_id}/outdated", response=list[OutdatedOut])
@@ -102,7 +102,9 @@ def update_documents(request: SignedInRequest, memory_id: UUID) -> Job:
     assert memory.project
     require_role(request.user, memory.project.pk, EDITOR)
     project_settings.require_unpaused(memory.project)
-    return jobs.queue_job(memory.project.pk, "document_update", user_id=request.user.pk, memory_id=memory.pk)
+    return job_queue.queue_job(
+        memory.project.pk, "document_update", user_id=request.user.pk, memory_id=memory.pk
+    )
 
 
 @router.post("/projects/{project_id}/memories/from-guide", response={202: JobOut})

@@ -17,7 +17,7 @@ from cocreate.db.threads import in_db
 from cocreate.documents.models import Document
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
-from cocreate.llm.selection import require_model
+from cocreate.llm.model_choice import require_model
 from cocreate.llm.structured import INTEGER, list_of
 from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project

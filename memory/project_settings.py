@@ -10,7 +10,7 @@ from cocreate.accounts.models import User
 from cocreate.conversations.models import Conversation
 from cocreate.db.prepared import prepared
 from cocreate.errors import Conflict
-from cocreate.llm.selection import chosen_model
+from cocreate.llm.model_choice import chosen_model
 from cocreate.projects.models import Project
 from cocreate.server.events import announce, project_group, user_group
 from memory.models import ProjectMemory

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from cocreate.accounts.models import User
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
-from cocreate.llm.selection import chosen_model
+from cocreate.llm.model_choice import chosen_model
 from cocreate.llm.structured import INTEGER, list_of
 from cocreate.llm.tokens import pages
 from cocreate.llm.usage import charged_to

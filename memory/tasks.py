@@ -11,13 +11,13 @@ from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.jobs.queue import GiveUp
 from cocreate.llm.chat_model import Model
-from cocreate.llm.selection import model_for_job
+from cocreate.llm.model_choice import model_for_job
 from cocreate.projects.models import Project
-from memory import consolidation, draft_check, outdated
+from memory import consolidation, draft_check, outdated_documents
 from memory.actions import ACTIVE, document_names
-from memory.jobs import announce_outcome
+from memory.job_queue import announce_outcome
 from memory.models import Consolidation, MemoryItem
-from memory.outdated import ChangedMemory, SearchResult
+from memory.outdated_documents import ChangedMemory, SearchResult
 from memory.project_settings import stored_settings
 from memory.proposals import style_guide
 from memory.small_model import consolidation as guided_consolidation
@@ -88,24 +88,24 @@ async def check_draft(user_id: str, document_id: str, asked: str = "") -> None:
 async def search_for_outdated(project_id: str, user_id: str) -> None:
     project = await in_db(Project.objects.filter(pk=project_id).first)
     while project and not (await in_db(stored_settings, project)).paused:
-        changed, documents = await in_db(outdated.due_in, project)
+        changed, documents = await in_db(outdated_documents.due_in, project)
         if not changed:
             return
         async with model_for_job(await in_db(_last_author, project), project.pk) as model:
-            way = guided_check if model.capabilities.needs_guidance else outdated
+            way = guided_check if model.capabilities.needs_guidance else outdated_documents
             found = await way.find_outdated(model, changed, documents)
-        await in_db(outdated.save_found, [each.memory for each in changed], found)
+        await in_db(outdated_documents.save_found, [each.memory for each in changed], found)
 
 
 async def update_documents(user_id: str, memory_id: str) -> None:
     memories = MemoryItem.objects.filter(pk=memory_id, status=ACTIVE).select_related("project")
     memory = await in_db(memories.prefetch_related(document_names()).first)
     if memory and (project := memory.project):
-        rule, count = ChangedMemory(memory, await in_db(outdated.former_texts, memory)), 0
+        rule, count = ChangedMemory(memory, await in_db(outdated_documents.former_texts, memory)), 0
         async with model_for_job(UUID(user_id), project.pk) as model:
             for document in await in_db(lambda: list(documents_in(project).exclude(digest=""))):
                 count += await _check(model, [rule], document)
-        await in_db(outdated.save_found, [memory], SearchResult([]))
+        await in_db(outdated_documents.save_found, [memory], SearchResult([]))
         await in_db(announce_outcome, UUID(user_id), "checked", count)
 
 

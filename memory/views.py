@@ -9,14 +9,14 @@ from pydantic import ValidationError
 from cocreate.conversations.runs import find_run
 from cocreate.documents.actions import documents_in
 from cocreate.jobs.models import Job
-from cocreate.llm.selection import chosen_model
+from cocreate.llm.model_choice import chosen_model
 from cocreate.projects.actions import find_project
 from cocreate.text.plain import describe_errors
 from cocreate.web.http import SignedInRequest
 from memory.actions import ACTIVE, PROPOSED, MemorySearch, find_memory, memories_for, with_sources
 from memory.history import changes_of, memories_given_to
-from memory.jobs import UNDER_WAY, jobs_for
-from memory.outdated import outdated_passages
+from memory.job_queue import UNDER_WAY, jobs_for
+from memory.outdated_documents import outdated_passages
 from memory.preselection import left_out
 from memory.project_settings import effective_settings
 from modes.actions import find_mode, modes_of

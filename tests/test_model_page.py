@@ -10,9 +10,9 @@ import pytest
 from django.db import connection
 
 from cocreate.config.environment import ProviderConfig
-from cocreate.llm.builtin import service
+from cocreate.llm.builtin import shared_engine
+from cocreate.llm.model_choice import available_models, chosen_model
 from cocreate.llm.providers import ENDPOINTS, PROVIDERS
-from cocreate.llm.selection import available_models, chosen_model
 from tests.clients import until
 from tests.scripted_model import calls, fails
 
@@ -234,7 +234,7 @@ new = providers.Provider("acme", "Acme")
 providers.ENDPOINTS.append(providers.PROVIDERS.setdefault("acme", new))
 import django
 django.setup()
-from cocreate.llm.selection import chosen_model
+from cocreate.llm.model_choice import chosen_model
 from cocreate.llm.probe import health_of
 print(health_of(chosen_model()))
 from django.template.loader import render_to_string
@@ -290,9 +290,9 @@ def test_a_built_in_model_that_cannot_load_says_so_and_the_studio_goes_on(browse
         browser.post("/settings/model", {"name": tmp_path / "cut.gguf"})
         until(lambda: "Try again" in browser.get("/settings/model/status").text)
         assert project.add_document("By hand", "text")["revision"] == 1
-        assert project.chat(next="generateArtifact")["error"] == service.engine.status().error
+        assert project.chat(next="generateArtifact")["error"] == shared_engine.engine.status().error
     finally:
-        service.engine.stop()
+        shared_engine.engine.stop()
 
 
 def test_only_staff_choose_the_model(browser, writer, form):

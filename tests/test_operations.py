@@ -21,7 +21,7 @@ from cocreate.errors import StartupError
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
 from cocreate.operations import doctor
-from cocreate.operations.services import sole_server
+from cocreate.operations.service_checks import sole_server
 from tests.clients import joined, read_to, received, until
 from tests.scripted_model import Hold, calls, fails, says
 

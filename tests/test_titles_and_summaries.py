@@ -9,7 +9,7 @@ from cocreate.conversations.models import Conversation, Message
 from cocreate.conversations.summaries import summarizer
 from cocreate.conversations.titles import Setting
 from cocreate.jobs.models import Job
-from cocreate.llm.selection import require_model
+from cocreate.llm.model_choice import require_model
 from tests.clients import read_to, until
 from tests.scripted_model import Hold, calls, fails, says, text_of
 

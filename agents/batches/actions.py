@@ -27,7 +27,7 @@ from cocreate.jobs.queue import enqueue
 from cocreate.llm import usage
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
-from cocreate.llm.selection import model_named
+from cocreate.llm.model_choice import model_named
 from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role

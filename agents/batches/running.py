@@ -21,7 +21,7 @@ from cocreate.documents.editing.saving import locked
 from cocreate.documents.models import Document
 from cocreate.errors import DATABASE_OUT, Refusal
 from cocreate.llm.errors import Fault, ModelError
-from cocreate.llm.selection import model_named
+from cocreate.llm.model_choice import model_named
 from cocreate.llm.usage import charged_to
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR

@@ -32,10 +32,10 @@ from cocreate.documents.feedback.own_suggestions import save_suggestion
 from cocreate.documents.feedback.suggestions import Edit, suggest
 from cocreate.documents.models import Comment, Document, Suggestion
 from cocreate.errors import Refusal
-from cocreate.llm.builtin import service
+from cocreate.llm.builtin import shared_engine
 from cocreate.llm.chat_model import Model
+from cocreate.llm.model_choice import model_named
 from cocreate.llm.request import Progress, Request
-from cocreate.llm.selection import model_named
 from cocreate.llm.structured import ask_for_json, garbled, object_schema, one_of
 from cocreate.llm.tokens import estimate, estimate_messages, head, tail
 from cocreate.llm.usage import charged_to
@@ -92,7 +92,7 @@ async def _ask(pk: UUID, question: Question) -> Answer:
             notes.append(asyncio.ensure_future(in_db(update_answer, pk, note=progress.text)))
 
     payer = charged_to(user_id=question.asker.pk, project_id=question.document.project_id, run_id=pk)
-    with service.replying(question.model), payer:
+    with shared_engine.replying(question.model), payer:
         request = Request(question.messages, on_progress=note)
         answer = await ask_for_json(question.model, request, shape=Answer, schema=SCHEMA)
     await asyncio.gather(*notes, return_exceptions=True)

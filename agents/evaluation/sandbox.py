@@ -19,7 +19,7 @@ from cocreate.db.threads import in_db
 from cocreate.documents.actions import create_document
 from cocreate.documents.editing.versions import Author
 from cocreate.llm.errors import Fault, ModelError
-from cocreate.llm.selection import require_model
+from cocreate.llm.model_choice import require_model
 from cocreate.projects.actions import create_project, projects_of
 from cocreate.projects.models import Project
 from memory.actions import ACTIVE, remember

@@ -26,7 +26,7 @@ from cocreate.conversations.run_events import Broadcast
 from cocreate.db.rows import find
 from cocreate.db.threads import in_db, in_db_patiently
 from cocreate.documents.models import Document
-from cocreate.llm.builtin import service
+from cocreate.llm.builtin import shared_engine
 from cocreate.llm.chat_model import Model
 from cocreate.llm.usage import charged_to
 from memory.models import Recall
@@ -79,7 +79,7 @@ async def turn_context(run: Run, broadcast: Broadcast) -> AsyncIterator[tuple[Tu
     model, memories = await in_db(_model_and_memories, conversation, request)
     timezone.activate(request.time_zone or timezone.get_default_timezone())
     with (
-        service.replying(model),
+        shared_engine.replying(model),
         charged_to(user_id=conversation.user_id, project_id=conversation.project_id, run_id=run.pk),
     ):
         choice = await choose_memories(run, memories, model=model) if memories else None

@@ -6,11 +6,11 @@ from asgiref.sync import async_to_sync
 from django.db import transaction
 
 from agents.mcp.models import McpServer, McpTool, tools_of
-from agents.mcp.schemas import alias_for, description_of, fitting, portable
+from agents.mcp.tool_schemas import alias_for, description_of, fitting, portable
 from cocreate.accounts.tokens import digest_of
 from cocreate.db.rows import find
 from cocreate.llm.errors import ModelError
-from cocreate.llm.selection import model_named
+from cocreate.llm.model_choice import model_named
 from modes.models import AgentMode
 
 

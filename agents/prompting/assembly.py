@@ -6,10 +6,10 @@ from typing import Any
 from langchain_core.messages import AnyMessage, HumanMessage, convert_to_openai_messages
 
 from agents.graph.state import State
-from agents.mcp.schemas import fitting
+from agents.mcp.tool_schemas import fitting
 from agents.prompting.guidance import guidance_for
 from agents.prompting.project_context import documents_to_show, project_context
-from agents.prompting.selection import selection_note, with_selection
+from agents.prompting.selected_text import selection_note, with_selection
 from agents.prompting.system_message import system_message
 from agents.prompting.transcript import alternating, shortened, trimmed, with_images, without_tools
 from agents.prompting.untrusted_content import holds_untrusted_content, most_images, unseen_images

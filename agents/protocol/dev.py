@@ -45,13 +45,13 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
 from agents.graph.execution import turn_context
+from agents.protocol.agent_runs import prepare_turn
 from agents.protocol.assistants import BUILT_IN, GRAPHS
-from agents.protocol.graphs import as_langchain
+from agents.protocol.background_runs import as_langchain
 from agents.protocol.inputs import INPUTS, AgentInput, Input, SearchInput, at_least_one
 from agents.protocol.models import Thread, ThreadRun
 from agents.protocol.schemas import Json, parsed
 from agents.protocol.threads import conversation_for, create_thread
-from agents.protocol.turns import prepare_turn
 from agents.research.web_search import SearchContext
 from agents.runner import load_turn
 from cocreate.accounts.models import User
@@ -64,7 +64,7 @@ from cocreate.db.migrate import migrate
 from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
 from cocreate.llm.errors import ModelError
-from cocreate.llm.selection import require_model
+from cocreate.llm.model_choice import require_model
 from memory.reflection.graph import ReflectionContext
 
 migrate()

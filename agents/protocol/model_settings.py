@@ -6,8 +6,8 @@ from agents.protocol.schemas import Body, Json, parsed
 from cocreate.errors import Refusal
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
+from cocreate.llm.model_choice import available_models, model_named
 from cocreate.llm.providers import PROVIDERS
-from cocreate.llm.selection import available_models, model_named
 
 # Where Open Canvas's name for a provider is not ours.
 PROVIDER_IDS = {"azure_openai": "azure", "google-genai": "gemini"}

@@ -11,9 +11,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents import runner
-from agents.protocol import graphs, runs
+from agents.protocol import background_runs, runs
+from agents.protocol.agent_runs import check_turn, prepare_turn
 from agents.protocol.assistants import assistant_named, find_assistant
-from agents.protocol.graphs import memory_assistant, prepare_reflection
+from agents.protocol.background_runs import memory_assistant, prepare_reflection
 from agents.protocol.inputs import INPUTS, AgentInput
 from agents.protocol.messages import as_served
 from agents.protocol.models import Frame, Thread, ThreadRun
@@ -21,7 +22,6 @@ from agents.protocol.schemas import Json, RunIn, parsed
 from agents.protocol.state import refuse_time_travel, values_of
 from agents.protocol.stream_events import EventStream, Work
 from agents.protocol.threads import create_thread, delete_thread, find_thread, locked, visible_threads
-from agents.protocol.turns import check_turn, prepare_turn
 from agents.runner import Outcome, Runner
 from cocreate.accounts.models import User
 from cocreate.conversations.models import Run
@@ -30,7 +30,7 @@ from cocreate.db.threads import in_db
 from cocreate.db.transactions import restartable
 from cocreate.errors import Forbidden, NotFound
 from cocreate.token_limits import Limits, limits, require_valid_at
-from memory.jobs import UNDER_WAY
+from memory.job_queue import UNDER_WAY
 
 logger = logging.getLogger(__name__)
 
@@ -39,9 +39,9 @@ POLL_SECONDS = 0.25
 HEAD_START = timedelta(seconds=5)
 
 PREPARERS = {
-    "thread_title": graphs.prepare_title,
-    "summarizer": graphs.prepare_summary,
-    "web_search": graphs.prepare_search,
+    "thread_title": background_runs.prepare_title,
+    "summarizer": background_runs.prepare_summary,
+    "web_search": background_runs.prepare_search,
 }
 
 
@@ -58,7 +58,7 @@ def accept(user: User, thread_id: str, body: RunIn) -> ThreadRun:
     elif assistant.graph_id == "reflection":
         memory_assistant(thread, assistant, body.configurable)
     else:
-        graphs.target_of(thread, input, body.configurable)
+        background_runs.target_of(thread, input, body.configurable)
     run = runs.create_run(thread, assistant, body)
     # So that the client hears 429 now. It is counted apart, since it is counted again when it starts.
     runs.count_run(run, of="accepted runs")

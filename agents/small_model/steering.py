@@ -18,7 +18,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from agents.graph.state import State, newest_message, steps_since_message
 from agents.prompting.guidance import Steering
 from agents.turns.context import Turn
-from cocreate.llm.builtin.options import agent_options
+from cocreate.llm.builtin.slots import agent_options
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.chat_model import Model
 from cocreate.llm.small_model.language import writes_chinese

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import ConfigDict
 
 from agents.mcp.models import McpTool, tools_of
-from agents.mcp.schemas import restored
+from agents.mcp.tool_schemas import restored
 from agents.prompting.tags import tagged
 from agents.tools.base import Result, SlowTool, page_size
 from agents.turns.context import Turn

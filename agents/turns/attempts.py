@@ -36,7 +36,7 @@ from cocreate.errors import Conflict, Refusal
 from cocreate.projects.phases import advance, phases_in
 from cocreate.projects.roles import may_edit
 from memory.history import has_changed_since, reassign_source, redo_turn, undo_turn
-from memory.jobs import queue_reflection
+from memory.job_queue import queue_reflection
 from memory.models import MemoryChange
 from memory.project_settings import is_paused
 

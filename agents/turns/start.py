@@ -53,7 +53,7 @@ from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Project
 from cocreate.projects.roles import VIEWER
 from cocreate.text.plain import clean_text
-from memory.jobs import queue_reflection
+from memory.job_queue import queue_reflection
 from memory.project_settings import is_paused
 from modes.actions import find_mode
 

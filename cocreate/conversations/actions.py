@@ -20,7 +20,7 @@ from cocreate.documents.models import Draft, Version
 from cocreate.errors import Conflict, Refusal
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
-from cocreate.llm.selection import model_named
+from cocreate.llm.model_choice import model_named
 from cocreate.projects.actions import lock_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.server.events import announce, user_group

@@ -16,7 +16,7 @@ from cocreate.conversations.models import Conversation, Message, Proposal
 from cocreate.db.rows import find, find_optional
 from cocreate.documents.files.names import safe_name
 from cocreate.llm.chat_model import Model
-from cocreate.llm.selection import available_models, with_capabilities
+from cocreate.llm.model_choice import available_models, with_capabilities
 from cocreate.projects.actions import find_project
 from cocreate.web.http import SignedInRequest
 from modes.actions import find_mode

@@ -5,7 +5,7 @@ from cocreate.conversations.actions import model_of
 from cocreate.conversations.models import Conversation
 from cocreate.conversations.runs import active_runs, interrupt_lapsed
 from cocreate.db.threads import in_db
-from cocreate.llm.selection import model_for_job
+from cocreate.llm.model_choice import model_for_job
 
 
 async def _load(conversation_id: str) -> Conversation | None:

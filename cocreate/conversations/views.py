@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from cocreate.conversations.actions import find_conversation, listed
-from cocreate.llm.selection import available_models
+from cocreate.llm.model_choice import available_models
 from cocreate.projects.actions import find_project
 from cocreate.web.http import SignedInRequest
 from modes.actions import find_mode

@@ -13,8 +13,8 @@ from cocreate.documents.editing.drafts import offered, outcome
 from cocreate.documents.editing.history import find_version
 from cocreate.documents.models import Document
 from cocreate.text.commonmark import TooManyParts
-from cocreate.text.comparison import compare
 from cocreate.text.diff import Segment, segments
+from cocreate.text.formatted_diff import compare
 from cocreate.web.http import SignedInRequest
 
 

@@ -24,7 +24,7 @@ from cocreate.documents.editing.saving import save_typing_in
 from cocreate.documents.exporting.manuscript import FRONT_MATTER, plain_text
 from cocreate.documents.files.images import ADDRESS
 from cocreate.documents.models import Document
-from cocreate.links.pictures import without_metadata
+from cocreate.links.picture_metadata import without_metadata
 from cocreate.links.pieces import Piece, parser, pieces_of, shown_by, stand_in
 from cocreate.text.commonmark import TooManyParts, notation_html, parse_within_limit
 from cocreate.text.wrapping import unwrapping

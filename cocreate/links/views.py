@@ -28,7 +28,7 @@ from cocreate.documents.files.images import bytes_of, own_image
 from cocreate.errors import NotFound, Refusal
 from cocreate.links import actions, guests
 from cocreate.links.models import Link
-from cocreate.links.pictures import without_metadata
+from cocreate.links.picture_metadata import without_metadata
 from cocreate.links.rendering import IMAGE, page_of
 from cocreate.links.selections import Selection
 from cocreate.projects.members import is_for_this_machine_only

@@ -14,8 +14,8 @@ from tenacity import AsyncRetrying, RetryCallState, stop_after_attempt
 
 from cocreate.llm import usage
 from cocreate.llm.answer import Answer
-from cocreate.llm.builtin import service
-from cocreate.llm.builtin.options import ASIDE, request_options
+from cocreate.llm.builtin import shared_engine
+from cocreate.llm.builtin.slots import ASIDE, request_options
 from cocreate.llm.chat_model import Model, capabilities_now, learn, refuses_as_such
 from cocreate.llm.errors import Fault, ModelError, filtered
 from cocreate.llm.history import without_reasoning
@@ -62,9 +62,9 @@ async def ask(model: Model, request: Request) -> AIMessage:
 async def _ask_builtin(model: Model, request: Request, answers: list[Answer]) -> AIMessage:
     options = request_options(background=request.background) | (ASIDE if request.aside else {})
     request = replace(request, body=options | request.body)
-    async with service.serving(model, request.on_progress) as served:
+    async with shared_engine.serving(model, request.on_progress) as served:
         if request.background:
-            return await service.gate.background(lambda: _ask(served, request, answers))
+            return await shared_engine.gate.background(lambda: _ask(served, request, answers))
         return await _ask(served, request, answers)
 
 

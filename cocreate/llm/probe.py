@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import HumanMessage
 
 from cocreate.errors import StartupError
-from cocreate.llm.builtin import service
+from cocreate.llm.builtin import shared_engine
 from cocreate.llm.calls import Request, ask
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import Fault, ModelError
@@ -60,7 +60,7 @@ def health_of(model: Model) -> str:
     """What `cocreate doctor` found. A StartupError names the mend."""
     if model.is_builtin:
         # A second copy beside the server's would take gigabytes.
-        if not service.engine.is_downloaded(model.name):
+        if not shared_engine.engine.is_downloaded(model.name):
             raise StartupError(f"{model} is not downloaded. Start the server, and follow it under Model.")
         return f"{model} is downloaded; it was not run."
     try:

@@ -12,14 +12,14 @@ from django.views.decorators.http import require_POST
 
 from cocreate.db.threads import in_db
 from cocreate.errors import Forbidden
-from cocreate.llm import selection, server_lookup
-from cocreate.llm.builtin import service
+from cocreate.llm import model_choice, server_lookup
+from cocreate.llm.builtin import shared_engine
 from cocreate.llm.catalog_lookup import catalog_facts
 from cocreate.llm.chat_model import Facts, Model, combined
 from cocreate.llm.errors import ModelError, not_installed
 from cocreate.llm.forms import BuiltinForm, EndpointForm
+from cocreate.llm.model_choice import configured_model, model_of, saved_profile, with_capabilities
 from cocreate.llm.providers import BUILTIN, PROVIDERS, Provider
-from cocreate.llm.selection import configured_model, model_of, saved_profile, with_capabilities
 from cocreate.web.http import SignedInRequest
 
 
@@ -37,14 +37,14 @@ def _form(request: SignedInRequest) -> tuple[Provider, BuiltinForm | EndpointFor
 def model_page(request: SignedInRequest) -> HttpResponse:
     provider, form = _form(request)
     if "remove" in request.POST:
-        selection.remove_profile(provider)
-        service.start_or_stop()
+        model_choice.remove_profile(provider)
+        shared_engine.start_or_stop()
         messages.success(request, _("The saved settings are removed."))
         return redirect(f"{request.path}?provider={provider.id}")
     if form.is_valid() and provider.is_installed:
         only_save = "save" in request.POST
-        (selection.save_profile if only_save else selection.choose)(form.instance)
-        service.start_or_stop()
+        (model_choice.save_profile if only_save else model_choice.choose)(form.instance)
+        shared_engine.start_or_stop()
         messages.success(request, _("The model is saved."))
         stays = only_save or with_capabilities(model_of(form.instance)).window_is_unknown
         return redirect(f"{request.path}?provider={provider.id}" if stays else "projects")
@@ -54,14 +54,14 @@ def model_page(request: SignedInRequest) -> HttpResponse:
         "provider": provider,
         "form": form,
         "current": current,
-        "others": [model for model in selection.available_models() if str(model) != str(current)],
+        "others": [model for model in model_choice.available_models() if str(model) != str(current)],
         "is_saved": not form.instance._state.adding,
         "missing": "" if provider.is_installed else str(not_installed(provider)),
         "overridden": bool(settings.CONFIG.cocreate_model),
-        "key_variable": selection.key_variable(provider),
+        "key_variable": model_choice.key_variable(provider),
         "gets_that_key": provider is not BUILTIN
-        and selection.may_get_environments_key(provider, form.instance.base_url),
-        "downloaded": provider is BUILTIN and service.engine.is_downloaded(form.instance.name),
+        and model_choice.may_get_environments_key(provider, form.instance.base_url),
+        "downloaded": provider is BUILTIN and shared_engine.engine.is_downloaded(form.instance.name),
     }
     return render(request, "llm/model.html", context)
 
@@ -130,13 +130,13 @@ async def test_model(request: SignedInRequest) -> HttpResponse:
 def model_status(request: SignedInRequest) -> HttpResponse:
     """A notice for as long as the model cannot answer, or its window is not known."""
     if request.method == "POST" and request.user.is_staff:
-        service.start_or_stop()
-    status = service.engine.status()
+        shared_engine.start_or_stop()
+    status = shared_engine.engine.status()
     context = {
         "model": configured_model(),
         "state": status.state,
-        "progress": service.describe(status),
+        "progress": shared_engine.describe(status),
         # A notice of progress replaces itself every second, and would leave one of these behind each time.
-        "unknown": selection.with_unknown_windows() if status.state in ("ready", "absent") else [],
+        "unknown": model_choice.with_unknown_windows() if status.state in ("ready", "absent") else [],
     }
     return render(request, "llm/status.html", context)

@@ -16,7 +16,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from cocreate.errors import StartupError
-from cocreate.operations import tables
+from cocreate.operations import json_tables
 from cocreate.operations.upgrades import refuse_newer, schema_lock
 
 FORMAT = 1
@@ -58,12 +58,12 @@ def _fill(archive: ZipFile) -> Contents:
         refuse_newer(applied, loader=loader)
         if not applied:
             raise StartupError("The database is empty. Check COCREATE_DATA_DIR or DATABASE_URL.")
-        for name, table in tables.tables_at(applied, loader=loader).items():
+        for name, table in json_tables.tables_at(applied, loader=loader).items():
             with archive.open(f"tables/{name}.jsonl", "w", force_zip64=True) as member:
-                for line in tables.dump_table(table):
+                for line in json_tables.dump_table(table):
                     member.write(line)
                     contents.rows += 1
-            names |= tables.file_names(table)
+            names |= json_tables.file_names(table)
     for name in sorted(names):
         try:
             stored = default_storage.open(name)

@@ -20,8 +20,8 @@ from cocreate.documents.models import Image
 from cocreate.errors import Refusal, StartupError
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
-from cocreate.llm.selection import chosen_model
-from cocreate.operations.services import require_database, require_redis, sole_server
+from cocreate.llm.model_choice import chosen_model
+from cocreate.operations.service_checks import require_database, require_redis, sole_server
 from cocreate.operations.upgrades import is_behind, refuse_newer
 
 LEAST_FREE = 200 * 1024**2

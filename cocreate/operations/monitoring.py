@@ -31,7 +31,7 @@ from cocreate.conversations.runs import active_runs
 from cocreate.errors import DATABASE_OUT, StartupError
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
-from cocreate.operations.services import require_database, require_redis
+from cocreate.operations.service_checks import require_database, require_redis
 
 logger = logging.getLogger(__name__)
 

@@ -20,9 +20,9 @@ from django.db.migrations.loader import MigrationLoader
 from cocreate.db.migrate import migrate
 from cocreate.documents.models import DocumentUpdate
 from cocreate.errors import StartupError
-from cocreate.operations import tables
+from cocreate.operations import json_tables
 from cocreate.operations.backup import FORMAT, MANIFEST, dated_name, write_backup
-from cocreate.operations.services import sole_server
+from cocreate.operations.service_checks import sole_server
 from cocreate.operations.upgrades import Step, backups_folder, refuse_newer, schema_lock
 
 
@@ -103,7 +103,7 @@ def _has_accounts() -> bool:
 
 
 def _drop_tables(loader: MigrationLoader) -> None:
-    ours = {*tables.tables_at(loader.applied_migrations, loader=loader), "django_migrations"}
+    ours = {*json_tables.tables_at(loader.applied_migrations, loader=loader), "django_migrations"}
     with connection.schema_editor() as editor:
         for name in ours.intersection(connection.introspection.table_names()):
             editor.execute(editor.sql_delete_table % {"table": editor.quote_name(name)})
@@ -114,14 +114,14 @@ def _load_tables(archive: ZipFile, steps: list[Step]) -> None:
     graph = executor.loader.graph
     everything = executor.migration_plan(graph.leaf_nodes(), clean_start=True)
     executor.migrate([], plan=[each for each in everything if (each[0].app_label, each[0].name) in steps])
-    found = tables.tables_at(steps, loader=executor.loader)
+    found = json_tables.tables_at(steps, loader=executor.loader)
     # On PostgreSQL this also defers the foreign keys again, which adding a column made immediate.
     connection.check_constraints()
     # A migration may have added rows, which the backup has too.
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(found)))
     for name, table in found.items():
         with archive.open(f"tables/{name}.jsonl") as lines:
-            tables.load_table(table, lines)
+            json_tables.load_table(table, lines)
     connection.check_constraints()
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), list(found.values())):

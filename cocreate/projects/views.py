@@ -16,7 +16,7 @@ from cocreate.accounts.sign_up import INVITATION, may_sign_up
 from cocreate.db.rows import find
 from cocreate.errors import Refusal
 from cocreate.llm import usage
-from cocreate.llm.selection import chosen_model
+from cocreate.llm.model_choice import chosen_model
 from cocreate.projects import actions, members, voice
 from cocreate.projects.roles import OWNER, Role, role_in
 from cocreate.web.http import SignedInRequest

@@ -11,8 +11,8 @@ from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import ModelError
+from cocreate.llm.model_choice import require_model
 from cocreate.llm.request import Request
-from cocreate.llm.selection import require_model
 from cocreate.llm.tokens import estimate, head
 from cocreate.llm.usage import charged_to
 from cocreate.text.prompts import prompt

@@ -13,7 +13,7 @@ from cocreate.documents.feedback.suggestions import Edit, suggest
 from cocreate.documents.models import Document, Suggestion
 from cocreate.errors import Conflict, Refusal
 from cocreate.llm.chat_model import Model
-from cocreate.llm.selection import chosen_model
+from cocreate.llm.model_choice import chosen_model
 from cocreate.llm.usage import is_paid, require_cost_shown
 from cocreate.projects.models import Project
 from cocreate.story.confirming import place_of_fix

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.models import Suggestion
 from cocreate.errors import NotFound
-from cocreate.llm.selection import chosen_model
+from cocreate.llm.model_choice import chosen_model
 from cocreate.llm.usage import CostEstimate
 from cocreate.projects.models import Project
 from cocreate.story.costs import backlog_of, check_cost, reading_cost, whole_text

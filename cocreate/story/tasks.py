@@ -11,7 +11,7 @@ from django.utils import timezone
 from cocreate.celery import app
 from cocreate.documents.models import Document, Version
 from cocreate.llm.chat_model import Model
-from cocreate.llm.selection import chosen_model, configured_model
+from cocreate.llm.model_choice import chosen_model, configured_model
 from cocreate.llm.usage import is_paid
 from cocreate.projects.models import Membership, Project
 from cocreate.story.costs import MOST_UNASKED, Backlog, backlog_of, is_free_and_quick, tokens_to_read

@@ -17,7 +17,7 @@ from cocreate.jobs import queue
 from cocreate.jobs.models import Job
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import Fault, ModelError
-from cocreate.llm.selection import model_for_job
+from cocreate.llm.model_choice import model_for_job
 from cocreate.llm.usage import is_paid
 from cocreate.projects.actions import projects_of
 from cocreate.projects.roles import may_edit

@@ -24,7 +24,7 @@ from cocreate.projects.actions import lock_project
 from cocreate.projects.members import announce_members, edit_access_lost, is_last_owner, remove_member
 from cocreate.projects.models import Membership, Project
 from cocreate.web.http import SignedInRequest
-from memory.jobs import jobs_of
+from memory.job_queue import jobs_of
 from memory.models import MemoryChange
 
 

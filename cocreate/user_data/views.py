@@ -15,8 +15,8 @@ from django.views.decorators.http import require_POST
 from ninja import Field, Router
 
 from cocreate.accounts.api import CurrentPasswordIn
+from cocreate.user_data.account_export import export_account
 from cocreate.user_data.deletion import delete_own_account
-from cocreate.user_data.export import export_account
 from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["account"])

@@ -10,7 +10,7 @@ from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR
 from cocreate.web.http import SignedInRequest
 from memory.actions import ACTIVE, FORGOTTEN
-from memory.proposals import past, pasted_list
+from memory.proposals import from_conversations, pasted_list
 from memory.proposals.pasted_list import settle_proposals
 
 router = Router(tags=["memory jobs"])
@@ -30,8 +30,8 @@ class SettledOut(Schema):
     count: int
 
 
-class ReadingOut(past.Progress):
-    estimate: past.Estimate
+class ReadingOut(from_conversations.Progress):
+    estimate: from_conversations.Estimate
 
 
 @router.post("/projects/{project_id}/memories/from-list", response={201: pasted_list.Proposed})
@@ -60,30 +60,37 @@ def _settle(request: SignedInRequest, project_id: UUID, body: ProposalsIn, statu
 def get_reading(request: SignedInRequest, project_id: UUID) -> ReadingOut:
     """How far your imported conversations have been read for memories, and what the rest would cost."""
     project = find_project(request.user, project_id)
-    progress = past.progress_of(user=request.user, project=project)
+    progress = from_conversations.progress_of(user=request.user, project=project)
     return ReadingOut(
-        **progress.model_dump(), estimate=past.estimate_reading(user=request.user, project=project)
+        **progress.model_dump(),
+        estimate=from_conversations.estimate_reading(user=request.user, project=project),
     )
 
 
-@router.post("/projects/{project_id}/memories/from-conversations", response={202: past.Progress})
-def start_reading(request: SignedInRequest, project_id: UUID) -> past.Progress:
+@router.post(
+    "/projects/{project_id}/memories/from-conversations", response={202: from_conversations.Progress}
+)
+def start_reading(request: SignedInRequest, project_id: UUID) -> from_conversations.Progress:
     """Reads your own imported messages that have not been read, and yields memories with the status `proposed`."""
     project = find_project(request.user, project_id, role=EDITOR)
-    past.start_reading(user=request.user, project=project)
-    return past.progress_of(user=request.user, project=project)
+    from_conversations.start_reading(user=request.user, project=project)
+    return from_conversations.progress_of(user=request.user, project=project)
 
 
 @router.delete("/projects/{project_id}/memories/from-conversations", response={204: None})
 def stop_reading(request: SignedInRequest, project_id: UUID) -> None:
-    past.stop_reading(user=request.user, project=find_project(request.user, project_id, role=EDITOR))
+    from_conversations.stop_reading(
+        user=request.user, project=find_project(request.user, project_id, role=EDITOR)
+    )
 
 
 def dialog(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     project = find_project(request.user, project_id)
-    progress = past.progress_of(user=request.user, project=project)
+    progress = from_conversations.progress_of(user=request.user, project=project)
     estimate = (
-        None if progress.status == "running" else past.estimate_reading(user=request.user, project=project)
+        None
+        if progress.status == "running"
+        else from_conversations.estimate_reading(user=request.user, project=project)
     )
     return render(
         request, "memory/moving_in.html", {"project": project, "progress": progress, "estimate": estimate}

@@ -17,7 +17,7 @@ from cocreate.documents.models import Suggestion, Version
 from cocreate.errors import Refusal
 from cocreate.jobs.models import Job
 from cocreate.llm.chat_model import Model
-from cocreate.llm.selection import model_for_job
+from cocreate.llm.model_choice import model_for_job
 from cocreate.llm.structured import INTEGER, TEXT, list_of, object_schema
 from cocreate.llm.tokens import batches
 from cocreate.projects.actions import lock_project
@@ -25,7 +25,7 @@ from cocreate.projects.models import Membership, Project
 from cocreate.projects.roles import VIEWER
 from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, FORGOTTEN, PROPOSED, Action, memories_for, remember
-from memory.jobs import announce_outcome, jobs_of, queue_job
+from memory.job_queue import announce_outcome, jobs_of, queue_job
 from memory.model_calls import ask_json
 from memory.models import MAX_LENGTH, HabitCheck, MemoryChange, MemoryItem
 from memory.project_settings import require_unpaused, stored_settings

@@ -17,7 +17,7 @@ from cocreate.projects.models import Project
 from cocreate.text.plain import clean_text
 from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, PROPOSED, document_names, memories_for, remember
-from memory.jobs import queue_job
+from memory.job_queue import queue_job
 from memory.model_calls import ask_json, by_number, numbered, tagged
 from memory.models import MemoryItem
 from memory.reflection.turn import Change

@@ -15,7 +15,7 @@ from cocreate.text.prompts import prompt
 from memory.draft_check import Breach
 from memory.model_calls import ask_json
 from memory.models import OutdatedPassage
-from memory.outdated import ChangedMemory, SearchResult
+from memory.outdated_documents import ChangedMemory, SearchResult
 from memory.recall import binds
 from memory.small_model.rewording import mended
 from memory.small_model.terms import are_a_word, numbers, whole_words

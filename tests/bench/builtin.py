@@ -8,7 +8,7 @@ import httpx
 from gguf.scripts.gguf_new_metadata import MetadataDetails, copy_with_new_metadata
 
 from cocreate.llm.builtin.engine import CONTEXT_WINDOW, Engine, request_options
-from cocreate.llm.builtin.source import DEFAULT, find_model
+from cocreate.llm.builtin.model_files import DEFAULT, find_model
 from tests.bench.rows import repeated_shares, thirty_turns
 from tests.bench.workload import PARAGRAPH
 from tests.clients import until

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from cocreate.llm.selection import chosen_model
+from cocreate.llm.model_choice import chosen_model
 from tests.conftest import PASSWORD
 from tests.providers.test_lookup import OPENROUTER, ROUTER, lister  # noqa: F401
 

@@ -34,7 +34,7 @@ except KeyboardInterrupt:
 # Stands in for llama.cpp's loader, which holds the interpreter lock from start to end.
 SLOW_LOADER = """
 import re
-from cocreate.llm.builtin.child import Parent
+from cocreate.llm.builtin.child_process import Parent
 
 parent = Parent()
 with parent.watched_from_outside():

@@ -1,7 +1,7 @@
 import pytest
 
 from cocreate.llm.builtin.engine import check_source
-from cocreate.llm.builtin.source import DEFAULT, HubFile, find_model, parse_source
+from cocreate.llm.builtin.model_files import DEFAULT, HubFile, find_model, parse_source
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from agents.small_model.steering import CHINESE, ENGLISH, PROSE, _asked_for
-from cocreate.llm.builtin import service
+from cocreate.llm.builtin import shared_engine
 from cocreate.llm.request import Progress
 from tests.scripted_model import text_of
 
@@ -16,7 +16,7 @@ def builtin(model, configure, monkeypatch):
         return replace(chosen, base_url=model.url)
 
     configure(cocreate_model="builtin")
-    monkeypatch.setattr(service, "when_ready", when_ready)
+    monkeypatch.setattr(shared_engine, "when_ready", when_ready)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_a_first_turn_shows_what_the_model_is_busy_with_until_it_is_ready(projec
             on_progress(waits.pop())
         return replace(chosen, base_url=model.url)
 
-    monkeypatch.setattr(service, "when_ready", when_ready)
+    monkeypatch.setattr(shared_engine, "when_ready", when_ready)
     model.will("ask", "Fine.")
     with project.stream("How are you?") as events:
         shown = [event["text"] for event in events if event["type"] == "progress"]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cocreate.llm.builtin.engine import Engine, request_options
-from cocreate.llm.builtin.options import agent_options
+from cocreate.llm.builtin.slots import agent_options
 from tests.builtin.tiny_model import TOKENS
 from tests.builtin.watching import post, settle
 

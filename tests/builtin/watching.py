@@ -36,7 +36,7 @@ def children():
     found = set()
     for process in psutil.Process().children():
         try:
-            if "cocreate.llm.builtin.child" in process.cmdline():
+            if "cocreate.llm.builtin.child_process" in process.cmdline():
                 found.add(process)
         except psutil.NoSuchProcess:
             continue

@@ -17,7 +17,7 @@ from cocreate.accounts.models import User
 from cocreate.accounts.tokens import create_token
 from cocreate.errors import StartupError
 from cocreate.operations import doctor
-from cocreate.operations.services import sole_server
+from cocreate.operations.service_checks import sole_server
 from tests.clients import Api, missing
 from tests.docs.command_lines import check, cocreate, commands_in, settings_in
 from tests.docs.pages import BLOCKS, block, spans

@@ -5,8 +5,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from cocreate.text.commonmark import parser, screen_parser
-from cocreate.text.comparison import compare
 from cocreate.text.counts import count_words
+from cocreate.text.formatted_diff import compare
 from cocreate.text.notation import Cited, cited_works
 
 CASES = json.loads(Path(__file__).with_name("emphasis.json").read_text("utf-8"))

@@ -6,7 +6,7 @@ import pytest
 from PIL import ExifTags, Image, ImageSequence
 from PIL.PngImagePlugin import PngInfo
 
-from cocreate.links.pictures import ORIENTATION, without_metadata
+from cocreate.links.picture_metadata import ORIENTATION, without_metadata
 from cocreate.links.rendering import render
 from tests.links.conftest import make_link
 

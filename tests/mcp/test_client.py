@@ -10,7 +10,7 @@ from django.db import connection
 
 from agents.mcp import client as mcp_client
 from agents.mcp.models import McpServer, McpTool
-from agents.mcp.schemas import AS_TEXT, alias_for, portable
+from agents.mcp.tool_schemas import AS_TEXT, alias_for, portable
 from cocreate.accounts.models import User
 from modes.models import AgentMode
 from tests.clients import Api, ProjectApi, read_to

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory import outdated
+from memory import outdated_documents
 from tests.memory.conftest import FIVE, SEVEN, history, question
 from tests.scripted_model import answers
 
@@ -155,7 +155,7 @@ def test_undo_looks_for_the_passages_that_followed_the_change(api, project, mode
 def test_of_a_long_project_the_likeliest_passages_are_read_and_the_writer_is_told(
     api, project, model, client, writer, monkeypatch
 ):
-    monkeypatch.setattr(outdated, "MOST_READ", 200)
+    monkeypatch.setattr(outdated_documents, "MOST_READ", 200)
     project.add_document(
         "Book", "\n\n".join(["It has 5 modules.", *(f"Filler {each}x." for each in range(300))])
     )

@@ -30,7 +30,7 @@ def proposals(project):
 
 @pytest.fixture
 def one_at_a_time(monkeypatch):
-    monkeypatch.setattr("memory.proposals.past_messages.LONGEST_PART", 40)
+    monkeypatch.setattr("memory.proposals.imported_messages.LONGEST_PART", 40)
 
 
 def test_memories_are_proposed_from_the_writers_own_words_and_the_later_win(

@@ -4,8 +4,8 @@ import pytest
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from cocreate.llm import calls, chat_model
+from cocreate.llm.model_choice import model_named
 from cocreate.llm.providers import PROVIDERS
-from cocreate.llm.selection import model_named
 from tests.providers.server import KEY, Server
 
 QUESTION = [SystemMessage("Be brief."), HumanMessage("Open my outline.")]

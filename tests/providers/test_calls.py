@@ -11,11 +11,11 @@ from langchain_core.messages import AIMessage, HumanMessage
 from pydantic import BaseModel
 
 from cocreate.llm import calls, streaming, usage
-from cocreate.llm.builtin import service
+from cocreate.llm.builtin import shared_engine
 from cocreate.llm.errors import Fault, ModelError
+from cocreate.llm.model_choice import available_models, choose, model_named, save_profile
 from cocreate.llm.models import ModelProfile, Usage
 from cocreate.llm.probe import TOOL
-from cocreate.llm.selection import available_models, choose, model_named, save_profile
 from cocreate.llm.structured import ask_for_json, object_schema, one_of
 from cocreate.llm.tokens import estimate_messages
 from tests.providers.conftest import QUESTION
@@ -82,11 +82,11 @@ def test_what_is_missing_is_named(configure, ask, monkeypatch):
 
 def test_the_built_in_model_is_not_stopped_under_a_conversation_that_picked_it(db, monkeypatch):
     stops = []
-    monkeypatch.setattr(service.engine, "stop", lambda: stops.append(1))
-    with service.gate.reply():
-        service.start_or_stop()
+    monkeypatch.setattr(shared_engine.engine, "stop", lambda: stops.append(1))
+    with shared_engine.gate.reply():
+        shared_engine.start_or_stop()
     assert not stops
-    service.start_or_stop()
+    shared_engine.start_or_stop()
     assert stops
 
 

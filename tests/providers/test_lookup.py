@@ -11,9 +11,9 @@ from django.apps import apps
 
 from cocreate.conversations.models import Conversation
 from cocreate.llm import server_lookup
+from cocreate.llm.model_choice import available_models, choose, chosen_model, model_named
 from cocreate.llm.models import ModelProfile, Usage
 from cocreate.llm.providers import PROVIDERS
-from cocreate.llm.selection import available_models, choose, chosen_model, model_named
 from tests.clients import until
 from tests.scripted_model import says
 

@@ -223,9 +223,9 @@ if __name__ == "__main__":
         from cocreate.documents.editing.saving import save_text
         from cocreate.documents.editing.versions import Author
         from cocreate.llm import usage
-        from cocreate.llm.builtin import service
+        from cocreate.llm.builtin import shared_engine
         from cocreate.llm.errors import ModelError
-        from cocreate.llm.selection import require_model
+        from cocreate.llm.model_choice import require_model
         from cocreate.story.calls import answers_to
         from cocreate.story.models import Story
         from cocreate.story.notes import contradictions_in, overview_of, synopses
@@ -237,4 +237,4 @@ if __name__ == "__main__":
         try:
             asyncio.run(main(chapters_of(options.book, options.chapters), options.at_once))
         finally:
-            service.engine.stop()
+            shared_engine.engine.stop()

@@ -9,8 +9,8 @@ from django.conf import settings
 from cocreate.accounts.models import User
 from cocreate.documents.models import Image
 from cocreate.projects.models import Project
-from cocreate.user_data.export import OWN_ROWS
-from memory.jobs import jobs_of
+from cocreate.user_data.account_export import OWN_ROWS
+from memory.job_queue import jobs_of
 from tests.conftest import PASSWORD
 from tests.memory.conftest import FIVE
 from tests.scripted_model import notes

@@ -10,7 +10,7 @@ from cocreate.conversations.summaries import fullness
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.jobs import queue
-from memory.jobs import queue_check
+from memory.job_queue import queue_check
 from memory.project_settings import checks_drafts
 
 

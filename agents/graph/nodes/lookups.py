@@ -23,7 +23,7 @@ from agents.turns.context import Turn
 from cocreate.conversations.requests import Chat, SuggestEdits
 from cocreate.db.threads import in_db
 from cocreate.errors import Refusal
-from cocreate.llm.builtin.service import model_for_asides
+from cocreate.llm.builtin.shared_engine import model_for_asides
 from cocreate.projects.roles import may_edit
 
 MOST_URLS, MOST_SOURCES = 3, 5

@@ -13,9 +13,9 @@ from agents.evaluation.scoring import Result, report, run_case
 from cocreate.db.migrate import migrate
 from cocreate.db.threads import in_db
 from cocreate.errors import Refusal, StartupError
-from cocreate.llm.builtin import service
+from cocreate.llm.builtin import shared_engine
 from cocreate.llm.errors import ModelError
-from cocreate.llm.selection import require_model
+from cocreate.llm.model_choice import require_model
 
 
 class Command(BaseCommand):
@@ -48,7 +48,7 @@ class Command(BaseCommand):
         except ModelError as error:
             raise StartupError(f"{error} Run the same command again to resume.") from error
         finally:
-            service.engine.stop()
+            shared_engine.engine.stop()
         self.stdout.write(report(results))
 
     async def _run(self, cases: list[Case], done: dict[str, Result], log: Path) -> list[Result]:

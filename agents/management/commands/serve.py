@@ -23,11 +23,11 @@ from cocreate.conversations import runs
 from cocreate.db.migrate import migrate
 from cocreate.jobs import queue
 from cocreate.jobs.worker import worker_and_beat
-from cocreate.llm.builtin import service
+from cocreate.llm.builtin import shared_engine
 from cocreate.llm.chat_model import Model
-from cocreate.llm.selection import configured_model, with_unknown_windows
+from cocreate.llm.model_choice import configured_model, with_unknown_windows
 from cocreate.operations.erasure import erasing
-from cocreate.operations.services import keep_pool_fresh, require_redis, sole_server
+from cocreate.operations.service_checks import keep_pool_fresh, require_redis, sole_server
 from cocreate.server.launcher import WebServer, check_address
 
 logger = logging.getLogger(__name__)
@@ -79,11 +79,11 @@ class Command(BaseCommand):
             signal.signal(signal.SIGTERM, lambda *_: server.stop_after(_drain))
             try:
                 with erasing(), worker_and_beat() if alone else nullcontext():
-                    service.start_or_stop()
+                    shared_engine.start_or_stop()
                     keep_pool_fresh()
                     server.run()
             finally:
-                service.engine.stop()
+                shared_engine.engine.stop()
 
 
 def _warm_up(model: Model | None) -> None:

@@ -10,10 +10,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from cocreate.llm.builtin.child import LOG_NAME, Child
+from cocreate.llm.builtin.child_process import LOG_NAME, Child
 from cocreate.llm.builtin.failure import Cause, Failure
-from cocreate.llm.builtin.options import CONTEXT_WINDOW, request_options
-from cocreate.llm.builtin.source import (
+from cocreate.llm.builtin.model_files import (
     HubFile,
     check_source,
     find_model,
@@ -21,6 +20,7 @@ from cocreate.llm.builtin.source import (
     require_engine,
     require_gguf,
 )
+from cocreate.llm.builtin.slots import CONTEXT_WINDOW, request_options
 
 __all__ = ["CONTEXT_WINDOW", "Endpoint", "Engine", "State", "Status", "check_source", "request_options"]
 
@@ -152,7 +152,7 @@ class Attempt:
 
     def _fetch(self, source: HubFile) -> None:
         self.status = Status("downloading")
-        with self._spawn("fetch", {"source": asdict(source)}) as child:
+        with self._spawn("download_process", {"source": asdict(source)}) as child:
             for event in child.events():
                 self.status = Status(**event)
 
@@ -160,7 +160,7 @@ class Attempt:
         require_gguf(model)
         self.status = Status("loading")
         api_key = secrets.token_urlsafe(32)
-        with self._spawn("serve", {"model": str(model), "api_key": api_key}) as child:
+        with self._spawn("server_process", {"model": str(model), "api_key": api_key}) as child:
             for event in child.events():
                 endpoint = Endpoint(f"{event['address']}/v1", api_key)
                 self._warm(endpoint)
@@ -181,7 +181,9 @@ class Attempt:
                 )
 
     @contextmanager
-    def _spawn(self, task: Literal["fetch", "serve"], order: dict[str, Any]) -> Iterator[Child]:
+    def _spawn(
+        self, task: Literal["download_process", "server_process"], order: dict[str, Any]
+    ) -> Iterator[Child]:
         with self._lock:
             if self._cancelled:
                 raise Cancelled

@@ -8,7 +8,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from cocreate.db import revisions
 from cocreate.operations.erasure import vacuum_at_next_start
-from cocreate.operations.services import require_database
+from cocreate.operations.service_checks import require_database
 from cocreate.operations.upgrades import copy_sqlite, create_tables, is_behind, refuse_newer, schema_lock
 
 

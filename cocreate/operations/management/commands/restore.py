@@ -7,7 +7,7 @@ from django.db import DatabaseError
 
 from cocreate.errors import StartupError
 from cocreate.operations.restore import restore_backup
-from cocreate.operations.services import require_database
+from cocreate.operations.service_checks import require_database
 
 
 class Command(BaseCommand):

@@ -9,8 +9,8 @@ from django.core.management.base import BaseCommand
 from cocreate.db.migrate import migrate
 from cocreate.errors import StartupError
 from cocreate.jobs.worker import worker_and_beat
-from cocreate.llm.builtin import service
-from cocreate.operations.services import keep_pool_fresh, require_redis
+from cocreate.llm.builtin import shared_engine
+from cocreate.operations.service_checks import keep_pool_fresh, require_redis
 from cocreate.server import events
 
 
@@ -30,7 +30,7 @@ class Command(BaseCommand):
                 keep_pool_fresh()
                 asyncio.run(self._until_stopped(worker))
         finally:
-            service.engine.stop()
+            shared_engine.engine.stop()
 
     async def _until_stopped(self, worker: threading.Thread) -> None:
         """Its loop carries the jobs' events to the servers."""

@@ -23,11 +23,11 @@ from cocreate.conversations.models import SUMMARY_FLAG, Conversation, Message
 from cocreate.db.threads import in_db
 from cocreate.errors import Conflict, Refusal
 from cocreate.jobs.models import Job
-from cocreate.llm.selection import require_model
+from cocreate.llm.model_choice import require_model
 from cocreate.llm.usage import charged_to
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
-from memory.jobs import KIND, UNDER_WAY, jobs_for, queue_reflection
+from memory.job_queue import KIND, UNDER_WAY, jobs_for, queue_reflection
 from memory.project_settings import is_paused, require_unpaused
 
 POLL_SECONDS = 0.2

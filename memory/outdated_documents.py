@@ -17,7 +17,7 @@ from cocreate.llm.tokens import pages
 from cocreate.projects.models import Project
 from cocreate.text.prompts import prompt
 from memory.actions import ACTIVE, Action, announce_memory, document_names
-from memory.jobs import UNDER_WAY, jobs_of
+from memory.job_queue import UNDER_WAY, jobs_of
 from memory.model_calls import ask_json, by_number, tagged, with_scope
 from memory.models import MemoryItem, OutdatedPassage
 from memory.similarity import shortlist, verbatim

@@ -8,11 +8,10 @@ from pathlib import Path
 import gguf
 from filelock import FileLock
 
-from cocreate.llm.builtin.child import LOG_NAME, Parent
+from cocreate.llm.builtin.child_process import LOG_NAME, Parent
 from cocreate.llm.builtin.convert import convert, partial_path
-from cocreate.llm.builtin.download import download
 from cocreate.llm.builtin.failure import Cause, Failure
-from cocreate.llm.builtin.source import (
+from cocreate.llm.builtin.model_files import (
     CONVERTED_NAME,
     DEFAULT,
     WEIGHTS_REPOSITORY,
@@ -20,6 +19,7 @@ from cocreate.llm.builtin.source import (
     find_model,
     require_gguf,
 )
+from cocreate.llm.builtin.resumable_download import download
 
 # Four-bit rows and eight-bit embeddings, against the weights' sixteen bits.
 CONVERTED_SHARE = 0.31

@@ -25,7 +25,7 @@ from cocreate.jobs import queue
 from cocreate.jobs.models import Job
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import Fault, ModelError
-from cocreate.llm.selection import chosen_model, configured_model, model_for_job
+from cocreate.llm.model_choice import chosen_model, configured_model, model_for_job
 from cocreate.llm.tokens import estimate
 from cocreate.llm.usage import estimate_cost
 from cocreate.projects.actions import lock_project
@@ -41,16 +41,16 @@ from memory.actions import (
     remember,
     revise,
 )
-from memory.jobs import UNDER_WAY, announce_outcome
+from memory.job_queue import UNDER_WAY, announce_outcome
 from memory.model_calls import abridged
 from memory.models import MemoryItem
 from memory.project_settings import require_unpaused, stored_settings
-from memory.proposals import past_messages
-from memory.proposals.past_messages import FRAME, PastMessage
+from memory.proposals import imported_messages
+from memory.proposals.imported_messages import FRAME, PastMessage
 from memory.proposals.style_guide import known_memories
 from memory.reflection.turn import Change
 from memory.secret_formats import holds_secret
-from memory.small_model import past_messages as guided
+from memory.small_model import imported_messages as guided
 
 # In tokens. The rest of a longer one is, nearly always, what the writer pasted.
 LONGEST_MESSAGE = 400
@@ -75,7 +75,7 @@ class Progress(Schema):
 
 
 def _way(model: Model) -> Any:
-    return guided if model.capabilities.needs_guidance else past_messages
+    return guided if model.capabilities.needs_guidance else imported_messages
 
 
 def _unread(user_id: UUID, project_id: UUID) -> QuerySet[Message]:

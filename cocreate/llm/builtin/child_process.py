@@ -40,7 +40,9 @@ finally:
 
 
 class Child:
-    def __init__(self, task: Literal["fetch", "serve"], order: dict[str, Any], folder: Path) -> None:
+    def __init__(
+        self, task: Literal["download_process", "server_process"], order: dict[str, Any], folder: Path
+    ) -> None:
         self.log = folder / LOG_NAME
         overgrown = self.log.exists() and self.log.stat().st_size > LOG_LIMIT
         with self.log.open("wb" if overgrown else "ab") as log:

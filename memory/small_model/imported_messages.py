@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cocreate.llm.chat_model import Model
 from memory.models import MemoryItem
-from memory.proposals.past_messages import PastMessage
+from memory.proposals.imported_messages import PastMessage
 from memory.reflection.turn import Change
 from memory.small_model.compare import WITHDRAWAL, Relation, counterparts
 from memory.small_model.dates import made_absolute

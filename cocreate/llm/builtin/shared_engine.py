@@ -16,8 +16,8 @@ from cocreate.llm.builtin.engine import Engine, Status
 from cocreate.llm.builtin.priority import PriorityGate
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import Fault, ModelError
+from cocreate.llm.model_choice import configured_model, require_model
 from cocreate.llm.request import Progress
-from cocreate.llm.selection import configured_model, require_model
 
 engine = Engine(settings.MODELS_DIR)
 gate = PriorityGate()

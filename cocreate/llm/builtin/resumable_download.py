@@ -29,7 +29,7 @@ from huggingface_hub.file_download import http_get
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from cocreate.llm.builtin.failure import Cause, Failure
-from cocreate.llm.builtin.source import HubFile
+from cocreate.llm.builtin.model_files import HubFile
 
 # The stock 10 MB would leave the progress bar still for many seconds on a slow line.
 constants.DOWNLOAD_CHUNK_SIZE = 256 * 1024

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import xllamacpp
 
-from cocreate.llm.builtin.child import LOG_NAME, Parent
+from cocreate.llm.builtin.child_process import LOG_NAME, Parent
 from cocreate.llm.builtin.failure import Cause, Failure
-from cocreate.llm.builtin.options import CONTEXT_WINDOW, SLOTS
+from cocreate.llm.builtin.slots import CONTEXT_WINDOW, SLOTS
 
 TEMPLATE = Path(__file__).with_name("smollm3.jinja")
 # llama.cpp notices a dropped request, and reports progress, only between batches.
