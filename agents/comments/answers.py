@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from langchain_core.messages import AnyMessage, HumanMessage
 from pydantic import BaseModel
 
-from agents.prompting.guidance import guidance_for
+from agents.prompting.guidance_choice import guidance_for
 from agents.prompting.system_message import system_keys, system_message
 from agents.prompting.tags import tagged
 from agents.runner import failure

@@ -7,7 +7,7 @@ from langchain_core.messages import AnyMessage, HumanMessage, convert_to_openai_
 
 from agents.graph.state import State
 from agents.mcp.tool_schemas import fitting
-from agents.prompting.guidance import guidance_for
+from agents.prompting.guidance_choice import guidance_for
 from agents.prompting.project_context import documents_to_show, project_context
 from agents.prompting.selected_text import selection_note, with_selection
 from agents.prompting.system_message import system_message

@@ -15,7 +15,6 @@ from agents.writing.draft_checks import reason_to_hold
 from agents.writing.draft_markers import Markers
 from agents.writing.write_request import WriteRequest
 from cocreate.documents.models import Document, Draft
-from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import head
 from cocreate.text.prompts import prompt
 
@@ -113,10 +112,3 @@ class Guidance:
         self, turn: Turn, state: State, draft: Draft, write_request: WriteRequest
     ) -> str:
         return await reason_to_hold(turn, state, draft, write_request)
-
-
-def guidance_for(model: Model) -> Guidance:
-    # Not at the top, because it extends the class above.
-    from agents.small_model.guidance import SmallModelGuidance
-
-    return SmallModelGuidance() if model.capabilities.needs_guidance else Guidance()

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from agents.graph.state import State, newest_message
-from agents.prompting.guidance import guidance_for
+from agents.prompting.guidance_choice import guidance_for
 from agents.prompting.source_context import sources_note
 from agents.prompting.story_notes import nearest_first, story_notes
 from agents.prompting.tags import comments_on, excerpt

@@ -9,7 +9,7 @@ from langchain_core.messages import AnyMessage, HumanMessage
 
 from agents.graph.state import State
 from agents.prompting.assembly import prompt_for
-from agents.prompting.guidance import guidance_for
+from agents.prompting.guidance_choice import guidance_for
 from agents.prompting.source_context import Excerpts
 from agents.prompting.system_message import system_message
 from agents.prompting.transcript import before_open_calls, with_last_words

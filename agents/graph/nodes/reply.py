@@ -9,7 +9,8 @@ from langgraph.runtime import Runtime
 from agents.graph.nodes.tool_calls import is_dictated, next_call
 from agents.graph.state import State, adding_messages, steps_since_message, unsaid_remarks, was_not_applied
 from agents.prompting.assembly import prompt_for
-from agents.prompting.guidance import Steering, guidance_for
+from agents.prompting.guidance import Steering
+from agents.prompting.guidance_choice import guidance_for
 from agents.prompting.untrusted_content import sees_untrusted_content, sources_among
 from agents.research.sources import cited_in
 from agents.turns.context import Turn

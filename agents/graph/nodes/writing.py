@@ -15,7 +15,7 @@ from langgraph.runtime import Runtime
 
 from agents.graph.nodes.tool_calls import dictated_call, refusal_result, tool_for, tool_message
 from agents.graph.state import State, adding_messages, artifact_of, open_call
-from agents.prompting.guidance import guidance_for
+from agents.prompting.guidance_choice import guidance_for
 from agents.prompting.untrusted_content import attached_files, unseen_images
 from agents.research.source_list import cites_anew
 from agents.tools.base import Result, WritingTool, with_new_version
