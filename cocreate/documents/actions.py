@@ -73,6 +73,7 @@ def create_document(
         language=language_id(language) if kind == Document.Kind.CODE else "",
         position=next_number(project.documents.all(), "position"),
         word_goal=word_goal,
+        run_id=author.run_id,
     )
     document.name = free_name(project, _("Untitled")) if name is None else _checked_name(document, name)
     document.set_text(clean(text))

@@ -76,6 +76,8 @@ class Document(Record):
     position = models.PositiveIntegerField(_("order"), default=0)
     # The ids of the latest saves, so that one sent again is not made twice.
     save_ids = models.JSONField(default=list, editable=False)
+    # The agent's run that made it.
+    run_id = models.UUIDField(null=True, editable=False)
     binned = models.BooleanField(_("in the bin"), default=False)
     updated_at = models.DateTimeField(_("updated"), auto_now=True)
 
@@ -213,6 +215,8 @@ class Draft(Record):
     mode = models.ForeignKey(AgentMode, models.SET_NULL, null=True, related_name="+")
     # Why it is on offer. Empty while its run is writing it.
     hold = models.CharField(max_length=12, choices=Hold, blank=True)
+    # It ends as suggestions, and not as a version.
+    as_suggestions = models.BooleanField(default=False)
     # What the agent needs to go on with it.
     order = models.JSONField(default=dict)
     # The document's basis once this is saved, if it is written from the brief and the sources.

@@ -33,6 +33,8 @@ class Suggestion(Record):
     reason = models.TextField(_("reason"), blank=True)
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
     mode = models.ForeignKey(AgentMode, models.SET_NULL, null=True, related_name="+", verbose_name=_("mode"))
+    # The agent's run that made it.
+    run_id = models.UUIDField(null=True, db_index=True, editable=False)
     # Otherwise it is the agent's, and only those tell the agent anything about itself.
     by_person = models.BooleanField(default=False, editable=False)
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", verbose_name=_("user"))

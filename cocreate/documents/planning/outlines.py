@@ -83,6 +83,7 @@ def split_outline(
             made.append(plan_document(document=document))
         else:
             document = Document(name=part.name, phase=phase, split_from=source, split_name=part.name[:200])
+            document.run_id = author.run_id
             set_texts(document, brief=part.brief)
             document.split_brief = document.brief
             made.append(document)

@@ -106,7 +106,7 @@ TABLES = [
         "project",
         "project phase binned_phase name kind language brief word_goal status split_from split_name split_brief"
         " basis text position binned updated_at",
-        without="digest revision save_ids",
+        without="digest revision save_ids run_id",
         shapes={"basis": checks.Basis},
         check=checks.document,
     ),
@@ -130,7 +130,7 @@ TABLES = [
         "documents.Suggestion",
         "document__project",
         "document number start old new reason status author_name group settled_at",
-        without="mode by_guest by_person user memory_id private_to settled_by",
+        without="mode run_id by_guest by_person user memory_id private_to settled_by",
         order=("document_id", "number"),
         related=("user", "mode"),
         rewritten=_suggestion,
