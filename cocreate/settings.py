@@ -220,7 +220,7 @@ CELERY_BEAT_SCHEDULE = {
 JOB_HANDLERS = {
     "title": "cocreate.conversations.tasks.name_conversation",
     "summary": "cocreate.conversations.tasks.summarize_conversation",
-    "batch": "agents.batches.running.run_batch",
+    "batch": "agents.batches.jobs.run_batch",
     "comment_answer": "agents.comments.answers.answer_comment",
     "mention_mail": "cocreate.documents.feedback.mentions.mail_mention",
     "reflection": "memory.tasks.reflect_on_message",
@@ -231,7 +231,7 @@ JOB_HANDLERS = {
     "style_guide": "memory.tasks.read_style_guide",
     "past_reading": "memory.proposals.from_conversations.read_past",
     "writers_edits": "memory.proposals.habits.learn_habits",
-    "story": "cocreate.story.work.work_on_story",
+    "story": "cocreate.story.jobs.work_on_story",
     "deletion": "cocreate.user_data.deletion.finish_deletion",
     "ping": "cocreate.operations.doctor.ping",
 }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from agents.prompting.tags import tagged
 from agents.research.catalogue import Citable, listed
 from agents.research.models import Source
-from agents.research.passages import excerpt_for
+from agents.research.relevance import excerpt_for
 from agents.research.sources import Citation, citation
 from cocreate.llm.tokens import batches, estimate, head
 from cocreate.text.prompts import prompt

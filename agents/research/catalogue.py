@@ -13,7 +13,7 @@ from uuid import UUID
 from django.db.models.functions import Left
 
 from agents.research.models import Source
-from agents.research.passages import terms_of
+from agents.research.relevance import terms_of
 from cocreate.db.revisions import Watch, cached
 from cocreate.documents.citations.works import summary_of
 from cocreate.documents.models import Attachment, Reference

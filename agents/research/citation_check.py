@@ -17,7 +17,7 @@ from agents.prompting.tags import tagged
 from agents.research.citation_report import CitedSentence, cited_sentences
 from agents.research.claims import Claim
 from agents.research.models import CitationCheck, Source
-from agents.research.passages import scores_of, spans_within
+from agents.research.relevance import scores_of, spans_within
 from agents.review.critique import Span, occurrences
 from agents.small_model import citation_check as guided
 from cocreate.db.threads import in_db

@@ -8,12 +8,17 @@ from agents.tools.base import Result, SlowTool, page_size
 from agents.tools.documents import is_in_focus
 from agents.turns.context import Turn
 from cocreate.db.threads import in_db
-from cocreate.documents.manuscript.matching import Search
-from cocreate.documents.manuscript.replacing import Outcome, checked_search, preview_replacement, replace_text
+from cocreate.documents.editing.find_replace import (
+    Outcome,
+    Search,
+    checked_search,
+    preview_replacement,
+    replace_text,
+)
 from cocreate.documents.models import Document
 from cocreate.errors import Refusal
 from cocreate.llm.tokens import head
-from cocreate.manuscript.leftovers import leftovers_of
+from cocreate.manuscript.remaining_mentions import remaining_mentions
 from cocreate.text.plain import join_sentences
 
 
@@ -60,7 +65,7 @@ class ReplaceText(SlowTool):
             raise Refusal(
                 join_sentences(missing, forms and _("The nearest are: %(names)s.") % {"names": forms})
             )
-        left = leftovers_of(self._search, project=turn.project, user=turn.user)
+        left = remaining_mentions(self._search, project=turn.project, user=turn.user)
         # While memory is paused, the model is told none.
         left = replace(left, memories=[]) if turn.memories is None else left
         lists = {

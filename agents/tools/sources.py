@@ -8,7 +8,7 @@ from django.utils.translation import ngettext
 from agents.prompting.source_context import excerpts_of, source_list
 from agents.research.catalogue import catalogue_of
 from agents.research.models import Source
-from agents.research.passages import terms_of
+from agents.research.relevance import terms_of
 from agents.research.sources import sources_in
 from agents.tools.base import Result, page_size
 from agents.turns.context import Turn

@@ -9,7 +9,7 @@ from agents.tools.documents import document_named, is_in_focus
 from agents.turns.context import Turn
 from cocreate.db.rows import Record
 from cocreate.documents.actions import create_document, set_phase, update_document
-from cocreate.documents.manuscript.chapters import are_written_out, previews_of, split_text
+from cocreate.documents.chapters.actions import are_written_out, previews_of, split_text
 from cocreate.documents.models import Document
 from cocreate.documents.planning.briefs import plan_document
 from cocreate.documents.planning.outline_parser import sections_of

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from agents.prompting.tags import tagged
-from agents.research.passages import terms_of
+from agents.research.relevance import terms_of
 from agents.translation.links import standing_translations
 from agents.translation.paragraphs import aligned, paragraphs_of
 from agents.translation.plan import Plan
@@ -13,7 +13,7 @@ from cocreate.documents.models import Document
 from cocreate.documents.search import named_in
 from cocreate.llm.tokens import estimate, head
 from cocreate.story.models import Fact, Subject
-from cocreate.story.notes import standing
+from cocreate.story.queries import standing
 
 # The characters of other documents in which renderings are looked for.
 MOST_SEARCHED = 600_000

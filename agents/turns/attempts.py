@@ -27,10 +27,10 @@ from cocreate.conversations.requests import Confirm, ContinueDraft, WriteAll
 from cocreate.db.rows import find
 from cocreate.db.transactions import restartable
 from cocreate.documents.editing.drafts import discard_draft
+from cocreate.documents.editing.find_replace import carry_over
 from cocreate.documents.editing.history import redo_version, undo_version
 from cocreate.documents.editing.saving import locked
 from cocreate.documents.editing.versions import Author
-from cocreate.documents.manuscript.replacing import carry_over
 from cocreate.documents.models import Draft, Replacement, Version
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.phases import advance, phases_in

@@ -11,13 +11,13 @@ from ninja import Field, Query, Router, Schema
 
 from cocreate.db.rows import find
 from cocreate.documents.api import WordGoal
+from cocreate.documents.editing import find_replace, word_goals
 from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.editing.versions import Author
-from cocreate.documents.manuscript import progress, replacing
 from cocreate.documents.models import Document
 from cocreate.errors import Refusal
 from cocreate.manuscript.cards import cards_of, total_words
-from cocreate.manuscript.leftovers import leftovers_of
+from cocreate.manuscript.remaining_mentions import remaining_mentions
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR
 from cocreate.web.http import SignedInRequest
@@ -87,7 +87,7 @@ class FoundOut(NamedOut):
     matches: list[MatchOut] = Field(description="The first 20, as they were, and 200 in all.")
 
 
-class LeftoversOut(Schema):
+class MentionsOut(Schema):
     memories: list[str]
     briefs: list[str] = Field(description="The names of their documents.")
     document_names: list[str]
@@ -99,7 +99,7 @@ class ReplaceOut(Schema):
     count: int
     documents: list[FoundOut]
     other_forms: dict[str, int] = Field(description="Words that hold the old one and are not replaced.")
-    still_in: LeftoversOut = Field(description="What holds the old word and is not changed.")
+    still_in: MentionsOut = Field(description="What holds the old word and is not changed.")
 
 
 class UndoneOut(Schema):
@@ -131,14 +131,14 @@ def get_progress(
     return {
         "word_goal": project.word_goal,
         "daily_goal": find(project.memberships.all(), user=request.user).daily_goal,
-        "days": [each._asdict() for each in progress.days_of(request.user, project, zone=zone, count=days)],
+        "days": [each._asdict() for each in word_goals.days_of(request.user, project, zone=zone, count=days)],
     }
 
 
 @router.patch("/projects/{project_id}/goals", response=GoalsOut)
 def set_goals(request: SignedInRequest, project_id: UUID, body: GoalsIn) -> GoalsOut:
     project = find_project(request.user, project_id, role=EDITOR)
-    progress.set_goals(user=request.user, project=project, **body.model_dump())
+    word_goals.set_goals(user=request.user, project=project, **body.model_dump())
     member = find(project.memberships.all(), user=request.user)
     return GoalsOut(word_goal=project.word_goal, daily_goal=member.daily_goal)
 
@@ -147,20 +147,20 @@ def set_goals(request: SignedInRequest, project_id: UUID, body: GoalsIn) -> Goal
 def replace_text(request: SignedInRequest, project_id: UUID, body: ReplaceIn) -> dict[str, Any]:
     """In the texts of all documents. Both texts are literal."""
     project = find_project(request.user, project_id, role=EDITOR)
-    search = replacing.checked_search(body.find, whole_word=body.whole_word, match_case=body.match_case)
+    search = find_replace.checked_search(body.find, whole_word=body.whole_word, match_case=body.match_case)
     if body.preview:
-        outcome = replacing.preview_replacement(project, search, body.replace)
+        outcome = find_replace.preview_replacement(project, search, body.replace)
     else:
         author = Author(request.user)
-        outcome = replacing.replace_text(
+        outcome = find_replace.replace_text(
             project=project, author=author, search=search, replacement=body.replace
         )
-    still_in = leftovers_of(search, project=project, user=request.user)
+    still_in = remaining_mentions(search, project=project, user=request.user)
     return {**vars(outcome), "count": outcome.count, "still_in": still_in}
 
 
 @router.post("/replacements/{replacement_id}/undo", response=UndoneOut)
-def undo_replacement(request: SignedInRequest, replacement_id: UUID) -> replacing.Undone:
+def undo_replacement(request: SignedInRequest, replacement_id: UUID) -> find_replace.Undone:
     """In all its documents. What has been typed since stays."""
-    record = replacing.find_replacement(request.user, replacement_id)
-    return replacing.undo_replacement(record=record, author=Author(request.user))
+    record = find_replace.find_replacement(request.user, replacement_id)
+    return find_replace.undo_replacement(record=record, author=Author(request.user))

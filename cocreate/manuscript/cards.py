@@ -13,7 +13,7 @@ from cocreate.documents.actions import documents_in
 from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.models import Document
 from cocreate.projects.models import Project
-from cocreate.story.notes import synopses
+from cocreate.story.queries import synopses
 from cocreate.text.counts import count_words
 from cocreate.web.template_tags import plain
 

@@ -9,8 +9,8 @@ from django.urls import path
 from django.utils import timezone
 
 from cocreate.db.rows import find
-from cocreate.documents.manuscript.progress import days_of
-from cocreate.documents.manuscript.regrouping import last_regrouping
+from cocreate.documents.chapters.undo import last_regrouping
+from cocreate.documents.editing.word_goals import days_of
 from cocreate.documents.models import Document
 from cocreate.manuscript.cards import cards_of, total_words
 from cocreate.projects.actions import find_project

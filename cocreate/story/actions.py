@@ -16,12 +16,12 @@ from cocreate.llm.chat_model import Model
 from cocreate.llm.model_choice import chosen_model
 from cocreate.llm.usage import is_paid, require_cost_shown
 from cocreate.projects.models import Project
-from cocreate.story.confirming import place_of_fix
+from cocreate.story.continuity import place_of_fix
 from cocreate.story.costs import backlog_of, tokens_to_read, whole_text
+from cocreate.story.edit_tracking import UNPLACED, judge_again, lock, place_facts
+from cocreate.story.jobs import STAGES, announce_story, end_task, queue_round
 from cocreate.story.models import Contradiction, Fact, Reading, Story, Subject
-from cocreate.story.placing import UNPLACED, judge_again, lock, place_facts
 from cocreate.story.subjects import MOST_NAMES, join_subjects, other_names
-from cocreate.story.work import STAGES, announce_story, end_task, queue_round
 from cocreate.text.plain import clean_line, set_texts
 
 

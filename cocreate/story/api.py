@@ -15,7 +15,7 @@ from cocreate.documents.models import Suggestion
 from cocreate.projects.actions import find_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
-from cocreate.story import actions, notes
+from cocreate.story import actions, queries
 from cocreate.story.models import Contradiction, Fact, Reading, Story, Subject
 from cocreate.web.http import SignedInRequest
 
@@ -130,16 +130,16 @@ def _findings() -> QuerySet[Contradiction]:
 
 
 @router.get("/projects/{project_id}/story", response=StoryOut)
-def get_story(request: SignedInRequest, project_id: UUID) -> notes.Overview:
+def get_story(request: SignedInRequest, project_id: UUID) -> queries.Overview:
     """What is under way, and what a reading or a check would cost now."""
-    return notes.overview_of(find_project(request.user, project_id))
+    return queries.overview_of(find_project(request.user, project_id))
 
 
 @router.patch("/projects/{project_id}/story", response=StoryOut)
-def update_story(request: SignedInRequest, project_id: UUID, body: StoryIn) -> notes.Overview:
+def update_story(request: SignedInRequest, project_id: UUID, body: StoryIn) -> queries.Overview:
     project = _editable(request, project_id)
     actions.set_automatic(project=project, user=request.user, automatic=body.automatic)
-    return notes.overview_of(project)
+    return queries.overview_of(project)
 
 
 @router.delete("/projects/{project_id}/story", response={204: None})
@@ -151,33 +151,33 @@ def delete_story(request: SignedInRequest, project_id: UUID) -> None:
 @router.post("/projects/{project_id}/story/read", response={202: StoryOut})
 def read_story(
     request: SignedInRequest, project_id: UUID, body: StoryReadIn | None = None, model: str = ""
-) -> notes.Overview:
+) -> queries.Overview:
     """With `model`, it is refused if another, paid one has been chosen since."""
     project = _editable(request, project_id)
     options = body.model_dump() if body else {}
     actions.start(project=project, user=request.user, task=Story.Task.READ, shown_for=model, **options)
-    return notes.overview_of(project)
+    return queries.overview_of(project)
 
 
 @router.post("/projects/{project_id}/story/check", response={202: StoryOut})
-def check_continuity(request: SignedInRequest, project_id: UUID, model: str = "") -> notes.Overview:
+def check_continuity(request: SignedInRequest, project_id: UUID, model: str = "") -> queries.Overview:
     """Reads what has changed, and then looks for contradictions. It takes `model` as a reading does."""
     project = _editable(request, project_id)
     actions.start(project=project, user=request.user, task=Story.Task.CHECK, shown_for=model)
-    return notes.overview_of(project)
+    return queries.overview_of(project)
 
 
 @router.post("/projects/{project_id}/story/stop", response=StoryOut)
-def stop_story(request: SignedInRequest, project_id: UUID) -> notes.Overview:
+def stop_story(request: SignedInRequest, project_id: UUID) -> queries.Overview:
     project = _editable(request, project_id)
     actions.stop(project)
-    return notes.overview_of(project)
+    return queries.overview_of(project)
 
 
 @router.get("/projects/{project_id}/story/synopses", response=list[SynopsisOut])
 @paginate
 def list_synopses(request: SignedInRequest, project_id: UUID) -> QuerySet[Reading]:
-    return notes.readings_with_synopses(find_project(request.user, project_id))
+    return queries.readings_with_synopses(find_project(request.user, project_id))
 
 
 @router.put("/documents/{document_id}/synopsis", response=SynopsisOut)
@@ -189,7 +189,7 @@ def correct_synopsis(request: SignedInRequest, document_id: UUID, body: Synopsis
 @router.get("/projects/{project_id}/story/subjects", response=list[SubjectOut])
 @paginate
 def list_subjects(request: SignedInRequest, project_id: UUID) -> QuerySet[Subject]:
-    return notes.subjects_in(find_project(request.user, project_id))
+    return queries.subjects_in(find_project(request.user, project_id))
 
 
 @router.patch("/subjects/{subject_id}", response=SubjectOut)
@@ -210,14 +210,16 @@ def list_story_notes(
     """With `detached`, all the corrected or pinned ones whose quotation has gone from the text."""
     project = find_project(request.user, project_id)
     return (
-        notes.detached_facts(project) if detached else notes.facts_in(project, subject_id=subject_id, query=q)
+        queries.detached_facts(project)
+        if detached
+        else queries.facts_in(project, subject_id=subject_id, query=q)
     )
 
 
 @router.get("/projects/{project_id}/story/passages/{anchor}", response=StoryNoteOut)
 def get_passage(request: SignedInRequest, project_id: UUID, anchor: str) -> Fact:
     """Where a link in a reply leads."""
-    return notes.fact_at(find_project(request.user, project_id), anchor)
+    return queries.fact_at(find_project(request.user, project_id), anchor)
 
 
 @router.patch("/notes/{note_id}", response=StoryNoteOut)
@@ -236,7 +238,7 @@ def remove_story_note(request: SignedInRequest, note_id: UUID) -> None:
 def list_contradictions(
     request: SignedInRequest, project_id: UUID, dismissed: bool = False
 ) -> list[Contradiction]:
-    return notes.contradictions_in(find_project(request.user, project_id), dismissed=dismissed)
+    return queries.contradictions_in(find_project(request.user, project_id), dismissed=dismissed)
 
 
 @router.patch("/contradictions/{contradiction_id}", response=ContradictionOut)

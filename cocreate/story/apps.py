@@ -8,6 +8,6 @@ class StoryConfig(AppConfig):
 
     def ready(self) -> None:
         from cocreate.jobs.queue import attempt_ended
-        from cocreate.story.work import report_failure
+        from cocreate.story.jobs import report_failure
 
         attempt_ended.connect(report_failure)

@@ -8,10 +8,10 @@ from django.db.models import F
 from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import estimate
 from cocreate.llm.usage import CostEstimate, estimate_cost, is_paid
-from cocreate.story.calls import material_size
+from cocreate.story.edit_tracking import changed_documents, prose_in, tokens_of, unread_among
+from cocreate.story.model_calls import material_size
 from cocreate.story.models import Contradiction, Fact, Reading
 from cocreate.story.passages import passages_of
-from cocreate.story.placing import changed_documents, prose_in, tokens_of, unread_among
 
 # In tokens: a call's instructions, a note's line, a synopsis with what it is made from, and a pair of passages.
 INSTRUCTIONS, NOTE, SYNOPSIS, PAIR = 1000, 25, 1500, 1100

@@ -1,5 +1,6 @@
 """Having the model read the passages that are new, and storing the facts whose quotations are in them."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Literal
@@ -8,14 +9,15 @@ from django.db.models import Count, Q
 from pydantic import BaseModel
 
 from cocreate.db.transactions import slow
+from cocreate.documents.models import Document
 from cocreate.llm.chat_model import Model
-from cocreate.llm.structured import TEXT, list_of, object_schema, one_of
-from cocreate.llm.tokens import batches
-from cocreate.story.calls import Call, Question, line_from, material_size, tagged
+from cocreate.llm.structured import TEXT, garbled, list_of, object_schema, one_of
+from cocreate.llm.tokens import batches, estimate, head
+from cocreate.story.chunks import Answer, Note, Part, divided
+from cocreate.story.edit_tracking import UNPLACED, prose_in, tokens_of, unread_among
+from cocreate.story.model_calls import Call, Question, line_from, material_size, tagged
 from cocreate.story.models import Contradiction, Fact, Reading, Story, Subject
-from cocreate.story.parts import Answer, Note, Part, divided
 from cocreate.story.passages import Passage, digest_of, find_quote, names_in, one_line, passages_of
-from cocreate.story.placing import UNPLACED, prose_in, tokens_of, unread_among
 from cocreate.story.small_model import reading as guided
 from cocreate.story.subjects import SubjectIndex
 from cocreate.text.prompts import prompt
@@ -91,7 +93,7 @@ def plan_reading(story: Story, model: Model) -> list[Call]:
             part = Part(
                 document, group, synopsis, reading.synopsis, _within(known, size // 5), _within(earlier, size)
             )
-            calls.append(Call([ask(part)], partial(_store, story, part)))
+            calls.append(Call([ask(part)], partial(_store_facts, story, part)))
     return calls
 
 
@@ -99,7 +101,7 @@ def _within(lines: list[str], tokens: int) -> list[str]:
     return batches(lines, tokens)[0] if lines else []
 
 
-def _store(story: Story, part: Part, answers: list[Answer]) -> None:
+def _store_facts(story: Story, part: Part, answers: list[Answer]) -> None:
     """The document may have changed meanwhile. The next placing puts that right."""
     located = _located(answers[0], part.passages)
     if not (reading := Reading.objects.filter(document=part.document).first()):
@@ -170,3 +172,44 @@ def _placed(note: Note, passages: Sequence[Passage]) -> Fact | None:
 
 def _overlap(one: Fact, other: Fact) -> bool:
     return one.start < other.start + len(other.quote) and other.start < one.start + len(one.quote)
+
+
+# In tokens: a document up to this long is shown itself.
+SHORT = 1200
+MOST_DOCUMENTS = 8
+
+
+class Synopses(BaseModel):
+    synopses: list[str]
+
+
+def plan_synopses(story: Story, model: Model) -> list[Call]:
+    size = material_size(model)
+    due = prose_in(story.project_id).filter(reading__synopsis_is_due=True, reading__corrected=False)
+    documents = list(due.exclude(digest=""))
+    calls, waiting = [], iter(documents)
+    materials = [_material(story, each, size * 2 // 3) for each in documents]
+    most = 1 if model.capabilities.needs_guidance else MOST_DOCUMENTS
+    for batch in (few[at : at + most] for few in batches(materials, size) for at in range(0, len(few), most)):
+        schema = object_schema(synopses=list_of(TEXT, most=len(batch)))
+        question = Question(prompt(__file__, "synopses"), "\n".join(batch), Synopses, schema)
+        calls.append(Call([question], partial(_store_synopses, story, [next(waiting) for _each in batch])))
+    return calls
+
+
+def _material(story: Story, document: Document, size: int) -> str:
+    facts = story.facts.filter(document=document, removed=False).order_by("start", "text")
+    lines = [f"{name}: {text}" for name, text in facts.values_list("subject__name", "text")]
+    if estimate(document.text) <= min(SHORT, size) or not lines:
+        return tagged("document", head(document.text, min(SHORT, size)), document.name)
+    step = math.ceil(estimate("\n".join(lines)) / size)
+    return tagged("notes_on_document", head("\n".join(lines[::step]), size), document.name)
+
+
+def _store_synopses(story: Story, documents: list[Document], answers: list[Synopses]) -> None:
+    if len(answers[0].synopses) != len(documents):
+        # There is no telling which belongs where.
+        raise garbled()
+    for document, text in zip(documents, answers[0].synopses, strict=True):
+        readings = story.readings.filter(document=document, corrected=False)
+        readings.update(synopsis=line_from(text, 2000), synopsis_is_due=False)

@@ -9,10 +9,10 @@ from pydantic import BaseModel
 from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import INTEGER, list_of, object_schema
 from cocreate.llm.tokens import batches, head
-from cocreate.story.calls import Call, Question, line_from, material_size
+from cocreate.story.model_calls import Call, Question, line_from, material_size
 from cocreate.story.models import Story, Subject
 from cocreate.story.passages import terms_of
-from cocreate.story.small_model import subjects as guided
+from cocreate.story.small_model import reading as guided
 from cocreate.text.prompts import prompt
 
 MOST_NAMES = 20

@@ -15,9 +15,9 @@ from cocreate.llm.model_choice import chosen_model, configured_model
 from cocreate.llm.usage import is_paid
 from cocreate.projects.models import Membership, Project
 from cocreate.story.costs import MOST_UNASKED, Backlog, backlog_of, is_free_and_quick, tokens_to_read
+from cocreate.story.edit_tracking import lock, place_facts, prose_in
+from cocreate.story.jobs import announce_story, may_spend, queue_round
 from cocreate.story.models import Story, Subject
-from cocreate.story.placing import lock, place_facts, prose_in
-from cocreate.story.work import announce_story, may_spend, queue_round
 
 # In characters. A shorter project fits into a prompt, and gains little from notes.
 WORTH_NOTES = 20_000

@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 
 from cocreate.documents.planning.outline_parser import Part, same_parts
 from tests.coediting.typist import Typist
-from tests.manuscript.test_chapter_lines import BODY, PROSE, book
+from tests.manuscript.test_chapter_detection import BODY, PROSE, book
 from tests.scripted_model import calls
 
 
@@ -61,7 +61,7 @@ def test_a_text_that_no_document_can_hold_is_imported_as_its_chapters(project, a
     def send(text):
         return api.post(f"{project.path}/documents/import", files={"file": ("tides.txt", text)}).json()
 
-    for module in ("importing.actions", "importing.reading", "manuscript.chapters"):
+    for module in ("importing.actions", "importing.reading", "chapters.actions"):
         monkeypatch.setattr(f"cocreate.documents.{module}.MAX_LENGTH", 2000)
     assert "“tides.txt” has 2088 characters" in send(PROSE * 4)["detail"]
     assert "“Chapter 2” has" in send(book("Chapter 1", "Chapter 2") + PROSE * 4)["detail"]

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from cocreate.documents.manuscript.progress import words_added
+from cocreate.documents.editing.word_goals import words_added
 from cocreate.documents.models import WordsWritten
 from cocreate.text.counts import count_words
 from tests.coediting.typist import Typist

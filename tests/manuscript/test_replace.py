@@ -4,9 +4,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from cocreate.documents.editing import find_replace
+from cocreate.documents.editing.find_replace import Search
 from cocreate.documents.editing.versions import Author
-from cocreate.documents.manuscript import replacing
-from cocreate.documents.manuscript.matching import Search
 from cocreate.projects.actions import create_project
 from cocreate.text.diff import splice
 from tests.bench.stock import stock
@@ -83,7 +83,7 @@ def test_a_preview_changes_nothing_and_names_what_would_keep_the_word(project, a
 def test_open_pages_and_comments_follow_and_one_undo_keeps_what_was_typed(
     project, api, chapters, monkeypatch
 ):
-    monkeypatch.setattr(replacing, "BATCH_DOCUMENTS", 1)
+    monkeypatch.setattr(find_replace, "BATCH_DOCUMENTS", 1)
     one, _two, three = chapters
     api.ok("POST", f"/documents/{one['id']}/comments", text="Which?", start=16, end=20)
     with Typist(project, one) as typist:
@@ -108,11 +108,11 @@ def test_replacing_and_undoing_take_no_statement_for_each_document(writer):
         project = create_project(user=writer, name="Novel")
         stock(project, writer, memories=0, documents=documents, turns=0, versions=1)
         with CaptureQueriesContext(connection) as queries:
-            done = replacing.replace_text(
+            done = find_replace.replace_text(
                 project=project, author=Author(writer), search=Search("tide"), replacement="sea"
             )
-            replacing.undo_replacement(
-                record=replacing.find_replacement(writer, done.id), author=Author(writer)
+            find_replace.undo_replacement(
+                record=find_replace.find_replacement(writer, done.id), author=Author(writer)
             )
         counts.append(len(queries))
     assert counts[0] == counts[1]

@@ -226,12 +226,12 @@ if __name__ == "__main__":
         from cocreate.llm.builtin import shared_engine
         from cocreate.llm.errors import ModelError
         from cocreate.llm.model_choice import require_model
-        from cocreate.story.calls import answers_to
+        from cocreate.story.edit_tracking import place_facts
+        from cocreate.story.jobs import PLANS, STAGES
+        from cocreate.story.model_calls import answers_to
         from cocreate.story.models import Story
-        from cocreate.story.notes import contradictions_in, overview_of, synopses
         from cocreate.story.passages import one_line
-        from cocreate.story.placing import place_facts
-        from cocreate.story.work import PLANS, STAGES
+        from cocreate.story.queries import contradictions_in, overview_of, synopses
 
         migrate()
         try:

@@ -5,7 +5,7 @@ from cocreate.jobs.models import Job
 from cocreate.jobs.queue import dispatch
 from cocreate.jobs.tasks import job_runner
 from cocreate.projects.models import Project
-from cocreate.story.notes import notes_mentioning
+from cocreate.story.queries import notes_mentioning
 from tests.clients import until
 from tests.scripted_model import Hold, answers, calls, fails, says, text_of
 from tests.story.conftest import editor, material, stage_of

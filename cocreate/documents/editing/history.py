@@ -11,10 +11,10 @@ from cocreate.accounts.models import User
 from cocreate.db.rows import find
 from cocreate.db.transactions import restartable, slow
 from cocreate.documents.actions import documents_of
+from cocreate.documents.chapters.undo import regroup
 from cocreate.documents.editing.saving import announce_document, locked, save_typing_in, write
 from cocreate.documents.editing.versions import Author
-from cocreate.documents.manuscript.progress import Effort
-from cocreate.documents.manuscript.regrouping import regroup
+from cocreate.documents.editing.word_goals import Effort
 from cocreate.documents.models import Document, Draft, Regrouping, Version
 from cocreate.errors import Conflict
 from cocreate.projects.roles import Role, require_role

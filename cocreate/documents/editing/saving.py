@@ -18,9 +18,9 @@ from cocreate.db.prepared import prepared
 from cocreate.db.rows import find, update_rows
 from cocreate.db.transactions import restartable, slow
 from cocreate.documents.editing.versions import Author, record_typing, record_version, record_versions
+from cocreate.documents.editing.word_goals import Effort, record_words, words_added
 from cocreate.documents.feedback.anchors import follow, follow_all
 from cocreate.documents.live.updates import share_text, share_texts
-from cocreate.documents.manuscript.progress import Effort, record_words, words_added
 from cocreate.documents.models import Document, DocumentUpdate, Version
 from cocreate.errors import Conflict
 from cocreate.projects.roles import EDITOR, require_role

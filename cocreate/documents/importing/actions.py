@@ -5,6 +5,8 @@ from copy import copy
 from django.utils.translation import gettext as _
 
 from cocreate.documents.actions import create_document, free_name
+from cocreate.documents.chapters.actions import LONGEST_BOOK, add_book, cut_book
+from cocreate.documents.chapters.excerpts import Feedback
 from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.images import NewImages
@@ -21,8 +23,6 @@ from cocreate.documents.importing.reading import (
     open_paste,
     require_text,
 )
-from cocreate.documents.manuscript.chapters import LONGEST_BOOK, add_book, cut_book
-from cocreate.documents.manuscript.excerpts import Feedback
 from cocreate.documents.models import Document
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project

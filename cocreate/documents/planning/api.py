@@ -9,8 +9,8 @@ from ninja.pagination import paginate
 from cocreate.db.rows import find_optional, not_found
 from cocreate.documents.actions import documents_in, find_document
 from cocreate.documents.api import DocumentOut, PageOut
+from cocreate.documents.chapters import actions as chapters
 from cocreate.documents.editing.versions import Author
-from cocreate.documents.manuscript import chapters
 from cocreate.documents.models import Document
 from cocreate.documents.planning import briefs, outlines
 from cocreate.documents.planning.outline_parser import Part, parts_of

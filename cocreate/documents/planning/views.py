@@ -7,9 +7,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from cocreate.documents.actions import documents_in, find_document
+from cocreate.documents.chapters.actions import SHORTEST_CHAPTER, are_written_out, previews_of
+from cocreate.documents.chapters.detection import chapters_of
 from cocreate.documents.files.attachments import find_attachment
-from cocreate.documents.manuscript.chapter_lines import chapters_of
-from cocreate.documents.manuscript.chapters import SHORTEST_CHAPTER, are_written_out, previews_of
 from cocreate.documents.models import Document
 from cocreate.documents.planning import outlines
 from cocreate.documents.planning.briefs import prefetch_for_staleness, present_brief, staleness_of

@@ -1,15 +1,15 @@
 """A small model misquotes, and loses its way in nested lists. It fills in a flat form, and picks each quotation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
 from cocreate.llm.structured import TEXT, list_of, object_schema, one_of
 from cocreate.llm.tokens import sentences_of
-from cocreate.story.calls import Question, tagged
+from cocreate.story.chunks import Answer, Note, Part
+from cocreate.story.model_calls import Question, tagged
 from cocreate.story.models import Subject
-from cocreate.story.parts import Answer, Note, Part
-from cocreate.story.passages import one_line
+from cocreate.story.passages import names_in, one_line
 from cocreate.text.cjk import is_chinese
 from cocreate.text.prompts import prompt
 
@@ -41,3 +41,21 @@ def question_on(part: Part) -> Question:
     names = ["read", "synopsis"] if synopsis else ["read"]
     instructions = "\n".join(prompt(__file__, name + language) for name in names)
     return Question(instructions, tagged("text", text, part.document.name), Form, schema)
+
+
+def same_subjects(new: Sequence[Subject], subjects: Sequence[Subject]) -> list[list[Subject]]:
+    people = [each for each in subjects if each.kind == Subject.Kind.PERSON]
+    groups = []
+    for person in people:
+        name = person.name.casefold()
+        # Not "Ann's father".
+        longer = [
+            each
+            for each in people
+            if each != person
+            and each.name.casefold().endswith(name)
+            and names_in([name], each.name.casefold())
+        ]
+        if len(longer) == 1 and (person in new or longer[0] in new):
+            groups.append([person, longer[0]])
+    return groups

@@ -17,12 +17,12 @@ from cocreate.documents.actions import (
     put_in_order,
     update_document,
 )
+from cocreate.documents.chapters.detection import Chapter, chapters_of
+from cocreate.documents.chapters.excerpts import Excerpts, Feedback, Span
+from cocreate.documents.chapters.footnotes import Label, definitions_in, references_in
+from cocreate.documents.chapters.undo import record_regrouping, rewrite, side_of
 from cocreate.documents.editing.saving import MAX_LENGTH, all_locked, announce_document, locked
 from cocreate.documents.editing.versions import Author, record_versions
-from cocreate.documents.manuscript.chapter_lines import Chapter, chapters_of
-from cocreate.documents.manuscript.definitions import Label, definitions_in, references_in
-from cocreate.documents.manuscript.excerpts import Excerpts, Feedback, Span
-from cocreate.documents.manuscript.regrouping import record_regrouping, rewrite, side_of
 from cocreate.documents.models import MAX_WORD_GOAL, Document
 from cocreate.documents.planning.outlines import require_few_enough
 from cocreate.errors import Refusal

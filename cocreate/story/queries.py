@@ -14,9 +14,9 @@ from cocreate.llm.model_choice import chosen_model
 from cocreate.llm.usage import CostEstimate
 from cocreate.projects.models import Project
 from cocreate.story.costs import backlog_of, check_cost, reading_cost, whole_text
+from cocreate.story.edit_tracking import changed_documents
 from cocreate.story.models import Contradiction, Fact, Reading, Story, Subject
 from cocreate.story.passages import find_quote
-from cocreate.story.placing import changed_documents
 from cocreate.story.tasks import reads_unasked
 
 

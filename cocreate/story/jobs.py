@@ -22,16 +22,14 @@ from cocreate.llm.usage import is_paid
 from cocreate.projects.actions import projects_of
 from cocreate.projects.roles import may_edit
 from cocreate.server.events import announce, project_group
-from cocreate.story.calls import Call, answers_to
-from cocreate.story.comparing import plan_comparing
-from cocreate.story.confirming import plan_confirming
+from cocreate.story.continuity import plan_comparing, plan_confirming
 from cocreate.story.costs import MOST_UNASKED, backlog_of, is_free_and_quick, tokens_to_read
+from cocreate.story.edit_tracking import place_facts
+from cocreate.story.model_calls import Call, answers_to
 from cocreate.story.models import Story
-from cocreate.story.placing import place_facts
-from cocreate.story.reading import plan_reading
+from cocreate.story.reading import plan_reading, plan_synopses
 from cocreate.story.recall import notes_of
 from cocreate.story.subjects import plan_matching
-from cocreate.story.synopses import plan_synopses
 
 KIND = "story"
 # All projects share so many lanes, which leaves the worker's other threads to memory.

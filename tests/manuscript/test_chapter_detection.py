@@ -5,7 +5,7 @@ from textwrap import fill, indent
 
 import pytest
 
-from cocreate.documents.manuscript.chapter_lines import chapters_of
+from cocreate.documents.chapters.detection import chapters_of
 from cocreate.text.diff import splice
 from cocreate.text.wrapping import unwrapping
 

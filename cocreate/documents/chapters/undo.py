@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 from cocreate.accounts.models import User
 from cocreate.db.transactions import restartable
 from cocreate.documents.actions import documents_in, unused_name
+from cocreate.documents.chapters.excerpts import Excerpts, Feedback
 from cocreate.documents.editing.saving import all_locked, announce_document, write
 from cocreate.documents.editing.versions import Author, record_version
-from cocreate.documents.manuscript.excerpts import Excerpts, Feedback
-from cocreate.documents.manuscript.progress import Effort
+from cocreate.documents.editing.word_goals import Effort
 from cocreate.documents.models import Document, Regrouping, Version
 from cocreate.errors import Conflict
 from cocreate.projects.actions import lock_project

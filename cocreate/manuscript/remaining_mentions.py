@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from cocreate.accounts.models import User
 from cocreate.documents.actions import documents_in
-from cocreate.documents.manuscript.matching import Search
+from cocreate.documents.editing.find_replace import Search
 from cocreate.projects.models import Project
-from cocreate.story.notes import notes_mentioning
+from cocreate.story.queries import notes_mentioning
 from memory.actions import active_memories
 
 
 @dataclass(frozen=True)
-class Leftovers:
+class Mentions:
     memories: list[str]
     # These two are the names of documents.
     briefs: list[str]
@@ -22,14 +22,14 @@ class Leftovers:
         return any(vars(self).values())
 
 
-def leftovers_of(search: Search, *, project: Project, user: User) -> Leftovers:
+def remaining_mentions(search: Search, *, project: Project, user: User) -> Mentions:
     """Of the memories, those that this user may see."""
 
     def holds(text: str) -> bool:
         return any(search.matches(text))
 
     documents = list(documents_in(project).values_list("name", "brief"))
-    return Leftovers(
+    return Mentions(
         memories=list(filter(holds, active_memories(user, project).values_list("content", flat=True))),
         briefs=[name for name, brief in documents if holds(brief)],
         document_names=[name for name, _brief in documents if holds(name)],

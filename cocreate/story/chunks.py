@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from cocreate.documents.models import Document
 from cocreate.llm.tokens import estimate, tail
-from cocreate.story.calls import tagged
+from cocreate.story.model_calls import tagged
 from cocreate.story.passages import Passage, one_line
 
 # In tokens: how much is shown of what comes before a passage, to tell who "he" is.
