@@ -14,6 +14,7 @@ import pytest
 from django.db import connection
 from django.utils import translation
 from pydantic import BaseModel
+from servestatic.middleware import ServeStaticMiddleware
 
 from agents import runner
 from cocreate.accounts.models import User
@@ -57,6 +58,20 @@ def no_public_authorities():
             load(context, cafile, capath, cadata)
 
     with mock.patch.object(ssl.SSLContext, "load_verify_locations", load_others):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def static_files_listed_once():
+    """Each of Django's test clients loads the middleware, which would look at every static file again."""
+    files, add = {}, ServeStaticMiddleware.add_files_from_finders
+
+    def add_known(middleware):
+        middleware.files = files
+        if not files:
+            add(middleware)
+
+    with mock.patch.object(ServeStaticMiddleware, "add_files_from_finders", add_known):
         yield
 
 
