@@ -79,7 +79,7 @@ def prepare_turn(run: ThreadRun, assistant: FoundAssistant, input: AgentInput) -
     else:
         turn = _open(run, conversation, input, artifact, said, brought_by=None if is_bare else run.pk)
     if settings := _settings(thread, assistant, run.configurable):
-        turn.input["settings"] = settings
+        turn.input = turn.request.model_copy(update={"settings": settings}).stored()
         turn.save(update_fields=["input"])
     run.metadata |= {"model": settings["model"]} if "model" in settings else {}
     return partial(_take_turn, ArtifactStream(thread, input, artifact))
@@ -138,7 +138,7 @@ def _open(
         turn = start_turn(user=thread.user, project_id=project.pk, body=chat, queued=run.studio_run)[0]
 
     about, message = about_client(said, brought_by), turn.message
-    shown = "" if input.for_model and not input.messages else turn.input["typed"]
+    shown = "" if input.for_model and not input.messages else turn.request.typed
     message.extra = {
         **message.extra,
         "client": about if shown == message.content else {**about, "shown": shown},

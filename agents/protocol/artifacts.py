@@ -56,7 +56,7 @@ def document_of(thread: Thread) -> Document | None:
     written = documents.filter(versions__run_id__in=conversation.runs.values("pk"))
     return (
         written.filter(versions__run_id=turn.pk).first()
-        or documents.filter(pk=turn.input.get("document_id")).first()
+        or documents.filter(pk=turn.request.document_id).first()
         or written.order_by("updated_at").last()
     )
 
