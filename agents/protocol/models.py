@@ -8,6 +8,7 @@ from django.db.models.deletion import Collector
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from cocreate.accounts.models import ApiToken
 from cocreate.conversations.models import Conversation, Run
 from cocreate.db.rows import Record
 from cocreate.documents.models import Document
@@ -79,11 +80,23 @@ def cascade_to_runs(collector: Collector, field: Any, rows: Any, using: str) -> 
     models.CASCADE(collector, field, Run.objects.filter(thread_run__in=rows, conversation=None), using)
 
 
+def cancel_waiting_runs(collector: Collector, field: Any, rows: Any, using: str) -> None:
+    """Like SET_NULL, for a token. A run that it scheduled would otherwise act after it is revoked."""
+    waiting = Run.objects.filter(thread_run__in=rows, status=Run.Status.PENDING)
+    collector.add_field_update(Run._meta.get_field("status"), Run.Status.INTERRUPTED, waiting)
+    models.SET_NULL(collector, field, rows, using)
+
+
+# Or Django would first load every run that the token has ever started.
+cancel_waiting_runs.lazy_sub_objs = True  # type: ignore[attr-defined]
+
+
 class ThreadRun(Record):
     """What a client asked of a run, and its place in its thread's queue. Its status and lease are the `studio_run`'s."""
 
     thread = models.ForeignKey(Thread, cascade_to_runs, related_name="runs")
     studio_run = models.OneToOneField(Run, models.CASCADE, related_name="thread_run")
+    token = models.ForeignKey(ApiToken, cancel_waiting_runs, null=True, related_name="+")
     number = models.PositiveIntegerField()
     assistant_id = models.UUIDField()
     graph_id = models.CharField(max_length=20)

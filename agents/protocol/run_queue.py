@@ -24,6 +24,7 @@ from agents.protocol.stream_events import EventStream, Work
 from agents.protocol.threads import create_thread, delete_thread, find_thread, locked, visible_threads
 from agents.runner import Outcome, Runner
 from cocreate.accounts.models import User
+from cocreate.accounts.tokens import token_in_use
 from cocreate.conversations.models import Run
 from cocreate.conversations.runs import draining, start_run
 from cocreate.db.threads import in_db
@@ -59,7 +60,7 @@ def accept(user: User, thread_id: str, body: RunIn) -> ThreadRun:
         memory_assistant(thread, assistant, body.configurable)
     else:
         background_runs.target_of(thread, input, body.configurable)
-    run = runs.create_run(thread, assistant, body)
+    run = runs.create_run(thread, assistant, body, token_id=token_in_use(user))
     # So that the client hears 429 now. It is counted apart, since it is counted again when it starts.
     runs.count_run(run, of="accepted runs")
     return run
@@ -78,6 +79,9 @@ def _start(thread_id: UUID, run_id: UUID) -> tuple[ThreadRun, Work] | None:
     """None if it is not the run's turn. If its input cannot be taken, none of it is, and the work says why."""
     thread = locked(thread_id)
     if not (run := runs.runs_of(thread).filter(studio_run=run_id).first()) or not runs.is_next(run):
+        return None
+    if run.token and run.token.has_expired:
+        runs.request_stop(run, action="interrupt")
         return None
     Frame.objects.filter(run__thread=thread).delete()
     try:

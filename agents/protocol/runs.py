@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from functools import partial
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -83,7 +84,7 @@ def count_run(run: ThreadRun, *, of: str = "turns") -> None:
 
 
 @transaction.atomic
-def create_run(thread: Thread, assistant: FoundAssistant, body: RunIn) -> ThreadRun:
+def create_run(thread: Thread, assistant: FoundAssistant, body: RunIn, *, token_id: UUID | None) -> ThreadRun:
     studio_runs.refuse_if_draining()
     thread, strategy = locked(thread.pk), body.multitask_strategy
     if strategy == "reject" and is_busy(thread):
@@ -106,6 +107,7 @@ def create_run(thread: Thread, assistant: FoundAssistant, body: RunIn) -> Thread
     return thread.runs.create(
         id=studio_run.pk,
         studio_run=studio_run,
+        token_id=token_id,
         number=next_number(thread.runs.all(), "number"),
         metadata={**body.metadata, **about},
         kwargs={"config": config, **body.model_dump(include={"input", "stream_mode", "stream_resumable"})},

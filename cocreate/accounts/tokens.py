@@ -83,7 +83,7 @@ def create_token(
 def create_own_token(*, user: User, **fields: Any) -> tuple[ApiToken, str]:
     """For a request's user. One that a new password has overtaken must not leave a token behind."""
     unchanged = User.objects.select_for_update(no_key=True).filter(pk=user.pk, password=user.password)
-    in_use = _token_in_use(user)
+    in_use = token_in_use(user)
     if not unchanged.exists() or (in_use and not user.tokens.filter(pk=in_use).exists()):
         raise Forbidden(_("Your sign-in has ended. Sign in again."))
     return create_token(user=user, **fields)
@@ -124,13 +124,13 @@ def token_name(user: User) -> str:
     return str(vars(user)["token_name"])
 
 
-def _token_in_use(user: User) -> UUID | None:
+def token_in_use(user: User) -> UUID | None:
+    """The id of the token by which `sign_in_with` found this user, if it did."""
     return getattr(user, "token_in_use", None)
 
 
 def revoke_other_tokens(user: User) -> None:
-    """All but the one by which `sign_in_with` found this user, if it did."""
-    user.tokens.exclude(pk__in=[_token_in_use(user)]).delete()
+    user.tokens.exclude(pk__in=[token_in_use(user)]).delete()
 
 
 class RevokeOnPasswordChange:

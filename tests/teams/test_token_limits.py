@@ -13,11 +13,13 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from agents.protocol.api import api as protocol
+from agents.protocol.models import ThreadRun
 from cocreate.accounts import token_routes
 from cocreate.accounts.models import ApiToken
 from cocreate.api import api as rest
 from cocreate.projects import sockets
 from tests.clients import Api, ProjectApi, read_to, received
+from tests.conftest import PASSWORD
 from tests.scripted_model import answers, calls, replaces, text_of
 from tests.teams.stock import everything, routes, stock
 
@@ -254,6 +256,26 @@ def test_a_token_that_expires_ends_its_open_sockets(project, api, monkeypatch):
                 list(received(socket))
             assert closed.value.rcvd.code == 4401
     assert {own.get(path).status_code for path in ("/projects", f"{api.site}/threads")} == {401}
+
+
+@pytest.mark.parametrize("ending", ["revoked", "expired", "a new password"])
+def test_a_run_that_waits_ends_with_its_token(project, api, model, ending):
+    own = limited(api, expires_at=tomorrow())
+    thread = api.ok("POST", f"{api.site}/threads", metadata={"project_id": project.id})["thread_id"]
+    runs = f"{api.site}/threads/{thread}/runs"
+    ended, kept = (f"{runs}/{who.ok('POST', runs, **LATER)['run_id']}" for who in (own, api))
+    token = ApiToken.objects.filter(name="Limited")
+    if ending == "expired":
+        token.update(expires_at=timezone.now())
+        ThreadRun.objects.filter(number=1).update(due_at=timezone.now())
+    elif ending == "revoked":
+        api.ok("DELETE", f"/tokens/{token.get().pk}")
+    else:
+        api.ok("POST", "/account/password", password=PASSWORD, new_password="another quiet harbour")
+    model.will("Hello.")
+    api.ok("POST", f"{runs}/wait", assistant_id="agent", input={"messages": ["Hi"]})
+    assert [api.ok("GET", each)["status"] for each in (ended, kept)] == ["interrupted", "pending"]
+    assert project.messages() == [("user", "Hi"), ("assistant", "Hello.")]
 
 
 def test_limits_are_checked_when_a_token_is_made(project, api, api_of, owner, writer):
