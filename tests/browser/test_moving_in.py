@@ -62,8 +62,10 @@ def test_a_project_is_exported_whole_and_imported_from_the_list_of_projects(stud
     project.add_document("Tides", "The tide turns.")
     page = studio()
     page.get_by_label("More for the project").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Export the whole project").click()
+    page.get_by_role("button", name="Export the whole project").click()
+    page.get_by_label("Also my private memories").check()
+    with page.expect_download() as download, page.expect_request("**/archive?private=true"):
+        page.locator("#archive-dialog").get_by_role("button", name="Export").click()
     assert download.value.suggested_filename == "Newsletter.cocreate.zip"
     page.goto("/")
     page.locator("#project-file").set_input_files(download.value.path())

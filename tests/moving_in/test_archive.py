@@ -52,8 +52,8 @@ def test_every_table_and_column_of_a_project_travels_or_is_listed_as_left_out():
                 )
 
 
-def archive_of(project):
-    response = project.api.get(f"{project.path}/archive")
+def archive_of(project, **query):
+    response = project.api.get(f"{project.path}/archive", params=query)
     with ZipFile(BytesIO(response.content)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 
@@ -102,7 +102,7 @@ def test_a_project_moves_whole_and_without_what_is_private(project, editor, mode
     MemoryItem.objects.update(quote="SECRET quote")
     project.settle()
 
-    files = archive_of(project)
+    files = archive_of(project, private=True)
     everything_in_it = b"".join(files.values())
     assert b"SECRET" not in everything_in_it
     assert not any(str(pk).encode() in everything_in_it for pk in User.objects.values_list("pk", flat=True))
@@ -130,7 +130,9 @@ def test_a_project_moves_whole_and_without_what_is_private(project, editor, mode
     assert moved.page(here)["text"].endswith("ebbs.") and project.page(chapter)["text"] == text
 
 
-def test_history_reviews_and_what_is_the_exporters_own_travel_too(project, editor, writer, newcomer):
+def test_history_and_reviews_travel_and_the_exporters_private_ones_only_on_request(
+    project, editor, writer, newcomer
+):
     api, path = project.api, project.path
     document = project.add_document("Tides", "The tide turns.")
     memory = api.ok("POST", "/memories", content="SECRET while it was global")
@@ -140,16 +142,23 @@ def test_history_reviews_and_what_is_the_exporters_own_travel_too(project, edito
     api.ok("PATCH", f"/memories/{memory['id']}", content="Few adverbs.")
     api.ok("POST", f"{path}/memories/from-list", text="Not approved yet.")
     for score, private_to in ((5.5, ""), (6, writer.pk), (7, User.objects.get(username="ed").pk)):
-        words = "SECRET" if score == 7 else "Slow"
+        words = {5.5: "Slow", 6: "my own review", 7: "SECRET"}[score]
         verdict = {"key": "coach", "name": "Coach", "score": score, "summary": words, "error": ""}
         verdicts = [{**verdict, "private_to": str(private_to)}]
         report = Version.objects.get().reports.create(score=score, verdicts=verdicts)
         remarks = [{"judge": "Coach", "problem": words}]
         report.findings.create(rank=1, severity=2, remarks=remarks, quote="turns", start=9, fix="ebbs")
 
-    files = archive_of(project)
+    shared = archive_of(project)
+    assert not re.search(b"SECRET|my own|approved yet", b"".join(shared.values()))
+    handed_on, warnings = arrive(editor.api, shared)
+    assert handed_on.memories() == ["Few adverbs."] and not warnings
+    reports = editor.api.items(f"/documents/{handed_on.documents()['Tides']['id']}/reports")
+    assert [each["score"] for each in reports] == [5.5]
+
+    files = archive_of(project, private=True)
     assert not any(each in b"".join(files.values()) for each in (b"SECRET", str(writer.pk).encode()))
-    assert not any(each in b"".join(archive_of(editor).values()) for each in (b"own words", b"approved yet"))
+    assert not re.search(b"my own|approved yet", b"".join(archive_of(editor, private=True).values()))
     moved, warnings = arrive(newcomer, files)
     (here,) = moved.memory_items()
     history = newcomer.items(f"/memories/{here['id']}/history")
@@ -207,11 +216,11 @@ def test_a_books_settings_references_translations_and_notes_travel(project, newc
 
 def test_an_archive_can_set_nothing_that_its_importer_could_not(project, model, newcomer, writer):
     ids = stock(project, model)
-    files, before = archive_of(project), everything()
+    files, before = archive_of(project, private=True), everything()
     copy, warnings = arrive(newcomer, files)
     lines = [
         {name: data.count(b"\n") for name, data in each.items() if "data/" in name}
-        for each in (files, archive_of(copy))
+        for each in (files, archive_of(copy, private=True))
     ]
     assert lines[0] == lines[1] and not warnings
     forged = changed(files, "documents.version", user=str(writer.pk), user_id=str(writer.pk), sealed=False)

@@ -22,10 +22,12 @@ class ImportedProjectOut(ProjectOut):
 
 
 @router.get("/projects/{project_id}/archive")
-def export_archive(request: SignedInRequest, project_id: UUID) -> StreamingHttpResponse:
-    """The whole project as a zip for another studio, without what is private to other members."""
+def export_archive(
+    request: SignedInRequest, project_id: UUID, private: bool = False
+) -> StreamingHttpResponse:
+    """The whole project as a zip for another studio. With `private`, also the memories, quotations and reviews that only you see."""
     project = find_project(request.user, project_id)
-    file = export_project(user=request.user, project=project)
+    file = export_project(user=request.user, project=project, private=private)
     return zip_response(file, safe_name(project.name, ".cocreate.zip"))
 
 

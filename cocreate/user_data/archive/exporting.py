@@ -21,7 +21,7 @@ from cocreate.projects.models import Project
 from cocreate.user_data.archive.tables import FORMAT, TABLES, Table
 
 
-def export_project(*, user: User, project: Project) -> IO[bytes]:
+def export_project(*, user: User, project: Project, private: bool) -> IO[bytes]:
     """A temporary file, since the versions alone can outgrow the memory."""
     if settings.CONFIG.cocreate_rate_limits:
         RateLimit(f"archives {user.pk}", 30, timedelta(hours=1)).hit(
@@ -33,7 +33,7 @@ def export_project(*, user: User, project: Project) -> IO[bytes]:
         manifest = {"format": FORMAT, "name": project.name, "made_at": timezone.now().isoformat()}
         archive.writestr(PROJECT_MANIFEST, json.dumps(manifest, ensure_ascii=False, indent=1))
         for table in TABLES:
-            _add_rows(archive, table, project, user)
+            _add_rows(archive, table, project, user if private else None)
         for image in Image.objects.filter(project=project):
             if image.file.storage.exists(image.file.name or ""):
                 archive.writestr(f"images/{image.pk}", bytes_of(image), ZIP_STORED)
@@ -41,7 +41,7 @@ def export_project(*, user: User, project: Project) -> IO[bytes]:
     return file
 
 
-def _add_rows(archive: ZipFile, table: Table, project: Project, user: User) -> None:
+def _add_rows(archive: ZipFile, table: Table, project: Project, user: User | None) -> None:
     rows: Any = table.model._base_manager.filter(table.only(user), **{table.project: project.pk})
     rows = rows.select_related(*table.related) if table.related else rows
     columns = table.columns

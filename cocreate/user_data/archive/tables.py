@@ -1,4 +1,4 @@
-"""What a project's archive holds: what the member who exports it can see there, and no account.
+"""What a project's archive holds: what all its members see, and no account. On request, also what only its exporter sees.
 
 Each table that hangs on a project is in `TABLES` or in `LEFT_OUT`, and each column of the former in its `fields`
 or its `without`. A test holds them to that.
@@ -30,12 +30,12 @@ class Table:
     # Beside its id and its date, which always travel.
     fields: str
     without: str = ""
-    # The rows that travel when this member exports.
-    only: Callable[[User], Q] = lambda user: Q()
+    # The rows that travel. Here and in `rewritten`, a user is given only if their private things travel too.
+    only: Callable[[User | None], Q] = lambda user: Q()
     order: tuple[Any, ...] = ("pk",)
     # For `rewritten`, which gives the values that differ from a row's own.
     related: tuple[str, ...] = ()
-    rewritten: Callable[[Any, User], dict[str, Any]] | None = None
+    rewritten: Callable[[Any, User | None], dict[str, Any]] | None = None
     # The type of each JSON column.
     shapes: Mapping[str, Any] = field(default_factory=dict)
     # Holds a row that is being imported to what the product itself would make. It may change the row.
@@ -59,39 +59,48 @@ class Table:
         ]
 
 
-def _version(version: Version, user: User) -> dict[str, Any]:
+def _version(version: Version, user: User | None) -> dict[str, Any]:
     """The reason for the agent's work is what a member said in their own conversation."""
     is_known = version.user or version.mode or version.author_name
     reason = "" if version.mode_id or version.run_id else version.reason
     return {"author_name": version.author[:150] if is_known else "", "reason": reason}
 
 
-def _suggestion(suggestion: Suggestion, user: User) -> dict[str, Any]:
+def _suggestion(suggestion: Suggestion, user: User | None) -> dict[str, Any]:
     author = suggestion.author or "" if suggestion.by_person else str(suggestion.mode or _("Agent"))
     return {"author_name": author[:150], "reason": "" if suggestion.private_to_id else suggestion.reason}
 
 
-def _comment(comment: Comment, user: User) -> dict[str, Any]:
+def _comment(comment: Comment, user: User | None) -> dict[str, Any]:
     return {"author_name": (comment.byline if comment.status else comment.author or "")[:150]}
 
 
-def _own_quote(row: MemoryItem | MemoryChange, user: User) -> dict[str, Any]:
+def _own_quote(row: MemoryItem | MemoryChange, user: User | None) -> dict[str, Any]:
     """It is from its owner's conversation."""
-    return {"quote": row.quote if row.owner_id == user.pk else ""}
+    return {"quote": row.quote if user and row.owner_id == user.pk else ""}
 
 
-def _report(report: Any, user: User) -> dict[str, Any]:
+def _report(report: Any, user: User | None) -> dict[str, Any]:
     """An old one does not say whether it is private."""
     private_to = "" if report.verdicts[0].get("private_to") == "" else "the exporter"
     return {"verdicts": [{**each, "private_to": private_to} for each in report.verdicts]}
 
 
-def _of_visible_memories(user: User, name: str) -> Q:
-    return Q(**{f"{name}__in": MemoryItem.objects.filter(visible_to(user))})
+def _memories(user: User | None) -> Q:
+    return visible_to(user) if user else Q(private=False)
 
 
-def _readable(label: str) -> Callable[[User], Q]:
-    return lambda user: apps.get_model(label).readable_by(user)
+def _of_memories(user: User | None, name: str) -> Q:
+    return Q(**{f"{name}__in": MemoryItem.objects.filter(_memories(user))})
+
+
+def _reports(user: User | None) -> Q:
+    readable: Q = apps.get_model("review.Report").readable_by(user) if user else Q(verdicts__0__private_to="")
+    return readable
+
+
+def _findings(user: User | None) -> Q:
+    return Q(report__in=apps.get_model("review.Report").objects.filter(_reports(user)))
 
 
 # A table comes after those that it cannot do without.
@@ -153,7 +162,7 @@ TABLES = [
         "project content status pinned source_phase binds_only is_view contradicts withdraws last_day"
         " private quote stated_at updated_at",
         without="owner sequence source_mode suggest_global overrides consolidated search message via",
-        only=visible_to,
+        only=_memories,
         rewritten=_own_quote,
         order=("sequence",),
         check=checks.memory,
@@ -162,9 +171,7 @@ TABLES = [
         "memory.MemoryItem_related_blocks",
         "memoryitem__project",
         "memoryitem document",
-        only=lambda user: (
-            _of_visible_memories(user, "memoryitem") & Q(document__project=F("memoryitem__project"))
-        ),
+        only=lambda user: _of_memories(user, "memoryitem") & Q(document__project=F("memoryitem__project")),
     ),
     Table(
         "memory.MemoryChange",
@@ -172,9 +179,7 @@ TABLES = [
         "memory project action content status binds_only private quote step undone",
         without="owner message consolidation via",
         # Not what it said before it was moved here.
-        only=lambda user: (
-            _of_visible_memories(user, "memory") & visible_to(user) & Q(project=F("memory__project"))
-        ),
+        only=lambda user: _of_memories(user, "memory") & _memories(user) & Q(project=F("memory__project")),
         rewritten=_own_quote,
         check=checks.memory_change,
     ),
@@ -191,7 +196,7 @@ TABLES = [
         "review.Report",
         "version__document__project",
         "version score verdicts misquoted",
-        only=_readable("review.Report"),
+        only=_reports,
         rewritten=_report,
         shapes={"verdicts": checks.Verdicts},
         check=checks.report,
@@ -200,7 +205,7 @@ TABLES = [
         "review.Finding",
         "report__version__document__project",
         "report rank quote start severity remarks fix suggestion",
-        only=_readable("review.Finding"),
+        only=_findings,
         shapes={"remarks": checks.Remarks},
         check=checks.finding,
     ),

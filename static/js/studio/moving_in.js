@@ -212,11 +212,15 @@ on("form-sent", ({ form, answer }) => {
 });
 
 onClick("[data-export-archive]", async () => {
+  const withPrivate = $("#archive-private").checked;
+  // The next file may be for someone else.
+  $("#archive-private").checked = false;
+  $("#archive-dialog").close();
   await saveAll();
   requireSaved();
   showNews(gettext("Preparing the file…"), { stays: true });
   // Fetched first, so that a refusal is shown here and is not saved as the file.
-  const file = await request("GET", `/projects/${projectId}/archive`)
+  const file = await request("GET", `/projects/${projectId}/archive?private=${withPrivate}`)
     .then((response) => response.blob())
     .finally(() => showNews(""));
   const href = URL.createObjectURL(file);
