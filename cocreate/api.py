@@ -77,7 +77,6 @@ for router in (
     "cocreate.documents.importing.api.router",
     "cocreate.documents.exporting.api.router",
     "cocreate.documents.files.api.router",
-    "cocreate.documents.files.attachments_api.router",
     "cocreate.documents.files.samples_api.router",
     "cocreate.documents.citations.api.router",
     "cocreate.links.api.router",

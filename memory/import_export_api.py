@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from ninja import File, Router, UploadedFile
 
-from cocreate.documents.files.access import MEMBER_AUTH
+from cocreate.documents.files.auth import MEMBER_AUTH
 from cocreate.documents.files.uploads import read_upload
 from cocreate.projects.actions import find_project
 from cocreate.projects.models import Project

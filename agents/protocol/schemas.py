@@ -9,9 +9,8 @@ from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator, model_validator
 
-from cocreate.documents.files.names import split_name
+from cocreate.documents.files.names import PACKED, split_name
 from cocreate.documents.files.uploads import Upload
-from cocreate.documents.importing.reading import PACKED
 from cocreate.errors import Refusal
 from cocreate.text.plain import describe_errors
 

@@ -73,7 +73,7 @@ def _charset_in(html: bytes) -> str:
 
 
 def _pdf_text(file: Upload) -> str:
-    from cocreate.documents.importing.pdf import pdf_to_markdown
+    from cocreate.documents.importing.readers.pdf import pdf_to_markdown
 
     try:
         return pdf_to_markdown(file)

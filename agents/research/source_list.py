@@ -11,8 +11,8 @@ from urllib.parse import quote
 from rapidfuzz import fuzz, utils
 
 from agents.research.sources import Citation, numbers_cited
-from cocreate.documents.files.escaping import escape
 from cocreate.projects.models import Project
+from cocreate.text.markdown_escaping import escape
 
 NUMBERED = re.compile(r"\s*(?:[-*+]\s+)?\\?[\[【](\d{1,6})\\?[\]】](?!\()")
 ITEM = re.compile(r"\s*([-*+]|\d+[.)])\s")

@@ -27,13 +27,13 @@ from cocreate.db.rows import find
 from cocreate.db.threads import in_db
 from cocreate.documents.actions import documents_in
 from cocreate.documents.feedback.suggestions import open_suggestions
-from cocreate.documents.files.escaping import escape
 from cocreate.documents.models import Document
 from cocreate.errors import Conflict
 from cocreate.llm.calls import Request
 from cocreate.llm.structured import ask_for_json, object_schema
 from cocreate.llm.tokens import estimate, estimate_messages, head
 from cocreate.text.diff import changes, moved
+from cocreate.text.markdown_escaping import escape
 from cocreate.text.plain import storable
 from cocreate.text.prompts import prompt
 

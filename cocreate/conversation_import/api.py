@@ -6,7 +6,7 @@ from ninja import Field, File, Form, Router, Schema, UploadedFile
 from cocreate.conversation_import import uploads
 from cocreate.conversation_import.exports import conversations_in
 from cocreate.conversation_import.importing import Report, import_conversations, named
-from cocreate.documents.files.access import MEMBER_AUTH
+from cocreate.documents.files.auth import MEMBER_AUTH
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR
 from cocreate.web.http import SignedInRequest

@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 
 from cocreate.conversations.models import Conversation, Message
-from cocreate.documents.files.escaping import escape
+from cocreate.text.markdown_escaping import escape
 
 
 def as_markdown(conversation: Conversation) -> str:

@@ -1,18 +1,28 @@
-"""The studio's fragments about documents."""
+"""The studio's fragments about documents, and the drawing of their diagrams."""
 
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpResponse
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.crypto import constant_time_compare
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+from pydantic import BaseModel, ValidationError
 
 from cocreate.documents.actions import find_document
+from cocreate.documents.converters.mermaid import draw
 from cocreate.documents.editing.drafts import offered, outcome
 from cocreate.documents.editing.history import find_version
-from cocreate.documents.models import Document
-from cocreate.text.commonmark import TooManyParts
+from cocreate.documents.exporting.export_settings import settings_of
+from cocreate.documents.models import Document, ExportSettings
+from cocreate.errors import Forbidden, Refusal
+from cocreate.projects.actions import find_project
+from cocreate.text.commonmark import TooManyParts, diagram_signature
 from cocreate.text.diff import Segment, segments
 from cocreate.text.formatted_diff import compare
 from cocreate.web.http import SignedInRequest
@@ -75,3 +85,35 @@ def _shortened(changes: list[Segment]) -> list[Segment]:
         Segment(kind, f"{text[:60]} … {text[-60:]}" if kind == "same" and len(text) > 150 else text)
         for kind, text in changes
     ]
+
+
+class DiagramIn(BaseModel, defer_build=True):
+    source: str
+    signature: str = ""
+
+
+# It changes nothing, and is a POST only because a source is too long for an address.
+@csrf_exempt
+@login_not_required
+@require_POST
+def diagram(request: HttpRequest) -> HttpResponse:
+    """A visitor gets only a diagram that this server has put on a page."""
+    try:
+        body = DiagramIn.model_validate_json(request.body)
+        is_signed = constant_time_compare(body.signature, diagram_signature(body.source))
+        if not (is_signed or request.user.is_authenticated):
+            raise Forbidden(_("Sign in to see this diagram."))
+        drawing = draw([body.source])[body.source]
+        if drawing.problem:
+            raise Refusal(drawing.explanation)
+    except ValidationError:
+        return JsonResponse({"detail": _("Send the diagram's source as JSON.")}, status=400)
+    except Refusal as refusal:
+        return JsonResponse({"detail": str(refusal)}, status=refusal.status)
+    return JsonResponse({"svg": drawing.svg, "width": drawing.width, "height": drawing.height})
+
+
+def export_settings(request: SignedInRequest, project_id: UUID) -> HttpResponse:
+    project = find_project(request.user, project_id)
+    context = {"project": project, "options": settings_of(project), "papers": ExportSettings.Paper.choices}
+    return render(request, "files/export_settings.html", context)

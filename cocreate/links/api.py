@@ -7,7 +7,7 @@ from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
 from cocreate.documents.actions import find_document
-from cocreate.documents.files.access import MEMBER_AUTH
+from cocreate.documents.files.auth import MEMBER_AUTH
 from cocreate.links import actions
 from cocreate.links.models import Link
 from cocreate.web.http import SignedInRequest, public_address

@@ -13,9 +13,8 @@ from django.db.migrations.loader import MigrationLoader
 from django.template.defaultfilters import filesizeformat
 from django.utils.crypto import salted_hmac
 
-from cocreate.documents.exporting.fonts import font_folders
-from cocreate.documents.exporting.to_pdf import missing_characters
-from cocreate.documents.files import pandoc
+from cocreate.documents.converters import pandoc
+from cocreate.documents.converters.typst import font_folders, missing_characters
 from cocreate.documents.models import Image
 from cocreate.errors import Refusal, StartupError
 from cocreate.jobs import queue

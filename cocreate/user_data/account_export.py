@@ -19,7 +19,7 @@ from cocreate.conversations.exporting import as_markdown
 from cocreate.conversations.models import Message
 from cocreate.documents.actions import documents_in
 from cocreate.documents.editing.saving import save_typing
-from cocreate.documents.exporting.to_markdown import add_documents
+from cocreate.documents.exporting.writers.markdown import add_documents
 from cocreate.documents.files.images import bytes_of, file_name_of
 from cocreate.documents.files.names import safe_name
 from cocreate.documents.models import Attachment, Draft, ExportSettings, Image, Suggestion, Version

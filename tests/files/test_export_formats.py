@@ -12,9 +12,9 @@ import pypdfium2
 import pytest
 from lxml import etree
 
-from cocreate.documents.exporting import diagrams, fonts
-from cocreate.documents.files import downloads
-from cocreate.documents.files.child_process import TooLarge
+from cocreate.documents.converters import downloads, typst
+from cocreate.documents.converters.child_process import TooLarge
+from cocreate.documents.exporting import diagrams
 from tests.files.conftest import SAMPLES, picture
 
 CHAPTER = r"""# The well
@@ -188,12 +188,12 @@ def test_a_diagram_fetches_its_font_and_without_one_stays_as_its_source(desk, mo
 
 def test_a_picture_gets_the_fetched_chinese_font_with_a_glyph_fewer(settings, tmp_path):
     settings.DATA_DIR = tmp_path
-    (folder := fonts.CJK_FONT.folder / "fonts").mkdir(parents=True)
+    (folder := typst.CJK_FONT.folder / "fonts").mkdir(parents=True)
     whole, shortened = (
         b"loca" + bytes(8) + (4 * places).to_bytes(4) + b"glyphs" for places in (65536, 65535)
     )
     (folder / "NotoSansCJKsc-VF.ttf").write_bytes(whole)
-    assert fonts.chinese_font_for_pictures() == {"NotoSansCJKsc-VF.ttf": shortened}
+    assert typst.chinese_font_for_pictures() == {"NotoSansCJKsc-VF.ttf": shortened}
 
 
 def test_nothing_runs_off_the_page_or_over_the_next_column(desk):

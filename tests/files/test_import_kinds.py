@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from cocreate.documents.files import pandoc
+from cocreate.documents.converters import pandoc
 from cocreate.errors import Unavailable
 from tests.files.conftest import picture, sample
 from tests.files.word_files import levels, list_of, members_of, p, r, table, word_file, zipped

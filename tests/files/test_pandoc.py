@@ -13,7 +13,7 @@ import pytest
 from django.core.management import call_command
 from filelock import FileLock
 
-from cocreate.documents.files import child_process, conda_install, downloads, pandoc
+from cocreate.documents.converters import child_process, download_worker, downloads, pandoc
 from cocreate.errors import Refusal
 
 
@@ -59,10 +59,10 @@ def test_pandoc_is_fetched_once_and_until_then_the_error_says_what_to_install(de
 
 
 def test_a_channel_that_never_answers_is_given_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(conda_install, "INDEX_SECONDS", 0.01)
-    monkeypatch.setattr(conda_install.rattler, "solve", lambda *given, **options: asyncio.Event().wait())
+    monkeypatch.setattr(download_worker, "INDEX_SECONDS", 0.01)
+    monkeypatch.setattr(download_worker.rattler, "solve", lambda *given, **options: asyncio.Event().wait())
     with ThreadPoolExecutor() as pool, pytest.raises(TimeoutError):
-        pool.submit(asyncio.run, conda_install.install("channel", "pandoc", ">=3", tmp_path)).result()
+        pool.submit(asyncio.run, download_worker.install("channel", "pandoc", ">=3", tmp_path)).result()
 
 
 def test_the_studio_sees_a_download_under_way_but_not_one_that_was_killed(desk, settings, tmp_path):

@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 import pytest
 
-from cocreate.documents.zips import reading
+from cocreate.documents.files import zips
 from cocreate.errors import Refusal
 from tests.moving_in.exports import bring, send, zipped
 from tests.teams.stock import PICTURE
@@ -118,7 +118,7 @@ def test_our_own_export_comes_back_as_it_was(project):
 )
 def test_names_from_windows_and_macos_are_read(name, raw):
     file = BytesIO(zipped({"n" * len(raw): "x"}).replace(b"n" * len(raw), raw))
-    with reading.unzipping(file, "a.zip") as members:
+    with zips.unzipping(file, "a.zip") as members:
         assert [each.path for each in members] == [name]
 
 
@@ -143,7 +143,7 @@ def test_bombs_and_paths_that_climb_are_refused(project):
 
 
 def test_a_list_of_files_is_not_read_past_a_length(monkeypatch):
-    monkeypatch.setattr(reading, "LARGEST_LIST", 1000)
+    monkeypatch.setattr(zips, "LARGEST_LIST", 1000)
     file = BytesIO(zipped({f"{number}.md": "" for number in range(50)}))
-    with pytest.raises(Refusal, match="too many files"), reading.unzipping(file, "a.zip"):
+    with pytest.raises(Refusal, match="too many files"), zips.unzipping(file, "a.zip"):
         pass

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from cocreate.db.rows import find
 from cocreate.documents.citations import importing, references, styles
-from cocreate.documents.files.access import MEMBER_AUTH
+from cocreate.documents.files.auth import MEMBER_AUTH
 from cocreate.documents.files.uploads import read_upload
 from cocreate.documents.models import CitationStyle, Reference
 from cocreate.projects.actions import find_project, projects_of

@@ -12,7 +12,7 @@ from django.utils.translation import ngettext
 from rapidfuzz import fuzz
 
 from cocreate.documents.citations.references import is_key
-from cocreate.documents.citations.tagged import endnote_xml_items, tagged_items
+from cocreate.documents.citations.tagged_formats import endnote_xml_items, tagged_items
 from cocreate.documents.citations.works import (
     Work,
     cleaned,
@@ -21,7 +21,7 @@ from cocreate.documents.citations.works import (
     title_of,
     unused_key,
 )
-from cocreate.documents.files import pandoc
+from cocreate.documents.converters import pandoc
 from cocreate.documents.files.uploads import Upload
 from cocreate.documents.models import Reference
 from cocreate.errors import Refusal

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from cocreate.documents.files import pandoc
+from cocreate.documents.converters import pandoc
 from cocreate.documents.files.uploads import Upload
 from cocreate.documents.models import CitationStyle
 from cocreate.errors import Refusal

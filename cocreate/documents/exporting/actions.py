@@ -9,17 +9,16 @@ from django.utils.translation import gettext as _
 from cocreate.db.rows import find
 from cocreate.db.transactions import restartable
 from cocreate.documents.actions import documents_in
-from cocreate.documents.citations.cited_works import CitedWorks
 from cocreate.documents.editing.saving import locked
 from cocreate.documents.editing.versions import seal_newest
-from cocreate.documents.exporting.bibliography import set_citations
+from cocreate.documents.exporting.bibliography import CitedWorks, set_citations
 from cocreate.documents.exporting.diagrams import draw_diagrams
+from cocreate.documents.exporting.export_settings import settings_of
 from cocreate.documents.exporting.manuscript import Manuscript, manuscript_of, with_text
 from cocreate.documents.exporting.marks import Marks, marked_blocks, open_marks
-from cocreate.documents.exporting.options import settings_of
-from cocreate.documents.exporting.to_html import to_fragment, to_page
-from cocreate.documents.exporting.to_markdown import has_images, to_markdown, to_zip
 from cocreate.documents.exporting.tree import tree_of
+from cocreate.documents.exporting.writers.html import to_fragment, to_page
+from cocreate.documents.exporting.writers.markdown import has_images, to_markdown, to_zip
 from cocreate.documents.files.names import safe_name, source_name
 from cocreate.documents.models import Document
 from cocreate.errors import Refusal
@@ -128,10 +127,10 @@ def _file(
     cited: CitedWorks | None = None,
 ) -> bytes:
     # lxml is slow to load.
-    from cocreate.documents.exporting.to_docx import to_docx
-    from cocreate.documents.exporting.to_epub import to_epub
-    from cocreate.documents.exporting.to_odt import to_odt
-    from cocreate.documents.exporting.to_pdf import to_pdf
+    from cocreate.documents.exporting.writers.docx.writer import to_docx
+    from cocreate.documents.exporting.writers.epub import to_epub
+    from cocreate.documents.exporting.writers.odt import to_odt
+    from cocreate.documents.exporting.writers.pdf import to_pdf
 
     settings = settings_of(manuscript.project)
     settings.paper = choices.paper or settings.paper

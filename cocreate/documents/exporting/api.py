@@ -8,11 +8,12 @@ from django.utils.translation import gettext as _
 from ninja import Field, File, Query, Router, Schema, UploadedFile
 
 from cocreate.documents.actions import find_document
+from cocreate.documents.converters import downloads
 from cocreate.documents.editing.saving import save_typing
-from cocreate.documents.exporting import actions, options
-from cocreate.documents.exporting.to_html import CONTENT_POLICY
-from cocreate.documents.files import downloads, images
-from cocreate.documents.files.access import MEMBER_AUTH
+from cocreate.documents.exporting import actions, export_settings
+from cocreate.documents.exporting.writers.html import CONTENT_POLICY
+from cocreate.documents.files import images
+from cocreate.documents.files.auth import MEMBER_AUTH
 from cocreate.documents.files.uploads import read_upload
 from cocreate.documents.models import ExportSettings
 from cocreate.projects.actions import find_project
@@ -91,38 +92,42 @@ def _send(export: actions.Export, format: str) -> HttpResponse:
 
 @router.get("/projects/{project_id}/export-settings", response=SettingsOut)
 def get_export_settings(request: SignedInRequest, project_id: UUID) -> ExportSettings:
-    return options.settings_of(find_project(request.user, project_id))
+    return export_settings.settings_of(find_project(request.user, project_id))
 
 
 @router.patch("/projects/{project_id}/export-settings", response=SettingsOut)
 def change_export_settings(request: SignedInRequest, project_id: UUID, body: SettingsIn) -> ExportSettings:
-    return options.change_settings(project=find_project(request.user, project_id, role=EDITOR), **body.dict())
+    return export_settings.change_settings(
+        project=find_project(request.user, project_id, role=EDITOR), **body.dict()
+    )
 
 
 @router.post("/projects/{project_id}/cover", response=SettingsOut)
 def set_cover(request: SignedInRequest, project_id: UUID, file: File[UploadedFile]) -> ExportSettings:
     """PNG, JPEG, GIF or WebP."""
     project = find_project(request.user, project_id, role=EDITOR)
-    return options.set_cover(
+    return export_settings.set_cover(
         project=project, image=images.add_image(project=project, upload=read_upload(file))
     )
 
 
 @router.delete("/projects/{project_id}/cover", response={204: None})
 def remove_cover(request: SignedInRequest, project_id: UUID) -> None:
-    options.set_cover(project=find_project(request.user, project_id, role=EDITOR), image=None)
+    export_settings.set_cover(project=find_project(request.user, project_id, role=EDITOR), image=None)
 
 
 @router.post("/projects/{project_id}/word-template", response=SettingsOut)
 def set_word_template(request: SignedInRequest, project_id: UUID, file: File[UploadedFile]) -> ExportSettings:
     """A docx or dotx, whose styles, page, headers and footers the project's Word files take."""
     project = find_project(request.user, project_id, role=EDITOR)
-    return options.set_word_template(project=project, upload=read_upload(file))
+    return export_settings.set_word_template(project=project, upload=read_upload(file))
 
 
 @router.delete("/projects/{project_id}/word-template", response={204: None})
 def remove_word_template(request: SignedInRequest, project_id: UUID) -> None:
-    options.set_word_template(project=find_project(request.user, project_id, role=EDITOR), upload=None)
+    export_settings.set_word_template(
+        project=find_project(request.user, project_id, role=EDITOR), upload=None
+    )
 
 
 @router.get("/projects/{project_id}/converter-download", response=DownloadOut)

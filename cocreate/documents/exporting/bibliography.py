@@ -1,25 +1,65 @@
 """An export's citations in the project's style, and the bibliography after its text."""
 
+import base64
 import json
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+import zlib
+from collections.abc import Container, Iterable, Mapping
+from itertools import count, takewhile
+from typing import Any, NamedTuple, Self
 
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from cocreate.documents.citations.cited_works import CitedWorks
-from cocreate.documents.citations.styles import Name, csl_of
-from cocreate.documents.citations.works import Work, title_of
+from cocreate.documents.citations.references import is_key
+from cocreate.documents.citations.styles import Name, csl_of, style_of
+from cocreate.documents.citations.works import Work, cleaned, title_of
+from cocreate.documents.exporting.export_settings import settings_of
 from cocreate.documents.exporting.manuscript import Heading
-from cocreate.documents.exporting.options import settings_of
 from cocreate.documents.exporting.tree import Node, Tree, attributes, clean, node, rewritten, words
+from cocreate.projects.models import Project
 from cocreate.text.cjk import is_cjk
 
 # No heading's own anchor has a full stop.
 ANCHOR = "references.list"
 # citeproc knows "p." only in English, and a bare number in any language.
 PAGES = re.compile(r"[,，]?\s*(?:pp?\.|第)?\s*(\d+(?:[-–]\d+)?)\s*页?")
+PROPERTY = "cocreate-references-{}"
+# Word cuts a longer value short.
+LONGEST_VALUE = 250
+MOST_BYTES = 4 * 1024 * 1024
+
+
+class CitedWorks(NamedTuple):
+    """A file that may come back from an editor carries them in its properties. It is compared with a second export,
+    in which a reference that has been corrected since would otherwise pass for the editor's change."""
+
+    style: Name
+    works: dict[str, Work]
+
+    @classmethod
+    def in_project(cls, project: Project, keys: Container[str]) -> Self:
+        works = {key: work for key, work in project.references.values_list("key", "work") if key in keys}
+        for work in works.values():
+            work.pop("abstract", None)
+        return cls(Name(style_of(project).name), works)
+
+    @classmethod
+    def from_properties(cls, properties: Mapping[str, str]) -> Self | None:
+        """None unless the file has them whole."""
+        parts = takewhile(bool, (properties.get(PROPERTY.format(number), "") for number in count(1)))
+        try:
+            style, works = json.loads(
+                zlib.decompressobj().decompress(base64.b64decode("".join(parts)), MOST_BYTES)
+            )
+            return cls(Name(style), {key: cleaned(work) for key, work in works.items() if is_key(key)})
+        except (ValueError, TypeError, AttributeError, RecursionError, zlib.error):
+            return None
+
+    def as_properties(self) -> dict[str, str]:
+        text = base64.b64encode(zlib.compress(json.dumps(self, ensure_ascii=False).encode())).decode()
+        starts = enumerate(range(0, len(text), LONGEST_VALUE), 1)
+        return {PROPERTY.format(number): text[start : start + LONGEST_VALUE] for number, start in starts}
 
 
 def set_citations(tree: Tree, cited: CitedWorks | None = None) -> CitedWorks | None:

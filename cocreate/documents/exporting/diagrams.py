@@ -1,16 +1,17 @@
 """An export's diagrams as pictures. One that cannot be drawn stays as its source, with the reason."""
 
-import base64
-import json
 from collections.abc import Mapping
 
 from django.utils.translation import gettext as _
 
-from cocreate.documents.diagrams.drawing import Drawing, draw
-from cocreate.documents.exporting.fonts import EMOJI_FONT, Attempt, chinese_font_for_pictures, with_fonts
-from cocreate.documents.exporting.to_pdf import missing_characters
+from cocreate.documents.converters.mermaid import Drawing, draw
+from cocreate.documents.converters.typst import (
+    Attempt,
+    missing_characters,
+    pngs_of,
+    with_fonts,
+)
 from cocreate.documents.exporting.tree import Node, Tree, image, node, words
-from cocreate.documents.files.child_process import python_command, run_capped
 from cocreate.errors import Refusal, Unavailable
 from cocreate.text.commonmark import is_diagram
 
@@ -76,12 +77,5 @@ def _density(drawing: Drawing) -> float:
 
 
 def _pngs(drawings: Mapping[str, Drawing]) -> dict[str, bytes]:
-    if not drawings:
-        return {}
     sized = [(each.svg, max(round(each.width * _density(each)), 1)) for each in drawings.values()]
-    order = json.dumps({"drawings": sized, "fonts": [".", str(EMOJI_FONT.folder)]}).encode()
-    finished = run_capped(
-        python_command("cocreate.documents.diagrams.png_worker"), order, chinese_font_for_pictures()
-    )
-    pngs = [] if finished.status else zip(drawings, json.loads(finished.output), strict=True)
-    return {source: base64.b64decode(png) for source, png in pngs if png}
+    return {source: png for source, png in zip(drawings, pngs_of(sized) if sized else [], strict=True) if png}

@@ -12,13 +12,13 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from markdown_it.token import Token
 
-from cocreate.documents.files.escaping import escape, fenced
 from cocreate.documents.files.images import own_image
 from cocreate.documents.models import Document, Image
 from cocreate.errors import Refusal
 from cocreate.projects.models import Project
 from cocreate.text.cjk import HAN, HANGUL, KANA
 from cocreate.text.commonmark import TooManyParts, parse_within_limit, parser
+from cocreate.text.markdown_escaping import escape, fenced
 
 # Prose can stand between two rules too. So each line must have YAML's form, and the first a key in lower case.
 FRONT_MATTER = re.compile(

@@ -17,7 +17,7 @@ from markdown_it.token import Token
 
 from cocreate.documents.exporting.blocks import Block, Note, Run, Tracked
 from cocreate.documents.exporting.manuscript import Chapter, Manuscript, manuscript_of, with_text
-from cocreate.documents.exporting.positions import placed_blocks
+from cocreate.documents.exporting.source_positions import placed_blocks
 from cocreate.documents.feedback.comments import threads_on
 from cocreate.documents.feedback.suggestions import open_suggestions
 from cocreate.documents.models import Comment, Document

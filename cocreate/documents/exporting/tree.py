@@ -15,12 +15,12 @@ from urllib.parse import unquote
 
 from django.utils.translation import gettext as _
 
+from cocreate.documents.converters import pandoc
 from cocreate.documents.exporting.blocks import Block, Run, Tracked, blocks_of
 from cocreate.documents.exporting.formulas import for_pandoc
 from cocreate.documents.exporting.manuscript import Manuscript
 from cocreate.documents.exporting.pictures import WIDEST, Picture, Pictures, data_address
 from cocreate.documents.exporting.tables import layout_of
-from cocreate.documents.files import pandoc
 from cocreate.documents.models import ExportSettings
 from cocreate.errors import Refusal
 

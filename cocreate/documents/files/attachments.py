@@ -15,7 +15,7 @@ from cocreate.db.transactions import slow
 from cocreate.documents.actions import unused_name
 from cocreate.documents.citations.references import keep_attachment_reference, release_references
 from cocreate.documents.files.images import add_image, bytes_of
-from cocreate.documents.files.names import split_name
+from cocreate.documents.files.names import PICTURES, split_name
 from cocreate.documents.files.uploads import Upload
 from cocreate.documents.importing.actions import text_of
 from cocreate.documents.models import Attachment, Image
@@ -29,8 +29,6 @@ from modes.models import AgentMode
 
 if TYPE_CHECKING:
     from cocreate.conversations.models import Conversation
-
-PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
 def own_conversation(user: User, project: Project, conversation_id: UUID | None) -> "Conversation | None":

@@ -23,6 +23,10 @@ EXTENSIONS = {
     "clojure": (".clj", ".cljs", ".cljc", ".edn"),
     "csharp": (".cs",),
 }
+# The files that are no text, and those that are text but get converted unless their source is asked for.
+PACKED = (".pdf", ".docx", ".docm", ".dotx", ".doc", ".odt", ".ott", ".rtf", ".epub")
+MARKED_UP = (*EXTENSIONS["html"], ".tex", ".latex")
+PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
 def split_name(name: str) -> tuple[str, str]:

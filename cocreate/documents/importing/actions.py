@@ -10,13 +10,11 @@ from cocreate.documents.chapters.excerpts import Feedback
 from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.images import NewImages
-from cocreate.documents.files.names import PROSE, language_of, split_name
+from cocreate.documents.files.names import MARKED_UP, PACKED, PROSE, language_of, split_name
 from cocreate.documents.files.uploads import Upload
-from cocreate.documents.importing.edits import tidied, tracked_edits
-from cocreate.documents.importing.feedback import add_to_new_document
-from cocreate.documents.importing.reading import (
-    MARKED_UP,
-    PACKED,
+from cocreate.documents.importing.feedback.edits import tidied, tracked_edits
+from cocreate.documents.importing.feedback.storing import add_to_new_document
+from cocreate.documents.importing.to_markdown import (
     Pictures,
     as_markdown,
     open_file,

@@ -6,13 +6,13 @@ from ninja import Field, File, Form, Router, Schema, UploadedFile
 from cocreate.documents.actions import find_document
 from cocreate.documents.api import DocumentOut
 from cocreate.documents.editing.versions import Author
-from cocreate.documents.files.access import MEMBER_AUTH
+from cocreate.documents.files.auth import MEMBER_AUTH
 from cocreate.documents.files.names import split_name
 from cocreate.documents.files.uploads import read_upload
 from cocreate.documents.importing import actions
-from cocreate.documents.importing.edited_files import take_back
+from cocreate.documents.importing.feedback.edited_copy import take_back
+from cocreate.documents.importing.notes_zip import import_notes
 from cocreate.documents.models import Document
-from cocreate.documents.zips.notes import import_notes
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR, may_edit, require_role
 from cocreate.web.http import SignedInRequest

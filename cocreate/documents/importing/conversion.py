@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
+from cocreate.documents.converters import pandoc
+from cocreate.documents.converters.child_process import TooLarge
 from cocreate.documents.editing.saving import MAX_LENGTH
-from cocreate.documents.files import pandoc
-from cocreate.documents.files.child_process import TooLarge
 from cocreate.errors import Refusal
 
 Node = dict[str, Any]

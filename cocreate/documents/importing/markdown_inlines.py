@@ -7,10 +7,10 @@ from functools import cache
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
-from cocreate.documents.files.escaping import could_be_math, escape_inline
 from cocreate.documents.importing.conversion import ANCHOR
 from cocreate.text.cjk import is_cjk
 from cocreate.text.commonmark import parser
+from cocreate.text.markdown_escaping import could_be_math, escape_inline
 
 STRONG, EMPHASIS, STRUCK, CODE = "**", "*", "~~", "`"
 # Of marks that last equally long, the outermost first. Any other mark is the end of a link: `](address)`.

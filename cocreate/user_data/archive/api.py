@@ -4,7 +4,7 @@ from uuid import UUID
 from django.http import StreamingHttpResponse
 from ninja import Field, File, Router, UploadedFile
 
-from cocreate.documents.files.access import MEMBER_AUTH
+from cocreate.documents.files.auth import MEMBER_AUTH
 from cocreate.documents.files.names import safe_name
 from cocreate.projects.actions import find_project
 from cocreate.projects.api import ProjectOut

@@ -17,7 +17,7 @@ from cocreate.documents.citations.references import is_key
 from cocreate.documents.citations.styles import choose_style, upload_style
 from cocreate.documents.citations.works import cleaned
 from cocreate.documents.editing.saving import MAX_LENGTH
-from cocreate.documents.exporting.options import LANGUAGE_TAG, set_word_template
+from cocreate.documents.exporting.export_settings import LANGUAGE_TAG, set_word_template
 from cocreate.documents.feedback import comments, own_suggestions
 from cocreate.documents.files.images import ADDRESS
 from cocreate.documents.files.uploads import MAX_BYTES, Upload

@@ -15,8 +15,8 @@ from cocreate.accounts.models import User
 from cocreate.accounts.rate_limits import RateLimit
 from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.files.images import bytes_of
+from cocreate.documents.files.zips import PROJECT_MANIFEST
 from cocreate.documents.models import Image
-from cocreate.documents.zips.reading import PROJECT_MANIFEST
 from cocreate.projects.models import Project
 from cocreate.user_data.archive.tables import FORMAT, TABLES, Table
 

@@ -21,8 +21,7 @@ from cocreate.db.rows import next_number
 from cocreate.db.transactions import PAUSE_SECONDS, deleting, in_batches
 from cocreate.documents.files.images import NewImages, file_name_of
 from cocreate.documents.files.uploads import MAX_BYTES, Upload
-from cocreate.documents.models import Document, Image, Version
-from cocreate.documents.zips.reading import (
+from cocreate.documents.files.zips import (
     MEGABYTE,
     PROJECT_MANIFEST,
     Member,
@@ -31,6 +30,7 @@ from cocreate.documents.zips.reading import (
     room_for,
     unzipping,
 )
+from cocreate.documents.models import Document, Image, Version
 from cocreate.errors import Refusal
 from cocreate.jobs import queue
 from cocreate.projects.actions import create_project

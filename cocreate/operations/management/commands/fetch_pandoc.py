@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from cocreate.documents.files import pandoc
+from cocreate.documents.converters import pandoc
 from cocreate.errors import Refusal, StartupError
 
 
