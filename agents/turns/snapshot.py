@@ -14,7 +14,6 @@ from uuid import UUID
 from django.db.models import F, QuerySet
 from django.db.models.functions import Left, Length
 from django.utils import timezone
-from django.utils.text import Truncator
 
 from agents.mcp.models import McpServer, McpTool, tools_of
 from agents.research import catalogue
@@ -216,7 +215,7 @@ def _index(project: Project, commented: set[UUID], *, with_openings: bool) -> li
             document.name,
             found["length"],
             brief=document.brief,
-            gist=Truncator(" ".join((document.brief or found["start"][: 2 * GIST]).split())).chars(GIST),
+            gist=_gist(document.brief or found["start"][: 2 * GIST]),
             opening=found["start"] if with_openings else "",
             phase=found["phase_name"] or "",
             is_code=document.is_code,
@@ -226,6 +225,12 @@ def _index(project: Project, commented: set[UUID], *, with_openings: bool) -> li
         )
         entries.append(entry)
     return entries
+
+
+def _gist(text: str) -> str:
+    """Django's `Truncator` would take longer than all the rest of the index."""
+    line = " ".join(text.split())
+    return line if len(line) <= GIST else f"{line[: GIST - 1]}…"
 
 
 def _profile(profile: CreatorProfile, user: User) -> Profile:

@@ -22,14 +22,13 @@ class Record(models.Model):
 
 
 def find(rows: models.QuerySet[M], **lookup: Any) -> M:
-    """The matching row. One that is absent and one that is someone else's get the same refusal."""
+    """The row with these unique values. One that is absent and one that is someone else's get the same refusal."""
     try:
-        row = rows.filter(**lookup).first()
+        found = rows.filter(**lookup)
     except ValidationError:
-        row = None
-    if row is None:
-        raise not_found(rows.model)
-    return row
+        raise not_found(rows.model) from None
+    # To order a query, Django looks at each of its columns, which takes longer than the query itself.
+    return only(rows.model, list(found.order_by()[:1]))
 
 
 def only(table: type[M], rows: Sequence[M]) -> M:

@@ -13,7 +13,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import DatabaseError
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, F, Q, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -135,8 +135,8 @@ def out_of_tokens(user_id: UUID) -> str:
     if not config.cocreate_rate_limits:
         return ""
     recent = Usage.objects.filter(user=user_id, created_at__gt=timezone.now() - timedelta(days=1))
-    sums = recent.exclude(model__startswith=BUILTIN.id).aggregate(**SUMS)
-    if sums["read"] + sums["written"] < config.cocreate_daily_tokens:
+    tokens = Sum(F("input_tokens") + F("output_tokens"), default=0)
+    if recent.exclude(model__startswith=BUILTIN.id).aggregate(all=tokens)["all"] < config.cocreate_daily_tokens:
         return ""
     message = _(
         "The limit of %(most)s tokens for one user in 24 hours is reached. The studio's owner can raise it."
