@@ -5,7 +5,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from cocreate.llm.tokens import estimate_messages
+from cocreate.llm.tokens import estimate_messages, tool_calls_of
 
 Messages = list[AnyMessage]
 
@@ -17,8 +17,9 @@ def with_calls_answered(messages: Sequence[AnyMessage]) -> Messages:
         if isinstance(message, ToolMessage):
             continue
         whole.append(message)
-        results = list(messages[index + 1 : index + 1 + len(getattr(message, "tool_calls", []))])
-        for call in getattr(message, "tool_calls", []):
+        calls = tool_calls_of(message)
+        results = list(messages[index + 1 : index + 1 + len(calls)])
+        for call in calls:
             if results and isinstance(results[0], ToolMessage):
                 whole.append(results.pop(0))
             else:

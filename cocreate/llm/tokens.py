@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sentencex import get_sentence_boundaries
 
 if TYPE_CHECKING:
-    from langchain_core.messages import BaseMessage
+    from langchain_core.messages import BaseMessage, ToolCall
 
 IMAGE_TOKENS = 1500
 # In characters. On Chinese, sentencex's time grows with the square of what it is given.
@@ -35,12 +35,18 @@ def count_images(message: "BaseMessage") -> int:
     return 0 if isinstance(message.content, str) else sum(map(_is_image, message.content))
 
 
+def tool_calls_of(message: "BaseMessage") -> list["ToolCall"]:
+    """Not by `getattr`: pydantic is slow to find that an attribute is missing."""
+    calls: list[ToolCall] = vars(message).get("tool_calls", [])
+    return calls
+
+
 def estimate_messages(messages: Iterable["BaseMessage"]) -> int:
     return sum(
         6
         + estimate(message.content if isinstance(message.content, str) else message.text)
         + IMAGE_TOKENS * count_images(message)
-        + estimate_json(getattr(message, "tool_calls", None))
+        + estimate_json(tool_calls_of(message))
         + estimate_json(message.additional_kwargs.get("reasoning"))
         for message in messages
     )
