@@ -34,9 +34,11 @@ def test_the_missing_or_bad_setting_is_named_and_its_password_is_not(monkeypatch
 @pytest.mark.parametrize(("command", "named"), [("worker", "REDIS_URL"), ("migrate", "DATABASE_URL")])
 def test_a_service_that_is_not_there_is_named_in_one_line(installation, command, named):
     nobody = {name: value.replace("127.0.0.1", f"127.0.0.1:{free_port()}") for name, value in WHOLE.items()}
+    installation.forks = True
     line = one_line(installation.run(command, **nobody))
     assert named in line and "refused" in line and "hunter2" not in line
 
 
 def test_a_worker_alone_says_that_it_is_not_needed(installation):
+    installation.forks = True
     assert "the server runs the jobs itself" in one_line(installation.run("worker"))
