@@ -1,8 +1,11 @@
 import email
 import socketserver
 import threading
+from contextvars import copy_context
 
+import httpx
 import pytest
+from django.core.handlers.wsgi import WSGIHandler
 
 from cocreate.accounts.models import User
 from tests.clients import ProjectApi
@@ -39,6 +42,22 @@ def editor(join):
 @pytest.fixture
 def viewer(join):
     return join("vi", "viewer")
+
+
+@pytest.fixture
+def refused(site, settings):
+    """Sends a client's request straight to Django, which is all that a refusal needs, and costs half as much."""
+    # It starts a thread and an event loop for each request, also of Django's test client.
+    settings.MIDDLEWARE = [each for each in settings.MIDDLEWARE if not each.startswith("servestatic")]
+    transport = httpx.WSGITransport(WSGIHandler())
+
+    def send(api, **request):
+        # In a context of its own, or a token's limits would stay with the test.
+        response = copy_context().run(transport.handle_request, api.build_request(**request))
+        response.read()
+        return response
+
+    return send
 
 
 class Smtp(socketserver.StreamRequestHandler):

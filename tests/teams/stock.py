@@ -1,6 +1,7 @@
 """A project with one of everything, and every address that leads to it."""
 
 import re
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -110,9 +111,14 @@ def page_path(pattern, ids):
     return "/" + re.sub(r"<\w+:(\w+)>", lambda found: ids[found[1]], pattern)
 
 
+@cache
+def _schema_of(api):
+    return api.get_openapi_schema()
+
+
 def routes(ids, api=ninja):
     """For each of an API's: its name, and the arguments of a request that passes validation."""
-    spec = api.get_openapi_schema()
+    spec = _schema_of(api)
     for template, operations in spec["paths"].items():
         for method, operation in operations.items():
             route = template.removeprefix("/api/v1")

@@ -59,7 +59,7 @@ def all_routes(site, ids):
             yield route, re.sub(r"{\w+}", "*", route), request
 
 
-def test_every_route_holds_each_limit(project, api, model):
+def test_every_route_holds_each_limit(project, api, model, refused):
     ids = stock(project, model)
     ids["reference_id"] = project.api.items(f"{project.path}/references")[0]["id"]
     run = api.post(f"{api.site}/threads/{ids['conversation_id']}/runs", json=LATER).json()
@@ -82,7 +82,7 @@ def test_every_route_holds_each_limit(project, api, model):
             elif "{" in route or not listed[name]:
                 expected.append((elsewhere, {404} if "{" in route else {200, 400}))
         for who, statuses in expected:
-            response = who.request(**request)
+            response = who.request(**request) if 200 in statuses else refused(who, **request)
             if response.status_code not in statuses or (who is elsewhere and b"Private" in response.content):
                 wrong.append((route, statuses, response.status_code, response.text[:100]))
     for way in ("join", "stream"):

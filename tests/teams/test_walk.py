@@ -122,7 +122,7 @@ def ids(project, model):
     return stock(project, model)
 
 
-def test_the_walk(ids, project, viewer, api_of, model, client):
+def test_the_walk(ids, project, viewer, api_of, model, client, refused):
     outsider = User.objects.create_user("outsider")
     stranger, visitor = api_of(outsider), api_of(outsider)
     del visitor.headers["Authorization"]
@@ -133,8 +133,9 @@ def test_the_walk(ids, project, viewer, api_of, model, client):
         visitor,
         stranger,
         viewer.api,
+        refused,
     )
-    walk_routes(ids, visitor, stranger, viewer.api)
+    walk_routes(ids, visitor, stranger, viewer.api, refused)
     walk_pages(ids, client, outsider, User.objects.get(username="vi"))
     walk_socket(ids, visitor, stranger, viewer)
     assert everything(but=BOOKKEEPING) == before
@@ -144,11 +145,12 @@ def test_the_walk(ids, project, viewer, api_of, model, client):
     assert shared() == before
 
 
-def walk_routes(ids, visitor, stranger, viewer):
+def walk_routes(ids, visitor, stranger, viewer, refused):
     wrong = []
 
     def expect(who, status):
-        if (response := who.request(**request)).status_code != status:
+        response = who.request(**request) if status == 200 else refused(who, **request)
+        if response.status_code != status:
             wrong.append((route, status, response.status_code, response.text[:100]))
 
     for route, request in routes(ids):
@@ -165,17 +167,17 @@ def walk_routes(ids, visitor, stranger, viewer):
     assert not wrong
 
 
-def walk_protocol(ids, visitor, stranger, viewer):
+def walk_protocol(ids, visitor, stranger, viewer, refused):
     """A thread or an assistant is one user's. test_protocol.py has what a viewer does with their own."""
     for route, request in routes({**ids, "checkpoint_id": "any", "rest": "any"}, protocol):
         request["url"] = visitor.site + request["url"]
         request["json"] = {**LATER, "values": {}, "version": 1}
-        assert visitor.request(**request).status_code == (
+        assert refused(visitor, **request).status_code == (
             200 if route in ("GET /ok", "GET /info") else 401
         ), route
         for other in (stranger, viewer):
             if "_id}" in route:
-                assert other.request(**request).status_code == 404, route
+                assert refused(other, **request).status_code == 404, route
             elif re.search("^GET|search|count|namespaces", route):
                 assert "Private" not in other.request(**{**request, "json": {}}).text, route
 
