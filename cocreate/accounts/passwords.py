@@ -1,7 +1,5 @@
 """Checking, changing and resetting a password, and sending the mail for a reset."""
 
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -69,18 +67,6 @@ def reset_link(user: User, *, site: str) -> str:
     """It works once, and not after the user has signed in."""
     parts = [urlsafe_base64_encode(force_bytes(user.pk)), default_token_generator.make_token(user)]
     return public_address(reverse("password_reset_confirm", args=parts), otherwise=site)
-
-
-def remember_address(address: str) -> None:
-    """For a link that a command prints, which has no request to take the port from."""
-    with suppress(OSError):
-        Path(settings.DATA_DIR, "address").write_text(address)
-
-
-def last_address() -> str:
-    """Where the server listens, or last did."""
-    path = Path(settings.DATA_DIR, "address")
-    return (path.exists() and path.read_text()) or "http://127.0.0.1:8000/"
 
 
 SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}

@@ -136,7 +136,10 @@ def out_of_tokens(user_id: UUID) -> str:
         return ""
     recent = Usage.objects.filter(user=user_id, created_at__gt=timezone.now() - timedelta(days=1))
     tokens = Sum(F("input_tokens") + F("output_tokens"), default=0)
-    if recent.exclude(model__startswith=BUILTIN.id).aggregate(all=tokens)["all"] < config.cocreate_daily_tokens:
+    if (
+        recent.exclude(model__startswith=BUILTIN.id).aggregate(all=tokens)["all"]
+        < config.cocreate_daily_tokens
+    ):
         return ""
     message = _(
         "The limit of %(most)s tokens for one user in 24 hours is reached. The studio's owner can raise it."

@@ -8,9 +8,10 @@ from typing import Any, cast
 
 from django.conf import settings
 from django.db import connection
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from cocreate.errors import StartupError
+from cocreate.server.address import server_lock
 
 
 def require_database() -> None:
@@ -58,7 +59,8 @@ def keep_pool_fresh() -> None:
 @contextmanager
 def sole_server() -> Iterator[None]:
     """SQLite's claim, for the one process that serves or replaces it."""
-    lock = FileLock(settings.DATA_DIR / "server.lock", blocking=False)
+    # `cocreate mcp` holds it for a moment, to see whether a server runs.
+    lock = server_lock(settings.DATA_DIR, seconds=0.1)
     try:
         lock.acquire()
     except Timeout as error:

@@ -14,6 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from agents.mcp.server_tools import SERVED
 from cocreate.accounts.models import User
+from cocreate.server.address import server_lock
 from tests.clients import read_to, received
 from tests.processes import ROOT, one_line
 from tests.teams.conftest import invite
@@ -78,7 +79,7 @@ def test_the_official_client_recalls_in_one_project_and_is_refused_in_another(
         if way == "http"
         else command(COCREATE_TOKEN=secret, COCREATE_DATA_DIR=str(tmp_path))
     )
-    with project.socket() as socket:
+    with server_lock(tmp_path), project.socket() as socket:
         listed, by_name, by_id, *refused, everywhere, added, tools = talk(
             server,
             ("list_projects", {}),
@@ -224,7 +225,10 @@ def test_the_command_works_while_the_studio_is_stopped_and_says_what_it_lacks(pr
     here = {"project": "Newsletter"}
     calls = ("remember", {**here, "content": "Be casual."}), ("recall", here)
     stopped = command(COCREATE_TOKEN=secret, COCREATE_DATA_DIR=migrated.env["COCREATE_DATA_DIR"])
+    # Another program listens where this studio last did.
+    (migrated.folder / "data/address").write_text(f"{site}/")
     assert "- Keep it short.\n- Be casual." in talk(stopped, *calls, mode="legacy")[1]
+    assert project.memories() == ["Keep it short."]
     assert "Be casual." in talk(command("--url", site, COCREATE_TOKEN=secret), *calls, mode="legacy")[1]
     migrated.forks = False
     assert "Set COCREATE_TOKEN" in one_line(migrated.run("mcp"))

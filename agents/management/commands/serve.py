@@ -17,7 +17,6 @@ from django.utils.module_loading import import_string
 from agents import runner
 from agents.protocol import run_queue
 from agents.runner_processes import runner_for
-from cocreate.accounts.passwords import remember_address
 from cocreate.accounts.sign_up import is_first_run
 from cocreate.conversations import runs
 from cocreate.db.migrate import migrate
@@ -28,6 +27,7 @@ from cocreate.llm.chat_model import Model
 from cocreate.llm.model_choice import configured_model, with_unknown_windows
 from cocreate.operations.erasure import erasing
 from cocreate.operations.service_checks import keep_pool_fresh, require_redis, sole_server
+from cocreate.server.address import remember_address
 from cocreate.server.launcher import WebServer, check_address
 
 logger = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ class Command(BaseCommand):
 
             def ready(port: int) -> None:
                 address = f"http://{'127.0.0.1' if host in EVERYWHERE else name}:{port}/"
-                remember_address(address)
+                remember_address(settings.DATA_DIR, address)
                 self.stdout.write("\n".join([*notes, f"Cocreate is running at {address} (Ctrl-C stops it)"]))
                 self.stdout.flush()
                 threading.Thread(target=_warm_up, args=[model], name="imports", daemon=True).start()

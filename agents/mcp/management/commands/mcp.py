@@ -18,6 +18,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from cocreate.config.environment import read_config
 from cocreate.errors import StartupError
+from cocreate.server.address import running_address
 
 # Where a message of the protocol's newer revisions names its own. The older ones agree on it in `initialize`.
 VERSION = "io.modelcontextprotocol/protocolVersion"
@@ -96,9 +97,9 @@ class Relay:
             address = self.url.rstrip("/").removesuffix("/mcp")
             return await self.client.post(f"{address}/mcp", content=line, headers=headers)
         # Read each time, since the studio may have been started on another port meanwhile.
-        with suppress(FileNotFoundError, httpx.ConnectError):
-            address = (self.folder / "address").read_text()
-            return await self.client.post(f"{address}mcp", content=line, headers=headers)
+        if address := running_address(self.folder):
+            with suppress(httpx.ConnectError):
+                return await self.client.post(f"{address}mcp", content=line, headers=headers)
         async with self.starting:
             application = await asyncio.to_thread(_own_application)
         async with httpx.AsyncClient(transport=httpx.ASGITransport(application)) as own:

@@ -1,10 +1,12 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from cocreate.accounts.models import User
-from cocreate.accounts.passwords import last_address, reset_link
+from cocreate.accounts.passwords import reset_link
 from cocreate.db.migrate import migrate
+from cocreate.server.address import last_address
 
 
 class Command(BaseCommand):
@@ -17,4 +19,5 @@ class Command(BaseCommand):
         migrate()
         if not (user := User.objects.filter(username=username).first()):
             raise CommandError(f"There is no user {username!r}.")
-        self.stdout.write(reset_link(user, site=last_address()))
+        site = last_address(settings.DATA_DIR) or "http://127.0.0.1:8000/"
+        self.stdout.write(reset_link(user, site=site))
