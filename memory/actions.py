@@ -233,11 +233,7 @@ def record(memory: MemoryItem, action: str, **about: Any) -> MemoryChange:
             queue_outdated_search(memory)
     if last and memory.private and not last.private and memory.project_id:
         announce(project_group(memory.project_id), {"type": "memory", "memory_id": None})
-    stands = {
-        name: getattr(memory, name)
-        for name in ("content", "status", "project_id", "owner_id", "binds_only", "private", "quote")
-    }
-    change = memory.changes.create(action=action, **stands, **about)
+    change = memory.changes.create(action=action, **memory.as_it_stands(), **about)
     if memory.status == FORGOTTEN:
         for withdrawal in MemoryItem.objects.filter(contradicts=memory, withdraws=True, status=ACTIVE):
             withdrawal.status = FORGOTTEN

@@ -229,10 +229,8 @@ def _store(rows: list[tuple[MemoryItem, set[UUID]]], *, user: User, project: Pro
     memories = [memory for memory, _linked in rows]
     for sequence, memory in enumerate(memories, next_number(MemoryItem.objects.all(), "sequence")):
         memory.sequence = sequence
-    stands = ("content", "status", "project_id", "owner_id", "binds_only", "private", "quote")
     changes = [
-        MemoryChange(memory_id=each.pk, action=Action.ADDED, **{name: getattr(each, name) for name in stands})
-        for each in memories
+        MemoryChange(memory_id=each.pk, action=Action.ADDED, **each.as_it_stands()) for each in memories
     ]
     link = MemoryItem.related_blocks.through
     links = [link(memoryitem_id=memory.pk, document_id=pk) for memory, linked in rows for pk in linked]

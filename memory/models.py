@@ -127,6 +127,11 @@ class MemoryItem(Record):
         """Whether the project's other members may read it."""
         return bool(self.project_id) and not self.private
 
+    def as_it_stands(self) -> dict[str, Any]:
+        """What each of its changes records."""
+        recorded = ("content", "status", "project_id", "owner_id", "binds_only", "private", "quote")
+        return {name: getattr(self, name) for name in recorded}
+
     def rival_for(self, user: User) -> "MemoryItem | None":
         """The one that it contradicts, unless that is another member's global one or has left the project."""
         rival = self.contradicts
