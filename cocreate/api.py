@@ -63,7 +63,7 @@ for router in (
     "cocreate.accounts.api.profiles_router",
     "cocreate.project_templates.api.router",
     # Ahead of the routes that would take "import" for a project's id.
-    "cocreate.user_data.archive.api.router",
+    "cocreate.user_data.views.archive_router",
     "cocreate.projects.api.router",
     "cocreate.projects.api.phases_router",
     "cocreate.projects.api.personas_router",

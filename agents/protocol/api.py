@@ -1,6 +1,5 @@
 """The LangGraph Server API, at the root of the site."""
 
-import json
 from importlib.metadata import version
 from typing import Any
 
@@ -18,8 +17,7 @@ from cocreate import api as rest
 from cocreate.accounts.auth import Token
 from cocreate.accounts.models import User
 from cocreate.errors import NotFound, Refusal
-from cocreate.text.plain import clean_text
-from cocreate.web.api_input import parse_json
+from cocreate.web.api_input import parse_json, require_storable
 
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 
@@ -36,17 +34,8 @@ class StorableParser(Parser):
 
     def parse_body(self, request: HttpRequest) -> Any:
         body = parse_json(request.body)
-        json.dumps(body, allow_nan=False)
-        _check(body)
+        require_storable(body)
         return body
-
-
-def _check(value: Any) -> None:
-    if isinstance(value, str):
-        clean_text(value, what=_("A text"), limit=len(value))
-    elif isinstance(value, dict | list):
-        for each in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check(each)
 
 
 api = NinjaAPI(urls_namespace="protocol", auth=[ApiKey(), Token()], parser=StorableParser(), openapi_url=None)

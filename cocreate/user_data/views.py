@@ -1,8 +1,9 @@
-"""The routes and the form that export or delete a user's own data."""
+"""The routes that export or delete a user's own data and that move a project, and the form for deleting."""
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import IO
+from typing import IO, cast
+from uuid import UUID
 
 from django.contrib import messages
 from django.contrib.auth import logout
@@ -12,14 +13,22 @@ from django.urls import path
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
-from ninja import Field, Router
+from ninja import Field, File, Router, UploadedFile
 
 from cocreate.accounts.api import CurrentPasswordIn
+from cocreate.documents.files.auth import MEMBER_AUTH
+from cocreate.documents.files.names import safe_name
+from cocreate.projects.actions import find_project
+from cocreate.projects.api import ProjectOut
+from cocreate.projects.models import Project
 from cocreate.user_data.account_export import export_account
+from cocreate.user_data.archive.exporting import export_project
+from cocreate.user_data.archive.importing import import_project
 from cocreate.user_data.deletion import delete_own_account
 from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["account"])
+archive_router = Router(tags=["projects"], auth=MEMBER_AUTH)
 
 
 class DeletionIn(CurrentPasswordIn):
@@ -29,10 +38,10 @@ class DeletionIn(CurrentPasswordIn):
 @router.get("/account/export")
 def export_data(request: SignedInRequest) -> StreamingHttpResponse:
     """A zip of your projects, conversations, memories and settings."""
-    return zip_response(export_account(request.user), "cocreate.zip")
+    return _download(export_account(request.user), "cocreate.zip")
 
 
-def zip_response(file: IO[bytes], name: str) -> StreamingHttpResponse:
+def _download(file: IO[bytes], name: str) -> StreamingHttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name), "Cache-Control": "no-store"}
     return StreamingHttpResponse(_blocks(file), content_type="application/zip", headers=headers)
 
@@ -57,6 +66,30 @@ def delete_account_form(request: SignedInRequest) -> HttpResponse:
     logout(request)
     messages.success(request, _("Your account is deleted."))
     return redirect("login")
+
+
+class ImportedProjectOut(ProjectOut):
+    warnings: list[str] = Field(description="What was left out.")
+
+
+@archive_router.get("/projects/{project_id}/archive")
+def export_archive(
+    request: SignedInRequest, project_id: UUID, private: bool = False
+) -> StreamingHttpResponse:
+    """The whole project as a zip for another studio. With `private`, also the memories, quotations and reviews that only you see."""
+    project = find_project(request.user, project_id)
+    file = export_project(user=request.user, project=project, private=private)
+    return _download(file, safe_name(project.name, ".cocreate.zip"))
+
+
+@archive_router.post("/projects/import", response={201: ImportedProjectOut})
+def import_archive(request: SignedInRequest, file: File[UploadedFile]) -> Project:
+    """Makes a new project of yours from an archive."""
+    project, warnings = import_project(
+        user=request.user, file=cast(IO[bytes], file.file), name=file.name or ""
+    )
+    project.warnings = warnings  # type: ignore[attr-defined]
+    return project
 
 
 urlpatterns = [path("settings/account/delete", delete_account_form, name="delete-account")]

@@ -11,6 +11,7 @@ from ninja.pagination import LimitOffsetPagination
 from ninja.parser import Parser
 
 from cocreate.errors import Refusal
+from cocreate.text.plain import clean_text
 
 DEEPEST = 64
 MOST_VALUES = 50_000
@@ -33,6 +34,17 @@ def parse_json(sent: str | bytes) -> Any:
             # No JSON has so many, and the parser will say where this one goes wrong.
             break
     return json.loads(text)
+
+
+def require_storable(value: object) -> None:
+    """For JSON that is stored as it comes. PostgreSQL refuses a null character, and JSON has no NaN."""
+    if isinstance(value, str):
+        clean_text(value, what=_("A text"), limit=len(value))
+    elif isinstance(value, float):
+        json.dumps(value, allow_nan=False)
+    elif isinstance(value, dict | list):
+        for each in [*value, *value.values()] if isinstance(value, dict) else value:
+            require_storable(each)
 
 
 class BoundedParser(Parser):

@@ -19,7 +19,7 @@ from cocreate.documents.models import (
 )
 from cocreate.projects.models import Project
 from cocreate.story.models import Story
-from cocreate.user_data.archive.rows import TYPES
+from cocreate.user_data.archive.column_values import TYPES
 from cocreate.user_data.archive.tables import LEFT_OUT, TABLES
 from memory.models import MemoryItem
 from tests.clients import ProjectApi

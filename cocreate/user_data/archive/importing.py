@@ -10,10 +10,9 @@ from uuid import UUID
 
 from django.core.files.base import ContentFile
 from django.db import IntegrityError, transaction
-from django.db.models import F, Model
+from django.db.models import CASCADE, F, Model
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from pydantic import ValidationError
 
 from cocreate.accounts.models import User
 from cocreate.db.inserts import Insert
@@ -35,9 +34,8 @@ from cocreate.errors import Refusal
 from cocreate.jobs import queue
 from cocreate.projects.actions import create_project
 from cocreate.projects.models import Membership, Project
-from cocreate.text.plain import describe_errors
-from cocreate.user_data.archive.checks import Arrival, Skipped
-from cocreate.user_data.archive.rows import may_be_missing, value_for
+from cocreate.user_data.archive.checks import ImportState, Skipped
+from cocreate.user_data.archive.column_values import may_be_missing, value_for
 from cocreate.user_data.archive.tables import FORMAT, TABLES, Table
 from cocreate.user_data.deletion import delete_projects
 from cocreate.web.api_input import parse_json
@@ -52,13 +50,11 @@ BATCH_ROWS, BATCH_BYTES = 2000, 4 * MEGABYTE
 FURTHER_ROOM = 192 * MEGABYTE
 
 
-class ImportedProject(NamedTuple):
-    project: Project
-    warnings: list[str]
+Later = list[tuple[Any, UUID]]
 
 
-class Link(NamedTuple):
-    """From a row to one that may come later in the archive."""
+class ForwardKey(NamedTuple):
+    """A foreign key to a row that may come later in the archive."""
 
     table: type[Model]
     pk: Any
@@ -66,8 +62,8 @@ class Link(NamedTuple):
     target: UUID
 
 
-def import_project(*, user: User, file: IO[bytes], name: str) -> ImportedProject:
-    """All or nothing. The importer is its only member."""
+def import_project(*, user: User, file: IO[bytes], name: str) -> tuple[Project, list[str]]:
+    """All or nothing. The importer is its only member. Also gives the warnings."""
     if not is_zip(file):
         raise _not_an_archive(name)
     room = room_for(file) + FURTHER_ROOM
@@ -81,7 +77,7 @@ def import_project(*, user: User, file: IO[bytes], name: str) -> ImportedProject
             ids = {"project_ids": [str(project.pk)], "user_ids": []}
             later = timezone.now() + timedelta(hours=6)
             job = queue.enqueue(kind="deletion", lane=f"import:{project.pk}", arguments=ids, due_at=later)
-        loader = _Loader(Arrival(user, project), members, name)
+        loader = _Loader(ImportState(user, project), members, name)
         try:
             loader.load()
             with transaction.atomic():
@@ -92,7 +88,7 @@ def import_project(*, user: User, file: IO[bytes], name: str) -> ImportedProject
             job.delete()
             raise
     project.refresh_from_db()
-    return ImportedProject(project, list(dict.fromkeys(loader.arrival.warnings))[:100])
+    return project, list(dict.fromkeys(loader.state.warnings))[:100]
 
 
 def _not_an_archive(name: str) -> Refusal:
@@ -125,9 +121,9 @@ def _from_manifest(members: list[Member], name: str) -> dict[str, Member]:
 
 
 class _Loader:
-    def __init__(self, arrival: Arrival, members: dict[str, Member], name: str) -> None:
-        self.arrival, self.members, self.name = arrival, members, name
-        self.links: list[Link] = []
+    def __init__(self, state: ImportState, members: dict[str, Member], name: str) -> None:
+        self.state, self.members, self.name = state, members, name
+        self.forward_keys: list[ForwardKey] = []
         self.numbers = count(1)
 
     def load(self) -> None:
@@ -138,19 +134,19 @@ class _Loader:
         for path, member in self.members.items():
             if path.startswith("data/") and path not in known and member.size:
                 message = _("This Cocreate does not know “%(name)s”, and left it out.")
-                self.arrival.warnings.append(message % {"name": member.name})
+                self.state.warnings.append(message % {"name": member.name})
         try:
-            TopologicalSorter(self.arrival.sources).prepare()
+            TopologicalSorter(self.state.sources).prepare()
         except CycleError as error:
             raise self._faulty("", _("Its documents build on each other in a circle.")) from error
-        in_batches(self._linking())
+        in_batches(self._setting_forward_keys())
         in_batches(self._finishing_documents())
         self._finish_memories()
-        for upload in self.arrival.uploads:
+        for upload in self.state.uploads:
             try:
                 upload()
             except Refusal as refusal:
-                self.arrival.warnings.append(str(refusal))
+                self.state.warnings.append(str(refusal))
 
     def _faulty(self, place: str, cause: object) -> Refusal:
         message = _("“%(name)s” is damaged, so nothing was imported. %(cause)s")
@@ -167,7 +163,7 @@ class _Loader:
                     if line.strip():
                         batch += self._row(table, columns, parse_json(line))
                 except Skipped as reason:
-                    self.arrival.warnings.append(str(reason))
+                    self.state.warnings.append(str(reason))
                 except (ValueError, Refusal) as error:
                     raise self._faulty(f"{member.name}:{number}", error) from error
                 size += len(line)
@@ -189,79 +185,82 @@ class _Loader:
         """Nothing, if it has been stored in another way."""
         if not isinstance(given, dict):
             raise ValueError(_("A row must be an object."))
-        arrival, values, later = self.arrival, {}, []
+        state = self.state
+        values, later = self._values(table, columns, given)
+        row: Any = table.model(**values)
+        if table.check:
+            table.check(row, state)
+        if isinstance(row, Project):
+            row.pk = state.project.pk
+            Project.objects.filter(pk=row.pk).update(name=row.name, word_goal=row.word_goal)
+        elif isinstance(row, Image):
+            self._store_image(row, self.members.get(f"images/{given['id']}"))
+        self.forward_keys += [ForwardKey(table.model, row.pk, column, target) for column, target in later]
+        state.taken.add((table.model, row.pk))
+        return [] if isinstance(row, Project | Image) else [row]
+
+    def _values(
+        self, table: Table, columns: list[Any], given: dict[str, Any]
+    ) -> tuple[dict[str, Any], Later]:
+        """With this studio's ids. A key to a row that has not come yet is left empty, and is given apart."""
+        state, values, later = self.state, {}, []
         for column in columns:
             if column.name not in given and may_be_missing(column):
                 continue
-            try:
-                value = value_for(column, given.get(column.name), table.shapes.get(column.name))
-            except ValueError as error:
-                cause = describe_errors(error.errors()[:1]) if isinstance(error, ValidationError) else error
-                raise ValueError(f"{column.name}: {cause}") from error
+            value = value_for(column, given.get(column.name), table.shapes.get(column.name))
             if column.related_model is Project:
-                value = arrival.project.pk
+                value = state.project.pk
             elif value and (column.primary_key or column.is_relation):
-                value = arrival.id_for(value)
-                if column.is_relation and value not in arrival.taken[column.related_model._meta.label]:
-                    if not column.null or column.remote_field.on_delete.__name__ == "CASCADE":
+                value = state.id_for(value)
+                if column.is_relation and not state.has(column.related_model, value):
+                    if not column.null or column.remote_field.on_delete is CASCADE:
                         raise Skipped(_("Some rows name what is not in the archive, and were left out."))
                     later.append((column, value))
                     value = None
             values[column.attname] = value
-        row: Any = table.model(**values)
-        if table.check:
-            table.check(row, arrival)
-        if isinstance(row, Project):
-            row.pk = arrival.project.pk
-            Project.objects.filter(pk=row.pk).update(name=row.name, word_goal=row.word_goal)
-        elif isinstance(row, Image):
-            self._store_image(row, self.members.get(f"images/{given['id']}"))
-        self.links += [Link(table.model, row.pk, column, target) for column, target in later]
-        arrival.taken[table.label].add(row.pk)
-        return [] if isinstance(row, Project | Image) else [row]
+        return values, later
 
     def _store_image(self, image: Image, member: Member | None) -> None:
         """The row comes first, so that a failed import finds every file to delete."""
         try:
-            if not member or member.size > MAX_BYTES or image.pk in self.arrival.taken["documents.Image"]:
+            if not member or member.size > MAX_BYTES or self.state.has(Image, image.pk):
                 raise Refusal("")
             data = member.read()
-            image.content_type = NewImages(self.arrival.project).add(Upload(member.name, data)).content_type
+            image.content_type = NewImages(self.state.project).add(Upload(member.name, data)).content_type
         except Refusal as refusal:
-            raise Skipped(
-                _("A picture is missing from the archive or damaged, and was left out.")
-            ) from refusal
+            warning = _("A picture is missing from the archive or damaged, and was left out.")
+            raise Skipped(warning) from refusal
         image.file.name = image.file.field.generate_filename(image, file_name_of(image))
         Insert(Image, [image]).run()
         image.file.storage.save(image.file.name, ContentFile(data))
 
-    def _linking(self) -> Iterator[object]:
-        for table, pk, column, target in self.links:
-            if target in self.arrival.taken[column.related_model._meta.label] and target != pk:
+    def _setting_forward_keys(self) -> Iterator[object]:
+        for table, pk, column, target in self.forward_keys:
+            if self.state.has(column.related_model, target) and target != pk:
                 yield table._base_manager.filter(pk=pk).update(**{column.attname: target})
 
     def _finishing_documents(self) -> Iterator[object]:
         """Each is as up to date with its sources as it was, and its newest version is its text."""
-        arrival = self.arrival
-        for pk, known in arrival.documents.items():
+        state = self.state
+        for pk, known in state.documents.items():
             if known["digest"] and (digests := known["basis"]["digests"]):
                 moved = {
-                    str(arrival.id_for(id)): arrival.new_digests.get(old, old) for id, old in digests.items()
+                    str(state.id_for(id)): state.new_digests.get(old, old) for id, old in digests.items()
                 }
                 yield Document.objects.filter(pk=pk).update(basis={**known["basis"], "digests": moved})
             number, digest = known["newest"]
             if digest != known["digest"]:
-                text = arrival.text_of(pk)
-                yield Version.objects.create(document_id=pk, number=number + 1, text=text, user=arrival.user)
+                text = state.text_of(pk)
+                yield Version.objects.create(document_id=pk, number=number + 1, text=text, user=state.user)
 
     def _finish_memories(self) -> None:
-        memories = MemoryItem.objects.filter(project=self.arrival.project)
-        history = MemoryChange.objects.filter(memory__project=self.arrival.project)
+        memories = MemoryItem.objects.filter(project=self.state.project)
+        history = MemoryChange.objects.filter(memory__project=self.state.project)
         said = {*memories.values_list("content", flat=True), *history.values_list("content", flat=True)}
-        if secrets := secrets_among(sorted(said), user=self.arrival.user):
+        if secrets := secrets_among(sorted(said), user=self.state.user):
             for rows in (memories, history):
                 in_batches(deleting(rows.filter(content__in=secrets)))
-            self.arrival.warnings.append(_("Memories that hold a password or a key were left out."))
+            self.state.warnings.append(_("Memories that hold a password or a key were left out."))
         # A memory's last change must say how it stands.
         stands = ("content", "status", "project_id", "owner_id", "binds_only", "private")
         last = {row[0]: row[1:] for row in history.values_list("memory", *stands)}

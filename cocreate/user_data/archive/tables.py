@@ -39,7 +39,7 @@ class Table:
     # The type of each JSON column.
     shapes: Mapping[str, Any] = field(default_factory=dict)
     # Holds a row that is being imported to what the product itself would make. It may change the row.
-    check: Callable[[Any, checks.Arrival], None] | None = None
+    check: Callable[[Any, checks.ImportState], None] | None = None
 
     @property
     def model(self) -> type[Model]:
