@@ -4,8 +4,8 @@ from uuid import UUID
 from ninja import Field, File, Form, Router, Schema, UploadedFile
 
 from cocreate.conversation_import import uploads
-from cocreate.conversation_import.exports import conversations_in
-from cocreate.conversation_import.importing import Report, import_conversations, named
+from cocreate.conversation_import.export_files import conversations_in
+from cocreate.conversation_import.importing import Report, import_conversations
 from cocreate.documents.files.auth import MEMBER_AUTH
 from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR
@@ -31,10 +31,7 @@ def import_export_file(
     project = find_project(request.user, project_id, role=EDITOR)
     found = conversations_in(cast(IO[bytes], file.file), file.name or "")
     return import_conversations(
-        user=request.user,
-        project=project,
-        found=named(found, conversation) if conversation else found,
-        with_documents=documents,
+        user=request.user, project=project, found=found, ids=conversation or None, with_documents=documents
     )
 
 
@@ -54,10 +51,7 @@ def import_uploaded_conversations(request: SignedInRequest, upload_id: UUID, bod
     project = find_project(request.user, upload.member.project_id, role=EDITOR)
     found = uploads.kept_conversations(upload, body.conversations)
     return import_conversations(
-        user=request.user,
-        project=project,
-        found=found if body.conversations is None else named(found, body.conversations),
-        with_documents=body.documents,
+        user=request.user, project=project, found=found, ids=body.conversations, with_documents=body.documents
     )
 
 

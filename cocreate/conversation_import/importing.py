@@ -14,8 +14,8 @@ from django.utils.translation import gettext as _
 from ninja import Field, Schema
 
 from cocreate.accounts.models import User
-from cocreate.conversation_import.exports import Problem
-from cocreate.conversation_import.formats.chat import Canvas, Chat, Said
+from cocreate.conversation_import.export_files import Problem
+from cocreate.conversation_import.formats.chat import Canvas, Chat, ChatMessage
 from cocreate.conversation_import.models import ImportedConversation, ImportedDocument
 from cocreate.conversations.actions import MAX_MESSAGE_LENGTH, lock_conversation
 from cocreate.conversations.models import IMPORTED, Conversation, Message, Run
@@ -57,8 +57,8 @@ def conversation_id_of(user: User, project: Project, product: str, id: str) -> U
     return uuid5(project.pk, f"{user.pk} {product} {id}")
 
 
-def named(found: Iterable[Chat | Problem], ids: Iterable[str]) -> Iterator[Chat | Problem]:
-    """Only those with these ids. One that the export lacks is a problem."""
+def _picked(found: Iterable[Chat | Problem], ids: Iterable[str]) -> Iterator[Chat | Problem]:
+    """An id that the export lacks is a problem."""
     wanted = set(ids)
     missing = set(wanted)
     for each in found:
@@ -70,15 +70,21 @@ def named(found: Iterable[Chat | Problem], ids: Iterable[str]) -> Iterator[Chat 
 
 
 def import_conversations(
-    *, user: User, project: Project, found: Iterable[Chat | Problem], with_documents: bool = True
+    *,
+    user: User,
+    project: Project,
+    found: Iterable[Chat | Problem],
+    ids: list[str] | None,
+    with_documents: bool,
 ) -> Report:
-    """It commits as it goes. If it is cut short, importing again finishes the work."""
+    """Those with these `ids`, or else all. It commits as it goes. If it is cut short, importing again finishes the work."""
     importer = _Importer(user, project, with_documents)
     group: list[Chat] = []
     characters = messages = 0
-    for each in found:
+    for each in found if ids is None else _picked(found, ids):
         if isinstance(each, Problem):
-            importer.report.unreadable += [each][: MOST_LISTED - len(importer.report.unreadable)]
+            if len(importer.report.unreadable) < MOST_LISTED:
+                importer.report.unreadable.append(each)
             continue
         group.append(each)
         characters += sum(map(_size, each.messages)) + sum(len(canvas.text) for canvas in each.documents)
@@ -91,8 +97,26 @@ def import_conversations(
     return importer.report
 
 
-def _size(said: Said) -> int:
+def _size(said: ChatMessage) -> int:
     return len(said.text) + sum(len(each.text) for each in said.attachments)
+
+
+def _message(chat: Chat, said: ChatMessage, attachments: list[Attachment], **place: object) -> Message:
+    # The file may be anyone's, and a reply may repeat a page that its model read.
+    extra: dict[str, object] = {IMPORTED: chat.product, "exposed": True}
+    if attachments:
+        extra["attachments"] = [{"id": str(each.pk), "name": each.name} for each in attachments]
+    card = {"left_out": said.left_out[:50], "documents": said.documents[:50]}
+    # Some providers refuse a blank message.
+    names = [*card["documents"], *card["left_out"], *(each.name for each in attachments)]
+    return Message(
+        **place,
+        created_at=said.at or chat.created_at,
+        role=said.role,
+        content=said.text[:MAX_MESSAGE_LENGTH] or f"({', '.join(names) or '…'})",
+        extra=extra,
+        card={name: value for name, value in card.items() if value},
+    )
 
 
 @dataclass
@@ -110,15 +134,15 @@ class _Importer:
         self.mode = find_mode(user, None)
         self.report = Report()
         self.last_write = 0.0
+        self.outdated: list[tuple[Chat, Canvas, ImportedDocument]] = []
 
     def store(self, chats: list[Chat]) -> None:
         prepared = [(chat, self._steps(chat)) for chat in chats]
-        outdated: list[tuple[Chat, Canvas, ImportedDocument]] = []
         time.sleep(max(self.last_write + PAUSE_SECONDS - time.monotonic(), 0))
-        in_batches(step for chat, steps in prepared for step in self._storing(chat, steps, outdated))
+        in_batches(step for chat, steps in prepared for step in self._storing(chat, steps))
         # Outside the batches, since a changed text is compared with the old one.
-        for chat, canvas, origin in outdated:
-            self._update(chat, canvas, origin)
+        while self.outdated:
+            self._update(*self.outdated.pop(0))
         self.last_write = time.monotonic()
 
     def _id(self, chat: Chat) -> UUID:
@@ -138,54 +162,30 @@ class _Importer:
         messages: list[Message] = []
         attachments: list[Attachment] = []
         size = 0
-        for at in range(start, len(ids)):
-            messages.append(
-                self._message(chat, chat.messages[at], attachments, id=ids[at], conversation_id=id)
-            )
-            messages[-1].sequence = at + 1
-            size += _size(chat.messages[at])
+        for at, said in enumerate(chat.messages[start:], start):
+            own = self._attachments(chat, said)
+            messages.append(_message(chat, said, own, id=ids[at], conversation_id=id, sequence=at + 1))
+            attachments += own
+            size += _size(said)
             if size > STEP_CHARACTERS or len(messages) == STEP_MESSAGES or at + 1 == len(ids):
                 steps.append(_Step(messages, Insert(Message, messages), attachments))
                 messages, attachments, size = [], [], 0
         return steps
 
-    def _message(self, chat: Chat, said: Said, attachments: list[Attachment], **ids: UUID) -> Message:
-        own = [
-            Attachment(conversation_id=ids["conversation_id"], name=each.name, text=each.text[:MAX_LENGTH])
-            for each in said.attachments[:MOST_ATTACHMENTS]
-        ]
-        attachments += own
+    def _attachments(self, chat: Chat, said: ChatMessage) -> list[Attachment]:
+        kept = [(each.name, each.text) for each in said.attachments[:MOST_ATTACHMENTS]]
         if len(said.text) > MAX_MESSAGE_LENGTH:
             # The rest stays within the reach of the writer and the agent.
-            whole = said.text[:MAX_LENGTH]
-            own.append(
-                Attachment(conversation_id=ids["conversation_id"], name=_("Whole message"), text=whole)
-            )
-            attachments.append(own[-1])
+            kept.append((_("Whole message"), said.text))
             reason = _("A message is longer than %(limit)d characters, so the rest is in an attachment.")
             self._warn(chat, reason % {"limit": MAX_MESSAGE_LENGTH})
         texts = [said.text, *(each.text for each in said.attachments)]
         if len(said.attachments) > MOST_ATTACHMENTS or max(map(len, texts)) > MAX_LENGTH:
             self._warn(chat, _("A message brings more text than can be kept, and was cut short."))
-        # The file may be anyone's, and a reply may repeat a page that its model read.
-        extra: dict[str, object] = {IMPORTED: chat.product, "exposed": True}
-        if own:
-            extra["attachments"] = [{"id": str(each.pk), "name": each.name} for each in own]
-        card = {"left_out": said.left_out[:50], "documents": said.documents[:50]}
-        # Some providers refuse a blank message.
-        names = [*card["documents"], *card["left_out"], *(each.name for each in own)]
-        return Message(
-            **ids,
-            created_at=said.at or chat.created_at,
-            role=said.role,
-            content=said.text[:MAX_MESSAGE_LENGTH] if said.text.strip() else f"({', '.join(names) or '…'})",
-            extra=extra,
-            card={name: value for name, value in card.items() if value},
-        )
+        id = self._id(chat)
+        return [Attachment(conversation_id=id, name=name, text=text[:MAX_LENGTH]) for name, text in kept]
 
-    def _storing(
-        self, chat: Chat, steps: list[_Step], outdated: list[tuple[Chat, Canvas, ImportedDocument]]
-    ) -> Iterator[None]:
+    def _storing(self, chat: Chat, steps: list[_Step]) -> Iterator[None]:
         id, report = self._id(chat), self.report
         lock_project(self.project.pk)
         require_role(self.user, self.project.pk, EDITOR)
@@ -211,14 +211,18 @@ class _Importer:
         report.updated += bool(added) and not is_new
         report.unchanged += not (added or is_new)
         report.messages += added
-        for reason in chat.warnings[:20] if self.with_documents else []:
+        if self.with_documents:
+            yield from self._storing_documents(chat)
+        yield
+
+    def _storing_documents(self, chat: Chat) -> Iterator[None]:
+        for reason in chat.warnings[:20]:
             self._warn(chat, reason)
-        for canvas in chat.documents if self.with_documents else []:
+        for canvas in chat.documents:
             origin = self._create(chat, canvas)
             if origin and origin.digest != digest_of(canvas.text) and origin.as_of < chat.updated_at:
-                outdated.append((chat, canvas, origin))
+                self.outdated.append((chat, canvas, origin))
             yield
-        yield
 
     def _add(self, id: UUID, step: _Step) -> int:
         """At the end, also of a conversation that has been continued here."""

@@ -20,8 +20,9 @@ from ninja import Field, Schema
 
 from cocreate.accounts.models import User
 from cocreate.celery import app
-from cocreate.conversation_import.exports import Problem, conversations_in
-from cocreate.conversation_import.formats.chat import Chat, line_of
+from cocreate.conversation_import.export_files import Problem, conversations_in
+from cocreate.conversation_import.formats.chat import Chat
+from cocreate.conversation_import.formats.values import line_of
 from cocreate.conversation_import.importing import MOST_LISTED, conversation_id_of
 from cocreate.conversation_import.models import KEPT_FOR, KeptUpload
 from cocreate.db.rows import find

@@ -5,7 +5,7 @@ from zipfile import ZIP_BZIP2
 import pytest
 
 from cocreate.conversation_import import json_items
-from cocreate.conversation_import.exports import Problem, conversations_in
+from cocreate.conversation_import.export_files import Problem, conversations_in
 from cocreate.conversation_import.formats import canvas_updates
 from cocreate.errors import Refusal
 from tests.moving_in.exports import MARCH, canvas, chatgpt, claude, node, text, tool, zipped

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 
-from cocreate.conversation_import.formats.chat import text_of
+from cocreate.conversation_import.formats.values import text_of
 from cocreate.documents.editing.saving import MAX_LENGTH
 
 SECONDS_FOR_ONE = 3.0

@@ -1,9 +1,7 @@
 """A conversation of another product, in the one form that each format is read into."""
 
-import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from hashlib import sha256
 from typing import Any, Literal
 
@@ -11,10 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field
 
-from cocreate.text.plain import UNSTORABLE, with_lf
-
-EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
-WEB_ADDRESS = re.compile(r"https?://[^\s<>]+")
+from cocreate.conversation_import.formats.values import EARLIEST, dict_of, line_of, text_of, time_of
 
 
 class Unreadable(Exception):
@@ -26,7 +21,7 @@ class AttachedText(BaseModel):
     text: str
 
 
-class Said(BaseModel):
+class ChatMessage(BaseModel):
     id: str
     role: Literal["user", "assistant"]
     text: str
@@ -53,7 +48,7 @@ class Chat(BaseModel):
     title: str
     created_at: datetime
     updated_at: datetime
-    messages: list[Said]
+    messages: list[ChatMessage]
     documents: list[Canvas]
     warnings: list[str]
 
@@ -65,11 +60,13 @@ def chat_of(
     title: object,
     created_at: object,
     updated_at: object,
-    messages: list[Said],
+    messages: list[ChatMessage],
     documents: list[Canvas] | None = None,
     warnings: list[str] | None = None,
 ) -> Chat:
     """With a date on everything, none before the one above it, and without what is blank."""
+    for message in messages:
+        message.text = message.text.strip("\n") if message.text.strip() else ""
     messages = [each for each in messages if each.text or each.attachments or each.left_out or each.documents]
     documents = [each for each in documents or [] if each.text.strip()]
     if not (messages or documents):
@@ -94,40 +91,6 @@ def chat_of(
         documents=documents,
         warnings=list(dict.fromkeys(warnings or [])),
     )
-
-
-# An export has no schema, and any member may be missing, null or of another type.
-
-
-def text_of(value: object) -> str:
-    return with_lf(UNSTORABLE.sub("", value)) if isinstance(value, str) else ""
-
-
-def line_of(value: object) -> str:
-    return " ".join(text_of(value)[:1000].split())[:180].strip()
-
-
-def dict_of(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def dicts_of(value: object) -> list[dict[str, Any]]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
-
-
-def time_of(value: Any) -> datetime | None:
-    """From ISO 8601, or from seconds, milliseconds or nanoseconds since 1970."""
-    with suppress(ValueError, TypeError, OverflowError, OSError):
-        if isinstance(value, str):
-            time = datetime.fromisoformat(value)
-        else:
-            seconds = float(value)
-            time = datetime.fromtimestamp(
-                seconds / (1e9 if seconds > 1e17 else 1e3 if seconds > 1e11 else 1), UTC
-            )
-        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-        return min(time, timezone.now()) if time > EARLIEST else None
-    return None
 
 
 def branch(

@@ -8,17 +8,13 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from cocreate.conversation_import.formats.canvas_updates import Updater
-from cocreate.conversation_import.formats.chat import (
-    WEB_ADDRESS,
-    Canvas,
-    Chat,
-    Said,
-    branch,
-    chat_of,
+from cocreate.conversation_import.formats.chat import Canvas, Chat, ChatMessage, branch, chat_of, not_applied
+from cocreate.conversation_import.formats.values import (
+    attributes_of,
     dict_of,
     dicts_of,
     line_of,
-    not_applied,
+    link_to,
     text_of,
     time_of,
 )
@@ -32,7 +28,6 @@ MARKER = re.compile(
 )
 # Newer replies hold a canvas themselves.
 WRITING = re.compile(r"(?m)^:::writing\{(?P<about>[^{}\n]*+)\} *+\n(?P<text>(?>(?:(?!:::).*+\n)*))::: *+$")
-ATTRIBUTE = re.compile(r'\b(\w++)="([^"]*+)"')
 SHOWN = ("text", "multimodal_text")
 
 
@@ -45,7 +40,7 @@ def read(chat: dict[str, Any], updater: Updater) -> Chat:
     )
     path = _with_reports([(id, message) for id, node in nodes if (message := dict_of(node.get("message")))])
     canvases, drawn = _Canvases(updater, line_of(chat.get("title"))), []
-    messages: list[Said] = []
+    messages: list[ChatMessage] = []
     for at, (id, message) in enumerate(path):
         role, metadata = _role(message), dict_of(message.get("metadata"))
         canvases.take_pasted(dict_of(metadata.get("canvas")))
@@ -56,7 +51,7 @@ def read(chat: dict[str, Any], updater: Updater) -> Chat:
         elif role == "tool" and dict_of(message.get("author")).get("name") != "python":
             drawn += _pictures(message)
         elif role in ("user", "assistant") and recipient == "all" and _is_shown(message):
-            said = Said(
+            said = ChatMessage(
                 id=line_of(id), role=role, text=_text(message), at=time_of(message.get("create_time"))
             )
             files = [
@@ -71,7 +66,6 @@ def read(chat: dict[str, Any], updater: Updater) -> Chat:
             elif drawn:
                 messages.append(_only_pictures(messages, drawn))
                 drawn = []
-            said.text = said.text.strip("\n") if said.text.strip() else ""
             messages.append(said)
     if drawn:
         messages.append(_only_pictures(messages, drawn))
@@ -87,10 +81,10 @@ def read(chat: dict[str, Any], updater: Updater) -> Chat:
     )
 
 
-def _only_pictures(before: list[Said], drawn: list[str]) -> Said:
+def _only_pictures(before: list[ChatMessage], drawn: list[str]) -> ChatMessage:
     """A reply without words has no message of its own."""
     id = f"{before[-1].id}:after" if before else ""
-    return Said(id=id, role="assistant", text="", at=None, left_out=drawn)
+    return ChatMessage(id=id, role="assistant", text="", at=None, left_out=drawn)
 
 
 def _with_reports(path: list[tuple[str, dict[str, Any]]]) -> list[tuple[str, dict[str, Any]]]:
@@ -152,7 +146,7 @@ def _without_markers(text: str, metadata: dict[str, Any]) -> str:
         for each in dicts_of(metadata.get("content_references"))
     }
     cited = {
-        str(each.get("start_ix")): text_of(dict_of(each.get("metadata")).get("url"))
+        str(each.get("start_ix")): link_to(dict_of(each.get("metadata")).get("url"))
         for each in dicts_of(metadata.get("citations"))
     }
 
@@ -163,9 +157,7 @@ def _without_markers(text: str, metadata: dict[str, Any]) -> str:
         if not shown and found["kind"] == "entity":
             with suppress(ValueError, LookupError, TypeError, RecursionError):
                 shown = line_of(json.loads(found["arguments"])[1])
-        if not shown and WEB_ADDRESS.fullmatch(url := cited.get(str(found.start("marker")), "")):
-            return f" (<{url}>)"
-        return found["space"] + shown if shown else ""
+        return found["space"] + shown if shown else cited.get(str(found.start("marker")), "")
 
     return MARKER.sub(plain, text)
 
@@ -220,7 +212,7 @@ class _Canvases:
         """Gives the reply without their fences. A mail or a post is part of the reply, and no document."""
 
         def unfenced(found: re.Match[str]) -> str:
-            about = dict(ATTRIBUTE.findall(found["about"]))
+            about = attributes_of(found["about"])
             if about.get("variant", "document") in ("document", "standard"):
                 id = line_of(about.get("id")) or f"{line_of(message_id)}:{found.start()}"
                 self.written.append(self._add(id, about.get("title"), "document", found["text"]).name)

@@ -10,17 +10,20 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from cocreate.conversation_import.formats.chat import (
-    WEB_ADDRESS,
     AttachedText,
     Canvas,
     Chat,
-    Said,
+    ChatMessage,
     branch,
     chat_of,
+    not_applied,
+)
+from cocreate.conversation_import.formats.values import (
+    attributes_of,
     dict_of,
     dicts_of,
     line_of,
-    not_applied,
+    link_to,
     text_of,
     time_of,
 )
@@ -31,7 +34,6 @@ from cocreate.documents.files.names import PROSE, language_of, split_name
 TAG = re.compile(
     r"<(?P<tag>antArtifact|antThinking)\b(?P<about>[^<>]*+)>(?P<text>.*?)(?:</(?P=tag)>|\Z)", re.S
 )
-ATTRIBUTE = re.compile(r'\b(\w++)="([^"]*+)"')
 # What a message's `text` has in place of each tool call.
 UNSUPPORTED = re.compile(
     r"```\n(This block is not supported on your current device yet|Viewing artifacts).*\n```"
@@ -67,7 +69,7 @@ def read(chat: dict[str, Any]) -> Chat:
         files = [line_of(each.get("file_name")) or _("a file") for each in given]
         files += [name for name in dict.fromkeys(artifacts.left_out) if name not in files]
         kept = {each.name for each in attachments} | (artifacts.file_names if is_reply else set())
-        said = Said(
+        said = ChatMessage(
             id=line_of(message.get("uuid")),
             role="assistant" if is_reply else "user",
             text=text,
@@ -109,8 +111,7 @@ def _standing(chat: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _question(message: dict[str, Any]) -> str:
     blocks = [text_of(each.get("text")) for each in dicts_of(message.get("content"))]
-    text = "\n\n".join(filter(None, blocks)) or text_of(message.get("text"))
-    return text.strip("\n") if text.strip() else ""
+    return "\n\n".join(filter(None, blocks)) or text_of(message.get("text"))
 
 
 def _reply(message: dict[str, Any], artifacts: "_Artifacts") -> str:
@@ -146,12 +147,12 @@ def _cited(text: object, citations: object) -> str:
         return text_of(text)
     marks = set()
     for each in dicts_of(citations):
-        end, url = each.get("end_index"), text_of(each.get("url") or dict_of(each.get("details")).get("url"))
-        if isinstance(end, int) and 0 <= end <= len(text) and WEB_ADDRESS.fullmatch(url):
-            marks.add((end, url))
+        end, link = each.get("end_index"), link_to(each.get("url") or dict_of(each.get("details")).get("url"))
+        if isinstance(end, int) and 0 <= end <= len(text):
+            marks.add((end, link))
     parts, start = [], 0
-    for end, url in sorted(marks):
-        parts += [text[start:end], f" (<{url}>)"]
+    for end, link in sorted(marks):
+        parts += [text[start:end], link]
         start = end
     return text_of("".join(parts) + text[start:])
 
@@ -170,7 +171,7 @@ class _Artifacts:
 
     def take_tag(self, found: re.Match[str]) -> str:
         if found["tag"] == "antArtifact":
-            about = {name: html.unescape(value) for name, value in ATTRIBUTE.findall(found["about"])}
+            about = {name: html.unescape(value) for name, value in attributes_of(found["about"]).items()}
             self._write(about.get("identifier") or about.get("title"), about, found["text"].strip("\n"))
         return ""
 

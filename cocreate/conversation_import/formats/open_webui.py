@@ -5,17 +5,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from cocreate.conversation_import.formats.chat import (
-    Chat,
-    Said,
-    branch,
-    chat_of,
-    dict_of,
-    dicts_of,
-    line_of,
-    text_of,
-    time_of,
-)
+from cocreate.conversation_import.formats.chat import Chat, ChatMessage, branch, chat_of
+from cocreate.conversation_import.formats.values import dict_of, dicts_of, line_of, text_of, time_of
 
 # Reasoning and tool calls are written into the reply.
 FOLDED = re.compile(
@@ -50,16 +41,16 @@ def read(item: dict[str, Any]) -> Chat:
     )
 
 
-def _said(id: str, message: dict[str, Any]) -> Said:
+def _said(id: str, message: dict[str, Any]) -> ChatMessage:
     content = message.get("content")
     # A newer reply may have its text only among the items of its `output`.
     items = (each for each in dicts_of(message.get("output")) if each.get("type") == "message")
     parts = dicts_of(content) or [part for each in items for part in dicts_of(each.get("content"))]
     text = text_of(content) or "\n\n".join(filter(None, (text_of(each.get("text")) for each in parts)))
-    return Said(
+    return ChatMessage(
         id=line_of(id),
         role=message["role"],
-        text=FOLDED.sub("", text).strip() if message["role"] == "assistant" else text.strip("\n"),
+        text=FOLDED.sub("", text).strip() if message["role"] == "assistant" else text,
         at=time_of(message.get("timestamp")),
         left_out=[
             line_of(each.get("name")) or (_("a picture") if each.get("type") == "image" else _("a file"))

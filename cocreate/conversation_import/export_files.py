@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import IO, Any
 
 from django.conf import settings
@@ -10,7 +11,8 @@ from ninja import Field, Schema
 
 from cocreate.conversation_import.formats import chatgpt, claude, open_webui
 from cocreate.conversation_import.formats.canvas_updates import Updater
-from cocreate.conversation_import.formats.chat import Chat, Unreadable, dict_of, line_of
+from cocreate.conversation_import.formats.chat import Chat, Unreadable
+from cocreate.conversation_import.formats.values import dict_of, line_of
 from cocreate.conversation_import.json_items import (
     LONGEST_TEXT,
     BrokenJson,
@@ -24,7 +26,8 @@ from cocreate.errors import Refusal
 # A large export is split into conversations-000.json and so on. Open WebUI's has the second name.
 CONVERSATIONS = re.compile(r"(conversations|chat-export|all-chats-export)([-_ ].*)?\.json", re.I)
 MOST_CONVERSATIONS = 100_000
-MOST_STRANGERS = 1000
+# A list that begins with so many items that have not even an id is some other file.
+MOST_WITHOUT_ID = 1000
 
 
 class Problem(Schema):
@@ -37,24 +40,25 @@ def conversations_in(file: IO[bytes], name: str) -> Iterator[Chat | Problem]:
     """Refuses a file in which it finds no conversation, before it has given anything."""
     if not size_of(file):
         raise Refusal(_("“%(name)s” is empty.") % {"name": name})
-    held: list[Problem] | None = []
-    for count, found in enumerate(_in_upload(file, name)):
-        if count == MOST_CONVERSATIONS:
-            reason = _("It holds more than %(most)d conversations, and the rest were not read.")
-            yield Problem(title=name, reason=reason % {"most": MOST_CONVERSATIONS})
+    found, problems, in_a_row = _up_to_limit(_in_upload(file, name), name), [], 0
+    for each in found:
+        if isinstance(each, Chat):
+            yield from chain(problems, [each], found)
             return
-        if held is not None and isinstance(found, Problem):
-            held.append(found)
-            if sum(not each.id for each in held[-MOST_STRANGERS:]) == MOST_STRANGERS:
-                break
-        else:
-            yield from held or []
-            yield found
-            held = None
-    if held is not None:
-        cause = held[0].reason if held else _("Its list of conversations is empty.")
-        message = _("No conversation could be read from “%(name)s”. %(cause)s")
-        raise Refusal(message % {"name": name, "cause": cause})
+        problems.append(each)
+        in_a_row = 0 if each.id else in_a_row + 1
+        if in_a_row == MOST_WITHOUT_ID:
+            break
+    cause = problems[0].reason if problems else _("Its list of conversations is empty.")
+    message = _("No conversation could be read from “%(name)s”. %(cause)s")
+    raise Refusal(message % {"name": name, "cause": cause})
+
+
+def _up_to_limit(found: Iterator[Chat | Problem], name: str) -> Iterator[Chat | Problem]:
+    yield from islice(found, MOST_CONVERSATIONS)
+    if next(found, None):
+        reason = _("It holds more than %(most)d conversations, and the rest were not read.")
+        yield Problem(title=name, reason=reason % {"most": MOST_CONVERSATIONS})
 
 
 def _in_upload(file: IO[bytes], name: str) -> Iterator[Chat | Problem]:
