@@ -20,14 +20,8 @@ from cocreate.errors import Forbidden, Refusal
 from cocreate.links.actions import working_links
 from cocreate.links.models import Contribution, Link
 from cocreate.links.rendering import Page, page_of
-from cocreate.links.selections import (
-    Selection,
-    changed_meanwhile,
-    place_on,
-    rewording,
-    shown_place,
-    source_range,
-)
+from cocreate.links.rewording import rewording
+from cocreate.links.selections import Selection, changed_meanwhile, place_on, shown_place, source_range
 from cocreate.server.events import announce, user_group
 from cocreate.text.diff import Change, changes, moved
 from cocreate.text.plain import clean_line, clean_text
@@ -66,44 +60,44 @@ def passage_of(own: Contribution, page: Page) -> tuple[int, int] | None:
     return None
 
 
-def contribute(
-    *, link: Link, guest: str, name: str, selection: Selection, text: str, wording: str | None
-) -> Contribution:
+class ContributionIn(Selection):
     """A comment or, with a `wording` for the selection, a suggestion whose reason is `text`."""
-    name = clean_line(UNSEEN.sub("", name), what=_("Your name"), limit=LONGEST_NAME)
-    text = clean_text(text, what=_("The comment"), limit=LONGEST_TEXT).strip()
-    quote = clean_text(selection.quote, what=_("The passage"), limit=LONGEST_TEXT)
+
+    name: str
+    text: str = ""
+    wording: str | None = None
+
+
+def contribute(*, link: Link, guest: str, sent: ContributionIn) -> None:
+    name = clean_line(UNSEEN.sub("", sent.name), what=_("Your name"), limit=LONGEST_NAME)
+    text = clean_text(sent.text, what=_("The comment"), limit=LONGEST_TEXT).strip()
+    quote = clean_text(sent.quote, what=_("The passage"), limit=LONGEST_TEXT)
     if not quote.strip():
         raise Refusal(_("Select the passage that the comment is about."))
-    if wording is not None:
+    if (wording := sent.wording) is not None:
         wording = clean_text(wording, what=_("The new wording"), limit=LONGEST_TEXT)
     elif not text:
         raise Refusal(_("%(what)s is empty.") % {"what": _("The comment")})
     page = page_of(link.document)
-    start = place_on(page, selection)
-    end = start + len(selection.quote)
-    edit = (
-        Change(*source_range(page, start, end), "")
-        if wording is None
-        else rewording(page, start, end, wording)
-    )
-    about = {"guest": guest, "start": selection.start, "quote": quote, "wording": wording, "text": text}
-    return _store(link, page, edit, name, about)
+    start = place_on(page, sent)
+    end = start + len(sent.quote)
+    if wording is None:
+        edit = Change(*source_range(page, start, end), "")
+    else:
+        edit = rewording(page, start, end, wording)
+    about = {"guest": guest, "start": sent.start, "quote": quote, "wording": wording, "text": text}
+    _store(link, page, edit, name, about)
 
 
 @restartable
-def _store(link: Link, page: Page, edit: Change, name: str, about: dict[str, object]) -> Contribution:
+def _store(link: Link, page: Page, edit: Change, name: str, about: dict[str, object]) -> None:
     document = locked(link.document)
     find(working_links(), pk=link.pk)
     # Sent again because the answer was lost.
-    if (
-        earlier := link.contributions.filter(**about)
-        .exclude(suggestion__status=Suggestion.Status.STALE)
-        .first()
-    ):
-        return earlier
+    if link.contributions.filter(**about).exclude(suggestion__status=Suggestion.Status.STALE).exists():
+        return
     made, old = Contribution(link=link, **about), page.source[edit.start : edit.end]
-    start = _start_in(document.text, page.source, page.offset, edit)
+    start = _start_in(document.text, page, edit)
     author = {"by_guest": True, "author_name": name}
     if made.wording is None:
         _require_room(document.comments.filter(resolved=False), ["quote", "text"], old + made.text)
@@ -119,14 +113,13 @@ def _store(link: Link, page: Page, edit: Change, name: str, about: dict[str, obj
         add_suggestions(document, [made.suggestion])
     made.save()
     add_to_inbox(link.maker, comment=made.comment, suggestion=made.suggestion)
-    return made
 
 
-def _start_in(text: str, source: str, offset: int, edit: Change) -> int:
+def _start_in(text: str, page: Page, edit: Change) -> int:
     """Keys may have come in since the page was rendered a moment ago."""
-    if text[offset:] == source:
-        return offset + edit.start
-    start = moved(edit.start, edit.end, slow(changes)(source, text))
+    if text[page.offset :] == page.source:
+        return page.offset + edit.start
+    start = moved(edit.start, edit.end, slow(changes)(page.source, text))
     if start is None:
         raise changed_meanwhile()
     return start

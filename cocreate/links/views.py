@@ -19,18 +19,19 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
 from cocreate.accounts.rate_limits import SAFE_METHODS, client_address
+from cocreate.db.rows import not_found
 from cocreate.documents.actions import find_document
 from cocreate.documents.citations.references import cited_labels
 from cocreate.documents.files.images import bytes_of, own_image
+from cocreate.documents.models import Image
 from cocreate.errors import NotFound, Refusal
 from cocreate.links import actions, guests
 from cocreate.links.models import Link
 from cocreate.links.picture_metadata import without_metadata
 from cocreate.links.rendering import IMAGE, page_of
-from cocreate.links.selections import Selection
 from cocreate.projects.members import is_for_this_machine_only
 from cocreate.projects.roles import OWNER, role_in
 from cocreate.text.plain import describe_errors
@@ -42,16 +43,6 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Robots-Tag": "noindex, nofollow, noarchive",
 }
-
-
-class ContributionIn(BaseModel, defer_build=True):
-    name: str
-    text: str = ""
-    wording: str | None = None
-    quote: str
-    start: int = Field(ge=0, lt=2**31)
-    fingerprint: str
-    contexts: list[tuple[str, str]] = Field([], max_length=10)
 
 
 def for_guests(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -137,7 +128,7 @@ def image(request: HttpRequest, link: Link, image_id: UUID) -> HttpResponse:
     is_shown = str(image_id) in page_of(link.document).images
     found = own_image(link.document.project, f"/api/v1/images/{image_id}") if is_shown else None
     if not found:
-        raise NotFound(_("No such %(thing)s.") % {"thing": _("image")})
+        raise not_found(Image)
     # The browser asks each time, so that it ends with the link.
     headers = {"Cache-Control": "private, no-cache", "ETag": f'"{image_id}"'}
     if get_conditional_response(request, etag=headers["ETag"]):
@@ -150,21 +141,12 @@ def image(request: HttpRequest, link: Link, image_id: UUID) -> HttpResponse:
 def contribute(request: HttpRequest, link: Link) -> HttpResponse:
     """Like `withdraw`, it answers with the guest's list as it now is."""
     guests.count_request(link, client_address(request))
+    body = request.body if request.content_type == "application/json" else ""
     try:
-        body = ContributionIn.model_validate_json(
-            request.body if request.content_type == "application/json" else ""
-        )
+        sent = guests.ContributionIn.model_validate_json(body)
     except ValidationError as error:
         raise Refusal(describe_errors(error.errors())) from None
-    selection = Selection(body.quote, body.start, body.fingerprint, body.contexts)
-    guests.contribute(
-        link=link,
-        guest=_guest(request),
-        name=body.name,
-        selection=selection,
-        text=body.text,
-        wording=body.wording,
-    )
+    guests.contribute(link=link, guest=_guest(request), sent=sent)
     return _render_with_own(request, link, "links/own.html", {})
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from cocreate.errors import Refusal
 from cocreate.links.rendering import render
-from cocreate.links.selections import rewording, source_range
+from cocreate.links.rewording import rewording
+from cocreate.links.selections import source_range
 from cocreate.text.diff import splice
 
 WRAPPED = "the tide went out over the flats and we walked after it for an hour or\n" * 8 + "so."
