@@ -35,10 +35,8 @@ def refresh_tools(server: McpServer) -> list[McpTool]:
     with transaction.atomic():
         find(McpServer.objects.select_for_update(no_key=True), pk=server.pk)
         server.tools.exclude(name__in=listed).delete()
-        known, taken = (
-            {each.name: each for each in server.tools.all()},
-            set(McpTool.objects.values_list("alias", flat=True)),
-        )
+        known = {each.name: each for each in server.tools.all()}
+        taken = set(McpTool.objects.values_list("alias", flat=True))
         for name, new in fields.items():
             if not (tool := known.get(name)):
                 taken.add(alias := alias_for(server.name, name, taken=taken))

@@ -27,7 +27,7 @@ class ServerError(Refusal):
     """Its message can quote the server, and so is text from outside."""
 
 
-class _Watch:
+class _ResponseGuard:
     """Sees each response before the library, which reads without limit and hides a refusal's status."""
 
     def __init__(self, deadline: asyncio.Timeout) -> None:
@@ -51,14 +51,14 @@ class _Watch:
 
 
 class _CountedStream(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream, watch: _Watch) -> None:
-        self.stream, self.watch = stream, watch
+    def __init__(self, stream: httpx2.AsyncByteStream, guard: _ResponseGuard) -> None:
+        self.stream, self.guard = stream, guard
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         async for chunk in self.stream:
-            self.watch.received += len(chunk)
-            if self.watch.received > MOST_MEGABYTES * MEGABYTE:
-                self.watch.stop(_("Its answer is larger than %(limit)d MB.") % {"limit": MOST_MEGABYTES})
+            self.guard.received += len(chunk)
+            if self.guard.received > MOST_MEGABYTES * MEGABYTE:
+                self.guard.stop(_("Its answer is larger than %(limit)d MB.") % {"limit": MOST_MEGABYTES})
             yield chunk
 
     async def aclose(self) -> None:
@@ -73,20 +73,20 @@ async def _ask(server: McpServer, question: Callable[[Client], Awaitable[T]]) ->
             "The saved key cannot be read, because the studio's secret key has changed. Enter it again."
         )
         raise ServerError(failed % {"name": server.name, "cause": cause})
-    watch = _Watch(asyncio.timeout(SECONDS))
+    guard = _ResponseGuard(asyncio.timeout(SECONDS))
     http = httpx2.AsyncClient(
         headers={"Accept-Encoding": "identity"} | ({server.header: server.secret} if server.secret else {}),
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
         verify=await asyncio.to_thread(tls_context),
         trust_env=False,
-        event_hooks={"response": [watch]},
+        event_hooks={"response": [guard]},
     )
     transport = streamable_http_client(server.url, http_client=http, max_sse_event_size=None)
     about = types.Implementation(name="cocreate", version=version("cocreate"))
     answers: list[T] = []
     try:
         async with (
-            watch.deadline,
+            guard.deadline,
             http,
             Client(transport, client_info=about, validate_tool_results=False) as client,
         ):
@@ -94,22 +94,22 @@ async def _ask(server: McpServer, question: Callable[[Client], Awaitable[T]]) ->
     except Exception as error:
         # A call that was carried out counts, even if its session does not close well.
         if not answers:
-            cause = _without_secret(_cause(error, watch), server)[:500]
+            cause = _without_secret(_cause(error, guard), server)[:500]
             raise ServerError(failed % {"name": server.name, "cause": cause}) from None
     return answers[0]
 
 
-def _cause(error: BaseException, watch: _Watch) -> str:
+def _cause(error: BaseException, guard: _ResponseGuard) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    if watch.problem:
-        return watch.problem
+    if guard.problem:
+        return guard.problem
     if isinstance(error, TimeoutError):
         return _("It did not answer within %(seconds)g seconds.") % {"seconds": SECONDS}
-    if watch.status in (401, 403):
+    if guard.status in (401, 403):
         return _("It wants a secret, or refuses the one that is saved.")
-    if watch.status >= 300:
-        return _("It answered with status %(status)d (%(cause)s).") % {"status": watch.status, "cause": error}
+    if guard.status >= 300:
+        return _("It answered with status %(status)d (%(cause)s).") % {"status": guard.status, "cause": error}
     if isinstance(error, httpx2.HTTPError) or isinstance(error.__cause__, httpx2.HTTPError):
         return _("It cannot be reached.")
     return str(error) if isinstance(error, MCPError) else _("Its answer is not MCP.")

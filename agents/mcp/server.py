@@ -5,6 +5,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+import httpx
 from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
@@ -23,6 +24,8 @@ from cocreate.text.prompts import prompt
 from cocreate.token_limits import limits, require_writing
 
 logger = logging.getLogger(__name__)
+
+VERSION = version("cocreate")
 
 
 @cache
@@ -73,46 +76,21 @@ def _server(user: User) -> Server[Any]:
     return Server(
         "cocreate",
         title="Cocreate",
-        version=_version(),
+        version=VERSION,
         instructions=prompt(__file__, "instructions"),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
 
 
-@cache
-def _version() -> str:
-    return version("cocreate")
-
-
 async def answer(request: HttpRequest, user: User) -> HttpResponse:
     """The library speaks ASGI. It is given the request only after Django has checked its host, size and token."""
-    response, body = HttpResponse(), request.body
-    headers = [
-        (name.lower().encode(), value.encode(errors="replace")) for name, value in request.headers.items()
-    ]
-
-    async def receive() -> dict[str, Any]:
-        return {"type": "http.request", "body": body}
-
-    async def send(message: Any) -> None:
-        if message["type"] == "http.response.start":
-            response.status_code = message["status"]
-            for name, value in message["headers"]:
-                response[name.decode()] = value.decode()
-        else:
-            response.write(message.get("body", b""))
-
+    body = request.body
+    headers = [(name.encode(), value.encode(errors="replace")) for name, value in request.headers.items()]
+    sent = httpx.Request("POST", f"http://studio{request.path}", headers=headers, content=body)
     manager = StreamableHTTPSessionManager(
         _server(user), stateless=True, json_response=True, max_request_body_size=len(body) + 1
     )
     async with manager.run():
-        scope = {
-            "type": "http",
-            "method": "POST",
-            "path": request.path,
-            "query_string": b"",
-            "headers": headers,
-        }
-        await manager.handle_request(scope, receive, send)
-    return response
+        answered = await httpx.ASGITransport(manager.handle_request).handle_async_request(sent)
+    return HttpResponse(await answered.aread(), status=answered.status_code, headers=dict(answered.headers))

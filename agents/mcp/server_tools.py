@@ -59,14 +59,8 @@ def _announce(
     user: User, project_id: UUID | None, tool: str, subject: str, undo: list[str], **more: Any
 ) -> None:
     """The page words it, in its own language. `undo` has the API's requests that take the change back."""
-    event = {
-        "type": "mcp",
-        "project_id": project_id,
-        "via": token_name(user),
-        "tool": tool,
-        "subject": subject,
-    }
-    announce(user_group(user.pk), {**event, "undo": undo, **more})
+    event = {"type": "mcp", "project_id": project_id, "via": token_name(user), "tool": tool}
+    announce(user_group(user.pk), {**event, "subject": subject, "undo": undo, **more})
 
 
 def _announce_memory(user: User, memory: MemoryItem, tool: str) -> None:
@@ -237,14 +231,8 @@ class CreateDocument(ServedTool):
         project = project_named(user, self.project)
         document = create_document(project=project, author=Author(user), name=self.name, text=self.text)
         document.versions.update(reason=f"{token_name(user)} (MCP)")
-        _announce(
-            user,
-            project.pk,
-            self.id,
-            document.name,
-            [f"DELETE /documents/{document.pk}"],
-            document_id=document.pk,
-        )
+        undo = [f"DELETE /documents/{document.pk}"]
+        _announce(user, project.pk, self.id, document.name, undo, document_id=document.pk)
         return f'Created "{document.name}" in {project.name}.'
 
 

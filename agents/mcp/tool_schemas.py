@@ -99,9 +99,8 @@ def _resolved(given: Any, root: dict[str, Any], steps: int) -> dict[str, Any]:
     """With what it refers to and what it is made of. Of alternatives, the first that is not null counts."""
     node: dict[str, Any] = dict(_as(dict, given))
     options = [*_as(list, node.get("anyOf")), *_as(list, node.get("oneOf"))]
-    bases = [each for each in options if _as(dict, each).get("type") != "null"][:1] + _as(
-        list, node.get("allOf")
-    )[:3]
+    bases = [each for each in options if _as(dict, each).get("type") != "null"][:1]
+    bases += _as(list, node.get("allOf"))[:3]
     if (reference := _as(str, node.get("$ref"))).startswith("#"):
         bases.append(reduce(lambda found, key: _as(dict, found).get(key), reference.split("/")[1:], root))
     for base in (_resolved(each, root, steps - len(bases)) for each in bases if steps > 0):

@@ -1,89 +1,53 @@
-"""The page on which staff add MCP servers."""
+"""The address at which other programs reach the MCP server, and the page on which staff add other servers."""
 
-import re
-from typing import Any
+import asyncio
+from importlib import import_module
 
-from django import forms
+from asgiref.sync import sync_to_async
 from django.contrib import messages
-from django.db import transaction
-from django.db.models import Q
-from django.http import HttpResponse
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, ngettext
+from django.utils.translation import ngettext
 from django.views.decorators.cache import never_cache
-from pydantic import HttpUrl
+from django.views.decorators.csrf import csrf_exempt
 
-from agents.mcp.actions import refresh_tools, set_uses
+from agents.mcp.actions import refresh_tools
+from agents.mcp.forms import ServerForm
 from agents.mcp.models import McpServer, McpTool
-from cocreate.accounts.models import User
+from cocreate.accounts.auth import user_of_bearer
 from cocreate.db.rows import find
 from cocreate.errors import Forbidden, Refusal
 from cocreate.web.http import SignedInRequest
-from modes.models import AgentMode
 
 
-class ServerForm(forms.ModelForm):  # type: ignore[type-arg]
-    new_secret = forms.CharField(
-        label=gettext_lazy("Secret"),
-        help_text=gettext_lazy("The header's whole value, such as “Bearer abc123”. It is stored encrypted."),
-        required=False,
-        max_length=4000,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-    )
+def _refused(message: str, *, status: int, headers: dict[str, str] | None = None) -> JsonResponse:
+    error = {"jsonrpc": "2.0", "id": None, "error": {"code": -32000, "message": message}}
+    return JsonResponse(error, status=status, headers=headers)
 
-    class Meta:
-        model = McpServer
-        fields = ["name", "url", "header", "modes"]
-        widgets = {
-            "url": forms.URLInput({"placeholder": "https://example.org/mcp"}),
-            "modes": forms.CheckboxSelectMultiple,
-        }
 
-    def __init__(self, data: Any, server: McpServer, user: User) -> None:
-        super().__init__(data, instance=server)
-        given = Q(pk__in=[each.pk for each in self.initial.get("modes", [])])
-        modes: Any = self.fields["modes"]
-        modes.queryset = AgentMode.objects.filter(Q(owner=None) | Q(owner=user) | given, archived=False)
-
-    def clean_url(self) -> str:
-        try:
-            url = HttpUrl(self.cleaned_data["url"])
-        except ValueError as error:
-            raise forms.ValidationError(_("Give an address that begins with http:// or https://.")) from error
-        if url.username or url.password:
-            raise forms.ValidationError(_("Put the password in the secret, where it is encrypted."))
-        return str(url)
-
-    def clean_header(self) -> str:
-        if not re.fullmatch("[A-Za-z0-9_-]+", header := str(self.cleaned_data["header"])):
-            raise forms.ValidationError(_("A header's name has only letters, digits and hyphens."))
-        return header
-
-    def clean_new_secret(self) -> str:
-        if not re.fullmatch("[ -~]*", secret := str(self.cleaned_data["new_secret"])):
-            raise forms.ValidationError(_("A header cannot hold these characters."))
-        if (
-            not secret
-            and self.instance.secret
-            and self.cleaned_data.get("url") not in (None, self.instance.url)
-        ):
-            # Or any member of staff could have it sent to an address of their own.
-            raise forms.ValidationError(_("Enter the secret again for the new address."))
-        return secret
-
-    @transaction.atomic
-    def store(self) -> None:
-        server = self.instance
-        if secret := self.cleaned_data["new_secret"]:
-            server.secret = secret
-        # An unreadable secret must not be encrypted a second time.
-        server.save(update_fields=None if secret or server._state.adding else ["name", "url", "header"])
-        server.modes.set(self.cleaned_data["modes"])
-        if "url" in self.changed_data:
-            server.tools.all().delete()
-        set_uses(server, self.data)
+@login_not_required
+@csrf_exempt
+async def endpoint(request: HttpRequest) -> HttpResponse:
+    """It takes a token and never a login's cookie, so no other site's page can use it."""
+    if not (user := await sync_to_async(user_of_bearer)(request.headers.get("Authorization", ""))):
+        message = _(
+            "Send a valid Cocreate API token as a bearer. One that has expired or was revoked is refused."
+        )
+        return _refused(message, status=401, headers={"WWW-Authenticate": "Bearer"})
+    if request.method != "POST":
+        message = _("This route takes %(methods)s.") % {"methods": "POST"}
+        return _refused(message, status=405, headers={"Allow": "POST"})
+    # Only now, because the library is slow to import.
+    server = await asyncio.to_thread(import_module, "agents.mcp.server")
+    try:
+        response: HttpResponse = await server.answer(request, user)
+    except RequestDataTooBig:
+        return _refused(_("The request is larger than 16 MB."), status=413)
+    return response
 
 
 @never_cache
@@ -91,13 +55,10 @@ def servers_page(request: SignedInRequest) -> HttpResponse:
     if not request.user.is_staff:
         raise Forbidden(_("Only staff can set up MCP servers."))
     servers, chosen = McpServer.objects.all(), request.GET.get("server")
-    server = (
-        McpServer()
-        if chosen == "new"
-        else find(servers, pk=chosen)
-        if chosen
-        else servers.first() or McpServer()
-    )
+    if chosen == "new":
+        server = McpServer()
+    else:
+        server = find(servers, pk=chosen) if chosen else servers.first() or McpServer()
     is_new, action = server._state.adding, request.POST.get("action")
     if action == "remove" and not is_new:
         server.delete()
