@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
@@ -108,14 +108,10 @@ def sign_in_with(secret: str) -> User | None:
     """The token's user, if it is valid. Its limits hold for the rest of this context."""
     if not (user := next(iter(_holders(digest_of(secret))), None)):
         return None
-    # A prepared query gives an annotation as the database has it.
     found = vars(user)
-    project_id, expiry = found["token_project"], found["token_expiry"]
-    if expiry and not expiry.tzinfo:
-        expiry = expiry.replace(tzinfo=UTC)
-    if expiry and expiry <= timezone.now():
+    if found["token_expiry"] and found["token_expiry"] <= timezone.now():
         return None
-    limits.set(Limits(project_id and UUID(str(project_id)), bool(found["token_read_only"]), expiry))
+    limits.set(Limits(found["token_project"], found["token_read_only"], found["token_expiry"]))
     return user
 
 

@@ -81,10 +81,10 @@ def account(request: SignedInRequest) -> HttpResponse:
     if "new_password" in sent:
         if sent["new_password"] != sent.get("again"):
             raise Refusal(gettext("The two new passwords differ."))
-        change_password(request, current=password, new=sent.get("new_password", ""))
+        change_password(request, current=password, new=sent["new_password"])
         messages.success(request, gettext("Your password is changed."))
     elif "email" in sent:
-        change_email(request, password=password, email=sent.get("email", ""))
+        change_email(request, password=password, email=sent["email"])
         messages.success(request, gettext("Your address is saved."))
     else:
         return render(request, "accounts/account.html", {"oidc": provider_name()})
