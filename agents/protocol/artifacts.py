@@ -54,9 +54,10 @@ def document_of(thread: Thread) -> Document | None:
     if not (turn := conversation.runs.last()):
         return None
     written = documents.filter(versions__run_id__in=conversation.runs.values("pk"))
+    opened = turn.request.document_id
     return (
         written.filter(versions__run_id=turn.pk).first()
-        or documents.filter(pk=turn.request.document_id).first()
+        or (opened and documents.filter(pk=opened).first())
         or written.order_by("updated_at").last()
     )
 

@@ -40,7 +40,9 @@ def conversations_in(file: IO[bytes], name: str) -> Iterator[Chat | Problem]:
     """Refuses a file in which it finds no conversation, before it has given anything."""
     if not size_of(file):
         raise Refusal(_("“%(name)s” is empty.") % {"name": name})
-    found, problems, in_a_row = _up_to_limit(_in_upload(file, name), name), [], 0
+    found = _up_to_limit(_in_upload(file, name), name)
+    problems: list[Problem] = []
+    in_a_row = 0
     for each in found:
         if isinstance(each, Chat):
             yield from chain(problems, [each], found)
