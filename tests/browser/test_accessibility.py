@@ -8,8 +8,10 @@ import pytest
 from django.utils.text import slugify
 from playwright.sync_api import expect
 
-from tests.browser import screens
 from tests.browser.conftest import editor
+from tests.browser.tours.page import editing, together, writing
+from tests.browser.tours.project import checking, planning
+from tests.browser.tours.site import arriving, dialogs, visiting
 from tests.clients import missing
 from tests.conftest import PASSWORD
 from tests.scripted_model import Hold, calls, says
@@ -105,27 +107,28 @@ def test_the_main_job_takes_only_a_keyboard_and_a_reply_is_announced_once(page, 
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize(("language", "width"), [("en", 1400), ("zh-hans", 390)])
 @pytest.mark.parametrize(
-    "tour", ["arriving", "writing", "editing", "dialogs", "planning", "visiting", "checking"]
+    "tour", [arriving, writing, editing, together, dialogs, planning, visiting, checking]
 )
 def test_axe_finds_no_serious_fault_on_any_screen(request, page, model, tour, language, width):
+    """A tour stops at each screen and yields its name."""
     page.set_viewport_size({"width": width, "height": 800})
     page.context.set_extra_http_headers({"Accept-Language": language})
     needs = []
-    if tour != "arriving":
+    if tour is not arriving:
         request.getfixturevalue("owner")
         writer = request.getfixturevalue("writer")
         writer.is_staff = True
         writer.save()
-        needs = map(request.getfixturevalue, list(inspect.signature(getattr(screens, tour)).parameters)[2:])
+        needs = map(request.getfixturevalue, list(inspect.signature(tour).parameters)[2:])
     found = {}
-    for number, screen in enumerate(getattr(screens, tour)(page, language, *needs)):
+    for number, screen in enumerate(tour(page, language, *needs)):
         expect(page.locator(".htmx-request, .htmx-settling")).to_have_count(0)
         for theme, only in (("light", {}), ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]})):
             page.emulate_media(color_scheme=theme)
             page.evaluate(END_FADES)
             if folder := os.environ.get("SCREENSHOTS"):
                 page.screenshot(
-                    path=f"{folder}/{language}-{width}-{theme}/{tour}-{number:02}-{slugify(screen)}.png"
+                    path=f"{folder}/{language}-{width}-{theme}/{tour.__name__}-{number:02}-{slugify(screen)}.png"
                 )
             for fault in serious_faults(page, **only):
                 found.setdefault(fault, f"{screen}, {theme}")

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import editor
-from tests.browser.screens import click
+from tests.browser.steps import click
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import editor, say
 from tests.browser.network import cut_socket
-from tests.browser.screens import click
+from tests.browser.steps import click
 from tests.clients import until
 
 COMPOSING = {"text": "ni", "selectionStart": 2, "selectionEnd": 2}

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser.conftest import editor
 from tests.browser.network import DOCUMENTS, cut_off, cut_socket, reconnect
-from tests.browser.screens import click
+from tests.browser.steps import click
 from tests.browser.test_editor import paste
 from tests.browser.test_interruptions import hold_answers
 from tests.clients import until
