@@ -70,7 +70,15 @@ async def resend_message(request: SignedInRequest, message_id: UUID, body: Resen
     The old attempt is set aside, with the turns after it and what they wrote and remembered.
     """
     return await _take_turn(
-        lambda: (resend(user=request.user, message_id=message_id, text=body.message), True),
+        lambda: (
+            resend(
+                user=request.user,
+                message_id=message_id,
+                text=body.message,
+                as_suggestions=body.as_suggestions,
+            ),
+            True,
+        ),
         stream=body.stream,
     )
 

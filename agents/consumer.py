@@ -63,8 +63,14 @@ class ProjectConsumer(MemberSocket):
                 run = await in_db(reopen_turn, user=self.user, run_id=message.get("run_id", ""))
                 self._follow(run.pk, runner.launch(run))
             case "resend":
-                text = ResendIn.model_validate(message).message
-                run = await in_db(resend, user=self.user, message_id=message.get("message_id", ""), text=text)
+                again = ResendIn.model_validate(message)
+                run = await in_db(
+                    resend,
+                    user=self.user,
+                    message_id=message.get("message_id", ""),
+                    text=again.message,
+                    as_suggestions=again.as_suggestions,
+                )
                 self._follow(run.pk, runner.launch(run))
             case "cancel":
                 await runner.stop(await in_db(find_run, self.user, message.get("run_id", "")))

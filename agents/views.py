@@ -9,12 +9,13 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from agents.turns import labels
-from agents.turns.attempts import UNDONE, can_resend
+from agents.turns.attempts import STAYING, can_resend
+from agents.turns.document_changes import Record
 from cocreate.conversations.actions import current_messages, find_own_message
 from cocreate.conversations.models import Message, Proposal, Run
 from cocreate.conversations.requests import WriteAll
 from cocreate.db.rows import find
-from cocreate.documents.models import LANGUAGES, Attachment
+from cocreate.documents.models import LANGUAGES, Attachment, Document
 from cocreate.documents.planning.briefs import unwritten
 from cocreate.llm import usage
 from cocreate.llm.model_choice import available_models
@@ -90,6 +91,9 @@ class Entry:
     attempts: Attempts | None
     # Its card tells of a change that did not come back with its attempt.
     is_left_out: bool
+    is_partly_left_out: bool
+    # The names of the documents that keep some of what another attempt at it wrote.
+    mixed_documents: list[str]
 
 
 def thread(request: SignedInRequest, project_id: UUID) -> HttpResponse:
@@ -130,17 +134,21 @@ def _entries(messages: list[Message]) -> list[Entry]:
     chips, costs = chips_of(messages), usage.by_run(run_ids)
     proposals = {str(each.pk): each for each in Proposal.objects.filter(run__in=run_ids)}
     others = Message.objects.filter(replaced_by__in=messages, role=Message.Role.USER)
-    replaced = list(others.values_list("replaced_by", "sequence", "pk"))
+    replaced = list(others.values_list("replaced_by", "sequence", "pk", f"extra__{STAYING}"))
     first_runs = {
         run.message_id: run
         for run in Run.objects.filter(message__in=messages).only("message", "input").reverse()
     }
-    left_out = {pk for message in messages for pk in message.extra.get(UNDONE, [])}
+    records = [Record.model_validate(each.extra) for each in messages if each.role == Message.Role.USER]
+    left_out = {str(pk) for each in records for pk in each.undone_versions}
+    partly_back = {str(pk) for each in records for pk in each.partly_back}
     entries = []
     asked = None
     for message, following in zip(messages, [*messages[1:], None], strict=False):
         asked = message.pk if message.role == Message.Role.USER else asked
         first = first_runs.get(message.pk)
+        own = [each for each in replaced if each[0] == message.pk]
+        mixed = [pk for *_row, ids in own for pk in ids or []]
         ends_turn = following is None or following.role == Message.Role.USER
         entries.append(
             Entry(
@@ -149,11 +157,18 @@ def _entries(messages: list[Message]) -> list[Entry]:
                 usage=costs.get(message.run_id) if ends_turn and message.run_id else None,
                 proposal=proposals.get(message.card.get("proposal_id")),
                 is_editable=bool(first and first.request.typed and can_resend(first)),
-                attempts=_attempts(message, [(at, pk) for by, at, pk in replaced if by == message.pk]),
+                attempts=_attempts(message, [(at, pk) for _by, at, pk, _ids in own]),
                 is_left_out=message.card.get("version_id") in left_out,
+                is_partly_left_out=(message.card.get("version_id") or message.card.get("replacement_id"))
+                in partly_back,
+                mixed_documents=_names_of(mixed) if mixed else [],
             )
         )
     return entries
+
+
+def _names_of(document_ids: list[str]) -> list[str]:
+    return list(Document.objects.filter(pk__in=document_ids, binned=False).values_list("name", flat=True))
 
 
 def _attempts(message: Message, others: list[tuple[int, UUID]]) -> Attempts | None:

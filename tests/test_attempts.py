@@ -79,11 +79,10 @@ def test_what_a_person_changed_since_stays_in_every_attempt(project, model):
     darker = asked(project)[1]
     project.save(project.documents()["Story"], "It is grim and wet. Mine.")
     project.api.ok("PATCH", f"/memories/{project.memory_items()[0]['id']}", content="Be mine.")
-    kept = ({"Story": "It is grim and wet. Mine."}, ["Be mine."])
     model.will("Fine.")
     edit(project, darker, "Lighter")
-    assert state(project)[1:] == kept
-    assert choose(project, darker) == (messages, *kept)
+    assert state(project)[1:] == ({"Story": "It is fine. Mine."}, ["Be mine."])
+    assert choose(project, darker) == (messages, {"Story": "It is grim and wet. Mine."}, ["Be mine."])
 
 
 def test_removing_a_failed_edit_brings_back_all_that_followed(project, model):
@@ -112,10 +111,69 @@ def test_writing_that_cannot_come_back_is_marked_and_comes_back_later(project, m
     (darker,) = asked(project)
     edit(project, darker, "Lighter")
     (lighter,) = asked(project)
-    project.save(story, "It is sunny. Mine.")
+    project.save(story, "It is sunnier.")
     for attempt, is_marked in [(darker, True), (lighter, False)]:
-        assert choose(project, attempt)[1] == {"Story": "It is sunny. Mine."}
-        assert ("not brought back" in client.get(f"{project.path}/thread").text) == is_marked
+        assert choose(project, attempt)[1] == {"Story": "It is sunnier."}
+        thread = client.get(f"{project.path}/thread").text
+        assert ("not brought back" in thread) == ("“Story” keeps what another attempt" in thread) == is_marked
     project.save(story, "It is sunny.")
     assert choose(project, darker)[1] == {"Story": "It is grim."}
     assert "not brought back" not in client.get(f"{project.path}/thread").text
+
+
+def test_the_arrows_swap_all_but_the_paragraphs_in_which_a_person_changed_the_agents_words(
+    project, model, client, writer
+):
+    client.force_login(writer)
+    story = project.add_document("Story", "One is fine.\n\n二很好。\n\nThree is fine.")
+    model.will("One is grim.\n\n二很糟。\n\nThree is grim.", "Done.")
+    project.chat("Darker", document_id=story["id"], next="rewriteArtifact")
+    (darker,) = asked(project)
+    model.will("One is sunny.\n\n二很棒。\n\nThree is sunny.", "Done.")
+    edit(project, darker, "Lighter")
+    (lighter,) = asked(project)
+    project.save(story, "Mine.\n\nOne is sunny.\n\n二很棒。\n\nThree is sunnier.")
+    for _ in range(2):
+        assert choose(project, darker)[1] == {
+            "Story": "Mine.\n\nOne is grim.\n\n二很糟。\n\nThree is sunnier."
+        }
+        thread = client.get(f"{project.path}/thread").text
+        assert "except in the paragraphs" in thread and "“Story” keeps what another attempt" in thread
+        assert choose(project, lighter)[1] == {
+            "Story": "Mine.\n\nOne is sunny.\n\n二很棒。\n\nThree is sunnier."
+        }
+
+    # What a person took back by hand does not return with its attempt.
+    project.save(story, "Mine.\n\nOne is fine.\n\n二很棒。\n\nThree is sunnier.")
+    choose(project, darker)
+    assert choose(project, lighter)[1] == {"Story": "Mine.\n\nOne is fine.\n\n二很棒。\n\nThree is sunnier."}
+
+
+def test_suggestions_and_new_documents_go_and_come_with_their_attempt(project, model):
+    story = project.add_document("Story", "It is fine.")
+
+    def attempt(word):
+        suggests = calls("edit_field", name="Story", edits=[{"find": "fine", "replace": word}])
+        return (
+            suggests,
+            calls("generate_field_content", name="Poem", instruction="A poem"),
+            f"So {word}.",
+            "Done.",
+        )
+
+    model.will(*attempt("grim"), *attempt("sunny"))
+    project.chat("Darker")
+    (darker,) = asked(project)
+    edit(project, darker, "Lighter")
+    (lighter,) = asked(project)
+    project.save(story, "Mine. It is fine.")
+    for chosen, word in [(lighter, "sunny"), (darker, "grim"), (lighter, "sunny")]:
+        assert choose(project, chosen)[1] == {"Story": "Mine. It is fine.", "Poem": f"So {word}."}
+        assert project.suggestions(story) == [("fine", word)]
+
+    project.save(project.documents()["Poem"], "So sunny. Mine.")
+    choose(project, darker)
+    accepted = project.api.ok("POST", f"/documents/{story['id']}/suggestions/accept")["text"]
+    assert project.texts() == {"Story": accepted, "Poem": "So sunny. Mine.", "Poem 2": "So grim."}
+    assert choose(project, lighter)[1] == {"Story": "Mine. It is grim.", "Poem": "So sunny. Mine."}
+    assert project.suggestions(story) == []

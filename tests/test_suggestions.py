@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.scripted_model import calls, text_of
+from tests.scripted_model import calls, says, text_of
 
 TEXT = "😀 We met on 3 May at the old mill.\n\n这个方案非常好。"
 EDITS = [
@@ -102,3 +102,42 @@ def test_a_review_is_turned_into_suggestions_without_the_model_choosing_a_tool(p
     assert ([each["new"] for each in page["suggestions"]], page["revision"]) == (["It shone."], 1)
     assert "The praise is empty." in text_of(model.requests[2])
     assert not any("tools" in request for request in model.requests[2:])
+
+
+def test_while_the_writer_is_suggesting_so_is_the_agent(project, model):
+    document = project.add_document("Doc", TEXT)
+    rewritten = "😀 We met on 4 May at the new mill.\n\n这个方案很好。"
+    whole = [("3 May at the old", "4 May at the new"), ("非常", "很")]
+    passage = {"start": 2, "end": 8}
+
+    def suggested(*replies, **fields):
+        model.will(*replies)
+        assert (
+            project.chat("Do it", document_id=document["id"], as_suggestions=True, **fields)["status"]
+            == "success"
+        )
+        return cleared()
+
+    def cleared():
+        found = project.suggestions(document)
+        assert project.api.ok("POST", f"/documents/{document['id']}/suggestions/reject")["text"] == TEXT
+        return found
+
+    assert suggested("They met", selection=passage) == [("We", "They")]
+    assert suggested(rewritten, next="rewriteArtifact") == whole
+    assert suggested(rewritten, readingLevel="child") == whole
+    assert suggested(calls("modify_field", name="Doc", instruction="Mend"), rewritten, "Done.") == whole
+    assert suggested(calls("replace_text", find="old", replace="new"), "Done.") == [("old", "new")]
+    assert len(suggested(calls("edit_field", name="Doc", edits=EDITS, apply=True), "Done.")) == 2
+
+    model.will(says("They met", finish="length"))
+    project.chat("Do it", document_id=document["id"], as_suggestions=True, selection=passage)
+    project.api.ok("POST", f"/drafts/{project.page(document)['drafts'][0]}/keep")
+    assert cleared() == [("We", "They")]
+
+    model.will(rewritten, "Done.", rewritten)
+    project.chat("Do it", document_id=document["id"], next="rewriteArtifact")
+    asked = [each for each in project.api.items(f"{project.path}/messages") if each["role"] == "user"]
+    project.api.ok("POST", f"/messages/{asked[-1]['id']}/resend", as_suggestions=True, stream=False)
+    assert (project.texts()["Doc"], project.suggestions(document)) == (TEXT, whole)
+    assert project.api.ok("POST", f"/documents/{document['id']}/suggestions/accept")["text"] == rewritten

@@ -32,6 +32,14 @@ def is_in_focus(turn: Turn, document: Document) -> bool:
     return document.pk == turn.request.document_id or document in mentioned or document.pk in turn.made
 
 
+def left_suggestions(document: Document, count: int) -> Result:
+    card = ngettext(
+        "Left %(count)d suggestion on “%(name)s”", "Left %(count)d suggestions on “%(name)s”", count
+    )
+    told = f'Not applied yet: suggested on "{document.name}", for the writer to accept or reject on the page.'
+    return Result(told, card % {"count": count, "name": document.name}, document)
+
+
 class GenerateFieldContent(WritingTool):
     """Write a new or empty document on the canvas."""
 
@@ -142,13 +150,10 @@ class EditField(InstantTool):
         document = document_named(turn, self.name)
         edits = [each.edit_of(document.text) for each in self.edits]
         names = {"name": document.name}
-        if not self.apply:
-            count = len(suggest(document=document, edits=edits, author=turn.author))
-            card = ngettext(
-                "Left %(count)d suggestion on “%(name)s”", "Left %(count)d suggestions on “%(name)s”", count
+        if not self.apply or turn.request.as_suggestions:
+            return left_suggestions(
+                document, len(suggest(document=document, edits=edits, author=turn.author))
             )
-            told = f'Not applied yet: suggested on "{document.name}", for the writer to accept or reject on the page.'
-            return Result(told, card % {"count": count, **names}, document)
         reason = " · ".join(edit.reason for edit in edits if edit.reason) or turn.run.message.content
         before = document.text
         listed = partial(

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from pydantic import Field
@@ -15,11 +16,15 @@ from cocreate.documents.editing.find_replace import (
     preview_replacement,
     replace_text,
 )
+from cocreate.documents.editing.saving import locked
+from cocreate.documents.feedback.own_suggestions import MOST_OPEN
+from cocreate.documents.feedback.suggestions import suggest_changes
 from cocreate.documents.models import Document
 from cocreate.errors import Refusal
 from cocreate.llm.tokens import head
 from cocreate.manuscript.remaining_mentions import remaining_mentions
-from cocreate.text.plain import join_sentences
+from cocreate.projects.roles import EDITOR, require_role
+from cocreate.text.plain import join_sentences, with_lf
 
 
 class ReplaceText(SlowTool):
@@ -56,15 +61,20 @@ class ReplaceText(SlowTool):
         return await in_db(self._replace, turn)
 
     def _replace(self, turn: Turn) -> Result:
-        outcome = replace_text(
-            project=turn.project, author=turn.author, search=self._search, replacement=self.replace
-        )
+        if turn.request.as_suggestions:
+            outcome = preview_replacement(turn.project, self._search, self.replace)
+        else:
+            outcome = replace_text(
+                project=turn.project, author=turn.author, search=self._search, replacement=self.replace
+            )
         forms = ", ".join(f"{form} ({count})" for form, count in outcome.other_forms.items())
         if not outcome.count:
             missing = _("No document has “%(text)s”, so nothing was changed.") % {"text": self.find}
             raise Refusal(
                 join_sentences(missing, forms and _("The nearest are: %(names)s.") % {"names": forms})
             )
+        if turn.request.as_suggestions:
+            return self._suggest(turn, outcome)
         left = remaining_mentions(self._search, project=turn.project, user=turn.user)
         # While memory is paused, the model is told none.
         left = replace(left, memories=[]) if turn.memories is None else left
@@ -90,3 +100,25 @@ class ReplaceText(SlowTool):
         )
         more = {"replacement_id": str(outcome.id)} if outcome.id else {}
         return Result(told, card % self._about(outcome), more=more)
+
+    def _suggest(self, turn: Turn, outcome: Outcome) -> Result:
+        if outcome.count > MOST_OPEN:
+            message = _(
+                "That would leave more than %(limit)d suggestions. Turn off Suggesting to replace them all."
+            )
+            raise Refusal(message % {"limit": MOST_OPEN})
+        require_role(turn.user, turn.project.pk, EDITOR)
+        search, new = self._search, with_lf(self.replace)
+        for found in outcome.documents:
+            with transaction.atomic():
+                document = locked(Document(pk=found.id))
+                matches = search.matches(document.text, is_code=document.is_code)
+                edits = [search.edit(document.text, *span, new) for span in matches]
+                suggest_changes(document, edits, author=turn.author)
+        card = ngettext(
+            "Suggested “%(new)s” for “%(old)s” in %(documents)s (%(count)d match)",
+            "Suggested “%(new)s” for “%(old)s” in %(documents)s (%(count)d matches)",
+            outcome.count,
+        )
+        told = f"Not applied yet: suggested at {outcome.count} matches, for the writer to accept or reject on the page."
+        return Result(told, card % self._about(outcome))

@@ -5,12 +5,12 @@ those have that attempt's message, so that they come back with it.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from agents.turns.document_changes import Record, bin_unused_documents, put_back, take_out
 from agents.turns.retry import still_possible
 from agents.turns.start import clean_message, save_turn
 from cocreate.accounts.models import User
@@ -27,11 +27,7 @@ from cocreate.conversations.requests import Confirm, ContinueDraft, WriteAll
 from cocreate.db.rows import find
 from cocreate.db.transactions import restartable
 from cocreate.documents.editing.drafts import discard_draft
-from cocreate.documents.editing.find_replace import carry_over
-from cocreate.documents.editing.history import redo_version, undo_version
-from cocreate.documents.editing.saving import locked
-from cocreate.documents.editing.versions import Author
-from cocreate.documents.models import Draft, Replacement, Version
+from cocreate.documents.models import Draft
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.phases import advance, phases_in
 from cocreate.projects.roles import may_edit
@@ -41,9 +37,9 @@ from memory.models import MemoryChange
 from memory.project_settings import is_paused
 
 USER = Message.Role.USER
-# In a message's `extra`: the versions that were undone with it and have not come back, and
-# whether it was set aside before reflection had read it.
-UNDONE, UNREAD = "undone_versions", "unread"
+# In the `extra` of a message that is set aside: the documents in which some writing of its turn or
+# of a later one stays, and whether reflection had yet to read it.
+STAYING, UNREAD = "staying_in", "unread"
 
 
 def can_resend(first: Run | None) -> bool:
@@ -57,7 +53,9 @@ def attempts_at(message: Message) -> QuerySet[Message]:
 
 
 @restartable
-def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
+def resend(
+    *, user: User, message_id: UUID, text: str | None = None, as_suggestions: bool | None = None
+) -> Run:
     """Make a new attempt with the same message, or `text`. The old one is set aside with the turns after it."""
     conversation = find_own_message(user, message_id).conversation
     runs.claim_conversation(conversation, request_id="")
@@ -74,13 +72,14 @@ def resend(*, user: User, message_id: UUID, text: str | None = None) -> Run:
     # The same words were said when they were first said, and must not outweigh what has been changed since.
     is_same = typed == first.request.typed
     repeated = is_same and (old.repeated or is_paused(conversation) or has_changed_since(old))
-    extra = {key: value for key, value in old.extra.items() if key != UNDONE}
+    extra = {key: value for key, value in old.extra.items() if key not in (STAYING, *Record.model_fields)}
+    changed = {"typed": typed} | ({} if as_suggestions is None else {"as_suggestions": as_suggestions})
     for message in _from(old):
         _drop_offers(message)
     _set_aside(old, keep_memories=repeated)
     run = save_turn(
         conversation,
-        still_possible(first.request.model_copy(update={"typed": typed}), first),
+        still_possible(first.request.model_copy(update=changed), first),
         request_id="",
         content="\n".join(filter(None, [label, typed])),
         card=old.card,
@@ -136,6 +135,8 @@ def _bring_back(earlier: Message, *, in_place_of: Message) -> None:
         raise Conflict(_("Two attempts at this message have messages after them. Remove those of one first."))
     if _may_edit(earlier):
         _remember_again(earlier, in_place_of=in_place_of)
+        # Or one would hold the name of a document that comes back.
+        bin_unused_documents(in_place_of)
         _write_again(earlier)
     _replace(in_place_of, by=earlier, with_later=False)
     _put_back(later)
@@ -181,9 +182,11 @@ def _may_edit(message: Message) -> bool:
 def _set_aside(first: Message, *, keep_memories: bool = False) -> None:
     """Undo its turn and those after it, the newest first."""
     drop_summaries_of(first)
+    staying: set[UUID] = set()
     for message in reversed(_from(first) if _may_edit(first) else []):
         keeps = keep_memories and message == first
-        notes = {UNDONE: [*message.extra.get(UNDONE, []), *map(str, _undo(message, keep_memories=keeps))]}
+        staying |= _undo(message, keep_memories=keeps)
+        notes = {STAYING: sorted(map(str, staying))} if staying and message == first else {}
         unread = {UNREAD: True} if message.awaits_reflection and not keeps else {}
         Message.objects.filter(pk=message.pk).update(extra={**message.extra, **notes, **unread})
 
@@ -199,18 +202,8 @@ def _put_back(messages: Sequence[Message]) -> None:
 
 
 def _write_again(message: Message) -> None:
-    """A document that has been edited since it was taken back is left alone, until the next time."""
-    author, ids = Author(message.conversation.user), message.extra.pop(UNDONE, [])
-    for version in _steps(own := Version.objects.filter(pk__in=ids)):
-        if isinstance(version, Replacement):
-            carry_over(own.filter(replacements=version), author=author, back=False)
-        # Asked only now, since an earlier step may have been the split that it comes from.
-        elif not version.document.binned:
-            try:
-                redo_version(version=version, author=author)
-            except Conflict:
-                message.extra.setdefault(UNDONE, []).append(str(version.pk))
-    message.extra.pop(UNREAD, None)
+    put_back(message)
+    message.extra = {key: value for key, value in message.extra.items() if key not in (STAYING, UNREAD)}
     message.save(update_fields=["extra"])
 
 
@@ -230,31 +223,11 @@ def _drop_offers(message: Message) -> None:
             discard_draft(draft)
 
 
-def _undo(message: Message, *, keep_memories: bool = False) -> list[UUID]:
-    """Gives the versions undone: a document edited since is left alone."""
+def _undo(message: Message, *, keep_memories: bool = False) -> set[UUID]:
+    """Gives the documents in which some of its writing stays."""
     undo_turn(message, views_only=keep_memories)
     _move_phase(message, back=True)
-    own = Version.objects.filter(run_id__in=message.runs.values("pk"), undone=False, document__binned=False)
-    undone, author = [], Author(message.conversation.user)
-    for version in reversed(_steps(own)):
-        if isinstance(version, Replacement):
-            # Also where a document was edited since: half a rename would be worse than either name.
-            undone += carry_over(own.filter(replacements=version), author=author, back=True).version_ids
-        elif version.text == locked(version.document).text:
-            with suppress(Conflict):
-                undo_version(version=version, author=author)
-                undone.append(version.pk)
-    return undone
-
-
-def _steps(versions: QuerySet[Version]) -> list[Version | Replacement]:
-    """In the order in which they were made. A replacement stands for all of its versions."""
-    replacements = Replacement.objects.filter(versions__in=versions).distinct()
-    steps: list[Version | Replacement] = [
-        *versions.filter(replacements=None).order_by("number"),
-        *replacements,
-    ]
-    return sorted(steps, key=lambda each: each.created_at)
+    return take_out(message)
 
 
 def _move_phase(message: Message, *, back: bool) -> None:

@@ -83,6 +83,7 @@ class ChatIn(BaseModel):
     portLanguage: str | None = None
     customQuickActionId: UUID | None = None
     as_new_document: bool = Field(False, description="Save an action's result beside its source.")
+    as_suggestions: bool = Field(False, description="Leave the turn's changes to texts as suggestions.")
 
     @field_validator("language")
     @classmethod
@@ -127,7 +128,7 @@ class ChatIn(BaseModel):
             "proposal_id": self.proposal_id,
             "update": self.update,
         }
-        others = self.for_run().keys() - {"document_id", "time_zone", "attachments"}
+        others = self.for_run().keys() - {"document_id", "time_zone", "attachments", "as_suggestions"}
         if (asked := [name for name, value in commands.items() if value]) and len(others) > 1:
             raise ValueError(_("%(name)s cannot go with other work in one turn.") % {"name": asked[0]})
         # Reflection would read the proposal's wording, which is the model's, with the writer's.
@@ -149,4 +150,5 @@ class ChatIn(BaseModel):
 
 class ResendIn(BaseModel):
     message: str | None = Field(None, description="By default, the same words.")
+    as_suggestions: bool | None = Field(None, description="By default, as the message was sent.")
     stream: bool = True

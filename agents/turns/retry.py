@@ -36,7 +36,7 @@ def reopen_turn(*, user: User, run_id: UUID, queued: Run | None = None) -> Run:
 
 def _what_is_left(failed: Run) -> TurnRequest:
     request = failed.request
-    only_open = request.model_dump(include={"document_id", "time_zone"})
+    only_open = request.model_dump(include={"document_id", "time_zone", "as_suggestions"})
     draft = Draft.objects.filter(run_id=failed.pk, hold=Draft.Hold.UNFINISHED).first()
     was_continued = isinstance(request, ContinueDraft)
     if draft and (draft.finished or was_continued):

@@ -49,6 +49,12 @@ def _plan(turn: Turn, write_request: WriteRequest, document: Document) -> str:
     return f"{plan}\n\n{write_request.changes}".strip() if write_request.changes else plan
 
 
+def ends_as_suggestions(turn: Turn, document: Document) -> bool:
+    """Not the first text of another document than the open one, nor any under Write all, which needs it for the next."""
+    is_open = document.pk == turn.request.document_id and not isinstance(turn.request, WriteAll)
+    return turn.request.as_suggestions and (is_open or not document.is_empty)
+
+
 def start_draft(
     turn: Turn,
     state: State,
@@ -88,6 +94,7 @@ def start_draft(
         document=document,
         run_id=turn.run.pk,
         mode=turn.mode,
+        as_suggestions=ends_as_suggestions(turn, document),
         order=asdict(write_request),
         basis=basis,
         reason=reason or write_request.instruction,

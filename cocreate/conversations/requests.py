@@ -29,6 +29,8 @@ class TurnRequest(BaseModel):
     document_id: UUID | None = None
     time_zone: str | None = None
     webSearchEnabled: bool | None = None
+    # The writer has Suggesting on.
+    as_suggestions: bool = False
     # A LangGraph client's stand-ins for fields of the conversation, such as `model`.
     settings: dict[str, Any] = {}
 

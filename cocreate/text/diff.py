@@ -84,6 +84,17 @@ def changes(old: str, new: str) -> list[Change]:
     return found
 
 
+def paragraph_changes(old: str, new: str) -> list[Change]:
+    """One for each paragraph that differs, from its first changed word to its last."""
+    found: list[Change] = []
+    for change in changes(old, new):
+        if found and "\n\n" not in (gap := old[found[-1].end : change.start]):
+            found[-1] = Change(found[-1].start, change.end, found[-1].text + gap + change.text)
+        else:
+            found.append(change)
+    return found
+
+
 def splice(text: str, edits: Iterable[Change]) -> str:
     pieces: list[str] = []
     position = 0

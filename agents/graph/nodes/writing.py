@@ -20,12 +20,12 @@ from agents.prompting.untrusted_content import attached_files, unseen_images
 from agents.research.source_list import cites_anew
 from agents.tools.base import Result, WritingTool, with_new_version
 from agents.tools.custom_actions import ManageSkill
-from agents.tools.documents import GenerateFieldContent, ModifyField
+from agents.tools.documents import GenerateFieldContent, ModifyField, left_suggestions
 from agents.translation.links import link_translation
 from agents.turns import labels
 from agents.turns.context import Turn
 from agents.turns.start import located
-from agents.writing.drafts import start_draft, write_draft
+from agents.writing.drafts import ends_as_suggestions, start_draft, write_draft
 from agents.writing.research_material import excerpts_for
 from agents.writing.source_material import SourceChanges, source_changes
 from agents.writing.write_request import WriteRequest
@@ -228,7 +228,8 @@ def _resume(turn: Turn, draft_id: UUID, *, restart_part: bool = False) -> Draft:
     draft.run_id, draft.hold = turn.run.pk, ""
     # Without its last word, which may be half of one.
     draft.tail = "" if restart_part else re.sub(r"[!-~]{1,40}\Z", "", draft.tail)
-    draft.save(update_fields=["run_id", "hold", "tail"])
+    draft.as_suggestions |= ends_as_suggestions(turn, draft.document)
+    draft.save(update_fields=["run_id", "hold", "tail", "as_suggestions"])
     announce_document(draft.document, "suggestion")
     return draft
 
@@ -251,7 +252,9 @@ async def _write(state: State, turn: Turn, start: Callable[[], Draft]) -> State:
         result = Result(
             told, _("A draft of “%(name)s” needs your review") % names, document, status="offered"
         )
-    elif document.text == draft.base_text:
+    elif draft.suggested:
+        result = replace(left_suggestions(document, draft.suggested), status="offered")
+    elif draft.as_suggestions or document.text == draft.base_text:
         told = f'The new text was the same as the old, so "{document.name}" has NOT changed.'
         result = Result(told, _("The model left “%(name)s” as it was") % names, document, status="error")
     else:

@@ -1,4 +1,4 @@
-"""A draft's end: saved as a version, put on offer, or thrown away."""
+"""A draft's end: saved as a version, left as suggestions, put on offer, or thrown away."""
 
 from uuid import UUID
 
@@ -8,11 +8,12 @@ from django.db.models import QuerySet
 from cocreate.accounts.models import User
 from cocreate.db.rows import find
 from cocreate.db.transactions import restartable, slow
-from cocreate.documents.editing.saving import announce_document, locked, write
+from cocreate.documents.editing.saving import announce_document, clean, locked, write
 from cocreate.documents.editing.splicing import continued, unopened
 from cocreate.documents.editing.versions import Author
+from cocreate.documents.feedback.suggestions import suggest_changes
 from cocreate.documents.models import Document, Draft
-from cocreate.text.diff import Change, changes, moved, splice
+from cocreate.text.diff import Change, changes, moved, paragraph_changes, splice
 from cocreate.text.merge import merge
 
 
@@ -79,6 +80,8 @@ def _offer(draft: Draft, hold: str) -> Document:
 
 
 def _save(draft: Draft, current: Document, text: str, author: Author) -> Document:
+    if draft.as_suggestions:
+        return _suggest(draft, current, text, author)
     write(current, text, author=author, reason=draft.reason, language=draft.new_language)
     if draft.basis and not current.is_empty and draft.basis != current.basis:
         current.basis = draft.basis
@@ -86,3 +89,16 @@ def _save(draft: Draft, current: Document, text: str, author: Author) -> Documen
         announce_document(current)
     Draft.objects.filter(pk=draft.pk).delete()
     return announce_document(current, "suggestion") if draft.hold else current
+
+
+def _suggest(draft: Draft, current: Document, text: str, author: Author) -> Document:
+    """Without the draft's reason, which is what the writer said in their own conversation."""
+    found = _paragraph_changes(current.text, clean(text))
+    draft.suggested = len(
+        suggest_changes(current, found, author=Author(author.user, draft.mode, draft.run_id))
+    )
+    Draft.objects.filter(pk=draft.pk).delete()
+    return current
+
+
+_paragraph_changes = slow(paragraph_changes)

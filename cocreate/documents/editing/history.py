@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
@@ -102,16 +103,46 @@ def undo_version(*, version: Version, author: Author) -> Document:
     return current
 
 
+class Switched(NamedTuple):
+    # The version that did it. None if the text was so already.
+    version_id: UUID | None
+    # False if a paragraph had to stay.
+    is_whole: bool = True
+
+
 @restartable
-def redo_version(*, version: Version, author: Author) -> None:
-    """For one that was undone, if its document has not been edited since."""
+def switch_version(*, version: Version, last_switch: UUID | None, author: Author, back: bool) -> Switched:
+    """Takes a version's change out of the present text, or puts it back. Raises `Conflict` if none of it can move.
+
+    It reverses the `last_switch` if there was one, so that a paragraph that stayed then is not put in a second time.
+    """
+    reason = _("Undid version %(number)d") if back else _("Restored version %(number)d")
+    reason %= {"number": version.number}
     if record := Regrouping.objects.filter(version=version).first():
-        regroup(record=record, text=version.text, author=author, reason=version.reason, back=False)
-    elif locked(version.document).text == text_before(version):
-        restore_version(version=version, author=author)
+        text, reason = (text_before(version), reason) if back else (version.text, version.reason)
+        return Switched(_newest(regroup(record=record, text=text, author=author, reason=reason, back=back)))
+    current = locked(version.document)
+    last = current.versions.filter(pk=last_switch).first() if last_switch else None
+    sides = [last or version, _before(last or version)]
+    start, goal = sides if last or back else reversed(sides)
+    old, new = (each.text if each else "" for each in (start, goal))
+    # A whole text that someone has worked on is theirs. Without it, their additions would be scraps.
+    is_all = not (old.strip() and new.strip()) and current.text not in (old, new)
+    text, _partly, kept = (current.text, "", True) if is_all else _undone(new, old, current.text)
+    if text == current.text:
+        if kept:
+            raise Conflict(_("“%(name)s” has been edited since.") % {"name": current.name})
         Version.objects.filter(pk=version.pk).update(undone=False)
-    else:
-        raise Conflict(_("“%(name)s” has been edited since.") % {"name": version.document.name})
+        return Switched(None)
+    language = goal.language if start and goal and start.language != goal.language and not kept else ""
+    effort = Effort.TAKING_BACK if back else Effort.WRITING
+    write(current, text, author=author, reason=reason, language=language, effort=effort)
+    Version.objects.filter(pk=version.pk).update(undone=back)
+    return Switched(_newest(current), is_whole=not kept)
+
+
+def _newest(document: Document) -> UUID:
+    return document.versions.values_list("pk", flat=True)[0]
 
 
 @slow

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import NamedTuple
 from uuid import UUID
 
@@ -88,15 +88,31 @@ def suggest(
     *, document: Document, edits: Sequence[Edit], author: Author, private_to: UUID | None = None
 ) -> list[Suggestion]:
     current = locked(document)
+    reasons = [clean(edit.reason) for edit in edits]
+    return suggest_changes(
+        current, locate_edits(current.text, edits), author=author, reasons=reasons, private_to=private_to
+    )
+
+
+def suggest_changes(
+    document: Document,
+    changes: Sequence[Change],
+    *,
+    author: Author,
+    reasons: Sequence[str] = (),
+    private_to: UUID | None = None,
+) -> list[Suggestion]:
+    """The agent's, for a locked document. One that is open already is given, and not made again."""
     known = {
-        (each.start, each.old, each.new): each for each in open_suggestions(current).filter(by_person=False)
+        (each.start, each.old, each.new): each for each in open_suggestions(document).filter(by_person=False)
     }
-    made = []
-    for edit, (start, end, new) in zip(edits, locate_edits(current.text, edits), strict=True):
-        if (old := current.text[start:end]) != new:
-            about = {"reason": clean(edit.reason), "mode": author.mode, "private_to_id": private_to}
-            made.append(known.get((start, old, new)) or Suggestion(start=start, old=old, new=new, **about))
-    add_suggestions(current, [each for each in made if each._state.adding])
+    about = {"mode": author.mode, "run_id": author.run_id, "private_to_id": private_to}
+    made = [
+        known.get((start, old, new)) or Suggestion(start=start, old=old, new=new, reason=reason, **about)
+        for (start, end, new), reason in zip(changes, reasons or repeat(""), strict=False)
+        if (old := document.text[start:end]) != new
+    ]
+    add_suggestions(document, [each for each in made if each._state.adding])
     return made
 
 

@@ -232,6 +232,8 @@ class Draft(Record):
     # The start of the next part. The run's stream has it after the first `streamed` characters.
     tail = models.TextField(blank=True)
     streamed = models.PositiveIntegerField(default=0)
+    # Not stored: the number of suggestions that it has ended as.
+    suggested = 0
 
     class Meta:
         ordering = ["created_at"]

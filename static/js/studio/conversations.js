@@ -3,7 +3,7 @@ import { switchMode } from "./modes.js";
 import { showProblem } from "./notices.js";
 import { saveAll } from "./page.js";
 import { send } from "./socket.js";
-import { $, emit, on, onClick } from "./studio.js";
+import { $, emit, isSuggesting, on, onClick } from "./studio.js";
 
 on("form-sent", ({ form }) => form.dataset.toMode && switchMode(form.dataset.toMode));
 onClick("[data-rename]", (button) => {
@@ -14,7 +14,7 @@ onClick("[data-rename]", (button) => {
 
 async function resend(message_id, message) {
   await saveAll();
-  send({ type: "resend", message_id, message });
+  send({ type: "resend", message_id, message, as_suggestions: isSuggesting() });
   emit("sent");
 }
 onClick("[data-regenerate]", (button) => resend(button.dataset.regenerate));

@@ -36,6 +36,9 @@ function begin(editor, draft) {
   const { main } = editor.shared.state.selection;
   const selection = main.from === place.from && main.to === place.to ? { anchor: place.to } : undefined;
   editor.shared.dispatch({ effects: setPassageDraft.of(place), selection });
+  // While the writer is suggesting, the cursor waits where the suggestion will be, so that Accept means that one.
+  if (selection && editor.view !== editor.shared)
+    editor.view.dispatch({ selection: { anchor: editor.view.state.selection.main.from } });
 }
 
 function end() {
@@ -141,8 +144,9 @@ on("sent", () => {
 const isTyping = () =>
   Boolean(document.activeElement.closest("#editors, #document-name, .comment :is(input, textarea)"));
 on("draft-began", async (id) => {
-  // Not if the writer has turned to other work since they asked.
-  if (id === currentEditor()?.id || currentEditor() !== openWhenSent || isTyping()) return;
+  // What was open may have gone to the bin with an earlier attempt.
+  const hasTurnedAway = currentEditor() !== openWhenSent && openWhenSent?.element.isConnected !== false;
+  if (id === currentEditor()?.id || hasTurnedAway || isTyping()) return;
   await openDocument(id, { unless: isTyping });
   if (id === currentEditor()?.id) openWhenSent = currentEditor();
 });

@@ -103,6 +103,8 @@ on("document", ({ document_id: id, name, revision, binned, edited, written_by })
     changedWhileLoading.add(id);
     // It may be back from the bin.
     if (!binned && !edited) recoverAll();
+    // It may take the place of the open one, as another attempt's does. The list then opens it.
+    if (!binned && !edited && isListed && !wanted && !notes.get("document")) notes.set("document", id);
   } else if (binned) {
     // The refusal marks what was not saved. If the browser has no room for that, the editor is its only copy.
     editor.saver.sync();

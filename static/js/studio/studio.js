@@ -4,6 +4,7 @@ import { showProblem } from "./notices.js";
 export const projectId = document.body.dataset.project;
 export const memberId = document.body.dataset.member;
 export const isViewer = document.body.dataset.role === "viewer";
+export const isSuggesting = () => document.body.classList.contains("suggesting");
 export const $ = (selector) => document.querySelector(selector);
 
 const bus = new EventTarget();

@@ -3,7 +3,7 @@ import { currentMode } from "./modes.js";
 import { showProblem } from "./notices.js";
 import { currentEditor, requireSaved, saveAll } from "./page.js";
 import { send } from "./socket.js";
-import { emit, on } from "./studio.js";
+import { emit, isSuggesting, on } from "./studio.js";
 
 const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 let waiting = null;
@@ -41,6 +41,7 @@ export async function takeTurn(fields) {
       document_id: currentEditor()?.id,
       request_id,
       time_zone,
+      as_suggestions: isSuggesting(),
       ...extra,
     };
     if (Object.keys(extra).some((name) => !["message", "selected"].includes(name))) requireSaved();
