@@ -34,6 +34,7 @@ def test_each_kind_of_change_shows_in_the_formatted_text(compared):
         ("**注意：**这是猫。", "**注意：**这是狗。", {"strong": ["注意："], "del": ["猫"], "ins": ["狗"]}),
         ("See [it](/a).", "See [it](/b).", {"del": ["it /a"], "ins": ["it /b"]}),
         ("[it][1]\n\n[1]: /a", "[it][1]\n\n[1]: /b", {"del": ["it /a"], "ins": ["it /b"]}),
+        ("---\nday: 1\n---\nRye", "---\nday: 2\n---\nRye", {"pre ins": ["2"], "hr, h2": [], "p": ["Rye"]}),
         ("Rye", "## Rye", {"p del": ["Rye"], "h2 ins": ["Rye"]}),
         ("- one\n- two cats", "- new\n- one\n- two rats", {"li ins": ["new", "rats"], "li del": ["cats"]}),
         ("One. Two.", "One.\nTwo.", {"ins": ["¶\n"]}),

@@ -19,12 +19,14 @@ from cocreate.documents.converters.mermaid import draw
 from cocreate.documents.editing.drafts import offered, outcome
 from cocreate.documents.editing.history import find_version
 from cocreate.documents.exporting.export_settings import settings_of
+from cocreate.documents.exporting.manuscript import FRONT_MATTER
 from cocreate.documents.models import Document, ExportSettings
 from cocreate.errors import Forbidden, Refusal
 from cocreate.projects.actions import find_project
 from cocreate.text.commonmark import TooManyParts, diagram_signature
 from cocreate.text.diff import Segment, segments
 from cocreate.text.formatted_diff import compare
+from cocreate.text.markdown_escaping import fenced
 from cocreate.web.http import SignedInRequest
 
 
@@ -74,10 +76,16 @@ def _comparison(document: Document, old: str, new: str, *, changes_only: bool = 
     """For `comparison.html`: the formatted text, and the source where only that can show the changes."""
     if not document.is_code:
         with suppress(TooManyParts):
-            html, shows_changes = compare(old, new, changes_only=changes_only)
+            html, shows_changes = compare(
+                *map(_with_front_matter_as_code, (old, new)), changes_only=changes_only
+            )
             hidden = [] if shows_changes or old == new else _shortened(segments(old, new))
             return {"formatted": SafeString(html), "segments": hidden}
     return {"segments": _shortened(segments(old, new)) if changes_only else segments(old, new)}
+
+
+def _with_front_matter_as_code(text: str) -> str:
+    return FRONT_MATTER.sub(lambda found: fenced(found[0], "") + "\n", text)
 
 
 def _shortened(changes: list[Segment]) -> list[Segment]:

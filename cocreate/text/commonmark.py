@@ -63,6 +63,7 @@ def screen_parser() -> MarkdownIt:
     markdown = parser()
     markdown.options["breaks"] = True
     markdown.core.ruler.push("align_by_class", _align_by_class)
+    markdown.core.ruler.push("focusable_tables", _focusable_tables)
     markdown.core.ruler.push("diagrams", _diagrams)
     return markdown
 
@@ -117,6 +118,13 @@ def _align_by_class(state: StateCore) -> None:
     for token in state.tokens:
         if style := token.attrs.pop("style", None):
             token.attrSet("class", str(style).replace("text-align:", "align-"))
+
+
+def _focusable_tables(state: StateCore) -> None:
+    """A wide one scrolls by itself, which takes the focus to do by keyboard."""
+    for token in state.tokens:
+        if token.type == "table_open":
+            token.attrSet("tabindex", "0")
 
 
 def _breaks_in_cells(state: StateCore) -> None:

@@ -3,9 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import editor
+from tests.browser.conftest import editor, say
 from tests.browser.test_canvas import button, select_last
 from tests.browser.test_tables import fill_cells, press, source
+from tests.scripted_model import calls
 
 
 def test_the_toolbar_formats_the_selection_and_a_slash_inserts_only_on_an_empty_line(
@@ -31,6 +32,8 @@ def test_the_toolbar_formats_the_selection_and_a_slash_inserts_only_on_an_empty_
     prose = "\n\nand/or 和、或 http://a/table /table\n/usr/bin\n\n"
     page.keyboard.type(f"{prose}/")
     expect(menu).to_be_visible()
+    press(page, "Tab")
+    expect(menu).to_be_focused()
     press(page, "Escape")
     expect(menu).to_be_hidden()
     page.keyboard.type("\n\n/quo")
@@ -49,7 +52,7 @@ def test_the_toolbar_formats_the_selection_and_a_slash_inserts_only_on_an_empty_
 def test_the_outline_the_goal_focus_mode_and_the_size_of_the_sides(studio, project):
     name = "A very long name, which the list of documents has no room for on one line"
     text = (
-        "## A [rye](/r) *loaf*\n\n黑麦面包\n\n```\n# no\n```\n\n### Flour\n\n"
+        "---\ntitle: x\n# y\n---\n\n## A [rye](/r) *loaf*\n\n黑麦面包\n\n```\n# no\n```\n\n### Flour\n\n"
         + "Word.\n\n" * 60
         + "Water\n---\n\nEnd"
     )
@@ -58,16 +61,19 @@ def test_the_outline_the_goal_focus_mode_and_the_size_of_the_sides(studio, proje
     button(page, "Outline").click()
     expect(page.locator("#outline span")).to_have_text(["A rye loaf", "Flour", "Water"])
     expect(page.locator("#outline small")).to_have_text(["69", "61", "2"])
+    front_matter = editor(page).locator(".md-front-matter")
+    expect(front_matter).to_have_text(["---", "title: x", "# y", "---"])
+    expect(editor(page).locator(".md-rule, .md-h1")).to_have_count(0)
     page.locator("#outline button").first.focus()
     press(page, "ArrowDown", "ArrowDown", "Enter")
     expect(page.locator("#outline [aria-current]")).to_contain_text("Water")
     expect(editor(page).get_by_text("End")).to_be_in_viewport()
 
     page.locator("#count").click()
-    page.get_by_label("Word goal").fill("73")
+    page.get_by_label("Word goal").fill("76")
     press(page, "Enter")
     expect(page.locator("#goal")).to_have_text("97%")
-    assert project.page(document)["word_goal"] == 73
+    assert project.page(document)["word_goal"] == 76
     press(page, "Control+Shift+F", "Control+End")
     expect(page.locator("#chat")).to_be_hidden()
     page.keyboard.insert_text("好吃")
@@ -94,3 +100,34 @@ def test_the_outline_the_goal_focus_mode_and_the_size_of_the_sides(studio, proje
         assert page.locator(title).evaluate(
             "e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight + 2"
         )
+
+
+@pytest.mark.slow
+def test_front_matter_is_known_once_its_last_line_is_typed(studio, project):
+    project.add_document(
+        "Doc", "---\nsummary: " + "long " * 60 + "\n# Note\n# Another\nkey: " + "long " * 60 + "\n"
+    )
+    page = studio()
+    front_matter = editor(page).locator(".md-front-matter")
+    editor(page).press("Control+End")
+    page.keyboard.type("---\nText.")
+    expect(front_matter).to_have_count(6)
+    press(page, "Control+Home")
+    page.keyboard.type("Now prose.\n\n")
+    expect(front_matter).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_the_page_shows_the_new_document_of_whichever_attempt_stands(studio, project, model):
+    project.add_document("Notes", "Mine.")
+    page = studio()
+    for name, begin in [("Rain", lambda: say(page, "A poem")), ("Sun", button(page, "Regenerate").click)]:
+        writes = calls("generate_field_content", name=name, instruction="A poem")
+        model.will(writes, f"{name} today.", "Done.")
+        begin()
+        expect(editor(page)).to_have_text(f"{name} today.")
+    for way, name in [("Previous", "Rain"), ("Next", "Sun")]:
+        expect(button(page, f"{way} attempt")).to_be_enabled()
+        button(page, f"{way} attempt").click()
+        expect(editor(page)).to_have_text(f"{name} today.")
+        expect(page.locator("#documents [data-open]")).to_have_text(["Notes", name])

@@ -97,12 +97,38 @@ def test_what_one_command_suggests_is_settled_as_a_whole(studio, project):
     page.get_by_role("button", name="Add a column to the right").click()
     page.keyboard.type("2")
     suggested(project, document, [("", "**"), ("", "**"), ("", "  |"), ("", " --- |"), ("", " 2 |")])
-    expect(page.locator("#suggestion-place")).to_have_text("5 / 5")
+    expect(page.locator("#suggestion-place")).to_have_text("2 / 2")
     page.get_by_role("button", name="Accept", exact=True).click()
-    expect(page.locator("#suggestion-place")).to_have_text("1 / 2")
+    expect(page.locator("#suggestion-place")).to_have_text("1 / 1")
     assert project.texts() == {"Essay": "Go far.\n\n| a |  |\n| --- | --- |\n| 1 | 2 |"}
     page.get_by_role("button", name="Withdraw").click()
     suggested(project, document, [])
+
+
+@pytest.mark.slow
+def test_undo_leaves_a_rejected_suggestion_alone_and_change_suggests_too(studio, project, model):
+    document = project.add_document("Essay", TEXT)
+    page = studio()
+    page.get_by_role("button", name="Suggesting").click()
+    press(page, "Control+Home", "Delete", "Delete", "End")
+    page.keyboard.type(" Night fell")
+    press(page, "ArrowLeft", "Backspace", "Backspace", "Home", *["ArrowRight"] * 17, "Shift+ArrowRight", "!")
+    suggested(project, document, [("We", ""), (".", "!"), ("", " Night fl")])
+    for each in project.page(document)["suggestions"][1:]:
+        project.api.ok("POST", f"/suggestions/{each['id']}/reject")
+    expect(editor(page).locator("ins")).to_have_count(0)
+    press(page, *["Control+z"] * 6)
+    expect(editor(page).locator("ins, del")).to_have_count(0)
+    suggested(project, document, [])
+    press(page, *["Control+y"] * 6, "End", "a", "b", "ArrowLeft", "Backspace", "Control+z")
+    suggested(project, document, [("We", ""), ("", "ab")])
+
+    model.will("Terns")
+    press(page, "Home", *["ArrowRight"] * 19, *["Shift+ArrowRight"] * 5, "Control+j")
+    page.keyboard.type("Another bird\n")
+    suggested(project, document, [("We", ""), ("Gulls", "Terns"), ("", "ab")])
+    expect(editor(page).locator("ins")).to_have_text(["Terns", "ab"])
+    assert project.texts() == {"Essay": TEXT}
 
 
 @pytest.mark.slow

@@ -10,6 +10,16 @@ from tests.clients import until
 
 TABLE = "| Loaf | Days |\n|---|--:|\n| Rye | 2 |\n| Spelt |  |"
 
+TAB_WHEN_PARSING_IS_SLOW = """async () => {
+  const { view } = (await import("/static/js/studio/page.js")).currentEditor();
+  const { now } = Date;
+  let time = now();
+  Date.now = () => (time += 100);
+  view.dispatch(view.state.replaceSelection("!"));
+  Date.now = now;
+  view.contentDOM.dispatchEvent(new KeyboardEvent("keydown", { key: "Tab", bubbles: true, cancelable: true }));
+}"""
+
 
 def source(page):
     return page.evaluate("async () => (await import('/static/js/studio/page.js')).currentEditor().text")
@@ -147,3 +157,25 @@ def test_while_suggesting_a_cells_change_and_a_new_row_are_only_proposed(studio,
     assert project.texts()["Doc"] == TABLE
     button(page, "Accept all").click()
     until(lambda: project.texts()["Doc"] == TABLE.replace("Rye", "Ry\\|") + "\n| Oat |  |")
+
+
+@pytest.mark.slow
+def test_a_wide_table_scrolls_by_itself_and_follows_the_cursor(studio, project):
+    header = "|".join(f" c{number} " for number in range(14))
+    project.add_document("Doc", f"Top.\n\n|{header}|\n{'|-' * 14}|\n{'| ' * 14}|\n\nEnd.")
+    page = studio()
+    top = editor(page).get_by_text("Top.")
+    place = top.bounding_box()
+    cell(page, "c0").click()
+    press(page, *["Tab"] * 13, "End")
+    page.keyboard.type(" last")
+    expect(cell(page, "c13 last")).to_be_in_viewport()
+    expect(cell(page, "c0")).not_to_be_in_viewport()
+    assert top.bounding_box() == place
+    press(page, *["Tab"] * 14)
+    page.keyboard.type("end")
+    assert source(page).endswith("end|\n\nEnd.")
+    page.mouse.wheel(-3000, 0)
+    expect(cell(page, "c0")).to_be_in_viewport()
+    page.evaluate(TAB_WHEN_PARSING_IS_SLOW)
+    assert source(page).count("\n|") == 4

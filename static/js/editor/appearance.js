@@ -11,7 +11,7 @@ import {
   tags,
 } from "../../vendor/editor.js";
 import { cjkEmphasis } from "./cjk.js";
-import { notationSyntax } from "./notation_syntax.js";
+import { hasNewOpening, notationSyntax } from "./notation_syntax.js";
 import { livePreview } from "./preview.js";
 import { tables } from "./tables.js";
 
@@ -35,9 +35,13 @@ const codeStyles = HighlightStyle.define([
   { tag: [tags.comment, tags.meta], class: "code-comment" },
 ]);
 
+/** A later line decides whether the first opens front matter, and the parser would keep its old reading of that. */
+const parseAfresh = (parse, input, fragments, ranges) =>
+  hasNewOpening(input, fragments) ? prose.language.parser.createParse(input, [], ranges) : parse;
+
 export const prose = markdown({
   base: markdownLanguage,
-  extensions: [cjkEmphasis, notationSyntax],
+  extensions: [cjkEmphasis, notationSyntax, { wrap: parseAfresh }],
   completeHTMLTags: false,
 });
 

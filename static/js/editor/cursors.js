@@ -59,11 +59,17 @@ class NamedCaret {
   }
 }
 
+/** Not in the part of a wide table that is scrolled away. */
+const isOnPage = ({ contentDOM: { offsetLeft, offsetWidth } }, { left }) =>
+  left >= offsetLeft - 1 && left <= offsetLeft + offsetWidth + 8;
+
 function markersOf(view, placeOf, { name, colour, ...encoded }) {
   const [anchor, head] = [encoded.anchor, encoded.head].map((each) => placeOf(view.state, each));
   if (anchor === null || head === null) return [];
   const draw = (className, range) => RectangleMarker.forRange(view, `${className} ${colour}`, range);
-  const carets = draw("other-caret", EditorSelection.cursor(head)).map((each) => new NamedCaret(each, name));
+  const carets = draw("other-caret", EditorSelection.cursor(head))
+    .filter((each) => isOnPage(view, each))
+    .map((each) => new NamedCaret(each, name));
   return anchor === head
     ? carets
     : [...draw("other-selection", EditorSelection.range(anchor, head)), ...carets];
@@ -75,6 +81,11 @@ export const cursorsAt = (placeOf) => [
   layer({
     above: true,
     class: "other-cursors",
+    mount(_layer, view) {
+      const drawAgain = () => view.dispatch({ effects: setCursors.of([...view.state.field(cursorField)]) });
+      // A table or a formula that scrolls by itself.
+      view.contentDOM.addEventListener("scroll", drawAgain, true);
+    },
     markers: (view) => view.state.field(cursorField).flatMap((cursor) => markersOf(view, placeOf, cursor)),
     update: ({ docChanged, viewportChanged, selectionSet, startState, state }) =>
       startState.field(cursorField) !== state.field(cursorField) ||

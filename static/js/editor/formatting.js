@@ -22,7 +22,7 @@ export function enclosing(state, { from, to }, name) {
 }
 
 export const inCode = (state) =>
-  ["FencedCode", "InlineCode", "Math", "MathBlock"].some((name) =>
+  ["FencedCode", "InlineCode", "Math", "MathBlock", "FrontMatter"].some((name) =>
     enclosing(state, state.selection.main, name),
   );
 

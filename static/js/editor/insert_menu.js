@@ -1,5 +1,13 @@
 // The menu that a slash opens on an empty line. Its entries are the page's buttons in #insertions.
-import { autocompletion, completionKeymap, keymap, Prec, startCompletion } from "../../vendor/editor.js";
+import {
+  autocompletion,
+  completionKeymap,
+  EditorState,
+  EditorView,
+  keymap,
+  Prec,
+  startCompletion,
+} from "../../vendor/editor.js";
 import { citationEntries, isCiting } from "./citation_menu.js";
 import { inCode } from "./formatting.js";
 import { anyTableAt } from "./table_cells.js";
@@ -38,7 +46,21 @@ function entries({ state, pos, explicit }) {
   };
 }
 
+/** Tab reaches the list, as it must whatever scrolls. The list's keys work there too, and lead back to the text. */
+const focusableList = EditorView.updateListener.of(({ view }) => {
+  const list = document.getElementById(view.contentDOM.getAttribute("aria-controls"));
+  if (!list) return;
+  list.tabIndex = 0;
+  list.onkeydown = (event) => {
+    if (["Tab", "Shift"].includes(event.key)) return;
+    view.focus();
+    if (completionKeymap.find(({ key }) => key === event.key)?.run(view)) event.preventDefault();
+  };
+});
+
 export const insertMenu = [
+  focusableList,
+  EditorState.phrases.of({ Completions: gettext("Insert") }),
   autocompletion({
     override: [entries, citationEntries],
     activateOnTypingDelay: 0,

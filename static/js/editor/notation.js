@@ -1,4 +1,4 @@
-// Maths and citations in Markdown, by the rules of cocreate/text/notation.py, for both of the browser's parsers.
+// Maths, citations and front matter in Markdown, by the rules of cocreate/text/notation.py, for both of the browser's parsers.
 import { CJK } from "./cjk.js";
 
 const INLINE_MATH = /\$(?!\s)((?:\\.|[^\\$`]){1,2000})(?<!\s)\$(?![0-9])/sy;
@@ -13,6 +13,15 @@ const VARIABLES = /\$[\w{(][^\\$^]*(?:[/:_.,;=>"(@]|[\w}]{2}-)\$[a-zA-Z_{(]/y;
 export const FOOTNOTE_MARK = /\[\^[^[\] \n]{1,200}\]/y;
 const CITATION = /\[([^[\]\\`]{2,1000})\]/y;
 const CITED = /^([^@]*?)(?<![a-zA-Z0-9])(-?)@([\p{L}\p{N}_]+(?:[:.#$%&+?<>~/-][\p{L}\p{N}_]+)*)([^@]*)$/u;
+
+// As in an export. Prose can stand between two rules too, so each line must have YAML's form.
+const FRONT_MATTER =
+  /^---\n(?:[a-z_][\p{L}\p{N}_-]*|Title):(?: .*)?\n(?:(?:[\p{L}\p{N}_-]+:(?: .*)?|[ #].*|- .*)\n)*?(?:---|\.\.\.)(?=\n|$)/u;
+const LONGEST_FRONT_MATTER = 20_000;
+
+/** That of the text from which `read(from, to)` gives a part, or "". */
+export const frontMatter = (read) =>
+  (read(0, 4) === "---\n" && read(0, LONGEST_FRONT_MATTER).match(FRONT_MATTER)?.[0]) || "";
 
 export function matchAt(pattern, text, at) {
   pattern.lastIndex = at;

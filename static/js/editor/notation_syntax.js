@@ -1,6 +1,6 @@
-// Footnotes, maths and citations for the editor's parser.
+// Footnotes, maths, citations and front matter for the editor's parser.
 import { tags } from "../../vendor/editor.js";
-import { citationAt, FOOTNOTE_MARK, matchAt, mathAt, mathBlock } from "./notation.js";
+import { citationAt, FOOTNOTE_MARK, frontMatter, matchAt, mathAt, mathBlock } from "./notation.js";
 
 export const FOOTNOTE_LABEL = /\[\^([^\] \n]{1,200})\]:/y;
 const DESTINATION = /\([^\s)]{0,2000}(?:\s+"[^"]{0,2000}")?\)/y;
@@ -62,8 +62,24 @@ function continueFootnote(_, line) {
   return true;
 }
 
+const frontMatterOf = (input) => frontMatter((from, to) => input.read(from, Math.min(to, input.length)));
+
+function parseFrontMatter(context) {
+  const found = context.lineStart === 0 && context.depth === 1 && frontMatterOf(context.input);
+  if (!found) return false;
+  for (const _line of found.split("\n")) context.nextLine();
+  context.addElement(context.elt("FrontMatter", 0, found.length));
+  return true;
+}
+
+/** Whether the text has gained or lost its front matter since these fragments were parsed. */
+export const hasNewOpening = (input, [fragment]) =>
+  Boolean(fragment) &&
+  (fragment.tree.topNode.firstChild?.name === "FrontMatter") !== Boolean(frontMatterOf(input));
+
 export const notationSyntax = {
   defineNodes: [
+    { name: "FrontMatter", block: true },
     { name: "Math", style: tags.monospace },
     { name: "MathBlock", block: true },
     { name: "Citation", style: tags.url },
@@ -73,6 +89,7 @@ export const notationSyntax = {
   ],
   parseInline: [{ name: "Notation", parse: parseInline, before: "Escape" }],
   parseBlock: [
+    { name: "FrontMatter", parse: parseFrontMatter, before: "FencedCode" },
     {
       name: "MathBlock",
       parse: parseMathBlock,

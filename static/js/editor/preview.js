@@ -104,6 +104,7 @@ function decorate(view) {
     if (/Heading\d$/.test(name)) styleLines(from, from, `md-h${name.at(-1)}`);
     else if (name === "Blockquote") lines("md-quote");
     else if (["FencedCode", "MathBlock", "Table"].includes(name)) lines("md-block");
+    else if (name === "FrontMatter") lines("md-block md-front-matter");
     else if (name === "Footnote") lines("md-footnote");
     else if (name === "Link" || name === "Image") link(node);
     else if (name === "Escape" && !editing(node)) replace(from, from + 1);

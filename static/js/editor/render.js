@@ -1,5 +1,5 @@
 import { cjkFriendly, footnotes, MarkdownIt } from "../../vendor/editor.js";
-import { isDiagram, notationPlugin } from "./notation.js";
+import { frontMatter, isDiagram, notationPlugin } from "./notation.js";
 
 // As on the server: no raw HTML, and no image from another host, whose address could carry text there.
 export const isStoredImage = (address) => /^\/api\/v1\/images\/[\w-]+$/.test(address);
@@ -68,6 +68,8 @@ function notation(parser) {
 function newParser() {
   const parser = new MarkdownIt({ breaks: true }).use(cjkFriendly).use(keepDeepText).use(notation);
   parser.core.ruler.push("align_by_class", alignByClass);
+  // A wide one scrolls by itself, which takes the focus to do by keyboard.
+  parser.renderer.rules.table_open = () => '<table tabindex="0">\n';
   parser.core.ruler.after("inline", "breaks_in_cells", breaksInCells);
   return parser;
 }
@@ -89,7 +91,7 @@ export function renderForPrint(text) {
     isStoredImage(tokens[index].attrGet("src"))
       ? image(tokens, index, ...rest)
       : parser.utils.escapeHtml(tokens[index].content);
-  return parser.render(text);
+  return parser.render(text.slice(frontMatter((from, to) => text.slice(from, to)).length));
 }
 
 export function element(tag, className, text = "") {

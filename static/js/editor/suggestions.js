@@ -68,6 +68,15 @@ export function currentSuggestion(state) {
   return all.findLast(({ from }) => from === head) ?? all.find(({ to }) => to >= head) ?? all[0];
 }
 
+/** The parts of a group are settled together, and so count as one suggestion. */
+export const wholeOf = ({ id, group, author }) => (group ? `${group} ${author}` : id);
+
+/** Gives a function that tells whether a suggestion is the current one, or a part of it. */
+function currentIn(state) {
+  const current = currentSuggestion(state);
+  return (suggestion) => wholeOf(suggestion) === wholeOf(current);
+}
+
 /** One that `isTracked` is set into this editor's text, and drawn as part of that. */
 function changesOf(suggestion) {
   let to = suggestion.from;
@@ -85,11 +94,11 @@ export const suggestedChanges = (state) => [
 ];
 
 function markPassages(state) {
-  const current = currentSuggestion(state);
+  const isCurrent = currentIn(state);
   const marks = suggestionsIn(state).flatMap((suggestion) => {
     const { from, to, isTracked } = suggestion;
     if (from === to || isTracked) return [];
-    const className = suggestion === current ? "suggested current" : "suggested";
+    const className = isCurrent(suggestion) ? "suggested current" : "suggested";
     return Decoration.mark({
       class: className,
       attributes: { title: describe(suggestion) },
@@ -101,14 +110,16 @@ function markPassages(state) {
 
 function markChanges(state) {
   const found = [];
-  const current = currentSuggestion(state);
+  const isCurrent = currentIn(state);
   for (const { kind, text, from, to, suggestion } of suggestionsIn(state).flatMap(changesOf)) {
     const tint = suggestion.by_person ? "by-person" : "";
     // With no passage to outline, the addition itself shows which one is current.
-    const className = suggestion === current && !suggestion.old ? `${tint} suggested current` : tint;
+    const className = isCurrent(suggestion) && !suggestion.old ? `${tint} suggested current` : tint;
     const show = (tag, shown) => {
       const widget = new ChangedText(tag, shown, className, describe(suggestion));
-      found.push(Decoration.widget({ widget, side: 1 }).range(from));
+      // Either way within the passage's outline.
+      const side = suggestion.old && from === suggestion.to ? -1 : 1;
+      found.push(Decoration.widget({ widget, side }).range(from));
     };
     // A line break has no width to colour.
     const breaks = text.trim() ? "" : text.replace(/[^\n]/g, "").replaceAll("\n", "¶");

@@ -1,13 +1,26 @@
 // A table is drawn by styling its own lines as rows and hiding its pipes. Its cells thus stay text of the one editor,
 // where input methods, undo, comments and other people's cursors work as they do anywhere else.
-// The rows have no BlockWrapper around them: CodeMirror 6.44 misreads typing at the end of one, and loses the line break.
-import { Decoration, EditorView, syntaxTree, ViewPlugin, WidgetType } from "../../vendor/editor.js";
+import {
+  BlockWrapper,
+  Decoration,
+  EditorView,
+  forceParsing,
+  syntaxTree,
+  ViewPlugin,
+  WidgetType,
+} from "../../vendor/editor.js";
 import { CELL_BREAK, element } from "./render.js";
 import { cellsOf, currentCell, isDivider, sourceTable, tableAt, withCursor } from "./table_cells.js";
 import { goTo, tableKeys } from "./table_commands.js";
 import { tableInput } from "./table_input.js";
 
 const HIDDEN = Decoration.replace({});
+// It has no tabindex, with which a click would take the focus from the editor. The keyboard scrolls it with the cursor.
+const WRAPPER = BlockWrapper.create({
+  tagName: "div",
+  attributes: { class: "md-table", contenteditable: "inherit" },
+});
+const BESIDE_CURSOR = 64;
 
 class LineBreak extends WidgetType {
   eq() {
@@ -53,7 +66,7 @@ function alignments(state, table) {
 
 function draw({ state, viewport }) {
   const { doc } = state;
-  const found = { cells: [], inner: [], atoms: [] };
+  const found = { tables: [], cells: [], inner: [], atoms: [] };
   const current = currentCell(state);
   const hide = (from, to, how = HIDDEN, end = to) => {
     if (from >= to) return;
@@ -88,6 +101,7 @@ function draw({ state, viewport }) {
   function drawTable(table) {
     const [from, to] = [Math.max(table.from, viewport.from), Math.min(table.to, viewport.to)];
     const aligned = alignments(state, table);
+    found.tables.push(WRAPPER.range(table.from, table.to));
     for (let number = doc.lineAt(from).number; number <= doc.lineAt(to).number; number++) {
       const line = doc.line(number);
       const kind = { 0: " md-header", 1: " md-divider" }[number - table.first] ?? "";
@@ -103,6 +117,7 @@ function draw({ state, viewport }) {
     if (table) drawTable(table);
   }
   return {
+    tables: BlockWrapper.set(found.tables),
     cells: Decoration.set(found.cells),
     inner: Decoration.set(found.inner, true),
     atoms: Decoration.set(found.atoms, true),
@@ -132,14 +147,41 @@ const nativeSelection = [
   }),
 ];
 
+/** A table that is wider than the page scrolls by itself, and the editor scrolls only the page to show the cursor. */
+const followCursor = EditorView.updateListener.of(({ view, state, transactions }) => {
+  if (!transactions.some((each) => each.scrollIntoView) || !currentCell(state)) return;
+  view.requestMeasure({
+    key: followCursor,
+    read() {
+      const { head } = view.state.selection.main;
+      const table = view.domAtPos(head).node.parentElement.closest(".md-table");
+      const cursor = table && view.coordsAtPos(head);
+      if (!cursor) return;
+      const { left, right } = table.getBoundingClientRect();
+      table.scrollLeft +=
+        Math.min(cursor.left - left - BESIDE_CURSOR, 0) || Math.max(cursor.right - right + BESIDE_CURSOR, 0);
+    },
+  });
+});
+
+/** On a busy machine the parser can stop short of the cursor. Tab would then leave the table, and the next keys be lost. */
+const parseBeforeKeys = EditorView.domEventObservers({
+  keydown(_event, view) {
+    const { text, to } = view.state.doc.lineAt(view.state.selection.main.head);
+    if (!view.composing && text.includes("|") && syntaxTree(view.state).length < to)
+      forceParsing(view, to, 500);
+  },
+});
+
 export const tables = [
+  parseBeforeKeys,
   sourceTable,
   drawing,
+  EditorView.blockWrappers.of(drawn("tables")),
   EditorView.outerDecorations.of(drawn("cells")),
   EditorView.decorations.of(drawn("inner")),
   EditorView.atomicRanges.of(drawn("atoms")),
-  // In a table that is wider than the page, some of the cell shows beside the cursor.
-  EditorView.scrollMargins.of(({ state }) => (currentCell(state) ? { left: 64, right: 64 } : null)),
+  followCursor,
   nativeSelection,
   tableInput,
   tableKeys,

@@ -68,6 +68,7 @@ const setTracked = StateEffect.define();
 const rangesOf = (transaction, type) =>
   joined(transaction.effects.flatMap((effect) => (effect.is(type) ? effect.value : [])));
 const isRemote = (transaction) => transaction.annotation(Transaction.remote);
+const notTyped = [Transaction.remote.of(true), Transaction.addToHistory.of(false)];
 
 /** Each of `spans` is one suggestion. What is in a span and not `added` is struck out. */
 export const tracked = StateField.define({
@@ -144,10 +145,64 @@ const undoStriking = invertedEffects.of((transaction) =>
     [strike, unstrike],
     [unstrike, strike],
   ].flatMap(([done, inverse]) => {
-    const ranges = inward(rangesOf(transaction, done), transaction.changes.invertedDesc);
+    let ranges = inward(rangesOf(transaction, done), transaction.changes.invertedDesc);
+    // Of a suggestion that is settled, nothing was struck out any more.
+    if (done === unstrike)
+      ranges = without(ranges, without(ranges, transaction.startState.field(tracked).spans));
     return ranges.length ? inverse.of(ranges) : [];
   }),
 );
+
+const settle = StateEffect.define();
+/** In a step of the history: how many suggestions had been settled when it was taken. */
+const settledBefore = StateEffect.define();
+
+/** Where the suggestions were that have been accepted, rejected or withdrawn, in that order. */
+const settled = StateField.define({
+  create: () => [],
+  update: (places, { changes, effects }) =>
+    [...places, ...effects.flatMap((effect) => (effect.is(settle) ? effect.value : []))].map(
+      ({ from, to }) => ({
+        from: changes.mapPos(from, -1),
+        to: changes.mapPos(to, 1),
+      }),
+    ),
+});
+
+// Only a step that removes something can bring it back. One with an effect stays in the history when it has nothing to do.
+const dateRemovals = invertedEffects.of((transaction) => {
+  let removes = rangesOf(transaction, unstrike).length > 0;
+  transaction.changes.iterChangedRanges((from, to) => {
+    removes ||= from < to;
+  });
+  return removes ? [settledBefore.of(transaction.startState.field(settled).length)] : [];
+});
+
+/** Whether it is an undo or a redo that would bring back some of a suggestion that has been settled since. */
+function revives(transaction) {
+  const counts = transaction.effects.flatMap((effect) => (effect.is(settledBefore) ? effect.value : []));
+  if (!counts.length) return false;
+  const { changes, startState } = transaction;
+  const since = startState.field(settled).slice(Math.min(...counts));
+  const brought = inward(rangesOf(transaction, strike), changes.invertedDesc);
+  changes.iterChangedRanges((from, to, fromB, toB) => fromB < toB && brought.push({ from, to }));
+  return brought.some(({ from, to }) => since.some((place) => place.from <= to && place.to >= from));
+}
+
+/** For the editor's option of this name. No filter sees the history's steps, so such a one is taken and reversed. */
+export function dispatchTransactions(transactions, view) {
+  const last = transactions.at(-1);
+  if (!last || !revives(last)) return view.update(transactions);
+  const { startState: before, state, changes } = last;
+  const back = state.update({
+    changes: changes.invert(before.doc),
+    selection: before.selection,
+    effects: setTracked.of(before.field(tracked)),
+    annotations: notTyped,
+    filter: false,
+  });
+  view.update([...transactions, back]);
+}
 
 // The browser would take the selected text out of the page, and putting it back would end a composition.
 const keepSelected = EditorView.domEventHandlers({
@@ -171,9 +226,14 @@ const keepSelected = EditorView.domEventHandlers({
 });
 
 // The highest filter runs last, and so sees what the others have made of a change.
-export const tracking = [tracked, Prec.highest(keepDeleted), undoStriking, keepSelected];
-
-const notTyped = [Transaction.remote.of(true), Transaction.addToHistory.of(false)];
+export const tracking = [
+  tracked,
+  settled,
+  Prec.highest(keepDeleted),
+  undoStriking,
+  dateRemovals,
+  keepSelected,
+];
 
 /** The transaction that takes in `changes` of the document. The writer's additions all stay. */
 export function documentChanged(state, changes) {
@@ -226,7 +286,7 @@ export function untrack(state, id, { keep = 0, keptAs } = {}) {
     ),
     added: inward(added, changes),
   };
-  return { changes, effects: setTracked.of(now), annotations: notTyped };
+  return { changes, effects: [setTracked.of(now), settle.of(span)], annotations: notTyped };
 }
 
 /** The transaction that makes a suggestion a new one, with the same texts. */

@@ -1,4 +1,5 @@
 // The selection or the cursor goes with the composer's next message, until it is detached.
+import { plainText } from "../editor/render.js";
 import { currentEditor } from "./page.js";
 import { $, on, onClick, setText } from "./studio.js";
 
@@ -28,6 +29,11 @@ export function attachedSelection() {
   };
 }
 
+const withoutMarks = (markdown) =>
+  plainText(markdown.replace(/^(#{1,6}|>|[-*+]) |(?<!\\)\||\n/gm, " "))
+    .replace(/ +/g, " ")
+    .trim();
+
 function draw() {
   const state = attachedState();
   $("#attached-selection").hidden = !state;
@@ -38,7 +44,7 @@ function draw() {
     ? slice(state, line.from, Math.min(line.to, line.from + SHOWN))
     : slice(state, from, Math.min(to, from + SHOWN));
   setText("#attached-selection strong", empty ? gettext("Cursor") : gettext("Selection"));
-  setText("#attached-selection span", words.trim() || currentEditor().name);
+  setText("#attached-selection span", withoutMarks(words) || currentEditor().name);
 }
 
 on("editor-changed", (update) => {

@@ -1,6 +1,7 @@
 // The panel of the open document's headings, with the length of each section and where the writer is.
 import { EditorView } from "../../vendor/editor.js";
 import { runningCounts } from "../editor/count.js";
+import { frontMatter } from "../editor/notation.js";
 import { element, plainText } from "../editor/render.js";
 import { currentEditor } from "./page.js";
 import { $, emit, on, onClick } from "./studio.js";
@@ -14,8 +15,9 @@ const proseView = () => (currentEditor()?.kind === "markdown" ? currentEditor().
 
 // By lines, because the editor parses a long document only as far as it is in view.
 function* headingsOf(doc) {
-  let [fence, number, earlier, previous] = [null, 0, "", ""];
-  for (const line of doc.iterLines()) {
+  const opening = frontMatter((from, to) => doc.sliceString(from, to));
+  let [fence, number, earlier, previous] = [null, opening ? opening.split("\n").length : 0, "", ""];
+  for (const line of number < doc.lines ? doc.iterLines(number + 1) : []) {
     number++;
     const mark = line.match(/^ {0,3}(`{3,}|~{3,})/)?.[1];
     if (mark) fence = fence ? (mark.startsWith(fence) ? null : fence) : mark;

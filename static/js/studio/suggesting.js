@@ -11,7 +11,7 @@ import {
 import { cursorsAt, positionOf, setCursors } from "../editor/cursors.js";
 import { setPassageDraft } from "../editor/passage.js";
 import { followSuggestions, setSuggestions, suggestionsIn } from "../editor/suggestions.js";
-import { documentChanged, toDocument, tracked, tracking } from "../editor/tracking.js";
+import { dispatchTransactions, documentChanged, toDocument, tracked, tracking } from "../editor/tracking.js";
 import { emit } from "./studio.js";
 import { SuggestionSaver } from "./suggestion_saving.js";
 
@@ -31,6 +31,7 @@ export class Suggester {
     };
     this.view = new EditorView({
       doc: editor.shared.state.doc,
+      dispatchTransactions,
       extensions: [
         tracking,
         cursorsAt(placeOfCursor),

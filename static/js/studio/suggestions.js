@@ -1,27 +1,34 @@
 // What waits for the writer's verdict on the page: suggestions, and a draft on offer.
 import { EditorView } from "../../vendor/editor.js";
 import { api, fetchInto } from "../api.js";
-import { currentSuggestion, describe, suggestionsIn } from "../editor/suggestions.js";
+import { currentSuggestion, describe, suggestionsIn, wholeOf } from "../editor/suggestions.js";
 import { showNews } from "./notices.js";
 import { currentEditor } from "./page.js";
-import { $, emit, isViewer, notes, on, onClick, setText } from "./studio.js";
+import { $, emit, isSuggesting, isViewer, notes, on, onClick, setText } from "./studio.js";
 import { takeTurn } from "./turns.js";
 
-let isSuggesting = Boolean(notes.get("suggesting"));
 let shownOffer = null;
 /** The revision that the offer was last compared with. */
 let comparedWith = null;
 
+/** The first part of each suggestion, and which of them is the current one's. */
+function countSuggestions(state) {
+  const firsts = new Map();
+  for (const each of suggestionsIn(state)) if (!firsts.has(wholeOf(each))) firsts.set(wholeOf(each), each);
+  const current = currentSuggestion(state);
+  return { all: [...firsts.values()], index: current ? [...firsts.keys()].indexOf(wholeOf(current)) : -1 };
+}
+
 function drawSuggestions({ view }) {
-  const all = suggestionsIn(view.state);
+  const { all, index } = countSuggestions(view.state);
   const current = currentSuggestion(view.state);
   if (!current && $("#suggestions :focus-visible")) view.focus();
   // It stays while one suggests, or the page would jump under the first word.
-  $("#suggestions").hidden = !current && !isSuggesting;
+  $("#suggestions").hidden = !current && !isSuggesting();
   for (const button of $("#suggestions").querySelectorAll("button")) button.disabled = !current;
   $("#withdraw").hidden = !current?.own;
   $("[data-verdict=reject]:not([data-all])").hidden = Boolean(current?.own);
-  $("#suggestion-place").textContent = `${all.indexOf(current) + 1} / ${all.length}`;
+  $("#suggestion-place").textContent = `${index + 1} / ${all.length}`;
   const hint = gettext("You are suggesting. What you type enters the text only when an editor accepts.");
   setText("#suggestion-reason", current ? describe(current) || gettext("Suggested change") : hint);
   // One that changes nothing is a remark, for which the check had no ready fix.
@@ -49,14 +56,13 @@ on("editor-changed", () => {
 });
 
 function applySwitch() {
-  $("#suggesting").ariaPressed = isSuggesting;
-  document.body.classList.toggle("suggesting", isSuggesting);
-  currentEditor()?.suggest(isSuggesting);
+  $("#suggesting").ariaPressed = isSuggesting();
+  currentEditor()?.suggest(isSuggesting());
 }
+document.body.classList.toggle("suggesting", Boolean(notes.get("suggesting")));
 on("document-opened", applySwitch);
 onClick("#suggesting", () => {
-  isSuggesting = !isSuggesting;
-  notes.set("suggesting", isSuggesting);
+  notes.set("suggesting", document.body.classList.toggle("suggesting"));
   applySwitch();
   currentEditor().view.focus();
   emit("editor-changed");
@@ -64,7 +70,7 @@ onClick("#suggesting", () => {
 $("#editors").addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
   const types =
     (key.length === 1 || key === "Process") && !ctrlKey && !metaKey && target.matches(".cm-content");
-  if (types && isViewer && !isSuggesting) showNews(gettext("To propose a change, turn on Suggesting."));
+  if (types && isViewer && !isSuggesting()) showNews(gettext("To propose a change, turn on Suggesting."));
 });
 
 onClick("#withdraw", async () => {
@@ -78,8 +84,8 @@ onClick("#withdraw", async () => {
 
 function goTo(step) {
   const { view } = currentEditor();
-  const all = suggestionsIn(view.state);
-  const next = all.at((all.indexOf(currentSuggestion(view.state)) + step) % all.length);
+  const { all, index } = countSuggestions(view.state);
+  const next = all.at((index + step) % all.length);
   if (next) view.dispatch({ selection: { anchor: next.from }, scrollIntoView: true });
 }
 onClick("[data-step]", (button) => goTo(Number(button.dataset.step)));
