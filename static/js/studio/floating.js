@@ -40,6 +40,8 @@ export function float(bar, { isWanted, anchorIn }) {
   function draw() {
     const view = currentEditor()?.view;
     const hasFocus = view?.contentDOM === document.activeElement || bar.contains(document.activeElement);
+    // Until it is placed it stands where it last did, and would catch the third click of a triple one.
+    if (bar.hidden) bar.classList.add("out-of-view");
     bar.hidden = !(view && isWanted(view) && hasFocus);
     if (bar.hidden) return;
     // With the editor's own measuring, so that a key does not make the browser lay the page out twice.
