@@ -20,7 +20,8 @@ from cocreate.conversation_import.json_items import (
     TooLargeItem,
     items_in,
 )
-from cocreate.documents.files.zips import DAMAGE, MEGABYTE, Member, is_zip, require_room, size_of, unzipping
+from cocreate.documents.files.uploads import MEGABYTE
+from cocreate.documents.files.zips import DAMAGE, Member, is_zip, require_room, size_of, unzipping
 from cocreate.errors import Refusal
 
 # A large export is split into conversations-000.json and so on. Open WebUI's has the second name.

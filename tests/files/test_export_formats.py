@@ -13,7 +13,7 @@ import pytest
 from lxml import etree
 
 from cocreate.documents.converters import downloads, typst
-from cocreate.documents.converters.child_process import TooLarge
+from cocreate.documents.converters.child_process import TooMuchMemory
 from cocreate.documents.exporting import diagrams
 from tests.files.conftest import SAMPLES, picture
 
@@ -173,7 +173,7 @@ def test_a_text_for_which_there_is_no_font_is_refused_and_not_drawn_as_boxes(des
 def test_a_diagram_fetches_its_font_and_without_one_stays_as_its_source(desk, monkeypatch):
     def offline(font):
         asked.append(font.name)
-        raise downloads.Failed("offline")
+        raise downloads.DownloadError("offline")
 
     asked = []
     monkeypatch.setattr(downloads, "fetch", offline)
@@ -182,7 +182,7 @@ def test_a_diagram_fetches_its_font_and_without_one_stays_as_its_source(desk, mo
     page = desk.export(document, "html").text
     assert "No font on the server has these characters: \U0002a6d5" in page
     assert (asked, page.count("<img")) == (["font-ttf-noto-cjk"], 1)
-    monkeypatch.setattr(diagrams, "draw", Mock(side_effect=TooLarge))
+    monkeypatch.setattr(diagrams, "draw", Mock(side_effect=TooMuchMemory))
     assert desk.export(document, "html").text.count("too much memory") == 2
 
 

@@ -24,7 +24,6 @@ from cocreate.documents.citations.works import (
 from cocreate.documents.converters import pandoc
 from cocreate.documents.files.uploads import Upload
 from cocreate.documents.models import Reference
-from cocreate.errors import Refusal
 from cocreate.projects.actions import announce_project, lock_project
 from cocreate.projects.models import Project
 from cocreate.text.plain import with_lf
@@ -53,7 +52,7 @@ def import_references(*, project: Project, upload: Upload) -> Imported:
     items = _items(upload)
     if len(items) > MOST_IN_A_FILE:
         message = _("“%(name)s” has more than %(limit)d references. Export only those that you need.")
-        raise Refusal(message % {"name": upload.name, "limit": MOST_IN_A_FILE})
+        raise upload.refusal(message, limit=MOST_IN_A_FILE)
     works = [
         (_key_of(item), work) for item in items if isinstance(item, dict) and title_of(work := cleaned(item))
     ]
@@ -90,9 +89,9 @@ def _items(upload: Upload) -> list[Any]:
             found = json.loads(text)
             found = found.get("items", [found]) if isinstance(found, dict) else found
             return found if isinstance(found, list) else []
-    except (pandoc.Failed, ElementTree.ParseError, ValueError, RecursionError) as error:
+    except (pandoc.PandocError, ElementTree.ParseError, ValueError, RecursionError) as error:
         message = _("“%(name)s” could not be read: %(reason)s")
-        raise Refusal(message % {"name": upload.name, "reason": getattr(error, "reason", error)}) from error
+        raise upload.refusal(message, reason=getattr(error, "reason", error)) from error
     return tagged_items(text)
 
 
@@ -137,7 +136,7 @@ def _store(project: Project, works: list[tuple[str, Work]]) -> Imported:
     updated: dict[str, Reference] = {}
     unchanged, renamed = {}, []
     for key, work in works:
-        known = _twin(key, work, by_key, by_identity) or pages.pop(work.get("URL", ""), None)
+        known = _same_work(key, work, by_key, by_identity) or pages.pop(work.get("URL", ""), None)
         if not known:
             new_key = key if key and key not in by_key else unused_key(key or suggested_key(work), taken)
             taken.add(new_key)
@@ -163,7 +162,7 @@ def _store(project: Project, works: list[tuple[str, Work]]) -> Imported:
     return Imported(list(added), list(updated), list(unchanged), renamed)
 
 
-def _twin(
+def _same_work(
     key: str, work: Work, by_key: dict[str, Reference], by_identity: dict[str, Reference]
 ) -> Reference | None:
     """Two files may give one key to different works, so a key alone does not make a twin."""

@@ -56,10 +56,10 @@ def upload_style(*, project: Project, upload: Upload) -> CitationStyle:
     # pandoc would look for that one on the web.
     if (parent := root.find("info/link[@rel='independent-parent']", NAMESPACES)) is not None:
         message = _("“%(name)s” only points to another style. Upload that one: %(address)s")
-        raise Refusal(message % {"name": upload.name, "address": parent.get("href", "")[:200]})
+        raise upload.refusal(message, address=parent.get("href", "")[:200])
     try:
         _try_out(text)
-    except pandoc.Failed as error:
+    except pandoc.PandocError as error:
         raise Refusal(f"{not_a_style} {error.reason}") from error
     title = " ".join(root.findtext("info/title", upload.name, NAMESPACES).split())[:200]
     return _saved(project, name=Name.UPLOADED, uploaded_title=title, uploaded_csl=text)

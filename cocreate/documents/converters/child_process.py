@@ -13,12 +13,12 @@ from typing import IO, NamedTuple
 
 from django.utils.translation import gettext as _
 
+from cocreate.documents.files.uploads import MEGABYTE
 from cocreate.errors import Refusal, Unavailable
 
 MAX_SECONDS = 60
 MAX_MEGABYTES = 2048
 MAX_OUTPUT_MEGABYTES = 512
-MEGABYTE = 1024 * 1024
 # What a program needs to start and to find fonts. The server's keys are not among them.
 INHERITED = (
     "PATH",
@@ -40,7 +40,7 @@ class Finished(NamedTuple):
     errors: str
 
 
-class TooLarge(Refusal):
+class TooMuchMemory(Refusal):
     def __init__(self) -> None:
         super().__init__(_("This needs too much memory to convert. Split it into smaller parts."))
 
@@ -108,7 +108,7 @@ def _watch(process: subprocess.Popen[bytes], output: IO[bytes]) -> None:
                 sum(each.memory_info().rss for each in family) > MAX_MEGABYTES * MEGABYTE
                 or os.fstat(output.fileno()).st_size > MAX_OUTPUT_MEGABYTES * MEGABYTE
             ):
-                raise TooLarge
+                raise TooMuchMemory
             if time.monotonic() > deadline:
                 message = _("This took more than %(limit)d seconds to convert. Split it into smaller parts.")
                 raise Refusal(message % {"limit": MAX_SECONDS})

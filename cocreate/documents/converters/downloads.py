@@ -34,7 +34,7 @@ class Progress(NamedTuple):
     total: int
 
 
-class Failed(Exception):
+class DownloadError(Exception):
     pass
 
 
@@ -54,7 +54,7 @@ def fetch(package: Package) -> None:
             finally:
                 shutil.rmtree(work, ignore_errors=True)
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise Failed(getattr(error, "strerror", None) or "timeout") from error
+        raise DownloadError(getattr(error, "strerror", None) or "timeout") from error
 
 
 def progress() -> Progress | None:
@@ -82,4 +82,4 @@ def _download(package: Package, work: Path) -> None:
     )
     if finished.returncode:
         lines = finished.stderr.decode(errors="replace").strip().splitlines()
-        raise Failed(lines[-1][:200] if lines else finished.returncode)
+        raise DownloadError(lines[-1][:200] if lines else finished.returncode)

@@ -9,14 +9,14 @@ from functools import cache
 from django.utils.translation import gettext as _
 
 from cocreate.documents.converters import child_process, downloads
-from cocreate.documents.converters.child_process import TooLarge, run_capped
+from cocreate.documents.converters.child_process import TooMuchMemory, run_capped
 from cocreate.errors import Refusal, Unavailable
 
 PACKAGE = downloads.Package("pandoc", ">=3.7,<4")
 HEAP_EXHAUSTED = 251
 
 
-class Failed(Refusal):
+class PandocError(Refusal):
     """pandoc could not make sense of its input. `reason` is what it said."""
 
     def __init__(self, reason: str) -> None:
@@ -34,10 +34,10 @@ def run(args: list[str], data: bytes, files: Mapping[str, bytes] | None = None) 
     command += [] if "--print-default-data-file" in args else ["--output=-"]
     finished = run_capped(command, data, files)
     if finished.status == HEAP_EXHAUSTED:
-        raise TooLarge
+        raise TooMuchMemory
     if finished.status:
         reason = re.sub(r"(?m)^\[WARNING\].*", "", finished.errors)
-        raise Failed(" ".join(reason.split())[:300] or str(finished.status))
+        raise PandocError(" ".join(reason.split())[:300] or str(finished.status))
     return finished.output
 
 
@@ -46,7 +46,7 @@ def program() -> str:
     if not installed():
         try:
             downloads.fetch(PACKAGE)
-        except downloads.Failed as failure:
+        except downloads.DownloadError as failure:
             message = _(
                 "This needs pandoc, which could not be downloaded (%(reason)s). Install pandoc 3.7 or newer on the server, from pandoc.org, and try again. Markdown and plain text work without it."
             )

@@ -21,7 +21,7 @@ EMOJI_FONT = downloads.Package("font-ttf-noto-emoji", ">=2")
 EMOJI = re.compile("[\u231a-\u2bff\ufe0f\U0001f000-\U0001faff]")
 
 
-class Attempt(NamedTuple):
+class TypstResult(NamedTuple):
     """Either `output`, or the characters that no font has."""
 
     output: bytes
@@ -34,7 +34,7 @@ def quoted(text: str) -> str:
     return '"' + re.sub(r'[\\"\x00-\x1f]', lambda found: f"\\u{{{ord(found[0]):x}}}", text) + '"'
 
 
-def typeset(formulas: list[dict[str, Any]], files: dict[str, bytes], fonts: list[str]) -> Attempt:
+def typeset(formulas: list[dict[str, Any]], files: dict[str, bytes], fonts: list[str]) -> TypstResult:
     """A PDF of `body.typ`, which is one of `files`."""
     style = Path(settings.ASSETS_DIR, "templates", "files", "book.typ").read_bytes()
     job = json.dumps({"formulas": formulas, "fonts": fonts}).encode()
@@ -43,7 +43,7 @@ def typeset(formulas: list[dict[str, Any]], files: dict[str, bytes], fonts: list
         reason = " ".join(finished.errors.strip().splitlines()[-1:])[:300] or finished.status
         raise Refusal(_("Typst could not make the PDF: %(reason)s") % {"reason": reason})
     is_pdf = finished.output.startswith(b"%PDF")
-    return Attempt(finished.output, "") if is_pdf else Attempt(b"", finished.output.decode())
+    return TypstResult(finished.output, "") if is_pdf else TypstResult(b"", finished.output.decode())
 
 
 def missing_characters(text: str, fonts: list[str]) -> str:
@@ -79,7 +79,7 @@ def chinese_font_for_pictures() -> dict[str, bytes]:
     return fonts
 
 
-def with_fonts(attempt: Callable[[list[str]], Attempt]) -> Attempt:
+def with_fonts(attempt: Callable[[list[str]], TypstResult]) -> TypstResult:
     """Calls it with the folders of fonts, and again for as long as a further font may help."""
     while True:
         result = attempt(tried := font_folders())
@@ -90,5 +90,5 @@ def with_fonts(attempt: Callable[[list[str]], Attempt]) -> Attempt:
             return result
         try:
             downloads.fetch(wanted[0])
-        except downloads.Failed as failure:
+        except downloads.DownloadError as failure:
             return result._replace(failure=str(failure))

@@ -1,4 +1,4 @@
-"""Making the elements of a Word file, and adding parts to it."""
+"""Word's XML: its namespaces, making its elements, and adding parts to a file."""
 
 from lxml import etree
 
@@ -6,6 +6,10 @@ from cocreate.documents.converters.archives import Element, Parts, editing
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
+M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
+W15 = "{http://schemas.microsoft.com/office/word/2012/wordml}"
+MC = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
 
 

@@ -39,7 +39,7 @@ class Export(NamedTuple):
     content: bytes
 
 
-class Choices(NamedTuple):
+class Options(NamedTuple):
     """`paper` overrides the project's. With `images`, Markdown that shows any comes in a zip with them."""
 
     format: str
@@ -48,70 +48,66 @@ class Choices(NamedTuple):
     images: bool = False
 
 
-def export_document(document: Document, choices: Choices, *, as_book: bool = False) -> Export:
+def export_document(document: Document, options: Options, *, as_book: bool = False) -> Export:
     project = document.project
-    _check(choices)
-    if choices.format == "md" and choices.images and has_images(project, [document]):
-        return Export(safe_name(document.name, ".zip"), "application/zip", to_zip(project, [document]))
-    if choices.format == "md":
+    _check(options)
+    if options.format == "md" and options.images and has_images(project, [document]):
+        return _zip(document.name, project, [document])
+    if options.format == "md":
         content_type = "text/plain; charset=utf-8" if document.is_code else MARKDOWN
         return Export(safe_name(*source_name(document)), content_type, document.text.encode())
-    return _typeset(project, [document], document.name if as_book else None, choices)
+    return _converted(project, [document], document.name if as_book else None, options)
 
 
-def export_project(project: Project, document_ids: Sequence[UUID], choices: Choices) -> Export:
+def export_project(project: Project, document_ids: Sequence[UUID], options: Options) -> Export:
     """The documents in the order of their ids, or without any, all in the project's order."""
-    _check(choices)
+    _check(options)
     everything = documents_in(project)
     documents = [find(everything, pk=each) for each in dict.fromkeys(document_ids)] or list(everything)
     if not documents:
         raise Refusal(_("“%(name)s” has no documents to export.") % {"name": project.name})
-    if choices.format == "zip":
-        return Export(safe_name(project.name, ".zip"), "application/zip", to_zip(project, documents))
-    if choices.format != "md":
-        return _typeset(project, documents, project.name, choices)
+    if options.format == "zip":
+        return _zip(project.name, project, documents)
+    if options.format != "md":
+        return _converted(project, documents, project.name, options)
     text = to_markdown(manuscript_of(project, documents, book=project.name))
-    if choices.images and has_images(project, documents):
-        whole = Document(name=project.name, text=text)
-        return Export(safe_name(project.name, ".zip"), "application/zip", to_zip(project, [whole]))
+    if options.images and has_images(project, documents):
+        return _zip(project.name, project, [Document(name=project.name, text=text)])
     return Export(safe_name(project.name, ".md"), MARKDOWN, text.encode())
 
 
-def text_as(
-    document: Document,
-    text: str,
-    format: str = "docx",
-    marks: Marks | None = None,
-    cited: CitedWorks | None = None,
-) -> bytes:
-    """The file that an export of `document` would be, if it had that text and those marks. It changes nothing."""
-    manuscript = manuscript_of(document.project, [with_text(document, text)])
-    return _file(manuscript, Choices(format), [marks] if marks else [], {}, cited)
+def text_as(document: Document, text: str, format: str, cited: CitedWorks | None) -> bytes:
+    """The file that an export of `document` would be, if it had that text. It changes nothing."""
+    return _file(manuscript_of(document.project, [with_text(document, text)]), Options(format), [], {}, cited)
 
 
-def _check(choices: Choices) -> None:
-    if choices.marks and choices.format != "docx":
+def _check(options: Options) -> None:
+    if options.marks and options.format != "docx":
         raise Refusal(_("Only a Word file can hold suggestions and comments. Choose that format."))
 
 
-def _typeset(project: Project, documents: Sequence[Document], book: str | None, choices: Choices) -> Export:
-    format, properties = choices.format, {}
+def _zip(name: str, project: Project, documents: Sequence[Document]) -> Export:
+    return Export(safe_name(name, ".zip"), "application/zip", to_zip(project, documents))
+
+
+def _converted(project: Project, documents: Sequence[Document], book: str | None, options: Options) -> Export:
+    format, properties = options.format, {}
     marks: Sequence[Marks] = []
     is_alone = len(documents) == 1 and not book
-    if choices.marks or (is_alone and format in ("docx", "odt")):
-        documents, versions, marks = zip(*(_as_sent(each, choices.marks) for each in documents), strict=True)
+    if options.marks or (is_alone and format in ("docx", "odt")):
+        documents, versions, marks = zip(*(_sealed(each, options.marks) for each in documents), strict=True)
         if is_alone:
             properties = {"cocreate-document": str(documents[0].pk), "cocreate-version": str(versions[0])}
     manuscript = manuscript_of(project, documents, book=book)
     if format in CONTENT_TYPES:
-        content = _file(manuscript, choices, marks if choices.marks else [], properties)
+        content = _file(manuscript, options, marks if options.marks else [], properties)
         return Export(safe_name(manuscript.title, f".{format}"), CONTENT_TYPES[format], content)
     html = to_fragment(manuscript) if format == "rich" else to_page(manuscript)
     return Export(safe_name(manuscript.title, ".html"), "text/html; charset=utf-8", html.encode())
 
 
 @restartable
-def _as_sent(document: Document, with_marks: bool) -> tuple[Document, int, Marks]:
+def _sealed(document: Document, with_marks: bool) -> tuple[Document, int, Marks]:
     """The text, its version and its marks at one moment. Sealed, the version stays what the file comes back to."""
     current = locked(document)
     seal_newest(current)
@@ -121,7 +117,7 @@ def _as_sent(document: Document, with_marks: bool) -> tuple[Document, int, Marks
 
 def _file(
     manuscript: Manuscript,
-    choices: Choices,
+    options: Options,
     marks: Sequence[Marks],
     properties: Mapping[str, str],
     cited: CitedWorks | None = None,
@@ -133,13 +129,13 @@ def _file(
     from cocreate.documents.exporting.writers.pdf import to_pdf
 
     settings = settings_of(manuscript.project)
-    settings.paper = choices.paper or settings.paper
+    settings.paper = options.paper or settings.paper
     chapters, notes = marked_blocks(manuscript, marks) if marks else (None, [])
     tree = tree_of(manuscript, chapters)
     draw_diagrams(tree)
     if (cited := set_citations(tree, cited)) and properties:
         properties = {**properties, **cited.as_properties()}
-    match choices.format:
+    match options.format:
         case "docx":
             return to_docx(tree, settings, properties, notes)
         case "odt":

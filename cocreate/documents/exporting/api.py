@@ -57,9 +57,9 @@ def export_document(
     `marks` puts suggestions and comments into a docx. With `images`, Markdown that shows any comes as a zip.
     `book` adds the cover, a title page and contents.
     """
-    choices = actions.Choices(format, paper, marks, images)
+    options = actions.Options(format, paper, marks, images)
     return _send(
-        actions.export_document(find_document(request.user, document_id), choices, as_book=book), format
+        actions.export_document(find_document(request.user, document_id), options, as_book=book), format
     )
 
 
@@ -76,8 +76,8 @@ def export_project(
     """Each `document` in the order given, or else all: one book with contents, or a zip of Markdown files."""
     project = find_project(request.user, project_id)
     save_typing(project.pk)
-    choices = actions.Choices(format, paper, marks, images)
-    return _send(actions.export_project(project, document, choices), format)
+    options = actions.Options(format, paper, marks, images)
+    return _send(actions.export_project(project, document, options), format)
 
 
 def _send(export: actions.Export, format: str) -> HttpResponse:

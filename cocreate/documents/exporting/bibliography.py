@@ -14,9 +14,10 @@ from django.utils.translation import gettext as _
 from cocreate.documents.citations.references import is_key
 from cocreate.documents.citations.styles import Name, csl_of, style_of
 from cocreate.documents.citations.works import Work, cleaned, title_of
+from cocreate.documents.converters.pandoc_tree import Node, attributes, node, nodes_in, rewritten
 from cocreate.documents.exporting.export_settings import settings_of
 from cocreate.documents.exporting.manuscript import Heading
-from cocreate.documents.exporting.tree import Node, Tree, attributes, clean, node, rewritten, words
+from cocreate.documents.exporting.tree import Tree, clean, words
 from cocreate.projects.models import Project
 from cocreate.text.cjk import is_cjk
 
@@ -67,8 +68,7 @@ def set_citations(tree: Tree, cited: CitedWorks | None = None) -> CitedWorks | N
     manuscript = tree.manuscript
     if not any(token.type == "citation" for token in manuscript.tokens()):
         return None
-    keys: set[str] = set()
-    tree.rewrite(lambda each: keys.update(_keys(each)))
+    keys = {key for each in nodes_in(tree.blocks, "Cite") for key in _keys(each)}
     cited = cited or CitedWorks.in_project(manuscript.project, keys)
     if cited.works.keys() & keys:
         _run_citeproc(tree, *cited)
@@ -94,8 +94,8 @@ def _run_citeproc(tree: Tree, style: Name, works: Mapping[str, Work]) -> None:
     tree.blocks = blocks
 
 
-def _keys(each: Node) -> list[str]:
-    return [work["citationId"] for work in each["c"][0]] if each["t"] == "Cite" else []
+def _keys(citation: Node) -> list[str]:
+    return [work["citationId"] for work in citation["c"][0]]
 
 
 def _printable(value: Any) -> Any:

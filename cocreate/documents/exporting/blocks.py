@@ -1,6 +1,6 @@
 """The parser's flat tokens as nested blocks that hold runs of text, which is how Word sees a document too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -18,13 +18,13 @@ class Style(NamedTuple):
     title: str = ""
 
 
-class Tracked(NamedTuple):
+class TrackedChange(NamedTuple):
     kind: Literal["insertion", "deletion"]
     author: str
     date: datetime
 
 
-class Note(NamedTuple):
+class WordComment(NamedTuple):
     """A comment as Word has it. `parent` is the number of the one that it replies to."""
 
     number: int
@@ -42,8 +42,8 @@ class Run(NamedTuple):
     styles: tuple[Style, ...] = ()
     token: Token | None = None
     position: int = 0
-    change: Tracked | None = None
-    note: Note | None = None
+    change: TrackedChange | None = None
+    note: WordComment | None = None
 
 
 @dataclass(eq=False)
@@ -57,13 +57,7 @@ class Block:
     # The Markdown of its runs.
     source: str = ""
     # Of the block itself, such as a paragraph's end or a table's row.
-    change: Tracked | None = None
-
-    def descendants(self) -> Iterator["Block"]:
-        """Itself first."""
-        yield self
-        for child in self.children:
-            yield from child.descendants()
+    change: TrackedChange | None = None
 
 
 def blocks_of(tokens: list[Token]) -> list[Block]:
@@ -110,3 +104,10 @@ def _runs(tokens: list[Token]) -> Iterator[Run]:
             yield Run(token.type, f"[^{token.meta['label']}]", tuple(depths), token)
         elif token.content or token.type == "image":
             yield Run(token.type, plain_text(token), tuple(depths), token)
+
+
+def all_blocks(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Each, and then those inside it."""
+    for block in blocks:
+        yield block
+        yield from all_blocks(block.children)

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from django.utils.translation import gettext as _
 
 from cocreate.documents.converters.mermaid import Drawing, draw
+from cocreate.documents.converters.pandoc_tree import Node, node, nodes_in
 from cocreate.documents.converters.typst import (
-    Attempt,
+    TypstResult,
     missing_characters,
     pngs_of,
     with_fonts,
 )
-from cocreate.documents.exporting.tree import Node, Tree, image, node, words
+from cocreate.documents.exporting.tree import Tree, image, words
 from cocreate.errors import Refusal, Unavailable
 from cocreate.text.commonmark import is_diagram
 
@@ -23,10 +24,9 @@ LONGEST_SIDE = 3600
 def draw_diagrams(tree: Tree) -> None:
     if not any(map(is_diagram, tree.manuscript.tokens())):
         return
-    sources: list[str] = []
-    tree.rewrite(lambda each: sources.extend(filter(None, [_source_of(each)])))
+    sources = list(filter(None, map(_source_of, nodes_in(tree.blocks, "CodeBlock"))))
     try:
-        drawings = _legible(draw(sources))
+        drawings = _with_fonts_checked(draw(sources))
         pngs = _pngs({source: each for source, each in drawings.items() if each.svg})
     except Unavailable:
         raise
@@ -41,11 +41,7 @@ def draw_diagrams(tree: Tree) -> None:
             return None
         if source in pictures:
             return [node("Para", [image(pictures[source], " ".join(source.split())[:500])])]
-        failed = (
-            drawings[source]
-            if drawings[source].problem
-            else Drawing(problem=_("It could not be made a picture."))
-        )
+        failed = Drawing(problem=drawings[source].problem or _("It could not be made a picture."))
         return [each, node("Para", [node("Emph", words(failed.explanation))])]
 
     tree.rewrite(visit)
@@ -57,12 +53,12 @@ def _source_of(each: Node) -> str:
     return f"{each['c'][1]}\n" if has_one else ""
 
 
-def _legible(drawings: dict[str, Drawing]) -> dict[str, Drawing]:
+def _with_fonts_checked(drawings: dict[str, Drawing]) -> dict[str, Drawing]:
     """A picture would have an empty box for each character that no font has."""
     characters = "".join(each for source in drawings for each in source if not each.isascii())
     if not characters:
         return drawings
-    missing = with_fonts(lambda fonts: Attempt(b"", missing_characters(characters, fonts))).missing
+    missing = with_fonts(lambda fonts: TypstResult(b"", missing_characters(characters, fonts))).missing
     problem = _("No font on the server has these characters: %(characters)s")
     lacking = {source: [each for each in missing if each in source] for source in drawings}
     return drawings | {

@@ -1,24 +1,22 @@
 """A project's settings for its exports: the paper, the author, the language, the cover and the Word template."""
 
 import re
-import zlib
-from io import BytesIO
-from zipfile import BadZipFile, ZipFile
 
 from django.utils.translation import gettext as _
 
 from cocreate.documents.converters import pandoc
 from cocreate.documents.exporting.manuscript import Manuscript
+from cocreate.documents.exporting.tree import tree_of
 from cocreate.documents.files.images import own_image, url_of
-from cocreate.documents.files.uploads import Upload
+from cocreate.documents.files.uploads import MEGABYTE, Upload
 from cocreate.documents.models import ExportSettings, Image
 from cocreate.errors import Refusal
 from cocreate.projects.models import Project
 from cocreate.text.plain import clean_line, clean_text
 
 LANGUAGE_TAG = re.compile(r"([a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?)?", re.IGNORECASE | re.ASCII)
-MAX_TEMPLATE_MEGABYTES = 32
-MAX_TEMPLATE_XML_MEGABYTES = 4
+MAX_TEMPLATE_BYTES = 32 * MEGABYTE
+MAX_TEMPLATE_XML_BYTES = 4 * MEGABYTE
 
 
 def settings_of(project: Project) -> ExportSettings:
@@ -47,34 +45,21 @@ def set_word_template(*, project: Project, upload: Upload | None) -> ExportSetti
     if not upload:
         return _save(project, word_template=b"", word_template_name="")
     # lxml is slow to load.
-    from cocreate.documents.exporting.tree import tree_of
+    from cocreate.documents.converters.archives import Damaged, Oversized, unzipped
     from cocreate.documents.exporting.writers.docx.writer import to_docx
 
     name = clean_line(upload.name[:200], what=_("The name"), limit=200)
     try:
-        _check_size(upload)
+        parts = unzipped(upload.data, MAX_TEMPLATE_BYTES)
+        if len(parts["word/document.xml"]) + len(parts["word/styles.xml"]) > MAX_TEMPLATE_XML_BYTES:
+            raise Oversized
         to_docx(tree_of(Manuscript(project, name)), ExportSettings(word_template=upload.data))
-    except (
-        BadZipFile,
-        zlib.error,
-        LookupError,
-        SyntaxError,
-        RuntimeError,
-        ValueError,
-        pandoc.Failed,
-    ) as error:
+    except Oversized as error:
+        message = _("“%(name)s” is too large for a template. Delete its text, and keep its styles.")
+        raise upload.refusal(message) from error
+    except (Damaged, LookupError, ValueError, pandoc.PandocError) as error:
         raise upload.refusal(_("“%(name)s” is not a Word document or template (.docx or .dotx).")) from error
     return _save(project, word_template=upload.data, word_template_name=name)
-
-
-def _check_size(upload: Upload) -> None:
-    with ZipFile(BytesIO(upload.data)) as archive:
-        total = sum(each.file_size for each in archive.infolist())
-        xml = sum(archive.getinfo(name).file_size for name in ("word/document.xml", "word/styles.xml"))
-    if total > MAX_TEMPLATE_MEGABYTES * 2**20 or xml > MAX_TEMPLATE_XML_MEGABYTES * 2**20:
-        raise upload.refusal(
-            _("“%(name)s” is too large for a template. Delete its text, and keep its styles.")
-        )
 
 
 def _save(project: Project, **fields: object) -> ExportSettings:

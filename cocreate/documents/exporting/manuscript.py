@@ -87,7 +87,7 @@ def manuscript_of(project: Project, documents: Sequence[Document], *, book: str 
         tokens = chapter.tokens
         for index, token in enumerate(tokens):
             if token.type == "inline":
-                token.children = list(_confined(token.children or [], image_at))
+                token.children = list(_without_outside_files(token.children or [], image_at))
             elif token.type == "heading_open":
                 words = plain_text(tokens[index + 1]).strip()
                 token.attrs["id"] = anchor = _anchor(words, anchors)
@@ -153,7 +153,7 @@ def _tick_tasks(tokens: list[Token]) -> None:
             first.content = first.content.replace(task[0], "☐ " if task[1] == " " else "☒ ", 1)
 
 
-def _confined(tokens: list[Token], image_at: Callable[[str], Image | None]) -> Iterator[Token]:
+def _without_outside_files(tokens: list[Token], image_at: Callable[[str], Image | None]) -> Iterator[Token]:
     """A link to a local path becomes its text, and an image from elsewhere a link."""
     linked = False
     for token in tokens:
@@ -173,10 +173,8 @@ def _confined(tokens: list[Token], image_at: Callable[[str], Image | None]) -> I
         else:
             label = Token("text", "", 0, content=plain_text(token) or address[:200])
             if LINKABLE.match(address) and not linked:
-                yield from (
-                    Token("link_open", "a", 1, attrs={"href": address}),
-                    label,
-                    Token("link_close", "a", -1),
-                )
+                yield Token("link_open", "a", 1, attrs={"href": address})
+                yield label
+                yield Token("link_close", "a", -1)
             else:
                 yield label

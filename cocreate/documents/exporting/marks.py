@@ -15,12 +15,13 @@ from typing import Literal, NamedTuple
 from django.utils.translation import gettext as _
 from markdown_it.token import Token
 
-from cocreate.documents.exporting.blocks import Block, Note, Run, Tracked
+from cocreate.documents.exporting.blocks import Block, Run, TrackedChange, WordComment, all_blocks
 from cocreate.documents.exporting.manuscript import Chapter, Manuscript, manuscript_of, with_text
 from cocreate.documents.exporting.source_positions import placed_blocks
 from cocreate.documents.feedback.comments import threads_on
 from cocreate.documents.feedback.suggestions import open_suggestions
 from cocreate.documents.models import Comment, Document
+from cocreate.text.diff import Change, splice
 
 Kind = Literal["insertion", "deletion"]
 # LibreOffice 7 mixes the footnotes up if a comment has the number of one.
@@ -73,29 +74,26 @@ def open_marks(document: Document) -> Marks:
     return marks
 
 
-def marked_blocks(manuscript: Manuscript, marks: Sequence[Marks]) -> tuple[list[list[Block]], list[Note]]:
+def marked_blocks(
+    manuscript: Manuscript, marks: Sequence[Marks]
+) -> tuple[list[list[Block]], list[WordComment]]:
     """`marks` has those of each chapter."""
-    notes: list[Note] = []
+    notes: list[WordComment] = []
     pairs = zip(manuscript.chapters, marks, strict=True)
     return [_marked(manuscript, chapter, own, notes) for chapter, own in pairs], notes
 
 
-def _marked(manuscript: Manuscript, chapter: Chapter, marks: Marks, notes: list[Note]) -> list[Block]:
+def _marked(manuscript: Manuscript, chapter: Chapter, marks: Marks, notes: list[WordComment]) -> list[Block]:
     """A suggestion that Word cannot track, such as one that overlaps another, becomes a comment."""
     text = chapter.document.text
     edits: list[Edit] = []
     untracked: list[Edit] = []
-    for edit in sorted(marks.edits, key=lambda edit: (edit.start, edit.end)):
+    # In the order in which accepting them would set them.
+    for edit in sorted(marks.edits, key=lambda edit: (edit.start, edit.end, edit.new.startswith("\n"))):
         (untracked if edits and edit.start < edits[-1].end else edits).append(edit)
-    ends = [0, *(edit.end for edit in edits)]
-    kept = [text[start : edit.start] + edit.new for start, edit in zip(ends, edits, strict=False)]
-    accepted = "".join(kept) + text[ends[-1] :]
-
+    accepted = splice(text, (Change(edit.start, edit.end, edit.new) for edit in edits))
     merger = Merger(edits)
-    ranges = [(each.start, each.end) for each in marks.edits] + [
-        (each.start, each.end) for each in marks.threads
-    ]
-    cuts = sorted({place for each in ranges for place in each})
+    cuts = sorted({place for each in (*marks.edits, *marks.threads) for place in each[:2]})
     blocks = merger.read(chapter, cuts, "deletion")
     if edits:
         after = manuscript_of(
@@ -149,18 +147,18 @@ class Merger:
     def read(self, chapter: Chapter, cuts: Sequence[int], side: Kind) -> list[Block]:
         blocks = placed_blocks(chapter, cuts)
         convert = self.from_old if side == "deletion" else self.from_new
-        for block in (each for top in blocks for each in top.descendants()):
+        for block in all_blocks(blocks):
             block.runs = [run._replace(position=convert(run.position)) for run in block.runs]
         return blocks
 
-    def change(self, kind: Kind, position: int) -> Tracked:
+    def change(self, kind: Kind, position: int) -> TrackedChange:
         """By the edit at that position. New markup also changes the text beside it, so the nearest will do."""
         index = max(bisect_right(self.starts, position) - 1, 0)
         end = self.edits[index].end + self.added[index + 1]
         if index + 1 < len(self.edits) and self.starts[index + 1] - position <= position - end:
             index += 1
         self.shown.add(edit := self.edits[index])
-        return Tracked(kind, edit.author, edit.date)
+        return TrackedChange(kind, edit.author, edit.date)
 
     def blocks(self, old: list[Block], new: list[Block], near: int = 0) -> list[Block]:
         """A footnote is known by its label, wherever it is written and whatever is left of its words."""
@@ -217,7 +215,7 @@ class Merger:
                 yield (run := new.pop())._replace(change=self.change("insertion", run.position))
 
     def whole(self, block: Block, kind: Kind, near: int) -> Block:
-        for each in block.descendants():
+        for each in all_blocks([block]):
             near = next(_positions([each]), near)
             each.change = self.change(kind, near)
             each.runs = [run._replace(change=self.change(kind, run.position)) for run in each.runs]
@@ -243,7 +241,7 @@ def _label(block: Block) -> str | None:
 
 
 def _positions(blocks: Sequence[Block]) -> Iterator[int]:
-    return (run.position for block in blocks for each in block.descendants() for run in each.runs)
+    return (run.position for each in all_blocks(blocks) for run in each.runs)
 
 
 def _clusters(old: list[Block], new: list[Block]) -> Iterator[tuple[list[Block], list[Block]]]:
@@ -274,12 +272,14 @@ def _paired(old: list[Block], new: list[Block]) -> Iterator[tuple[list[Block], l
         yield from (([], [each]) for each in new)
 
 
-def _add_comments(blocks: list[Block], threads: list[Thread], merger: Merger, notes: list[Note]) -> None:
+def _add_comments(
+    blocks: list[Block], threads: list[Thread], merger: Merger, notes: list[WordComment]
+) -> None:
     if not threads:
         return
-    if not any(each.runs for top in blocks for each in top.descendants() if each.kind != "hr"):
+    if not any(each.runs for each in all_blocks(blocks) if each.kind != "hr"):
         blocks.append(Block("paragraph", Token("paragraph_open", "p", 1), runs=[Run("text")]))
-    leaves = [each for top in blocks for each in top.descendants() if each.runs and each.kind != "hr"]
+    leaves = [each for each in all_blocks(blocks) if each.runs and each.kind != "hr"]
     runs = [run for leaf in leaves for run in leaf.runs]
     positions = list(accumulate((run.position for run in runs), max))
     before, after = defaultdict[int, list[Run]](list), defaultdict[int, list[Run]](list)
@@ -289,7 +289,7 @@ def _add_comments(blocks: list[Block], threads: list[Thread], merger: Merger, no
         opening = FIRST_COMMENT + len(notes)
         for remark in remarks:
             number = FIRST_COMMENT + len(notes)
-            notes.append(note := Note(number, *remark, parent=None if number == opening else opening))
+            notes.append(note := WordComment(number, *remark, parent=None if number == opening else opening))
             (before[first] if start < end else after[last]).append(Run("comment-start", note=note))
             after[last].append(Run("comment-end", note=note))
     indexes = count()

@@ -1,4 +1,4 @@
-"""The pictures of an export. pandoc gets a stand-in of one pixel for each, since it is slow over large ones."""
+"""The pictures of an export. pandoc gets a placeholder of one pixel for each, since it is slow over large ones."""
 
 import base64
 import struct
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from cocreate.documents.files.images import bytes_of
+from cocreate.documents.files.uploads import MEGABYTE
 from cocreate.documents.models import Image
 from cocreate.errors import Refusal
 
@@ -28,7 +29,7 @@ class Picture(NamedTuple):
     data: bytes
     width: float
     height: float
-    stand_in: bytes
+    placeholder: bytes
 
     @property
     def content_type(self) -> str:
@@ -83,7 +84,7 @@ class Pictures(dict[str, Picture]):
             (picture.convert("RGB") if format == "JPEG" else picture).save(output, format, quality=92)
             data = output.getvalue()
         self.size += len(data)
-        if self.size > MAX_MEGABYTES * 1024 * 1024:
+        if self.size > MAX_MEGABYTES * MEGABYTE:
             raise too_large(self.title, MAX_MEGABYTES)
         name = f"picture-{len(self) + 1}.{format.lower()}"
         scale = min(1 / density, WIDEST / picture.width, TALLEST / picture.height)
@@ -94,6 +95,6 @@ class Pictures(dict[str, Picture]):
         return self[name]
 
     def put_back(self, parts: dict[str, bytes]) -> None:
-        """Replaces the stand-ins among the parts of a zip."""
-        real = {picture.stand_in: picture.data for picture in self.values()}
+        """Replaces the placeholders among the parts of a zip."""
+        real = {picture.placeholder: picture.data for picture in self.values()}
         parts.update({name: real[data] for name, data in parts.items() if data in real})

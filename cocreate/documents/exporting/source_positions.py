@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from rapidfuzz.distance import Prefix
 
-from cocreate.documents.exporting.blocks import Block, Run, blocks_of
+from cocreate.documents.exporting.blocks import Block, Run, all_blocks, blocks_of
 from cocreate.documents.exporting.manuscript import Chapter
 
 TEXTS = ("text", "code_inline")
@@ -22,8 +22,8 @@ def placed_blocks(chapter: Chapter, cuts: Sequence[int]) -> list[Block]:
     """With the `position` of each run. No run of text spans markup, or one of the sorted `cuts`."""
     source, blocks = chapter.source, blocks_of(chapter.tokens)
     lines = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
-    cursor = Cursor(source)
-    for block in (each for top in blocks for each in top.descendants()):
+    cursor = SourceCursor(source)
+    for block in all_blocks(blocks):
         if block.token.map:
             first, last = block.token.map
             cursor.at = max(cursor.at, lines[min(first + (block.token.type == "fence"), len(lines) - 1)])
@@ -39,7 +39,7 @@ def placed_blocks(chapter: Chapter, cuts: Sequence[int]) -> list[Block]:
     return blocks
 
 
-class Cursor:
+class SourceCursor:
     def __init__(self, source: str) -> None:
         self.source, self.at, self.end = source, 0, len(source)
 

@@ -16,15 +16,14 @@ from urllib.parse import unquote
 from django.utils.translation import gettext as _
 
 from cocreate.documents.converters import pandoc
-from cocreate.documents.exporting.blocks import Block, Run, Tracked, blocks_of
+from cocreate.documents.converters.pandoc_tree import Node, attributes, node, nodes_in, rewritten
+from cocreate.documents.exporting.blocks import Block, Run, TrackedChange, all_blocks, blocks_of
 from cocreate.documents.exporting.formulas import for_pandoc
 from cocreate.documents.exporting.manuscript import Manuscript
 from cocreate.documents.exporting.pictures import WIDEST, Picture, Pictures, data_address
 from cocreate.documents.exporting.tables import layout_of
 from cocreate.documents.models import ExportSettings
 from cocreate.errors import Refusal
-
-Node = dict[str, Any]
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 ALIGNMENTS = {
@@ -38,14 +37,6 @@ DEEPEST_LIST = 9
 MOST_REPEATED = 500_000
 # In pixels: what a list or a quotation takes of a line, and what the margins of a cell do.
 INDENT, QUOTE_INDENT, CELL_PADDING = 48, 72, 16
-
-
-def node(kind: str, content: Any = None) -> Node:
-    return {"t": kind} if content is None else {"t": kind, "c": content}
-
-
-def attributes(*classes: str, identifier: str = "", **values: str) -> list[Any]:
-    return [identifier, list(classes), [[key.replace("_", "-"), value] for key, value in values.items()]]
 
 
 def clean(text: str) -> str:
@@ -78,31 +69,6 @@ def is_figure(block: Node) -> bool:
     return block["t"] == "Para" and [each["t"] for each in block["c"]] == ["Image"]
 
 
-def in_small_type(each: Node) -> list[Node] | None:
-    """For a table that is too wide otherwise, in the formats that have named styles."""
-    if each["t"] != "Table" or "small" not in each["c"][0][1]:
-        return None
-    _, _, _, (_, head), [[_, _, _, body]], _ = each["c"]
-    for style, rows in (("Small Table Heading", head), ("Small Table", body)):
-        for cell in (cell for _, cells in rows for cell in cells):
-            cell[4] = [styled(style, node("Para", block["c"])) for block in cell[4]]
-    return None
-
-
-def rewritten(value: Any, visit: Callable[[Node], list[Node] | None]) -> Any:
-    """A copy, in which each node is what `visit` gives for it, if anything. It sees a node's children first."""
-    if isinstance(value, dict):
-        return {"t": value["t"], "c": rewritten(value["c"], visit)} if "c" in value else value
-    if not isinstance(value, list):
-        return value
-    result: list[Any] = []
-    for item in value:
-        item = rewritten(item, visit)
-        replacement = visit(item) if isinstance(item, dict) and "t" in item else None
-        result += [item] if replacement is None else replacement
-    return result
-
-
 @dataclass
 class Tree:
     manuscript: Manuscript
@@ -118,15 +84,21 @@ class Tree:
             each for block in self.blocks for each in ([opening, block] if opens_chapter(block) else [block])
         ]
 
-    def use_stand_ins(self) -> None:
+    def use_placeholders(self) -> None:
         """For a format that holds its pictures. `pictures.put_back` undoes it in the finished file."""
+        for each in nodes_in(self.blocks, "Image"):
+            picture = self.pictures[each["c"][2][0]]
+            each["c"][2][0] = data_address(picture.content_type, picture.placeholder)
 
-        def visit(each: Node) -> None:
-            if each["t"] == "Image":
-                picture = self.pictures[each["c"][2][0]]
-                each["c"][2][0] = data_address(picture.content_type, picture.stand_in)
-
-        self.rewrite(visit)
+    def style_figures_and_tables(self) -> None:
+        """For the formats that have named styles. A table that is too wide otherwise gets small type."""
+        self.blocks = [styled("Figure", each) if is_figure(each) else each for each in self.blocks]
+        for table in nodes_in(self.blocks, "Table"):
+            (_, classes, _), _, _, (_, head), [[_, _, _, body]], _ = table["c"]
+            if "small" in classes:
+                for style, rows in (("Small Table Heading", head), ("Small Table", body)):
+                    for cell in (cell for _, cells in rows for cell in cells):
+                        cell[4] = [styled(style, node("Para", block["c"])) for block in cell[4]]
 
     def write(self, *args: str, files: Mapping[str, bytes] | None = None, **metadata: str) -> bytes:
         """Metadata goes as plain strings, in which pandoc looks for no markup. Empty values are left out."""
@@ -143,7 +115,7 @@ def tree_of(manuscript: Manuscript, chapters: Sequence[list[Block]] | None = Non
     """
     tree = Tree(manuscript, [], Pictures(manuscript.title))
     chapters = chapters or [blocks_of(chapter.tokens) for chapter in manuscript.chapters]
-    builder = Builder(tree, (each for blocks in chapters for block in blocks for each in block.descendants()))
+    builder = TreeBuilder(tree, (each for blocks in chapters for each in all_blocks(blocks)))
     for blocks in chapters:
         tree.blocks += builder.chapter(blocks)
     return tree
@@ -159,7 +131,7 @@ def title_page(tree: Tree, settings: ExportSettings) -> list[Node]:
     return [styled(style, node("Para", line)) for style, line in lines.items() if line]
 
 
-class Builder:
+class TreeBuilder:
     def __init__(self, tree: Tree, blocks: Iterable[Block]) -> None:
         self.tree = tree
         self.anchors = {block.token.attrs.get("id") for block in blocks}
@@ -172,9 +144,9 @@ class Builder:
 
     def chapter(self, blocks: list[Block]) -> list[Node]:
         """Each document has its own labels for footnotes."""
-        everything = [each for block in blocks for each in block.descendants()]
+        everything = list(all_blocks(blocks))
         definitions = [each for each in everything if each.kind == "footnote_reference"]
-        inside = {each for definition in definitions for each in definition.descendants()}
+        inside = set(all_blocks(definitions))
         runs = (run for each in everything if each not in inside for run in each.runs)
         used = {run.text for run in runs if run.kind == "footnote_ref"}
         self.footnotes = {_label(each): each for each in reversed(definitions) if _label(each) in used}
@@ -305,7 +277,7 @@ class Builder:
 
     def footnote(self, definition: Block) -> Node:
         if self.uses[definition]:
-            self.repeated += sum(len(each.source) + 10 for each in definition.descendants())
+            self.repeated += sum(len(each.source) + 10 for each in all_blocks([definition]))
             if self.repeated > MOST_REPEATED:
                 message = _("“%(name)s” refers to the same footnotes too many times to be exported.")
                 raise Refusal(message % {"name": self.tree.manuscript.title})
@@ -320,7 +292,7 @@ def _label(definition: Block) -> str:
     return f"[^{definition.token.meta['label']}]"
 
 
-def _labelled(label: str, blocks: list[Node], change: Tracked | None) -> list[Node]:
+def _labelled(label: str, blocks: list[Node], change: TrackedChange | None) -> list[Node]:
     """A footnote that nothing refers to stays where it was written."""
     opening = [_tracked(change, words(label))] if change else words(label)
     if blocks and blocks[0]["t"] == "Para":
@@ -332,7 +304,7 @@ def _signed(author: str, date: datetime) -> dict[str, str]:
     return {"author": clean(author), "date": f"{date.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"}
 
 
-def _tracked(change: Tracked, content: list[Node], of: str = "") -> Node:
+def _tracked(change: TrackedChange, content: list[Node], of: str = "") -> Node:
     return node("Span", [attributes(of + change.kind, **_signed(change.author, change.date)), content])
 
 

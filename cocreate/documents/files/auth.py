@@ -12,7 +12,7 @@ from cocreate.projects.actions import find_project
 from modes.actions import modes_of
 
 
-class Member(AuthBase):
+class MemberCheck(AuthBase):
     def __call__(self, request: HttpRequest) -> Any:
         user: Any = super().__call__(request)  # type: ignore[safe-super]
         ids = request.resolver_match.kwargs if user and request.resolver_match else {}
@@ -25,11 +25,11 @@ class Member(AuthBase):
         return user
 
 
-class MemberToken(Member, Token):
+class MemberToken(MemberCheck, Token):
     pass
 
 
-class MemberBrowser(Member, Browser):
+class MemberBrowser(MemberCheck, Browser):
     pass
 
 

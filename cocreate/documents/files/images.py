@@ -20,6 +20,7 @@ from cocreate.errors import NotFound, Refusal
 from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Project
 
+FORMATS = ["PNG", "JPEG", "GIF", "WEBP"]
 MAX_MEGAPIXELS = 64
 # Copying from a browser puts the studio's own host in front of the path.
 ADDRESS = re.compile(
@@ -134,15 +135,13 @@ def _verified_type(upload: Upload) -> str:
     import PIL.Image
 
     try:
-        with PIL.Image.open(BytesIO(upload.data), formats=["PNG", "JPEG", "GIF", "WEBP"]) as picture:
+        with PIL.Image.open(BytesIO(upload.data), formats=FORMATS) as picture:
             if picture.width * picture.height > MAX_MEGAPIXELS * 1_000_000:
                 raise PIL.Image.DecompressionBombError
             picture.load()
     except PIL.Image.DecompressionBombError as error:
-        raise Refusal(
-            _("“%(name)s” has more than %(limit)d megapixels.")
-            % {"name": upload.name, "limit": MAX_MEGAPIXELS}
-        ) from error
+        message = _("“%(name)s” has more than %(limit)d megapixels.")
+        raise upload.refusal(message, limit=MAX_MEGAPIXELS) from error
     except PIL.UnidentifiedImageError as error:
         raise upload.refusal(_("“%(name)s” is not a PNG, JPEG, GIF or WebP image.")) from error
     except (OSError, SyntaxError, ValueError) as error:

@@ -1,7 +1,8 @@
-"""File names: the language that an extension stands for, and the name that a document is saved under."""
+"""File names: what an extension stands for, and the names that documents and files get from each other."""
 
 from pathlib import PurePosixPath
 
+from django.utils.translation import gettext as _
 from pathvalidate import sanitize_filename
 
 from cocreate.documents.models import Document
@@ -35,6 +36,11 @@ def split_name(name: str) -> tuple[str, str]:
     if suffix.isascii() and suffix[1:].isalnum() and suffix[1].isalpha() and len(suffix) <= 12:
         return name.removesuffix(suffix), suffix.lower()
     return name, ""
+
+
+def document_name(stem: str) -> str:
+    """With room for an extension and a number."""
+    return " ".join(stem.split())[:180].strip() or _("Untitled")
 
 
 def language_of(extension: str) -> str:

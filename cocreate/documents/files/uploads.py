@@ -8,8 +8,9 @@ from django.utils.translation import gettext as _
 from cocreate.errors import Refusal
 from cocreate.text.plain import decode
 
+MEGABYTE = 1024 * 1024
 MAX_MEGABYTES = 16
-MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
+MAX_BYTES = MAX_MEGABYTES * MEGABYTE
 
 
 class TooLarge(Refusal):
@@ -26,8 +27,8 @@ class Upload(NamedTuple):
     name: str
     data: bytes
 
-    def refusal(self, message: str) -> Refusal:
-        return Refusal(message % {"name": self.name})
+    def refusal(self, message: str, **values: object) -> Refusal:
+        return Refusal(message % {"name": self.name, **values})
 
     def text(self) -> str:
         try:
@@ -49,12 +50,14 @@ class Upload(NamedTuple):
         return self.refusal(_("“%(name)s” is damaged, or is not the kind of file that its name says."))
 
 
+def require_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise TooLarge(_("“%(name)s” is larger than %(limit)d MB.") % {"name": name, "limit": MAX_MEGABYTES})
+
+
 def read_upload(file: "File[bytes]") -> Upload:
     upload = Upload(file.name or "", file.read(MAX_BYTES + 1))
-    if len(upload.data) > MAX_BYTES:
-        raise TooLarge(
-            _("“%(name)s” is larger than %(limit)d MB.") % {"name": upload.name, "limit": MAX_MEGABYTES}
-        )
+    require_size(upload.name, len(upload.data))
     if not upload.data:
         raise upload.refusal(_("“%(name)s” is empty."))
     return upload

@@ -15,11 +15,10 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from cocreate.documents.files.uploads import TooLarge
+from cocreate.documents.files.uploads import MEGABYTE, TooLarge, Upload
 from cocreate.errors import Refusal
 from cocreate.text.plain import MULTI_BYTE, decode
 
-MEGABYTE = 1024 * 1024
 # The list of files is read whole. This much holds some 60,000 names.
 LARGEST_LIST = 8 * MEGABYTE
 MOST_FILES = 100_000
@@ -156,10 +155,7 @@ def _members(archive: ZipFile, name: str) -> list[Member]:
         if not path or path.endswith("/") or HIDDEN.search(path):
             continue
         if info.flag_bits & ENCRYPTED:
-            raise Refusal(
-                _("“%(name)s” is locked with a password. Save a copy without one and import that.")
-                % {"name": name}
-            )
+            raise Upload(name, b"").locked()
         # With the others, `zipfile` cannot bound what one block unpacks to.
         if info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             message = _("“%(name)s” is packed in an unusual way. Unpack it, and make an ordinary zip of it.")

@@ -10,12 +10,12 @@ from cocreate.documents.chapters.excerpts import Feedback
 from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.images import NewImages
-from cocreate.documents.files.names import MARKED_UP, PACKED, PROSE, language_of, split_name
+from cocreate.documents.files.names import MARKED_UP, PACKED, PROSE, document_name, language_of, split_name
 from cocreate.documents.files.uploads import Upload
-from cocreate.documents.importing.feedback.edits import tidied, tracked_edits
+from cocreate.documents.importing.feedback.edits import self_contained, tracked_edits
 from cocreate.documents.importing.feedback.storing import add_to_new_document
 from cocreate.documents.importing.to_markdown import (
-    Pictures,
+    ImageAddresses,
     as_markdown,
     open_file,
     open_paste,
@@ -28,8 +28,8 @@ from cocreate.projects.models import Project
 
 def text_of(upload: Upload) -> tuple[str, list[str]]:
     """A file's text, with its tracked changes accepted and without its pictures, and warnings of what was left out."""
-    reading = require_text(as_markdown(open_file(upload), Pictures(None)), upload)
-    return reading.accepted.text, reading.conversion.warnings
+    converted = require_text(as_markdown(open_file(upload), ImageAddresses(None)), upload)
+    return converted.accepted.text, converted.conversion.warnings
 
 
 def import_file(
@@ -48,10 +48,10 @@ def import_file(
     language = language_of(extension) if is_source else ""
     source = open_file(upload, as_code=as_code, with_markup=True)
     longest = MAX_LENGTH if language else LONGEST_BOOK
-    reading = require_text(as_markdown(source, Pictures(images), longest=longest), upload)
-    text = reading.original.text
-    edits = tidied(tracked_edits(reading), text)
-    name = " ".join(stem.split())[:180].strip() or _("Untitled")
+    converted = require_text(as_markdown(source, ImageAddresses(images), longest=longest), upload)
+    text = converted.original.text
+    edits = self_contained(tracked_edits(converted), text)
+    name = document_name(stem)
     book = None
     if (split and not language) or len(text) > MAX_LENGTH:
         book = cut_book(upload.name, text, tidy=tidy)
@@ -59,7 +59,7 @@ def import_file(
             message = _(
                 "“%(name)s” is too long for one document, so each of its %(count)d chapters has its own."
             )
-            reading.conversion.warn(message % {"name": upload.name, "count": len(book.chapters)})
+            converted.conversion.warn(message % {"name": upload.name, "count": len(book.chapters)})
     with images.saving():
         lock_project(project.pk)
         if book:
@@ -67,9 +67,9 @@ def import_file(
             # The file's comments and changes are placed in the whole text, and go to their chapters from there.
             whole = copy(made[0])
             whole.text = text
-            add_to_new_document(whole, edits, reading)
+            add_to_new_document(whole, edits, converted)
             Feedback([whole]).move(book.excerpts, made)
-            return made, reading.conversion.warnings
+            return made, converted.conversion.warnings
         document = create_document(
             project=project,
             author=author,
@@ -78,12 +78,12 @@ def import_file(
             kind=Document.Kind.CODE if language else Document.Kind.MARKDOWN,
             language=language,
         )
-        add_to_new_document(document, edits, reading)
-    return [document], reading.conversion.warnings
+        add_to_new_document(document, edits, converted)
+    return [document], converted.conversion.warnings
 
 
 def paste_html(*, project: Project, html: str, with_images: bool) -> tuple[str, list[str]]:
     images = NewImages(project)
-    reading = as_markdown(open_paste(html), Pictures(images if with_images else None))
+    converted = as_markdown(open_paste(html), ImageAddresses(images if with_images else None))
     images.save()
-    return reading.accepted.text.removesuffix("\n"), reading.conversion.warnings
+    return converted.accepted.text.removesuffix("\n"), converted.conversion.warnings

@@ -33,13 +33,15 @@ class ImportedOut(DocumentOut):
     warnings: list[str] = Field(description="What the file held that the document does not.")
 
 
-class MadeOut(Schema):
+class NewDocumentOut(Schema):
     id: UUID
     name: str
 
 
 class NewDocumentsOut(ImportedOut):
-    documents: list[MadeOut] = Field(description="All that were made. A zip or a split text makes several.")
+    documents: list[NewDocumentOut] = Field(
+        description="All that were made. A zip or a split text makes several."
+    )
 
 
 class TakenBackOut(ImportedOut):
@@ -47,7 +49,7 @@ class TakenBackOut(ImportedOut):
     comments_added: int
 
 
-def _with(document: Document, **results: object) -> Document:
+def _with_results(document: Document, **results: object) -> Document:
     vars(document).update(results)
     return document
 
@@ -71,16 +73,12 @@ def import_document(
         made, warnings = import_notes(
             project=project, author=author, file=cast(IO[bytes], file.file), name=name
         )
-        return _with(made[0], warnings=warnings, documents=made)
-    made, warnings = actions.import_file(
-        project=project,
-        author=author,
-        upload=read_upload(file),
-        as_code=kind == Document.Kind.CODE,
-        split=split,
-        tidy=tidy,
-    )
-    return _with(made[0], warnings=warnings, documents=made)
+    else:
+        upload, as_code = read_upload(file), kind == Document.Kind.CODE
+        made, warnings = actions.import_file(
+            project=project, author=author, upload=upload, as_code=as_code, split=split, tidy=tidy
+        )
+    return _with_results(made[0], warnings=warnings, documents=made)
 
 
 @router.post("/documents/{document_id}/import", response=TakenBackOut)
@@ -89,7 +87,7 @@ def take_back_file(request: SignedInRequest, document_id: UUID, file: File[Uploa
     document = find_document(request.user, document_id)
     require_role(request.user, document.project_id, EDITOR)
     document, added, warnings = take_back(document=document, upload=read_upload(file))
-    return _with(
+    return _with_results(
         document, warnings=warnings, suggestions_added=added.suggestions, comments_added=added.comments
     )
 

@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from cocreate.documents.converters import pandoc
-from cocreate.documents.converters.child_process import TooLarge
+from cocreate.documents.converters.child_process import TooMuchMemory
+from cocreate.documents.converters.pandoc_tree import Node, attributes, node, nodes_in
 from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.errors import Refusal
 
-Node = dict[str, Any]
 MOST_TREE_BYTES = 48 * 1024 * 1024
 # Markers are written in the code points that Unicode sets aside for a program's own use.
 ANCHOR = re.compile("\ufdd0([\ufde0-\ufde9]{1,9})")
@@ -82,7 +82,7 @@ class Conversion:
     # The custom properties of a Word or OpenDocument file, and who saved it last.
     properties: dict[str, str] = field(default_factory=dict)
     saved_by: str = ""
-    spent: int = 0
+    text_length: int = 0
 
     def warn(self, message: str, *, is_minor: bool = False) -> None:
         if message not in self.warnings and not (is_minor and self.is_paste):
@@ -102,11 +102,11 @@ class Conversion:
         number = number_of(placeholder_digits)
         return self.embedded[number] if number < len(self.embedded) else []
 
-    def spend(self, text: str) -> str:
+    def count_text(self, text: str) -> str:
         """Counts text that is made again for each reference to it, or a small file could fill the memory."""
-        self.spent += len(text)
-        if self.spent > MOST_TREE_BYTES:
-            raise TooLarge
+        self.text_length += len(text)
+        if self.text_length > MOST_TREE_BYTES:
+            raise TooMuchMemory
         return text
 
     def picture(self, data: bytes, description: str) -> str:
@@ -115,13 +115,13 @@ class Conversion:
         self.pictures[address] = data
         return self.placeholder(image(address, description))
 
-    def list_item(self, level: int, number: int | None, *, goes_on: bool = False) -> str:
-        """For a paragraph of its own, before a block that begins an item or `goes_on` with one."""
-        return self.placeholder({"t": "ListItem", "c": [level, number, goes_on]})
+    def list_item(self, level: int, number: int | None, *, continues: bool = False) -> str:
+        """For a paragraph of its own, before a block that begins an item or `continues` with one."""
+        return self.placeholder(node("ListItem", [level, number, continues]))
 
     def in_quote(self, depth: int) -> str:
         """For a paragraph of its own, before a block in so many quotations."""
-        return self.placeholder(*[{"t": "InQuote"}] * depth)
+        return self.placeholder(*[node("InQuote")] * depth)
 
     def lost_object(self) -> str:
         """The note that takes its place."""
@@ -150,15 +150,40 @@ def read_tree(format: str, data: bytes) -> Node:
     output = pandoc.run([f"--from={format}", "--to=json", "--preserve-tabs"], data)
     # A macro, or a note with many references, can make a large tree of a small file.
     if len(output) > MOST_TREE_BYTES:
-        raise TooLarge
+        raise TooMuchMemory
     tree: Node = json.loads(output)
     return tree
 
 
 def image(address: str, description: str = "") -> Node:
-    return {"t": "Image", "c": [["", [], []], [{"t": "Str", "c": description}], [address, ""]]}
+    return node("Image", [attributes(), [node("Str", description)], [address, ""]])
 
 
 def bracketed_reading(reading: str) -> str:
     """A phonetic guide, to follow the characters that it stood above."""
     return f"（{reading}）" if reading.strip() else ""
+
+
+def plain_text(tree: Any) -> str:
+    words = (
+        each["c"] if each["t"] == "Str" else each["c"][1] if each["t"] in ("Code", "Math") else " "
+        for each in nodes_in(tree, "Str", "Code", "Math", "Space", "SoftBreak", "LineBreak", "Para")
+    )
+    return " ".join(RESERVED.sub("", "".join(words)).split())
+
+
+def without_anchors(blocks: list[Node]) -> list[Node]:
+    cleaned: list[Node] = json.loads(ANCHOR.sub("", json.dumps(blocks, ensure_ascii=False)))
+    return cleaned
+
+
+def without_markers(blocks: list[Node]) -> list[Node]:
+    """For a file that pandoc has read as it was, and whose own text could pass for a marker."""
+    for word in nodes_in(blocks, "Str"):
+        word["c"] = RESERVED.sub("", word["c"])
+    return blocks
+
+
+def join_surrogates(text: str) -> str:
+    """RTF and PDF have a character beyond U+FFFF, such as an emoji, as two halves."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -3,48 +3,38 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 from django.utils.translation import gettext as _
 
-from cocreate.documents.importing.conversion import ANCHOR, PLACEHOLDER, Conversion, Node
+from cocreate.documents.converters.pandoc_tree import Node, items_of, node, nodes_in
+from cocreate.documents.importing.conversion import ANCHOR, PLACEHOLDER, Conversion, plain_text
 from cocreate.documents.importing.markdown_inlines import (
     BLANK,
     CODE,
     EMPHASIS,
     STRONG,
     STRUCK,
+    MarkdownStyle,
     Marks,
     Piece,
-    Spelling,
     written,
 )
-from cocreate.documents.importing.nesting import embedded_blocks, grid_of, nested, nodes_in, plain_text
+from cocreate.documents.importing.nesting import embedded_blocks, grid_of, nested
 from cocreate.text.cjk import is_cjk
 from cocreate.text.markdown_escaping import escape_inline, escape_opening, fenced
 
 MARKS = {"Strong": STRONG, "Emph": EMPHASIS, "Strikeout": STRUCK}
 SPACES = {"Space": " ", "SoftBreak": " ", "LineBreak": "\n"}
 RULERS = {"AlignCenter": ":---:", "AlignRight": "---:"}
-SCRIPTS = {
-    "Superscript": (
-        "^",
-        dict(
-            zip(
-                "0123456789+-−=()abcdefghijklmnoprstuvwxyz",
-                "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ",
-                strict=True,
-            )
-        ),
-    ),
-    "Subscript": (
-        "_",
-        dict(zip("0123456789+-−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True)),
-    ),
-}
+RAISED = str.maketrans(
+    "0123456789+-−=()abcdefghijklmnoprstuvwxyz", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
+)
+LOWERED = str.maketrans("0123456789+-−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ")
+SCRIPTS = {"Superscript": ("^", RAISED), "Subscript": ("_", LOWERED)}
 # These mean the same on the line. Word raises the ending of an ordinal number unasked.
-AS_GOOD_LEVEL = re.compile(r"\W*|\[.*\]|st|nd|rd|th")
+NEEDS_NO_SCRIPT = re.compile(r"\W*|\[.*\]|st|nd|rd|th")
 SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 TYPED_SCENE_BREAK = re.compile(r"\\\*(?: ?\\\*){2,9}")
 TASK = re.compile("^([☐☒☑]) ")
@@ -56,12 +46,6 @@ NOTE = "\ufdd2"
 NO_MARKS: Marks = frozenset()
 
 
-class Markdown(NamedTuple):
-    text: str
-    # Each footnote's label and text, in the order of the references.
-    notes: list[tuple[str, str]]
-
-
 def safe_address(address: str, *schemes: str) -> str:
     """The address as Markdown can hold it, or "" if it has another scheme."""
     address = re.sub("[\x00-\x1f\ufdd0-\ufdef]", "", address).strip()
@@ -70,13 +54,13 @@ def safe_address(address: str, *schemes: str) -> str:
     return re.sub(r"[\s()<>\\]", lambda found: quote(found[0]), address)
 
 
-class Writer:
+class MarkdownWriter:
     """`address_of` gives an image's address in the document, "" to leave it out, or None if it is lost."""
 
     def __init__(
-        self, conversion: Conversion, address_of: Callable[[str], str | None], spelling: Spelling
+        self, conversion: Conversion, address_of: Callable[[str], str | None], style: MarkdownStyle
     ) -> None:
-        self.conversion, self.address_of, self.spelling = conversion, address_of, spelling
+        self.conversion, self.address_of, self.style = conversion, address_of, style
         self.notes: list[str] = []
         # A page can refer to one note from several places.
         self.note_numbers: dict[int, int] = {}
@@ -84,8 +68,11 @@ class Writer:
 
     def write(
         self, blocks: list[Node], labels_for: Callable[[list[str]], list[str]], order: list[str]
-    ) -> Markdown:
-        """The notes whose labels are in `order` are written in that order, even if their references have moved."""
+    ) -> tuple[str, list[tuple[str, str]]]:
+        """Also gives each footnote's label and text, in the order of the references.
+
+        The notes whose labels are in `order` are written in that order, even if their references have moved.
+        """
         self.headings = {
             f"#{heading['c'][1][0]}": "#"
             + re.sub(r"[^\w\- ]", "", plain_text(heading["c"][2]).lower()).replace(" ", "-")
@@ -104,7 +91,7 @@ class Writer:
         text = re.sub(
             f"{NOTE}([0-9]{{1,9}})", lambda found: "".join(labels[int(found[1]) : int(found[1]) + 1]), text
         )
-        return Markdown(text and f"{text}\n", list(zip(labels, self.notes, strict=True)))
+        return text and f"{text}\n", list(zip(labels, self.notes, strict=True))
 
     def _flattened(self, blocks: Iterable[Node]) -> Iterator[Node]:
         for block in blocks:
@@ -119,10 +106,10 @@ class Writer:
                 yield from self._flattened(content[2] + ([] if caption in described else content[1][1]))
             elif kind == "DefinitionList":
                 for term, meanings in content:
-                    yield {"t": "Para", "c": [{"t": "Strong", "c": term}]}
+                    yield node("Para", [node("Strong", term)])
                     yield from self._flattened(block for meaning in meanings for block in meaning)
             elif kind == "LineBlock":
-                yield {"t": "Para", "c": [each for line in content for each in [*line, {"t": "LineBreak"}]]}
+                yield node("Para", [each for line in content for each in [*line, node("LineBreak")]])
             elif kind != "RawBlock":
                 yield block
 
@@ -146,7 +133,7 @@ class Writer:
         """Two lists in a row are one, unless their markers differ."""
         if block["t"] == "OrderedList":
             return ")" if last == "." else "."
-        return self.spelling.bullet if block["t"] == "BulletList" else ""
+        return self.style.bullet if block["t"] == "BulletList" else ""
 
     def _block(self, block: Node) -> str:
         kind, content = block["t"], block.get("c", [])
@@ -154,11 +141,8 @@ class Writer:
             return self._paragraph(content)
         if kind == "Header":
             text = self._line(content[2], without=STRONG)
-            return (
-                text
-                if BLANK.fullmatch(text)
-                else "#" * min(content[0], 6) + " " + re.sub(r" (#+)$", r" \\\1", text)
-            )
+            opening = "" if BLANK.fullmatch(text) else "#" * min(content[0], 6) + " "
+            return opening + re.sub(r" (#+)$", r" \\\1", text)
         if kind == "CodeBlock":
             return "\n\n".join(filter(None, self._fences(content[0][1], content[1])))
         if kind == "BlockQuote":
@@ -185,7 +169,7 @@ class Writer:
         is_ordered = block["t"] == "OrderedList"
         numbers = count(min(max(block["c"][0][0], 0), 99_999_999) if is_ordered else 0)
         items, anchors, is_loose = [], "", False
-        for number, blocks in zip(numbers, block["c"][1] if is_ordered else block["c"], strict=False):
+        for number, blocks in zip(numbers, items_of(block), strict=False):
             text, *others = self._chunks(blocks) or [""]
             for chunk in others:
                 # Only these lists may follow a line of text without an empty line.
@@ -197,7 +181,7 @@ class Writer:
                 continue
             text = TASK.sub(lambda found: "[ ] " if found[1] == "☐" else "[x] ", text)
             opening = f"{number}{marker} " if is_ordered else f"{marker} "
-            items.append(anchors + _indented(opening, text, " " * max(len(opening), self.spelling.indent)))
+            items.append(anchors + _indented(opening, text, " " * max(len(opening), self.style.indent)))
             anchors = ""
         return ("\n\n" if is_loose else "\n").join(items) + anchors
 
@@ -234,7 +218,7 @@ class Writer:
                 yield from self._lines(content[2] if kind == "Header" else content, without, one_line=True)
             elif kind == "CodeBlock":
                 for line in content[1].split("\n"):
-                    yield self._line([{"t": "Code", "c": [content[0], line]}])
+                    yield self._line([node("Code", [content[0], line])])
             elif kind == "BlockQuote":
                 yield from self._cell_lines(content, without)
             elif kind == "BulletList":
@@ -247,7 +231,7 @@ class Writer:
         lines = "\n".join(map(escape_opening, self._lines(inlines))).strip("\n")
         if TYPED_SCENE_BREAK.fullmatch(lines):
             return lines.replace("\\", "")
-        parts = [part.replace("\n", self.spelling.line_break) for part in re.split("\n{2,}", lines)]
+        parts = [part.replace("\n", self.style.line_break) for part in re.split("\n{2,}", lines)]
         return re.sub(" *\r *", "\n", "\n\n".join(parts))
 
     def _line(self, inlines: list[Node], without: str = "") -> str:
@@ -258,7 +242,7 @@ class Writer:
         self._gather(inlines, NO_MARKS, pieces)
         if without:
             pieces = [piece._replace(marks=piece.marks - {without}) for piece in pieces]
-        text = written(pieces, self.spelling)
+        text = written(pieces, self.style)
         lines = (text.replace("\r", " ") if one_line else text).split("\n")
         return [line.strip(" \xa0") if line.strip() else "" for line in lines]
 
@@ -283,7 +267,7 @@ class Writer:
             if index % 2:
                 self._gather(self.conversion.nodes_of(part), marks - {CODE}, pieces)
             elif part:
-                part = re.sub(f"[\t\r\v\f\u2028\u2029{NOTE}]", " ", self.conversion.spend(part))
+                part = re.sub(f"[\t\r\v\f\u2028\u2029{NOTE}]", " ", self.conversion.count_text(part))
                 pieces.append(Piece("text", part, marks))
 
     def _add_node(self, kind: str, content: Any, marks: Marks, pieces: list[Piece]) -> None:
@@ -297,7 +281,7 @@ class Writer:
             self._gather(content[1], marks, pieces)
         elif kind == "Quoted":
             opening, closing = "“”" if content[0]["t"] == "DoubleQuote" else "‘’"
-            self._gather([{"t": "Str", "c": opening}, *content[1], {"t": "Str", "c": closing}], marks, pieces)
+            self._gather([node("Str", opening), *content[1], node("Str", closing)], marks, pieces)
         elif kind == "Code":
             self._add_text(content[1], marks | {CODE}, pieces)
         elif kind == "Math":
@@ -320,14 +304,13 @@ class Writer:
         inner: list[Piece] = []
         self._gather(inlines, marks, inner)
         text = "".join(piece.text for piece in inner if piece.kind == "text").strip()
-        sign, letters = SCRIPTS[kind]
-        if text and set(text) <= set(letters) and text not in ("st", "nd", "rd", "th"):
-            table = str.maketrans(letters)
+        sign, table = SCRIPTS[kind]
+        if text and all(ord(each) in table for each in text) and text not in ("st", "nd", "rd", "th"):
             inner = [
                 each._replace(text=each.text.translate(table)) if each.kind == "text" else each
                 for each in inner
             ]
-        elif not AS_GOOD_LEVEL.fullmatch(text):
+        elif not NEEDS_NO_SCRIPT.fullmatch(text):
             inner = [Piece("text", f"{sign}(", marks), *inner, Piece("text", ")", marks)]
         pieces += inner
 

@@ -27,7 +27,7 @@ _parser = cache(parser)
 BLANK = re.compile("[\\s\ufdd0\ufde0-\ufde9]*")
 
 
-class Spelling(NamedTuple):
+class MarkdownStyle(NamedTuple):
     """Where Markdown has several ways to write one thing."""
 
     bullet: str = "-"
@@ -49,19 +49,19 @@ class Piece(NamedTuple):
         return self.kind == "text" and bool(BLANK.fullmatch(self.text))
 
 
-def written(pieces: list[Piece], spelling: Spelling) -> str:
+def written(pieces: list[Piece], style: MarkdownStyle) -> str:
     """With a bare "\\n" for each line break."""
     pieces = _joined(_with_blanks_settled(list(_with_edges_apart(_joined(pieces)))))
     pieces = _joined(_with_blanks_settled(list(_with_edges_apart(_with_punctuation_outside(pieces)))))
     prose = "x".join(each.text if each.kind == "text" else "x" for each in pieces if CODE not in each.marks)
     dollars = "$" in prose and (could_be_math(prose) or any(each.kind == "formula" for each in pieces))
-    text = _Writer(pieces, spelling, dollars).write(0, len(pieces), frozenset())
+    text = _Writer(pieces, style, dollars).write(0, len(pieces), frozenset())
     # Some meetings of marks and punctuation cannot be written at all. The words matter more than their emphasis.
     for dropped in ({STRUCK, STRONG}, {STRUCK, EMPHASIS}, set(EMPHASES)) if TANGLED.search(text) else ():
         if _stray_marks(text) <= prose.count("*") + prose.count("~"):
             break
         plainer = _joined([each._replace(marks=each.marks - dropped) for each in pieces])
-        text = _Writer(plainer, spelling, dollars).write(0, len(plainer), frozenset())
+        text = _Writer(plainer, style, dollars).write(0, len(plainer), frozenset())
     return text
 
 
@@ -148,8 +148,8 @@ def _with_punctuation_outside(pieces: list[Piece]) -> list[Piece]:
 
 
 class _Writer:
-    def __init__(self, pieces: list[Piece], spelling: Spelling, dollars: bool) -> None:
-        self.pieces, self.spelling, self.dollars = pieces, spelling, dollars
+    def __init__(self, pieces: list[Piece], style: MarkdownStyle, dollars: bool) -> None:
+        self.pieces, self.style, self.dollars = pieces, style, dollars
         # For each piece, where each of its marks ends.
         self.ends: list[dict[str, int]] = [{} for _ in range(len(pieces) + 1)]
         for index in reversed(range(len(pieces))):
@@ -188,7 +188,7 @@ class _Writer:
             return inside
         # An underscore does not work inside a word.
         if not any(each.isalnum() or (each and is_cjk(each)) for each in self._around(start, end)):
-            mark = {STRONG: self.spelling.strong, EMPHASIS: self.spelling.emphasis}.get(mark, mark)
+            mark = {STRONG: self.style.strong, EMPHASIS: self.style.emphasis}.get(mark, mark)
         return inside.replace(text, mark + text + mark, 1)
 
     def _linked(self, inside: str, ending: str, pieces: list[Piece]) -> str:

@@ -1,36 +1,15 @@
-"""Reading and rearranging pandoc's tree. pandoc-types' `Text.Pandoc.Definition` describes its nodes."""
+"""Lists, quotations and tables in pandoc's tree, in the shape that Markdown gives them."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
-from cocreate.documents.importing.conversion import ANCHOR, PLACEHOLDER, RESERVED, Conversion, Node
+from cocreate.documents.converters.pandoc_tree import Node, items_of, node
+from cocreate.documents.importing.conversion import PLACEHOLDER, Conversion
 
 WIDEST_SPAN = 50
 BLOCKS = {"Para", "Plain", "Header", "Div", "HorizontalRule", "ListItem", "InQuote", "CodeBlock"}
 # Its attributes, alignment, rows, columns and blocks.
 Cell = list[Any]
-
-
-def nodes_in(tree: Any, *kinds: str) -> Iterator[Node]:
-    """In the order of the text."""
-    pending = [tree]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, list):
-            pending += reversed(part)
-        elif isinstance(part, dict):
-            if part.get("t") in kinds:
-                yield part
-            pending.append(part.get("c"))
-
-
-def plain_text(tree: Any) -> str:
-    words = (
-        node["c"] if node["t"] == "Str" else node["c"][1] if node["t"] in ("Code", "Math") else " "
-        for node in nodes_in(tree, "Str", "Code", "Math", "Space", "SoftBreak", "LineBreak", "Para")
-    )
-    return " ".join(RESERVED.sub("", "".join(words)).split())
 
 
 def embedded_blocks(block: Node, conversion: Conversion) -> list[Node] | None:
@@ -47,7 +26,7 @@ def nested(blocks: Iterable[Node]) -> list[Node]:
     goes into one here. It takes further such markers along, for when the inside is nested in its turn."""
     result: list[Node] = []
     open_lists: dict[int, Node] = {}
-    quote: Node = {"c": []}
+    quote = node("BlockQuote", [])
     place = result
     for block in blocks:
         if block["t"] == "ListItem" and place is not quote["c"]:
@@ -58,7 +37,7 @@ def nested(blocks: Iterable[Node]) -> list[Node]:
         elif block["t"] == "InQuote":
             open_lists.clear()
             if not result or result[-1] is not quote:
-                result.append(quote := {"t": "BlockQuote", "c": []})
+                result.append(quote := node("BlockQuote", []))
             place = quote["c"]
         else:
             open_lists.clear()
@@ -66,28 +45,21 @@ def nested(blocks: Iterable[Node]) -> list[Node]:
     return result
 
 
-def _items(block: Node) -> list[list[Node]]:
-    items: list[list[Node]] = block["c"][1] if block["t"] == "OrderedList" else block["c"]
-    return items
-
-
 def _place_of_item(
-    result: list[Node], open_lists: dict[int, Node], level: int, number: int | None, goes_on: bool
+    result: list[Node], open_lists: dict[int, Node], level: int, number: int | None, continues: bool
 ) -> list[Node]:
     for deeper in [each for each in open_lists if each > level]:
         del open_lists[deeper]
-    if not goes_on and level in open_lists and _next_number(open_lists[level]) != number:
+    if not continues and level in open_lists and _next_number(open_lists[level]) != number:
         del open_lists[level]
-    place = _items(open_lists[max(open_lists)])[-1] if open_lists else result
-    if goes_on:
+    place = items_of(open_lists[max(open_lists)])[-1] if open_lists else result
+    if continues:
         return place
     if level not in open_lists:
-        open_lists[level] = (
-            {"t": "BulletList", "c": []} if number is None else {"t": "OrderedList", "c": [[number], []]}
-        )
+        open_lists[level] = node("BulletList", []) if number is None else node("OrderedList", [[number], []])
         place.append(open_lists[level])
-    _items(open_lists[level]).append([])
-    return _items(open_lists[level])[-1]
+    items_of(open_lists[level]).append([])
+    return items_of(open_lists[level])[-1]
 
 
 def _next_number(block: Node) -> int | None:
@@ -117,8 +89,3 @@ def grid_of(table: list[Any]) -> tuple[list[list[Cell | None]], bool]:
     return [
         [places.get(at) for at in range(min(max(places) + 1, columns))] for places in grid if places
     ], is_merged
-
-
-def without_anchors(blocks: list[Node]) -> list[Node]:
-    cleaned: list[Node] = json.loads(ANCHOR.sub("", json.dumps(blocks, ensure_ascii=False)))
-    return cleaned

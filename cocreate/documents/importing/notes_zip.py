@@ -5,7 +5,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import IO
 from unicodedata import normalize
 from urllib.parse import quote, unquote
 
@@ -16,8 +16,14 @@ from cocreate.documents.actions import create_document, documents_in, free_name,
 from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.images import NewImages, url_of
-from cocreate.documents.files.names import PICTURES, PROSE, language_of, split_name
-from cocreate.documents.files.uploads import MAX_BYTES, MAX_MEGABYTES, TooLarge, Upload
+from cocreate.documents.files.names import PICTURES, PROSE, document_name, language_of, split_name
+from cocreate.documents.files.uploads import (
+    MAX_BYTES,
+    MEGABYTE,
+    TooLarge,
+    Upload,
+    require_size,
+)
 from cocreate.documents.files.zips import (
     DAMAGE,
     OWN_ZIP,
@@ -31,6 +37,7 @@ from cocreate.documents.models import Document
 from cocreate.errors import Refusal
 from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Project
+from cocreate.text.numerals import value_of
 from cocreate.text.plain import clean_text
 
 MOST_DOCUMENTS = 2000
@@ -40,8 +47,6 @@ MOST_WARNINGS, MOST_COUNTED = 20, 100_000
 MOST_NAMESAKES = 100
 NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 NUMBER = re.compile(r"([0-9]{1,18}|(?<=第)[零〇一二两三四五六七八九十百千]{1,12})")
-DIGITS = {**{digit: value for value, digit in enumerate("零一二三四五六七八九")}, "〇": 0, "两": 2}
-UNITS = {"十": 10, "百": 100, "千": 1000}
 # Code comes first, so that what looks like a picture or a link in it is left alone.
 PICTURE_OR_LINK = re.compile(
     r"^[ \t>]{0,40}+(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)(?s:.*?)(?:^[ \t>]{0,40}+(?P=fence)|\Z)"
@@ -58,12 +63,9 @@ NOT_IN_ADDRESS = re.compile(r"[^\w.-]")
 ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]+:|//|/api/v1/images/")
 
 
-class ImportedNotes(NamedTuple):
-    documents: list[Document]
-    warnings: list[str]
-
-
-def import_notes(*, project: Project, author: Author, file: IO[bytes], name: str) -> ImportedNotes:
+def import_notes(
+    *, project: Project, author: Author, file: IO[bytes], name: str
+) -> tuple[list[Document], list[str]]:
     """A file that cannot be read is left out with a warning. Each document is committed by itself."""
     room = room_for(file)
     with unzipping(file, name, inner_zips=_inner_zips) as members:
@@ -76,22 +78,20 @@ def import_notes(*, project: Project, author: Author, file: IO[bytes], name: str
             message = _("“%(name)s” holds more than %(most)d documents. Bring it in several parts.")
             raise TooLarge(message % {"name": name, "most": MOST_DOCUMENTS})
         require_room(members, most=room, name=name)
-        notes = notes if is_own else sorted(notes, key=_place)
-        vault = _Vault(project, members, notes)
-        made = [vault.add(each, author) for each in _pausing(notes)]
-    documents, warnings = list(filter(None, made)), list(vault.warnings)
+        notes = notes if is_own else sorted(notes, key=_sort_key)
+        importer = _NotesImporter(project, members, notes)
+        made = [importer.add(each, author) for each in _with_pauses(notes)]
+    documents, warnings = list(filter(None, made)), list(importer.warnings)
     if not documents:
         message = _("Nothing could be imported from “%(name)s”. %(cause)s")
         raise Refusal(message % {"name": name, "cause": warnings[0]})
     if len(warnings) > MOST_WARNINGS:
         warnings[MOST_WARNINGS:] = [_("There are %(count)d more.") % {"count": len(warnings) - MOST_WARNINGS}]
-    used = {each.path for each in notes} | vault.used
-    return ImportedNotes(
-        documents, [*warnings, *_left_out([each for each in members if each.path not in used])]
-    )
+    used = {each.path for each in notes} | importer.used
+    return documents, [*warnings, *_left_out([each for each in members if each.path not in used])]
 
 
-def _pausing(notes: list[Member]) -> Iterator[Member]:
+def _with_pauses(notes: list[Member]) -> Iterator[Member]:
     """Transactions that follow each other without a gap would keep SQLite's other writers waiting."""
     since = time.monotonic()
     for note in notes:
@@ -108,11 +108,8 @@ def _is_note(member: Member) -> bool:
 
 def _inner_zips(members: list[Member]) -> list[Member]:
     """Notion's download is a zip of its parts."""
-    return (
-        []
-        if any(map(_is_note, members))
-        else [each for each in members if each.name.lower().endswith(".zip")]
-    )
+    zips = [each for each in members if each.name.lower().endswith(".zip")]
+    return [] if any(map(_is_note, members)) else zips
 
 
 def _refuse_other_exports(members: list[Member], name: str) -> None:
@@ -133,40 +130,27 @@ def _left_out(members: list[Member]) -> Iterator[str]:
         (others, _("Files that are not Markdown or text were left out (%(count)d): %(names)s")),
     ):
         if names:
-            yield message % {
-                "count": len(names),
-                "names": ", ".join([*names[:20], *["…"][: len(names) > 20]]),
-            }
+            shown = ", ".join(names[:20]) + (", …" if len(names) > 20 else "")
+            yield message % {"count": len(names), "names": shown}
 
 
 def _title(name: str) -> str:
     return NOTION_ID.sub("", name)
 
 
-def _place(member: Member) -> list[list[str | int]]:
+def _sort_key(member: Member) -> list[list[str | int]]:
     """Chapter 2 before chapter 10, and a page before the folder of its subpages."""
     parts = [*member.path.split("/")[:-1], split_name(member.name)[0]]
     pieces = (NUMBER.split(_title(part).casefold()) for part in parts)
-    return [[_number(piece) if at % 2 else piece for at, piece in enumerate(each)] for each in pieces]
+    return [[value_of(piece) if at % 2 else piece for at, piece in enumerate(each)] for each in pieces]
 
 
-def _number(numeral: str) -> int:
-    if numeral.isascii():
-        return int(numeral)
-    total = last = 0
-    for sign in numeral:
-        total, last = (
-            (total + (last or 1) * UNITS[sign], 0) if sign in UNITS else (total, 10 * last + DIGITS[sign])
-        )
-    return total + last
-
-
-def _key(path: str) -> str:
+def _path_key(path: str) -> str:
     """Windows and macOS find a file whatever its case."""
     return normalize("NFC", path).casefold()
 
 
-class _Vault:
+class _NotesImporter:
     def __init__(self, project: Project, members: list[Member], notes: list[Member]) -> None:
         self.project = project
         # By each note's path. They are chosen first, since a note may link to a later one.
@@ -174,13 +158,13 @@ class _Vault:
         taken = list(documents_in(project).values_list("name", flat=True))
         for note in notes:
             stem, extension = split_name(note.name)
-            name = " ".join(_title(stem).split())[:180].strip() or _("Untitled")
+            name = document_name(_title(stem))
             taken.append(unused_name(name if extension in PROSE else name + extension, taken))
             self.names[note.path] = taken[-1]
-        self.by_path = {_key(each.path): each for each in members}
+        self.by_path = {_path_key(each.path): each for each in members}
         self.by_name: defaultdict[str, list[Member]] = defaultdict(list)
         for each in sorted(members, key=lambda each: each.path.count("/")):
-            self.by_name[_key(each.name)].append(each)
+            self.by_name[_path_key(each.name)].append(each)
         # By the path of each picture that has been tried, its address, or None if it was refused.
         self.addresses: dict[str, str | None] = {}
         self.used: set[str] = set()
@@ -216,9 +200,7 @@ class _Vault:
             )
 
     def _upload(self, member: Member) -> Upload:
-        if member.size > MAX_BYTES:
-            message = _("“%(name)s” is larger than %(limit)d MB.")
-            raise TooLarge(message % {"name": member.path, "limit": MAX_MEGABYTES})
+        require_size(member.path, member.size)
         try:
             return Upload(member.path, member.read())
         except DAMAGE as error:
@@ -272,7 +254,7 @@ class _Vault:
             try:
                 if sum(map(len, images.images)) > MOST_PICTURE_BYTES:
                     message = _("“%(name)s” has more than %(limit)d MB of pictures. The rest were left out.")
-                    raise TooLarge(message % {"name": note.name, "limit": MOST_PICTURE_BYTES // 2**20})
+                    raise TooLarge(message % {"name": note.name, "limit": MOST_PICTURE_BYTES // MEGABYTE})
                 self.addresses[member.path] = url_of(images.add(self._upload(member)))
             except Refusal as refusal:
                 self._warn(str(refusal))
@@ -282,13 +264,15 @@ class _Vault:
         """Beside the note or, as in Obsidian, anywhere that ends so. Notion encodes some paths twice."""
         folder, plain = posixpath.dirname(note.path), target.partition("#")[0]
         spellings = [target, plain, unquote(plain), unquote(unquote(plain))]
-        paths = [_key(posixpath.normpath(each.replace("\\", "/"))) for each in dict.fromkeys(spellings)]
+        paths = [_path_key(posixpath.normpath(each.replace("\\", "/"))) for each in dict.fromkeys(spellings)]
         for path in paths:
-            if member := self.by_path.get(posixpath.normpath(posixpath.join(_key(folder), path))):
+            if member := self.by_path.get(posixpath.normpath(posixpath.join(_path_key(folder), path))):
                 return member
         for path in paths:
             namesakes = self.by_name.get(posixpath.basename(path), [])[:MOST_NAMESAKES]
-            alike = [each for each in namesakes if f"/{_key(each.path)}".endswith(f"/{path.lstrip('/')}")]
+            alike = [
+                each for each in namesakes if f"/{_path_key(each.path)}".endswith(f"/{path.lstrip('/')}")
+            ]
             nearest = [each for each in alike if folder and each.path.startswith(f"{folder}/")]
             if found := nearest or alike or (namesakes if len(namesakes) == 1 else []):
                 return found[0]

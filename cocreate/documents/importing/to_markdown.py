@@ -14,15 +14,22 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 from rapidfuzz.distance import Levenshtein
 
+from cocreate.documents.converters.pandoc_tree import Node
 from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.feedback.anchors import PositionMap
 from cocreate.documents.files.images import NewImages, own_image, url_of
 from cocreate.documents.files.names import MARKED_UP, PACKED, PROSE, split_name
 from cocreate.documents.files.uploads import Upload
-from cocreate.documents.importing.conversion import ANCHOR, RESERVED, Conversion, Node, Trees, number_of
-from cocreate.documents.importing.markdown_blocks import Writer, safe_address
-from cocreate.documents.importing.markdown_inlines import Spelling
-from cocreate.documents.importing.nesting import without_anchors
+from cocreate.documents.importing.conversion import (
+    ANCHOR,
+    RESERVED,
+    Conversion,
+    Trees,
+    number_of,
+    without_anchors,
+)
+from cocreate.documents.importing.markdown_blocks import MarkdownWriter, safe_address
+from cocreate.documents.importing.markdown_inlines import MarkdownStyle
 from cocreate.errors import Refusal
 from cocreate.text.diff import changes
 from cocreate.text.plain import UNSTORABLE, clean_text
@@ -32,12 +39,12 @@ LOCAL_IMAGE = re.compile(r"!\[[^][\n]{0,500}\]\((?!https?:|/api/v1/images/)")
 Notes = Sequence[tuple[str, str]]
 
 
-class Source(NamedTuple):
+class ParsedFile(NamedTuple):
     conversion: Conversion
     content: str | Trees
 
 
-class Rendering(NamedTuple):
+class MarkdownText(NamedTuple):
     text: str
     # The position of each anchor, by its number, in the order of the text.
     anchors: dict[int, int] = {}
@@ -45,21 +52,21 @@ class Rendering(NamedTuple):
     notes: Notes = ()
 
 
-class Reading(NamedTuple):
+class ConvertedFile(NamedTuple):
     conversion: Conversion
-    original: Rendering
-    accepted: Rendering
+    original: MarkdownText
+    accepted: MarkdownText
 
 
-class Model(NamedTuple):
+class Conventions(NamedTuple):
     """How an existing text is written, so that a file's Markdown differs from it as little as it can."""
 
-    spelling: Spelling = Spelling()
+    style: MarkdownStyle = MarkdownStyle()
     notes: Notes = ()
     taken_labels: frozenset[str] = frozenset()
 
 
-class Pictures:
+class ImageAddresses:
     """Gives each image of a file its address. Without `images`, all are left out."""
 
     def __init__(self, images: NewImages | None) -> None:
@@ -89,55 +96,61 @@ def _warn_of_local_images(conversion: Conversion) -> None:
     conversion.warn(_("Images that are separate files did not come along. Paste each of them in."))
 
 
-def open_file(upload: Upload, *, as_code: bool = False, with_markup: bool = False) -> Source:
+def open_file(upload: Upload, *, as_code: bool = False, with_markup: bool = False) -> ParsedFile:
     extension, conversion = split_name(upload.name)[1], Conversion(f"“{upload.name}”", with_markup)
     _refuse_other_formats(upload, extension)
     if extension == ".pdf":
         from cocreate.documents.importing.readers.pdf import pdf_to_markdown
 
         conversion.warn(_("A PDF gives its text alone, without headings, emphasis, tables or images."))
-        return Source(conversion, pdf_to_markdown(upload))
+        return ParsedFile(conversion, pdf_to_markdown(upload))
     if extension in PACKED or (extension in MARKED_UP and not as_code):
         from cocreate.documents.importing.readers.formats import read_file
 
         with _within_depth(conversion):
-            return Source(conversion, read_file(upload, extension, conversion))
+            return ParsedFile(conversion, read_file(upload, extension, conversion))
     text = upload.text()
     if extension in PROSE and not as_code and LOCAL_IMAGE.search(text):
         _warn_of_local_images(conversion)
-    return Source(conversion, text)
+    return ParsedFile(conversion, text)
 
 
-def open_paste(html: str) -> Source:
+def open_paste(html: str) -> ParsedFile:
     from cocreate.documents.importing.readers.html import read_html
 
     conversion = Conversion(_("The pasted text"), is_paste=True)
     with _within_depth(conversion):
-        return Source(conversion, Trees(read_html(UNSTORABLE.sub("", html), conversion)))
+        return ParsedFile(conversion, Trees(read_html(UNSTORABLE.sub("", html), conversion)))
 
 
 def as_markdown(
-    source: Source, pictures: Pictures, model: Model | None = None, *, longest: int = MAX_LENGTH
-) -> Reading:
+    source: ParsedFile,
+    pictures: ImageAddresses,
+    conventions: Conventions | None = None,
+    *,
+    longest: int = MAX_LENGTH,
+) -> ConvertedFile:
     """`longest` is for a text that needs no converting."""
     conversion, content = source
     if isinstance(content, str):
-        original = Rendering(clean_text(content, what=conversion.what, limit=longest))
-        return Reading(conversion, original, original)
-    address_of, model = partial(pictures.address_of, conversion), model or Model()
+        original = MarkdownText(clean_text(content, what=conversion.what, limit=longest))
+        return ConvertedFile(conversion, original, original)
+    address_of, conventions = partial(pictures.address_of, conversion), conventions or Conventions()
     with _within_depth(conversion):
         if content.rejected is None:
-            original = _rendering(content.accepted, conversion, address_of, model)
-            return Reading(conversion, original, original)
-        original = _rendering(content.rejected, conversion, address_of, model)
-        accepted = _rendering(content.accepted, conversion, address_of, model._replace(notes=original.notes))
-    return Reading(conversion, original, accepted)
+            original = _markdown_text(content.accepted, conversion, address_of, conventions)
+            return ConvertedFile(conversion, original, original)
+        original = _markdown_text(content.rejected, conversion, address_of, conventions)
+        accepted = _markdown_text(
+            content.accepted, conversion, address_of, conventions._replace(notes=original.notes)
+        )
+    return ConvertedFile(conversion, original, accepted)
 
 
-def require_text(reading: Reading, upload: Upload) -> Reading:
-    if not (reading.original.text.strip() or reading.accepted.text.strip()):
+def require_text(converted: ConvertedFile, upload: Upload) -> ConvertedFile:
+    if not (converted.original.text.strip() or converted.accepted.text.strip()):
         raise upload.refusal(_("“%(name)s” is empty."))
-    return reading
+    return converted
 
 
 @contextmanager
@@ -150,20 +163,23 @@ def _within_depth(conversion: Conversion) -> Iterator[None]:
         ) from error
 
 
-def _rendering(
-    blocks: list[Node], conversion: Conversion, address_of: Callable[[str], str | None], model: Model
-) -> Rendering:
-    order = list(dict.fromkeys(label for label, _text in model.notes))
+def _markdown_text(
+    blocks: list[Node],
+    conversion: Conversion,
+    address_of: Callable[[str], str | None],
+    conventions: Conventions,
+) -> MarkdownText:
+    order = list(dict.fromkeys(label for label, _text in conventions.notes))
 
     def write(blocks: list[Node], labels_for: Callable[[list[str]], list[str]]) -> tuple[str, Notes]:
-        return Writer(conversion, address_of, model.spelling).write(blocks, labels_for, order)
+        return MarkdownWriter(conversion, address_of, conventions.style).write(blocks, labels_for, order)
 
     def cleaned(text: str) -> str:
         return clean_text(RESERVED.sub("", UNSTORABLE.sub("", text)), what=conversion.what, limit=MAX_LENGTH)
 
-    text, notes = write(blocks, partial(_labels, model))
+    text, notes = write(blocks, partial(_labels, conventions))
     if not conversion.markup:
-        return Rendering(cleaned(text), {}, notes)
+        return MarkdownText(cleaned(text), {}, notes)
     # An anchor can change how the words beside it are written, so the text is the one that is written without any.
     parts, labels = ANCHOR.split(text), [label for label, _text in notes]
     text = cleaned(write(without_anchors(blocks), lambda _notes: labels)[0])
@@ -173,15 +189,15 @@ def _rendering(
     for before, digits in zip(parts[::2], parts[1::2], strict=False):
         position += len(before)
         anchors[number_of(digits)] = last = max(last, positions.place_of_proposal(position, position)[0])
-    return Rendering(text, anchors, notes)
+    return MarkdownText(text, anchors, notes)
 
 
-def _labels(model: Model, notes: list[str]) -> list[str]:
-    """A note keeps the label that it has in the model, so that adding one does not change those after it."""
-    earlier = [(label, ANCHOR.sub("", text)) for label, text in model.notes]
+def _labels(conventions: Conventions, notes: list[str]) -> list[str]:
+    """A note keeps the label that it has in the existing text, so that adding one does not change those after it."""
+    earlier = [(label, ANCHOR.sub("", text)) for label, text in conventions.notes]
     # One with tracked changes has the same anchors before and after them, whatever is left of its words.
     anchored = {
-        found[0]: ANCHOR.sub("", text) for _label, text in model.notes if (found := ANCHOR.search(text))
+        found[0]: ANCHOR.sub("", text) for _label, text in conventions.notes if (found := ANCHOR.search(text))
     }
     notes = [
         anchored.get(found[0]) or ANCHOR.sub("", text) if (found := ANCHOR.search(text)) else text
@@ -201,7 +217,7 @@ def _labels(model: Model, notes: list[str]) -> list[str]:
         unique.get(text, "" if label in found_again else label)
         for label, text in zip(labels, notes, strict=True)
     ]
-    taken = model.taken_labels | {label for label, _text in model.notes}
+    taken = conventions.taken_labels | {label for label, _text in conventions.notes}
     fresh = (str(number) for number in count(1) if str(number) not in taken)
     given: dict[str, str] = {}
     return [

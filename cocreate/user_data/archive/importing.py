@@ -19,16 +19,8 @@ from cocreate.db.inserts import Insert
 from cocreate.db.rows import next_number
 from cocreate.db.transactions import PAUSE_SECONDS, deleting, in_batches
 from cocreate.documents.files.images import NewImages, file_name_of
-from cocreate.documents.files.uploads import MAX_BYTES, Upload
-from cocreate.documents.files.zips import (
-    MEGABYTE,
-    PROJECT_MANIFEST,
-    Member,
-    is_zip,
-    require_room,
-    room_for,
-    unzipping,
-)
+from cocreate.documents.files.uploads import MAX_BYTES, MEGABYTE, Upload
+from cocreate.documents.files.zips import PROJECT_MANIFEST, Member, is_zip, require_room, room_for, unzipping
 from cocreate.documents.models import Document, Image, Version
 from cocreate.errors import Refusal
 from cocreate.jobs import queue

@@ -26,7 +26,7 @@ def to_epub(tree: Tree, settings: ExportSettings) -> bytes:
         files[cover.name] = cover.data
         # The sandbox forgets to admit the cover, but admits a reference document, which an EPUB has no use for.
         arguments += [f"--epub-cover-image={cover.name}", f"--reference-doc={cover.name}"]
-    tree.use_stand_ins()
+    tree.use_placeholders()
     metadata = {
         "title": manuscript.title,
         "author": settings.author,

@@ -6,12 +6,14 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
+from cocreate.documents.converters.pandoc_tree import node, nodes_in
 from cocreate.documents.exporting.bibliography import set_citations
 from cocreate.documents.exporting.diagrams import draw_diagrams
 from cocreate.documents.exporting.manuscript import Manuscript
 from cocreate.documents.exporting.pictures import MAX_EMBEDDED_MEGABYTES, data_address, too_large
-from cocreate.documents.exporting.tree import Node, node, tree_of
+from cocreate.documents.exporting.tree import tree_of
 from cocreate.documents.files.images import bytes_of
+from cocreate.documents.files.uploads import MEGABYTE
 from cocreate.text.commonmark import is_diagram, parser
 
 CONTENT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'"
@@ -49,7 +51,7 @@ class Embedder:
 
     def address(self, content_type: str, data: bytes) -> str:
         self.size += len(data)
-        if self.size > MAX_EMBEDDED_MEGABYTES * 1024 * 1024:
+        if self.size > MAX_EMBEDDED_MEGABYTES * MEGABYTE:
             raise too_large(self.title, MAX_EMBEDDED_MEGABYTES)
         return data_address(content_type, data)
 
@@ -71,16 +73,13 @@ def _chapters(manuscript: Manuscript, *options: str) -> list[SafeString]:
 
 
 def _through_pandoc(manuscript: Manuscript, embedder: Embedder, *options: str) -> list[SafeString]:
-    def embed(each: Node) -> None:
-        if each["t"] == "Image":
-            picture = tree.pictures[each["c"][2][0]]
-            each["c"][0][2] = [["width", str(round(picture.width))]]
-            each["c"][2][0] = embedder.address(picture.content_type, picture.data)
-
     tree = tree_of(manuscript)
     draw_diagrams(tree)
     set_citations(tree)
-    tree.rewrite(embed)
+    for each in nodes_in(tree.blocks, "Image"):
+        picture = tree.pictures[each["c"][2][0]]
+        each["c"][0][2] = [["width", str(round(picture.width))]]
+        each["c"][2][0] = embedder.address(picture.content_type, picture.data)
     if manuscript.book:
         tree.blocks = tree.by_chapter(node("RawBlock", ["html", SEPARATOR]))
     html = tree.write("--to=html5", *options).decode()

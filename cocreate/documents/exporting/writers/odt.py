@@ -6,15 +6,18 @@ from django.template.loader import render_to_string
 from lxml import etree
 
 from cocreate.documents.converters.archives import (
+    DUBLIN_CORE,
     Parts,
     editing,
     parsed,
     set_dates,
+    set_text,
     stock_parts,
     unzipped,
     zipped,
 )
-from cocreate.documents.exporting.tree import Tree, clean, in_small_type, is_figure, node, styled, title_page
+from cocreate.documents.converters.pandoc_tree import node
+from cocreate.documents.exporting.tree import Tree, clean, title_page
 from cocreate.documents.models import ExportSettings
 
 OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -22,18 +25,16 @@ STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 META = "{urn:oasis:names:tc:opendocument:xmlns:meta:1.0}"
 FORMAT = "{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}"
-DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
 PAGES = {"a4": ("210mm", "297mm"), "letter": ("8.5in", "11in")}
 
 
 def to_odt(tree: Tree, settings: ExportSettings, properties: Mapping[str, str] | None = None) -> bytes:
     manuscript = tree.manuscript
-    tree.blocks = [styled("Figure", each) if is_figure(each) else each for each in tree.blocks]
+    tree.style_figures_and_tables()
     if manuscript.book:
         contents = clean(render_to_string("files/odt_contents.xml", {"manuscript": manuscript}))
         tree.blocks[:0] = [*title_page(tree, settings), node("RawBlock", ["opendocument", contents])]
-    tree.rewrite(in_small_type)
-    tree.use_stand_ins()
+    tree.use_placeholders()
     files = {"styles.odt": _reference_file(tree, settings)}
     language = settings.language or (manuscript.language if manuscript.language == "en" else "")
     parts = unzipped(tree.write("--to=odt", "--reference-doc=styles.odt", files=files, lang=language))
@@ -42,12 +43,8 @@ def to_odt(tree: Tree, settings: ExportSettings, properties: Mapping[str, str] |
     set_dates(parts, "meta.xml")
     with editing(parts, "meta.xml") as root:
         about = root.find(OFFICE + "meta")
-        for name, value in (
-            (DUBLIN_CORE + "title", manuscript.title),
-            (META + "initial-creator", settings.author),
-        ):
-            found = about.find(name)
-            (etree.SubElement(about, name) if found is None else found).text = clean(value)
+        set_text(about, DUBLIN_CORE + "title", clean(manuscript.title))
+        set_text(about, META + "initial-creator", clean(settings.author))
         for name, value in (properties or {}).items():
             etree.SubElement(about, META + "user-defined", {META + "name": name}).text = value
     return zipped(parts)
@@ -63,11 +60,9 @@ def _reference_file(tree: Tree, settings: ExportSettings) -> bytes:
         for group in parsed(render_to_string("files/odt_styles.xml", context)):
             stock = root.find(group.tag)
             names = {(each.tag, each.get(STYLE + "name")) for each in group}
-            stock[:] = [
-                *(each for each in stock if (each.tag, each.get(STYLE + "name")) not in names),
-                *group,
-            ]
-    return zipped(parts)
+            kept = [each for each in stock if (each.tag, each.get(STYLE + "name")) not in names]
+            stock[:] = [*kept, *group]
+    return zipped(parts, compress=False)
 
 
 def _finish_content(parts: Parts) -> None:

@@ -11,8 +11,9 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from cocreate.documents.converters.typst import Attempt, font_folders, quoted, typeset, with_fonts
-from cocreate.documents.exporting.tree import Node, Tree, attributes, clean, is_figure, node, rewritten
+from cocreate.documents.converters.pandoc_tree import Node, attributes, node, rewritten
+from cocreate.documents.converters.typst import TypstResult, font_folders, quoted, typeset, with_fonts
+from cocreate.documents.exporting.tree import Tree, clean, is_figure
 from cocreate.documents.models import ExportSettings
 from cocreate.errors import Refusal, Unavailable
 
@@ -38,7 +39,7 @@ FORMULA_CODE = (
 
 
 def to_pdf(tree: Tree, settings: ExportSettings) -> bytes:
-    manuscript, markup = tree.manuscript, Markup(tree)
+    manuscript, markup = tree.manuscript, TypstMarkup(tree)
     body = markup.write()
     cover = tree.pictures.of(settings.cover) if manuscript.book and settings.cover else None
     language, *rest = (settings.language or manuscript.language).split("-")
@@ -54,7 +55,7 @@ def to_pdf(tree: Tree, settings: ExportSettings) -> bytes:
     }
     files = {name: picture.data for name, picture in tree.pictures.items()}
 
-    def attempt(fonts: list[str], missing: str = "") -> Attempt:
+    def attempt(fonts: list[str], missing: str = "") -> TypstResult:
         # Outside ASCII, these have characters only inside their strings.
         codes = {ord(each): f"[{_code(each)}]" for each in missing}
         texts = {"book.json": json.dumps(about, ensure_ascii=False), "body.typ": f"#show: book\n{body}"}
@@ -83,7 +84,7 @@ def _code(character: str) -> str:
     return f"U+{ord(character):04X}"
 
 
-def _fitted(each: Node) -> list[Node] | None:
+def _with_word_breaks(each: Node) -> list[Node] | None:
     """Typst lets a word that is too long for its line run over the next column, or off the page."""
     if each["t"] != "Table":
         return _with_breaks(each, LONGEST_WORD)
@@ -110,7 +111,7 @@ def _with_breaks(each: Node, longest: int) -> list[Node] | None:
     return nodes[1:]
 
 
-class Markup:
+class TypstMarkup:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.labels: dict[str, int] = defaultdict(lambda: len(self.labels))
@@ -124,7 +125,7 @@ class Markup:
         ]
         if self.tree.manuscript.book:
             self.tree.blocks = self.tree.by_chapter(node("RawBlock", ["typst", "#chapter"]))
-        self.tree.rewrite(_fitted)
+        self.tree.rewrite(_with_word_breaks)
         self.tree.rewrite(self.visit)
         return FORMULA.sub(self.formula, self.tree.write("--to=typst").decode())
 

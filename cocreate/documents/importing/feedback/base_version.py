@@ -10,10 +10,18 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from cocreate.documents.files.images import ADDRESS, MAX_MEGAPIXELS, NewImages, bytes_of, own_image, url_of
+from cocreate.documents.files.images import (
+    ADDRESS,
+    FORMATS,
+    MAX_MEGAPIXELS,
+    NewImages,
+    bytes_of,
+    own_image,
+    url_of,
+)
 from cocreate.documents.importing.conversion import Conversion
-from cocreate.documents.importing.markdown_inlines import Spelling
-from cocreate.documents.importing.to_markdown import Model, Pictures
+from cocreate.documents.importing.markdown_inlines import MarkdownStyle
+from cocreate.documents.importing.to_markdown import Conventions, ImageAddresses
 from cocreate.documents.models import Document
 from cocreate.errors import Refusal
 from cocreate.text.diff import WORD
@@ -27,24 +35,22 @@ THUMBNAIL = (24, 24)
 MOST_DIFFERENCE = 12
 
 
-class Exported(NamedTuple):
+class BaseVersion(NamedTuple):
     text: str
     # It cannot have been exported before this.
     since: datetime
 
 
-def named_version(document: Document, conversion: Conversion) -> Exported | None:
+def named_version(document: Document, conversion: Conversion) -> BaseVersion | None:
     """The one that the export wrote into the file's properties."""
-    number = conversion.properties.get("cocreate-version", "")
-    if conversion.properties.get("cocreate-document") != str(document.pk) or not re.fullmatch(
-        "[0-9]{1,9}", number
-    ):
+    key, number = (conversion.properties.get(f"cocreate-{name}", "") for name in ("document", "version"))
+    if key != str(document.pk) or not re.fullmatch("[0-9]{1,9}", number):
         return None
     found = document.versions.filter(number=int(number)).values_list("text", "created_at").first()
-    return Exported(*found) if found else None
+    return BaseVersion(*found) if found else None
 
 
-def nearest_version(document: Document, text: str, conversion: Conversion) -> Exported:
+def nearest_version(document: Document, text: str, conversion: Conversion) -> BaseVersion:
     """The one with the fewest other words than `text`, and of those the newest."""
     lines = Counter(map(str.strip, text.split("\n")))
 
@@ -55,7 +61,7 @@ def nearest_version(document: Document, text: str, conversion: Conversion) -> Ex
     def words(lines: Counter[str]) -> Counter[str]:
         return Counter(word for line in lines.elements() for word in words_in(line))
 
-    def distance(version: Exported) -> int:
+    def distance(version: BaseVersion) -> int:
         own = Counter(map(str.strip, version.text.split("\n")))
         difference = words(own - lines)
         difference.subtract(words(lines - own))
@@ -63,12 +69,11 @@ def nearest_version(document: Document, text: str, conversion: Conversion) -> Ex
 
     versions = document.versions.values_list("text", "created_at")[:MOST_VERSIONS].iterator(chunk_size=5)
     nearest = min(
-        (Exported(*each) for each in versions), key=distance, default=Exported("", document.created_at)
+        (BaseVersion(*each) for each in versions), key=distance, default=BaseVersion("", document.created_at)
     )
     own, theirs = words(Counter(map(str.strip, nearest.text.split("\n")))), words(lines)
-    if min(own.total(), theirs.total()) > SHORT_TEXT and 2 * (own & theirs).total() < LEAST_IN_COMMON * (
-        own.total() + theirs.total()
-    ):
+    sizes = own.total(), theirs.total()
+    if min(sizes) > SHORT_TEXT and 2 * (own & theirs).total() < LEAST_IN_COMMON * sum(sizes):
         message = _(
             "%(what)s has too little in common with “%(name)s” to be a copy of it. Import it as a new document instead."
         )
@@ -76,11 +81,11 @@ def nearest_version(document: Document, text: str, conversion: Conversion) -> Ex
     return nearest
 
 
-def model_of(text: str, today: str) -> Model:
+def conventions_of(text: str, today: str) -> Conventions:
     def usual(pattern: str, default: str) -> str:
         return next(iter(Counter(re.findall(pattern, text)).most_common(1)), (default,))[0]
 
-    spelling = Spelling(
+    style = MarkdownStyle(
         bullet=usual(r"(?m)^ *([-*+]) +[^-*\s]", "-"),
         emphasis=usual(r"(?<![\w*\\])([*_])[^\W_]", "*"),
         strong=usual(r"(?<![\w*\\])(\*\*|__)[^\W_]", "**"),
@@ -90,10 +95,10 @@ def model_of(text: str, today: str) -> Model:
     notes = dict(re.findall(r"(?m)^ {0,3}\[\^([^]\s]+)\]: *(.*)", text))
     references = re.findall(r"(?<!\\)\[\^([^]\s]+)\]", re.sub(r"(?m)^ {0,3}\[\^[^]\s]+\]:", "", text))
     taken = frozenset(re.findall(r"\[\^([^]\s]+)\]", text + today))
-    return Model(spelling, [(label, notes[label]) for label in references if label in notes], taken)
+    return Conventions(style, [(label, notes[label]) for label in references if label in notes], taken)
 
 
-class KnownPictures(Pictures):
+class KnownImageAddresses(ImageAddresses):
     """Gives an image that the text shows already its old address, though a program may have compressed it again."""
 
     def __init__(self, images: NewImages, text: str) -> None:
@@ -117,10 +122,9 @@ def _thumbnail(data: bytes) -> bytes:
     import PIL.Image
     import PIL.ImageOps
 
-    formats = ["PNG", "JPEG", "GIF", "WEBP"]
     with (
         suppress(OSError, ValueError, SyntaxError, PIL.Image.DecompressionBombError),
-        PIL.Image.open(BytesIO(data), formats=formats) as picture,
+        PIL.Image.open(BytesIO(data), formats=FORMATS) as picture,
     ):
         if picture.width * picture.height <= MAX_MEGAPIXELS * 1_000_000:
             small = PIL.ImageOps.exif_transpose(picture).convert("RGBA").resize(THUMBNAIL)

@@ -10,11 +10,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache
-from itertools import accumulate, groupby, pairwise
-from typing import NamedTuple
+from itertools import accumulate, chain, groupby, pairwise
+from typing import NamedTuple, Self
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import Q
+from django.utils import translation
 from django.utils.translation import gettext as _
 
 from cocreate.db.transactions import restartable, slow
@@ -27,23 +29,23 @@ from cocreate.documents.files.uploads import Upload
 from cocreate.documents.importing.conversion import Conversion, FileComment
 from cocreate.documents.importing.feedback import storing
 from cocreate.documents.importing.feedback.base_version import (
-    Exported,
-    KnownPictures,
-    model_of,
+    BaseVersion,
+    KnownImageAddresses,
+    conventions_of,
     named_version,
     nearest_version,
 )
 from cocreate.documents.importing.feedback.edits import (
     Edit,
-    carried_over,
     differences,
     joined,
-    tidied,
+    rebased,
+    self_contained,
     tracked_edits,
 )
-from cocreate.documents.importing.feedback.places import Places, have_one_effect
+from cocreate.documents.importing.feedback.places import PassageMap, have_one_effect
 from cocreate.documents.importing.feedback.storing import Added, Thread
-from cocreate.documents.importing.to_markdown import Reading, as_markdown, open_file, require_text
+from cocreate.documents.importing.to_markdown import ConvertedFile, as_markdown, open_file, require_text
 from cocreate.documents.models import Document, Suggestion
 from cocreate.text.diff import Change, changes
 
@@ -52,20 +54,20 @@ EXPORTED_AS = {**dict.fromkeys([".docx", ".docm", ".doc"], "docx"), ".odt": "odt
 NEAR = 200
 # An image's description, the slash at the end of an address, the indent of an item's further paragraphs, and the
 # language of a block of code.
-RESPELT = re.compile(
+REWRITTEN_BY_WORD = re.compile(
     r"(?<=!\[)[^][]*(?=\]\()|/(?=[)>])|^ ++(?![-*+] |\d+[.)] )|(?<=```)[\w+#-]+$", re.MULTILINE
 )
-RESPELT_IN_FORMULA = re.compile(r"[\s{}]|\\(?:left|right|limits|text|mathrm|mathit|operatorname)\b|\\[ ,;]")
+REWRITTEN_IN_FORMULA = re.compile(r"[\s{}]|\\(?:left|right|limits|text|mathrm|mathit|operatorname)\b|\\[ ,;]")
 
 
-class Findings(NamedTuple):
+class FileFeedback(NamedTuple):
     """Edits and comments, with their places in one text."""
 
     edits: list[Edit]
     threads: list[Thread]
 
 
-class Standing(NamedTuple):
+class StoredSuggestion(NamedTuple):
     """A suggestion that the document has or had."""
 
     start: int
@@ -75,6 +77,12 @@ class Standing(NamedTuple):
     author: str | None
     made: datetime
     is_open: bool
+
+    @classmethod
+    def of(cls, row: Suggestion) -> Self:
+        return cls(
+            row.start, row.old, row.new, row.author, row.created_at, row.status == Suggestion.Status.OPEN
+        )
 
 
 def take_back(*, document: Document, upload: Upload) -> tuple[Document, Added, list[str]]:
@@ -89,40 +97,43 @@ def take_back(*, document: Document, upload: Upload) -> tuple[Document, Added, l
     conversion, images = source.conversion, NewImages(document.project)
     exported = named_version(document, conversion)
     if not exported:
-        rough = as_markdown(source, KnownPictures(images, document.text), model_of(document.text, ""))
+        rough = as_markdown(
+            source, KnownImageAddresses(images, document.text), conventions_of(document.text, "")
+        )
         exported = nearest_version(document, rough.original.text, conversion)
-    pictures, model = KnownPictures(images, exported.text), model_of(exported.text, document.text)
+    pictures, conventions = (
+        KnownImageAddresses(images, exported.text),
+        conventions_of(exported.text, document.text),
+    )
     baseline, expected = exported.text, []
     if format:
-        cited = CitedWorks.from_properties(conversion.properties)
-        trip = as_markdown(
-            open_file(Upload(upload.name, text_as(document, baseline, format, cited=cited))), pictures, model
-        )
-        baseline, model = trip.original.text, model._replace(notes=trip.original.notes)
+        unedited = text_as(document, baseline, format, CitedWorks.from_properties(conversion.properties))
+        trip = as_markdown(open_file(Upload(upload.name, unedited)), pictures, conventions)
+        baseline, conventions = trip.original.text, conventions._replace(notes=trip.original.notes)
         expected = trip.conversion.warnings
         # An export draws each diagram as a picture.
         pictures.known = list(pictures.addresses)
-    reading = require_text(as_markdown(source, pictures, model), upload)
-    findings = _findings(reading, baseline, exported.text, conversion.saved_by or upload.name)
+    converted = require_text(as_markdown(source, pictures, conventions), upload)
+    feedback = _feedback_in(converted, baseline, exported.text, conversion.saved_by or upload.name)
     taken = set(document.suggestions.values_list("pk", flat=True))
-    fresh = (edit for edit in findings.edits if storing.id_of(document.pk, exported.text, edit) not in taken)
-    used = "".join([*(edit.new for edit in fresh), *(each.comment.text for each in findings.threads)])
+    fresh = (edit for edit in feedback.edits if storing.id_of(document.pk, exported.text, edit) not in taken)
+    used = "".join([*(edit.new for edit in fresh), *(each.comment.text for each in feedback.threads)])
     images.images = {data: image for data, image in images.images.items() if url_of(image) in used}
     images.save()
-    current, added = _store(document, exported, findings, conversion)
+    current, added = _store(document, exported, feedback, conversion)
     return current, added, [each for each in conversion.warnings if each not in expected]
 
 
-def _findings(reading: Reading, baseline: str, exported: str, editor: str) -> Findings:
+def _feedback_in(converted: ConvertedFile, baseline: str, exported: str, editor: str) -> FileFeedback:
     """In the exported text. `baseline` is what that became in a file that nobody had edited."""
-    original = reading.original.text
+    original = converted.original.text
     to_exported, to_baseline = differences(original, exported), differences(original, baseline)
     # The document may have been imported from this very file, which has then made no trip.
     if _size(to_exported) < _size(to_baseline):
         baseline, to_baseline = exported, to_exported
-    untracked = dict.fromkeys(_meant(to_baseline, original), editor)
-    edits = carried_over(tracked_edits(reading), original, to_baseline, untracked=untracked)
-    places = Places(baseline, exported)
+    untracked = dict.fromkeys(_editors_changes(to_baseline, original), editor)
+    edits = rebased(tracked_edits(converted), original, to_baseline, untracked)
+    places = PassageMap(baseline, exported)
     near, moved, lost = [], [], []
     for edit in edits:
         if (start := places.moved_line(edit.start, edit.end)) is not None:
@@ -131,12 +142,12 @@ def _findings(reading: Reading, baseline: str, exported: str, editor: str) -> Fi
             lost.append(_as_comment(edit, baseline, 0, 0))
         else:
             near.append(edit)
-    carried = (_on_its_own_line(edit, exported) for edit in carried_over(near, baseline, places.changes))
+    carried = (_on_its_own_line(edit, exported) for edit in rebased(near, baseline, places.changes, {}))
     edits = sorted([*carried, *moved], key=lambda edit: edit[:2])
     edits = [edit for edit in edits if edit.new != exported[edit.start : edit.end]]
-    direct = Places(original, exported, to_exported)
-    threads = [direct.of_thread(thread) for thread in storing.threads_in(reading)]
-    return Findings(tidied(_apart(edits), exported), threads + lost)
+    direct = PassageMap(original, exported, to_exported)
+    threads = [direct.of_thread(thread) for thread in storing.threads_in(converted)]
+    return FileFeedback(self_contained(_without_overlaps(edits), exported), threads + lost)
 
 
 def _on_its_own_line(edit: Edit, text: str) -> Edit:
@@ -151,23 +162,25 @@ def _size(found: Sequence[Change]) -> int:
     return sum(each.end - each.start + len(each.text) for each in found)
 
 
-def _meant(found: list[Change], text: str) -> Iterator[Change]:
+def _editors_changes(found: list[Change], text: str) -> Iterator[Change]:
     """Without what a word processor changes by itself when it saves a file."""
     for _line, run in groupby(found, lambda each: text.rfind("\n", 0, each.start)):
         own = list(run)
         start, end = text.rfind("\n", 0, own[0].start) + 1, text.find("\n", own[-1].end) % (len(text) + 1)
-        if _gist(text[start:end]) != _gist(joined([Edit(*each) for each in own], text, start, end).new):
+        if _normalized(text[start:end]) != _normalized(
+            joined([Edit(*each) for each in own], text, start, end).new
+        ):
             yield from own
 
 
-def _gist(lines: str) -> str:
+def _normalized(lines: str) -> str:
     lines = re.sub(
-        r"\$+([^$]{1,2000})\$+", lambda formula: "$" + RESPELT_IN_FORMULA.sub("", formula[1]), lines
+        r"\$+([^$]{1,2000})\$+", lambda formula: "$" + REWRITTEN_IN_FORMULA.sub("", formula[1]), lines
     )
-    return RESPELT.sub("", lines)
+    return REWRITTEN_BY_WORD.sub("", lines)
 
 
-def _apart(edits: list[Edit]) -> list[Edit]:
+def _without_overlaps(edits: list[Edit]) -> list[Edit]:
     ends = accumulate((edit.end for edit in edits), max, initial=0)
     return [edit for edit, end in zip(edits, ends, strict=False) if edit.start >= end]
 
@@ -186,27 +199,17 @@ def _as_comment(edit: Edit, text: str, start: int, end: int) -> Thread:
 
 @restartable
 def _store(
-    document: Document, exported: Exported, findings: Findings, conversion: Conversion
+    document: Document, exported: BaseVersion, feedback: FileFeedback, conversion: Conversion
 ) -> tuple[Document, Added]:
     current = locked(document)
     suggestions = current.suggestions.select_related("user").filter(
-        Q(status=Suggestion.Status.OPEN)
-        | Q(status=Suggestion.Status.STALE)
-        | Q(settled_at__gte=exported.since)
+        Q(status__in=[Suggestion.Status.OPEN, Suggestion.Status.STALE]) | Q(settled_at__gte=exported.since)
     )
-    standing = [
-        Standing(
-            each.start,
-            each.old,
-            each.new,
-            each.author,
-            each.created_at,
-            each.status == Suggestion.Status.OPEN,
-        )
-        for each in suggestions
-    ]
+    stored = [StoredSuggestion.of(each) for each in suggestions]
     taken = frozenset(current.suggestions.values_list("pk", flat=True))
-    edits, threads, warnings = _for_today(document.pk, exported.text, current.text, findings, standing, taken)
+    edits, threads, warnings = _in_current_text(
+        document.pk, exported.text, current.text, feedback, stored, taken
+    )
     for warning in warnings:
         conversion.warn(warning)
     return current, Added(
@@ -215,18 +218,18 @@ def _store(
 
 
 @slow
-def _for_today(
+def _in_current_text(
     document_id: UUID,
     exported: str,
     text: str,
-    findings: Findings,
-    standing: list[Standing],
+    feedback: FileFeedback,
+    stored: list[StoredSuggestion],
     taken: frozenset[UUID],
 ) -> tuple[dict[UUID, Edit], list[Thread], list[str]]:
     """Without the edits that the document has, as suggestions or in its text."""
-    places, twins, notes = Places(exported, text), _Twins(standing, text), Conversion("")
-    threads = [places.of_thread(thread) for thread in findings.threads]
-    theirs = [edit for edit in findings.edits if not twins.was_exported(edit, exported)]
+    places, known, notes = PassageMap(exported, text), _KnownSuggestions(stored, text), Conversion("")
+    threads = [places.of_thread(thread) for thread in feedback.threads]
+    theirs = [edit for edit in feedback.edits if not known.was_exported(edit, exported)]
     edits, rewritten = {}, {}
     for edit in storing.within_limit(theirs, exported, notes):
         key = storing.id_of(document_id, exported, edit)
@@ -234,7 +237,7 @@ def _for_today(
             continue
         if place := places.of_edit(edit):
             today = edit._replace(start=place[0], end=place[1])
-            if today.new != text[today.start : today.end] and not twins.is_open(today):
+            if today.new != text[today.start : today.end] and not known.is_open(today):
                 edits[key] = today
                 if not edit.new.strip():
                     rewritten[exported[edit.start : edit.end].strip()] = text[today.start : today.end].strip()
@@ -253,16 +256,14 @@ def _for_today(
     return edits, threads, notes.warnings
 
 
-class _Twins:
-    def __init__(self, standing: list[Standing], text: str) -> None:
-        self.text, self.nameless = text, storing.agent_names()
+class _KnownSuggestions:
+    def __init__(self, stored: list[StoredSuggestion], text: str) -> None:
+        self.text, self.nameless = text, _agent_names()
         self.letters = cache(_letters)
-        self.by_minute = defaultdict[str, list[Standing]](list)
-        for each in standing:
+        self.by_minute = defaultdict[str, list[StoredSuggestion]](list)
+        for each in stored:
             self.by_minute[storing.minute_of(each.made)].append(each)
-        wholes = [
-            Change(each.start, each.start + len(each.old), each.new) for each in standing if each.is_open
-        ]
+        wholes = [Change(each.start, each.start + len(each.old), each.new) for each in stored if each.is_open]
         parts = [
             Change(whole.start + part.start, whole.start + part.end, part.text)
             for whole in wholes
@@ -273,29 +274,16 @@ class _Twins:
 
     def was_exported(self, edit: Edit, exported: str) -> bool:
         """An export gives a tracked change the name and the time of its suggestion, which may be settled by now."""
-        candidates = [
-            each
-            for minute in set(map(storing.minute_of, edit.dates))
-            for each in self.by_minute.get(minute, [])
-        ]
-        own = [
-            each
-            for each in candidates
-            if each.author in edit.authors
-            or (each.author is None and self.nameless.intersection(edit.authors))
-        ]
+        minutes = set(map(storing.minute_of, edit.dates))
+        authors = {*edit.authors, None} if self.nameless.intersection(edit.authors) else set(edit.authors)
+        own = [each for minute in minutes for each in self.by_minute[minute] if each.author in authors]
         if not own or len(edit.authors) > len({each.author for each in own}):
             return False
         # Suggestions that touch come back as one change, and one suggestion may come back as several.
         old, new = _letters(exported[edit.start : edit.end]), _letters(edit.new)
-        return any(old in self.letters(each.old) and new in self.letters(each.new) for each in own) or (
-            old + new != ""
-            and any(
-                old in self.letters(one.old) + self.letters(other.old)
-                and new in self.letters(one.new) + self.letters(other.new)
-                for one, other in pairwise(own)
-            )
-        )
+        singles = [(self.letters(each.old), self.letters(each.new)) for each in own]
+        pairs = ((one[0] + other[0], one[1] + other[1]) for one, other in pairwise(singles))
+        return any(old in before and new in after for before, after in chain(singles, pairs))
 
     def is_open(self, edit: Edit) -> bool:
         own = Change(edit.start, edit.end, edit.new)
@@ -308,3 +296,12 @@ class _Twins:
 def _letters(text: str) -> str:
     """A footnote comes back with another label."""
     return re.sub(r"\[\^[^]\s]+\]:?|[\s*_~`#>\\|]", "", text)
+
+
+def _agent_names() -> set[str]:
+    """An export names the agent in the language of whoever made it."""
+    names = set()
+    for language, _name in settings.LANGUAGES:
+        with translation.override(language):
+            names |= {_("Agent"), _("a former member")}
+    return names

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from cocreate.documents.importing.conversion import TrackedChange
-from cocreate.documents.importing.to_markdown import Reading
+from cocreate.documents.importing.to_markdown import ConvertedFile
 from cocreate.text.diff import MOST_PARAGRAPH_COMPARISONS, PARAGRAPH, WORD, Change, changes
 
 # The first two are an escaped character and a list's bullet, which pair with nothing.
@@ -21,19 +21,21 @@ NOTE_LABEL = re.compile(r"\[\^([^]\s]+)\]")
 
 
 class Edit(NamedTuple):
-    """Replaces `start` to `end` of a text. Edits that share a tie make sense only together."""
+    """Replaces `start` to `end` of a text. Edits that share a group key make sense only together."""
 
     start: int
     end: int
     new: str
     authors: tuple[str, ...] = ()
     dates: frozenset[datetime] = frozenset()
-    ties: frozenset[str] = frozenset()
+    group_keys: frozenset[str] = frozenset()
 
 
 def _edit(start: int, end: int, new: str, change: TrackedChange) -> Edit:
-    ties = frozenset([f"move {change.move}"] if change.move else [])
-    return Edit(start, end, new, (change.author,), frozenset([change.date] if change.date else []), ties)
+    group_keys = frozenset([f"move {change.move}"] if change.move else [])
+    return Edit(
+        start, end, new, (change.author,), frozenset([change.date] if change.date else []), group_keys
+    )
 
 
 def joined(edits: Sequence[Edit], text: str, start: int | None = None, end: int | None = None) -> Edit:
@@ -47,7 +49,7 @@ def joined(edits: Sequence[Edit], text: str, start: int | None = None, end: int 
         new + text[ends[-1] : end],
         tuple(dict.fromkeys(author for edit in edits for author in edit.authors)),
         frozenset(date for edit in edits for date in edit.dates),
-        frozenset(tie for edit in edits for tie in edit.ties),
+        frozenset(group_key for edit in edits for group_key in edit.group_keys),
     )
 
 
@@ -62,12 +64,12 @@ def trimmed(edit: Edit, text: str) -> Edit:
     )
 
 
-def tracked_edits(reading: Reading) -> list[Edit]:
+def tracked_edits(converted: ConvertedFile) -> list[Edit]:
     """They turn the original text into the accepted one."""
-    text = reading.original.text
+    text = converted.original.text
     runs: list[list[tuple[Edit, bool]]] = []
     authors: tuple[str, ...] = ()
-    for edit, is_implied in _differences(reading):
+    for edit, is_implied in _differences(converted):
         last, was_implied = runs[-1][-1] if runs else (None, False)
         gap = text[last.end : edit.start] if last else ""
         touches = last and (not gap or ((is_implied or was_implied) and _is_margin(gap, text, edit.start)))
@@ -91,18 +93,21 @@ def _is_margin(gap: str, text: str, end: int) -> bool:
     return "\n\n" not in gap and not gap.strip("> \n") and bool(re.fullmatch(r"[-*+>\d.) ]+", line))
 
 
-def _differences(reading: Reading) -> Iterator[tuple[Edit, bool]]:
+def _differences(converted: ConvertedFile) -> Iterator[tuple[Edit, bool]]:
     """The two texts are compared from anchor to anchor. What differs outside any change, such as the marker of a
     list's new item, is implied by the nearest."""
-    before, after = reading.original, reading.accepted
+    before, after = converted.original, converted.accepted
     markup = {
         number: each
-        for number, each in enumerate(reading.conversion.markup)
+        for number, each in enumerate(converted.conversion.markup)
         if isinstance(each, TrackedChange)
     }
     if before is after or not markup:
         return
-    nearest = [_Nearest(each.anchors, markup) for each in (before, after)]
+    nearest_before, nearest_after = (
+        _NearestChange(before.anchors, markup),
+        _NearestChange(after.anchors, markup),
+    )
     stops = [(0, 0, -1)]
     for anchor, position in before.anchors.items():
         if anchor // 2 in markup and after.anchors.get(anchor, -1) >= stops[-1][1]:
@@ -126,19 +131,14 @@ def _differences(reading: Reading) -> Iterator[tuple[Edit, bool]]:
             continue
         growth = new_start
         for change in differences(old, new) if old != new else []:
-            places = (
-                (start + change.start, len(old[change.start : change.end])),
-                (growth + change.start, len(change.text)),
-            )
-            cause = min(
-                (each.to(*place) for each, place in zip(nearest, places, strict=True)),
-                key=lambda found: found[0],
-            )
-            yield _edit(start + change.start, start + change.end, change.text, cause[1]), True
+            in_old = nearest_before.to(start + change.start, change.end - change.start)
+            in_new = nearest_after.to(growth + change.start, len(change.text))
+            _distance, cause = min(in_old, in_new, key=lambda found: found[0])
+            yield _edit(start + change.start, start + change.end, change.text, cause), True
             growth += len(change.text) - (change.end - change.start)
 
 
-class _Nearest:
+class _NearestChange:
     def __init__(self, anchors: dict[int, int], markup: dict[int, TrackedChange]) -> None:
         self.changes = [markup[anchor // 2] for anchor in anchors if anchor // 2 in markup]
         self.positions = [position for anchor, position in anchors.items() if anchor // 2 in markup]
@@ -178,12 +178,8 @@ def differences(old: str, new: str) -> list[Change]:
     return found
 
 
-def carried_over(
-    edits: Iterable[Edit],
-    text: str,
-    to_other: Sequence[Change],
-    *,
-    untracked: Mapping[Change, str] | None = None,
+def rebased(
+    edits: Iterable[Edit], text: str, to_other: Sequence[Change], untracked: Mapping[Change, str]
 ) -> list[Edit]:
     """The edits of `text` as edits of the other text, which `to_other` makes of it.
 
@@ -193,11 +189,8 @@ def carried_over(
 
     def order(each: Edit | Change) -> tuple[int, int, bool]:
         # What only the other text has, such as front matter, stays above a new line and after new words.
-        return (
-            each.start,
-            each.end,
-            isinstance(each, Edit) == (each.start == 0 or text[each.start - 1] == "\n"),
-        )
+        opens_line = each.start == 0 or text[each.start - 1] == "\n"
+        return each.start, each.end, isinstance(each, Edit) == opens_line
 
     clusters: list[list[Edit | Change]] = []
     end = -1
@@ -211,14 +204,9 @@ def carried_over(
     for cluster in clusters:
         start, end = cluster[0].start, max(each.end for each in cluster)
         own = [each for each in cluster if isinstance(each, Edit)]
-        grown = growth + sum(
-            len(each.text) - (each.end - each.start) for each in cluster if isinstance(each, Change)
-        )
-        authors = (
-            tuple(untracked[each] for each in cluster if isinstance(each, Change) and each in untracked)
-            if untracked
-            else ()
-        )
+        others = [each for each in cluster if isinstance(each, Change)]
+        grown = growth + sum(len(each.text) - (each.end - each.start) for each in others)
+        authors = tuple(untracked[each] for each in others if each in untracked)
         if own or authors:
             edit = joined(own, text, start, end)
             carried.append(
@@ -228,19 +216,19 @@ def carried_over(
     return carried
 
 
-def tidied(edits: Sequence[Edit], text: str) -> list[Edit]:
+def self_contained(edits: Sequence[Edit], text: str) -> list[Edit]:
     """So that accepting any one suggestion leaves good Markdown."""
     runs: list[list[Edit]] = []
     marks = Counter[str]()
     for edit in edits:
         gap = text[runs[-1][-1].end : edit.start] if runs else ""
-        goes_on = (
+        continues = (
             runs
             and not gap.strip("\n")
             and runs[-1][-1].authors == edit.authors
             and any(_only_parts_lines(each, text) for each in (runs[-1][-1], edit))
         )
-        if not goes_on and (not runs or _is_balanced(marks) or "\n\n" in gap):
+        if not continues and (not runs or _is_balanced(marks) or "\n\n" in gap):
             runs.append([])
             marks.clear()
         runs[-1].append(edit)
@@ -249,22 +237,19 @@ def tidied(edits: Sequence[Edit], text: str) -> list[Edit]:
     result: list[Edit] = []
     for edit in (trimmed(joined(run, text), text) if len(run) > 1 else run[0] for run in runs):
         old = text[edit.start : edit.end]
-        ties = {f"note {label}" for label in set(NOTE_LABEL.findall(old)) ^ set(NOTE_LABEL.findall(edit.new))}
+        group_keys = {
+            f"note {label}" for label in set(NOTE_LABEL.findall(old)) ^ set(NOTE_LABEL.findall(edit.new))
+        }
         # A table with a column in only some of its rows is none.
         if old.count("|") != edit.new.count("|") and "\n" not in old + edit.new:
-            ties.add(f"table {text.rfind(PARAGRAPH_END, 0, edit.start)}")
+            group_keys.add(f"table {text.rfind(PARAGRAPH_END, 0, edit.start)}")
         # The items after a new one only get other numbers.
         line = text[max(edit.start - 40, 0) : edit.start].rpartition("\n")[2]
-        if (
-            result
-            and old.isdigit()
-            and edit.new.isdigit()
-            and not line.strip()
-            and text[edit.end : edit.end + 2] in (". ", ") ")
-        ):
-            ties.add(f"list {len(result)}")
-            result[-1] = result[-1]._replace(ties=result[-1].ties | ties)
-        result.append(edit._replace(ties=edit.ties | ties))
+        is_marker = not line.strip() and text[edit.end : edit.end + 2] in (". ", ") ")
+        if result and is_marker and old.isdigit() and edit.new.isdigit():
+            group_keys.add(f"list {len(result)}")
+            result[-1] = result[-1]._replace(group_keys=result[-1].group_keys | group_keys)
+        result.append(edit._replace(group_keys=edit.group_keys | group_keys))
     return result
 
 
@@ -277,7 +262,7 @@ def _is_balanced(marks: Counter[str]) -> bool:
     return marks["["] == marks["]"] and not any(marks[each] % 2 for each in ("**", "~~", "__", "*", "_", "`"))
 
 
-def fewer(edits: Sequence[Edit], text: str, most: int) -> list[Edit]:
+def joined_down_to(edits: Sequence[Edit], text: str, most: int) -> list[Edit]:
     """Joins those that are closest to each other, until no more than `most` are left."""
     gaps = sorted(range(1, len(edits)), key=lambda index: edits[index].start - edits[index - 1].end)
     cuts = [0, *sorted(gaps[max(len(edits) - most, 0) :]), len(edits)]

@@ -10,7 +10,7 @@ from cocreate.documents.importing.feedback.storing import Thread
 from cocreate.text.diff import Change
 
 
-class Places:
+class PassageMap:
     """Where the passages of one text are in another."""
 
     def __init__(self, text: str, other: str, found: list[Change] | None = None) -> None:
@@ -27,12 +27,8 @@ class Places:
         """The new start of a passage whose whole line now stands elsewhere."""
         first, last = self.text.rfind("\n", 0, start) + 1, self.text.find("\n", start) % (len(self.text) + 1)
         line = self.text[first:last]
-        if (
-            end > last
-            or not line.strip()
-            or not self._around(first, last)
-            or any(each[line] != 1 for each in self.lines)
-        ):
+        is_unique = line.strip() and all(each[line] == 1 for each in self.lines)
+        if end > last or not is_unique or not self._around(first, last):
             return None
         return f"\n{self.other}\n".index(f"\n{line}\n") + start - first
 

@@ -7,9 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID, uuid4, uuid5
 
-from django.conf import settings
 from django.db.models import Q
-from django.utils import translation
 from django.utils.translation import gettext as _
 
 from cocreate.db.rows import next_number
@@ -18,8 +16,8 @@ from cocreate.documents.feedback import comments, own_suggestions
 from cocreate.documents.feedback.suggestions import add_suggestions
 from cocreate.documents.files.images import ADDRESS
 from cocreate.documents.importing.conversion import Conversion, FileComment
-from cocreate.documents.importing.feedback.edits import NOTE_LABEL, Edit, fewer
-from cocreate.documents.importing.to_markdown import Reading
+from cocreate.documents.importing.feedback.edits import NOTE_LABEL, Edit, joined_down_to
+from cocreate.documents.importing.to_markdown import ConvertedFile
 from cocreate.documents.models import Comment, Document, Suggestion
 from cocreate.errors import Refusal
 from cocreate.text.plain import storable
@@ -42,10 +40,10 @@ class Added(NamedTuple):
     comments: int
 
 
-def add_to_new_document(document: Document, edits: Sequence[Edit], reading: Reading) -> None:
-    edits = within_limit(edits, document.text, reading.conversion)
+def add_to_new_document(document: Document, edits: Sequence[Edit], converted: ConvertedFile) -> None:
+    edits = within_limit(edits, document.text, converted.conversion)
     store_edits(document, {id_of(document.pk, document.text, edit): edit for edit in edits})
-    store_threads(document, threads_in(reading), reading.conversion)
+    store_threads(document, threads_in(converted), converted.conversion)
 
 
 def id_of(document_id: UUID, text: str, edit: Edit) -> UUID:
@@ -63,7 +61,7 @@ def within_limit(edits: Sequence[Edit], text: str, conversion: Conversion) -> li
             "The file has %(count)d changes. Those that lie close together were joined, to make %(most)d suggestions."
         )
         conversion.warn(message % {"count": len(edits), "most": own_suggestions.MOST_OPEN})
-    return fewer(edits, text, own_suggestions.MOST_OPEN)
+    return joined_down_to(edits, text, own_suggestions.MOST_OPEN)
 
 
 def name_of(*authors: str) -> str:
@@ -75,10 +73,10 @@ def store_edits(document: Document, edits: dict[UUID, Edit]) -> int:
     """For a locked document."""
     if not edits:
         return 0
-    standing = document.suggestions.filter(status=Suggestion.Status.OPEN, by_person=True).count()
-    if standing + len(edits) > own_suggestions.MOST_OPEN:
+    stored = document.suggestions.filter(status=Suggestion.Status.OPEN, by_person=True).count()
+    if stored + len(edits) > own_suggestions.MOST_OPEN:
         raise Refusal(_("This document has no room for more suggestions. Accept or reject some first."))
-    groups = _groups([edit.ties for edit in edits.values()])
+    groups = _groups([edit.group_keys for edit in edits.values()])
     suggestions = [
         Suggestion(
             id=key,
@@ -95,27 +93,30 @@ def store_edits(document: Document, edits: dict[UUID, Edit]) -> int:
     return len(suggestions)
 
 
-def _groups(ties: list[frozenset[str]]) -> list[UUID | None]:
+def _groups(group_keys: list[frozenset[str]]) -> list[UUID | None]:
+    """Edits that share a key, directly or by way of others, get one group."""
     sharing = defaultdict[str, list[int]](list)
-    for index, own in enumerate(ties):
-        for tie in own:
-            sharing[tie].append(index)
-    groups: list[UUID | None] = [None] * len(ties)
-    for first in range(len(ties)):
+    for index, own in enumerate(group_keys):
+        for group_key in own:
+            sharing[group_key].append(index)
+    groups: list[UUID | None] = [None] * len(group_keys)
+    for first in range(len(group_keys)):
         members, pending = set[int](), [first]
         while pending:
             members.add(index := pending.pop())
-            pending += (other for tie in ties[index] for other in sharing.pop(tie, []))
-        for index in members if len(members) > 1 and (group := uuid4()) else ():
-            groups[index] = group
+            pending += (other for group_key in group_keys[index] for other in sharing.pop(group_key, []))
+        if len(members) > 1:
+            group = uuid4()
+            for index in members:
+                groups[index] = group
     return groups
 
 
-def threads_in(reading: Reading) -> list[Thread]:
+def threads_in(converted: ConvertedFile) -> list[Thread]:
     """With their places in the original text."""
-    text, anchors = reading.original.text, reading.original.anchors
+    text, anchors = converted.original.text, converted.original.anchors
     threads = []
-    for number, comment in enumerate(reading.conversion.markup):
+    for number, comment in enumerate(converted.conversion.markup):
         if isinstance(comment, FileComment):
             places = sorted(anchors[each] for each in (2 * number, 2 * number + 1) if each in anchors)
             start, end = _passage(text, places[0], places[-1]) if places else (0, 0)
@@ -134,15 +135,6 @@ def _passage(text: str, start: int, end: int) -> tuple[int, int]:
         return start - len(before[0]), start - before[0].endswith(" ")
     after = re.compile(rf"\S{{1,{2 * REACH}}}").search(text, end)
     return after.span() if after else (0, 0)
-
-
-def agent_names() -> set[str]:
-    """An export names the agent in the language of whoever made it."""
-    names = set()
-    for language, _name in settings.LANGUAGES:
-        with translation.override(language):
-            names |= {_("Agent"), _("a former member")}
-    return names
 
 
 def minute_of(moment: datetime | None) -> str:
@@ -167,23 +159,15 @@ def store_threads(document: Document, threads: Sequence[Thread], conversion: Con
         for remark in (thread.comment, *thread.comment.replies):
             if opening and (remark is thread.comment or known.take_reply(opening, remark)):
                 continue
-            text = storable(remark.text)
             # A long one goes on in replies.
-            for part in (
-                text[at : at + comments.MAX_LENGTH] for at in range(0, len(text), comments.MAX_LENGTH)
-            ):
-                comment = Comment(
-                    document=document, author_name=name_of(remark.author), text=part, thread=opening
-                )
+            text, name = storable(remark.text), name_of(remark.author)
+            for at in range(0, len(text), comments.MAX_LENGTH):
+                part = text[at : at + comments.MAX_LENGTH]
+                comment = Comment(document=document, author_name=name, text=part, thread=opening)
                 if not opening:
-                    comment.start, comment.end, comment.resolved = (
-                        thread.start,
-                        thread.end,
-                        thread.comment.resolved,
-                    )
-                    comment.quote = (document.text[thread.start : thread.end] or thread.quote)[
-                        : comments.MAX_LENGTH
-                    ]
+                    quote = document.text[thread.start : thread.end] or thread.quote
+                    comment.start, comment.end = thread.start, thread.end
+                    comment.quote, comment.resolved = quote[: comments.MAX_LENGTH], thread.comment.resolved
                 elif opening._state.adding:
                     comment.resolved = opening.resolved
                 new.append(comment)
@@ -202,10 +186,8 @@ def _save(document: Document, new: list[Comment]) -> None:
     # A new reply opens a resolved thread again, or nobody would see it.
     answered = [each.thread_id for each in new if each.thread and not each.thread._state.adding]
     document.comments.filter(Q(pk__in=answered) | Q(thread__in=answered)).update(resolved=False)
-    if (
-        document.comments.filter(resolved=False).count() + sum(not each.resolved for each in new)
-        > comments.MOST_OPEN
-    ):
+    still_open = document.comments.filter(resolved=False).count()
+    if still_open + sum(not each.resolved for each in new) > comments.MOST_OPEN:
         message = _(
             "With this file the document would have more than %(most)d open comments. Resolve some first."
         )
@@ -217,7 +199,7 @@ def _save(document: Document, new: list[Comment]) -> None:
 
 
 class _KnownComments:
-    """Each can be the twin of one comment in the file."""
+    """Each can be the same as one comment in the file."""
 
     def __init__(self, document: Document) -> None:
         self.by_text = defaultdict[str, list[Comment]](list)
@@ -238,24 +220,19 @@ class _KnownComments:
         return comment
 
     def take_opening(self, thread: Thread) -> Comment | None:
-        def is_twin(known: Comment) -> bool:
+        signature = thread.comment.author, minute_of(thread.comment.date)
+
+        def distance(known: Comment) -> tuple[bool, int]:
+            """A program that knows no replies makes each a comment of its own."""
+            return bool(known.thread_id), abs(known.opening.start - thread.start)
+
+        def is_same(known: Comment) -> bool:
             place = known.opening
             overlaps = place.start <= thread.end and thread.start <= place.end
-            is_exported = (known.byline, minute_of(known.created_at)) == (
-                thread.comment.author,
-                minute_of(thread.comment.date),
-            )
+            is_exported = (known.byline, minute_of(known.created_at)) == signature
             return overlaps or not (place.is_placed and thread.start < thread.end) or is_exported
 
-        # A program that knows no replies makes each a comment of its own.
-        alike = filter(is_twin, self._alike(thread.comment))
-        found = self._take(
-            min(
-                alike,
-                key=lambda each: (bool(each.thread_id), abs(each.opening.start - thread.start)),
-                default=None,
-            )
-        )
+        found = self._take(min(filter(is_same, self._alike(thread.comment)), key=distance, default=None))
         return found and found.opening
 
     def take_reply(self, opening: Comment, remark: FileComment) -> bool:

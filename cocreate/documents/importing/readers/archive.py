@@ -1,22 +1,18 @@
-"""The zip archives that Word, OpenDocument and EPUB files are, and the XML in them."""
+"""An uploaded Word, OpenDocument or EPUB file, and the XML in it."""
 
 import codecs
 import posixpath
 import re
-import zlib
-from collections.abc import Iterable, Mapping
-from io import BytesIO
-from typing import Any
+from collections.abc import Iterable
 from urllib.parse import unquote
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from django.utils.translation import gettext as _
 from lxml import etree
 
+from cocreate.documents.converters.archives import Element, Oversized, parsed, unzipped
 from cocreate.documents.files.uploads import MAX_BYTES, MAX_MEGABYTES, TooLarge, Upload, too_many_tags
 from cocreate.documents.importing.conversion import RESERVED
 
-Element = Any
 MOST_TAGS = 600_000
 MARKUP = re.compile(rb"\s*(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff\x00)?\s*<")
 # Strict Open XML differs from the usual kind in little but these names.
@@ -25,18 +21,15 @@ STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 RESERVED_BYTES = re.compile(rb"\xef\xb7[\x90-\xaf]|&#")
 
 
-class Damaged(Exception):
-    """The file is not what its name says."""
-
-
 class Archive:
-    """Unpacked whole, within the limits. As in Word, a member's name may have any case and either slash."""
+    """Unpacked whole, within the limits. As in Word, a member's name may have any case."""
 
     def __init__(self, upload: Upload) -> None:
         try:
-            self.members = _unpacked(upload)
-        except (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, RuntimeError) as error:
-            raise Damaged from error
+            self.members = unzipped(upload.data, MAX_BYTES)
+        except Oversized as error:
+            message = _("“%(name)s” is larger than %(limit)d MB when unpacked.")
+            raise TooLarge(message % {"name": upload.name, "limit": MAX_MEGABYTES}) from error
         self.names = {name.lower(): name for name in self.members}
         if sum(data.count(b"<") for data in self.members.values() if MARKUP.match(data[:64])) > MOST_TAGS:
             raise too_many_tags(f"“{upload.name}”", MOST_TAGS)
@@ -51,13 +44,7 @@ class Archive:
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             data = re.sub(r"^<\?xml[^>]*>", "", data.decode("utf-16", "replace")).encode()
         data = STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", data)
-        parser = etree.XMLParser(
-            resolve_entities=False, no_network=True, huge_tree=True, remove_comments=True, remove_pis=True
-        )
-        try:
-            root = etree.fromstring(data, parser)
-        except etree.XMLSyntaxError as error:
-            raise Damaged from error
+        root = parsed(data)
         etree.strip_elements(root, etree.Entity, with_tail=False)
         if RESERVED_BYTES.search(data):
             for element in root.iter():
@@ -66,40 +53,10 @@ class Archive:
         return root
 
 
-def _unpacked(upload: Upload) -> dict[str, bytes]:
-    members = {}
-    with ZipFile(BytesIO(upload.data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            message = _("“%(name)s” is larger than %(limit)d MB when unpacked.")
-            raise TooLarge(message % {"name": upload.name, "limit": MAX_MEGABYTES})
-        for member in archive.infolist():
-            # The other methods unpack a whole block at once, whatever size is asked for.
-            if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-                raise Damaged
-            with archive.open(member) as file:
-                members[member.filename.replace("\\", "/").lstrip("/")] = file.read(member.file_size)
-    return members
-
-
-def packed(members: Mapping[str, bytes]) -> bytes:
-    """pandoc gets only what was measured, and never the file's own account of its sizes."""
-    output = BytesIO()
-    with ZipFile(output, "w") as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return output.getvalue()
-
-
-def beside(name: str, target: str) -> str:
+def resolve_path(name: str, target: str) -> str:
     """The member that the member `name` means by `target`."""
-    return posixpath.normpath(posixpath.join("/", posixpath.dirname(name), target.replace("\\", "/"))).lstrip(
-        "/"
-    )
-
-
-def serialised(root: Element) -> bytes:
-    data: bytes = etree.tostring(root, encoding="utf-8")
-    return data
+    path = posixpath.join("/", posixpath.dirname(name), target.replace("\\", "/"))
+    return posixpath.normpath(path).lstrip("/")
 
 
 def replace(element: Element, others: Iterable[Element] = ()) -> None:

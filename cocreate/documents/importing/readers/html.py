@@ -12,17 +12,12 @@ import lxml.html
 import nh3
 from django.utils.translation import gettext as _
 
+from cocreate.documents.converters.archives import Element
+from cocreate.documents.converters.pandoc_tree import Node, node
 from cocreate.documents.files.uploads import too_many_tags
-from cocreate.documents.importing.conversion import (
-    RESERVED,
-    Conversion,
-    Node,
-    bracketed_reading,
-    image,
-    read_tree,
-)
+from cocreate.documents.importing.conversion import RESERVED, Conversion, bracketed_reading, image, read_tree
 from cocreate.documents.importing.nesting import WIDEST_SPAN
-from cocreate.documents.importing.readers.archive import Element, whole_number
+from cocreate.documents.importing.readers.archive import whole_number
 from cocreate.documents.importing.readers.html_footnotes import take_notes
 from cocreate.documents.importing.readers.html_styles import (
     MARK_OF_TAG,
@@ -32,6 +27,7 @@ from cocreate.documents.importing.readers.html_styles import (
     declarations,
     marked,
     marks_of,
+    style_of_classes,
 )
 from cocreate.errors import Unavailable
 
@@ -84,21 +80,21 @@ def read_html(html: str, conversion: Conversion) -> list[Node]:
     _nest_lists(page)
     _join_readings(page)
     references = take_notes(page)
-    notes: dict[Element, Node] = {note: {"t": "Note", "c": []} for note in references.values()}
-    plain = _PlainPage(conversion, classes, page)
+    notes: dict[Element, Node] = {note: node("Note", []) for note in references.values()}
+    plain = _Simplifier(conversion, classes, page)
     plain.notes = {link: conversion.placeholder(notes[note]) for link, note in references.items()}
     body = "".join(plain.inside(page, frozenset()))
     # A reference in a note could lead back to that note.
     plain.notes = {}
-    others = [(node, "".join(plain.inside(note, frozenset()))) for note, node in notes.items()]
+    others = [(footnote, "".join(plain.inside(note, frozenset()))) for note, footnote in notes.items()]
     try:
         return read_plain_html(body, others)
     except Unavailable as error:
         if not conversion.is_paste:
             raise
         conversion.warn(_("The paste lost its formatting. %(reason)s") % {"reason": error})
-    for node, note in others:
-        node["c"] = _bare_paragraphs(note)
+    for footnote, note in others:
+        footnote["c"] = _bare_paragraphs(note)
     return _bare_paragraphs(body)
 
 
@@ -106,18 +102,18 @@ def _bare_paragraphs(html: str) -> list[Node]:
     """Of a plain page, for a machine that has no pandoc."""
     parts = re.split(r"(?i)</?(?:p|div|h[1-6]|li|tr|pre|blockquote|d[td])\b[^>]*>", html)
     texts = (" ".join(re.sub("(?i)</td>", " ", part).split()).replace("<br>", "\n") for part in parts)
-    return [{"t": "Para", "c": [{"t": "Str", "c": unescape(re.sub("<[^>]*>", "", text))}]} for text in texts]
+    return [node("Para", [node("Str", unescape(re.sub("<[^>]*>", "", text)))]) for text in texts]
 
 
 def read_plain_html(body: str, notes: list[tuple[Node, str]]) -> list[Node]:
     """Fills each note's node from its HTML."""
-    parts = [body, *(html for _node, html in notes)]
+    parts = [body, *(html for _footnote, html in notes)]
     page = "".join(f"<div id=part{number}>{part}</div>" for number, part in enumerate(parts))
     blocks: list[Node] = read_tree("html", page.encode())["blocks"]
     if len(blocks) != len(parts):
         return blocks
-    for (node, _html), division in zip(notes, blocks[1:], strict=True):
-        node["c"] = [division]
+    for (footnote, _html), division in zip(notes, blocks[1:], strict=True):
+        footnote["c"] = [division]
     return blocks[:1]
 
 
@@ -186,7 +182,7 @@ def _join_readings(page: Element) -> None:
             ruby.tail, readings = bracketed_reading(" ".join(readings)) + (ruby.tail or ""), []
 
 
-class _PlainPage:
+class _Simplifier:
     def __init__(self, conversion: Conversion, classes: dict[str, Style], page: Element) -> None:
         self.conversion, self.classes = conversion, classes
         self.notes: dict[Element, str] = {}
@@ -195,16 +191,10 @@ class _PlainPage:
         self.folded = {name for names in page.xpath("//@aria-controls") for name in names.split()}
 
     def _style(self, element: Element) -> Style:
-        key = names, source = (
-            element.get("class", "") if element.tag == "span" else "",
-            element.get("style", ""),
-        )
-        if key not in self.styles:
-            of_classes = {
-                name: value for each in names.split() for name, value in self.classes.get(each, {}).items()
-            }
-            self.styles[key] = of_classes | declarations(source)
-        return self.styles[key]
+        names, source = element.get("class", "") if element.tag == "span" else "", element.get("style", "")
+        if (names, source) not in self.styles:
+            self.styles[names, source] = style_of_classes(names.split(), self.classes) | declarations(source)
+        return self.styles[names, source]
 
     def inside(self, element: Element, marks: frozenset[str]) -> Iterator[str]:
         yield self._text(element.text, marks)
@@ -260,18 +250,12 @@ class _PlainPage:
         opening = self._word_item(element, style) if tag == "p" else ""
         inside = "".join(self.inside(element, marks))
         tag = next((WORD_CLASSES[name] for name in classes if name in WORD_CLASSES), tag)
-        if (
-            tag == "a"
-            and (address := element.get("href", "#").strip())[:1] != "#"
-            and not BLOCK.search(inside)
-        ):
+        address = element.get("href", "#").strip()
+        if tag == "a" and not address.startswith("#") and not BLOCK.search(inside):
             return f'<a href="{escape(address)}">{inside}</a>'
         if tag in ("td", "th"):
-            spans = (
-                f"{name}={min(max(whole_number(element.get(name)), 1), WIDEST_SPAN)}"
-                for name in ("colspan", "rowspan")
-            )
-            return f'<td {" ".join(spans)} align="{escape(style.get("text-align", element.get("align", "")))}">{inside}</td>'
+            alignment = style.get("text-align", element.get("align", ""))
+            return f"<td {cell_attributes(element.get('rowspan'), element.get('colspan'), alignment)}>{inside}</td>"
         if tag == "table":
             return _table(element, inside)
         if tag in STRUCTURE:
@@ -290,7 +274,7 @@ class _PlainPage:
         if "math" in classes and {"inline", "display"} & set(classes) and not len(element):
             tex = re.sub(r"^\s*\\[(\[]|\\[)\]]\s*$", "", element.text or "")
             kind = "DisplayMath" if "display" in classes else "InlineMath"
-            return self.conversion.placeholder({"t": "Math", "c": [{"t": kind}, tex]})
+            return self.conversion.placeholder(node("Math", [node(kind), tex]))
         if tag == "input" and element.get("type", "").lower() in ("checkbox", "radio"):
             return "☐ " if element.get("checked") is None else "☒ "
         if tag == "input":
@@ -338,6 +322,11 @@ class _PlainPage:
             level[1]: number
         }
         return f"<p>{self.conversion.list_item(int(level[1]), number)}</p>"
+
+
+def cell_attributes(rows: str | None, columns: str | None, alignment: str) -> str:
+    height, width = (min(max(whole_number(each), 1), WIDEST_SPAN) for each in (rows, columns))
+    return f'rowspan={height} colspan={width} align="{escape(alignment)}"'
 
 
 def _table(table: Element, inside: str) -> str:

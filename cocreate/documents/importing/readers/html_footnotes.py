@@ -3,7 +3,7 @@ link a short mark to the note, and the note back to the mark."""
 
 from collections import defaultdict
 
-from cocreate.documents.importing.readers.archive import Element
+from cocreate.documents.converters.archives import Element
 
 LONGEST_MARK = 8
 MOST_WAYS_BACK = 20

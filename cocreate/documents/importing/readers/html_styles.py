@@ -64,7 +64,10 @@ def classes_in(sheet: str) -> Iterator[tuple[str, Style]]:
         if rule.type == "qualified-rule" and (
             found := re.fullmatch(r"(?:span)?\.([\w-]+)", serialize(rule.prelude).strip())
         ):
-            yield (
-                found[1],
-                {name: value for name, value in declarations(rule.content).items() if name != "display"},
-            )
+            style = declarations(rule.content)
+            style.pop("display", None)
+            yield found[1], style
+
+
+def style_of_classes(names: list[str], classes: dict[str, Style]) -> Style:
+    return {name: value for each in names for name, value in classes.get(each, {}).items()}

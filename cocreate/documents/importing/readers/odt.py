@@ -8,17 +8,12 @@ from html import escape
 
 from lxml import etree
 
-from cocreate.documents.importing.conversion import (
-    Conversion,
-    Node,
-    Trees,
-    bracketed_reading,
-    image,
-)
-from cocreate.documents.importing.nesting import WIDEST_SPAN
-from cocreate.documents.importing.readers.archive import Archive, Damaged, Element, beside, whole_number
+from cocreate.documents.converters.archives import Damaged, Element
+from cocreate.documents.converters.pandoc_tree import Node, node
+from cocreate.documents.importing.conversion import Conversion, Trees, bracketed_reading, image
+from cocreate.documents.importing.readers.archive import Archive, resolve_path, whole_number
 from cocreate.documents.importing.readers.docx.styles import CODE, QUOTE_DEPTHS
-from cocreate.documents.importing.readers.html import read_plain_html
+from cocreate.documents.importing.readers.html import cell_attributes, read_plain_html
 from cocreate.documents.importing.readers.html_styles import SYMBOL_FONT, marked, marks_of
 from cocreate.documents.importing.readers.odt_file import Item, OdtFile, attributes_of, label_of, tag_of
 from cocreate.text.numerals import PLAIN_NUMBER
@@ -44,11 +39,13 @@ def read_odt(archive: Archive, conversion: Conversion) -> Trees:
         if any(map(str.isalpha, "".join(margin.itertext()))):
             conversion.lost_headers()
     file = OdtFile(archive, conversion, body, [root for root in (shared, content) if root is not None])
-    rejected = _Reading(file, accept=False).blocks(body) if file.changes and conversion.with_markup else None
-    return Trees(_Reading(file, accept=True).blocks(body), rejected)
+    rejected = (
+        _HtmlWriter(file, accept=False).blocks(body) if file.changes and conversion.with_markup else None
+    )
+    return Trees(_HtmlWriter(file, accept=True).blocks(body), rejected)
 
 
-class _Reading:
+class _HtmlWriter:
     """Writes the text as a stream, so that paragraphs join when a change has removed what parted them."""
 
     def __init__(self, file: OdtFile, *, accept: bool) -> None:
@@ -85,7 +82,7 @@ class _Reading:
             return
         if self.waiting:
             self._open(*self.waiting)
-        self.output.append(self.anchors + self.conversion.spend(html))
+        self.output.append(self.anchors + self.conversion.count_text(html))
         self.anchors = ""
 
     def _anchor(self, key: object, end: int) -> None:
@@ -100,18 +97,11 @@ class _Reading:
 
     def _open(self, paragraph: Element, item: Item | None) -> None:
         role, about = self._style_of(paragraph).get("role", ""), attributes_of(paragraph)
-        level = (
-            whole_number(about.get("outline-level"), 1)
-            if tag_of(paragraph) == "h"
-            else whole_number(role[7:])
-        )
-        if tag_of(paragraph) == "h" and not item and about.get("is-list-header") != "true":
-            item = Item(
-                self.counts.setdefault("outline", {}),
-                self.file.styles.get(("outline-style", "")),
-                level,
-                True,
-            )
+        is_heading = tag_of(paragraph) == "h"
+        level = whole_number(about.get("outline-level"), 1) if is_heading else whole_number(role[7:])
+        if is_heading and not item and about.get("is-list-header") != "true":
+            outline = self.file.styles.get(("outline-style", ""))
+            item = Item(self.counts.setdefault("outline", {}), outline, level, is_first=True)
         label = label_of(item) if item and item.is_first else ""
         if role == CODE and "pre" in self.closing and not label:
             self.output.append("\n")
@@ -125,7 +115,7 @@ class _Reading:
                 markers.append(self.conversion.list_item(item.level, number and int(number[1])))
                 label = ""
             else:
-                markers.insert(0, self.conversion.list_item(item.level - bool(label), None, goes_on=True))
+                markers.insert(0, self.conversion.list_item(item.level - bool(label), None, continues=True))
         # pandoc takes a <pre> without <code> for prose.
         tags = [f"h{min(max(level, 1), 6)}"] if level else ["pre", "code"] if role == CODE else ["p"]
         self.output += [*(f"<p>{marker}</p>" for marker in markers), *(f"<{tag}>" for tag in tags)]
@@ -173,7 +163,7 @@ class _Reading:
         elif name == "ruby-text":
             self._text(bracketed_reading("".join(element.itertext())), marks)
         elif name == "note-body" and not self.removed:
-            self._write(self.conversion.placeholder(note := {"t": "Note", "c": []}))
+            self._write(self.conversion.placeholder(note := node("Note", [])))
             self.notes.append((note, self._html_of(element)))
         elif name in SHAPES and not self.removed:
             self._shape(element, marks)
@@ -190,9 +180,8 @@ class _Reading:
             "sup": whole_number(position) > 0,
             "sub": whole_number(position) < 0,
         }
-        if style.get("text-underline-style", "none") != "none" and not any(
-            mark.startswith("href") for mark in outer
-        ):
+        is_link = any(mark.startswith("href") for mark in outer)
+        if style.get("text-underline-style", "none") != "none" and not is_link:
             self.conversion.lost_formatting()
         css = {
             name: style.get(name) or style.get(f"{name}-asian", "inherit")
@@ -203,14 +192,10 @@ class _Reading:
 
     def _paragraph(self, paragraph: Element, item: Item | None) -> None:
         style = self._style_of(paragraph)
-        if (
-            self.waiting
-            and "pre" in self.closing
-            and style.get("role") == CODE
-            and not (self.removed or self.joins)
-        ):
+        is_separate = not (self.removed or self.joins)
+        if self.waiting and is_separate and "pre" in self.closing and style.get("role") == CODE:
             self.output.append("\n")
-        if self.waiting or not (self.removed or self.joins):
+        if self.waiting or is_separate:
             self.waiting = paragraph, item
         self.joins = False
         is_bare = not len(paragraph) and not (paragraph.text or "").strip()
@@ -235,16 +220,9 @@ class _Reading:
 
     def _table_part(self, element: Element) -> None:
         about, tag = attributes_of(element), {"table": "table", "table-row": "tr"}.get(tag_of(element), "td")
-        rows, columns = (
-            min(whole_number(about.get(f"number-{each}-spanned"), 1), WIDEST_SPAN)
-            for each in ("rows", "columns")
-        )
-        alignment = next(
-            (self._style_of(each).get("text-align", "") for each in element.iterfind("{*}p")), ""
-        )
-        self._close(
-            f'<{tag} rowspan={rows} colspan={columns} align="{escape(alignment.replace("end", "right"))}">'
-        )
+        rows, columns = about.get("number-rows-spanned"), about.get("number-columns-spanned")
+        alignment = self._style_of(element.find("{*}p")).get("text-align", "").replace("end", "right")
+        self._close(f"<{tag} {cell_attributes(rows, columns, alignment)}>")
         self._children(element, frozenset(), None)
         self._close(f"</{tag}>")
 
@@ -274,21 +252,14 @@ class _Reading:
         if formulas := list(self._formulas(shape)):
             self._write("".join(formulas))
         elif (picture := shape.find("{*}image")) is not None and shape.find("{*}object") is None:
-            address, description = (
-                attributes_of(picture).get("href", ""),
-                shape.findtext("{*}desc") or shape.findtext("{*}title") or "",
-            )
+            address = attributes_of(picture).get("href", "")
+            description = shape.findtext("{*}desc") or shape.findtext("{*}title") or ""
             if address.startswith(("http:", "https:")):
-                self._write(_linked(self.conversion.placeholder(image(address, description)), marks))
+                placeholder = self.conversion.placeholder(image(address, description))
             else:
-                self._write(
-                    _linked(
-                        self.conversion.picture(
-                            self.file.archive.get(beside("", address)) or b"", description
-                        ),
-                        marks,
-                    )
-                )
+                data = self.file.archive.get(resolve_path("", address)) or b""
+                placeholder = self.conversion.picture(data, description)
+            self._write(_linked(placeholder, marks))
         elif shape.find("{*}text-box") is not None or any(
             "".join(each.itertext()).strip() for each in shape.iter("{*}p")
         ):
@@ -301,26 +272,18 @@ class _Reading:
     def _formulas(self, frame: Element) -> Iterator[str]:
         for embedded in frame.iterfind("{*}object"):
             address = attributes_of(embedded).get("href", "").rstrip("/")
-            math = (
-                self.file.archive.xml(beside("", f"{address}/content.xml"))
-                if address
-                else embedded.find("{*}math")
-            )
+            path = resolve_path("", f"{address}/content.xml")
+            math = self.file.archive.xml(path) if address else embedded.find("{*}math")
             if math is not None and tag_of(math) == "math":
                 for element in math.iter():
                     element.tag = tag_of(element)
                 etree.strip_elements(math, "annotation")
                 etree.cleanup_namespaces(math)
-                is_alone = (
-                    len(frame.getparent()) == 1 and not "".join(frame.getparent().xpath("text()")).strip()
-                )
-                math.set(
-                    "display",
-                    "block"
-                    if is_alone and tag_of(frame.getparent().getparent()) != "table-cell"
-                    else "inline",
-                )
-                yield self.conversion.spend(etree.tostring(math, encoding="unicode", with_tail=False))
+                line = frame.getparent()
+                is_alone = len(line) == 1 and not "".join(line.xpath("text()")).strip()
+                is_block = is_alone and tag_of(line.getparent()) != "table-cell"
+                math.set("display", "block" if is_block else "inline")
+                yield self.conversion.count_text(etree.tostring(math, encoding="unicode", with_tail=False))
 
 
 def _linked(html: str, marks: Marks) -> str:

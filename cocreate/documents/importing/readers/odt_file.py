@@ -3,15 +3,18 @@
 from functools import cache
 from typing import NamedTuple
 
+from cocreate.documents.converters.archives import Element
 from cocreate.documents.importing.conversion import (
     Conversion,
     FileComment,
     TrackedChange,
     date_of,
 )
-from cocreate.documents.importing.readers.archive import Archive, Element, whole_number
+from cocreate.documents.importing.readers.archive import Archive, whole_number
 from cocreate.documents.importing.readers.docx.styles import MOST_ANCESTORS, PARAGRAPH_STYLES, RUN_STYLES
 from cocreate.text.numerals import numeral
+
+NO_EMPHASIS = ("display", "text-align", "border-top", "border-bottom")
 
 
 def tag_of(element: Element) -> str:
@@ -27,15 +30,13 @@ class OdtFile:
 
     def __init__(self, archive: Archive, conversion: Conversion, body: Element, roots: list[Element]) -> None:
         self.archive, self.conversion = archive, conversion
-        self.styles = {
-            (
-                about.get("family", tag_of(style)),
-                about.get("name") if tag_of(style) != "outline-style" else "",
-            ): style
-            for root in roots
-            for style in root.iter("{*}style", "{*}list-style", "{*}outline-style")
-            for about in [attributes_of(style)]
-        }
+        self.styles: dict[tuple[str, str | None], Element] = {}
+        for root in roots:
+            for style in root.iter("{*}style", "{*}list-style", "{*}outline-style"):
+                about, tag = attributes_of(style), tag_of(style)
+                self.styles[about.get("family", tag), "" if tag == "outline-style" else about.get("name")] = (
+                    style
+                )
         self.style = cache(self._style)
         self.changes = {
             attributes_of(region).get("id"): region[0]
@@ -57,18 +58,11 @@ class OdtFile:
             plain = name.replace("_20_", "").replace("_5f_", "").replace("_", "").replace(" ", "").lower()
             roles = PARAGRAPH_STYLES | {"horizontalline": "rule"} if family == "paragraph" else RUN_STYLES
             style = self.styles.get((family, name))
-            own = {
-                key: value
-                for part in ([] if style is None else style)
-                for key, value in attributes_of(part).items()
-            }
+            parts = [] if style is None else list(style)
+            own = {key: value for part in parts for key, value in attributes_of(part).items()}
             # That a heading is bold is its look. Only a style that the program has made for one paragraph is emphasis.
             if family == "paragraph" and (style is None or tag_of(style.getparent()) != "automatic-styles"):
-                own = {
-                    key: own[key]
-                    for key in ("display", "text-align", "border-top", "border-bottom")
-                    if key in own
-                }
+                own = {key: own[key] for key in NO_EMPHASIS if key in own}
             found = own | ({"role": roles[plain]} if plain in roles else {}) | found
             name = attributes_of(style).get("parent-style-name")
         return found
@@ -92,9 +86,8 @@ class OdtFile:
             if thread := threads.get(about.get("parent-name", "")):
                 thread.replies.append(comment)
             else:
-                self.anchors[element] = self.anchors["comment", about.get("name")] = self.conversion.anchors(
-                    comment
-                )
+                anchors = self.conversion.anchors(comment)
+                self.anchors[element] = self.anchors["comment", about.get("name")] = anchors
             if "name" in about:
                 threads[about["name"]] = thread or comment
 
@@ -112,11 +105,8 @@ class Item(NamedTuple):
 
 def label_of(item: Item) -> str | None:
     """Counts the item. None is a bullet."""
-    rules = (
-        {}
-        if item.style is None
-        else {whole_number(attributes_of(each).get("level")): each for each in item.style}
-    )
+    levels = [] if item.style is None else list(item.style)
+    rules = {whole_number(attributes_of(each).get("level")): each for each in levels}
     rule = attributes_of(rules.get(item.level))
     for deeper in [level for level in item.counts if level > item.level]:
         del item.counts[deeper]

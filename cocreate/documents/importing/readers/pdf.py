@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.files.uploads import Upload
-from cocreate.errors import Refusal
+from cocreate.documents.importing.conversion import join_surrogates
 from cocreate.text.cjk import is_cjk
 from cocreate.text.markdown_escaping import escape
 
@@ -71,10 +71,7 @@ def _pages(pdf: pdfium.PdfDocument, upload: Upload) -> Iterator[str]:
         characters = page.get_textpage()
         length += characters.count_chars()
         if length > MAX_LENGTH:
-            raise Refusal(
-                _("“%(name)s” has more than %(limit)d characters.")
-                % {"name": upload.name, "limit": MAX_LENGTH}
-            )
+            raise upload.refusal(_("“%(name)s” has more than %(limit)d characters."), limit=MAX_LENGTH)
         yield "\n\n".join(
             map(_as_markdown, _page_paragraphs(list(_lines(characters)), page.get_width(), margins))
         )
@@ -100,9 +97,7 @@ def _lines(characters: pdfium.PdfTextPage) -> Iterator[list[Line]]:
         ]
         parts = []
         for (_last, start), (end, _next) in pairwise([(0, found.start()), *gaps, (found.end(), 0)]):
-            # A character beyond U+FFFF can come as two surrogates.
-            text = page[start:end].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            text = re.sub(r"[\x00-\x1f]", " ", text.replace("\x02", "-"))
+            text = re.sub(r"[\x00-\x1f]", " ", join_surrogates(page[start:end]).replace("\x02", "-"))
             size = max(pdfium.raw.FPDFText_GetFontSize(characters, each) for each in (start, end - 1))
             parts.append(Line(text, box(start)[0], box(end - 1)[2], box(start)[1], size))
         yield parts

@@ -8,9 +8,15 @@ from dataclasses import dataclass, replace
 
 from django.utils.translation import gettext as _
 
+from cocreate.documents.converters.pandoc_tree import Node, attributes, node, nodes_in
 from cocreate.documents.files.uploads import too_many_tags
-from cocreate.documents.importing.conversion import RESERVED, Conversion, Node, bracketed_reading, read_tree
-from cocreate.documents.importing.nesting import nodes_in
+from cocreate.documents.importing.conversion import (
+    RESERVED,
+    Conversion,
+    bracketed_reading,
+    join_surrogates,
+    read_tree,
+)
 from cocreate.documents.importing.readers.archive import MOST_TAGS
 from cocreate.documents.importing.readers.docx.fields import RUBY
 from cocreate.documents.importing.readers.docx.styles import CODE, PARAGRAPH_STYLES, QUOTE_DEPTHS, RUN_STYLES
@@ -31,6 +37,7 @@ CODECS = {
 STYLE = re.compile(
     rb"\{(?:\\\*)?\\(c?s)([0-9]{1,5})\b(?:[^;{}]{0,2000}\\[a-z]++[-0-9]*+)?\s([^\\;{}]{1,80});"
 )
+SYMBOL_FONT_NUMBER = re.compile(rb"\{\\f([0-9]{1,6})\\[^;{}]{0,200}(?:\{[^{}]*\})? ?Symbol[;{]")
 # It ends a paragraph in the style of a quotation, which pandoc does not know.
 QUOTED = "\ufdd3"
 # The groups that are not the text, whose words pandoc would take for it or spend its time on.
@@ -48,7 +55,7 @@ class _Group:
     is_double_byte: bool = False
     # How many characters follow each \u, for programs that cannot read it.
     fallback: int = 1
-    is_gone: bool = False
+    is_hidden: bool = False
     # What the paragraph's style means, by the names of `PARAGRAPH_STYLES`.
     role: str = ""
     is_inline_code: bool = False
@@ -77,17 +84,12 @@ def read_rtf(data: bytes, conversion: Conversion) -> list[Node]:
     # The last paragraph needs no end of its own.
     data = re.sub(rb"\}[\s\0]*\Z", rb"\\par}", data)
     text = "".join(_Decoder(data, conversion).in_order())
-    blocks: list[Node] = read_tree("rtf", _paired(text).encode())["blocks"]
+    blocks: list[Node] = read_tree("rtf", join_surrogates(text).encode())["blocks"]
     for paragraph in list(nodes_in(blocks, "Para")):
         if words := [word for word in nodes_in(paragraph["c"][-1:], "Str") if word["c"].endswith(QUOTED)]:
             words[-1]["c"] = words[-1]["c"].removesuffix(QUOTED)
-            paragraph.update(t="Div", c=[[], [{"t": "InQuote"}, dict(paragraph)]])
+            paragraph.update(t="Div", c=[[], [node("InQuote"), dict(paragraph)]])
     return blocks
-
-
-def _paired(text: str) -> str:
-    """The file has an emoji as two halves."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 class _Decoder:
@@ -105,12 +107,7 @@ class _Decoder:
         # pandoc counts a list wrongly that other paragraphs interrupt, and most files have each label as text too.
         self.has_labels = b"\\listtext" in data
         self.item: Node = {}
-        self.symbol_fonts = set(
-            map(
-                int,
-                re.findall(rb"\{\\f([0-9]{1,6})\\[^;{}]{0,200}(?:\{[^{}]*\})? ?Symbol[;{]", data[:200_000]),
-            )
-        )
+        self.symbol_fonts = set(map(int, SYMBOL_FONT_NUMBER.findall(data[:200_000])))
         self.position = self.skipped = self.length = 0
 
     def in_order(self) -> Iterator[str]:
@@ -137,7 +134,7 @@ class _Decoder:
                 self.text += data[self.skipped :]
                 self.skipped = max(self.skipped - len(data), 0)
                 continue
-            yield self._flushed()
+            yield self._flush_text()
             self.skipped = 0
             if token["brace"]:
                 yield self._brace(token["brace"] == b"{")
@@ -145,9 +142,9 @@ class _Decoder:
                 yield self._word(token["word"].decode(), int(token["number"]) if token["number"] else None)
             elif not self.groups[-1].kind:
                 yield self._word("par", None) if token["sign"] in b"\r\n" else token[0].decode("latin-1")
-        yield self._flushed()
+        yield self._flush_text()
 
-    def _flushed(self) -> str:
+    def _flush_text(self) -> str:
         group, data = self.groups[-1], bytes(self.text)
         self.text.clear()
         if group.kind == "picture":
@@ -155,12 +152,12 @@ class _Decoder:
             return ""
         codec = "symbol" if group.font in self.symbol_fonts else self.fonts.get(group.font, self.codec)
         if codec == "symbol":
-            return self._shown(data.decode("latin-1").translate(SYMBOL_FONT).replace("·", "•"))
-        return self._shown(
+            return self._output(data.decode("latin-1").translate(SYMBOL_FONT).replace("·", "•"))
+        return self._output(
             data.decode(self.codec if group.is_double_byte and codec == "cp1252" else codec, "replace")
         )
 
-    def _shown(self, text: str) -> str:
+    def _output(self, text: str) -> str:
         group = self.groups[-1]
         if group.kind == "margin" and any(
             map(str.isalpha, text.replace("PAGE", "").replace("MERGEFORMAT", ""))
@@ -168,7 +165,7 @@ class _Decoder:
             self.conversion.lost_headers()
         if group.kind == "label":
             self.label += text
-        if group.kind or group.is_gone or not text:
+        if group.kind or group.is_hidden or not text:
             return ""
         if group.is_instruction:
             self.instruction += text
@@ -181,18 +178,18 @@ class _Decoder:
             self.code.append(text)
             return ""
         if group.is_inline_code and text.isprintable() and not group.is_instruction:
-            return self.conversion.placeholder({"t": "Code", "c": [[], text]})
+            return self.conversion.placeholder(node("Code", [[], text]))
         return re.sub(r"[\\{}]", r"\\\g<0>", text)
 
     def _paragraph_end(self, group: _Group) -> str:
-        code, self.code = _paired("".join(self.code)), []
+        code, self.code = join_surrogates("".join(self.code)), []
         if not (group.is_code or code):
             self.last_code = None
             return rf"{{\plain {QUOTED}}}\par " if group.role in QUOTE_DEPTHS else r"\par "
         if self.last_code:
             self.last_code["c"][1] += f"\n{code}"
             return ""
-        self.last_code = {"t": "CodeBlock", "c": [["", [], []], code]}
+        self.last_code = node("CodeBlock", [attributes(), code])
         return rf"\par{{\plain {self.conversion.placeholder(self.last_code)}}}\par "
 
     def _labelled(self, text: str, group: _Group) -> str:
@@ -216,7 +213,7 @@ class _Decoder:
             return self.conversion.picture(data, "") + "}"
         if group.kind == "label" != self.groups[-1].kind:
             # What kind of item it is shows only when its text begins.
-            self.item = {"t": "Div", "c": [[], []]}
+            self.item = node("Div", [[], []])
             place = r"\intbl" * group.is_in_table
             return rf"\plain{place} {self.conversion.placeholder(self.item)}\par}}"
         return "}"
@@ -225,23 +222,23 @@ class _Decoder:
         group, value = self.groups[-1], number or 0
         if word == "u":
             self.skipped = group.fallback
-            return self._shown(chr(value % 0x10000))
+            return self._output(chr(value % 0x10000))
         if word == "bin":
             self.picture += (
                 self.data[self.position : self.position + value] if group.kind == "picture" else b""
             )
             self.position += max(value, 0)
             return ""
-        self._note(word, number, group)
+        self._update_state(word, number, group)
         if group.kind:
             # A group that is emptied may follow \*, which needs a word after it.
             return r"\nothing "
-        if word in ("uc", "deleted", "v") or (group.is_gone and word in ("par", "tab", "line")):
+        if word in ("uc", "deleted", "v") or (group.is_hidden and word in ("par", "tab", "line")):
             return ""
         if word == "par":
             return self._paragraph_end(group)
         if word in ("tab", "line") and group.is_code:
-            return self._shown("\t" if word == "tab" else "\n")
+            return self._output("\t" if word == "tab" else "\n")
         group.is_style_sheet = group.is_style_sheet or word == "stylesheet"
         if word in ("s", "pard") and not group.is_style_sheet:
             group.role = PARAGRAPH_STYLES.get(self.styles.get((word, value), ""), "")
@@ -260,13 +257,13 @@ class _Decoder:
             instruction, self.instruction = self.instruction[:1000], ""
             # LibreOffice writes no more than this of a text box in the line.
             if instruction.strip() == "SHAPE" and self.data.startswith(b"}", self.position):
-                return r"\fldrslt " + self._shown(self.conversion.lost_object())
+                return r"\fldrslt " + self._output(self.conversion.lost_object())
             ruby = RUBY.match(instruction)
-            return r"\fldrslt " + (self._shown(ruby[2] + bracketed_reading(ruby[1])) if ruby else "")
+            return r"\fldrslt " + (self._output(ruby[2] + bracketed_reading(ruby[1])) if ruby else "")
         outline = rf"\outlinelevel{int(group.role[-1]) - 1}" if word == "s" and group.is_heading else ""
         return f"\\{word}{'' if number is None else number}{outline} "
 
-    def _note(self, word: str, number: int | None, group: _Group) -> None:
+    def _update_state(self, word: str, number: int | None, group: _Group) -> None:
         if word == "ansicpg":
             with suppress(LookupError):
                 self.codec = codecs.lookup(f"cp{number}").name
@@ -283,9 +280,9 @@ class _Decoder:
         elif word == "fldinst":
             group.is_instruction = True
         elif word == "plain":
-            group.is_gone = False
+            group.is_hidden = False
         elif word in ("deleted", "v"):
-            group.is_gone = number != 0
+            group.is_hidden = number != 0
         elif not group.kind:
             group.kind = KINDS.get(word, "")
         if word in ("deleted", "revised", "annotation"):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from cocreate.documents.converters.archives import Element, Parts, editing
+from cocreate.documents.converters.pandoc_tree import Node, attributes, items_of, node
 from cocreate.documents.converters.word_xml import W, element
-from cocreate.documents.exporting.tree import DEEPEST_LIST, Node, attributes, node, styled
+from cocreate.documents.exporting.tree import DEEPEST_LIST, styled
 
 LISTS = ("BulletList", "OrderedList")
 # Above the ids that pandoc and a template use.
@@ -25,9 +26,9 @@ class Lists:
         """pandoc gives all lists of the style `Example` one numbering. A marker before each item names its own."""
         if each["t"] not in LISTS:
             return None
-        items, number = each["c"], 0
+        items, number = items_of(each), 0
         if each["t"] == "OrderedList":
-            items, number = each["c"][1], len(self.starts)
+            number = len(self.starts)
             self.starts.append(each["c"][0][0])
         marker = node("RawBlock", ["openxml", f'<item list="{FIRST_ID + number}"/>'])
         # An item that opens with a list needs a paragraph for its own bullet.

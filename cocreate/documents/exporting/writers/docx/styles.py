@@ -20,20 +20,19 @@ PAGES = {"a4": (11906, 16838, 1413), "letter": (12240, 15840, 1440)}
 
 
 def reference_file(manuscript: Manuscript, settings: ExportSettings) -> bytes:
-    parts = (
-        unzipped(bytes(settings.word_template)) if settings.word_template else _blank(manuscript, settings)
-    )
+    template = bytes(settings.word_template)
+    parts = unzipped(template) if template else _blank(manuscript, settings)
     with editing(parts, "word/document.xml") as document:
         body = document.find(W + "body")
         page = body.find(W + "sectPr")
         body[:] = [element("p"), element("sectPr") if page is None else page]
-    if settings.word_template:
+    if template:
         with editing(parts, "word/styles.xml") as styles:
-            _add_missing(styles, parsed(_styles(manuscript, text_width(body[-1]))))
-    return zipped(stock_parts("reference.docx") | parts)
+            _add_missing(styles, parsed(_styles(manuscript, _text_width(body[-1]))))
+    return zipped(stock_parts("reference.docx") | parts, compress=False)
 
 
-def text_width(page: Element) -> int:
+def _text_width(page: Element) -> int:
     def measure(name: str, attribute: str, default: int) -> int:
         found = page.find(W + name)
         value = "" if found is None else found.get(W + attribute, "")

@@ -6,13 +6,10 @@ from xml.sax.saxutils import quoteattr
 from lxml import etree
 
 from cocreate.documents.converters.archives import Element, Parts, editing
-from cocreate.documents.converters.word_xml import W, add_part, child
-from cocreate.documents.exporting.blocks import Note
-from cocreate.documents.exporting.tree import Node, node
+from cocreate.documents.converters.pandoc_tree import Node, node
+from cocreate.documents.converters.word_xml import MC, W14, W15, W, add_part, child
+from cocreate.documents.exporting.blocks import WordComment
 
-W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
-W15 = "{http://schemas.microsoft.com/office/word/2012/wordml}"
-COMPATIBILITY = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
 THREADS = "http://schemas.microsoft.com/office/2011/relationships/commentsExtended"
 BLOCK_CHANGES = {
     f"{of}-{kind}": (of, kind[:3]) for of in ("paragraph", "row") for kind in ("insertion", "deletion")
@@ -50,7 +47,7 @@ def _ends_footnote(paragraph: Element) -> bool:
     return paragraph.getnext() is None and paragraph.getparent().tag == W + "footnote"
 
 
-def thread_comments(parts: Parts, notes: Sequence[Note]) -> None:
+def thread_comments(parts: Parts, notes: Sequence[WordComment]) -> None:
     """Word knows a reply by the id of its paragraph."""
     parents = {note.number: note.parent for note in notes}
     threads = etree.Element(W15 + "commentsEx", nsmap={"w15": W15[1:-1]})
@@ -63,9 +60,9 @@ def thread_comments(parts: Parts, notes: Sequence[Note]) -> None:
             if (parent := parents[number]) is not None:
                 entry.set(W15 + "paraIdParent", _paragraph_id(parent))
             entry.set(W15 + "done", "0")
-        prefixes = {"w14": W14[1:-1], "mc": COMPATIBILITY[1:-1]}
+        prefixes = {"w14": W14[1:-1], "mc": MC[1:-1]}
         etree.cleanup_namespaces(comments, top_nsmap=prefixes, keep_ns_prefixes=list(prefixes))
-        comments.set(COMPATIBILITY + "Ignorable", "w14")
+        comments.set(MC + "Ignorable", "w14")
     add_part(
         parts, "commentsExtended", THREADS, etree.tostring(threads, xml_declaration=True, encoding="UTF-8")
     )

@@ -5,37 +5,33 @@ from copy import deepcopy
 from itertools import count
 
 from django.template.loader import render_to_string
-from lxml import etree
 
-from cocreate.documents.converters.archives import Element, Parts, editing, set_dates, unzipped, zipped
-from cocreate.documents.converters.word_xml import W, child, element
-from cocreate.documents.exporting.blocks import Note
-from cocreate.documents.exporting.tree import (
-    Node,
-    Tree,
-    attributes,
-    clean,
-    in_small_type,
-    is_figure,
-    node,
-    opens_chapter,
-    styled,
-    title_page,
-    words,
+from cocreate.documents.converters.archives import (
+    DUBLIN_CORE,
+    Element,
+    Parts,
+    editing,
+    set_dates,
+    set_text,
+    unzipped,
+    zipped,
 )
+from cocreate.documents.converters.pandoc_tree import Node, attributes, node
+from cocreate.documents.converters.word_xml import MC, W15, W, child, element
+from cocreate.documents.exporting.blocks import WordComment
+from cocreate.documents.exporting.tree import Tree, clean, opens_chapter, styled, title_page, words
 from cocreate.documents.exporting.writers.docx import blocks, tracked_changes
 from cocreate.documents.exporting.writers.docx.blocks import Lists
 from cocreate.documents.exporting.writers.docx.styles import reference_file
 from cocreate.documents.models import ExportSettings
 
-DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
 # The settings that follow `compat` in a Word file.
 AFTER_COMPAT = (
     "docVars rsids attachedSchema themeFontLang clrSchemeMapping doNotIncludeSubdocsInStats"
     " doNotAutoCompressPictures shapeDefaults decimalSymbol listSeparator"
 )
 FOR_WORD_ALONE = (
-    f'<w:r><mc:AlternateContent xmlns:mc="{tracked_changes.COMPATIBILITY[1:-1]}" xmlns:w15="{tracked_changes.W15[1:-1]}">'
+    f'<w:r><mc:AlternateContent xmlns:mc="{MC[1:-1]}" xmlns:w15="{W15[1:-1]}">'
     '<mc:Choice Requires="w15">{}</mc:Choice><mc:Fallback/></mc:AlternateContent></w:r>'
 )
 
@@ -44,18 +40,17 @@ def to_docx(
     tree: Tree,
     settings: ExportSettings,
     properties: Mapping[str, str] | None = None,
-    notes: Sequence[Note] = (),
+    notes: Sequence[WordComment] = (),
 ) -> bytes:
     manuscript = tree.manuscript
-    tree.blocks = [styled("Figure", each) if is_figure(each) else each for each in tree.blocks]
+    tree.style_figures_and_tables()
     if manuscript.book:
-        tree.blocks = [*_front_pages(tree, settings), *(_opening(each) for each in tree.blocks)]
+        tree.blocks = [*_front_pages(tree, settings), *(_with_page_break(each) for each in tree.blocks)]
     tree.rewrite(_for_word)
     tree.rewrite(tracked_changes.block_change)
     tree.rewrite(blocks.mark_quotes_and_code)
-    tree.rewrite(in_small_type)
     tree.rewrite((lists := Lists()).mark)
-    tree.use_stand_ins()
+    tree.use_placeholders()
     files = {"styles.docx": reference_file(manuscript, settings)}
     arguments = ["--to=docx+empty_paragraphs", "--reference-doc=styles.docx"]
     parts = unzipped(tree.write(*arguments, files=files, lang=settings.language))
@@ -68,11 +63,11 @@ def to_docx(
             blocks.name_fences(root, numbers)
             _finish_layout(root)
             _close_title_page(root)
-            _number_contents(root)
+            _add_page_references(root)
     lists.define(parts)
     if notes:
         tracked_changes.thread_comments(parts, notes)
-    _describe(parts, manuscript.title, settings.author, properties or {})
+    _set_properties(parts, manuscript.title, settings.author, properties or {})
     set_dates(parts, "docProps/core.xml")
     _leave_compatibility_mode(parts)
     return zipped(parts)
@@ -117,7 +112,7 @@ def _front_pages(tree: Tree, settings: ExportSettings) -> list[Node]:
     return [*pages, styled("TOC Heading", heading), *lines]
 
 
-def _opening(block: Node) -> Node:
+def _with_page_break(block: Node) -> Node:
     if opens_chapter(block):
         block["c"][2].append(_raw("<w:pageBreakBefore/>"))
     return block
@@ -128,11 +123,8 @@ def _for_word(each: Node) -> list[Node] | None:
         case "Header":
             # On the heading itself, pandoc would stretch the bookmark over the whole section.
             level, (anchor, _, _), content = each["c"]
-            return [
-                node(
-                    "Header", [level, attributes(), [node("Span", [attributes(identifier=anchor), content])]]
-                )
-            ]
+            bookmark = node("Span", [attributes(identifier=anchor), content])
+            return [node("Header", [level, attributes(), [bookmark]])]
         case "HorizontalRule":
             return [styled("Scene Break", node("Para", [_raw("<w:pBdr/>")]))]
         case "Div" if each["c"][0] == attributes(custom_style="Scene Break"):
@@ -163,7 +155,7 @@ def _finish_layout(root: Element) -> None:
             child(style.getparent(), "spacing", before="ind jc rPr").set(W + "before", "240")
 
 
-def _number_contents(root: Element) -> None:
+def _add_page_references(root: Element) -> None:
     """Only here are the bookmarks' names known, since pandoc changes those that Word would refuse."""
     for link in root.iterfind(f"{W}body/{W}p/{W}hyperlink[@{W}anchor]"):
         if len(link) and link[-1].find(W + "tab") is not None:
@@ -178,15 +170,13 @@ def _close_title_page(root: Element) -> None:
         child(marker.getparent(), "pPr").append(marker)
 
 
-def _describe(parts: Parts, title: str, author: str, properties: Mapping[str, str]) -> None:
+def _set_properties(parts: Parts, title: str, author: str, properties: Mapping[str, str]) -> None:
     """Not as pandoc's metadata, which would print the title, and keep the properties of a template."""
     with editing(parts, "docProps/core.xml") as core:
-        for name, value in (("title", title), ("creator", author)):
-            found = core.find(DUBLIN_CORE + name)
-            (etree.SubElement(core, DUBLIN_CORE + name) if found is None else found).text = clean(value)
-    parts["docProps/custom.xml"] = render_to_string(
-        "files/word_properties.xml", {"properties": properties}
-    ).encode()
+        set_text(core, DUBLIN_CORE + "title", clean(title))
+        set_text(core, DUBLIN_CORE + "creator", clean(author))
+    custom = render_to_string("files/word_properties.xml", {"properties": properties})
+    parts["docProps/custom.xml"] = custom.encode()
 
 
 def _leave_compatibility_mode(parts: Parts) -> None:

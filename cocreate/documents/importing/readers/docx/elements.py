@@ -1,15 +1,16 @@
-"""The names of Word's XML, and the few elements that the reader makes."""
+"""Reading the elements of a Word file's text, and making the few that the reader adds."""
 
 from lxml import etree
 
+from cocreate.documents.converters import word_xml
+from cocreate.documents.converters.archives import Element
+from cocreate.documents.converters.word_xml import M, W
 from cocreate.documents.importing.conversion import ANCHOR
-from cocreate.documents.importing.readers.archive import Element
 
-W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
-M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 VAL = W + "val"
 OFF = ("0", "false", "off", "none")
+DRAWINGS = (W + "drawing", W + "pict", W + "object")
+NOT_TEXT = (*DRAWINGS, M + "oMath", W + "sym", W + "footnoteReference", W + "endnoteReference")
 
 
 def value_of(element: Element | None, *path: str) -> str | None:
@@ -33,15 +34,11 @@ def text_element(text: str) -> Element:
 
 
 def run_of(text: str) -> Element:
-    run = etree.Element(W + "r")
-    run.append(text_element(text))
-    return run
+    return word_xml.element("r", text_element(text))
 
 
 def paragraph_of(text: str) -> Element:
-    paragraph = etree.Element(W + "p")
-    paragraph.append(run_of(text))
-    return paragraph
+    return word_xml.element("p", run_of(text))
 
 
 def prepend(paragraph: Element, runs: list[Element]) -> None:
@@ -62,10 +59,6 @@ def text_in(element: Element) -> str:
 
 def has_content(element: Element) -> bool:
     """Anchors and spaces are none."""
-    others = (
-        M + "oMath",
-        *(W + name for name in ("drawing", "pict", "object", "sym", "footnoteReference", "endnoteReference")),
-    )
-    return next(element.iter(*others), None) is not None or any(
+    return next(element.iter(*NOT_TEXT), None) is not None or any(
         ANCHOR.sub("", text.text or "").strip() for text in element.iter(W + "t")
     )

@@ -6,11 +6,13 @@ from itertools import chain
 
 from lxml import etree
 
+from cocreate.documents.converters import word_xml
+from cocreate.documents.converters.archives import Element
+from cocreate.documents.converters.word_xml import W
 from cocreate.documents.importing.conversion import ANCHOR, Conversion, bracketed_reading
-from cocreate.documents.importing.readers.archive import Element, replace, whole_number
+from cocreate.documents.importing.readers.archive import replace, whole_number
 from cocreate.documents.importing.readers.docx.elements import (
     VAL,
-    W,
     add,
     is_on,
     run_of,
@@ -61,12 +63,8 @@ def flatten_fields(part: Element, conversion: Conversion) -> None:
         elif (result := open_fields[-1].result) is not None:
             result.append(element.getparent())
         # The result of a field inside another's instruction is not shown.
-        if (
-            element.tag == W + "t"
-            and len(open_fields) > 1
-            and open_fields[-2].result is None
-            and not ANCHOR.match(element.text or "")
-        ):
+        is_nested = len(open_fields) > 1 and open_fields[-2].result is None
+        if is_nested and element.tag == W + "t" and not ANCHOR.match(element.text or ""):
             element.text = ""
     etree.strip_elements(part, W + "fldChar", W + "instrText")
 
@@ -76,14 +74,14 @@ def _finish(field: _Field, conversion: Conversion) -> None:
     if link := LINK.match(field.instruction[:4000]):
         for run in runs:
             if link[1] and run.getparent().tag != W + "hyperlink":
-                run.addprevious(wrapper := etree.Element(W + "hyperlink"))
-                wrapper.set(W + "anchor", conversion.spend(link[1] + (f"#{link[2]}" if link[2] else "")))
+                run.addprevious(wrapper := word_xml.element("hyperlink"))
+                wrapper.set(W + "anchor", conversion.count_text(link[1] + (f"#{link[2]}" if link[2] else "")))
                 wrapper.append(run)
-    elif not any(text_in(run).strip() for run in runs) and (shown := _drawn(field)) is not None:
+    elif not any(text_in(run).strip() for run in runs) and (shown := _computed_result(field)) is not None:
         field.start.addprevious(shown)
 
 
-def _drawn(field: _Field) -> Element | None:
+def _computed_result(field: _Field) -> Element | None:
     """For the fields that store no result."""
     form, instruction = field.start.find(W + "ffData"), field.instruction[:1000]
     if form is not None and (box := form.find(W + "checkBox")) is not None:
@@ -95,13 +93,11 @@ def _drawn(field: _Field) -> Element | None:
             "".join(each.get(VAL, "") for each in menu.findall(W + "listEntry")[chosen : chosen + 1])
         )
     if ruby := RUBY.match(instruction):
-        guide = etree.Element(W + "ruby")
-        add(guide, "rt").append(run_of(ruby[1]))
-        add(guide, "rubyBase").append(run_of(ruby[2]))
-        return guide
+        reading, base = word_xml.element("rt", run_of(ruby[1])), word_xml.element("rubyBase", run_of(ruby[2]))
+        return word_xml.element("ruby", reading, base)
     if symbol := SYMBOL.match(instruction):
         font = (symbol[2] or "Symbol").strip()
-        return etree.Element(W + "sym", {W + "font": font, W + "char": f"{int(symbol[1]):04X}"})
+        return word_xml.element("sym", font=font, char=f"{int(symbol[1]):04X}")
     if found := re.match(r"\s*(?:MACROBUTTON\s+\S+|EQ)\s+(.*)", instruction, re.IGNORECASE):
         return text_element(found[1].strip())
     return None

@@ -3,8 +3,10 @@
 import re
 from typing import NamedTuple
 
-from cocreate.documents.importing.readers.archive import Element, whole_number
-from cocreate.documents.importing.readers.docx.elements import W, is_on, value_of
+from cocreate.documents.converters.archives import Element
+from cocreate.documents.converters.word_xml import W
+from cocreate.documents.importing.readers.archive import whole_number
+from cocreate.documents.importing.readers.docx.elements import is_on, value_of
 from cocreate.documents.importing.readers.docx.styles import Styles
 from cocreate.text.numerals import numeral
 
@@ -21,17 +23,8 @@ FORMATS = {
     "chineseLegalSimplified": "壹",
     "none": "",
     **dict.fromkeys(["decimalEnclosedCircle", "decimalEnclosedCircleChinese"], "①"),
-    **dict.fromkeys(
-        [
-            "chineseCounting",
-            "chineseCountingThousand",
-            "japaneseCounting",
-            "taiwaneseCounting",
-            "taiwaneseCountingThousand",
-            "ideographDigital",
-        ],
-        "一",
-    ),
+    **dict.fromkeys(["chineseCounting", "chineseCountingThousand", "japaneseCounting"], "一"),
+    **dict.fromkeys(["taiwaneseCounting", "taiwaneseCountingThousand", "ideographDigital"], "一"),
 }
 
 
@@ -72,9 +65,8 @@ class Numbering:
         if list_id not in self.rules:
             key = value_of(self.lists[list_id], "abstractNumId") or ""
             for style in self.styles.chain(value_of(self.definitions.get(key), "numStyleLink"))[:1]:
-                key = (
-                    value_of(self.lists.get(value_of(style, "pPr", "numPr", "numId")), "abstractNumId") or key
-                )
+                linked = self.lists.get(value_of(style, "pPr", "numPr", "numId"))
+                key = value_of(linked, "abstractNumId") or key
             holders = [self.definitions[key]] if key in self.definitions else []
             levels = {
                 whole_number(rule.get(W + "ilvl")): rule
@@ -113,11 +105,8 @@ class Numbering:
             )
             return numeral(counts.get(at, _start(rules.get(at))), FORMATS.get(format or "", "1"))
 
-        label = (
-            re.sub("%([1-9])", shown, (value_of(rules[level], "lvlText") or "")[:100])
-            .replace("\uf020", " ")
-            .strip()
-        )
+        pattern = (value_of(rules[level], "lvlText") or "")[:100]
+        label = re.sub("%([1-9])", shown, pattern).replace("\uf020", " ").strip()
         indent = indent_of([paragraph, rules[level], *holders[1:]]) or 0
         return Numbered(list_id, level, indent, label, value_of(rules[level], "numFmt") == "bullet")
 

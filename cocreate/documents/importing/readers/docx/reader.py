@@ -6,68 +6,44 @@ from copy import deepcopy
 
 from lxml import etree
 
-from cocreate.documents.importing.conversion import Conversion, Node, Trees, read_tree
-from cocreate.documents.importing.readers.archive import (
-    Archive,
-    Damaged,
-    Element,
-    packed,
-    replace,
-    serialised,
-    whole_number,
-)
+from cocreate.documents.converters import word_xml
+from cocreate.documents.converters.archives import Damaged, Element, zipped
+from cocreate.documents.converters.pandoc_tree import Node
+from cocreate.documents.converters.word_xml import M, W
+from cocreate.documents.importing.conversion import Conversion, Trees, read_tree
+from cocreate.documents.importing.readers.archive import Archive, replace, whole_number
 from cocreate.documents.importing.readers.docx.elements import (
     VAL,
-    M,
-    W,
     add,
-    content_of,
     has_content,
     is_on,
-    paragraph_of,
-    prepend,
-    run_of,
     text_element,
     text_in,
     value_of,
 )
 from cocreate.documents.importing.readers.docx.fields import flatten_fields, flatten_rubies
-from cocreate.documents.importing.readers.docx.numbering import Numbered, Numbering, indent_of
+from cocreate.documents.importing.readers.docx.numbering import Numbering
+from cocreate.documents.importing.readers.docx.paragraphs import Paragraphs
 from cocreate.documents.importing.readers.docx.relationships import (
-    RULE,
     References,
     choose_alternatives,
     relationships_of,
 )
-from cocreate.documents.importing.readers.docx.styles import CODE, QUOTE_DEPTHS, Styles, known_styles, name_of
+from cocreate.documents.importing.readers.docx.styles import Styles, known_styles
 from cocreate.documents.importing.readers.docx.tracked_changes import (
     anchor_changes,
     anchor_comments,
     has_changes,
-    settle_changes,
+    resolve_changes,
 )
-from cocreate.text.numerals import PLAIN_NUMBER
 
 WRAPPERS = [W + name for name in ("sdt", "sdtContent", "smartTag", "customXml", "dir", "bdo")]
-UNREAD = [
-    W + name
-    for name in [
-        "sdtPr",
-        "sdtEndPr",
-        "smartTagPr",
-        "customXmlPr",
-        "proofErr",
-        "lastRenderedPageBreak",
-        "sectPr",
-    ]
-]
+UNREAD = [W + name + "Pr" for name in ("sdt", "sdtEnd", "smartTag", "customXml", "sect")]
+UNREAD += [W + "proofErr", W + "lastRenderedPageBreak"]
 # Word allows no more.
 MOST_COLUMNS = 63
 # In twentieths of a point. A column below this holds no letter, and only shows that two rows do not line up.
 NARROWEST_COLUMN = 150
-# An export puts such a bookmark on each block of code. It ends with the language's bytes.
-FENCE = re.compile(r"_Code[0-9]+_((?:[2-7][0-9a-f])*)")
-BOXES = {"☐": "☐", "❏": "☐", "☑": "☒", "☒": "☒", "\uf0fe": "☒"}
 RELATIONSHIPS = (
     b'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Id="a" '
     b'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument" '
@@ -107,16 +83,19 @@ def read_docx(archive: Archive, conversion: Conversion, read_chunk: Callable[[by
     styles, numbering = Styles(part("styles")), part("numbering")
 
     def read(texts: dict[str, Element], *, accept: bool) -> list[Node]:
-        members = {"_rels/.rels": RELATIONSHIPS, "word/styles.xml": serialised(known_styles())}
+        members = {
+            "_rels/.rels": RELATIONSHIPS,
+            "word/styles.xml": etree.tostring(known_styles(), encoding="utf-8"),
+        }
         for kind, text in texts.items():
-            settle_changes(text, accept=accept)
+            resolve_changes(text, accept=accept)
             flatten_fields(text, conversion)
             flatten_rubies(text)
             _simplify_formulas(text)
             _complete_grids(text)
-            _Paragraphs(styles, Numbering(numbering, styles), conversion).simplify(text)
-            members[f"word/{kind}.xml"] = serialised(text)
-        blocks: list[Node] = read_tree("docx", packed(members))["blocks"]
+            Paragraphs(styles, Numbering(numbering, styles), conversion).simplify(text)
+            members[f"word/{kind}.xml"] = etree.tostring(text, encoding="utf-8")
+        blocks: list[Node] = read_tree("docx", zipped(members, compress=False))["blocks"]
         return blocks
 
     is_tracked = conversion.with_markup and any(map(has_changes, texts.values()))
@@ -153,8 +132,7 @@ def _simplify_formulas(text: Element) -> None:
             display.addnext(own := etree.Element(M + "oMathPara"))
             own.append(line)
             if display.getparent().tag == W + "p":
-                own.addprevious(run := etree.Element(W + "r"))
-                add(run, "br")
+                own.addprevious(word_xml.element("r", word_xml.element("br")))
     for formula in text.iter(M + "oMath"):
         for run in list(formula.iter(W + "r")):
             words = text_in(run)
@@ -193,132 +171,6 @@ def _complete_grids(text: Element) -> None:
             spans = (whole_number(value_of(cell, "tcPr", "gridSpan"), 1) for cell in row.iterfind(W + "tc"))
             widths.append(whole_number(value_of(row, "trPr", "gridBefore")) + sum(spans))
         if (grid := table.find(W + "tblGrid")) is None:
-            table.insert(0, grid := etree.Element(W + "tblGrid"))
+            table.insert(0, grid := word_xml.element("tblGrid"))
         for _column in range(len(grid), min(max(widths), MOST_COLUMNS)):
             add(grid, "gridCol").set(W + "w", "1000")
-
-
-class _Paragraphs:
-    def __init__(self, styles: Styles, numbering: Numbering, conversion: Conversion) -> None:
-        self.styles, self.numbering, self.conversion = styles, numbering, conversion
-        # The items that the next paragraph may belong to, the outermost first.
-        self.open_items: list[Numbered] = []
-        self.last_kind = ""
-        self.is_list_quoted = False
-
-    def simplify(self, text: Element) -> None:
-        for paragraph in list(text.iter(W + "p")):
-            self.styles.simplify_runs(paragraph, self.conversion)
-            holders = self.styles.holders(paragraph)
-            if not self._join_drop_cap(paragraph, holders):
-                self._simplify(paragraph, holders)
-
-    def _join_drop_cap(self, paragraph: Element, holders: list[Element]) -> bool:
-        frames = (frame for holder in holders for frame in holder.iterfind(f"{W}pPr/{W}framePr"))
-        if not any(is_on(frame.get(W + "dropCap")) for frame in frames):
-            return False
-        if (rest := next(paragraph.itersiblings(W + "p"), None)) is not None:
-            # That the letter is bold is its look, and would part it from its word.
-            word = next(filter(has_content, rest.iter(W + "r")), etree.Element(W + "r"))
-            for run in paragraph.iter(W + "r"):
-                etree.strip_elements(run, W + "rPr")
-                run[:0] = deepcopy(word.findall(W + "rPr"))
-            prepend(rest, content_of(paragraph))
-            replace(paragraph)
-        return rest is not None
-
-    def _simplify(self, paragraph: Element, holders: list[Element]) -> None:
-        kind, is_empty = self.styles.kind(paragraph), not has_content(paragraph)
-        is_hidden = is_empty and is_on(value_of(paragraph, "pPr", "rPr", "vanish"))
-        item = None if is_hidden else self.numbering.count(paragraph)
-        before = paragraph.getprevious()
-        if before is None or before.tag == W + "tbl":
-            self.open_items, self.last_kind = [], ""
-        opens_fence = kind == CODE and self._open_fence(paragraph)
-        if kind.startswith("Heading") and item and item.label and not item.is_bullet:
-            # A chapter's heading may be nothing but its number.
-            self.open_items = []
-            prepend(paragraph, [run_of(item.label + " ")])
-        elif is_empty and kind != CODE:
-            if _is_rule(holders):
-                paragraph.addprevious(paragraph_of(self.conversion.placeholder(RULE)))
-        elif kind.startswith("Heading"):
-            self.open_items = []
-        elif opens_fence or not (kind == self.last_kind == CODE and not (item and item.label)):
-            for marker in self._markers(paragraph, holders, item, QUOTE_DEPTHS.get(kind, 0)):
-                if marker and not is_empty:
-                    paragraph.addprevious(paragraph_of(marker))
-        self.last_kind = kind
-        alignment = value_of(paragraph, "pPr", "jc") if paragraph.getparent().tag == W + "tc" else None
-        for old in paragraph.findall(W + "pPr"):
-            paragraph.remove(old)
-        paragraph.insert(0, properties := etree.Element(W + "pPr"))
-        if kind and kind not in QUOTE_DEPTHS:
-            add(properties, "pStyle", kind)
-        if alignment:
-            add(properties, "jc", alignment.replace("end", "right"))
-
-    def _open_fence(self, paragraph: Element) -> bool:
-        names = (FENCE.fullmatch(each.get(W + "name", "")) for each in paragraph.iter(W + "bookmarkStart"))
-        if found := next(filter(None, names), None):
-            fence = {"t": "Fence", "c": bytes.fromhex(found[1]).decode()}
-            prepend(paragraph, [run_of(self.conversion.placeholder(fence))])
-        return bool(found)
-
-    def _markers(
-        self, paragraph: Element, holders: list[Element], item: Numbered | None, quotes: int
-    ) -> tuple[str, str]:
-        """For the list and the quotations that it stands in, the outer first."""
-        quoted = self.conversion.in_quote(quotes) if quotes else ""
-        if item and item.label:
-            self.is_list_quoted = bool(quotes)
-            listed = self._begin_item(paragraph, item)
-        else:
-            listed = self._go_on(holders, item)
-        return (quoted, listed) if self.is_list_quoted else (listed, quoted)
-
-    def _begin_item(self, paragraph: Element, item: Numbered) -> str:
-        while self.open_items and not _is_inside(item, self.open_items[-1]):
-            self.open_items.pop()
-        level = len(self.open_items)
-        self.open_items.append(item)
-        if item.is_bullet:
-            if item.label in BOXES:
-                prepend(paragraph, [run_of(BOXES[item.label] + " ")])
-            return self.conversion.list_item(level, None)
-        if number := PLAIN_NUMBER.fullmatch(item.label):
-            return self.conversion.list_item(level, int(number[1]))
-        prepend(paragraph, [run_of(item.label + " ")])
-        return self.conversion.list_item(level - 1, None, goes_on=True)
-
-    def _go_on(self, holders: list[Element], item: Numbered | None) -> str:
-        """A paragraph without a label belongs to the item whose text it lines up with."""
-        is_listed = item or any(
-            name_of(style).startswith(("listparagraph", "listcont")) for style in holders[1:]
-        )
-        indent = (item.indent if item else indent_of(holders)) if is_listed else None
-        while self.open_items and (not indent or indent < self.open_items[-1].indent):
-            self.open_items.pop()
-        return (
-            self.conversion.list_item(len(self.open_items) - 1, None, goes_on=True) if self.open_items else ""
-        )
-
-
-def _is_inside(item: Numbered, outer: Numbered) -> bool:
-    """Word's "List Bullet 2" is the first level of a list of its own, and only its indent shows where it belongs."""
-    return (
-        item.level > outer.level
-        if item.level != outer.level or item.list_id == outer.list_id
-        else item.indent > outer.indent
-    )
-
-
-def _is_rule(holders: list[Element]) -> bool:
-    """Word makes one of three hyphens, as an empty paragraph with a line under it."""
-    if any(name_of(style) == "horizontalline" for style in holders[1:]):
-        return True
-    borders = holders[0].findall(f"{W}pPr/{W}pBdr/*") or [
-        each for holder in holders[1:2] for each in holder.findall(f"{W}pPr/{W}pBdr/*")
-    ]
-    drawn = {each.tag for each in borders if each.get(VAL) not in ("nil", "none")}
-    return drawn in ({W + "bottom"}, {W + "top"})

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from cocreate.documents.importing.conversion import Conversion, Node, image
-from cocreate.documents.importing.readers.archive import Archive, Element, beside, replace
-from cocreate.documents.importing.readers.docx.elements import R, W, paragraph_of, text_element
+from cocreate.documents.converters.archives import Element
+from cocreate.documents.converters.pandoc_tree import Node, node
+from cocreate.documents.converters.word_xml import MC, R, W
+from cocreate.documents.importing.conversion import Conversion, image
+from cocreate.documents.importing.readers.archive import Archive, replace, resolve_path
+from cocreate.documents.importing.readers.docx.elements import DRAWINGS, paragraph_of, text_element
 
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
-MC = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
 OFFICE = "{urn:schemas-microsoft-com:office:office}"
-DRAWINGS = (W + "drawing", W + "pict", W + "object")
-RULE: Node = {"t": "HorizontalRule"}
+RULE = node("HorizontalRule")
 
 
 class Relationship(NamedTuple):
@@ -25,13 +26,13 @@ class Relationship(NamedTuple):
 
 
 def relationships_of(archive: Archive, name: str) -> dict[str, Relationship]:
-    listing = archive.xml(beside(name, f"_rels/{name.rpartition('/')[2]}.rels"))
+    listing = archive.xml(resolve_path(name, f"_rels/{name.rpartition('/')[2]}.rels"))
     found = {}
     for each in [] if listing is None else listing:
         target, is_external = each.get("Target", ""), each.get("TargetMode") == "External"
         kind = each.get("Type", "").rpartition("/")[2]
         found[each.get("Id")] = Relationship(
-            kind, target if is_external else beside(name, target), is_external
+            kind, target if is_external else resolve_path(name, target), is_external
         )
     return found
 
@@ -64,21 +65,13 @@ class References:
         for link in part.iter(W + "hyperlink"):
             place = link.attrib.pop(W + "anchor", "")
             if found := self.relationships.get(link.attrib.pop(R + "id", "")):
-                link.set(W + "anchor", self.conversion.spend(found.target + (place and f"#{place}")))
+                link.set(W + "anchor", self.conversion.count_text(found.target + (place and f"#{place}")))
             else:
                 link.set(W + "anchor", place)
         for chunk in list(part.iter(W + "altChunk")):
             blocks = self.read_chunk(self.archive.get(self._member(chunk.get(R + "id"))) or b"")
-            replace(
-                chunk,
-                [
-                    paragraph_of(
-                        self.conversion.placeholder({"t": "Div", "c": [[], blocks]})
-                        if blocks
-                        else self.conversion.lost_object()
-                    )
-                ],
-            )
+            text = self.conversion.placeholder(node("Div", [[], blocks])) if blocks else ""
+            replace(chunk, [paragraph_of(text or self.conversion.lost_object())])
         for drawing in reversed(list(part.iter(*DRAWINGS))):
             self._replace_drawing(drawing)
 
@@ -101,9 +94,9 @@ class References:
         )
         if not (text or blocks or is_line):
             text = self.conversion.lost_object()
-        paragraph = next(drawing.iterancestors(W + "p"), None)
-        for block in reversed(blocks if paragraph is not None else []):
-            paragraph.addnext(block)  # type: ignore[union-attr]
+        if (paragraph := next(drawing.iterancestors(W + "p"), None)) is not None:
+            for block in reversed(blocks):
+                paragraph.addnext(block)
         replace(drawing, [text_element(text)])
 
     def _picture(self, picture: Element, drawing: Element) -> str:
@@ -120,10 +113,7 @@ class References:
         """Of SmartArt."""
         data = self.archive.xml(name)
         lines = [] if data is None else ["".join(each.itertext(A + "t")) for each in data.iter(A + "p")]
-        if lines := [line for line in lines if line.strip()]:
-            self.conversion.warn(_("A SmartArt diagram came in as its words alone."))
-        return (
-            [self.conversion.placeholder(*({"t": "Para", "c": [{"t": "Str", "c": line}]} for line in lines))]
-            if lines
-            else []
-        )
+        if not (paragraphs := [node("Para", [node("Str", line)]) for line in lines if line.strip()]):
+            return []
+        self.conversion.warn(_("A SmartArt diagram came in as its words alone."))
+        return [self.conversion.placeholder(*paragraphs)]

@@ -6,11 +6,13 @@ from functools import cache
 
 from lxml import etree
 
+from cocreate.documents.converters import word_xml
+from cocreate.documents.converters.archives import Element
+from cocreate.documents.converters.word_xml import W
 from cocreate.documents.importing.conversion import ANCHOR, RESERVED, Conversion
-from cocreate.documents.importing.readers.archive import Element, replace, whole_number
+from cocreate.documents.importing.readers.archive import replace, whole_number
 from cocreate.documents.importing.readers.docx.elements import (
     VAL,
-    W,
     add,
     is_on,
     text_element,
@@ -24,18 +26,8 @@ QUOTE_DEPTHS = {QUOTE: 1, "Quote2": 2, "Quote3": 3}
 PARAGRAPH_STYLES = {
     "title": "Heading1",
     **{f"heading{level}": f"Heading{min(level, 6)}" for level in range(1, 10)},
-    **dict.fromkeys(
-        [
-            "quote",
-            "intensequote",
-            "blocktext",
-            "quotations",
-            "blockquotation",
-            "blockquote",
-            "footnoteblocktext",
-        ],
-        QUOTE,
-    ),
+    **dict.fromkeys(["quote", "intensequote", "blocktext", "footnoteblocktext"], QUOTE),
+    **dict.fromkeys(["quotations", "blockquotation", "blockquote"], QUOTE),
     "blocktext2": "Quote2",
     "blocktext3": "Quote3",
     **dict.fromkeys(["sourcecode", "preformattedtext", "htmlpreformatted", "code"], CODE),
@@ -63,11 +55,8 @@ Properties = dict[str, str]
 def known_styles() -> Element:
     styles = etree.Element(W + "styles", nsmap={"w": W[1:-1]})
     for key, name in KNOWN.items():
-        style = add(styles, "style")
-        style.attrib.update(
-            {W + "styleId": key, W + "type": "character" if key == INLINE_CODE else "paragraph"}
-        )
-        add(style, "name", name)
+        kind = "character" if key == INLINE_CODE else "paragraph"
+        styles.append(word_xml.element("style", word_xml.element("name", val=name), styleId=key, type=kind))
     return styles
 
 
@@ -97,7 +86,7 @@ class Styles:
         """The style, and then those that it is based on."""
         chain: list[Element] = []
         if key and key not in self.styles:
-            return [etree.Element(W + "style", {W + "styleId": key})]
+            return [word_xml.element("style", styleId=key)]
         while key in self.styles and len(chain) < MOST_ANCESTORS:
             chain.append(self.styles[key])
             key = value_of(chain[-1], "basedOn")
@@ -155,9 +144,8 @@ class Styles:
                 replace(run)
             elif found and not is_code:
                 is_coloured = own.get("color", "auto") not in ("auto", "000000")
-                if (
-                    is_on(own.get("u")) or is_on(own.get("highlight")) or is_coloured
-                ) and run.getparent().tag != W + "hyperlink":
+                is_marked = is_coloured or is_on(own.get("u")) or is_on(own.get("highlight"))
+                if is_marked and run.getparent().tag != W + "hyperlink":
                     conversion.lost_formatting()
                 run.insert(0, _simplified(found))
             _spell_symbols(run, found.get("font", ""))
@@ -174,7 +162,7 @@ def _stands_in_a_word(run: Element) -> bool:
 
 
 def _simplified(found: Properties) -> Element:
-    properties = etree.Element(W + "rPr")
+    properties = word_xml.element("rPr")
     if "code" in found:
         add(properties, "rStyle", INLINE_CODE)
     for name, sources in (("b", "b"), ("i", "i"), ("strike", "strike dstrike")):
@@ -209,4 +197,4 @@ def _symbol(character: str, font: str) -> Element:
     if not (name and 0x20 < own <= 0xFF):
         is_text = own >= 0x20 and not 0xD800 <= own <= 0xDFFF and own < 0xFFFE
         return text_element(chr(own) if is_text else " ")
-    return etree.Element(W + "sym", {W + "font": name, W + "char": f"{PRIVATE + own:04X}"})
+    return word_xml.element("sym", font=name, char=f"{PRIVATE + own:04X}")

@@ -6,11 +6,11 @@ twice: with all changes accepted, and with all rejected.
 
 from django.utils.translation import gettext as _
 
+from cocreate.documents.converters.archives import Element
+from cocreate.documents.converters.word_xml import W14, W15, M, W
 from cocreate.documents.importing.conversion import ANCHOR, Conversion, FileComment, TrackedChange, date_of
-from cocreate.documents.importing.readers.archive import Element, replace
+from cocreate.documents.importing.readers.archive import replace
 from cocreate.documents.importing.readers.docx.elements import (
-    M,
-    W,
     content_of,
     has_content,
     is_on,
@@ -19,8 +19,6 @@ from cocreate.documents.importing.readers.docx.elements import (
     text_in,
 )
 
-W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
-W15 = "{http://schemas.microsoft.com/office/word/2012/wordml}"
 ADDED = (W + "ins", W + "moveTo", W + "cellIns")
 REMOVED = (W + "del", W + "moveFrom", W + "cellDel")
 REFORMATTED = (W + "rPrChange", W + "pPrChange")
@@ -66,7 +64,7 @@ def _outside_formula(element: Element) -> Element:
     return [element, *element.iterancestors(M + "oMath", M + "oMathPara")][-1]
 
 
-def settle_changes(part: Element, *, accept: bool) -> None:
+def resolve_changes(part: Element, *, accept: bool) -> None:
     kept, dropped = (ADDED, REMOVED) if accept else (REMOVED, ADDED)
     joined = set()
     for change in list(part.iter(*dropped)):
