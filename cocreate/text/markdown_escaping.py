@@ -1,6 +1,7 @@
-"""Plain text and code as Markdown that reads back the same."""
+"""Plain text, code and the anchors of headings, as Markdown that reads back the same."""
 
 import re
+from collections import Counter
 
 from cocreate.text.notation import EQUATION, INLINE_MATH
 
@@ -45,3 +46,13 @@ def fenced(code: str, language: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     code = code.removesuffix("\n")
     return f"{fence}{'' if language == 'other' else language}\n{code}\n{fence}"
+
+
+def heading_anchor(text: str, used: Counter[str]) -> str:
+    """Spelled as GitHub spells it, so that the contents of a Markdown export work there too."""
+    anchor = slug = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
+    while anchor in used or not anchor:
+        used[slug] += 1
+        anchor = f"{slug}-{used[slug]}"
+    used[anchor] = 0
+    return anchor

@@ -60,6 +60,11 @@ def numeral(number: int, first: str) -> str:
     return f"{number:02}" if first == "01" else str(number)
 
 
+def is_list_label(marker: str) -> bool:
+    """Whether it counts, as (a), 1.2 and ① do. A bullet may be one letter in a font of symbols."""
+    return marker.isnumeric() or bool(re.search(r"\w[\w.)、）]", marker))
+
+
 def _roman(number: int) -> str:
     letters = ""
     for letter, worth in sorted((ROMAN | ROMAN_PAIRS).items(), key=lambda each: -each[1]):

@@ -6,6 +6,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from cocreate.accounts.models import User
+from cocreate.documents.files.images import NewImages
+from cocreate.documents.files.uploads import Upload
+from cocreate.documents.importing.to_markdown import ImageAddresses, as_markdown, open_file, open_paste
+from cocreate.projects.models import Project
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -19,6 +23,17 @@ def picture(format="PNG", size=(30, 20), mode="RGB", **options):
     output = BytesIO()
     PIL.Image.new(mode, size).save(output, format, **options)
     return output.getvalue()
+
+
+def converted(name, data):
+    """A file as Markdown, for the tests of a format alone, which need no database."""
+    return as_markdown(open_file(Upload(name, data)), ImageAddresses(NewImages(Project()))).original.text
+
+
+def pasted(html):
+    return as_markdown(open_paste(html), ImageAddresses(NewImages(Project()))).original.text.removesuffix(
+        "\n"
+    )
 
 
 class Desk:

@@ -37,7 +37,7 @@ class Page:
 
     @property
     def text(self):
-        return self.get()["text"]
+        return Document.objects.values_list("text", flat=True).get(pk=self.id)
 
     @property
     def suggestions(self):

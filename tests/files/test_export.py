@@ -91,13 +91,14 @@ def test_pictures_in_a_docx_fit_the_page_and_stand_upright(desk):
     ]
 
 
-@pytest.mark.parametrize("format", ["docx", "html", "md"])
 @pytest.mark.parametrize(
     "text", ["", "#\n\n-\n\n>\n\n[]()\n\n|a|\n|-|\n\n|b|\n|-|\n\n---", "a\x0b\x1b\uffff", "- " * 12 + "a"]
 )
-def test_odd_documents_export(desk, text, format):
-    desk.export(desk.write(text), format)
-    assert desk.export_all(format).status_code == 200
+def test_odd_documents_export(desk, text):
+    document = desk.write(text)
+    for format in ("docx", "html", "md"):
+        desk.export(document, format)
+        assert desk.export_all(format).status_code == 200
 
 
 def test_html_needs_no_other_file_and_print_shows_the_same_page_in_a_frame(desk, essay):

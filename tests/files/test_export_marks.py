@@ -217,3 +217,11 @@ def test_a_file_names_the_version_that_it_was_made_from_which_typing_then_leaves
     found = {name: "".join(each.itertext()) for each in xml.iter() for name in each.attrib.values()}
     assert (found["cocreate-document"], found["cocreate-version"]) == (str(document.pk), "1")
     assert document.versions.get().sealed
+
+
+def test_two_additions_at_one_place_are_in_the_order_in_which_the_studio_accepts_them(desk):
+    document = desk.write("One.")
+    for new in ("\n\nThree.", " Two."):
+        suggest(desk, document, "One.", "", new, "One.")
+    shown = settled(export(desk, document, marks=True), "del")
+    assert ["".join(letter for letter, _look in line) for _style, line in shown] == ["One. Two.", "Three."]

@@ -7,7 +7,7 @@ import pypdfium2
 import pytest
 
 from cocreate.documents.models import Document, Image
-from tests.files.conftest import picture, sample
+from tests.files.conftest import converted, picture, sample
 from tests.files.word_files import p, word_file, zipped
 
 ENGLISH = "# Café notes\n\nShe said “déjà vu” — and the naïve señor agreed.\n"
@@ -42,11 +42,14 @@ def swollen_docx():
     ids=range(6),
 )
 @pytest.mark.parametrize(("name", "line_end"), [("a.md", "\n"), ("a.TXT", "\r\n"), ("a.Markdown", "\r")])
-def test_any_usual_encoding_line_end_or_extension_gives_the_same_document(
-    desk, text, encoding, name, line_end
-):
-    document = desk.imported(name, text.replace("\n", line_end).encode(encoding))
-    assert (document["name"], document["kind"], document["text"]) == ("a", "markdown", text)
+def test_any_usual_encoding_line_end_or_extension_gives_the_same_text(text, encoding, name, line_end):
+    assert converted(name, text.replace("\n", line_end).encode(encoding)) == text
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.TXT", "a.Markdown"])
+def test_each_extension_of_prose_gives_the_same_document(desk, name):
+    document = desk.imported(name, SIMPLIFIED.encode("gb18030"))
+    assert (document["name"], document["kind"], document["text"]) == ("a", "markdown", SIMPLIFIED)
 
 
 def test_markdown_comes_back_with_the_same_bytes(desk):
@@ -70,20 +73,20 @@ def test_files_from_other_programs_keep_their_structure_and_images(desk, name):
     assert desk.client.get(address).getvalue().startswith(b"\x89PNG")
 
 
-def test_scripts_do_not_count_as_nesting_and_a_mention_of_one_starts_none(desk):
+def test_scripts_do_not_count_as_nesting_and_a_mention_of_one_starts_none():
     script = f"<script>{'if(a<b&&c>d)e();' * 1500}</script>"
     html = f'<!-- <script> --><p title="<script>">One.</p>{script}<p>Two.</p>'
-    assert desk.imported("a.html", html.encode())["text"] == "One.\n\nTwo.\n"
+    assert converted("a.html", html.encode()) == "One.\n\nTwo.\n"
 
 
-def test_a_pdfs_wrapped_lines_become_paragraphs(desk):
-    paragraphs = desk.imported("a.pdf", sample("libreoffice.pdf"))["text"].split("\n\n")
+def test_a_pdfs_wrapped_lines_become_paragraphs():
+    paragraphs = converted("a.pdf", sample("libreoffice.pdf")).split("\n\n")
     assert paragraphs[0] == "The harbour"
     assert "had slept, because the storm" in paragraphs[1]
     assert {"What to bring", "- A lamp", "2. Cast off", "港口的清晨", f"注意： {CHINESE}"} <= set(paragraphs)
 
 
-def test_a_scanned_page_among_others_is_marked(desk):
+def test_a_scanned_page_among_others_is_marked():
     output = BytesIO()
     with (
         pypdfium2.PdfDocument(sample("libreoffice.pdf")) as pdf,
@@ -91,7 +94,7 @@ def test_a_scanned_page_among_others_is_marked(desk):
     ):
         pdf.import_pages(scan)
         pdf.save(output)
-    assert desk.imported("a.pdf", output.getvalue())["text"].endswith("\\[Page 2 has no text\\]\n")
+    assert converted("a.pdf", output.getvalue()).endswith("\\[Page 2 has no text\\]\n")
 
 
 @pytest.mark.parametrize(
@@ -136,18 +139,21 @@ REFUSED = {
     "letter.rtf": (lambda: b"Dear", "damaged"),
     "locked.odt": (lambda: zipped({"META-INF/manifest.xml": "<encryption-data/>"}), "password"),
     "open.tex": (lambda: rb"\begin{itemize}\item One", "could not be read"),
-    "long.docx": (lambda: word_file(p("word " * 400_001)), "the limit is 2000000"),
+    "long.docx": (lambda: word_file(p("word " * 1_600_001)), "the limit is 8000000"),
     "empty.md": (lambda: b"", "empty"),
     "blank.html": (lambda: b"<title>Only a title</title>", "empty"),
     "photo.txt": (picture, "not text"),
     "cut.txt": (lambda: "初稿".encode("utf-16")[:-1], "not text"),
     "huge.txt": (lambda: b"a" * (16 * 1024 * 1024 + 1), "larger than 16 MB"),
-    "long.html": (lambda: (EMBEDDED + "a" * 2_000_001).encode(), "the limit is 2000000"),
+    "long.tex": (lambda: b"a" * 2_000_001, "the limit is 2000000"),
+    "no-chapters.html": (lambda: (EMBEDDED + "a" * 2_000_001).encode(), "the limit is 2000000"),
     "deep.html": (lambda: b"<div>" * 1500 + b"Words", "nested too deeply"),
 }
 
 
-@pytest.mark.parametrize("name", REFUSED)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "no-chapters.html")) for name in REFUSED]
+)
 def test_a_file_that_cannot_be_imported_is_named_with_the_cause_and_leaves_nothing(desk, media, name):
     data, cause = REFUSED[name]
     response = desk.upload(name, data())

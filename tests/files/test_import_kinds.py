@@ -10,21 +10,30 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from cocreate.documents.converters import pandoc
 from cocreate.errors import Unavailable
-from tests.files.conftest import picture, sample
+from tests.files.conftest import converted, picture, sample
 from tests.files.word_files import levels, list_of, members_of, p, r, table, word_file, zipped
 
 FIELD = json.loads(sample("field/expected.json"))
+STORED_FIELD_FILES = ["comment.docx", *(name for name, case in FIELD.items() if case["via"] == "word")]
 
 
-@pytest.mark.parametrize("name", FIELD)
-def test_files_of_the_kinds_that_converters_get_wrong(desk, name):
-    case, document = FIELD[name], desk.imported(name, sample(f"field/{name}"))
-    if case["via"] == "word":
+def check_field_file(name, text):
+    assert [each for each in FIELD[name]["must_contain"] if not re.search(each, text)] == [], text
+    assert [each for each in FIELD[name]["must_not_contain"] if re.search(each, text)] == [], text
+
+
+@pytest.mark.parametrize("name", [name for name in FIELD if name not in STORED_FIELD_FILES])
+def test_files_of_the_kinds_that_converters_get_wrong(name):
+    check_field_file(name, converted(name, sample(f"field/{name}")))
+
+
+@pytest.mark.parametrize("name", STORED_FIELD_FILES)
+def test_such_files_with_a_comment_or_a_trip_through_word(desk, name):
+    document = desk.imported(name, sample(f"field/{name}"))
+    if FIELD[name]["via"] == "word":
         document = desk.imported("back.docx", desk.export(document["id"], "docx").content)
     comments = desk.client.get(f"/api/v1/documents/{document['id']}/comments").json()["items"]
-    text = "\n".join([document["text"], *(each["text"] for each in comments)])
-    assert [each for each in case["must_contain"] if not re.search(each, text)] == [], text
-    assert [each for each in case["must_not_contain"] if re.search(each, text)] == [], text
+    check_field_file(name, "\n".join([document["text"], *(each["text"] for each in comments)]))
 
 
 def style(key, inside, based_on=""):
@@ -190,6 +199,13 @@ WORD = {
         {},
         "[One](#one)\n\n# One",
     ),
+    "a link to the second of two headings of one name": (
+        p(f'<w:hyperlink w:anchor="b">{r("See")}</w:hyperlink>')
+        + p("Our notes", style="heading 1")
+        + p('<w:bookmarkStart w:id="1" w:name="b"/>', "Our notes", style="heading 1"),
+        {},
+        "[See](#our-notes-1)\n\n# Our notes\n\n# Our notes",
+    ),
     "formulas of two lines, and with ordinary text": (
         p(f"<m:oMathPara>{HALF}{HALF}</m:oMathPara>") + p("So ", f"<m:oMath>{r('all')}</m:oMath>"),
         {},
@@ -215,12 +231,12 @@ WORD = {
 
 
 @pytest.mark.parametrize("kind", WORD)
-def test_word_content(desk, kind):
+def test_word_content(kind):
     body, parts, markdown = WORD[kind]
-    assert desk.imported("a.docx", word_file(body, **parts))["text"] == markdown + "\n"
+    assert converted("a.docx", word_file(body, **parts)) == markdown + "\n"
 
 
-def test_a_strict_file_in_utf_16_with_other_names_gives_the_same(desk):
+def test_a_strict_file_in_utf_16_with_other_names_gives_the_same():
     body, parts, markdown = WORD["in cells and notes"]
     members = {
         name.replace("document", "Document").replace("/", "\\"): re.sub(
@@ -230,7 +246,7 @@ def test_a_strict_file_in_utf_16_with_other_names_gives_the_same(desk):
         .encode("utf-16" if "footnotes" in name else "utf-8-sig")
         for name, data in members_of(word_file(body, **parts)).items()
     }
-    assert desk.imported("a.DOCX", zipped(members))["text"] == markdown + "\n"
+    assert converted("a.DOCX", zipped(members)) == markdown + "\n"
 
 
 def test_what_a_word_file_loses_is_named(desk):
@@ -267,17 +283,30 @@ def test_other_formats_keep_their_structure_and_images(desk, name):
     assert desk.client.get(address).getvalue().startswith(b"\x89PNG")
 
 
-def test_rtf_in_a_chinese_code_page(desk):
+def epub_file(body):
+    package = (
+        '<package xmlns="http://www.idpf.org/2007/opf"><metadata/><manifest><item id="a" href="a.xhtml" '
+        'media-type="application/xhtml+xml"/></manifest><spine><itemref idref="a"/></spine></package>'
+    )
+    container = (
+        '<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container">'
+        '<rootfiles><rootfile full-path="a.opf"/></rootfiles></container>'
+    )
+    page = f'<html xmlns="http://www.w3.org/1999/xhtml"><body>{body}</body></html>'
+    return zipped({"META-INF/container.xml": container, "a.opf": package, "a.xhtml": page})
+
+
+def test_rtf_in_a_chinese_code_page():
     rtf = rb"{\rtf1\ansi\ansicpg936{\fonttbl{\f0\fcharset134 A;}{\f1\fcharset0 B;}}\f0 \'b3\'b1\'cb\'ae \f1 caf\'e9 \u-10179?\u-8704?\par}"
-    assert desk.imported("a.doc", rtf)["text"] == "潮水 café 😀\n"
+    assert converted("a.doc", rtf) == "潮水 café 😀\n"
 
 
-def test_rtf_keeps_quotations_code_and_text_boxes(desk):
+def test_rtf_keeps_quotations_code_and_text_boxes():
     rtf = rb"""{\rtf1{\stylesheet{\s1\i0 Quote;}{\s2\f1 Source Code;}{\*\cs3 HTML Code;}}
 \pard\s1 Said {\b so}\par\pard\s2 if a:\par\pard\s2\tab b\par
 \pard Run {\shp{\*\shpinst{\sp{\sn a}{\sv 1}}{\shptxt\pard Boxed\par}}}{\cs3 ls} now.\par
 \pard{\field{\*\fldinst SHAPE }{\fldrslt}}}"""
-    assert desk.imported("a.rtf", rtf)["text"] == (
+    assert converted("a.rtf", rtf) == (
         "> Said **so**\n\n```\nif a:\n\tb\n```\n\nRun `ls` now.\n\nBoxed\n\n[An object that could not be imported]\n"
     )
 
@@ -311,6 +340,25 @@ def test_latex(desk):
     assert desk.imported("a.tex", source.encode(), kind="code")["text"] == source
 
 
+def test_a_lettered_list_in_a_book_keeps_its_letters_and_lost_underlining_is_named(desk):
+    document = desk.imported("a.epub", epub_file('<ol type="a"><li>One</li><li><u>Two</u></li></ol>'))
+    assert document["text"] == "a. One\n\nb. Two\n"
+    assert document["warnings"] == ["Underlining, highlighting and colours were left out."]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("format", ["docx", "epub"])
+def test_a_book_that_is_too_long_for_one_document_comes_as_chapters(desk, format):
+    body = ("Water rose over everything, " * 40_000).strip()
+    if format == "docx":
+        data = word_file("".join(p(title, style="heading 1") + p(body) for title in ("Ebb", "Flood")))
+    else:
+        data = epub_file("".join(f"<h1>{title}</h1><p>{body}</p>" for title in ("Ebb", "Flood")))
+    first = desk.imported(f"a.{format}", data)
+    assert [each["name"] for each in first["documents"]] == ["Ebb", "Flood"]
+    assert first["text"].split() == ["#", "Ebb", *body.split()]
+
+
 def pdf_of(*lines):
     """Each line has its left edge, its height and its words."""
     drawing = "".join(f"BT /F 10 Tf {left} {height} Td ({words}) Tj ET\n" for left, height, words in lines)
@@ -322,12 +370,12 @@ def pdf_of(*lines):
     ).encode()
 
 
-def test_columns_that_a_pdf_holds_row_by_row_come_in_reading_order(desk):
+def test_columns_that_a_pdf_holds_row_by_row_come_in_reading_order():
     left = ["The tide came in before dawn,", "and all the boats rose on it,", "though nobody on the quay had"]
     right = ["slept, because the storm that", "had been promised for a week", "had still not come at all."]
     rows = [(x, 500 - 12 * row, side[row]) for row in range(3) for x, side in ((50, left), (250, right))]
     title = "A title that stands across both columns"
-    text = desk.imported("a.pdf", pdf_of(*rows, (120, 540, title)))["text"]
+    text = converted("a.pdf", pdf_of(*rows, (120, 540, title)))
     assert text == f"{title}\n\n{' '.join(left + right)}\n"
 
 
@@ -354,9 +402,10 @@ def test_a_file_can_have_neither_a_file_read_nor_an_address_fetched(desk, listen
     html = "<p>Words</p>" + "".join(
         f'<iframe src="{each}"></iframe><img src="{each}"/>' for each in (site, secret, photo.as_uri(), photo)
     )
+    # Without a language, pandoc would spend a second on guessing one.
     latex = "Words " + " ".join(
         rf"\{command}{{{place}}}"
-        for command in ("input", "include", "lstinputlisting", "verbatiminput", "includegraphics")
+        for command in ("input", "include", "lstinputlisting[language=C]", "verbatiminput", "includegraphics")
         for place in (secret.as_posix(), photo.as_posix(), site)
     )
     book = members_of(sample("pandoc.epub"))

@@ -3,7 +3,7 @@ import base64
 import pytest
 
 from cocreate.text.commonmark import parser
-from tests.files.conftest import picture
+from tests.files.conftest import pasted, picture
 
 
 def word_item(level, marker, text):
@@ -15,7 +15,7 @@ def word_item(level, marker, text):
     )
 
 
-def test_from_word(desk):
+def test_from_word():
     html = f"""<html xmlns:o="urn:schemas-microsoft-com:office:office"><head><meta name=Generator content=Word>
 <!--[if gte mso 9]><xml><w:WordDocument><w:View>Normal</w:View></w:WordDocument></xml><![endif]-->
 <style><!-- p.MsoNormal {{margin:0cm;}} --></style></head><body lang=EN-GB><!--StartFragment-->
@@ -27,13 +27,13 @@ storm<span style='mso-spacerun:yes'>&nbsp; </span>comes.<o:p></o:p></p>
 <p class=MsoNormal>Then:<![if !vml]><img src="file:///C:/Temp/msohtmlclip1/01/clip_image001.png"><![endif]></p>
 {word_item(1, "3.", "Wake")}{word_item(2, "a.", "Cook")}{word_item(1, "4.", "Sail")}
 <!--EndFragment--></body></html>"""
-    assert desk.pasted(html) == (
+    assert pasted(html) == (
         "# Plan\n\n**Before** the storm comes.\n\n- Lamp\n  - Oil\n  - Wick\n- Rope\n\n"
-        "Then:\n\n3. Wake\n   1. Cook\n4. Sail"
+        "Then:\n\n3. Wake\n\n   a. Cook\n\n4. Sail"
     )
 
 
-def test_from_google_docs(desk):
+def test_from_google_docs():
     def span(text, style="font-weight:400"):
         return f'<span style="font-style:normal;white-space:pre;white-space:pre-wrap;{style}">{text}</span>'
 
@@ -46,7 +46,7 @@ def test_from_google_docs(desk):
         f'<ul><li aria-level="2"><p>{span("Oil")}</p></li></ul><li><p>{span("Rope")}</p></li></ul>'
         '</b><br class="Apple-interchange-newline">'
     )
-    assert desk.pasted(html) == "## Plan\n\nGo **now**, *fast* ~~later~~\n\n- Lamp\n  - Oil\n- Rope"
+    assert pasted(html) == "## Plan\n\nGo **now**, *fast* ~~later~~\n\n- Lamp\n  - Oil\n- Rope"
 
 
 @pytest.mark.parametrize(
@@ -98,8 +98,8 @@ def test_from_google_docs(desk):
     ],
     ids=range(20),
 )
-def test_from_web_pages(desk, html, markdown):
-    assert desk.pasted(html) == markdown
+def test_from_web_pages(html, markdown):
+    assert pasted(html) == markdown
 
 
 @pytest.mark.parametrize(
@@ -113,8 +113,8 @@ def test_from_web_pages(desk, html, markdown):
         "*a* _b_ `c` ~~d~~ [e](f) \\* &amp;lt; &lt;http://g&gt;",
     ],
 )
-def test_text_that_looks_like_markdown_stays_text(desk, text):
-    assert parser().render(desk.pasted(f"<p>{text}</p>")) == f"<p>{text}</p>\n"
+def test_text_that_looks_like_markdown_stays_text(text):
+    assert parser().render(pasted(f"<p>{text}</p>")) == f"<p>{text}</p>\n"
 
 
 def test_an_embedded_image_is_stored_and_the_projects_own_keeps_its_address(desk):
@@ -122,3 +122,32 @@ def test_an_embedded_image_is_stored_and_the_projects_own_keeps_its_address(desk
     address = text.removeprefix("![](").removesuffix(")")
     assert desk.client.get(address).getvalue() == picture()
     assert desk.pasted(f'<img src="http://testserver{address}">') == text
+
+
+def test_labels_that_markdown_cannot_count_stay_as_text():
+    lists = {
+        "<ol><li>One<ol type=a start=2><li>Bee<li><p>Sea</ol><li>Two</ol>": "1. One\n\n   b. Bee\n\n   c. Sea\n\n2. Two",
+        "<ol style='list-style: upper-roman inside'><li>One<li value=9>Nine</ol>": "I. One\n\nIX. Nine",
+        "<ol><li style='list-style-type:cjk-ideographic'>起</ol>": "一、起",
+        "<style>ol.a{list-style-type:upper-latin}</style><ol class=a><li>Aye</ol>": "A. Aye",
+        "<ol reversed><li>Two<li>One</ol>": "2\\. Two\n\n1\\. One",
+        word_item(1, "1.2", "Fees") + word_item(1, "①", "Dues"): "1.2 Fees\n\n① Dues",
+    }
+    assert pasted("<hr>".join(lists)).split("\n\n---\n\n") == list(lists.values())
+
+
+def test_overlapping_emphasis_is_kept_or_else_named(desk):
+    overlaps = {
+        "<b>one <i>two.</i></b><i>three</i>": "<strong>one <em>two</em></strong><em>.three</em>",
+        '<b><i>"Go"</i>—<i>(now)</i></b>': "<strong><em>&quot;Go</em>&quot;—(<em>now)</em></strong>",
+        'un<b><a href="https://a.example">done</a></b>': 'un<a href="https://a.example"><strong>done</strong></a>',
+    }
+    answer = desk.post(f"{desk.path}/markdown", html="<p>".join(overlaps))
+    shown = parser().render(answer["text"]).splitlines()
+    assert answer["warnings"] == []
+    assert [line for line, each in zip(shown, overlaps.values(), strict=True) if each not in line] == []
+    answer = desk.post(f"{desk.path}/markdown", html="<b>a<i>b</i></b><i>c</i>")
+    assert answer == {
+        "text": "**ab**c",
+        "warnings": ["Some bold or italics inside a word could not be kept."],
+    }

@@ -18,7 +18,7 @@ from cocreate.errors import Refusal
 from cocreate.projects.models import Project
 from cocreate.text.cjk import HAN, HANGUL, KANA
 from cocreate.text.commonmark import TooManyParts, parse_within_limit, parser
-from cocreate.text.markdown_escaping import escape, fenced
+from cocreate.text.markdown_escaping import escape, fenced, heading_anchor
 
 # Prose can stand between two rules too. So each line must have YAML's form, and the first a key in lower case.
 FRONT_MATTER = re.compile(
@@ -90,7 +90,7 @@ def manuscript_of(project: Project, documents: Sequence[Document], *, book: str 
                 token.children = list(_without_outside_files(token.children or [], image_at))
             elif token.type == "heading_open":
                 words = plain_text(tokens[index + 1]).strip()
-                token.attrs["id"] = anchor = _anchor(words, anchors)
+                token.attrs["id"] = anchor = heading_anchor(words, anchors)
                 if book and token.tag in ("h1", "h2") and token.level == 0 and words:
                     manuscript.contents.append(Heading(int(token.tag[1]), words, anchor))
         _tick_tasks(tokens)
@@ -133,16 +133,6 @@ def plain_text(token: Token) -> str:
     if token.children is None:
         return " " if token.type.endswith("break") else token.content
     return "".join(map(plain_text, token.children))
-
-
-def _anchor(text: str, used: Counter[str]) -> str:
-    """Spelled as GitHub spells it, so that the contents of a Markdown export work there too."""
-    anchor = slug = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
-    while anchor in used or not anchor:
-        used[slug] += 1
-        anchor = f"{slug}-{used[slug]}"
-    used[anchor] = 0
-    return anchor
 
 
 def _tick_tasks(tokens: list[Token]) -> None:

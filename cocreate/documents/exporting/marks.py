@@ -93,7 +93,8 @@ def _marked(manuscript: Manuscript, chapter: Chapter, marks: Marks, notes: list[
         (untracked if edits and edit.start < edits[-1].end else edits).append(edit)
     accepted = splice(text, (Change(edit.start, edit.end, edit.new) for edit in edits))
     merger = Merger(edits)
-    cuts = sorted({place for each in (*marks.edits, *marks.threads) for place in each[:2]})
+    spans: list[Edit | Thread] = [*marks.edits, *marks.threads]
+    cuts = sorted({place for each in spans for place in (each.start, each.end)})
     blocks = merger.read(chapter, cuts, "deletion")
     if edits:
         after = manuscript_of(

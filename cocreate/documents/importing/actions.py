@@ -46,9 +46,9 @@ def import_file(
     images = NewImages(project)
     is_source = extension not in PACKED and (as_code or extension not in (*PROSE, *MARKED_UP))
     language = language_of(extension) if is_source else ""
-    source = open_file(upload, as_code=as_code, with_markup=True)
     longest = MAX_LENGTH if language else LONGEST_BOOK
-    converted = require_text(as_markdown(source, ImageAddresses(images), longest=longest), upload)
+    source = open_file(upload, as_code=as_code, with_markup=True, longest=longest)
+    converted = require_text(as_markdown(source, ImageAddresses(images)), upload)
     text = converted.original.text
     edits = self_contained(tracked_edits(converted), text)
     name = document_name(stem)

@@ -25,6 +25,10 @@ MOST_TREE_BYTES = 48 * 1024 * 1024
 ANCHOR = re.compile("\ufdd0([\ufde0-\ufde9]{1,9})")
 PLACEHOLDER = re.compile("\ufdd1([\ufde0-\ufde9]{1,9})")
 RESERVED = re.compile("[\ufdd0-\ufdef]")
+# Stands for a space on the way through pandoc, which would make two nodes of each word and exhaust the memory on a book.
+JOINER = "\ufdd4"
+INNER_SPACE = re.compile(r"""(?<=[^\s"']) (?=\S)""")
+TAG_OR_FORMULA = re.compile(r"(<(?:\w+:)?math\b.*?(?:</(?:\w+:)?math>|\Z)|<[^<>]*>)", re.DOTALL)
 DIGITS = "".join(map(chr, range(0xFDE0, 0xFDEA)))
 TO_MARKER, FROM_MARKER = str.maketrans("0123456789", DIGITS), str.maketrans(DIGITS, "0123456789")
 
@@ -71,6 +75,8 @@ class Conversion:
     what: str
     # Whether its tracked changes and comments are wanted.
     with_markup: bool = False
+    # The most characters that its text may have.
+    longest: int = MAX_LENGTH
     # Someone who pastes sees the result at once, and need not hear of each colour.
     is_paste: bool = False
     warnings: list[str] = field(default_factory=list)
@@ -140,10 +146,21 @@ class Conversion:
         self.warn(_("Page headers and footers were left out."))
 
     def require_length(self, length: int) -> None:
-        """Before pandoc spends its time on a text that no document can hold."""
-        if length > MAX_LENGTH:
+        """Before pandoc spends its time on a text that is too long."""
+        if length > self.longest:
             message = _("%(what)s has %(length)d characters; the limit is %(limit)d.")
-            raise Refusal(message % {"what": self.what, "length": length, "limit": MAX_LENGTH})
+            raise Refusal(message % {"what": self.what, "length": length, "limit": self.longest})
+
+
+def join_words(text: str) -> str:
+    """`read_tree` undoes it."""
+    return INNER_SPACE.sub(JOINER, text)
+
+
+def join_words_in_html(html: str) -> str:
+    parts = TAG_OR_FORMULA.split(html)
+    parts[::2] = map(join_words, parts[::2])
+    return "".join(parts)
 
 
 def read_tree(format: str, data: bytes) -> Node:
@@ -151,7 +168,7 @@ def read_tree(format: str, data: bytes) -> Node:
     # A macro, or a note with many references, can make a large tree of a small file.
     if len(output) > MOST_TREE_BYTES:
         raise TooMuchMemory
-    tree: Node = json.loads(output)
+    tree: Node = json.loads(output.replace(JOINER.encode(), b" "))
     return tree
 
 

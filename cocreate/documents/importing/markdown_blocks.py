@@ -1,6 +1,7 @@
 """pandoc's tree as our Markdown. pandoc's own writers escape much that a writer would have to look at."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import Any
@@ -19,15 +20,20 @@ from cocreate.documents.importing.markdown_inlines import (
     MarkdownStyle,
     Marks,
     Piece,
-    written,
+    is_linked,
+    write_inlines,
 )
 from cocreate.documents.importing.nesting import embedded_blocks, grid_of, nested
 from cocreate.text.cjk import is_cjk
-from cocreate.text.markdown_escaping import escape_inline, escape_opening, fenced
+from cocreate.text.markdown_escaping import escape_inline, escape_opening, fenced, heading_anchor
+from cocreate.text.numerals import numeral
 
 MARKS = {"Strong": STRONG, "Emph": EMPHASIS, "Strikeout": STRUCK}
 SPACES = {"Space": " ", "SoftBreak": " ", "LineBreak": "\n"}
 RULERS = {"AlignCenter": ":---:", "AlignRight": "---:"}
+# How each of pandoc's styles that Markdown lacks writes 1, and what stands around that.
+NUMBER_STYLES = {"LowerAlpha": "a", "UpperAlpha": "A", "LowerRoman": "i", "UpperRoman": "I"}
+DELIMITERS = {"OneParen": "{}) ", "TwoParens": "({}) "}
 RAISED = str.maketrans(
     "0123456789+-−=()abcdefghijklmnoprstuvwxyz", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
 )
@@ -44,6 +50,8 @@ BRACED_MATRIX = re.compile(
 # It stands for a footnote's label until all the notes are known.
 NOTE = "\ufdd2"
 NO_MARKS: Marks = frozenset()
+# Gives an image's address in the document, "" to leave it out, or None if it is lost.
+AddressOf = Callable[[str], str | None]
 
 
 def safe_address(address: str, *schemes: str) -> str:
@@ -55,11 +63,7 @@ def safe_address(address: str, *schemes: str) -> str:
 
 
 class MarkdownWriter:
-    """`address_of` gives an image's address in the document, "" to leave it out, or None if it is lost."""
-
-    def __init__(
-        self, conversion: Conversion, address_of: Callable[[str], str | None], style: MarkdownStyle
-    ) -> None:
+    def __init__(self, conversion: Conversion, address_of: AddressOf, style: MarkdownStyle) -> None:
         self.conversion, self.address_of, self.style = conversion, address_of, style
         self.notes: list[str] = []
         # A page can refer to one note from several places.
@@ -73,12 +77,9 @@ class MarkdownWriter:
 
         The notes whose labels are in `order` are written in that order, even if their references have moved.
         """
-        self.headings = {
-            f"#{heading['c'][1][0]}": "#"
-            + re.sub(r"[^\w\- ]", "", plain_text(heading["c"][2]).lower()).replace(" ", "-")
-            for heading in blocks
-            if heading["t"] == "Header"
-        }
+        used = Counter[str]()
+        for heading in nodes_in(blocks, "Header"):
+            self.headings["#" + heading["c"][1][0]] = "#" + heading_anchor(plain_text(heading["c"][2]), used)
         chunks = self._chunks(blocks)
         labels = labels_for(self.notes)
         definitions: dict[str, str] = {}
@@ -108,10 +109,22 @@ class MarkdownWriter:
                 for term, meanings in content:
                     yield node("Para", [node("Strong", term)])
                     yield from self._flattened(block for meaning in meanings for block in meaning)
+            elif kind == "OrderedList" and content[0][1]["t"] in NUMBER_STYLES:
+                yield from self._with_labels(content[1], *content[0])
             elif kind == "LineBlock":
                 yield node("Para", [each for line in content for each in [*line, node("LineBreak")]])
             elif kind != "RawBlock":
                 yield block
+
+    def _with_labels(
+        self, items: list[list[Node]], start: int, style: Node, delimiter: Node
+    ) -> Iterator[Node]:
+        """Markdown counts only in digits, so each item's label becomes text."""
+        for number, item in enumerate(items, start):
+            label = DELIMITERS.get(delimiter["t"], "{}. ").format(numeral(number, NUMBER_STYLES[style["t"]]))
+            blocks = list(self._flattened(item))
+            words = blocks.pop(0)["c"] if blocks and blocks[0]["t"] in ("Para", "Plain") else []
+            yield from (node("Para", [node("Str", label), *words]), *blocks)
 
     def _chunks(self, blocks: Iterable[Node]) -> list[str]:
         """The Markdown of each block that is not empty."""
@@ -242,7 +255,9 @@ class MarkdownWriter:
         self._gather(inlines, NO_MARKS, pieces)
         if without:
             pieces = [piece._replace(marks=piece.marks - {without}) for piece in pieces]
-        text = written(pieces, self.style)
+        text, is_whole = write_inlines(pieces, self.style)
+        if not is_whole:
+            self.conversion.warn(_("Some bold or italics inside a word could not be kept."))
         lines = (text.replace("\r", " ") if one_line else text).split("\n")
         return [line.strip(" \xa0") if line.strip() else "" for line in lines]
 
@@ -274,6 +289,8 @@ class MarkdownWriter:
         if kind in MARKS:
             self._gather(content, marks | {MARKS[kind]}, pieces)
         elif kind in ("Underline", "SmallCaps"):
+            if kind == "Underline" and not is_linked(marks) and not any(nodes_in(content, "Link")):
+                self.conversion.lost_formatting()
             self._gather(content, marks, pieces)
         elif kind in SCRIPTS:
             self._add_script(kind, content, marks, pieces)
@@ -320,7 +337,7 @@ class MarkdownWriter:
             address = self.headings.get(target, "")
         else:
             address = safe_address(target.removeprefix("#"), "http", "https", "mailto")
-        return marks | {f"]({address})"} if address and not any(mark[0] == "]" for mark in marks) else marks
+        return marks | {f"]({address})"} if address and not is_linked(marks) else marks
 
     def _image(self, source: str, description: str, marks: Marks) -> Piece:
         address = self.address_of(source)

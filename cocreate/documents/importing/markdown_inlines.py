@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from cocreate.documents.importing.conversion import ANCHOR
@@ -22,7 +23,9 @@ HARMLESS_BRACKETS = re.compile(
 )
 # Between spaces they begin no emphasis, as in 5 * 3.
 LONE_MARKS = re.compile(r"(?<=[^\s*_] )(?>(?:\\[*_])+)(?= )")
-TANGLED = re.compile(r"\w[*~]++[^\w\s]|[^\w\s*~][*~]++\w|[*~]{4}|\*~|~\*")
+# Only where marks meet each other or punctuation can they be misread.
+TANGLED = re.compile(r"\w[*~]++[^\w\s]|[^\w\s*~][*~]++\w|[*~_]{3}")
+MARK_OF_TAG = {"strong": STRONG, "em": EMPHASIS, "s": STRUCK}
 _parser = cache(parser)
 BLANK = re.compile("[\\s\ufdd0\ufde0-\ufde9]*")
 
@@ -49,25 +52,44 @@ class Piece(NamedTuple):
         return self.kind == "text" and bool(BLANK.fullmatch(self.text))
 
 
-def written(pieces: list[Piece], style: MarkdownStyle) -> str:
-    """With a bare "\\n" for each line break."""
-    pieces = _joined(_with_blanks_settled(list(_with_edges_apart(_joined(pieces)))))
-    pieces = _joined(_with_blanks_settled(list(_with_edges_apart(_with_punctuation_outside(pieces)))))
-    prose = "x".join(each.text if each.kind == "text" else "x" for each in pieces if CODE not in each.marks)
-    dollars = "$" in prose and (could_be_math(prose) or any(each.kind == "formula" for each in pieces))
-    text = _Writer(pieces, style, dollars).write(0, len(pieces), frozenset())
-    # Some meetings of marks and punctuation cannot be written at all. The words matter more than their emphasis.
-    for dropped in ({STRUCK, STRONG}, {STRUCK, EMPHASIS}, set(EMPHASES)) if TANGLED.search(text) else ():
-        if _stray_marks(text) <= prose.count("*") + prose.count("~"):
-            break
-        plainer = _joined([each._replace(marks=each.marks - dropped) for each in pieces])
-        text = _Writer(plainer, style, dollars).write(0, len(plainer), frozenset())
-    return text
+def is_linked(marks: Marks) -> bool:
+    return any(mark.startswith("]") for mark in marks)
 
 
-def _stray_marks(text: str) -> int:
-    tokens = [each for block in _parser().parseInline(text) for each in block.children or []]
-    return sum(each.content.count("*") + each.content.count("~") for each in tokens if each.type == "text")
+def write_inlines(pieces: list[Piece], style: MarkdownStyle) -> tuple[str, bool]:
+    """With a bare "\\n" for each line break. Also tells whether every letter has kept its emphasis."""
+    given = _settled(pieces)
+    pieces = _settled(_with_punctuation_outside(given))
+    writer = _Writer(pieces, style)
+    text = writer.write()
+    if TANGLED.search(text) and not writer.reads_back():
+        writer = next((each for each in _other_ways(pieces, style) if each.reads_back()), writer)
+        text = writer.write()
+    return text, _emphasised_letters(writer.pieces) >= _emphasised_letters(given)
+
+
+def _other_ways(pieces: list[Piece], style: MarkdownStyle) -> Iterator["_Writer"]:
+    """Some overlaps inside a word cannot be written at all. The words matter more than their emphasis."""
+    pieces = _settled(_with_punctuation_outside(pieces, everywhere=True))
+    for emphasis, strong in (("*", "**"), ("_", "**"), ("*", "__")):
+        yield _Writer(pieces, style._replace(emphasis=emphasis, strong=strong), links_outside=True)
+    for dropped in ({STRUCK}, {STRUCK, EMPHASIS}, {STRUCK, STRONG}, set(EMPHASES)):
+        plainer = _settled([each._replace(marks=each.marks - dropped) for each in pieces])
+        yield _Writer(
+            _settled(_with_punctuation_outside(plainer, everywhere=True)), style, links_outside=True
+        )
+
+
+def _emphasised_letters(pieces: list[Piece]) -> Counter[str]:
+    letters = Counter[str]()
+    for piece in pieces:
+        for mark in piece.marks.intersection(EMPHASES) if piece.kind == "text" else ():
+            letters[mark] += sum(map(str.isalnum, piece.text))
+    return letters
+
+
+def _settled(pieces: list[Piece]) -> list[Piece]:
+    return _joined(_with_blanks_settled(list(_with_edges_apart(_joined(pieces)))))
 
 
 def _joined(pieces: list[Piece]) -> list[Piece]:
@@ -127,38 +149,73 @@ def _is_punctuation(character: str) -> bool:
     return unicodedata.category(character)[0] in "PS" and not is_cjk(character)
 
 
-def _with_punctuation_outside(pieces: list[Piece]) -> list[Piece]:
-    """`**Note:**this` is not bold, but `**Note**:this` is."""
+def _with_punctuation_outside(pieces: list[Piece], *, everywhere: bool = False) -> list[Piece]:
+    """`**Note:**this` is not bold, but `**Note**:this` is. Unless `everywhere`, only beside a letter."""
     for step in (1, -1):
         ordered, pieces = pieces[::step], pieces[::step][:1]
         for outer, inner in pairwise(ordered):
             lost = inner.marks.intersection(EMPHASES) - outer.marks
             is_plain = outer.kind == "text" and outer.marks.issubset(EMPHASES)
-            if not (lost and is_plain and not outer.is_blank and _is_letter(outer.text[::step][-1])):
-                pieces.append(inner)
-            elif inner.kind != "text" or not inner.marks.issubset(EMPHASES):
-                pieces.append(inner._replace(marks=inner.marks - lost))
-            else:
+            touches_letter = is_plain and not outer.is_blank and _is_letter(outer.text[::step][-1])
+            if inner.kind != "text" or CODE in inner.marks:
+                pieces.append(inner._replace(marks=inner.marks - lost) if touches_letter else inner)
+            elif lost and (everywhere or (touches_letter and not is_linked(inner.marks))):
                 text = inner.text[::step]
-                cut = next((at for at, each in enumerate(text) if not _is_punctuation(each)), len(text))
+                edge = takewhile(lambda each: each.isspace() or _is_punctuation(each), text)
+                cut = len(list(edge))
                 pieces.append(Piece("text", text[:cut][::step], inner.marks - lost))
                 pieces.append(Piece("text", text[cut:][::step], inner.marks))
+            else:
+                pieces.append(inner)
         pieces = _joined(pieces[::step])
     return pieces
 
 
+def _marked_words(pieces: list[Piece]) -> list[Piece]:
+    words = (re.sub(r"[.\s\ufdd0-\ufdef]", "", each.text) for each in pieces)
+    marks = (each.marks.intersection(EMPHASES) for each in pieces)
+    return _joined([Piece("text", text, own) for text, own in zip(words, marks, strict=True) if text])
+
+
 class _Writer:
-    def __init__(self, pieces: list[Piece], style: MarkdownStyle, dollars: bool) -> None:
-        self.pieces, self.style, self.dollars = pieces, style, dollars
+    """The mark that lasts longest goes outermost, or else with `links_outside` a link does."""
+
+    def __init__(self, pieces: list[Piece], style: MarkdownStyle, *, links_outside: bool = False) -> None:
+        self.pieces, self.style, self.links_outside = pieces, style, links_outside
+        prose = "x".join(
+            each.text if each.kind == "text" else "x" for each in pieces if CODE not in each.marks
+        )
+        self.dollars = "$" in prose and (
+            could_be_math(prose) or any(each.kind == "formula" for each in pieces)
+        )
         # For each piece, where each of its marks ends.
         self.ends: list[dict[str, int]] = [{} for _ in range(len(pieces) + 1)]
-        for index in reversed(range(len(pieces))):
-            self.ends[index] = {
-                mark: self.ends[index + 1].get(mark, index + 1) for mark in pieces[index].marks
-            }
+        for index, (_kind, _text, marks) in reversed(list(enumerate(pieces))):
+            after = self.ends[index + 1]
+            if links_outside and is_linked(marks.symmetric_difference(after)):
+                after = {}
+            self.ends[index] = {mark: after.get(mark, index + 1) for mark in marks}
 
-    def write(self, start: int, end: int, outer: Marks) -> str:
-        """The mark that lasts longest goes outermost."""
+    def write(self) -> str:
+        return self._write(0, len(self.pieces), frozenset())
+
+    def reads_back(self) -> bool:
+        """Tried with full stops for all other punctuation and notation, so that only the marks can be misread."""
+        pieces = [
+            each._replace(text="".join("." if _is_punctuation(one) else one for one in each.text))
+            if each.kind == "text"
+            else Piece("atom", ".", each.marks)
+            for each in self.pieces
+        ]
+        [line] = _parser().parseInline(_Writer(pieces, self.style, links_outside=self.links_outside).write())
+        read, depths = [], Counter[str]()
+        for token in line.children or []:
+            if token.tag in MARK_OF_TAG:
+                depths[MARK_OF_TAG[token.tag]] += token.nesting
+            read.append(Piece("text", token.content, frozenset(+depths)))
+        return _marked_words(read) == _marked_words(pieces)
+
+    def _write(self, start: int, end: int, outer: Marks) -> str:
         parts: list[str] = []
         while start < end:
             marks = self.pieces[start].marks - outer - {CODE}
@@ -166,9 +223,10 @@ class _Writer:
                 parts.append(self._leaf(start))
                 start += 1
                 continue
-            reach = {mark: min(self.ends[start][mark], end) for mark in (*EMPHASES, *marks) if mark in marks}
+            order = (*marks.difference(EMPHASES), *EMPHASES) if self.links_outside else (*EMPHASES, *marks)
+            reach = {mark: min(self.ends[start][mark], end) for mark in order if mark in marks}
             mark = max(reach, key=reach.__getitem__)
-            inside = self.write(start, reach[mark], outer | {mark})
+            inside = self._write(start, reach[mark], outer | {mark})
             if mark in EMPHASES:
                 parts.append(self._emphasised(inside, mark, start, reach[mark]))
             else:

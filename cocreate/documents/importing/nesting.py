@@ -56,7 +56,9 @@ def _place_of_item(
     if continues:
         return place
     if level not in open_lists:
-        open_lists[level] = node("BulletList", []) if number is None else node("OrderedList", [[number], []])
+        open_lists[level] = (
+            node("BulletList", []) if number is None else node("OrderedList", [[number, node("Decimal")], []])
+        )
         place.append(open_lists[level])
     items_of(open_lists[level]).append([])
     return items_of(open_lists[level])[-1]

@@ -28,7 +28,7 @@ from cocreate.documents.importing.conversion import (
     number_of,
     without_anchors,
 )
-from cocreate.documents.importing.markdown_blocks import MarkdownWriter, safe_address
+from cocreate.documents.importing.markdown_blocks import AddressOf, MarkdownWriter, safe_address
 from cocreate.documents.importing.markdown_inlines import MarkdownStyle
 from cocreate.errors import Refusal
 from cocreate.text.diff import changes
@@ -96,8 +96,10 @@ def _warn_of_local_images(conversion: Conversion) -> None:
     conversion.warn(_("Images that are separate files did not come along. Paste each of them in."))
 
 
-def open_file(upload: Upload, *, as_code: bool = False, with_markup: bool = False) -> ParsedFile:
-    extension, conversion = split_name(upload.name)[1], Conversion(f"“{upload.name}”", with_markup)
+def open_file(
+    upload: Upload, *, as_code: bool = False, with_markup: bool = False, longest: int = MAX_LENGTH
+) -> ParsedFile:
+    extension, conversion = split_name(upload.name)[1], Conversion(f"“{upload.name}”", with_markup, longest)
     _refuse_other_formats(upload, extension)
     if extension == ".pdf":
         from cocreate.documents.importing.readers.pdf import pdf_to_markdown
@@ -124,27 +126,20 @@ def open_paste(html: str) -> ParsedFile:
 
 
 def as_markdown(
-    source: ParsedFile,
-    pictures: ImageAddresses,
-    conventions: Conventions | None = None,
-    *,
-    longest: int = MAX_LENGTH,
+    source: ParsedFile, pictures: ImageAddresses, conventions: Conventions | None = None
 ) -> ConvertedFile:
-    """`longest` is for a text that needs no converting."""
     conversion, content = source
     if isinstance(content, str):
-        original = MarkdownText(clean_text(content, what=conversion.what, limit=longest))
+        original = MarkdownText(clean_text(content, what=conversion.what, limit=conversion.longest))
         return ConvertedFile(conversion, original, original)
     address_of, conventions = partial(pictures.address_of, conversion), conventions or Conventions()
     with _within_depth(conversion):
-        if content.rejected is None:
-            original = _markdown_text(content.accepted, conversion, address_of, conventions)
-            return ConvertedFile(conversion, original, original)
-        original = _markdown_text(content.rejected, conversion, address_of, conventions)
-        accepted = _markdown_text(
-            content.accepted, conversion, address_of, conventions._replace(notes=original.notes)
-        )
-    return ConvertedFile(conversion, original, accepted)
+        rejected = None
+        if content.rejected is not None:
+            rejected = _markdown_text(content.rejected, conversion, address_of, conventions)
+            conventions = conventions._replace(notes=rejected.notes)
+        accepted = _markdown_text(content.accepted, conversion, address_of, conventions)
+    return ConvertedFile(conversion, rejected or accepted, accepted)
 
 
 def require_text(converted: ConvertedFile, upload: Upload) -> ConvertedFile:
@@ -164,10 +159,7 @@ def _within_depth(conversion: Conversion) -> Iterator[None]:
 
 
 def _markdown_text(
-    blocks: list[Node],
-    conversion: Conversion,
-    address_of: Callable[[str], str | None],
-    conventions: Conventions,
+    blocks: list[Node], conversion: Conversion, address_of: AddressOf, conventions: Conventions
 ) -> MarkdownText:
     order = list(dict.fromkeys(label for label, _text in conventions.notes))
 
@@ -175,7 +167,9 @@ def _markdown_text(
         return MarkdownWriter(conversion, address_of, conventions.style).write(blocks, labels_for, order)
 
     def cleaned(text: str) -> str:
-        return clean_text(RESERVED.sub("", UNSTORABLE.sub("", text)), what=conversion.what, limit=MAX_LENGTH)
+        return clean_text(
+            RESERVED.sub("", UNSTORABLE.sub("", text)), what=conversion.what, limit=conversion.longest
+        )
 
     text, notes = write(blocks, partial(_labels, conventions))
     if not conversion.markup:

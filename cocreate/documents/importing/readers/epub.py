@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from cocreate.documents.converters.archives import zipped
 from cocreate.documents.converters.pandoc_tree import Node, node, nodes_in
 from cocreate.documents.files.uploads import Upload
-from cocreate.documents.importing.conversion import Conversion, read_tree, without_markers
+from cocreate.documents.importing.conversion import Conversion, join_words_in_html, read_tree, without_markers
 from cocreate.documents.importing.readers.archive import Archive, resolve_path
 from cocreate.documents.importing.readers.html_styles import classes_in, marks_of, style_of_classes
 
@@ -27,8 +27,12 @@ def read_epub(archive: Archive, upload: Upload, conversion: Conversion) -> list[
     pages = _files(archive, "html", ".htm")
     texts = (b" ".join(re.sub(rb"<[^<>]*>", b"", page).split()) for page in pages.values())
     conversion.require_length(sum(len(text.decode(errors="ignore")) for text in texts))
+    joined = {
+        name: join_words_in_html(page.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        for name, page in pages.items()
+    }
     # pandoc gets only what was measured, and never the file's own account of its sizes.
-    blocks = without_markers(read_tree("epub", zipped(archive.members, compress=False))["blocks"])
+    blocks = without_markers(read_tree("epub", zipped(archive.members | joined, compress=False))["blocks"])
     _apply_classes(blocks, b"\n".join(_files(archive, ".css").values()).decode(errors="replace"))
     found = re.search(rb"""full-path=["']([^"']*)""", archive.get("META-INF/container.xml") or b"")
     package = found[1].decode(errors="replace") if found else ""

@@ -15,6 +15,8 @@ from django.utils.translation import gettext as _
 from cocreate.documents.converters import pandoc
 from cocreate.documents.converters.archives import Damaged
 from cocreate.documents.converters.pandoc_tree import Node
+from cocreate.documents.editing.saving import MAX_LENGTH
+from cocreate.documents.files.names import EXTENSIONS
 from cocreate.documents.files.uploads import MAX_BYTES, Upload
 from cocreate.documents.importing.conversion import Conversion, Trees
 from cocreate.documents.importing.readers.archive import Archive
@@ -33,15 +35,18 @@ MOST_CHUNKS = 50
 
 def read_file(upload: Upload, extension: str, conversion: Conversion) -> Trees:
     """Programs save RTF under Word's extensions too, so the content outranks the name."""
+    is_rtf = upload.data[:20].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(RTF)
     try:
         if upload.data.startswith(ZIP):
             return _read_archive(upload, conversion)
-        if upload.data[:20].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(RTF):
+        if extension in EXTENSIONS["html"] and not is_rtf:
+            return Trees(read_html(upload.text(), conversion))
+        # In the other formats, a text that is longer than a document would take pandoc too long.
+        conversion.longest = MAX_LENGTH
+        if is_rtf:
             return Trees(read_rtf(upload.data[upload.data.index(RTF) :], conversion))
         if extension in (".tex", ".latex"):
             return Trees(read_latex(upload.text(), conversion))
-        if extension in (".html", ".htm", ".xhtml"):
-            return Trees(read_html(upload.text(), conversion))
         raise Damaged
     except Damaged as error:
         raise upload.damaged() from error

@@ -15,7 +15,14 @@ from django.utils.translation import gettext as _
 from cocreate.documents.converters.archives import Element
 from cocreate.documents.converters.pandoc_tree import Node, node
 from cocreate.documents.files.uploads import too_many_tags
-from cocreate.documents.importing.conversion import RESERVED, Conversion, bracketed_reading, image, read_tree
+from cocreate.documents.importing.conversion import (
+    RESERVED,
+    Conversion,
+    bracketed_reading,
+    image,
+    join_words_in_html,
+    read_tree,
+)
 from cocreate.documents.importing.nesting import WIDEST_SPAN
 from cocreate.documents.importing.readers.archive import whole_number
 from cocreate.documents.importing.readers.html_footnotes import take_notes
@@ -30,6 +37,7 @@ from cocreate.documents.importing.readers.html_styles import (
     style_of_classes,
 )
 from cocreate.errors import Unavailable
+from cocreate.text.numerals import PLAIN_NUMBER, is_list_label, numeral
 
 
 def _names(names: str) -> set[str]:
@@ -61,6 +69,13 @@ UNSEEN = _names(
 )
 OBJECT = re.compile(r"<(?:svg|iframe|object|embed|video|audio|canvas)[\s>]", re.IGNORECASE)
 LISTS = ("ul", "ol")
+LIST_STYLES = {
+    **{first: first for first in "1aAiI"},
+    **{"decimal": "1", "lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A"},
+    **{"lower-roman": "i", "upper-roman": "I", "simp-chinese-formal": "壹", "cjk-heavenly-stem": "甲"},
+    **dict.fromkeys(["cjk-ideographic", "simp-chinese-informal", "trad-chinese-informal"], "一"),
+}
+OPENING_TAGS = re.compile(r"(?:\s*<(?:p|div|h[1-6])>)*")
 # Markdown has no links around blocks.
 BLOCK = re.compile("<(?:p|div|h[1-6]|ul|ol|table|pre|blockquote)\\b")
 MATH = _names(
@@ -68,7 +83,7 @@ MATH = _names(
     "mfenced menclose msub msup msubsup munder mover munderover mmultiscripts mprescripts none mtable mtr mtd"
 )
 ATTRIBUTES = _names(
-    "style class role hidden id name href src alt start value colspan rowspan align type checked face "
+    "style class role hidden id name href src alt start value reversed colspan rowspan align type checked face "
     "aria-controls display encoding mathvariant open close separators linethickness accent notation"
 )
 WORD_CLASSES = {"MsoTitle": "h1", "MsoQuote": "blockquote", "MsoIntenseQuote": "blockquote"}
@@ -109,7 +124,7 @@ def read_plain_html(body: str, notes: list[tuple[Node, str]]) -> list[Node]:
     """Fills each note's node from its HTML."""
     parts = [body, *(html for _footnote, html in notes)]
     page = "".join(f"<div id=part{number}>{part}</div>" for number, part in enumerate(parts))
-    blocks: list[Node] = read_tree("html", page.encode())["blocks"]
+    blocks: list[Node] = read_tree("html", join_words_in_html(page).encode())["blocks"]
     if len(blocks) != len(parts):
         return blocks
     for (footnote, _html), division in zip(notes, blocks[1:], strict=True):
@@ -187,11 +202,13 @@ class _Simplifier:
         self.conversion, self.classes = conversion, classes
         self.notes: dict[Element, str] = {}
         self.styles: dict[tuple[str, str], Style] = {}
-        self.last_numbers: dict[str, int] = {}
         self.folded = {name for names in page.xpath("//@aria-controls") for name in names.split()}
 
     def _style(self, element: Element) -> Style:
-        names, source = element.get("class", "") if element.tag == "span" else "", element.get("style", "")
+        names, source = (
+            element.get("class", "") if element.tag in ("span", "ol") else "",
+            element.get("style", ""),
+        )
         if (names, source) not in self.styles:
             self.styles[names, source] = style_of_classes(names.split(), self.classes) | declarations(source)
         return self.styles[names, source]
@@ -287,19 +304,32 @@ class _Simplifier:
         return None
 
     def _list(self, element: Element, marks: frozenset[str]) -> str:
-        def opening(number: int) -> str:
-            return f"<ol start={max(number, 0)}>" if element.tag == "ol" else "<ul>"
-
-        number = whole_number(element.get("start"), 1)
-        parts = [self._text(element.text, marks), opening(number)]
+        """An item that Markdown cannot count gets its label as text."""
+        step = 1 if element.get("reversed") is None else -1
+        number = whole_number(element.get("start"), 1 if step > 0 else len(element.findall("li")))
+        parts, expected = [self._text(element.text, marks), f"<{element.tag} start={max(number, 0)}>"], number
         for item in element:
-            if element.tag == "ol" and whole_number(item.get("value"), number) != number:
-                number = whole_number(item.get("value"))
-                parts.append("</ol>" + opening(number))
-            if (inside := self._element(item, marks) + self._text(item.tail, marks)).strip():
-                parts.append(f"<li>{inside}</li>")
-                number += 1
+            number, first = whole_number(item.get("value"), number), self._first_number(item, element)
+            if not (inside := self._element(item, marks) + self._text(item.tail, marks)).strip():
+                continue
+            if element.tag == "ol" and (first != "1" or step < 0):
+                label = numeral(number, first) + ("、" if first in "一壹甲" else ". ")
+                inside = OPENING_TAGS.sub(rf"\g<0>{label}", inside, count=1)
+                parts.append(f"</ol><div>{inside}</div><ol start={max(number + 1, 0)}>")
+            else:
+                restart = f"</ol><ol start={max(number, 0)}>" * (element.tag == "ol" and number != expected)
+                parts.append(f"{restart}<li>{inside}</li>")
+            number, expected = number + step, number + 1
         return "".join(parts) + f"</{element.tag}>"
+
+    def _first_number(self, *elements: Element) -> str:
+        """How the first of them that says so writes 1."""
+        for each in elements:
+            style = self._style(each)
+            names = f"{style.get('list-style-type', '')} {style.get('list-style', '')} {each.get('type', '')}"
+            if known := [LIST_STYLES[name] for name in names.split() if name in LIST_STYLES]:
+                return known[0]
+        return "1"
 
     def _word_item(self, paragraph: Element, style: Style) -> str:
         """Word's list is a row of paragraphs, each with its level in a style and its marker as text."""
@@ -311,17 +341,11 @@ class _Simplifier:
             span.drop_tree()
         if not paragraph.text_content().strip():
             return ""
-        if found := re.search(r"([0-9]{1,8})\W*$", marker):
-            number = int(found[1])
-        # Word's second-level bullet is the letter o.
-        elif re.search(r"\w[.)、）]", marker):
-            number = self.last_numbers.get(level[1], 0) + 1
-        else:
-            return f"<p>{self.conversion.list_item(int(level[1]), None)}</p>"
-        self.last_numbers = {name: last for name, last in self.last_numbers.items() if name < level[1]} | {
-            level[1]: number
-        }
-        return f"<p>{self.conversion.list_item(int(level[1]), number)}</p>"
+        number = PLAIN_NUMBER.fullmatch(marker)
+        if number or not is_list_label(marker):
+            return f"<p>{self.conversion.list_item(int(level[1]), number and int(number[1]))}</p>"
+        paragraph.text = f"{marker} {paragraph.text or ''}"
+        return f"<p>{self.conversion.list_item(int(level[1]) - 1, None, continues=True)}</p>"
 
 
 def cell_attributes(rows: str | None, columns: str | None, alignment: str) -> str:

@@ -62,7 +62,7 @@ def classes_in(sheet: str) -> Iterator[tuple[str, Style]]:
     """Google Docs and e-books mark words by class."""
     for rule in parse_stylesheet(sheet, skip_comments=True):
         if rule.type == "qualified-rule" and (
-            found := re.fullmatch(r"(?:span)?\.([\w-]+)", serialize(rule.prelude).strip())
+            found := re.fullmatch(r"(?:span|ol)?\.([\w-]+)", serialize(rule.prelude).strip())
         ):
             style = declarations(rule.content)
             style.pop("display", None)

@@ -21,7 +21,7 @@ from cocreate.documents.importing.readers.archive import MOST_TAGS
 from cocreate.documents.importing.readers.docx.fields import RUBY
 from cocreate.documents.importing.readers.docx.styles import CODE, PARAGRAPH_STYLES, QUOTE_DEPTHS, RUN_STYLES
 from cocreate.documents.importing.readers.html_styles import SYMBOL_FONT
-from cocreate.text.numerals import PLAIN_NUMBER
+from cocreate.text.numerals import PLAIN_NUMBER, is_list_label
 
 TOKEN = re.compile(
     rb"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?[0-9]{1,10})? ?|\\'(?P<byte>[0-9a-fA-F]{2})|\\(?P<sign>.)"
@@ -195,7 +195,7 @@ class _Decoder:
     def _labelled(self, text: str, group: _Group) -> str:
         label = self.label.strip()
         number = PLAIN_NUMBER.fullmatch(label)
-        if not group.is_heading and (number or not re.search(r"\w[\w.)、）]", label)):
+        if not group.is_heading and (number or not is_list_label(label)):
             self.item.update(t="ListItem", c=[group.level, number and int(number[1]), not label])
             return text
         return f"{label} {text}".lstrip()

@@ -10,7 +10,7 @@ from cocreate.documents.converters import word_xml
 from cocreate.documents.converters.archives import Damaged, Element, zipped
 from cocreate.documents.converters.pandoc_tree import Node
 from cocreate.documents.converters.word_xml import M, W
-from cocreate.documents.importing.conversion import Conversion, Trees, read_tree
+from cocreate.documents.importing.conversion import Conversion, Trees, join_words, read_tree
 from cocreate.documents.importing.readers.archive import Archive, replace, whole_number
 from cocreate.documents.importing.readers.docx.elements import (
     VAL,
@@ -94,6 +94,8 @@ def read_docx(archive: Archive, conversion: Conversion, read_chunk: Callable[[by
             _simplify_formulas(text)
             _complete_grids(text)
             Paragraphs(styles, Numbering(numbering, styles), conversion).simplify(text)
+            for words in text.iter(W + "t"):
+                words.text = join_words(words.text or "")
             members[f"word/{kind}.xml"] = etree.tostring(text, encoding="utf-8")
         blocks: list[Node] = read_tree("docx", zipped(members, compress=False))["blocks"]
         return blocks
