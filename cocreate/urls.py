@@ -37,7 +37,7 @@ urlpatterns = [
     path("", include("memory.urls")),
     path("", include("cocreate.user_data.views")),
     path("", include("agents.urls")),
-    path("", include("agents.research.urls")),
+    path("", include("agents.research.views")),
     path("", include("agents.review.urls")),
     path("", include("agents.mcp.urls")),
     path("", include("agents.protocol.urls")),

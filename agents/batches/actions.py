@@ -12,7 +12,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from agents.batches.models import MAX_INSTRUCTION, Batch, BatchItem
-from agents.batches.steps import Assignment, work_of
+from agents.batches.steps import BatchContext, module_of
 from cocreate.accounts.models import User
 from cocreate.conversations.runs import count_turn
 from cocreate.db.rows import find, not_found
@@ -83,15 +83,15 @@ def estimate_batch(
         raise not_found(Document)
     batch, items = Batch(project=project, user=user, kind=kind, instruction=instruction), []
     with _refusing():
-        assignment = Assignment(user, project, _model_for(user), instruction)
+        context = BatchContext(user, project, _model_for(user), instruction)
         for position, pk in enumerate(ids):
-            tokens = work_of(kind).estimate_tokens(assignment, find(documents_in(project), pk=pk))
+            tokens = module_of(kind).estimate_tokens(context, find(documents_in(project), pk=pk))
             if any(tokens):
                 sizes = {"input_tokens": tokens.input, "output_tokens": tokens.output}
                 items.append(BatchItem(batch=batch, document_id=pk, position=position, **sizes))
     if not items:
         raise Refusal(_nothing_to_do(kind))
-    batch.model = str(assignment.model)
+    batch.model = str(context.model)
     with transaction.atomic():
         project.batches.filter(user=user, kind=kind, status=Status.ESTIMATED).delete()
         batch.save()
@@ -140,7 +140,7 @@ def queue_batch(batch_id: UUID) -> None:
     enqueue(kind=JOB, lane=f"{JOB}:{batch_id}", arguments=arguments)
 
 
-def halt(batch_id: UUID, *, status: str = Status.STOPPED, error: str = "") -> None:
+def end_batch(batch_id: UUID, *, status: str = Status.STOPPED, error: str = "") -> None:
     """Its job sees that within a second, and can save nothing more meanwhile."""
     if Batch.objects.filter(pk=batch_id, status=Status.RUNNING).update(status=status, error=error):
         announce_batch(Batch.objects.get(pk=batch_id))
@@ -148,7 +148,7 @@ def halt(batch_id: UUID, *, status: str = Status.STOPPED, error: str = "") -> No
 
 def stop_batch(*, user: User, batch: Batch) -> Batch:
     require_role(user, batch.project_id, EDITOR)
-    halt(batch.pk)
+    end_batch(batch.pk)
     return find(Batch.objects.all(), pk=batch.pk)
 
 
@@ -225,4 +225,4 @@ def report_on(batch: Batch, user: User) -> Report:
 def stop_if_given_up(job: Job, **signal: Any) -> None:
     """Or a batch whose job has had its last attempt would seem to run for ever."""
     if job.kind == JOB and (failed := Job.objects.filter(pk=job.pk, status=Job.Status.FAILED).first()):
-        halt(UUID(job.arguments["batch_id"]), error=failed.error)
+        end_batch(UUID(job.arguments["batch_id"]), error=failed.error)

@@ -20,6 +20,10 @@ class Edit(BaseModel):
     replace: str
 
 
+class Edits(BaseModel):
+    edits: list[Edit]
+
+
 def unwrapped(text: str) -> str:
     """Of the same length."""
     return WRAP.sub(" ", text)

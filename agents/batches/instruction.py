@@ -4,11 +4,9 @@ import asyncio
 import math
 from typing import Any
 
-from pydantic import BaseModel
-
-from agents.batches.edits import Edit, placed
+from agents.batches.edits import Edit, Edits, placed
 from agents.batches.models import BatchItem
-from agents.batches.steps import Assignment, Save, Tokens, leave_suggestions, messages_of
+from agents.batches.steps import BatchContext, Save, Tokens, leave_suggestions
 from agents.prompting.tags import tagged
 from agents.review.critique import Span
 from agents.small_model import instruction as guided
@@ -16,10 +14,10 @@ from cocreate.db.threads import in_db
 from cocreate.db.transactions import slow
 from cocreate.documents.feedback.anchors import PositionMap
 from cocreate.documents.models import Document
-from cocreate.llm.calls import Request, too_long
+from cocreate.llm.calls import too_long
 from cocreate.llm.chat_model import Model
 from cocreate.llm.errors import Fault, ModelError
-from cocreate.llm.structured import TEXT, ask_for_json, list_of, object_schema
+from cocreate.llm.structured import TEXT, ask_in_background, list_of, object_schema
 from cocreate.llm.tokens import estimate, head, pages, tail
 from cocreate.text.diff import Change, changes
 from cocreate.text.prompts import prompt
@@ -31,10 +29,6 @@ LEAD_IN, WORDING = 100, 400
 SCHEMA = object_schema(edits=list_of(object_schema(find=TEXT, before=TEXT, replace=TEXT)))
 
 
-class Answer(BaseModel):
-    edits: list[Edit]
-
-
 async def find_edits(
     model: Model, system: str, instruction: str, name: str, text: str, part: Span
 ) -> list[Edit]:
@@ -43,30 +37,24 @@ async def find_edits(
     note = "more follows" if text[part.end :].strip() else ""
     shown += tagged("document", text[slice(*part)].strip("\n"), name=name, note=note)
     task = prompt(__file__, "instruction", text=shown, instruction=instruction)
-    request = Request(messages_of(system, task), background=True)
-    return (await ask_for_json(model, request, shape=Answer, schema=SCHEMA)).edits
+    return (await ask_in_background(model, system, task, shape=Edits, schema=SCHEMA)).edits
 
 
-def _way(model: Model) -> tuple[Any, int]:
-    if model.capabilities.needs_guidance:
-        return guided.find_edits, guided.LARGEST_PART
-    return find_edits, LARGEST_PART
-
-
-def _sizes(assignment: Assignment, system: str) -> tuple[int, int]:
+def _sizes(context: BatchContext, system: str) -> tuple[int, int]:
     """The tokens of a part, and of all else in its prompt. An answer may quote all of a part, and rewrite it."""
-    model = assignment.model
-    fixed = estimate(system + assignment.instruction) + LEAD_IN + WORDING
-    size = min(_way(model)[1], model.output_limit // 2, (model.window - fixed) // 3)
+    model = context.model
+    fixed = estimate(system + context.instruction) + LEAD_IN + WORDING
+    largest = guided.LARGEST_PART if model.capabilities.needs_guidance else LARGEST_PART
+    size = min(largest, model.output_limit // 2, (model.window - fixed) // 3)
     if size < SMALLEST_PART:
         raise too_long(model)
     return size, fixed
 
 
-def estimate_tokens(assignment: Assignment, document: Document) -> Tokens:
+def estimate_tokens(context: BatchContext, document: Document) -> Tokens:
     if document.is_empty:
         return Tokens()
-    size, fixed = _sizes(assignment, assignment.system_text(document))
+    size, fixed = _sizes(context, context.system_text(document))
     length = estimate(document.text)
     calls = math.ceil(length / size)
     return Tokens(length + calls * fixed, length // 5 + calls * 10)
@@ -93,14 +81,15 @@ def _read_so_far(state: dict[str, Any], text: str) -> int:
     return offset + shift
 
 
-async def step(assignment: Assignment, item: BatchItem, document: Document) -> Save:
-    model, text = assignment.model, document.text
-    system = await in_db(assignment.system_text, document)
-    start, size = await asyncio.to_thread(_read_so_far, item.state, text), _sizes(assignment, system)[0]
+async def step(context: BatchContext, item: BatchItem, document: Document) -> Save:
+    model, text = context.model, document.text
+    system = await in_db(context.system_text, document)
+    start, size = await asyncio.to_thread(_read_so_far, item.state, text), _sizes(context, system)[0]
+    find = guided.find_edits if model.capabilities.needs_guidance else find_edits
     edits: list[Edit] = []
     while text[slice(*(part := _part(text, start, size)))].strip():
         try:
-            edits = await _way(model)[0](model, system, assignment.instruction, document.name, text, part)
+            edits = await find(model, system, context.instruction, document.name, text, part)
             break
         except ModelError as error:
             # The part needs more edits than one answer can hold.
@@ -111,7 +100,7 @@ async def step(assignment: Assignment, item: BatchItem, document: Document) -> S
 
     def save(item: BatchItem, current: Document) -> None:
         kept = found if current.text == text else _carried_over(found, text, current.text)
-        reason = head(" ".join(assignment.instruction.split()), 100)
+        reason = head(" ".join(context.instruction.split()), 100)
         leave_suggestions(item, current, [(each, None) for each in kept], reason=reason)
         item.left_out += unplaced + len(found) - len(kept)
         item.state = {"text": text, "offset": part.end}

@@ -1,6 +1,5 @@
 """The job that works on a batch. Each step is saved as it ends, so a Stop or a restart loses only those under way."""
 
-import asyncio
 import time
 from collections import deque
 from dataclasses import dataclass, field
@@ -10,11 +9,11 @@ from django.db.models import QuerySet
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from agents.batches.actions import announce_batch, halt, queue_batch
+from agents.batches.actions import announce_batch, end_batch, queue_batch
 from agents.batches.models import Batch, BatchItem
-from agents.batches.steps import Assignment, Save, work_of
+from agents.batches.steps import BatchContext, Save, module_of
 from agents.runner import failure
-from cocreate.db.threads import in_db
+from cocreate.db.threads import in_db, run_while
 from cocreate.db.transactions import restartable
 from cocreate.documents.actions import find_document
 from cocreate.documents.editing.saving import locked
@@ -29,8 +28,7 @@ from cocreate.token_limits import UNLIMITED, Limits, limits
 
 Status = BatchItem.Status
 # A job then hands on to another, so that a long batch does not keep a worker from other jobs.
-SHIFT_SECONDS = 60
-STOP_SECONDS = 0.5
+JOB_SECONDS = 60
 MOST_AT_ONCE = 4
 # With so many in a row, the fault is hardly the documents'.
 MOST_FAILURES = 5
@@ -40,37 +38,27 @@ async def run_batch(batch_id: str, language: str) -> None:
     pk = UUID(batch_id)
     with translation.override(language):
         try:
-            if shift := await in_db(_begin, pk):
-                await shift.run()
-                await in_db(_hand_on, pk)
+            if job := await in_db(_begin, pk):
+                await job.run()
+                await in_db(_continue_or_end, pk)
         except (ModelError, Refusal) as error:
-            await in_db(halt, pk, error=str(error))
+            await in_db(end_batch, pk, error=str(error))
 
 
 @dataclass
-class Shift:
+class BatchJob:
     batch: Batch
-    assignment: Assignment
+    context: BatchContext
     waiting: deque[UUID]
     failures: int = 0
     began: float = field(default_factory=time.monotonic)
 
     async def run(self) -> None:
-        count = min(self.assignment.model.capabilities.calls_at_once, MOST_AT_ONCE)
+        count = min(self.context.model.capabilities.calls_at_once, MOST_AT_ONCE)
         # It holds only within this job's task, and those that it starts.
         limits.set(Limits(self.batch.project_id) if self.batch.project_only else UNLIMITED)
         with charged_to(user_id=self.batch.user_id, project_id=self.batch.project_id, run_id=self.batch.pk):
-            workers = {asyncio.create_task(self._work()) for _each in range(count)}
-        try:
-            while await in_db(self._is_wanted) and workers:
-                ended, workers = await asyncio.wait(
-                    workers, timeout=STOP_SECONDS, return_when=asyncio.FIRST_EXCEPTION
-                )
-                await asyncio.gather(*ended)
-        finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.gather(*workers, return_exceptions=True)
+            await run_while(self._is_wanted, (self._work() for _each in range(count)))
 
     def _is_wanted(self) -> bool:
         """Refuses once its user may no longer edit."""
@@ -78,7 +66,7 @@ class Shift:
         return _running(self.batch).exists()
 
     async def _work(self) -> None:
-        while self.waiting and time.monotonic() < self.began + SHIFT_SECONDS:
+        while self.waiting and time.monotonic() < self.began + JOB_SECONDS:
             pk = self.waiting.popleft()
             try:
                 if await self._step(pk):
@@ -98,7 +86,7 @@ class Shift:
         """Tells whether the document needs another."""
         if not (found := await in_db(self._load, pk)):
             return False
-        save = await work_of(self.batch.kind).step(self.assignment, *found)
+        save = await module_of(self.batch.kind).step(self.context, *found)
         return await in_db(_save, self.batch, *found, save)
 
     def _load(self, pk: UUID) -> tuple[BatchItem, Document] | None:
@@ -116,15 +104,15 @@ def _running(batch: Batch) -> QuerySet[Batch]:
     )
 
 
-def _begin(pk: UUID) -> Shift | None:
+def _begin(pk: UUID) -> BatchJob | None:
     if not (batch := Batch.objects.filter(pk=pk, status=Batch.Status.RUNNING).first()):
         return None
     project = find_project(batch.user, batch.project_id, role=EDITOR)
-    assignment = Assignment(batch.user, project, model_named(batch.model), batch.instruction)
+    context = BatchContext(batch.user, project, model_named(batch.model), batch.instruction)
     # Its imports are slow the first time, and must not hold up the jobs' loop.
-    work_of(batch.kind)
-    return Shift(
-        batch, assignment, deque(batch.items.filter(status=Status.WAITING).values_list("pk", flat=True))
+    module_of(batch.kind)
+    return BatchJob(
+        batch, context, deque(batch.items.filter(status=Status.WAITING).values_list("pk", flat=True))
     )
 
 
@@ -148,9 +136,9 @@ def _fail(batch: Batch, pk: UUID, error: str) -> None:
 
 
 @restartable
-def _hand_on(pk: UUID) -> None:
+def _continue_or_end(pk: UUID) -> None:
     for batch in Batch.objects.select_for_update(no_key=True).filter(pk=pk, status=Batch.Status.RUNNING):
         if batch.items.filter(status=Status.WAITING).exists():
             queue_batch(pk)
         else:
-            halt(pk, status=Batch.Status.DONE)
+            end_batch(pk, status=Batch.Status.DONE)

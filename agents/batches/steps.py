@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
+from typing import NamedTuple, Protocol, cast
 from uuid import UUID
 
 from agents.batches.models import Batch, BatchItem
@@ -16,9 +16,6 @@ from cocreate.projects.models import Project
 from cocreate.text.diff import Change
 from cocreate.text.prompts import prompt
 from memory.recall import Recalled, as_lines, load_memories, within_budget
-
-if TYPE_CHECKING:
-    from langchain_core.messages import AnyMessage
 
 # By name, because the server comes up without LangChain.
 MODULES = {
@@ -37,7 +34,7 @@ class Tokens(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Assignment:
+class BatchContext:
     user: User
     project: Project
     model: Model
@@ -55,23 +52,17 @@ class Assignment:
         return f"{prompt(__file__, 'system')}\n\n{memories}".strip()
 
 
-class Work(Protocol):
+class KindModule(Protocol):
     """The module of a kind."""
 
-    def estimate_tokens(self, assignment: Assignment, document: Document) -> Tokens:
+    def estimate_tokens(self, context: BatchContext, document: Document) -> Tokens:
         """No tokens mean that the document needs no work."""
 
-    async def step(self, assignment: Assignment, item: BatchItem, document: Document) -> Save: ...
+    async def step(self, context: BatchContext, item: BatchItem, document: Document) -> Save: ...
 
 
-def work_of(kind: str) -> Work:
-    return cast(Work, import_module(MODULES[Batch.Kind(kind)]))
-
-
-def messages_of(system: str, task: str) -> list["AnyMessage"]:
-    from langchain_core.messages import HumanMessage, SystemMessage
-
-    return [SystemMessage(system), HumanMessage(task)]
+def module_of(kind: str) -> KindModule:
+    return cast(KindModule, import_module(MODULES[Batch.Kind(kind)]))
 
 
 def leave_suggestions(

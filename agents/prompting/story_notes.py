@@ -9,7 +9,16 @@ from agents.prompting.tags import tagged
 from agents.turns.snapshot import IndexEntry, Snapshot, Texts
 from cocreate.llm.tokens import estimate
 from cocreate.story.passages import find_quote
-from cocreate.story.recall import MOST_SUBJECTS, Note, Notes, best_first, in_turns, listed, named_in, order_of
+from cocreate.story.recall import (
+    MOST_SUBJECTS,
+    Note,
+    Notes,
+    best_first,
+    format_notes,
+    interleaved,
+    named_in,
+    order_of,
+)
 from cocreate.text.prompts import prompt
 
 # In tokens, for the synopses and for the notes, however large the window.
@@ -35,16 +44,16 @@ def story_notes(
     synopses = _synopses(notes, snapshot.documents, focus, min(budget * 2 // 5, MOST))
     digests = {each.id: each.digest for each in snapshot.documents}
 
-    def stands(note: Note) -> bool:
+    def is_current(note: Note) -> bool:
         if digests[note.document_id] == notes.digests.get(note.document_id):
             return True
         return bool(find_quote(note.quote, texts.edited.get(note.document_id, ""), near=note.start))
 
-    facts = listed(
+    facts = format_notes(
         notes,
         _in_play(notes, snapshot, texts, state, focus),
         names={each.id: each.name for each in snapshot.documents},
-        stands=stands,
+        is_current=is_current,
         budget=min(budget - estimate(synopses), MOST),
     )
     blocks = [tagged(tag, text) for tag, text in (("synopses", synopses), ("story_notes", facts)) if text]
@@ -72,12 +81,17 @@ def _in_play(notes: Notes, snapshot: Snapshot, texts: Texts, state: State, focus
     around += [each.brief for each in near[:1]] + [text[-SEARCHED:] for _entry, text in texts.documents[:1]]
 
     asked = named_in(notes, question)[:MOST_SUBJECTS]
-    present = [*named_in(notes, "\n".join(around)), *chain(*(notes.casts.get(each.id, ()) for each in near))]
+    present = [
+        *named_in(notes, "\n".join(around)),
+        *chain(*(notes.casts.get(each.id, ()) for each in near)),
+    ]
     others = [each for each in dict.fromkeys(present or range(len(notes.subjects))) if each not in asked]
     order = order_of(each.id for each in snapshot.documents)
 
     def ranked(subjects: Sequence[int]) -> list[Note]:
-        return list(in_turns([best_first(notes.subjects[each].notes, question, order) for each in subjects]))
+        return list(
+            interleaved([best_first(notes.subjects[each].notes, question, order) for each in subjects])
+        )
 
     first = ranked(asked)
-    return chain(notes.pinned, in_turns([first[0::2], first[1::2], ranked(others[:MOST_SUBJECTS])]))
+    return chain(notes.pinned, interleaved([first[0::2], first[1::2], ranked(others[:MOST_SUBJECTS])]))

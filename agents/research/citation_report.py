@@ -30,6 +30,10 @@ class Evidence:
     holder: Source | Attachment | None = None
     digest: str = ""
 
+    @property
+    def text(self) -> str:
+        return self.holder.text if self.holder else ""
+
 
 @dataclass(frozen=True)
 class CitedSentence:

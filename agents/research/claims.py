@@ -4,7 +4,9 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
 
 from agents.research.addresses import urls_in
 from agents.research.source_list import ITEM, NUMBERED
@@ -45,6 +47,15 @@ class Claim:
     # The sentence before it, which its pronouns may point to.
     context: str
     target: Target
+
+
+class Judgement(BaseModel):
+    """What a model says of one claim, by its number in the question."""
+
+    sentence: int
+    quotations: list[str] = []
+    note: str | None = None
+    verdict: Literal["supported", "partly", "contradicted", "unsupported"]
 
 
 def _blank(text: str) -> str:

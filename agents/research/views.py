@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -129,3 +130,12 @@ def mentionable(request: SignedInRequest, project_id: UUID) -> HttpResponse:
         "attachments": attachments_in(project, conversation.pk if conversation else None).only("name"),
     }
     return render(request, "research/mentionable.html", context)
+
+
+urlpatterns = [
+    path("projects/<uuid:project_id>/sources", source_list, name="sources"),
+    path("projects/<uuid:project_id>/mentionable", mentionable, name="mentionable-sources"),
+    path("documents/<uuid:document_id>/citation-checks", citation_report),
+    path("settings/search", search_page, name="search-settings"),
+    path("settings/search/test", test_search, name="test-search"),
+]

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from agents.batches.steps import messages_of
 from agents.translation.paragraphs import Difference
 from agents.translation.plan import Answer, ParagraphEdit, Plan
 from cocreate.llm.chat_model import Model
-from cocreate.llm.request import Request
-from cocreate.llm.structured import TEXT, ask_for_json, object_schema
+from cocreate.llm.structured import TEXT, ask_in_background, object_schema
 from cocreate.text.prompts import prompt
 
 
@@ -22,9 +20,8 @@ async def find_edits(
 ) -> Answer:
     async def ask(name: str, **texts: str) -> str:
         task = prompt(__file__, name, terms=terms, language=plan.language, **texts).strip()
-        request = Request(messages_of(system, task), background=True)
         schema = object_schema(translation=TEXT)
-        return (await ask_for_json(model, request, shape=Translated, schema=schema)).translation
+        return (await ask_in_background(model, system, task, shape=Translated, schema=schema)).translation
 
     [(old, new, at, is_moved)] = chosen
     now, after = "" if new is None else plan.new[new], plan.place_before(at)

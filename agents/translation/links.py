@@ -14,7 +14,7 @@ from cocreate.projects.roles import EDITOR, require_role
 from cocreate.text.plain import clean_line
 
 
-def standing_translations() -> QuerySet[Translation]:
+def linked_translations() -> QuerySet[Translation]:
     """A document that no longer builds on its original does not follow it."""
     return Translation.objects.filter(
         document__builds_on=F("original"), document__binned=False, original__binned=False
@@ -22,7 +22,7 @@ def standing_translations() -> QuerySet[Translation]:
 
 
 def translation_of(document: Document) -> Translation | None:
-    return standing_translations().filter(document=document).select_related("original").first()
+    return linked_translations().filter(document=document).select_related("original").first()
 
 
 def is_behind(document: Document, original: Document) -> bool:

@@ -6,14 +6,14 @@ from functools import cache
 
 from agents.prompting.tags import tagged
 from agents.research.relevance import terms_of
-from agents.translation.links import standing_translations
+from agents.translation.links import linked_translations
 from agents.translation.paragraphs import aligned, paragraphs_of
 from agents.translation.plan import Plan
 from cocreate.documents.models import Document
 from cocreate.documents.search import named_in
 from cocreate.llm.tokens import estimate, head
 from cocreate.story.models import Fact, Subject
-from cocreate.story.queries import standing
+from cocreate.story.queries import still_quoted
 
 # The characters of other documents in which renderings are looked for.
 MOST_SEARCHED = 600_000
@@ -30,7 +30,7 @@ def terms_for(document: Document, plan: Plan, passage: str, *, besides: Sequence
         if named_in(passage, [Subject(name=name) for name in each.names])
     ]
     noted = Fact.objects.filter(subject__in=subjects).order_by("-pinned", "-corrected", "created_at")
-    facts = standing(document.project, noted)
+    facts = still_quoted(document.project, noted)
     notes = head("\n".join(_line(each, facts) for each in subjects), tokens // 3)
     weights = dict.fromkeys(terms_of(passage), 1)
     weights |= dict.fromkeys(terms_of(" ".join(filter(str.istitle, passage.split()))), CAPITALISED)
@@ -50,7 +50,7 @@ def _examples(
 ) -> list[str]:
     """Each is the paragraph that has most of the rare terms which no example has yet."""
     originals, translations, length = [plan.old], [plan.text], 0
-    others = standing_translations().filter(
+    others = linked_translations().filter(
         document__project=document.project_id, language__iexact=plan.language
     )
     for original, translation in (

@@ -6,14 +6,13 @@ guess, and says which they are.
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agents.batches.models import Batch, BatchItem
-from agents.batches.steps import Assignment, Save, Tokens, leave_suggestions, messages_of
+from agents.batches.steps import BatchContext, Save, Tokens, leave_suggestions
 from agents.prompting.tags import tagged
 from agents.small_model import translation as guided
 from agents.translation.links import is_behind, translation_of
@@ -34,9 +33,16 @@ from cocreate.documents.editing.versions import seal_newest
 from cocreate.documents.feedback.suggestions import open_suggestions
 from cocreate.documents.models import Document, Suggestion, digest_of
 from cocreate.errors import Refusal
-from cocreate.llm.calls import Request, too_long
+from cocreate.llm.calls import too_long
 from cocreate.llm.chat_model import Model
-from cocreate.llm.structured import INTEGER, TEXT, ask_for_json, list_of, object_schema, one_of
+from cocreate.llm.structured import (
+    INTEGER,
+    TEXT,
+    ask_in_background,
+    list_of,
+    object_schema,
+    one_of,
+)
 from cocreate.llm.tokens import estimate
 from cocreate.text.diff import Change, splice
 from cocreate.text.merge import merge
@@ -63,12 +69,7 @@ async def find_edits(
     model: Model, system: str, plan: Plan, chosen: Sequence[Difference], shown: Sequence[int], terms: str
 ) -> Answer:
     task = prompt(__file__, "update", terms=terms, texts=_texts(plan, chosen, shown), language=plan.language)
-    request = Request(messages_of(system, task.strip()), background=True)
-    return await ask_for_json(model, request, shape=Answer, schema=SCHEMA)
-
-
-def _way(model: Model) -> tuple[Any, int]:
-    return (guided.find_edits, 1) if model.capabilities.needs_guidance else (find_edits, MOST_AT_ONCE)
+    return await ask_in_background(model, system, task.strip(), shape=Answer, schema=SCHEMA)
 
 
 def _texts(plan: Plan, chosen: Sequence[Difference], shown: Sequence[int]) -> str:
@@ -119,9 +120,8 @@ def _answer_size(plan: Plan, chosen: Sequence[Difference]) -> int:
     """A translation can take twice the tokens of its original, and one paragraph of it may stand for several."""
     edited = {at for each in chosen if each.old is not None for at in range(*plan.places[each.old])}
     added = "".join(plan.new[each.new] for each in chosen if each.new is not None)
-    return max(estimate("".join(plan.translated[at] for at in edited)), 2 * estimate(added)) + 40 * len(
-        chosen
-    )
+    rendered = "".join(plan.translated[at] for at in edited)
+    return max(estimate(rendered), 2 * estimate(added)) + 40 * len(chosen)
 
 
 def _fitting(
@@ -137,7 +137,8 @@ def _fitting(
 
 
 def _next_call(model: Model, system: str, plan: Plan, done: int) -> tuple[list[Difference], list[int]]:
-    for count in range(min(_way(model)[1], len(plan.differences) - done), 0, -1):
+    most = 1 if model.capabilities.needs_guidance else MOST_AT_ONCE
+    for count in range(min(most, len(plan.differences) - done), 0, -1):
         chosen = plan.differences[done : done + count]
         if (shown := _fitting(model, system, plan, chosen, MARGINS[: 1 if count > 1 else None])) is not None:
             return chosen, shown
@@ -175,16 +176,13 @@ def _plan(document: Document, original: Document, language: str, offered: Sequen
     )
 
 
-def estimate_tokens(assignment: Assignment, document: Document) -> Tokens:
+def estimate_tokens(context: BatchContext, document: Document) -> Tokens:
     if not ((link := translation_of(document)) and is_behind(document, link.original)):
         return Tokens()
-    model, system = assignment.model, assignment.system_text(document)
-    plan, done, read, written = (
-        _plan(document, link.original, link.language, list(_offered(document))),
-        0,
-        1,
-        0,
-    )
+    model, system = context.model, context.system_text(document)
+    plan = _plan(document, link.original, link.language, list(_offered(document)))
+    # At least one token, or a translation whose original was only wrapped anew would stay out of date.
+    done, read, written = 0, 1, 0
     while done < len(plan.differences):
         chosen, shown = _next_call(model, system, plan, done)
         terms = min(_room_for_terms(model), estimate(plan.was + plan.text))
@@ -217,10 +215,10 @@ def _load(item: BatchItem, document: Document) -> tuple[Plan, Document]:
     return _plan(document, original, link.language, offered), original
 
 
-async def step(assignment: Assignment, item: BatchItem, document: Document) -> Save:
+async def step(context: BatchContext, item: BatchItem, document: Document) -> Save:
     plan, original = await in_db(_load, item, document)
     if plan.done < len(plan.differences):
-        await _translate(assignment, document, plan)
+        await _translate(context, document, plan)
 
     def save(item: BatchItem, current: Document) -> None:
         item.state = plan.model_dump(mode="json")
@@ -231,17 +229,16 @@ async def step(assignment: Assignment, item: BatchItem, document: Document) -> S
     return save
 
 
-async def _translate(assignment: Assignment, document: Document, plan: Plan) -> None:
-    model, system = assignment.model, await in_db(assignment.system_text, document)
+async def _translate(context: BatchContext, document: Document, plan: Plan) -> None:
+    model, system = context.model, await in_db(context.system_text, document)
     chosen, shown = await asyncio.to_thread(_next_call, model, system, plan, plan.done)
     passage = "\n".join(plan.new[each.new] for each in chosen if each.new is not None)
     terms = await in_db(terms_for, document, plan, passage, besides=shown, tokens=_room_for_terms(model))
-    answer = await _way(model)[0](model, system, plan, chosen, shown, terms)
-    if answer.not_shown and len(wider := _fitting(model, system, plan, chosen, WIDER_MARGINS) or []) > len(
-        shown
-    ):
-        shown = wider
-        answer = await _way(model)[0](model, system, plan, chosen, shown, terms)
+    find = guided.find_edits if model.capabilities.needs_guidance else find_edits
+    answer = await find(model, system, plan, chosen, shown, terms)
+    wider = _fitting(model, system, plan, chosen, WIDER_MARGINS) if answer.not_shown else None
+    if wider and len(wider) > len(shown):
+        shown, answer = wider, await find(model, system, plan, chosen, wider, terms)
     for edit in answer.edits:
         plan.apply(edit, shown)
     plan.unplaced += answer.not_shown

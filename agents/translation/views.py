@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from agents.translation.links import is_behind, standing_translations, translation_of
+from agents.translation.links import is_behind, linked_translations, translation_of
 from agents.turns.labels import TRANSLATION_LANGUAGES
 from cocreate.documents.actions import documents_in, find_document
 from cocreate.documents.models import Document
@@ -16,7 +16,7 @@ from cocreate.web.http import SignedInRequest
 def translation_window(request: SignedInRequest, document_id: UUID) -> HttpResponse:
     document = find_document(request.user, document_id)
     prose = documents_in(document.project).filter(kind=Document.Kind.MARKDOWN)
-    links = standing_translations().filter(document__project=document.project_id)
+    links = linked_translations().filter(document__project=document.project_id)
     links = links.select_related("document", "original").defer("document__text", "original__text")
     context = {
         "document": document,

@@ -1,8 +1,9 @@
 """The way from async code to the database: a small pool of threads."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from asgiref.sync import SyncToAsync
 from channels.db import aclose_old_connections, database_sync_to_async
@@ -13,6 +14,7 @@ from cocreate.errors import DATABASE_OUT
 
 P = ParamSpec("P")
 T = TypeVar("T")
+POLL_SECONDS = 0.5
 
 # Channels' one shared thread lets a slow query stall every socket, and a thread per run
 # would exhaust a database's connections.
@@ -42,3 +44,18 @@ async def in_db_patiently(function: Callable[P, T], *args: P.args, **kwargs: P.k
         reraise=True,
     )
     return await retrying(in_db, function, *args, **kwargs)
+
+
+async def run_while(is_wanted: Callable[[], bool], work: Iterable[Coroutine[Any, Any, None]]) -> None:
+    """Runs all the work at once. Cancels what is left when one fails, or when `is_wanted`, a query, turns false."""
+    tasks = set(map(asyncio.create_task, work))
+    try:
+        while tasks and await in_db(is_wanted):
+            ended, tasks = await asyncio.wait(
+                tasks, timeout=POLL_SECONDS, return_when=asyncio.FIRST_EXCEPTION
+            )
+            await asyncio.gather(*ended)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

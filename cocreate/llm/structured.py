@@ -73,5 +73,21 @@ async def ask_for_json(
         raise garbled() from error
 
 
+async def ask_in_background(
+    model: Model,
+    system: str,
+    task: str,
+    *,
+    shape: type[Shape],
+    schema: dict[str, Any],
+    cap: int | None = None,
+) -> Shape:
+    """One question in JSON, for which no reply waits."""
+    from langchain_core.messages import HumanMessage, SystemMessage
+
+    request = Request([SystemMessage(system), HumanMessage(task)], cap=cap, background=True)
+    return await ask_for_json(model, request, shape=shape, schema=schema)
+
+
 def garbled() -> ModelError:
     return ModelError(_("The model did not answer in the JSON format that was asked for."), Fault.GARBLED)

@@ -29,7 +29,7 @@ def _locked_story(project: Project) -> Story:
     return lock(Story.objects.get_or_create(project=project, defaults={"automatic": False})[0])
 
 
-def _model() -> Model:
+def _required_model() -> Model:
     if not (model := chosen_model(small=True)):
         raise Refusal(_("No model is chosen yet. The studio's owner can choose one under Model."))
     return model
@@ -50,7 +50,7 @@ def start(
     shown_for: str = "",
 ) -> None:
     """Asking is agreeing to the cost. With `again`, all is read anew, and what the writer has touched stays."""
-    require_cost_shown(model := _model(), shown_for)
+    require_cost_shown(model := _required_model(), shown_for)
     save_typing(project.pk)
     # Or the first round might find much more to read than this estimate, and stop.
     for known in Story.objects.filter(project=project):
@@ -85,7 +85,7 @@ def set_automatic(*, project: Project, user: User, automatic: bool) -> None:
     story = _locked_story(project)
     story.automatic = automatic
     if automatic:
-        _agree(story, user, _model())
+        _agree(story, user, _required_model())
     if story.task == Story.Task.READ and not automatic:
         end_task(story)
     story.save()
@@ -116,7 +116,7 @@ def correct_synopsis(*, document: Document, text: str) -> Reading:
     return reading
 
 
-def _locked_row(row: Fact | Subject | Contradiction) -> None:
+def _lock_and_refresh(row: Fact | Subject | Contradiction) -> None:
     announce_story(lock(row.story))
     try:
         row.refresh_from_db()
@@ -126,7 +126,7 @@ def _locked_row(row: Fact | Subject | Contradiction) -> None:
 
 @transaction.atomic
 def change_fact(*, fact: Fact, text: str | None = None, pinned: bool | None = None) -> Fact:
-    _locked_row(fact)
+    _lock_and_refresh(fact)
     before = fact.text
     set_texts(fact, text=text)
     if fact.text != before:
@@ -140,7 +140,7 @@ def change_fact(*, fact: Fact, text: str | None = None, pinned: bool | None = No
 @transaction.atomic
 def remove_fact(fact: Fact) -> None:
     """Only its place is kept, if it has one."""
-    _locked_row(fact)
+    _lock_and_refresh(fact)
     if fact.removed:
         fact.delete()
         return
@@ -153,7 +153,7 @@ def change_subject(
     *, subject: Subject, names: Sequence[str] | None = None, kind: str | None = None
 ) -> Subject:
     """Giving it another subject's name joins the two. Taking a name away parts what was noted under that."""
-    _locked_row(subject)
+    _lock_and_refresh(subject)
     subject.kind, subject.corrected, subject.matched = kind or subject.kind, True, True
     if names is not None:
         given = [clean_line(each, what=_("The name"), limit=100) for each in names if each.strip()]
@@ -167,7 +167,7 @@ def change_subject(
             subject.facts.filter(noted_as=subject.name).update(noted_as=given[0])
         subject.name, subject.aliases = given[0], other_names(given[0], given)
         for name in dropped:
-            _part(subject, name)
+            _split_off(subject, name)
         for other in subject.story.subjects.exclude(pk=subject.pk):
             if other.name.casefold() in wanted - had:
                 join_subjects(subject, other)
@@ -175,7 +175,7 @@ def change_subject(
     return subject
 
 
-def _part(subject: Subject, name: str) -> None:
+def _split_off(subject: Subject, name: str) -> None:
     noted = [
         pk
         for pk, noted_as in subject.facts.values_list("pk", "noted_as")
@@ -188,7 +188,7 @@ def _part(subject: Subject, name: str) -> None:
 
 @transaction.atomic
 def dismiss(*, contradiction: Contradiction, dismissed: bool) -> Contradiction:
-    _locked_row(contradiction)
+    _lock_and_refresh(contradiction)
     contradiction.status = Contradiction.Status.DISMISSED if dismissed else Contradiction.Status.OPEN
     contradiction.save()
     return contradiction
@@ -196,7 +196,7 @@ def dismiss(*, contradiction: Contradiction, dismissed: bool) -> Contradiction:
 
 @transaction.atomic
 def suggest_fix(*, contradiction: Contradiction, author: Author) -> Suggestion:
-    _locked_row(contradiction)
+    _lock_and_refresh(contradiction)
     if not contradiction.old:
         raise Refusal(_("This finding has no fix to suggest."))
     fact = contradiction.fact_to_fix

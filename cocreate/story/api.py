@@ -1,13 +1,13 @@
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Literal, TypeVar
 from uuid import UUID
 
 from django.db.models import QuerySet
 from ninja import Field, Router, Schema
 from ninja.pagination import paginate
 
-from cocreate.db.rows import M, find
+from cocreate.db.rows import find
 from cocreate.documents.actions import find_document
 from cocreate.documents.api import SuggestionOut
 from cocreate.documents.editing.versions import Author
@@ -20,6 +20,7 @@ from cocreate.story.models import Contradiction, Fact, Reading, Story, Subject
 from cocreate.web.http import SignedInRequest
 
 router = Router(tags=["story notes"])
+Row = TypeVar("Row", Subject, Fact, Contradiction)
 
 
 class StoryCostOut(Schema):
@@ -112,21 +113,14 @@ class ContradictionOut(Schema):
     status: Literal["open", "dismissed"]
 
 
-def _to_change(request: SignedInRequest, rows: QuerySet[M], pk: UUID) -> M:
-    row: Any = find(rows.filter(story__project__in=projects_of(request.user)), pk=pk)
+def _to_change(request: SignedInRequest, rows: QuerySet[Row], pk: UUID) -> Row:
+    row = find(rows.filter(story__project__in=projects_of(request.user)), pk=pk)
     require_role(request.user, row.story.project_id, EDITOR)
-    found: M = row
-    return found
+    return row
 
 
 def _editable(request: SignedInRequest, project_id: UUID) -> Project:
     return find_project(request.user, project_id, role=EDITOR)
-
-
-def _findings() -> QuerySet[Contradiction]:
-    return Contradiction.objects.filter(
-        status__in=[Contradiction.Status.OPEN, Contradiction.Status.DISMISSED]
-    )
 
 
 @router.get("/projects/{project_id}/story", response=StoryOut)
@@ -245,11 +239,11 @@ def list_contradictions(
 def dismiss_contradiction(
     request: SignedInRequest, contradiction_id: UUID, body: ContradictionIn
 ) -> Contradiction:
-    contradiction = _to_change(request, _findings(), contradiction_id)
+    contradiction = _to_change(request, queries.findings(), contradiction_id)
     return actions.dismiss(contradiction=contradiction, dismissed=body.dismissed)
 
 
 @router.post("/contradictions/{contradiction_id}/suggest", response={201: SuggestionOut})
 def suggest_continuity_fix(request: SignedInRequest, contradiction_id: UUID) -> Suggestion:
-    contradiction = _to_change(request, _findings(), contradiction_id)
+    contradiction = _to_change(request, queries.findings(), contradiction_id)
     return actions.suggest_fix(contradiction=contradiction, author=Author(request.user))

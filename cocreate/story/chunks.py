@@ -1,4 +1,4 @@
-"""The unread passages of a document, in parts that the model reads at once, and what it answers."""
+"""The unread passages of a document, in chunks that the model reads at once, and what it answers."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from cocreate.story.passages import Passage, one_line
 LEAD_IN = 200
 
 
-class Note(NamedTuple):
+class ReportedFact(NamedTuple):
     # The fullest first.
     names: list[str]
     kind: str
@@ -27,12 +27,12 @@ class Note(NamedTuple):
 class Answer(BaseModel):
     synopsis: str = ""
 
-    def notes(self) -> Iterator[Note]:
+    def reported(self) -> Iterator[ReportedFact]:
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
-class Part:
+class Chunk:
     document: Document
     passages: Sequence[Passage]
     # What the answer is to do about the document's synopsis.
@@ -42,7 +42,7 @@ class Part:
     known: Sequence[str]
     earlier: Sequence[str]
 
-    def runs(self) -> list[tuple[int, int]]:
+    def ranges(self) -> list[tuple[int, int]]:
         """The ranges of neighbouring passages."""
         found: list[tuple[int, int]] = []
         for passage in self.passages:
@@ -52,9 +52,9 @@ class Part:
                 found.append((passage.start, passage.end))
         return found
 
-    def shown(self) -> str:
+    def for_prompt(self) -> str:
         text, blocks, shown_to = self.document.text, [], 0
-        for start, end in self.runs():
+        for start, end in self.ranges():
             if before := one_line(tail(text[max(shown_to, start - 3 * LEAD_IN) : start], LEAD_IN)):
                 blocks.append(tagged("before", before))
             blocks.append(tagged("text", text[start:end]))
@@ -62,20 +62,20 @@ class Part:
         return tagged("document", "\n".join(blocks), self.document.name)
 
 
-def divided(text: str, unread: Sequence[Passage], size: int) -> list[list[Passage]]:
-    """In parts of about equal length, within `size` tokens."""
+def split_evenly(text: str, unread: Sequence[Passage], size: int) -> list[list[Passage]]:
+    """In chunks of about equal length, within `size` tokens."""
     costs, last = [], 0
     for passage in unread:
         gap = len(text[last : passage.start].strip())
         costs.append(estimate(passage.text) + 1 + min(gap, LEAD_IN))
         last = passage.end
     share = sum(costs) / math.ceil(sum(costs) / size) if costs else 0
-    parts: list[list[Passage]] = []
+    chunks: list[list[Passage]] = []
     used = 0
     for passage, cost in zip(unread, costs, strict=True):
-        if not parts or used >= share or used + cost > size:
-            parts.append([])
+        if not chunks or used >= share or used + cost > size:
+            chunks.append([])
             used = 0
-        parts[-1].append(passage)
+        chunks[-1].append(passage)
         used += cost
-    return parts
+    return chunks

@@ -9,14 +9,15 @@ from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
+from django.db.models import QuerySet
 from pydantic import BaseModel
 
 from cocreate.documents.models import Document
 from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import INTEGER, TEXT, garbled, list_of, object_schema, one_of
-from cocreate.llm.tokens import batches, estimate, head, tail
-from cocreate.story.edit_tracking import prose_in
-from cocreate.story.model_calls import Call, Question, line_from, material_size, tagged
+from cocreate.llm.tokens import estimate, head, tail
+from cocreate.story.edit_tracking import facts_in_use, prose_in
+from cocreate.story.model_calls import Call, Question, grouped, line_from, material_size, tagged
 from cocreate.story.models import Contradiction, Fact, Story, Subject
 from cocreate.story.passages import find_quote, find_wording, names_in, one_line, terms_of
 from cocreate.text.prompts import prompt
@@ -26,6 +27,10 @@ from cocreate.text.prompts import prompt
 FEW_MENTIONS, ALIKE, ALIKE_IN_ALL = 20, 2, 24
 # A word that is in more notes than this says too little to be worth the time.
 COMMON = 300
+# In tokens: what is shown on each side of a quotation.
+AROUND = 220
+MOST_PAIRS = 10
+Status = Contradiction.Status
 
 
 class Section(NamedTuple):
@@ -43,7 +48,7 @@ class Pairs(BaseModel):
     pairs: list[Pair]
 
 
-class Likeness:
+class SimilarityIndex:
     """Which facts share rare words."""
 
     def __init__(self, facts: Sequence[Fact]) -> None:
@@ -82,16 +87,24 @@ class Likeness:
         ]
 
 
+def _document_numbers(story: Story) -> dict[UUID, int]:
+    return {
+        pk: number for number, pk in enumerate(prose_in(story.project_id).values_list("pk", flat=True), 1)
+    }
+
+
+def _position(places: dict[UUID, int], fact: Fact) -> tuple[int, int, str]:
+    return places[fact.document_id], fact.start, fact.text
+
+
 def plan_comparing(story: Story, model: Model) -> list[Call]:
     if not story.facts.filter(compared=False, removed=False).exists():
         return []
-    places = {
-        pk: number for number, pk in enumerate(prose_in(story.project_id).values_list("pk", flat=True), 1)
-    }
+    places = _document_numbers(story)
     standing = story.facts.filter(removed=False).prefetch_related("subject")
     facts = sorted(
         (each for each in standing if each.document_id in places),
-        key=lambda each: (places[each.document_id], each.start, each.text, each.noted_as),
+        key=lambda each: (_position(places, each), each.noted_as),
     )
     size = material_size(model)
     # Each step has the sections of its questions. A subject too large for one question has several.
@@ -105,7 +118,7 @@ def plan_comparing(story: Story, model: Model) -> list[Call]:
         else:
             steps.append([[each] for each in sections])
             room = size - tokens if len(sections) == 1 else 0
-    return [_call(story, step, places) for step in steps]
+    return [_comparison(story, step, places) for step in steps]
 
 
 def _tokens(facts: Sequence[Fact]) -> int:
@@ -128,14 +141,14 @@ def _sections(facts: Sequence[Fact], size: int) -> Iterator[list[Section]]:
     by_subject: dict[Subject, list[Fact]] = defaultdict(list)
     for fact in facts:
         by_subject[fact.subject].append(fact)
-    likeness = Likeness(facts)
+    similar = SimilarityIndex(facts)
     alike = max(ALIKE, ALIKE_IN_ALL // max(sum(not each.compared for each in facts), 1))
     for subject, own in sorted(by_subject.items(), key=lambda item: (-len(item[1]), item[0].name)):
         if not (new := [each for each in own if not each.compared]):
             continue
-        earlier, naming = [each for each in own if each.compared], likeness.naming(subject)
+        earlier, naming = [each for each in own if each.compared], similar.naming(subject)
         for block in _in_blocks(new, size * 2 // 3):
-            related = [each for fact in block for each in likeness.nearest(fact, alike)]
+            related = [each for fact in block for each in similar.nearest(fact, alike)]
             others = list(
                 dict.fromkeys([*earlier, *(naming if len(naming) <= FEW_MENTIONS else []), *related])
             )
@@ -143,7 +156,7 @@ def _sections(facts: Sequence[Fact], size: int) -> Iterator[list[Section]]:
             earlier = [*earlier, *block]
 
 
-def _call(story: Story, step: list[list[Section]], places: dict[UUID, int]) -> Call:
+def _comparison(story: Story, step: list[list[Section]], places: dict[UUID, int]) -> Call:
     questions, lists = [], []
     for sections in step:
         lines, listed = [], list[Fact]()
@@ -175,9 +188,7 @@ def _store_suspects(
             ids = frozenset(each.pk for each in facts)
             if ids not in known and story.facts.filter(pk__in=ids).count() == 2:
                 known.add(ids)
-                first, second = sorted(
-                    facts, key=lambda each: (places[each.document_id], each.start, each.text)
-                )
+                first, second = sorted(facts, key=partial(_position, places))
                 Contradiction.objects.create(story=story, first=first, second=second)
     # The writer may have corrected one meanwhile.
     texts = dict(story.facts.filter(pk__in=[each.pk for each in new]).values_list("pk", "text"))
@@ -186,10 +197,6 @@ def _store_suspects(
     )
 
 
-# In tokens: what is shown on each side of a quotation.
-AROUND = 220
-MOST_PAIRS = 10
-Status = Contradiction.Status
 VERDICT = object_schema(
     pair=INTEGER,
     problem=TEXT,
@@ -222,52 +229,40 @@ def place_of_fix(old: str, fact: Fact, text: str) -> tuple[int, int] | None:
     return (start + span[0], start + span[1]) if span else None
 
 
+def unjudged_in(project_id: UUID) -> QuerySet[Contradiction]:
+    facts = facts_in_use(project_id)
+    unjudged = Contradiction.objects.filter(judged=False, first__in=facts, second__in=facts)
+    return unjudged.exclude(status=Status.DISMISSED)
+
+
 def plan_confirming(story: Story, model: Model) -> list[Call]:
-    places = {pk: number for number, pk in enumerate(prose_in(story.project_id).values_list("pk", flat=True))}
-    unjudged = story.contradictions.filter(judged=False, first__removed=False, second__removed=False)
+    places = _document_numbers(story)
+    unjudged = unjudged_in(story.project_id).select_related("first__subject", "second__subject")
     pairs = sorted(
-        (
-            each
-            for each in unjudged.exclude(status=Status.DISMISSED).select_related(
-                "first__subject", "second__subject"
-            )
-            if each.first.document_id in places and each.second.document_id in places
-        ),
-        key=lambda pair: [
-            (places[each.document_id], each.start, each.text) for each in (pair.first, pair.second)
-        ],
+        (each for each in unjudged if each.first.document_id in places and each.second.document_id in places),
+        key=lambda pair: (_position(places, pair.first), _position(places, pair.second)),
     )
-    documents = Document.objects.only("name", "text").in_bulk(
-        {fact.document_id for each in pairs for fact in (each.first, each.second)}
-    )
-    shown = [
-        "\n".join(
-            _shown(tag, fact, documents[fact.document_id])
-            for tag, fact in (("A", each.first), ("B", each.second))
-        )
+    ids = {fact.document_id for each in pairs for fact in (each.first, each.second)}
+    documents = Document.objects.only("name", "text").in_bulk(ids)
+    shown = {
+        each: f"{_excerpt('A', each.first, documents)}\n{_excerpt('B', each.second, documents)}"
         for each in pairs
-    ]
-    calls, waiting = [], iter(pairs)
-    for few in batches(shown, material_size(model)):
-        for batch in (few[at : at + MOST_PAIRS] for at in range(0, len(few), MOST_PAIRS)):
-            material = "\n".join(f"## Pair {number}\n{each}" for number, each in enumerate(batch, 1))
-            schema = object_schema(verdicts=list_of(VERDICT, most=len(batch)))
-            question = Question(prompt(__file__, "confirm"), material, Verdicts, schema)
-            calls.append(
-                Call(
-                    [question], partial(_store_verdicts, story, [next(waiting) for _each in batch], documents)
-                )
-            )
+    }
+    calls = []
+    for group in grouped(shown, material_size(model), most=MOST_PAIRS):
+        material = "\n".join(f"## Pair {number}\n{shown[each]}" for number, each in enumerate(group, 1))
+        schema = object_schema(verdicts=list_of(VERDICT, most=len(group)))
+        question = Question(prompt(__file__, "confirm"), material, Verdicts, schema)
+        calls.append(Call([question], partial(_store_verdicts, story, group, documents)))
     return calls
 
 
-def _shown(tag: str, fact: Fact, document: Document) -> str:
+def _excerpt(tag: str, fact: Fact, documents: dict[UUID, Document]) -> str:
+    document = documents[fact.document_id]
     text = document.text
     start, end = find_quote(fact.quote, text, near=fact.start) or (fact.start, fact.start)
-    before, after = (
-        tail(text[max(start - 3 * AROUND, 0) : start], AROUND),
-        head(text[end : end + 3 * AROUND], AROUND),
-    )
+    before = tail(text[max(start - 3 * AROUND, 0) : start], AROUND)
+    after = head(text[end : end + 3 * AROUND], AROUND)
     note = f'Note on "{one_line(fact.quote)}": {fact.subject.name}: {fact.text}'
     return f"{tagged(tag, before + text[start:end] + after, document.name)}\n{note}"
 
@@ -279,10 +274,8 @@ def _store_verdicts(
     if not verdicts.keys() >= set(range(1, len(pairs) + 1)):
         raise garbled()
     for number, pair in enumerate(pairs, 1):
-        verdict, rows = (
-            verdicts[number],
-            story.contradictions.filter(pk=pair.pk).exclude(status=Status.DISMISSED),
-        )
+        verdict = verdicts[number]
+        rows = story.contradictions.filter(pk=pair.pk).exclude(status=Status.DISMISSED)
         if not verdict.contradiction:
             rows.update(judged=True, status=Status.CLEARED, problem="", old="", new="")
             continue

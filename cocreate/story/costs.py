@@ -8,9 +8,10 @@ from django.db.models import F
 from cocreate.llm.chat_model import Model
 from cocreate.llm.tokens import estimate
 from cocreate.llm.usage import CostEstimate, estimate_cost, is_paid
-from cocreate.story.edit_tracking import changed_documents, prose_in, tokens_of, unread_among
+from cocreate.story.continuity import unjudged_in
+from cocreate.story.edit_tracking import changed_documents, facts_in_use, prose_in, tokens_of, unread_among
 from cocreate.story.model_calls import material_size
-from cocreate.story.models import Contradiction, Fact, Reading
+from cocreate.story.models import Reading
 from cocreate.story.passages import passages_of
 
 # In tokens: a call's instructions, a note's line, a synopsis with what it is made from, and a pair of passages.
@@ -45,14 +46,8 @@ def backlog_of(project_id: UUID) -> Backlog:
             passages = passages_of(text) if read else []
             unread.append(tokens_of(unread_among(passages, read)) if read else estimate(text.strip()))
             synopses += not reading_id and any(each.digest in read for each in passages)
-    facts = Fact.objects.filter(story__project=project_id, removed=False, document__binned=False)
-    unjudged = Contradiction.objects.filter(judged=False, first__in=facts, second__in=facts)
-    return Backlog(
-        [each for each in unread if each],
-        synopses=synopses,
-        uncompared=facts.filter(compared=False).count(),
-        unjudged=unjudged.exclude(status=Contradiction.Status.DISMISSED).count(),
-    )
+    uncompared = facts_in_use(project_id).filter(compared=False).count()
+    return Backlog([each for each in unread if each], synopses, uncompared, unjudged_in(project_id).count())
 
 
 def whole_text(project_id: UUID) -> Backlog:

@@ -7,9 +7,11 @@ from django.db.models import F, Q, QuerySet
 
 from cocreate.db.rows import update_rows
 from cocreate.db.transactions import in_batches
+from cocreate.documents.actions import documents_in
 from cocreate.documents.editing.saving import save_typing
 from cocreate.documents.models import Document
 from cocreate.llm.tokens import estimate
+from cocreate.projects.models import Project
 from cocreate.story.models import Contradiction, Fact, Reading, Story
 from cocreate.story.passages import Passage, find_quote, passages_of, terms_of
 
@@ -25,8 +27,11 @@ def lock(story: Story) -> Story:
 
 
 def prose_in(project_id: UUID) -> QuerySet[Document]:
-    documents = Document.objects.filter(project=project_id, binned=False, kind=Document.Kind.MARKDOWN)
-    return documents.order_by(F("phase__position").asc(nulls_last=True), "position")
+    return documents_in(Project(pk=project_id)).filter(kind=Document.Kind.MARKDOWN)
+
+
+def facts_in_use(project_id: UUID) -> QuerySet[Fact]:
+    return Fact.objects.filter(story__project=project_id, document__binned=False, removed=False)
 
 
 def changed_documents(project_id: UUID) -> QuerySet[Document]:

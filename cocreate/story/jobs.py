@@ -1,7 +1,7 @@
 """Reading and checking as jobs. A job makes one round of calls and queues the next, so that projects take turns."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from cocreate.accounts.models import User
 from cocreate.conversations.runs import active_runs
-from cocreate.db.threads import in_db
+from cocreate.db.threads import POLL_SECONDS, in_db, run_while
 from cocreate.db.transactions import restartable
 from cocreate.jobs import queue
 from cocreate.jobs.models import Job
@@ -35,8 +35,7 @@ KIND = "story"
 # All projects share so many lanes, which leaves the worker's other threads to memory.
 LANES = 2
 # A round has this many calls for each that the model takes at once.
-ROUND = 4
-POLL_SECONDS = 0.5
+CALLS_PER_ROUND = 4
 # These would come again, and say nothing about the other calls.
 OF_ONE_CALL = (Fault.GARBLED, Fault.CUT_OFF, Fault.FILTERED, Fault.TOO_LONG)
 
@@ -83,7 +82,7 @@ def may_spend(user: User | None, story: Story) -> bool:
     )
 
 
-def _held(story_id: object, ticket: int) -> QuerySet[Story]:
+def _current(story_id: object, ticket: int) -> QuerySet[Story]:
     """Nothing, once the work was stopped or begun anew."""
     return Story.objects.filter(pk=str(story_id), ticket=ticket)
 
@@ -94,7 +93,7 @@ async def work_on_story(story_id: str, ticket: int, to_read: int, failed: int) -
     async with model_for_job(story.user_id, story.project_id) as model:
         to_read = await in_db(_still_agreed, story, model, to_read)
         calls, failed = await in_db(_next_calls, story, model, failed)
-        size = ROUND * model.capabilities.calls_at_once
+        size = CALLS_PER_ROUND * model.capabilities.calls_at_once
         failed += await _make_calls(story, model, calls[:size])
     # The writer may be typing, so a stage does not wait until nothing is left for it.
     await in_db(_end_round, story, to_read=to_read, failed=failed, is_last=len(calls) <= size)
@@ -103,7 +102,7 @@ async def work_on_story(story_id: str, ticket: int, to_read: int, failed: int) -
 
 
 def _begin_round(story_id: str, ticket: int) -> Story | None:
-    if not (story := _held(story_id, ticket).first()):
+    if not (story := _current(story_id, ticket).first()):
         return None
     if not may_spend(story.user, story):
         raise queue.GiveUp(_("The member who asked for this can no longer edit the project."))
@@ -131,13 +130,13 @@ def _next_calls(story: Story, model: Model, failed: int) -> tuple[list[Call], in
     stages, done = STAGES[story.task], story.done
     while not (calls := PLANS[story.stage](story, model)[failed:]) and story.stage != stages[-1]:
         story.stage, done, failed = stages[stages.index(story.stage) + 1], 0, 0
-    _held(story.pk, story.ticket).update(stage=story.stage, done=done, total=done + len(calls))
+    _current(story.pk, story.ticket).update(stage=story.stage, done=done, total=done + len(calls))
     return calls, failed
 
 
 @transaction.atomic
 def _end_round(begun: Story, *, to_read: int, failed: int, is_last: bool) -> None:
-    if not (story := _held(begun.pk, begun.ticket).select_for_update(no_key=True).first()):
+    if not (story := _current(begun.pk, begun.ticket).select_for_update(no_key=True).first()):
         return
     stages = STAGES[story.task]
     if not is_last:
@@ -152,45 +151,36 @@ def _end_round(begun: Story, *, to_read: int, failed: int, is_last: bool) -> Non
         end_task(story)
 
 
-async def _make_calls(story: Story, model: Model, calls: Sequence[Call]) -> int:
+async def _make_calls(story: Story, model: Model, calls: list[Call]) -> int:
     """Gives how many failed. A model on this machine is left to replies and other jobs whenever there are any."""
     slots, gives_way = asyncio.Semaphore(model.capabilities.calls_at_once), not is_paid(model)
-    waiting, failed = dict(enumerate(calls)), 0
+    current = _current(story.pk, story.ticket)
+    # Tasks of their own, so that giving way loses no answer that has come.
+    storing: list[asyncio.Task[bool]] = []
 
-    async def make(number: int) -> None:
-        nonlocal failed
+    def may_call() -> bool:
+        return current.exists() and not (gives_way and _others_need_model())
+
+    async def make(call: Call) -> None:
+        answers: list[Any] | ModelError
         try:
-            answers = await answers_to(calls[number], model, slots)
-            del waiting[number]
-            await asyncio.shield(in_db(_store, story, calls[number], answers))
+            answers = await answers_to(call, model, slots)
         except ModelError as error:
             if error.fault not in OF_ONE_CALL:
                 raise
-            waiting.pop(number, None)
-            failed += 1
-            message = _("Part of the work was left undone. %(reason)s") % {"reason": error}
-            await in_db(_held(story.pk, story.ticket).update, error=message, done=F("done") + 1)
+            answers = error
+        calls.remove(call)
+        storing.append(asyncio.create_task(in_db(_store, story, call, answers)))
 
-    tasks: dict[int, asyncio.Task[None]] = {}
     try:
-        while bool(waiting or tasks) and await in_db(_held(story.pk, story.ticket).exists):
-            if gives_way and await in_db(_others_need_model):
-                for number in waiting.keys() & tasks.keys():
-                    tasks.pop(number).cancel()
+        while calls and await in_db(current.exists):
+            if await in_db(may_call):
+                await run_while(may_call, map(make, calls))
             else:
-                tasks |= {
-                    number: asyncio.create_task(make(number)) for number in waiting if number not in tasks
-                }
-            await (
-                asyncio.wait(tasks.values(), timeout=POLL_SECONDS) if tasks else asyncio.sleep(POLL_SECONDS)
-            )
-            for number in [number for number, task in tasks.items() if task.done()]:
-                tasks.pop(number).result()
+                await asyncio.sleep(POLL_SECONDS)
     finally:
-        for task in tasks.values():
-            task.cancel()
-        await asyncio.gather(*tasks.values(), return_exceptions=True)
-    return failed
+        stored = await asyncio.gather(*storing)
+    return stored.count(False)
 
 
 def _others_need_model() -> bool:
@@ -198,20 +188,28 @@ def _others_need_model() -> bool:
 
 
 @restartable
-def _store(story: Story, call: Call, answers: list[Any]) -> None:
+def _store(story: Story, call: Call, answers: list[Any] | ModelError) -> bool:
+    """Tells whether the call gave what it was for. A stage refuses its answers before it writes anything."""
     # The update takes the story's lock.
-    if _held(story.pk, story.ticket).update(done=F("done") + 1):
+    if not (current := _current(story.pk, story.ticket)).update(done=F("done") + 1):
+        return False
+    announce_story(story)
+    try:
+        if isinstance(answers, ModelError):
+            raise answers
         call.store(answers)
-        announce_story(story)
+    except ModelError as error:
+        current.update(error=_("Part of the work was left undone. %(reason)s") % {"reason": error})
+        return False
+    return True
 
 
 def report_failure(job: Job, **signal: Any) -> None:
     """The writer is told, and decides whether to go on: a paused job would spend again unasked."""
     stopped = Job.objects.filter(pk=job.pk, status__in=[Job.Status.FAILED, Job.Status.PAUSED])
     if job.kind == KIND and (ended := stopped.first()):
+        current = _current(job.arguments["story_id"], job.arguments["ticket"])
         with transaction.atomic():
-            for story in _held(job.arguments["story_id"], job.arguments["ticket"]).select_for_update(
-                no_key=True
-            ):
+            for story in current.select_for_update(no_key=True):
                 end_task(story, error=ended.error)
             ended.delete()

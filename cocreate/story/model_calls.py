@@ -2,32 +2,31 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
 from cocreate.llm.chat_model import Model
-from cocreate.llm.request import Request
-from cocreate.llm.structured import ask_for_json
+from cocreate.llm.structured import ask_in_background
+from cocreate.llm.tokens import batches
 from cocreate.story.passages import one_line
 from cocreate.text.plain import storable
 
 # In tokens. Given more at once, a model passes over details.
 LARGEST = 6500
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(NamedTuple):
     instructions: str
     material: str
     shape: type[BaseModel]
     schema: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     """The smallest step that is kept if the work stops."""
 
     questions: Sequence[Question]
@@ -40,6 +39,15 @@ def material_size(model: Model) -> int:
     return min(LARGEST, model.prompt_room // 4, model.output_limit * 3 // 2)
 
 
+def grouped(texts: Mapping[T, str], tokens: int, *, most: int | None = None) -> list[list[T]]:
+    """The keys in order, in groups of up to `most` whose texts stay within `tokens`."""
+    keys, groups = iter(texts), []
+    for batch in batches(texts.values(), tokens):
+        own, step = list(islice(keys, len(batch))), most or len(batch)
+        groups += [own[at : at + step] for at in range(0, len(own), step)]
+    return groups
+
+
 def tagged(tag: str, text: str, name: str = "") -> str:
     attribute = ' name="{}"'.format(re.sub('["<>]', "'", name)) if name else ""
     return f"<{tag}{attribute}>\n{text}\n</{tag}>"
@@ -50,14 +58,12 @@ def line_from(answer: str, limit: int) -> str:
 
 
 async def answers_to(call: Call, model: Model, slots: asyncio.Semaphore) -> list[Any]:
-    # The server comes up without LangChain.
-    from langchain_core.messages import HumanMessage, SystemMessage
+    cap = 2 * material_size(model)
 
     async def ask(question: Question) -> BaseModel:
-        messages = [SystemMessage(question.instructions), HumanMessage(question.material)]
-        request = Request(messages, cap=2 * material_size(model), background=True)
+        system, material, shape, schema = question
         async with slots:
-            return await ask_for_json(model, request, shape=question.shape, schema=question.schema)
+            return await ask_in_background(model, system, material, shape=shape, schema=schema, cap=cap)
 
     try:
         async with asyncio.TaskGroup() as group:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, F, OrderBy, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from cocreate.documents.editing.saving import save_typing
@@ -14,10 +14,12 @@ from cocreate.llm.model_choice import chosen_model
 from cocreate.llm.usage import CostEstimate
 from cocreate.projects.models import Project
 from cocreate.story.costs import backlog_of, check_cost, reading_cost, whole_text
-from cocreate.story.edit_tracking import changed_documents
+from cocreate.story.edit_tracking import changed_documents, facts_in_use
 from cocreate.story.models import Contradiction, Fact, Reading, Story, Subject
 from cocreate.story.passages import find_quote
 from cocreate.story.tasks import reads_unasked
+
+Status = Contradiction.Status
 
 
 class Overview(NamedTuple):
@@ -41,7 +43,7 @@ def overview_of(project: Project) -> Overview:
     backlog, model = backlog_of(project.pk), chosen_model(small=True)
     return Overview(
         story,
-        has_notes=_facts(project).exists() or _synopses(project).exists(),
+        has_notes=facts_in_use(project.pk).exists() or _synopses(project).exists(),
         needs_reading=backlog.needs_reading,
         reads_unasked=bool(model and not story.error and reads_unasked(story, backlog, model)),
         is_slow=bool(model and model.capabilities.needs_guidance),
@@ -52,8 +54,9 @@ def overview_of(project: Project) -> Overview:
     )
 
 
-def _facts(project: Project) -> QuerySet[Fact]:
-    return Fact.objects.filter(story__project=project, document__binned=False, removed=False)
+def _in_order(path: str) -> tuple[OrderBy, str]:
+    """Of the studio's list, for rows that have a document under this path."""
+    return F(f"{path}__phase__position").asc(nulls_last=True), f"{path}__position"
 
 
 def _synopses(project: Project) -> QuerySet[Reading]:
@@ -67,11 +70,11 @@ def synopses(project: Project) -> dict[UUID, str]:
 
 
 def readings_with_synopses(project: Project) -> QuerySet[Reading]:
-    order = F("document__phase__position").asc(nulls_last=True), "document__position"
-    return _synopses(project).defer("passages").annotate(name=F("document__name")).order_by(*order)
+    readings = _synopses(project).defer("passages").annotate(name=F("document__name"))
+    return readings.order_by(*_in_order("document"))
 
 
-def standing(project: Project, facts: Iterable[Fact]) -> list[Fact]:
+def still_quoted(project: Project, facts: Iterable[Fact]) -> list[Fact]:
     """Those whose quotation is still there, each with its present `start` and its `document_name`."""
     save_typing(project.pk)
     texts = dict(changed_documents(project.pk).exclude(reading=None).values_list("pk", "text"))
@@ -90,12 +93,9 @@ def standing(project: Project, facts: Iterable[Fact]) -> list[Fact]:
 
 def facts_in(project: Project, *, subject_id: UUID | None = None, query: str = "") -> list[Fact]:
     """In the order of the text."""
-    facts = (
-        _facts(project).filter(**({"subject": subject_id} if subject_id else {})).select_related("subject")
-    )
-    ordered = facts.order_by(
-        F("document__phase__position").asc(nulls_last=True), "document__position", "start"
-    )
+    facts = facts_in_use(project.pk).select_related("subject").order_by(*_in_order("document"), "start")
+    if subject_id:
+        facts = facts.filter(subject=subject_id)
     # Not in SQL: SQLite ignores the case of ASCII letters only.
     words = query.casefold().split()
 
@@ -103,7 +103,7 @@ def facts_in(project: Project, *, subject_id: UUID | None = None, query: str = "
         text = " ".join([*fact.subject.names, fact.text, fact.quote]).casefold()
         return all(word in text for word in words)
 
-    return standing(project, filter(matches, ordered))
+    return still_quoted(project, filter(matches, facts))
 
 
 def detached_facts(project: Project) -> list[Fact]:
@@ -112,7 +112,7 @@ def detached_facts(project: Project) -> list[Fact]:
         Q(corrected=True) | Q(pinned=True), story__project=project, document__binned=False
     )
     own = list(rows.exclude(text="").select_related("subject").order_by("document__position", "start"))
-    in_use = set(standing(project, own))
+    in_use = set(still_quoted(project, own))
     detached = [each for each in own if each not in in_use]
     for fact in detached:
         fact.quote = fact.anchor = ""
@@ -122,8 +122,8 @@ def detached_facts(project: Project) -> list[Fact]:
 def subjects_in(project: Project) -> QuerySet[Subject]:
     """Those with the most facts first."""
     save_typing(project.pk)
-    unplaced = _facts(project).filter(document__in=changed_documents(project.pk).values("pk"))
-    gone = set(unplaced) - set(standing(project, unplaced))
+    unplaced = facts_in_use(project.pk).filter(document__in=changed_documents(project.pk).values("pk"))
+    gone = set(unplaced) - set(still_quoted(project, unplaced))
     in_use = Q(facts__removed=False, facts__document__binned=False) & ~Q(facts__in=gone)
     count = Count("facts", filter=in_use)
     subjects = Subject.objects.filter(story__project=project).annotate(note_count=count)
@@ -132,7 +132,7 @@ def subjects_in(project: Project) -> QuerySet[Subject]:
 
 def notes_mentioning(project: Project, word: str) -> list[str]:
     """A line for each subject, fact and synopsis that holds the word, in any letter case."""
-    facts = _facts(project).order_by("document__position", "start")
+    facts = facts_in_use(project.pk).order_by("document__position", "start")
     rows, wanted = facts.values_list("subject__name", "subject__aliases", "text"), word.casefold()
     names = [", ".join([name, *aliases]) for name, aliases, _text in rows]
     lines = [each for each in names if wanted in each.casefold()]
@@ -143,20 +143,26 @@ def notes_mentioning(project: Project, word: str) -> list[str]:
 
 def fact_at(project: Project, anchor: str) -> Fact:
     """The one that a link in a reply leads to."""
-    if found := standing(project, _facts(project).filter(anchor=anchor).select_related("subject")):
+    if found := still_quoted(
+        project, facts_in_use(project.pk).filter(anchor=anchor).select_related("subject")
+    ):
         return found[0]
     raise NotFound(_("The passage has changed since."))
 
 
+def findings() -> QuerySet[Contradiction]:
+    """The contradictions that the model has confirmed."""
+    return Contradiction.objects.filter(status__in=[Status.OPEN, Status.DISMISSED])
+
+
 def contradictions_in(project: Project, *, dismissed: bool = False) -> list[Contradiction]:
     """In the order of the text. Of those between the same two quotations, only one is given."""
-    Status = Contradiction.Status
-    rows = Contradiction.objects.filter(story__project=project, status__in=[Status.OPEN, Status.DISMISSED])
+    rows = findings().filter(story__project=project)
     rows = rows.select_related("first__subject", "second__subject", "suggestion").order_by(
         "second__document__position", "second__start", "first__document__position", "first__start"
     )
     present = {
-        each.pk for each in standing(project, (fact for row in rows for fact in (row.first, row.second)))
+        each.pk for each in still_quoted(project, (fact for row in rows for fact in (row.first, row.second)))
     }
     found: dict[tuple[str, str], Contradiction] = {}
     for row in sorted(rows, key=lambda row: row.status != Status.DISMISSED):

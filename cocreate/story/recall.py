@@ -126,23 +126,23 @@ def best_first(found: Iterable[Note], question: str, order: Mapping[int, int]) -
     return [ranked[index] for index in sorted(range(len(ranked)), key=lambda index: -scores[index])]
 
 
-def in_turns(lists: Sequence[Sequence[Note]]) -> Iterable[Note]:
+def interleaved(lists: Sequence[Sequence[Note]]) -> Iterable[Note]:
     return (note for row in zip_longest(*lists) for note in row if note)
 
 
-def listed(
+def format_notes(
     notes: Notes,
     chosen: Iterable[Note],
     *,
     names: Mapping[UUID, str],
-    stands: Callable[[Note], bool],
+    is_current: Callable[[Note], bool],
     budget: int,
 ) -> str:
     """As many as fit, under their subjects and in the order of `names`, which has the documents."""
     lines: dict[int, dict[tuple[str, str], tuple[Note, str]]] = {}
     for note in chosen:
         key = note.anchor, note.text
-        if note.document_id not in names or key in lines.get(note.subject, {}) or not stands(note):
+        if note.document_id not in names or key in lines.get(note.subject, {}) or not is_current(note):
             continue
         line = f'- {note.text}: "{note.quote}" [{names[note.document_id]}](#passage-{note.anchor})'
         heading = "" if note.subject in lines else _heading(notes, note.subject)
@@ -171,7 +171,7 @@ def _search(notes: Notes, query: str, order: Mapping[int, int]) -> Iterable[Note
 
     lists = [notes.subjects[each].notes for each in named_in(notes, query)[:MOST_SUBJECTS]]
     lists.append([note for subject in notes.subjects for note in subject.notes if matches(note)])
-    return in_turns([best_first(each, query, order) for each in lists])
+    return interleaved([best_first(each, query, order) for each in lists])
 
 
 def look_up(project: Project, query: str, documents: Sequence[Document], *, budget: int) -> str:
@@ -179,10 +179,10 @@ def look_up(project: Project, query: str, documents: Sequence[Document], *, budg
     if not (story_id := Story.objects.filter(project=project).values_list("pk", flat=True).first()):
         return ""
     notes, texts = notes_of(story_id), {each.pk: each.text for each in documents}
-    return listed(
+    return format_notes(
         notes,
         _search(notes, query, order_of(texts)),
         names={each.pk: each.name for each in documents},
-        stands=lambda note: bool(find_quote(note.quote, texts[note.document_id], near=note.start)),
+        is_current=lambda note: bool(find_quote(note.quote, texts[note.document_id], near=note.start)),
         budget=budget,
     )

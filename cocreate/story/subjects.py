@@ -1,4 +1,4 @@
-"""One subject has several names. Parts are read side by side, so the model is asked afterwards which are the same."""
+"""One subject has several names. Chunks are read side by side, so the model is asked afterwards which are the same."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import INTEGER, list_of, object_schema
-from cocreate.llm.tokens import batches, head
-from cocreate.story.model_calls import Call, Question, line_from, material_size
+from cocreate.llm.tokens import head
+from cocreate.story.model_calls import Call, Question, grouped, line_from, material_size
 from cocreate.story.models import Story, Subject
 from cocreate.story.passages import terms_of
 from cocreate.story.small_model import reading as guided
@@ -84,17 +84,15 @@ def plan_matching(story: Story, model: Model) -> list[Call]:
         for each in subjects
     }
     size, terms = material_size(model), {each: terms_of(" ".join(each.names)) for each in subjects}
-    lists, questions, waiting = [], [], iter(new)
-    for batch in batches([lines[each] for each in new], size * 2 // 3):
-        own = [next(waiting) for _line in batch]
+    lists, questions = [], []
+    for own in grouped({each: lines[each] for each in new}, size * 2 // 3):
         words = set().union(*(terms[each] for each in own))
-        others = [
-            each
+        others = {
+            each: lines[each]
             for rank, each in enumerate(subjects)
             if each not in own and (rank < LEADING or terms[each] & words)
-        ]
-        fitting = len(batches([lines[each] for each in others], size // 3)[0]) if others else 0
-        lists.append(listed := own + others[:fitting])
+        }
+        lists.append(listed := own + (grouped(others, size // 3)[0] if others else []))
         material = "\n".join(f"{number}. {lines[each]}" for number, each in enumerate(listed, 1))
         schema = object_schema(same=list_of(list_of(INTEGER)))
         questions.append(Question(prompt(__file__, "names"), material, Groups, schema))

@@ -1,8 +1,7 @@
 """Splitting a long text into chapters that keep their words, and joining documents into one."""
 
 from bisect import bisect
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import count, pairwise
 from statistics import median
 from typing import NamedTuple
@@ -18,9 +17,15 @@ from cocreate.documents.actions import (
     update_document,
 )
 from cocreate.documents.chapters.detection import Chapter, chapters_of
-from cocreate.documents.chapters.excerpts import Excerpts, Feedback, Span
-from cocreate.documents.chapters.footnotes import Label, definitions_in, references_in
-from cocreate.documents.chapters.undo import record_regrouping, rewrite, side_of
+from cocreate.documents.chapters.excerpts import Excerpts, Feedback, Segment
+from cocreate.documents.chapters.footnotes import (
+    START,
+    Label,
+    definitions_by_piece,
+    definitions_in,
+    renamed_labels,
+)
+from cocreate.documents.chapters.undo import record_regrouping, rewrite, state_of
 from cocreate.documents.editing.saving import MAX_LENGTH, all_locked, announce_document, locked
 from cocreate.documents.editing.versions import Author, record_versions
 from cocreate.documents.models import MAX_WORD_GOAL, Document
@@ -30,7 +35,6 @@ from cocreate.projects.actions import lock_project
 from cocreate.projects.models import Phase, Project
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.text.counts import count_words
-from cocreate.text.diff import Change
 from cocreate.text.plain import clean_text
 from cocreate.text.wrapping import unwrapping
 
@@ -91,7 +95,7 @@ def split_text(
     require_role(author.user, document.project_id, EDITOR)
     source = _prose(locked(document))
     book = cut_book(source.name, source.text, names=names, tidy=tidy)
-    before, feedback = side_of([source]), Feedback([source])
+    before, feedback = state_of([source]), Feedback([source])
     reason = _("Split from “%(name)s”") % {"name": source.name}
     rewrite(source, book.texts[0], author=author, reason=_("Split into chapters"))
     if not book.has_front_matter and source.name.casefold() != book.chapters[0].name.casefold():
@@ -164,57 +168,20 @@ def _cut(text: str, chapters: Sequence[Chapter], tidy: bool) -> tuple[Excerpts, 
     joins = [
         edit
         for edit in (unwrapping(text) if tidy else [])
-        if not (at := bisect(chapters, edit.start, key=_start)) or edit.start > chapters[at - 1].body
+        if not (at := bisect(chapters, edit.start, key=START)) or edit.start > chapters[at - 1].body
     ]
     edits = sorted(joins + [edit for each in chapters for edit in each.edits if tidy])
-    moved, needed = _definitions_by_piece(text, starts)
+    moved, needed = definitions_by_piece(text, starts)
     excerpts = Excerpts([text])
     for number, (start, end) in enumerate(pairwise([*starts, len(text)])):
         excerpts.begin_text()
-        for definition in moved[bisect(moved, start - 1, key=_start) : bisect(moved, end - 1, key=_start)]:
+        for definition in moved[bisect(moved, start - 1, key=START) : bisect(moved, end - 1, key=START)]:
             excerpts.add_block(0, start, definition.start, edits)
             start = definition.end
         excerpts.add_block(0, start, end, edits)
         for definition in needed[number]:
             excerpts.add_block(0, definition.start, definition.end, edits)
     return excerpts, excerpts.finish()
-
-
-def _start(passage: Label | Chapter) -> int:
-    return passage.start
-
-
-def _definitions_by_piece(text: str, starts: Sequence[int]) -> tuple[list[Label], dict[int, list[Label]]]:
-    """Those that leave their place, and those that each piece lacks. Chapters may each have a footnote 1."""
-    definitions = definitions_in(text)
-    by_name: dict[str, list[Label]] = defaultdict(list)
-    for definition in definitions:
-        by_name[definition.name].append(definition)
-    # The references in each piece's own text, and in each definition.
-    inside: dict[int | Label, list[Label]] = defaultdict(list)
-    for reference in references_in(text) if definitions else []:
-        holder = definitions[bisect(definitions, reference.start, key=_start) - 1]
-        is_held = holder.start <= reference.start < holder.end
-        inside[holder if is_held else bisect(starts, reference.start) - 1].append(reference)
-
-    users: dict[Label, set[int]] = defaultdict(set)
-    for number, start in enumerate(starts):
-        waiting: list[int | Label] = [number]
-        while waiting:
-            for reference in inside[waiting.pop()]:
-                if alike := by_name.get(reference.name):
-                    own = alike[min(bisect(alike, start - 1, key=_start), len(alike) - 1)]
-                    if number not in users[own]:
-                        users[own].add(number)
-                        waiting.append(own)
-    moved, needed = [], defaultdict(list)
-    for definition in definitions:
-        home, numbers = bisect(starts, definition.start) - 1, users[definition]
-        if numbers and home not in numbers:
-            moved.append(definition)
-        for number in numbers - {home}:
-            needed[number].append(definition)
-    return moved, needed
 
 
 def _put_after(source: Document, made: Sequence[Document], *, phase: Phase | None) -> None:
@@ -239,7 +206,7 @@ def join_documents(*, documents: Sequence[Document], author: Author, name: str |
     }
     first, *others = sources = [_prose(current.get(each.pk) or locked(each)) for each in documents]
     excerpts, (text,) = _joined([each.text for each in sources])
-    before, feedback = side_of(sources), Feedback(sources)
+    before, feedback = state_of(sources), Feedback(sources)
     Document.objects.filter(pk__in=[each.pk for each in others]).update(binned=True)
     for each in others:
         each.binned = True
@@ -271,7 +238,7 @@ def _joined(texts: Sequence[str]) -> tuple[Excerpts, list[str]]:
         known = {each.name: words for each, words in own.items()} | known
         kept = {each.name: (number, each.start, each.end) for each in definitions} | kept
         twins += [(number, each) for each in repeated]
-        edits, start = list(_renaming(text, names)), 0
+        edits, start = list(renamed_labels(text, names)), 0
         for definition in repeated:
             excerpts.add_block(number, start, definition.start, edits)
             start = definition.end
@@ -280,23 +247,8 @@ def _joined(texts: Sequence[str]) -> tuple[Excerpts, list[str]]:
     # A comment on one that is left out goes to the one that stays.
     places = [excerpts.places_of(*kept[each.name])[0] for _number, each in twins]
     for (number, each), place in zip(twins, places, strict=True):
-        excerpts.spans[number].append(Span(each.start, each.end, 0, place.start, place.end - place.start))
+        excerpts.spans[number].append(Segment(each.start, each.end, 0, place.start, place.end - place.start))
     return excerpts, excerpts.finish()
-
-
-def _renaming(text: str, names: dict[str, str]) -> Iterator[Change]:
-    for name, start, end in references_in(text) if names else []:
-        if name not in names or (
-            text.startswith("][", end) and name[0] != "^" and text[end + 2 : end + 3] != "]"
-        ):
-            continue
-        if name[0] == "^" or text.startswith("]:", end) or text[start - 2 : start] == "][":
-            yield Change(start, end, names[name])
-        elif text.startswith("][]", end):
-            yield Change(end + 2, end + 2, names[name])
-        else:
-            # The link's words were its name too.
-            yield Change(end, end, f"][{names[name]}")
 
 
 @restartable

@@ -17,7 +17,7 @@ from cocreate.errors import Conflict
 from cocreate.text.diff import Change
 
 
-class Span(NamedTuple):
+class Segment(NamedTuple):
     """`start` to `end` of a source became `length` characters at `at` of the text numbered `text`."""
 
     start: int
@@ -29,7 +29,7 @@ class Span(NamedTuple):
     def position_of(self, old: int) -> int:
         return self.at + (self.length if old >= self.end else min(max(old - self.start, 0), self.length))
 
-    def goes_on_in(self, other: "Span") -> bool:
+    def goes_on_in(self, other: "Segment") -> bool:
         """Whether the two are one span in which no character has shifted."""
         adjoins = (self.end, self.text, self.at + self.length) == (other.start, other.text, other.at)
         return adjoins and all(each.length == each.end - each.start for each in (self, other))
@@ -47,7 +47,7 @@ class Excerpts:
 
     sources: Sequence[str]
     pieces: list[list[str]] = field(default_factory=list)
-    spans: dict[int, list[Span]] = field(default_factory=lambda: defaultdict(list))
+    spans: dict[int, list[Segment]] = field(default_factory=lambda: defaultdict(list))
     # How far a source's spans reach up to each. A passage that was copied has a span inside another.
     reaches: dict[int, list[int]] = field(default_factory=dict)
     length: int = 0
@@ -77,7 +77,7 @@ class Excerpts:
         self._put(source, start, end, self.sources[source][start:end])
 
     def _put(self, source: int, start: int, end: int, words: str) -> None:
-        spans, span = self.spans[source], Span(start, end, len(self.pieces) - 1, self.length, len(words))
+        spans, span = self.spans[source], Segment(start, end, len(self.pieces) - 1, self.length, len(words))
         if spans and spans[-1].goes_on_in(span):
             spans[-1] = spans[-1]._replace(end=end, length=end - spans[-1].start)
         elif start < end:
@@ -100,9 +100,9 @@ class Excerpts:
         excerpts = cls([])
         for source, start, end, text, at, length in rows:
             if not reverse:
-                excerpts.spans[source].append(Span(start, end, text, at, length))
+                excerpts.spans[source].append(Segment(start, end, text, at, length))
             elif length:
-                excerpts.spans[text].append(Span(at, at + length, source, start, end - start))
+                excerpts.spans[text].append(Segment(at, at + length, source, start, end - start))
         excerpts.finish()
         return excerpts
 

@@ -22,7 +22,7 @@ from cocreate.projects.phases import phases_in
 from cocreate.text.diff import Change
 
 ON_OFFER = timedelta(hours=1)
-Side = dict[str, Any]
+State = dict[str, Any]
 
 
 def rewrite(document: Document, text: str, *, author: Author, reason: str) -> None:
@@ -33,7 +33,7 @@ def rewrite(document: Document, text: str, *, author: Author, reason: str) -> No
     write(document, text, author=author, reason=reason, edits=whole, effort=Effort.NONE)
 
 
-def side_of(documents: Sequence[Document]) -> Side:
+def state_of(documents: Sequence[Document]) -> State:
     """How they are before or after. Only the first is on both sides, so only its fields can differ."""
     return {
         "texts": [[str(each.pk), _fingerprint(each)] for each in documents],
@@ -51,12 +51,12 @@ def _fields(document: Document) -> dict[str, Any]:
     return {"name": document.name, "word_goal": document.word_goal, "phase_id": phase_id}
 
 
-def record_regrouping(before: Side, documents: Sequence[Document], excerpts: Excerpts) -> None:
+def record_regrouping(before: State, documents: Sequence[Document], excerpts: Excerpts) -> None:
     """Once the first of the documents has its version."""
     Regrouping.objects.create(
         version_id=documents[0].versions.values_list("pk", flat=True)[0],
         before=before,
-        after=side_of(documents),
+        after=state_of(documents),
         spans=excerpts.rows(),
     )
 

@@ -1,4 +1,4 @@
-"""A small model misquotes, and loses its way in nested lists. It fills in a flat form, and picks each quotation."""
+"""Story notes on a small model."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from cocreate.llm.structured import TEXT, list_of, object_schema, one_of
 from cocreate.llm.tokens import sentences_of
-from cocreate.story.chunks import Answer, Note, Part
+from cocreate.story.chunks import Answer, Chunk, ReportedFact
 from cocreate.story.model_calls import Question, tagged
 from cocreate.story.models import Subject
 from cocreate.story.passages import names_in, one_line
@@ -26,24 +26,26 @@ class Row(BaseModel):
 class Form(Answer):
     facts: list[Row]
 
-    def notes(self) -> Iterator[Note]:
-        return (Note([each.about], each.kind, each.fact, each.quote) for each in self.facts)
+    def reported(self) -> Iterator[ReportedFact]:
+        return (ReportedFact([each.about], each.kind, each.fact, each.quote) for each in self.facts)
 
 
-def question_on(part: Part) -> Question:
-    text = "\n".join(one_line(each.text) for each in part.passages)
+def question_on(chunk: Chunk) -> Question:
+    """It misquotes, and loses its way in nested lists. So it fills in a flat form, and picks each quotation."""
+    text = "\n".join(one_line(each.text) for each in chunk.passages)
     sentences = sentences_of(text)
     row = object_schema(quote=one_of(sentences), about=TEXT, kind=one_of(Subject.Kind.values), fact=TEXT)
     # Asked to revise a synopsis, it would sum up only the edited passage.
-    synopsis = {"synopsis": TEXT} if part.synopsis == "write" else {}
+    synopsis = {"synopsis": TEXT} if chunk.synopsis == "write" else {}
     schema = object_schema(facts=list_of(row, most=min(MOST_NOTES, len(sentences) + 1)), **synopsis)
     language = ".zh" if is_chinese(text) else ""
     names = ["read", "synopsis"] if synopsis else ["read"]
     instructions = "\n".join(prompt(__file__, name + language) for name in names)
-    return Question(instructions, tagged("text", text, part.document.name), Form, schema)
+    return Question(instructions, tagged("text", text, chunk.document.name), Form, schema)
 
 
 def same_subjects(new: Sequence[Subject], subjects: Sequence[Subject]) -> list[list[Subject]]:
+    """Shown a list of names, it joins strangers. So code joins a name to the one longer name that holds it."""
     people = [each for each in subjects if each.kind == Subject.Kind.PERSON]
     groups = []
     for person in people:
