@@ -120,9 +120,7 @@ def start_batch(*, user: User, batch: Batch, shown_for: str = "") -> Batch:
         return batch
     if Batch.objects.filter(project=batch.project_id, kind=batch.kind, status=Status.RUNNING).exists():
         raise Conflict(_("The same kind of work is under way in this project. Wait for it, or stop it."))
-    if not batch.items.exclude(status=BatchItem.Status.DONE).update(
-        status=BatchItem.Status.WAITING, error=""
-    ):
+    if not batch.items.exclude(status=BatchItem.Status.DONE).update(status=BatchItem.Status.WAITING):
         raise Conflict(_("All of its documents are done."))
     with _refusing():
         usage.require_cost_shown(model := _model_for(user), shown_for or batch.model)

@@ -42,7 +42,7 @@ class BatchDocument(Schema):
     document_id: UUID
     name: str
     status: BatchItem.Status
-    error: str
+    error: str = Field(description="Why its last step failed.")
     suggestions: int = Field(validation_alias="made")
     open_suggestions: int = Field(validation_alias="open")
     left_out: int = Field(description="Changes that had no place, or whose passage was edited meanwhile.")

@@ -75,10 +75,11 @@ class BatchJob:
             except DATABASE_OUT:
                 raise
             except Exception as error:
-                self.failures += 1
                 if getattr(error, "fault", None) is Fault.SETUP:
                     raise
-                await in_db(_fail, self.batch, pk, reason := failure(error).error)
+                is_first = await in_db(_fail, self.batch, pk, reason := failure(error).error)
+                # Or the same few documents would stop the batch at each Resume, before it came to the rest.
+                self.failures += is_first and not isinstance(error, Refusal)
                 if self.failures >= MOST_FAILURES and self.waiting:
                     raise Refusal(reason) from error
 
@@ -122,7 +123,7 @@ def _save(batch: Batch, read: BatchItem, document: Document, save: Save) -> bool
     if not (is_running and (item := batch.items.filter(pk=read.pk, steps=read.steps).first())):
         return False
     save(item, locked(document))
-    item.steps += 1
+    item.steps, item.error = item.steps + 1, ""
     if item.progress >= 1:
         item.status, item.state = Status.DONE, {}
     item.save()
@@ -130,9 +131,13 @@ def _save(batch: Batch, read: BatchItem, document: Document, save: Save) -> bool
     return item.status == Status.WAITING
 
 
-def _fail(batch: Batch, pk: UUID, error: str) -> None:
-    BatchItem.objects.filter(pk=pk, batch__in=_running(batch)).update(status=Status.FAILED, error=error)
+def _fail(batch: Batch, pk: UUID, error: str) -> bool:
+    """Tells whether this step has failed for the first time."""
+    item = BatchItem.objects.filter(pk=pk, batch__in=_running(batch))
+    is_first = item.filter(error="").exists()
+    item.update(status=Status.FAILED, error=error)
     announce_batch(batch)
+    return is_first
 
 
 @restartable

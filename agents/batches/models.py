@@ -57,6 +57,7 @@ class BatchItem(Record):
     document = models.ForeignKey(Document, models.CASCADE, related_name="+")
     position = models.PositiveIntegerField()
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING)
+    # Why its last step failed. It stays while the document waits for another try.
     error = models.TextField(blank=True)
     # Estimated for all of it.
     input_tokens = models.PositiveIntegerField()

@@ -2,13 +2,15 @@
 
 from uuid import UUID
 
+from django.db.models import Case, Exists, OuterRef, Q, When
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
 from agents.batches.actions import find_batch, report_on
-from agents.batches.models import MAX_INSTRUCTION, Batch
+from agents.batches.models import MAX_INSTRUCTION, Batch, BatchItem
 from cocreate.documents.actions import documents_in
+from cocreate.documents.models import Suggestion
 from cocreate.projects.actions import find_project
 from cocreate.web.http import SignedInRequest
 
@@ -30,13 +32,14 @@ def batch_window(request: SignedInRequest, batch_id: UUID) -> HttpResponse:
 def batch_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
     """An instruction stays until it is dismissed. Other work has a place of its own once it has gone well."""
     started = find_project(request.user, project_id).batches.exclude(status=Batch.Status.ESTIMATED)
-    reports = [
-        report
-        for report in (report_on(each, request.user) for each in started[:MOST_LISTED])
-        if report.batch.kind == Batch.Kind.INSTRUCTION
-        or report.done < len(report.items)
-        or any(vars(each)["open"] or each.left_out for each in report.items)
-    ]
+    unsettled = BatchItem.objects.filter(batch=OuterRef("pk")).filter(
+        ~Q(status=BatchItem.Status.DONE)
+        | Q(left_out__gt=0)
+        | Q(suggestions__status=Suggestion.Status.OPEN, document__binned=False)
+    )
+    listed = started.filter(Q(kind=Batch.Kind.INSTRUCTION) | Exists(unsettled))
+    running_first = listed.order_by(Case(When(status=Batch.Status.RUNNING, then=0), default=1), "-created_at")
+    reports = [report_on(each, request.user) for each in running_first[:MOST_LISTED]]
     return render(request, "batches/list.html", {"reports": reports})
 
 

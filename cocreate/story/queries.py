@@ -13,6 +13,7 @@ from cocreate.errors import NotFound
 from cocreate.llm.model_choice import chosen_model
 from cocreate.llm.usage import CostEstimate
 from cocreate.projects.models import Project
+from cocreate.story.continuity import place_of_fix
 from cocreate.story.costs import backlog_of, check_cost, reading_cost, whole_text
 from cocreate.story.edit_tracking import changed_documents, facts_in_use
 from cocreate.story.models import Contradiction, Fact, Reading, Story, Subject
@@ -111,7 +112,7 @@ def detached_facts(project: Project) -> list[Fact]:
     rows = Fact.objects.filter(
         Q(corrected=True) | Q(pinned=True), story__project=project, document__binned=False
     )
-    own = list(rows.exclude(text="").select_related("subject").order_by("document__position", "start"))
+    own = list(rows.exclude(text="").select_related("subject").order_by(*_in_order("document"), "start"))
     in_use = set(still_quoted(project, own))
     detached = [each for each in own if each not in in_use]
     for fact in detached:
@@ -159,14 +160,23 @@ def contradictions_in(project: Project, *, dismissed: bool = False) -> list[Cont
     """In the order of the text. Of those between the same two quotations, only one is given."""
     rows = findings().filter(story__project=project)
     rows = rows.select_related("first__subject", "second__subject", "suggestion").order_by(
-        "second__document__position", "second__start", "first__document__position", "first__start"
+        *_in_order("second__document"), "second__start", *_in_order("first__document"), "first__start"
     )
     present = {
         each.pk for each in still_quoted(project, (fact for row in rows for fact in (row.first, row.second)))
     }
     found: dict[tuple[str, str], Contradiction] = {}
     for row in sorted(rows, key=lambda row: row.status != Status.DISMISSED):
-        is_fixed = row.suggestion and row.suggestion.status == Suggestion.Status.ACCEPTED
-        if {row.first_id, row.second_id} <= present and not is_fixed:
+        if {row.first_id, row.second_id} <= present and not _is_fixed(row):
             found.setdefault((row.first.anchor, row.second.anchor), row)
     return [row for row in found.values() if (row.status == Status.DISMISSED) == dismissed]
+
+
+def _is_fixed(row: Contradiction) -> bool:
+    """A fix beside the quotation leaves that standing. The text decides, since a fix can be taken back."""
+    if not (row.suggestion and row.suggestion.status == Suggestion.Status.ACCEPTED):
+        return False
+    fact, text = row.fact_to_fix, row.fact_to_fix.document.text
+    return not place_of_fix(row.old, fact, text) or bool(
+        row.old in row.new and place_of_fix(row.new, fact, text)
+    )

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from agents.batches.edits import Edit, placed
+from agents.batches.models import Batch
 from agents.review.critique import Span
 from cocreate.jobs.models import Job
 from cocreate.jobs.tasks import job_runner, sweep
@@ -179,3 +180,34 @@ def test_the_agent_can_point_to_it_in_a_project_of_many_documents(project, model
     model.will("Use the menu.")
     project.chat(BRITISH)
     assert '"One instruction for many…" in the menu' in text_of(model.requests[0])
+
+
+def test_documents_that_keep_failing_do_not_keep_the_rest_from_being_done(project, model):
+    for name in "ABCDEFGHI":
+        project.add_document(name, "Bad color.")
+    project.add_document("Last", "A color.")
+    model.will(*[lambda request: "No JSON." if "Bad color" in text_of(request) else british(request)] * 20)
+    batch = run(project, instruction=BRITISH)
+    assert batch["status"] == "stopped" and "JSON" in batch["error"]
+    batch = ended(project, start(project, batch))
+    assert [each["status"] for each in batch["documents"]] == ["failed"] * 9 + ["done"]
+
+
+def test_chapters_that_were_joined_meanwhile_do_not_stop_it(project, model):
+    first, *others = (project.add_document(name, "A color.")["id"] for name in "ABCDEFGHIJ")
+    project.add_document("Last", "A color.")
+    batch = estimated(project, instruction=BRITISH)
+    project.api.ok("POST", f"/documents/{first}/join", document_ids=others)
+    model.will(british, british)
+    assert ended(project, start(project, batch))["status"] == "done" and settle(project, batch) == 11
+
+
+def test_finished_checks_do_not_push_an_instruction_out_of_the_studios_list(project, writer, client):
+    Batch.objects.create(
+        project_id=project.id, user=writer, kind="instruction", instruction=BRITISH, status="stopped"
+    )
+    for _each in range(5):
+        Batch.objects.create(project_id=project.id, user=writer, kind="citations", status="done")
+    client.force_login(writer)
+    listed = client.get(f"{project.path}/batches").text
+    assert BRITISH in listed and "Check citations" not in listed

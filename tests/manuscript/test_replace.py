@@ -180,3 +180,15 @@ def test_a_change_to_one_document_meanwhile_repeats_the_work_for_that_one_only(
     monkeypatch.setattr(Search, "edit", watched)
     assert api.ok("POST", f"{project.path}/replace", **RENAME)["count"] == 4
     assert project.texts()["Three"] == "Eve left, and Eve came back." and edited.count(TEXTS["One"]) == 2
+
+
+def test_an_undo_never_leaves_the_new_word_unmentioned_in_a_chapter_that_was_split_or_joined(project, api):
+    book = project.add_document("Book", "# One\n\nAnn came.\n\n# Two\n\nAnn went.")
+    before = project.texts()
+    undo = f"/replacements/{api.ok('POST', f'{project.path}/replace', find='Ann', replace='Eve')['id']}/undo"
+    api.ok("POST", f"/documents/{book['id']}/split", keep_text=True)
+    assert "“One” has been split or joined" in api.refusal("POST", undo)
+    assert "Ann" not in "".join(project.texts().values())
+    api.ok("POST", f"/versions/{project.versions(book)[0]['id']}/undo")
+    api.ok("POST", undo)
+    assert project.texts() == before

@@ -1,5 +1,6 @@
 import re
 
+from cocreate.story.models import Contradiction
 from tests.story.conftest import material, stage_of
 
 
@@ -20,6 +21,9 @@ def test_a_contradiction_is_shown_with_both_quotations_and_fixed_by_a_suggestion
     story.api.ok("POST", f"/suggestions/{suggestion['id']}/accept")
     assert project.page(two)["text"] == "Bo has blue eyes, they say.\n\nSo, Ann has grey eyes."
     assert not story.findings()
+    # The writer takes the fix back.
+    project.save(two, two["text"])
+    assert [each["id"] for each in story.findings()] == [finding["id"]]
 
 
 def test_a_dismissed_finding_stays_so(story, project):
@@ -60,3 +64,18 @@ def test_in_a_small_window_every_two_facts_on_a_subject_still_meet(story, projec
     project.add_document("One", "\n\n".join(["Ann has grey eyes.", *hair, "Ann has blue eyes."]))
     compared = [each for each in story.run("check") if stage_of(each) == "compare"]
     assert len(compared) > 2 and len(story.findings()) == 1
+
+
+def test_findings_follow_the_order_of_the_phases_and_go_with_a_fix_beside_their_quotation(story, project):
+    first, second = (project.api.ok("POST", f"{project.path}/phases", name=name)["id"] for name in "AB")
+    project.add_document("Late", "Bo has grey eyes.\n\nBo has blue eyes.", phase_id=second)
+    early = project.add_document("Early", "Ann has grey eyes.\n\nAnn has blue eyes, truly.", phase_id=first)
+    story.run("check")
+    ann, bo = story.findings()
+    assert (ann["first"]["subject"], bo["first"]["subject"]) == ("Ann", "Bo")
+    Contradiction.objects.filter(pk=ann["id"]).update(old="truly", new="truly not")
+    suggestion = story.api.ok("POST", f"/contradictions/{ann['id']}/suggest")
+    story.api.ok("POST", f"/suggestions/{suggestion['id']}/accept")
+    assert len(story.findings()) == 1
+    project.save(early, early["text"])
+    assert len(story.findings()) == 2

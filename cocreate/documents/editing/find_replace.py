@@ -21,7 +21,7 @@ from cocreate.db.transactions import PAUSE_SECONDS, restartable, slow_for_each
 from cocreate.documents.actions import documents_in
 from cocreate.documents.editing.saving import MAX_LENGTH, Rewrite, all_locked, save_typing, write_all
 from cocreate.documents.editing.versions import Author
-from cocreate.documents.models import Document, Replacement, Version
+from cocreate.documents.models import Document, Regrouping, Replacement, Version
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.actions import projects_of
 from cocreate.projects.models import Project
@@ -314,10 +314,26 @@ class Undone:
 
 def undo_replacement(*, record: Replacement, author: Author) -> Undone:
     """Keeps what has been typed since."""
+    _require_not_regrouped(record)
     undone = carry_over(record.versions.all(), author=author, back=True)
     if not undone.version_ids:
         raise Conflict(_("That change is already undone. Any version can be restored under Versions."))
     return undone
+
+
+def _require_not_regrouped(record: Replacement) -> None:
+    """A split or a join takes replaced words into documents that the replacement has no versions of."""
+    versions = record.versions.filter(undone=False)
+    names = {str(pk): name for pk, name in versions.values_list("document", "document__name")}
+    later = Regrouping.objects.filter(
+        created_at__gt=record.created_at, version__document__project=record.project_id, version__undone=False
+    )
+    for before in later.values_list("before", flat=True):
+        for pk in names.keys() & dict(before["texts"]):
+            message = _(
+                "“%(name)s” has been split or joined since. Undo that first, or replace the word back."
+            )
+            raise Conflict(message % {"name": names[pk]})
 
 
 def carry_over(versions: QuerySet[Version], *, author: Author, back: bool) -> Undone:
