@@ -50,7 +50,7 @@ async def run_while(is_wanted: Callable[[], bool], work: Iterable[Coroutine[Any,
     """Runs all the work at once. Cancels what is left when one fails, or when `is_wanted`, a query, turns false."""
     tasks = set(map(asyncio.create_task, work))
     try:
-        while tasks and await in_db(is_wanted):
+        while bool(tasks) and await in_db(is_wanted):
             ended, tasks = await asyncio.wait(
                 tasks, timeout=POLL_SECONDS, return_when=asyncio.FIRST_EXCEPTION
             )

@@ -116,9 +116,10 @@ def _still_agreed(story: Story, model: Model, expected: int) -> int:
         raise queue.GiveUp(
             _("The model has changed, so the work was stopped. Look at the new cost, and start it again.")
         )
+    if story.stage not in STAGES[Story.Task.READ]:
+        return expected
     to_read = tokens_to_read(backlog_of(story.project_id), model)
-    is_reading = story.stage in STAGES[Story.Task.READ]
-    if is_reading and to_read > expected + MOST_UNASKED and not is_free_and_quick(model):
+    if to_read > expected + MOST_UNASKED and not is_free_and_quick(model):
         raise queue.GiveUp(
             _("Much text has been added, so the work was stopped. Look at the new cost, and start it again.")
         )
@@ -173,7 +174,7 @@ async def _make_calls(story: Story, model: Model, calls: list[Call]) -> int:
         storing.append(asyncio.create_task(in_db(_store, story, call, answers)))
 
     try:
-        while calls and await in_db(current.exists):
+        while bool(calls) and await in_db(current.exists):
             if await in_db(may_call):
                 await run_while(may_call, map(make, calls))
             else:
