@@ -2,13 +2,14 @@
 
 import pytest
 
+from memory.models import MemoryItem
 from tests.scripted_model import calls, text_of
 from tests.test_context import fits
 
 
 @pytest.mark.parametrize("filler", ["Knead the dough well. ", "把面团揉到光滑。"], ids=["English", "Chinese"])
 def test_a_turn_with_every_part_of_the_context_fits_a_small_window(
-    project, model, internet, api, configure, filler
+    project, model, internet, api, writer, configure, filler
 ):
     configure(cocreate_context_window=8192)
 
@@ -22,8 +23,12 @@ def test_a_turn_with_every_part_of_the_context_fits_a_small_window(
     mode = api.ok("POST", "/modes", name="mine", system_prompt=long("IDENTITY", 200))
     api.post(f"/modes/{mode['id']}/files", files={"file": ("guide.md", long("REFERENCE", 20_000))})
     api.ok("POST", f"{project.path}/conversations", mode="mine", persona_id=persona["id"])
-    for number in range(40):
-        project.remember(long(f"MEMORY {number}", 160))
+    MemoryItem.objects.bulk_create(
+        MemoryItem(
+            owner=writer, project_id=project.id, sequence=number + 1, content=long(f"MEMORY {number}", 160)
+        )
+        for number in range(40)
+    )
     outline = project.add_document("Outline", long("OUTLINE", 20_000))
     lesson = project.add_document("Lesson", brief=long("BRIEF", 4000), builds_on=[outline["id"]])
     file = project.attach("notes.txt", long("ATTACHED", 20_000))

@@ -75,21 +75,25 @@ class StoryApi:
     def state(self):
         return self.api.ok("GET", self.path)
 
-    def settle(self):
+    def wait(self):
         until(lambda: not Story.objects.exclude(task="").exists())
+
+    def settle(self):
+        self.wait()
         return self.state()
 
     def run(self, task="read", **body):
         """Gives the requests that it took."""
         before = len(self.model.story.requests)
         self.api.ok("POST", f"{self.path}/{task}", **body)
-        assert not self.settle()["error"]
+        self.wait()
+        assert not Story.objects.get(project=self.project.id).error
         return self.model.story.requests[before:]
 
     def sweep(self):
         before = len(self.model.story.requests)
         sweep()
-        self.settle()
+        self.wait()
         return self.model.story.requests[before:]
 
     def notes(self):
