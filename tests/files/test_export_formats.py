@@ -16,6 +16,7 @@ from cocreate.documents.converters import downloads, typst
 from cocreate.documents.converters.child_process import TooMuchMemory
 from cocreate.documents.exporting import diagrams
 from tests.files.conftest import SAMPLES, picture
+from tests.files.word_files import zipped
 
 CHAPTER = r"""# The well
 
@@ -273,9 +274,10 @@ def test_word_files_take_the_projects_template_but_not_its_text(desk):
     template.sections[0].header.paragraphs[0].text = "Harbour Press"
     template.sections[0].page_width = docx.shared.Inches(6)
     template.save(saved := BytesIO())
-    assert (
-        "is not a Word document" in desk.upload("a.docx", picture(), route="word-template").json()["detail"]
-    )
+    for other in (picture(), zipped({"word/document.xml": "<a/>", "word/styles.xml": "<a/>"})):
+        assert (
+            "is not a Word document" in desk.upload("a.docx", other, route="word-template").json()["detail"]
+        )
     taken = desk.upload("press.docx", saved.getvalue(), route="word-template")
     assert taken.json()["word_template_name"] == "press.docx"
 

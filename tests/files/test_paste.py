@@ -146,8 +146,8 @@ def test_overlapping_emphasis_is_kept_or_else_named(desk):
     shown = parser().render(answer["text"]).splitlines()
     assert answer["warnings"] == []
     assert [line for line, each in zip(shown, overlaps.values(), strict=True) if each not in line] == []
-    answer = desk.post(f"{desk.path}/markdown", html="<b>a<i>b</i></b><i>c</i>")
+    answer = desk.post(f"{desk.path}/markdown", html="<b>a<i>b</i></b><i>c</i> and <i>d</i>")
     assert answer == {
-        "text": "**ab**c",
+        "text": "**ab**c and *d*",
         "warnings": ["Some bold or italics inside a word could not be kept."],
     }

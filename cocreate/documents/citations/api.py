@@ -6,12 +6,11 @@ from ninja import Field, File, Router, Schema, UploadedFile
 from ninja.pagination import paginate
 from pydantic import BaseModel
 
-from cocreate.db.rows import find
 from cocreate.documents.citations import importing, references, styles
 from cocreate.documents.files.auth import MEMBER_AUTH
 from cocreate.documents.files.uploads import read_upload
 from cocreate.documents.models import CitationStyle, Reference
-from cocreate.projects.actions import find_project, projects_of
+from cocreate.projects.actions import find_project
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.web.http import SignedInRequest
 
@@ -55,8 +54,8 @@ class CitationStyleOut(CitationStyleIn):
     uploaded_title: str
 
 
-def _to_change(request: SignedInRequest, reference_id: UUID) -> Reference:
-    reference = find(Reference.objects.filter(project__in=projects_of(request.user)), pk=reference_id)
+def _editable_reference(request: SignedInRequest, reference_id: UUID) -> Reference:
+    reference = references.find_reference(request.user, reference_id)
     require_role(request.user, reference.project_id, EDITOR)
     return reference
 
@@ -87,12 +86,12 @@ def import_references(
 def correct_reference(request: SignedInRequest, reference_id: UUID, body: Details) -> Reference:
     """An empty value takes that detail away. The key stays."""
     changes = body.model_dump(exclude_unset=True)
-    return references.correct_reference(reference=_to_change(request, reference_id), changes=changes)
+    return references.correct_reference(reference=_editable_reference(request, reference_id), changes=changes)
 
 
 @router.delete("/references/{reference_id}", response={204: None})
 def remove_reference(request: SignedInRequest, reference_id: UUID) -> None:
-    references.remove_reference(_to_change(request, reference_id))
+    references.remove_reference(_editable_reference(request, reference_id))
 
 
 @router.get("/projects/{project_id}/citation-style", response=CitationStyleOut)

@@ -165,7 +165,7 @@ def _store(project: Project, works: list[tuple[str, Work]]) -> Imported:
 def _same_work(
     key: str, work: Work, by_key: dict[str, Reference], by_identity: dict[str, Reference]
 ) -> Reference | None:
-    """Two files may give one key to different works, so a key alone does not make a twin."""
+    """Two files may give one key to different works, so a key alone does not make them the same."""
 
     def may_be(other: Reference) -> bool:
         return (

@@ -9,6 +9,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from cocreate.accounts.models import User
+from cocreate.db.rows import find
 from cocreate.documents.citations.works import (
     Work,
     attached_file,
@@ -19,11 +21,15 @@ from cocreate.documents.citations.works import (
 )
 from cocreate.documents.models import Attachment, Reference
 from cocreate.errors import Conflict, Refusal
-from cocreate.projects.actions import announce_project, lock_project
+from cocreate.projects.actions import announce_project, lock_project, projects_of
 from cocreate.projects.models import Project
 from cocreate.text.notation import KEY, keys_in
 
 LONGEST_KEY = 150
+
+
+def find_reference(user: User, reference_id: UUID) -> Reference:
+    return find(Reference.objects.filter(project__in=projects_of(user)), pk=reference_id)
 
 
 def references_by_key(project: Project, keys: Iterable[str]) -> dict[str, Reference]:

@@ -7,13 +7,11 @@ from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
-from cocreate.db.rows import find
-from cocreate.documents.citations.references import is_key, labels_of, unknown_keys
+from cocreate.documents.citations.references import find_reference, is_key, labels_of, unknown_keys
 from cocreate.documents.citations.styles import Name, style_of
 from cocreate.documents.citations.works import Work, date_as_text, name_as_text
 from cocreate.documents.editing.saving import save_typing
-from cocreate.documents.models import Reference
-from cocreate.projects.actions import find_project, projects_of
+from cocreate.projects.actions import find_project
 from cocreate.web.http import SignedInRequest
 
 MOST_SHOWN = 100
@@ -56,12 +54,9 @@ def reference_window(request: SignedInRequest, project_id: UUID) -> HttpResponse
         "project": project,
         "style": style,
         "styles": {name: each for name, each in names.items() if each},
+        "unknown": unknown_keys(project)[:20],
     }
-    return render(
-        request,
-        "citations/window.html",
-        context | _list(request, project_id) | {"unknown": unknown_keys(project)[:20]},
-    )
+    return render(request, "citations/window.html", context | _list(request, project_id))
 
 
 def reference_list(request: SignedInRequest, project_id: UUID) -> HttpResponse:
@@ -86,7 +81,7 @@ def new_reference_form(request: SignedInRequest, project_id: UUID) -> HttpRespon
 
 
 def reference_form(request: SignedInRequest, reference_id: UUID) -> HttpResponse:
-    reference = find(Reference.objects.filter(project__in=projects_of(request.user)), pk=reference_id)
+    reference = find_reference(request.user, reference_id)
     context = {"project_id": reference.project_id, "reference": reference, **_form(reference.work)}
     return render(request, "citations/form.html", context)
 

@@ -6,12 +6,7 @@ from django.utils.translation import gettext as _
 
 from cocreate.documents.converters.mermaid import Drawing, draw
 from cocreate.documents.converters.pandoc_tree import Node, node, nodes_in
-from cocreate.documents.converters.typst import (
-    TypstResult,
-    missing_characters,
-    pngs_of,
-    with_fonts,
-)
+from cocreate.documents.converters.typst import TypstResult, missing_characters, pngs_of, with_fonts
 from cocreate.documents.exporting.tree import Tree, image, words
 from cocreate.errors import Refusal, Unavailable
 from cocreate.text.commonmark import is_diagram

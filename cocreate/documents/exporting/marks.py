@@ -164,8 +164,8 @@ class Merger:
     def blocks(self, old: list[Block], new: list[Block], near: int = 0) -> list[Block]:
         """A footnote is known by its label, wherever it is written and whatever is left of its words."""
         labels = set(map(_label, old)) - {None}
-        twins = {_label(each): each for each in reversed(new) if _label(each) in labels}
-        new = [each for each in new if twins.get(_label(each)) is not each]
+        new_notes = {_label(each): each for each in reversed(new) if _label(each) in labels}
+        new = [each for each in new if new_notes.get(_label(each)) is not each]
         merged = []
         for before, after in _clusters(old, new):
             near = next(_positions([*before, *after]), near)
@@ -175,9 +175,9 @@ class Merger:
                 merged += self.paragraphs(before, after)
             else:
                 for each in before:
-                    twin = twins.pop(_label(each), None)
+                    new_note = new_notes.pop(_label(each), None)
                     merged.append(
-                        self.block(each, twin, near) if twin else self.whole(each, "deletion", near)
+                        self.block(each, new_note, near) if new_note else self.whole(each, "deletion", near)
                     )
                 merged += [self.whole(each, "insertion", near) for each in after]
         return merged

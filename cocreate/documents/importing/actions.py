@@ -70,16 +70,15 @@ def import_file(
             add_to_new_document(whole, edits, converted)
             Feedback([whole]).move(book.excerpts, made)
             return made, converted.conversion.warnings
-        document = create_document(
-            project=project,
-            author=author,
-            name=free_name(project, name + extension if language else name),
-            text=text,
-            kind=Document.Kind.CODE if language else Document.Kind.MARKDOWN,
-            language=language,
-        )
+        document = add_imported(project, author, name + extension if language else name, text, language)
         add_to_new_document(document, edits, converted)
     return [document], converted.conversion.warnings
+
+
+def add_imported(project: Project, author: Author, name: str, text: str, language: str) -> Document:
+    """For a locked project. With a language, it is code."""
+    kind, name = Document.Kind.CODE if language else Document.Kind.MARKDOWN, free_name(project, name)
+    return create_document(project=project, author=author, name=name, text=text, kind=kind, language=language)
 
 
 def paste_html(*, project: Project, html: str, with_images: bool) -> tuple[str, list[str]]:

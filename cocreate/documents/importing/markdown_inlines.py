@@ -73,11 +73,17 @@ def _other_ways(pieces: list[Piece], style: MarkdownStyle) -> Iterator["_Writer"
     pieces = _settled(_with_punctuation_outside(pieces, everywhere=True))
     for emphasis, strong in (("*", "**"), ("_", "**"), ("*", "__")):
         yield _Writer(pieces, style._replace(emphasis=emphasis, strong=strong), links_outside=True)
-    for dropped in ({STRUCK}, {STRUCK, EMPHASIS}, {STRUCK, STRONG}, set(EMPHASES)):
-        plainer = _settled([each._replace(marks=each.marks - dropped) for each in pieces])
-        yield _Writer(
-            _settled(_with_punctuation_outside(plainer, everywhere=True)), style, links_outside=True
-        )
+    touching = set[int]()
+    for index, (before, after) in enumerate(pairwise(pieces)):
+        if before.marks and after.marks and (before.text[-1] + after.text[0]).isalnum():
+            touching |= {index, index + 1}
+    for places in (touching, range(len(pieces))):
+        for dropped in ({STRUCK}, {STRUCK, EMPHASIS}, {STRUCK, STRONG}, set(EMPHASES)):
+            plainer = pieces.copy()
+            for index in places:
+                plainer[index] = pieces[index]._replace(marks=pieces[index].marks - dropped)
+            plainer = _settled(_with_punctuation_outside(_settled(plainer), everywhere=True))
+            yield _Writer(plainer, style, links_outside=True)
 
 
 def _emphasised_letters(pieces: list[Piece]) -> Counter[str]:

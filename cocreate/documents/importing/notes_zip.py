@@ -12,18 +12,12 @@ from urllib.parse import quote, unquote
 from django.utils.translation import gettext as _
 
 from cocreate.db.transactions import BATCH_SECONDS, PAUSE_SECONDS
-from cocreate.documents.actions import create_document, documents_in, free_name, unused_name
+from cocreate.documents.actions import documents_in, unused_name
 from cocreate.documents.editing.saving import MAX_LENGTH
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.files.images import NewImages, url_of
 from cocreate.documents.files.names import PICTURES, PROSE, document_name, language_of, split_name
-from cocreate.documents.files.uploads import (
-    MAX_BYTES,
-    MEGABYTE,
-    TooLarge,
-    Upload,
-    require_size,
-)
+from cocreate.documents.files.uploads import MAX_BYTES, MEGABYTE, TooLarge, Upload, require_size
 from cocreate.documents.files.zips import (
     DAMAGE,
     OWN_ZIP,
@@ -33,6 +27,7 @@ from cocreate.documents.files.zips import (
     room_for,
     unzipping,
 )
+from cocreate.documents.importing.actions import add_imported
 from cocreate.documents.models import Document
 from cocreate.errors import Refusal
 from cocreate.projects.actions import lock_project
@@ -190,14 +185,7 @@ class _NotesImporter:
             return None
         with images.saving():
             lock_project(self.project.pk)
-            return create_document(
-                project=self.project,
-                author=author,
-                name=free_name(self.project, self.names[note.path]),
-                text=text,
-                kind=Document.Kind.CODE if language else Document.Kind.MARKDOWN,
-                language=language,
-            )
+            return add_imported(self.project, author, self.names[note.path], text, language)
 
     def _upload(self, member: Member) -> Upload:
         require_size(member.path, member.size)

@@ -4,12 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from cocreate.documents.converters.archives import Element
-from cocreate.documents.importing.conversion import (
-    Conversion,
-    FileComment,
-    TrackedChange,
-    date_of,
-)
+from cocreate.documents.importing.conversion import Conversion, FileComment, TrackedChange, date_of
 from cocreate.documents.importing.readers.archive import Archive, whole_number
 from cocreate.documents.importing.readers.docx.styles import MOST_ANCESTORS, PARAGRAPH_STYLES, RUN_STYLES
 from cocreate.text.numerals import numeral

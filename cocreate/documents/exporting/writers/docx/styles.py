@@ -3,6 +3,7 @@
 from django.template.loader import render_to_string
 
 from cocreate.documents.converters.archives import (
+    Damaged,
     Element,
     Parts,
     editing,
@@ -23,7 +24,8 @@ def reference_file(manuscript: Manuscript, settings: ExportSettings) -> bytes:
     template = bytes(settings.word_template)
     parts = unzipped(template) if template else _blank(manuscript, settings)
     with editing(parts, "word/document.xml") as document:
-        body = document.find(W + "body")
+        if (body := document.find(W + "body")) is None:
+            raise Damaged
         page = body.find(W + "sectPr")
         body[:] = [element("p"), element("sectPr") if page is None else page]
     if template:

@@ -23,9 +23,7 @@ from cocreate.documents.importing.readers.docx.elements import (
     value_of,
 )
 from cocreate.documents.importing.readers.docx.numbering import Numbered, Numbering, indent_of
-from cocreate.documents.importing.readers.docx.relationships import (
-    RULE,
-)
+from cocreate.documents.importing.readers.docx.relationships import RULE
 from cocreate.documents.importing.readers.docx.styles import CODE, QUOTE_DEPTHS, Styles, name_of
 from cocreate.text.numerals import PLAIN_NUMBER
 
@@ -135,11 +133,8 @@ class Paragraphs:
         indent = (item.indent if item else indent_of(holders)) if is_listed else None
         while self.open_items and (not indent or indent < self.open_items[-1].indent):
             self.open_items.pop()
-        return (
-            self.conversion.list_item(len(self.open_items) - 1, None, continues=True)
-            if self.open_items
-            else ""
-        )
+        depth = len(self.open_items)
+        return self.conversion.list_item(depth - 1, None, continues=True) if depth else ""
 
 
 def _is_inside(item: Numbered, outer: Numbered) -> bool:
