@@ -15,6 +15,7 @@ from tests.browser.tours.site import arriving, dialogs, visiting
 from tests.clients import missing
 from tests.conftest import PASSWORD
 from tests.scripted_model import Hold, calls, says
+from tests.teams.conftest import join  # noqa: F401
 
 AXE = Path(__file__).parents[2] / "tools/vendor/node_modules/axe-core/axe.min.js"
 RUN_AXE = """async (only) => (await axe.run({ ...only, preload: false, resultTypes: ["violations"] }))

@@ -120,8 +120,8 @@ def test_formatting_find_and_replace_the_outline_and_the_count(studio, project):
     button(page, "Outline").click()
     expect(page.locator("#outline span")).to_have_text("It’s a well-known cat, 3.5 只小猫 cat")
     button(page, "Find and replace").click()
-    page.get_by_label("Find", exact=True).fill("cat")
-    page.get_by_label("Replace with").press_sequentially("dog")
+    page.get_by_role("textbox", name="Find", exact=True).fill("cat")
+    page.get_by_role("textbox", name="Replace with").press_sequentially("dog")
     button(page, "Replace all").click()
     until(lambda: project.texts()["Doc"] == "# It’s a well-known dog, 3.5 只小猫 **dog**")
 

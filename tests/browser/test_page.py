@@ -103,17 +103,14 @@ def test_the_outline_the_goal_focus_mode_and_the_size_of_the_sides(studio, proje
 
 
 @pytest.mark.slow
-def test_front_matter_is_known_once_its_last_line_is_typed(studio, project):
-    project.add_document(
-        "Doc", "---\nsummary: " + "long " * 60 + "\n# Note\n# Another\nkey: " + "long " * 60 + "\n"
-    )
+def test_front_matter_is_known_once_the_text_above_it_is_deleted(studio, project):
+    project.add_document("Doc", f"Prose.\n\n---\nsummary: {'long ' * 60}\n---\n\nText.")
     page = studio()
     front_matter = editor(page).locator(".md-front-matter")
-    editor(page).press("Control+End")
-    page.keyboard.type("---\nText.")
-    expect(front_matter).to_have_count(6)
-    press(page, "Control+Home")
-    page.keyboard.type("Now prose.\n\n")
+    editor(page).press("Control+Home")
+    press(page, "Shift+ArrowDown", "Shift+ArrowDown", "Backspace")
+    expect(front_matter).to_have_count(3)
+    press(page, "Control+z")
     expect(front_matter).to_have_count(0)
 
 

@@ -117,7 +117,9 @@ def test_undo_leaves_a_rejected_suggestion_alone_and_change_suggests_too(studio,
     for each in project.page(document)["suggestions"][1:]:
         project.api.ok("POST", f"/suggestions/{each['id']}/reject")
     expect(editor(page).locator("ins")).to_have_count(0)
-    press(page, *["Control+z"] * 6)
+    for _ in range(6):
+        press(page, "Control+z")
+        assert not editor(page).locator("ins").count()
     expect(editor(page).locator("ins, del")).to_have_count(0)
     suggested(project, document, [])
     press(page, *["Control+y"] * 6, "End", "a", "b", "ArrowLeft", "Backspace", "Control+z")

@@ -35,7 +35,7 @@ const codeStyles = HighlightStyle.define([
   { tag: [tags.comment, tags.meta], class: "code-comment" },
 ]);
 
-/** A later line decides whether the first opens front matter, and the parser would keep its old reading of that. */
+/** Lines become front matter when the text above them goes, and the parser would keep its old reading of them. */
 const parseAfresh = (parse, input, fragments, ranges) =>
   hasNewOpening(input, fragments) ? prose.language.parser.createParse(input, [], ranges) : parse;
 

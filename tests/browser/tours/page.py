@@ -137,8 +137,8 @@ def editing(page, language, model):
     yield "focus mode"
 
 
-def together(page, language, api, model):
-    words, project = WORDS[language], api.project("Rye")
+def together(page, language, project, model, join):
+    words = WORDS[language]
     columns = 9
     table = "\n".join("|".join(["", *[cell] * columns, ""]) for cell in (words["outline"][3:5], "-", "2"))
     text = f"---\ntitle: Rye\ndraft: true\n---\n\n{words['quote']}\n\n{table}\n\n{words['problem']}"
@@ -199,3 +199,8 @@ def together(page, language, api, model):
     click(page, "#versions button")
     see(page, ".version-text:visible")
     yield "a version with front matter"
+    named = {"text": f"@ada {words['problem']}", "start": 0, "end": 3}
+    join("mei", "viewer").api.ok("POST", f"/documents/{document['id']}/comments", **named)
+    click(page, "#inbox-menu summary")
+    see(page, "#inbox-menu .unread")
+    yield "inbox"
