@@ -39,7 +39,7 @@ urlpatterns = [
     path("", include("agents.urls")),
     path("", include("agents.research.views")),
     path("", include("agents.review.urls")),
-    path("", include("agents.mcp.urls")),
+    path("", include("agents.mcp.views")),
     path("", include("agents.protocol.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -9,7 +9,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.urls import path, re_path, reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.cache import never_cache
@@ -97,3 +97,9 @@ def _test(request: SignedInRequest, server: McpServer) -> None:
     if changed:
         warning = _("These tools have changed, and are no longer marked as safe: %(names)s.")
         messages.warning(request, warning % {"names": ", ".join(map(str, changed))})
+
+
+urlpatterns = [
+    re_path("^mcp/?$", endpoint, name="mcp"),
+    path("settings/mcp", servers_page, name="mcp-servers"),
+]
