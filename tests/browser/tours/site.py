@@ -64,7 +64,7 @@ def dialogs(page, language, model):
     ):
         yield from dialog(page, f"[data-window$='/{end}']", end)
     yield from dialog(page, "[data-window*='/conversation/settings']", "conversation settings")
-    for name in ("actions-dialog", "export-dialog", "shortcuts"):
+    for name in ("actions-dialog", "export-dialog", "archive-dialog", "shortcuts"):
         yield from dialog(page, f"[data-dialog='#{name}']", name)
     click(page, ".bar [data-panel=review]")
     yield from dialog(page, "[data-window$='/judges']", "judges")
