@@ -19,7 +19,6 @@ from cocreate.documents.converters.mermaid import draw
 from cocreate.documents.editing.drafts import offered, outcome
 from cocreate.documents.editing.history import find_version
 from cocreate.documents.exporting.export_settings import settings_of
-from cocreate.documents.exporting.manuscript import FRONT_MATTER
 from cocreate.documents.models import Document, ExportSettings
 from cocreate.errors import Forbidden, Refusal
 from cocreate.projects.actions import find_project
@@ -27,6 +26,7 @@ from cocreate.text.commonmark import TooManyParts, diagram_signature
 from cocreate.text.diff import Segment, segments
 from cocreate.text.formatted_diff import compare
 from cocreate.text.markdown_escaping import fenced
+from cocreate.text.notation import FRONT_MATTER
 from cocreate.web.http import SignedInRequest
 
 

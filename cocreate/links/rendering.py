@@ -21,12 +21,13 @@ from markdown_it.token import Token
 
 from cocreate.db.rows import find
 from cocreate.documents.editing.saving import save_typing_in
-from cocreate.documents.exporting.manuscript import FRONT_MATTER, plain_text
+from cocreate.documents.exporting.manuscript import plain_text
 from cocreate.documents.files.images import ADDRESS
 from cocreate.documents.models import Document
 from cocreate.links.picture_metadata import without_metadata
 from cocreate.links.pieces import Piece, parser, pieces_of, shown_by, stand_in
 from cocreate.text.commonmark import TooManyParts, notation_html, parse_within_limit
+from cocreate.text.notation import without_front_matter
 from cocreate.text.wrapping import unwrapping
 from cocreate.web.template_tags import icon
 
@@ -94,7 +95,7 @@ def page_of(document: Document) -> Page:
 
 
 def render(text: str, *, is_code: bool = False) -> Page:
-    source = text if is_code else FRONT_MATTER.sub("", text)
+    source = text if is_code else without_front_matter(text)
     page, markdown = Page(source, len(text) - len(source)), parser()
     markdown.core.ruler.push("definitions", lambda state: page.definitions.update(state.env))
     try:

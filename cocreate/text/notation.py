@@ -1,4 +1,4 @@
-"""Maths and citations in Markdown. static/js/editor/notation.js reads them by the same rules."""
+"""Maths, citations and front matter in Markdown. static/js/editor/notation.js reads them by the same rules."""
 
 import re
 from typing import NamedTuple
@@ -25,6 +25,10 @@ DRAWN_BLOCK = re.compile(
 )
 OPENING = re.compile(r"\\.|[$[]")
 FOOTNOTE = re.compile(r"\^\S+")
+# Prose can stand between two rules too. So each line must have YAML's form, and the first a key in lower case.
+FRONT_MATTER = re.compile(
+    r"\A---\n(?:[a-z_][\w-]*|Title):(?: .*)?\n(?:(?:[\w-]+:(?: .*)?|[ #].*|- .*)\n)*?(?:---|\.\.\.)(?:\n|\Z)"
+)
 
 KEY = r"\w+(?:[:.#$%&+?<>~/-]\w+)*"
 CITATION = re.compile(r"\[([^][\\`]{2,1000})\]")
@@ -65,6 +69,10 @@ def keys_in(text: str) -> list[str]:
     return [
         work.key for found in CITATION.finditer(text) if "@" in found[1] for work in cited_works(found[1])
     ]
+
+
+def without_front_matter(text: str) -> str:
+    return text[found.end() :] if (found := FRONT_MATTER.match(text)) else text
 
 
 def without_notation(text: str) -> str:

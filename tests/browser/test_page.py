@@ -70,10 +70,10 @@ def test_the_outline_the_goal_focus_mode_and_the_size_of_the_sides(studio, proje
     expect(editor(page).get_by_text("End")).to_be_in_viewport()
 
     page.locator("#count").click()
-    page.get_by_label("Word goal").fill("76")
+    page.get_by_label("Word goal").fill("73")
     press(page, "Enter")
     expect(page.locator("#goal")).to_have_text("97%")
-    assert project.page(document)["word_goal"] == 76
+    assert project.page(document)["word_goal"] == 73
     press(page, "Control+Shift+F", "Control+End")
     expect(page.locator("#chat")).to_be_hidden()
     page.keyboard.insert_text("好吃")

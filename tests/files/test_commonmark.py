@@ -12,6 +12,7 @@ from cocreate.text.notation import Cited, cited_works
 CASES = json.loads(Path(__file__).with_name("emphasis.json").read_text("utf-8"))
 NOTATION = json.loads(Path(__file__).with_name("notation.json").read_text("utf-8"))
 COUNTED = (
+    "---\ntitle: Not counted\n---\n\n"
     "Pay $5 or $10 for $a + b$ [see @doe, p. 3].[^1] 好\n\n$$\nx = y\n$$\n\n"
     "```mermaid\ngraph LR\n\n  a --> b\n```\n\nTwo words \\[sic\\]\n\n[^1]: A note."
 )
@@ -35,7 +36,7 @@ def test_footnotes_maths_diagrams_and_citations_are_told_from_money_and_brackets
     assert list(notation_in(screen_parser().render(case["source"]))) == case["found"]
 
 
-def test_formulas_diagrams_citations_and_marks_are_not_words():
+def test_front_matter_formulas_diagrams_citations_and_marks_are_not_words():
     assert count_words(COUNTED) == 11
 
 

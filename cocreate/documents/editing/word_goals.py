@@ -17,7 +17,8 @@ from cocreate.documents.models import Document, WordsWritten
 from cocreate.projects.actions import announce_project
 from cocreate.projects.models import Project
 from cocreate.projects.roles import EDITOR, require_role
-from cocreate.text.counts import count_words
+from cocreate.text.counts import count_passage
+from cocreate.text.notation import without_front_matter
 
 # No word or link is longer, so what lies further from a change counts the same before and after it.
 CONTEXT = 2000
@@ -41,6 +42,7 @@ class Day(NamedTuple):
 
 def words_added(old: str, new: str) -> int:
     """Negative if words went. Counts only the lines that differ, since it runs at each pause in typing."""
+    old, new = without_front_matter(old), without_front_matter(new)
     same = Prefix.similarity(old, new)
     kept = min(Postfix.similarity(old, new), len(old) - same, len(new) - same)
     start = max(old.rfind("\n", 0, same) + 1, same - CONTEXT)
@@ -52,7 +54,7 @@ def words_added(old: str, new: str) -> int:
 
 
 def _difference(gone: str, come: str) -> int:
-    return count_words(come) - count_words(gone)
+    return count_passage(come) - count_passage(gone)
 
 
 _slow_difference = slow(_difference)

@@ -19,11 +19,8 @@ from cocreate.projects.models import Project
 from cocreate.text.cjk import HAN, HANGUL, KANA
 from cocreate.text.commonmark import TooManyParts, parse_within_limit, parser
 from cocreate.text.markdown_escaping import escape, fenced, heading_anchor
+from cocreate.text.notation import without_front_matter
 
-# Prose can stand between two rules too. So each line must have YAML's form, and the first a key in lower case.
-FRONT_MATTER = re.compile(
-    r"\A---\n(?:[a-z_][\w-]*|Title):(?: .*)?\n(?:(?:[\w-]+:(?: .*)?|[ #].*|- .*)\n)*?(?:---|\.\.\.)(?:\n|\Z)"
-)
 LINKABLE = re.compile("https?://|mailto:|#", re.IGNORECASE)
 TASK = re.compile(r"\[([ xX])\] ")
 
@@ -109,7 +106,7 @@ def _chapter(document: Document, *, headed: bool) -> Chapter:
         source = fenced(text, document.language)
         offset = source.index("\n") + 1
     else:
-        source = FRONT_MATTER.sub("", text)
+        source = without_front_matter(text)
         offset = len(source) - len(text)
     tokens = _parsed(document, source)
     if headed and not (tokens and tokens[0].tag == "h1"):

@@ -1,4 +1,4 @@
-import { citationAt, FOOTNOTE_MARK, matchAt, mathAt } from "./notation.js";
+import { citationAt, FOOTNOTE_MARK, frontMatter, matchAt, mathAt } from "./notation.js";
 
 const CHARACTERS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu;
 const WORDS = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:(?:['’-]|(?<=\d)[.,](?=\d))[\p{L}\p{N}\p{M}]+)*/gu;
@@ -39,15 +39,20 @@ export function countWords(markdown) {
   return characters + (text.replace(CHARACTERS, " ").match(WORDS)?.length ?? 0);
 }
 
+/** Where the text begins whose words count: after any front matter. */
+export const countedFrom = (doc) => frontMatter((from, to) => doc.sliceString(from, to)).length;
+
 let counted = new Map();
 
 /** The words before each line, and last those of the whole text. Only lines that have changed are counted again. */
 export function runningCounts(doc) {
   const known = counted;
   counted = new Map();
-  const totals = [0];
+  // The last line of front matter has no words.
+  const first = doc.lineAt(countedFrom(doc)).number;
+  const totals = Array(first).fill(0);
   const isProse = proseLines();
-  for (const line of doc.iterLines()) {
+  for (const line of doc.iterLines(first)) {
     counted.set(line, known.get(line) ?? countWords(line));
     totals.push(totals.at(-1) + (isProse(line) ? counted.get(line) : 0));
   }

@@ -1,6 +1,6 @@
 // The count above the page, and how far it is to the document's word goal.
 import { api } from "../api.js";
-import { countWords, runningCounts } from "../editor/count.js";
+import { countedFrom, countWords, runningCounts } from "../editor/count.js";
 import { element } from "../editor/render.js";
 import { showProblem } from "./notices.js";
 import { currentEditor } from "./page.js";
@@ -14,7 +14,7 @@ let timer = 0;
 const goalOf = ({ id }) => Number($(`#open-${id}`)?.dataset.wordGoal ?? 0);
 
 function selectedWords({ doc, selection }, totals) {
-  const { from, to } = selection.main;
+  const [from, to] = [selection.main.from, selection.main.to].map((at) => Math.max(at, countedFrom(doc)));
   const [first, last] = [doc.lineAt(from), doc.lineAt(to)];
   if (first.number === last.number) return countWords(doc.sliceString(from, to));
   const ends = `${doc.sliceString(from, first.to)}\n${doc.sliceString(last.from, to)}`;
