@@ -137,6 +137,18 @@ def test_a_port_in_place_changes_the_documents_language(project, model):
     )
 
 
+def test_a_suggested_port_is_accepted_whole_and_then_changes_the_language(project, model):
+    document = project.add_document("Doc", "x = 1\n\n\ny = 2", kind="code", language="python")
+    path, ported = f"/documents/{document['id']}/suggestions", "let x = 1;\n\n\ny = 2;"
+    for verdict, outcome in [("reject", (document["text"], "python")), ("accept", (ported, "rust"))]:
+        model.will(ported)
+        (card,) = project.cards(document_id=document["id"], portLanguage="rust", as_suggestions=True)
+        assert card["text"] == "Left 1 suggestion on “Doc”"
+        first, _second = project.api.items(path)
+        page = project.api.ok("POST", f"/suggestions/{first['id']}/{verdict}")
+        assert (page["text"], page["language"], page["suggestions"]) == (*outcome, [])
+
+
 @pytest.mark.parametrize("off", [None, "include_memories", "include_history", "include_preamble"])
 def test_each_switch_of_a_custom_action_leaves_out_its_part(project, model, off):
     action = project.api.ok("POST", "/actions", title="List", prompt="Make a $list.")

@@ -39,6 +39,14 @@ def test_a_change_in_the_middle_of_a_long_source_is_shown(project, model, outlin
     assert (card, is_marked) == ("Rewrote “Letter”", False)
 
 
+def test_an_update_that_ends_as_suggestions_clears_the_mark(project, model, outline, letter):
+    project.save(outline, MOVED)
+    model.will("Come to the garden.")
+    project.chat(document_id=letter["id"], update=True, as_suggestions=True)
+    page = project.page(letter)
+    assert (page["text"], len(page["suggestions"]), page["out_of_date"]) == (letter["text"], 1, False)
+
+
 def test_an_autosave_keeps_the_text_that_a_document_was_written_from(project, model, api, outline, letter):
     project.save(outline, MOVED, autosave=True)
     api.ok("POST", f"/documents/{letter['id']}/up-to-date")

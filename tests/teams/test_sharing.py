@@ -254,6 +254,16 @@ def test_write_all_passes_over_another_members_unfinished_draft(project, editor,
     assert project.texts() == {"Salt": "Salt is salty."}
 
 
+def test_a_member_who_becomes_a_viewer_cannot_keep_a_draft_as_the_agents_suggestions(project, editor, model):
+    document = project.add_document("Salt", "Salt is fine.")
+    model.will(says("Salt is coarse", finish="length"))
+    editor.chat("Coarser", document_id=document["id"], next="rewriteArtifact", as_suggestions=True)
+    (draft,) = editor.page(document)["drafts"]
+    project.api.ok("PATCH", member(project, "ed"), role="viewer")
+    assert editor.api.post(f"/drafts/{draft}/keep").status_code == 403
+    assert project.suggestions(document) == []
+
+
 def test_a_member_who_becomes_a_viewer_no_longer_steers_the_agent_through_their_profile(
     project, editor, model
 ):

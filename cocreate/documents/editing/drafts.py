@@ -13,6 +13,7 @@ from cocreate.documents.editing.splicing import continued, unopened
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.feedback.suggestions import suggest_changes
 from cocreate.documents.models import Document, Draft
+from cocreate.projects.roles import EDITOR, require_role
 from cocreate.text.diff import Change, changes, moved, paragraph_changes, splice
 from cocreate.text.merge import merge
 
@@ -81,8 +82,10 @@ def _offer(draft: Draft, hold: str) -> Document:
 
 def _save(draft: Draft, current: Document, text: str, author: Author) -> Document:
     if draft.as_suggestions:
-        return _suggest(draft, current, text, author)
-    write(current, text, author=author, reason=draft.reason, language=draft.new_language)
+        _suggest(draft, current, text, author)
+    else:
+        write(current, text, author=author, reason=draft.reason, language=draft.new_language)
+    # Suggestions bring it up to date once they are offered, as they do a translation.
     if draft.basis and not current.is_empty and draft.basis != current.basis:
         current.basis = draft.basis
         current.save(update_fields=["basis"])
@@ -91,14 +94,13 @@ def _save(draft: Draft, current: Document, text: str, author: Author) -> Documen
     return announce_document(current, "suggestion") if draft.hold else current
 
 
-def _suggest(draft: Draft, current: Document, text: str, author: Author) -> Document:
+def _suggest(draft: Draft, current: Document, text: str, author: Author) -> None:
     """Without the draft's reason, which is what the writer said in their own conversation."""
+    require_role(author.user, current.project_id, EDITOR)
     found = _paragraph_changes(current.text, clean(text))
-    draft.suggested = len(
-        suggest_changes(current, found, author=Author(author.user, draft.mode, draft.run_id))
-    )
-    Draft.objects.filter(pk=draft.pk).delete()
-    return current
+    agent = Author(author.user, draft.mode, draft.run_id)
+    made = suggest_changes(current, found, author=agent, new_language=draft.new_language)
+    draft.suggested = len({each.group or each.pk for each in made})
 
 
 _paragraph_changes = slow(paragraph_changes)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise, repeat
 from typing import NamedTuple
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -101,12 +101,22 @@ def suggest_changes(
     author: Author,
     reasons: Sequence[str] = (),
     private_to: UUID | None = None,
+    new_language: str = "",
 ) -> list[Suggestion]:
-    """The agent's, for a locked document. One that is open already is given, and not made again."""
+    """The agent's, for a locked document. One that is open already is given, and not made again.
+
+    Those that port it to a `new_language` are one group, since half a port is in neither language.
+    """
     known = {
         (each.start, each.old, each.new): each for each in open_suggestions(document).filter(by_person=False)
     }
-    about = {"mode": author.mode, "run_id": author.run_id, "private_to_id": private_to}
+    about = {
+        "mode": author.mode,
+        "run_id": author.run_id,
+        "private_to_id": private_to,
+        "new_language": new_language,
+        "group": uuid4() if new_language else None,
+    }
     made = [
         known.get((start, old, new)) or Suggestion(start=start, old=old, new=new, reason=reason, **about)
         for (start, end, new), reason in zip(changes, reasons or repeat(""), strict=False)
@@ -239,5 +249,7 @@ def settle_suggestions(
                 dict.fromkeys(each.new if each.private_to_id else each.reason or each.new for each in settled)
             )
         }
-        write(current, splice(current.text, edits), author=author, reason=reason, edits=edits)
+        language = next((each.new_language for each in settled if each.new_language), "")
+        text = splice(current.text, edits)
+        write(current, text, author=author, reason=reason, edits=edits, language=language)
     return announce_document(current, "suggestion")

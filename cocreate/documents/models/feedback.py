@@ -42,8 +42,10 @@ class Suggestion(Record):
     author_name = models.CharField(max_length=150, blank=True, editable=False)
     # Made through a link, by someone who chose their own `author_name`.
     by_guest = models.BooleanField(default=False, editable=False)
-    # A person's suggestions of one group make sense only together, like the cells of a new column.
+    # The suggestions of one group make sense only together, like the cells of a new column.
     group = models.UUIDField(null=True, editable=False)
+    # Of a port: the programming language that the document has once this is accepted.
+    new_language = models.CharField(max_length=30, blank=True, editable=False)
     # The memory that the passage goes against, if the draft check made this.
     memory_id = models.UUIDField(null=True, db_index=True, editable=False)
     # If the reason may cite a global memory, its owner, who alone may read it.

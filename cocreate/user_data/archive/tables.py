@@ -139,7 +139,7 @@ TABLES = [
         "documents.Suggestion",
         "document__project",
         "document number start old new reason status author_name group settled_at",
-        without="mode run_id by_guest by_person user memory_id private_to settled_by",
+        without="mode run_id new_language by_guest by_person user memory_id private_to settled_by",
         order=("document_id", "number"),
         related=("user", "mode"),
         rewritten=_suggestion,
