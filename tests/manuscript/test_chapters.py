@@ -61,7 +61,7 @@ def test_a_text_that_no_document_can_hold_is_imported_as_its_chapters(project, a
     def send(text):
         return api.post(f"{project.path}/documents/import", files={"file": ("tides.txt", text)}).json()
 
-    for module in ("importing.actions", "importing.reading", "chapters.actions"):
+    for module in ("importing.actions", "importing.conversion", "chapters.actions"):
         monkeypatch.setattr(f"cocreate.documents.{module}.MAX_LENGTH", 2000)
     assert "“tides.txt” has 2088 characters" in send(PROSE * 4)["detail"]
     assert "“Chapter 2” has" in send(book("Chapter 1", "Chapter 2") + PROSE * 4)["detail"]
@@ -156,6 +156,14 @@ def test_a_split_and_a_join_are_each_undone_in_one_step(project, api, model):
     assert list(project.texts().items()) == [("Book", text), ("Notes", "Tides.")]
     assert feedback(project, one) == ["Flood", "Low water", "Ebb"]
     assert "already undone" in api.refusal("POST", undo_split)
+
+
+def test_the_board_offers_to_undo_a_split_only_while_its_texts_are_unchanged(project, client, writer):
+    client.force_login(writer)
+    _one, two = split(project, project.add_document("Book", "# One\n\nEbb.\n\n# Two\n\n涨潮 😀"))
+    for added, is_offered in [("", True), (" More.", False), ("\n", False), ("", True)]:
+        project.save(project.documents()["Two"], two["text"] + added)
+        assert ("undo-regrouping" in client.get(f"{project.path}/manuscript").text) == is_offered
 
 
 def test_a_comment_after_a_footnote_that_two_chapters_share_stays_in_its_chapter(project):

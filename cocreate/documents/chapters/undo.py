@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
+from django.db.models.functions import Length
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -36,14 +37,14 @@ def rewrite(document: Document, text: str, *, author: Author, reason: str) -> No
 def state_of(documents: Sequence[Document]) -> State:
     """How they are before or after. Only the first is on both sides, so only its fields can differ."""
     return {
-        "texts": [[str(each.pk), _fingerprint(each)] for each in documents],
+        "texts": [[str(each.pk), _fingerprint(each.digest, len(each.text))] for each in documents],
         "fields": _fields(documents[0]),
     }
 
 
-def _fingerprint(document: Document) -> str:
+def _fingerprint(digest: str, length: int) -> str:
     # The digest leaves out white space at the ends, which moves every comment.
-    return f"{document.digest} {len(document.text)}"
+    return f"{digest} {length}"
 
 
 def _fields(document: Document) -> dict[str, Any]:
@@ -62,10 +63,15 @@ def record_regrouping(before: State, documents: Sequence[Document], excerpts: Ex
 
 
 def last_regrouping(project: Project, user: User) -> Version | None:
-    """The version of the split or join that they have just made, unless it is undone."""
+    """The version of the split or join that they have just made, while it can be undone."""
     recent = Regrouping.objects.filter(created_at__gt=timezone.now() - ON_OFFER).values("version")
     own = Version.objects.filter(pk__in=recent, document__in=documents_in(project), user=user, undone=False)
-    return own.select_related("document").only("reason", "document__name").order_by("-created_at").first()
+    last = own.select_related("document").only("reason", "document__name").order_by("-created_at").first()
+    if last is None:
+        return None
+    then = dict(Regrouping.objects.values_list("after", flat=True).get(version=last)["texts"])
+    now = documents_in(project).filter(pk__in=then).values_list("pk", "digest", Length("text"))
+    return last if {str(pk): _fingerprint(digest, length) for pk, digest, length in now} == then else None
 
 
 @restartable
@@ -109,7 +115,7 @@ def _unchanged(project: Project, texts: Sequence[Sequence[str]]) -> list[Documen
     for pk, fingerprint in texts:
         if pk not in found:
             raise Conflict(_("One of its documents has been removed since, so this cannot be undone."))
-        if _fingerprint(found[pk]) != fingerprint:
+        if _fingerprint(found[pk].digest, len(found[pk].text)) != fingerprint:
             message = _("“%(name)s” has been edited since. Join or split the documents as they are now.")
             raise Conflict(message % {"name": found[pk].name})
     return [found[pk] for pk, _text in texts]
