@@ -53,9 +53,8 @@ class Record(BaseModel):
 def take_out(message: Message) -> set[UUID]:
     """Gives the documents in which some of its writing stays. The caller saves `message.extra`."""
     record, author = Record.model_validate(message.extra), Author(message.conversation.user)
-    if _made_by(message).exists():
-        # Before any document, as elsewhere.
-        lock_project(message.conversation.project_id)
+    # Before any document, as elsewhere: the next turn in this transaction may need it.
+    lock_project(message.conversation.project_id)
     record.withdrawn_suggestions += _withdraw_suggestions(message)
     own = Version.objects.filter(run_id__in=message.runs.values("pk"), undone=False, document__binned=False)
     staying = set()
@@ -78,6 +77,7 @@ def take_out(message: Message) -> set[UUID]:
 def put_back(message: Message) -> None:
     """A version of which nothing can come back is tried again the next time. The caller saves `message.extra`."""
     record, author = Record.model_validate(message.extra), Author(message.conversation.user)
+    lock_project(message.conversation.project_id)
     for document in Document.objects.filter(pk__in=record.binned_documents, binned=True):
         update_document(document=document, binned=False)
     own, record.undone_versions = Version.objects.filter(pk__in=record.undone_versions), []
@@ -122,16 +122,20 @@ def _steps(versions: QuerySet[Version]) -> list[Version | Replacement]:
     return sorted(steps, key=lambda each: each.created_at)
 
 
-def _made_by(message: Message) -> QuerySet[Document]:
-    return Document.objects.filter(
-        project=message.conversation.project_id, run_id__in=message.runs.values("pk"), binned=False
-    )
-
-
 def bin_unused_documents(message: Message) -> list[UUID]:
-    """Those that its turn made, and that have no text, comments or open suggestions."""
-    discussed = _made_by(message).filter(Q(comments__isnull=False) | Q(suggestions__status=Status.OPEN))
-    unused = [each for each in all_locked(_made_by(message).exclude(pk__in=discussed)) if each.is_empty]
+    """Those that its turn made, and that have no text, comments, open suggestions or drafts of other members."""
+    conversation = message.conversation
+    made = Document.objects.filter(project=conversation.project_id, run_id__in=message.runs.values("pk"))
+    in_use = made.filter(
+        Q(comments__isnull=False)
+        | Q(suggestions__status=Status.OPEN)
+        | Q(
+            drafts__user__in=conversation.project.memberships.exclude(user=conversation.user_id).values(
+                "user"
+            )
+        )
+    )
+    unused = [each for each in all_locked(made.exclude(pk__in=in_use)) if each.is_empty]
     return [update_document(document=each, binned=True).pk for each in unused]
 
 

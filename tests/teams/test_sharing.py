@@ -254,6 +254,17 @@ def test_write_all_passes_over_another_members_unfinished_draft(project, editor,
     assert project.texts() == {"Salt": "Salt is salty."}
 
 
+def test_an_attempts_document_stays_while_another_member_has_a_draft_of_it(project, editor, model):
+    model.will(calls("generate_field_content", name="Poem", instruction="A poem"), "Rain.", "Done.")
+    project.chat("A poem")
+    poem = project.documents()["Poem"]
+    model.will(says("Rain and", finish="length"), "No.")
+    editor.chat("Longer", document_id=poem["id"], next="rewriteArtifact")
+    asked = project.api.items(f"{project.path}/messages")[0]
+    project.api.ok("POST", f"/messages/{asked['id']}/resend", stream=False)
+    assert len(editor.page(poem)["drafts"]) == 1
+
+
 def test_a_member_who_becomes_a_viewer_cannot_keep_a_draft_as_the_agents_suggestions(project, editor, model):
     document = project.add_document("Salt", "Salt is fine.")
     model.will(says("Salt is coarse", finish="length"))
