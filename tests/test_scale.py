@@ -13,11 +13,13 @@ from django.test.utils import CaptureQueriesContext
 
 from agents.graph.execution import first_state
 from agents.prompting.assembly import prompt_for
+from agents.turns.attempts import choose_attempt, resend
 from agents.turns.chat_input import ChatIn
 from agents.turns.snapshot import memories_for
 from agents.turns.start import start_turn
-from cocreate.conversations.actions import model_of
+from cocreate.conversations.actions import add_messages, model_of
 from cocreate.conversations.history import load_history
+from cocreate.conversations.models import Message, Run
 from cocreate.documents.planning.briefs import plan_document
 from cocreate.llm import tokens
 from cocreate.projects.actions import create_project
@@ -64,6 +66,22 @@ def test_the_number_of_queries_does_not_grow(client, writer, owner, model, confi
         with connection.execute_wrapper(queries):
             work(client, writer, project, first)
         counts.append(queries.call_count)
+    assert counts[0] == counts[1]
+
+
+def test_turns_that_only_talked_are_set_aside_and_brought_back_without_queries_for_each(writer, model):
+    counts = []
+    for turns in (3, 30):
+        project = create_project(user=writer, name="Novel")
+        run, _ = start_turn(user=writer, project_id=project.pk, body=ChatIn(message="Hi"))
+        add_messages(run.conversation_id, [Message(role=role) for role in ["user", "assistant"] * turns])
+        with CaptureQueriesContext(connection) as queries:
+            Run.objects.update(status=Run.Status.SUCCESS)
+            resend(user=writer, message_id=run.message_id, text="Hello")
+            Run.objects.update(status=Run.Status.SUCCESS)
+            choose_attempt(user=writer, message_id=run.message_id)
+        assert run.conversation.messages.standing().count() == 1 + 2 * turns
+        counts.append(len(queries))
     assert counts[0] == counts[1]
 
 

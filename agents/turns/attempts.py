@@ -27,7 +27,7 @@ from cocreate.conversations.requests import Confirm, ContinueDraft, WriteAll
 from cocreate.db.rows import find
 from cocreate.db.transactions import restartable
 from cocreate.documents.editing.drafts import discard_draft
-from cocreate.documents.models import Draft
+from cocreate.documents.models import Document, Draft, Suggestion, Version
 from cocreate.errors import Conflict, Refusal
 from cocreate.projects.phases import advance, phases_in
 from cocreate.projects.roles import may_edit
@@ -74,7 +74,7 @@ def resend(
     repeated = is_same and (old.repeated or is_paused(conversation) or has_changed_since(old))
     extra = {key: value for key, value in old.extra.items() if key not in (STAYING, *Record.model_fields)}
     changed = {"typed": typed} | ({} if as_suggestions is None else {"as_suggestions": as_suggestions})
-    for message in _from(old):
+    for message in _with_effects(_from(old)):
         _drop_offers(message)
     _set_aside(old, keep_memories=repeated)
     run = save_turn(
@@ -104,7 +104,7 @@ def choose_attempt(*, user: User, message_id: UUID) -> None:
         raise Conflict(_("That message follows an attempt that is set aside. Choose that attempt first."))
     _set_aside(standing)
     _replace(standing, by=chosen)
-    _put_back(_from(chosen))
+    _put_back(_with_effects(_from(chosen)))
     announce_conversation(conversation)
 
 
@@ -130,8 +130,9 @@ def remove_turn(*, user: User, message_id: UUID) -> None:
 
 
 def _bring_back(earlier: Message, *, in_place_of: Message) -> None:
-    later = list(earlier.replaced.filter(role=USER))
-    if later and _from(in_place_of)[1:]:
+    followers = earlier.replaced.filter(role=USER)
+    later = _with_effects(followers)
+    if followers.exists() and _from(in_place_of)[1:].exists():
         raise Conflict(_("Two attempts at this message have messages after them. Remove those of one first."))
     if _may_edit(earlier):
         _remember_again(earlier, in_place_of=in_place_of)
@@ -155,9 +156,29 @@ def _remember_again(answered: Message, *, in_place_of: Message) -> None:
         queue_reflection(answered, due_at=None)
 
 
-def _from(message: Message) -> list[Message]:
+def _from(message: Message) -> QuerySet[Message]:
     """It, and the user's messages that stand after it."""
-    return list(message.conversation.messages.standing().filter(role=USER, sequence__gte=message.sequence))
+    return message.conversation.messages.standing().filter(role=USER, sequence__gte=message.sequence)
+
+
+def _with_effects(messages: QuerySet[Message]) -> list[Message]:
+    """Those whose turns may have done more than talk. Each takes a dozen queries to undo, under the write lock."""
+    ids = messages.values("pk")
+    own_runs = Run.objects.filter(message__in=ids)
+    acted = Q()
+    for table in (Document, Version, Draft, Suggestion, Proposal):
+        acted |= Q(pk__in=table.objects.filter(run_id__in=own_runs.values("pk")).values("run_id"))
+    phase_moves = Message.objects.filter(run__in=own_runs, card__has_key="left_phase_id")
+    return list(
+        messages.filter(
+            Q(pk__in=own_runs.filter(acted | Q(pk__in=phase_moves.values("run"))).values("message"))
+            | Q(pk__in=MemoryChange.objects.filter(message__in=ids).values("message"))
+            # It may stand on what an earlier attempt remembered.
+            | Q(pk__in=Message.objects.filter(replaced_by__in=ids).values("replaced_by"))
+            | Q(awaits_reflection=True)
+            | Q(extra__has_any_keys=[STAYING, UNREAD])
+        )
+    )
 
 
 def _turn_of(message: Message) -> Q:
@@ -183,7 +204,8 @@ def _set_aside(first: Message, *, keep_memories: bool = False) -> None:
     """Undo its turn and those after it, the newest first."""
     drop_summaries_of(first)
     staying: set[UUID] = set()
-    for message in reversed(_from(first) if _may_edit(first) else []):
+    later = _with_effects(_from(first).exclude(pk=first.pk))
+    for message in reversed([first, *later] if _may_edit(first) else []):
         keeps = keep_memories and message == first
         staying |= _undo(message, keep_memories=keeps)
         notes = {STAYING: sorted(map(str, staying))} if staying and message == first else {}

@@ -85,8 +85,8 @@ def test_removing_a_failed_attempt_brings_back_the_good_one_with_its_memory(
     assert (project.messages(), project.memories()) == (before, [SEVEN, "Be brief."])
 
 
-@pytest.mark.parametrize(("typed", "left"), [("", "It is grim."), (" Mine.", "It is fine. Mine.")])
-def test_removing_a_failed_attempt_brings_back_the_writing_unless_it_was_edited(
+@pytest.mark.parametrize(("typed", "left"), [("", "It is grim."), (" Mine.", "It is grim. Mine.")])
+def test_removing_a_failed_attempt_brings_back_the_writing_and_keeps_what_was_typed(
     api, project, model, typed, left
 ):
     story = project.add_document("Story", "It is fine.")
