@@ -138,11 +138,16 @@ def applying(user: User, project: Project) -> QuerySet[MemoryItem]:
     return standing.exclude(overridden, project=None)
 
 
+def with_scopes(memories: QuerySet[MemoryItem]) -> list[MemoryItem]:
+    """Those that are confined come with their documents. Prefetching for all would double the cost."""
+    found = list(memories)
+    prefetch_related_objects([memory for memory in found if memory.binds_only], document_names())
+    return found
+
+
 def applicable(user: User, project: Project) -> list[MemoryItem]:
     """All that `applying` finds, oldest first, with what `binds` needs."""
-    memories = list(applying(user, project))
-    prefetch_related_objects([memory for memory in memories if memory.binds_only], document_names())
-    return memories
+    return with_scopes(applying(user, project))
 
 
 def binds(memory: MemoryItem, document: Document) -> bool:

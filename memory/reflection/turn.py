@@ -13,8 +13,9 @@ from cocreate.conversations.requests import Chat
 from cocreate.documents.actions import documents_in
 from cocreate.documents.models import Document
 from cocreate.documents.search import named_in
-from memory.actions import ACTIVE, FORGOTTEN, document_names, memories_for
+from memory.actions import ACTIVE, FORGOTTEN, memories_for
 from memory.models import MemoryItem
+from memory.recall import with_scopes
 
 EARLIER_MESSAGES = 8
 JUDGING_MODES = ("critic", "reader")
@@ -86,7 +87,7 @@ def load_turn(message: Message) -> Turn:
         today=timezone.localdate(first.created_at, ZoneInfo(zone) if zone else None),
         documents=documents,
         open_document=open_document,
-        memories=[] if message.repeated else list(memories.prefetch_related(document_names())),
+        memories=[] if message.repeated else with_scopes(memories),
         reviewed=next(iter(named_in(message.content, documents)), open_document) if review else None,
         review=review,
     )

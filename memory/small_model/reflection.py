@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+from django.db.models import prefetch_related_objects
 from pydantic import BaseModel
 
 from cocreate.conversations.models import Message
+from cocreate.db.threads import in_db
 from cocreate.llm.chat_model import Model
 from cocreate.llm.structured import TEXT, list_of, one_of
 from cocreate.llm.tokens import batches, estimate, sentences_of, tail
 from cocreate.text.prompts import prompt
+from memory.actions import document_names
 from memory.model_calls import ask_json
 from memory.models import MemoryItem
 from memory.reflection.turn import Change, Outcome, Turn, is_exposed
@@ -50,6 +53,7 @@ class Notes(BaseModel):
 
 
 async def find_changes(model: Model, turn: Turn) -> Outcome:
+    await in_db(prefetch_related_objects, turn.memories, document_names())
     message = turn.message
     last = next((each for each in turn.earlier[-1:] if each.role == Message.Role.ASSISTANT), None)
     reply = tail(" ".join(last.content.split()), REPLY) if last else ""
