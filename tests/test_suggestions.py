@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -128,7 +129,9 @@ def test_while_the_writer_is_suggesting_so_is_the_agent(project, model):
     assert suggested(rewritten, readingLevel="child") == whole
     assert suggested(calls("modify_field", name="Doc", instruction="Mend"), rewritten, "Done.") == whole
     assert suggested(calls("replace_text", find="old", replace="new"), "Done.") == [("old", "new")]
+    assert re.search(r'Suggesting on.* 1 in "Doc"', model.requests[-1]["messages"][-1]["content"])
     assert len(suggested(calls("edit_field", name="Doc", edits=EDITS, apply=True), "Done.")) == 2
+    assert "Suggesting on" in model.requests[-1]["messages"][-1]["content"]
 
     model.will(says("They met", finish="length"))
     project.chat("Do it", document_id=document["id"], as_suggestions=True, selection=passage)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,8 @@ from cocreate.documents.feedback.suggestions import Edit, apply_edits, suggest
 from cocreate.documents.models import Document
 from cocreate.documents.search import named_in
 from cocreate.errors import NotFound, Refusal
+
+SUGGESTING = "The writer has Suggesting on, so every change becomes a suggestion."
 
 
 def document_named(turn: Turn, name: str) -> Document:
@@ -151,9 +154,10 @@ class EditField(InstantTool):
         edits = [each.edit_of(document.text) for each in self.edits]
         names = {"name": document.name}
         if not self.apply or turn.request.as_suggestions:
-            return left_suggestions(
+            result = left_suggestions(
                 document, len(suggest(document=document, edits=edits, author=turn.author))
             )
+            return replace(result, for_model=f"{SUGGESTING} {result.for_model}") if self.apply else result
         reason = " · ".join(edit.reason for edit in edits if edit.reason) or turn.run.message.content
         before = document.text
         listed = partial(

@@ -6,7 +6,7 @@ from django.utils.translation import ngettext
 from pydantic import Field
 
 from agents.tools.base import Result, SlowTool, page_size
-from agents.tools.documents import is_in_focus
+from agents.tools.documents import SUGGESTING, is_in_focus
 from agents.turns.context import Turn
 from cocreate.db.threads import in_db
 from cocreate.documents.editing.find_replace import (
@@ -120,5 +120,6 @@ class ReplaceText(SlowTool):
             "Suggested “%(new)s” for “%(old)s” in %(documents)s (%(count)d matches)",
             outcome.count,
         )
-        told = f"Not applied yet: suggested at {outcome.count} matches, for the writer to accept or reject on the page."
+        places = head(", ".join(f'{each.count} in "{each.name}"' for each in outcome.documents), 200)
+        told = f"{SUGGESTING} Not applied yet: {outcome.count} matches are to be accepted or rejected on the page: {places}"
         return Result(told, card % self._about(outcome))
