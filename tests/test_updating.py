@@ -47,6 +47,21 @@ def test_an_update_that_ends_as_suggestions_clears_the_mark(project, model, outl
     assert (page["text"], len(page["suggestions"]), page["out_of_date"]) == (letter["text"], 1, False)
 
 
+def test_the_mark_comes_back_when_an_update_is_set_aside_or_undone(project, model, api, outline, letter):
+    project.save(outline, MOVED)
+    model.will("Come to the garden.", "Done.", "Come outside.", "Done.")
+    [card] = project.cards(document_id=letter["id"], update=True)
+    first = api.items(f"{project.path}/messages")[0]["id"]
+    api.ok("POST", f"/messages/{first}/resend", stream=False)
+    assert "<now>\nWe meet in the garden." in text_of(model.requests[2])
+    api.ok("POST", f"/messages/{first}/choose")
+    page = project.page(letter)
+    assert (page["text"], page["out_of_date"]) == ("Come to the garden.", False)
+    api.ok("POST", f"/versions/{card['version_id']}/undo")
+    page = project.page(letter)
+    assert (page["text"], page["out_of_date"]) == (letter["text"], True)
+
+
 def test_an_autosave_keeps_the_text_that_a_document_was_written_from(project, model, api, outline, letter):
     project.save(outline, MOVED, autosave=True)
     api.ok("POST", f"/documents/{letter['id']}/up-to-date")

@@ -12,7 +12,7 @@ from cocreate.documents.editing.saving import announce_document, clean, locked, 
 from cocreate.documents.editing.splicing import continued, unopened
 from cocreate.documents.editing.versions import Author
 from cocreate.documents.feedback.suggestions import suggest_changes
-from cocreate.documents.models import Document, Draft
+from cocreate.documents.models import Document, Draft, Version
 from cocreate.projects.roles import EDITOR, require_role
 from cocreate.text.diff import Change, changes, moved, paragraph_changes, splice
 from cocreate.text.merge import merge
@@ -81,12 +81,15 @@ def _offer(draft: Draft, hold: str) -> Document:
 
 
 def _save(draft: Draft, current: Document, text: str, author: Author) -> Document:
+    earlier_text = current.text
     if draft.as_suggestions:
         _suggest(draft, current, text, author)
     else:
         write(current, text, author=author, reason=draft.reason, language=draft.new_language)
     # Suggestions bring it up to date once they are offered, as they do a translation.
     if draft.basis and not current.is_empty and draft.basis != current.basis:
+        if current.text != earlier_text:
+            Version.objects.filter(pk__in=current.versions.values("pk")[:1]).update(other_basis=current.basis)
         current.basis = draft.basis
         current.save(update_fields=["basis"])
         announce_document(current)

@@ -88,6 +88,7 @@ def undo_version(*, version: Version, author: Author) -> Document:
         language="" if kept else language,
         effort=Effort.TAKING_BACK,
     )
+    _swap_basis(current, version)
     if kept:
         whole = {
             "base_text": partly,
@@ -138,7 +139,18 @@ def switch_version(*, version: Version, last_switch: UUID | None, author: Author
     effort = Effort.TAKING_BACK if back else Effort.WRITING
     write(current, text, author=author, reason=reason, language=language, effort=effort)
     Version.objects.filter(pk=version.pk).update(undone=back)
+    _swap_basis(current, version)
     return Switched(_newest(current), is_whole=not kept)
+
+
+def _swap_basis(current: Document, version: Version) -> None:
+    """Without its update a document is out of date again, and with it back it is not."""
+    own = Version.objects.filter(pk=version.pk)
+    if not current.is_empty and (other := own.values_list("other_basis", flat=True).get()):
+        own.update(other_basis=current.basis)
+        current.basis = other
+        current.save(update_fields=["basis"])
+        announce_document(current)
 
 
 def _newest(document: Document) -> UUID:

@@ -172,6 +172,8 @@ class Version(Record):
     name = models.CharField(_("name"), max_length=100, blank=True)
     language = models.CharField(max_length=30, blank=True)
     undone = models.BooleanField(default=False)
+    # If it brought the document up to date: the basis to go back to when it is undone, or to come back to afterwards.
+    other_basis = models.JSONField(null=True, editable=False)
     sealed = models.BooleanField(_("sealed"), default=True)
     updated_at = models.DateTimeField(_("updated"), auto_now=True)
 

@@ -129,7 +129,7 @@ TABLES = [
         "documents.Version",
         "document__project",
         "document number text author_name reason name language undone updated_at",
-        without="user mode run_id sealed",
+        without="user mode run_id sealed other_basis",
         order=("document_id", "number"),
         related=("user", "mode"),
         rewritten=_version,
