@@ -30,7 +30,7 @@ class Overview(NamedTuple):
     needs_reading: bool
     # Whether what is unread will be read without asking.
     reads_unasked: bool
-    is_slow: bool
+    is_small: bool
     # Empty, and the costs None, while no model is chosen.
     model: str
     reading_cost: CostEstimate | None
@@ -47,7 +47,7 @@ def overview_of(project: Project) -> Overview:
         has_notes=facts_in_use(project.pk).exists() or _synopses(project).exists(),
         needs_reading=backlog.needs_reading,
         reads_unasked=bool(model and not story.error and reads_unasked(story, backlog, model)),
-        is_slow=bool(model and model.capabilities.needs_guidance),
+        is_small=bool(model and model.capabilities.needs_guidance),
         model=str(model or ""),
         reading_cost=reading_cost(backlog, model) if model else None,
         rereading_cost=reading_cost(whole_text(project.pk), model) if model else None,

@@ -79,3 +79,12 @@ def test_findings_follow_the_order_of_the_phases_and_go_with_a_fix_beside_their_
     assert len(story.findings()) == 1
     project.save(early, early["text"])
     assert len(story.findings()) == 2
+
+
+def test_the_panel_says_that_a_small_model_misses_contradictions(story, project, client, writer, configure):
+    project.add_document("One", "Ann has grey eyes.")
+    client.force_login(writer)
+    for is_small in (False, True):
+        configure(cocreate_model_needs_guidance=is_small)
+        panel = client.get(f"{story.path}/list?tab=continuity").text
+        assert "Check continuity" in panel and ("misses most contradictions" in panel) == is_small
