@@ -83,7 +83,7 @@ def test_a_custom_action_is_made_and_run(studio, project, model):
     page = studio()
     page.get_by_text("Actions", exact=True).click()
     button(page, "Your own actions…").click()
-    page.get_by_label("Title").fill("Renew")
+    page.get_by_label("Title", exact=True).fill("Renew")
     page.get_by_label("Prompt").fill("Make it new.")
     page.get_by_label("Use the memories").uncheck()
     button(page, "Create action").click()

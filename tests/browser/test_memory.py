@@ -58,10 +58,10 @@ def test_the_panel_searches_pins_moves_restores_erases_and_pauses(studio, projec
 
     page.once("dialog", lambda dialog: dialog.accept())
     for verdict in ("Restore", "Erase"):
-        page.get_by_label("Status").select_option("active")
+        page.locator("#memory-status").select_option("active")
         button(page, "Forget").click()
         expect(page.locator("#memories")).to_contain_text("No memory matches")
-        page.get_by_label("Status").select_option("forgotten")
+        page.locator("#memory-status").select_option("forgotten")
         button(page, verdict).click()
         expect(page.locator("#memories")).to_contain_text("No memory matches")
     assert api.items("/memories") == api.items("/memories?status=forgotten") == []

@@ -1,6 +1,5 @@
 import pytest
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import call_command
 
 from cocreate.projects.models import Phase, Project
 from memory import preselection
@@ -205,10 +204,8 @@ def test_a_failed_or_slow_preselection_gives_the_pinned_and_the_newest(
 
 @pytest.mark.slow
 def test_earlier_history_gains_its_project_and_steps_of_its_own(project, corrected):
-    executor = MigrationExecutor(connection)
-    latest = executor.loader.graph.leaf_nodes()
-    executor.migrate([("memory", "0001_initial")])
-    MigrationExecutor(connection).migrate(latest)
+    call_command("migrate", "memory", "0001_initial", verbosity=0)
+    call_command("migrate", verbosity=0)
     first, second = MemoryChange.objects.all()
     assert (first.action, str(first.project_id), second.content) == ("added", project.id, SEVEN)
     assert first.step != second.step

@@ -24,7 +24,7 @@ def test_no_generated_request_gets_a_server_error(api, project, model, configure
     monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(tmp_path))
     ids = stock(project, model)
     # With no model a turn ends at once, before it could read an address in its message.
-    monkeypatch.setattr("agents.graph.drive.model_of", Mock(side_effect=ModelError("No model.")))
+    monkeypatch.setattr("agents.graph.execution.model_of", Mock(side_effect=ModelError("No model.")))
     configure(cocreate_rate_limits=False)
     schema = schemathesis.openapi.from_dict(api.get("/openapi.json").json())
     operations = [each.ok() for each in schema.get_all_operations()]

@@ -101,6 +101,8 @@ def visiting(page, language, api):
     page.goto("/")
     submit(page, username="ada", password=PASSWORD)
     page.goto(project.path)
+    # The studio opens its only document, which on a phone also changes the tab.
+    page.wait_for_selector(f"#open-{document['id']}[aria-current=true]", state="attached")
     click(page, f"#open-{document['id']}")
     see(page, "#editors .cm-content")
     yield from dialog(page, "[data-window$='/links']", "links for guests")
