@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
 from cocreate.llm.errors import ModelError
+from tests.story.conftest import editor
 from tests.teams.stock import stock
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "2"))
@@ -25,6 +26,9 @@ def test_no_generated_request_gets_a_server_error(api, project, model, configure
     ids = stock(project, model)
     # With no model a turn ends at once, before it could read an address in its message.
     monkeypatch.setattr("agents.graph.execution.model_of", Mock(side_effect=ModelError("No model.")))
+    # Other routes, and the jobs that they start, do ask the model.
+    model.will(*["Some words."] * 100 * EXAMPLES)
+    model.story.usual = editor
     configure(cocreate_rate_limits=False)
     schema = schemathesis.openapi.from_dict(api.get("/openapi.json").json())
     operations = [each.ok() for each in schema.get_all_operations()]
@@ -64,5 +68,6 @@ def test_no_generated_request_gets_a_server_error(api, project, model, configure
                 EXAMPLES if takes_input else 1,
             )
     print(f"{len(sent)} requests to {len(operations) - len(LEFT_OUT)} operations")
+    model.replies.clear()
     assert not failures
     assert sum(status < 300 for status in sent) > len(operations) / 2
