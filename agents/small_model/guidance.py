@@ -28,10 +28,14 @@ class SmallModelGuidance(Guidance):
         return await steering(turn, state)
 
     def message(self, text: str, state: State) -> str:
-        """Asked in Chinese, it overlooks memories that stand amid its English instructions."""
-        if not (memories := _latest_memories(state)) or not writes_chinese(text):
+        """It overlooks the memories in its instructions when it is asked in Chinese, or judges a text."""
+        if not (memories := _latest_memories(state)):
             return text
-        return f"{prompt(__file__, 'memories.zh', memories=memories)}\n\n{text}"
+        if writes_chinese(text):
+            return f"{prompt(__file__, 'memories.zh', memories=memories)}\n\n{text}"
+        if state.get("mode") == "critic":
+            return f"{prompt(__file__, 'memories.review', memories=memories)}\n\n{text}"
+        return text
 
     def writing_task(self, task: str, state: State) -> str:
         """It obeys a rule far more often when that ends the request."""

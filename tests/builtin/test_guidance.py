@@ -42,6 +42,16 @@ def test_an_answer_that_is_no_label_leaves_every_tool_on_offer(project, model):
     assert len(tools_of(model.requests[1])) == len(tools_of(model.requests[2])) > 10
 
 
+@pytest.mark.parametrize(("mode", "is_reminded"), [("critic", True), ("assistant", False)])
+def test_the_critic_gets_the_memories_again_beside_the_message(project, model, mode, is_reminded):
+    project.remember("The readers are engineers.")
+    model.will("ask", "Engineers.")
+    project.chat("Who are my readers?", mode=mode)
+    system, *_, asked = model.requests[-1]["messages"]
+    assert "are engineers" in system["content"]
+    assert ("are engineers" in asked["content"]) == is_reminded
+
+
 def test_a_plan_opens_an_interview(api, model):
     model.will("For whom?")
     assert api.project(template="course").chat("I want to make a course on bread.")["reply"] == "For whom?"
