@@ -28,7 +28,14 @@ def test_a_book_is_split_arranged_read_and_changed_as_one(studio, project):
     press("Make the chapters")
     cards = page.locator("[data-card]")
     in_order(1, 2, 3, 4)
-    cards.nth(3).drag_to(cards.first)
+    # A redrawn card has no box.
+    box = until(cards.first.bounding_box)
+    cards.nth(3).hover()
+    page.mouse.down()
+    # Cards make way on dragover, which one jump of the pointer does not always fire.
+    for step in range(3):
+        page.mouse.move(box["x"] + box["width"] / 2 + step, box["y"] + box["height"] / 2)
+    page.mouse.up()
     in_order(4, 1, 2, 3)
     cards.first.locator("[data-open]").press("Alt+ArrowDown")
     in_order(1, 4, 2, 3)
